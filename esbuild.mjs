@@ -1,0 +1,62 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import * as esbuild from 'esbuild';
+
+const NODE_ENTRIES = {
+  extension: 'src/extension/extension.ts',
+  hub: 'src/extension/hub/main.ts',
+  reader: 'src/extension/hub/readerWorker.ts',
+};
+const PAGE_ENTRIES = { conversation: 'src/webview/conversation/main.tsx' };
+
+/**
+ * The licence of every package that has code in a bundle.
+ * @param {string[]} inputs
+ * @returns {Promise<string>}
+ */
+async function notices(inputs) {
+  const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(input)?.[0] ?? []));
+  const sections = [...folders].toSorted().map(async (folder) => {
+    const { name, version, license } = JSON.parse(await fs.readFile(path.join(folder, 'package.json'), 'utf8'));
+    const files = (await fs.readdir(folder)).filter((file) => /^licen[cs]e/i.test(file));
+    const texts = await Promise.all(files.map((file) => fs.readFile(path.join(folder, file), 'utf8')));
+    return [`${name} ${version} (${license})`, ...texts].join('\n\n');
+  });
+  return (await Promise.all(sections)).join(`\n\n${'-'.repeat(80)}\n\n`);
+}
+
+/**
+ * Builds everything that ships into dist/.
+ * @param {{ debug?: boolean }} [options]
+ * @returns {Promise<void>}
+ */
+export async function build({ debug = false } = {}) {
+  const { version } = JSON.parse(await fs.readFile('package.json', 'utf8'));
+  const common = { bundle: true, minify: !debug, sourcemap: debug, metafile: true, legalComments: /** @type {const} */ ('none') };
+  await fs.rm('dist', { recursive: true, force: true });
+  const results = await Promise.all([
+    esbuild.build({
+      ...common,
+      entryPoints: NODE_ENTRIES,
+      outdir: 'dist',
+      outExtension: { '.js': '.cjs' },
+      platform: 'node',
+      target: 'node22',
+      mainFields: ['module', 'main'],
+      external: ['vscode', 'bufferutil', 'utf-8-validate'],
+      define: { MUSTER_BUILD: JSON.stringify({ version, builtAt: Date.now() }) },
+    }),
+    esbuild.build({
+      ...common,
+      entryPoints: PAGE_ENTRIES,
+      outdir: 'dist/webview',
+      format: 'esm',
+      splitting: true,
+      target: 'chrome130',
+      loader: { '.ttf': 'file' },
+      define: { 'process.env.NODE_ENV': '"production"' },
+    }),
+  ]);
+  const inputs = results.flatMap(({ metafile }) => Object.values(metafile?.outputs ?? {}).flatMap((output) => Object.keys(output.inputs)));
+  await fs.writeFile('dist/THIRD-PARTY-NOTICES.txt', await notices(inputs));
+}

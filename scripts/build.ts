@@ -1,0 +1,3 @@
+import { build } from '../esbuild.mjs';
+
+await build({ debug: process.argv.includes('--debug') });

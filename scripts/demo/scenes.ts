@@ -1,0 +1,56 @@
+// What the scripted model does for each of the demo's prompts. The steps are those of test/support/models/script.ts.
+const q = JSON.stringify;
+
+export const PROMPTS = {
+  rounding: 'Checkout totals have fractions of a cent. Find out why and fix it',
+  explain: 'How do discount codes work?',
+  release: 'Add a rollback step to the release guide',
+  codes: 'Make discount codes case-insensitive',
+  coverage: 'Measure test coverage',
+};
+
+const HELP = `**This model is scripted**, so it cannot answer that. The agent around it is the real one. Try one of these:
+
+- \`${PROMPTS.codes}\`, which edits a file and asks first
+- \`${PROMPTS.coverage}\`, which asks to run a command
+- \`${PROMPTS.explain}\`, which streams a longer reply
+
+Then drag another session from the tree into this conversation, or run **Muster: Add Marker**.`;
+
+export function scenes(shop: string, handbook: string): (prompt: string) => string {
+  const [cart, discounts] = [`${shop}/src/cart.js`, `${shop}/src/discounts.js`];
+  const steps: Record<string, string[]> = {
+    [PROMPTS.rounding]: [
+      `@think ${q('A percentage of an integer is rarely an integer. The multiplication is the place to look.')}`,
+      `@tell ${q("I'll start with how the total is worked out.")}`,
+      `@read ${cart}`,
+      `@read ${discounts}`,
+      `@read ${shop}/test/cart.test.js`,
+      `@tell ${q('The discount is applied at `src/cart.js:9` and never rounded, so 15% off 999 cents gives 849.15.')}`,
+      `@edit ${cart} ${q('  return cents - cents * discountFor(code);')} ${q('  const discount = Math.round(cents * discountFor(code));\n  return cents - discount;')}`,
+      '@ask-run node --test --test-reporter=dot',
+      `@say ${q('Fixed, and both tests pass. The discount is rounded once, before it is subtracted.\n\n| Cart | Code | Before | After |\n|---|---|--:|--:|\n| 999 | `SPRING` | 849.15 | **849** |\n| 1,995 | `WELCOME` | 1,795.5 | **1,795** |')}`,
+    ],
+    [PROMPTS.explain]: [
+      `@read ${discounts}`,
+      `@slow ${q('Codes live in one table, in `src/discounts.js:1`, and each maps to a fraction of the subtotal:\n\n```js\nconst CODES = { WELCOME: 0.1, SPRING: 0.15 };\n\nexport function discountFor(code) {\n  return CODES[code] ?? 0;\n}\n```\n\nWhat is handled so far:\n\n- [x] An unknown code gives no discount\n- [ ] Codes are case-sensitive, so `spring` does nothing\n- [ ] Codes never expire')}`,
+    ],
+    [PROMPTS.release]: [
+      `@read ${handbook}/releasing.md`,
+      `@edit ${handbook}/releasing.md ${q('3. Deploy to production.')} ${q('3. Deploy to production.\n4. If errors rise, deploy the previous tag.')}`,
+      `@say ${q('Added step 4 to `releasing.md:6`: if errors rise, deploy the previous tag.')}`,
+    ],
+    [PROMPTS.codes]: [
+      `@read ${discounts}`,
+      `@tell ${q('The lookup can normalise the code first.')}`,
+      `@edit ${discounts} ${q('  return CODES[code] ?? 0;')} ${q('  return CODES[code?.trim().toUpperCase()] ?? 0;')}`,
+      `@slow ${q('That is the only place where codes are looked up, so nothing else needs to change.')}`,
+    ],
+    [PROMPTS.coverage]: [
+      `@tell ${q("Node's test runner can measure this by itself.")}`,
+      '@ask-run node --test --experimental-test-coverage',
+      `@slow ${q('Open the command above to see its report.')}`,
+    ],
+  };
+  return (prompt) => steps[prompt.trim()]?.join('\n') ?? (prompt.startsWith('@') ? prompt : `@slow ${q(HELP)}`);
+}

@@ -1,0 +1,3 @@
+import { packageExtension } from './lib/vsix.ts';
+
+console.log(await packageExtension());

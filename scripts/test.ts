@@ -1,0 +1,79 @@
+// npm test [layer…] [--grep text] [--bail] [--workbench version]
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import fs from 'node:fs';
+import { parseArgs } from 'node:util';
+import { cleanEnvironment, isolated } from './lib/isolate.ts';
+import { findBrowser, findCodeServer, systemProgram } from './lib/programs.ts';
+import { packageExtension } from './lib/vsix.ts';
+
+interface Tally {
+  passed: number;
+  failed: number;
+}
+
+const CHECKS: Record<string, string[][]> = {
+  lint: [['node_modules/oxlint/bin/oxlint', '--deny-warnings']],
+  types: [['node_modules/typescript/bin/tsc', '-p', '.'], ['node_modules/typescript/bin/tsc', '-p', 'src/webview']],
+};
+/** Two lanes that take about as long as each other. */
+const LANES = [['workbench'], ['lint', 'types', 'unit', 'contract', 'host']];
+
+const { values, positionals } = parseArgs({ allowPositionals: true, options: { grep: { type: 'string' }, bail: { type: 'boolean' }, workbench: { type: 'string' } } });
+const layers = positionals.length ? positionals : LANES.flat();
+const unknown = layers.find((layer) => !LANES.flat().includes(layer));
+if (unknown) throw new Error(`There is no layer "${unknown}". The layers are ${LANES.flat().join(', ')}.`);
+const needs = (...names: string[]): boolean => names.some((name) => layers.includes(name));
+const lanes = LANES.map((lane) => lane.filter((layer) => layers.includes(layer))).filter((lane) => lane.length);
+
+const server = needs('host', 'workbench') || (needs('unit', 'contract') && Number.parseInt(process.versions.node, 10) < 22) ? findCodeServer(values.workbench) : undefined;
+const node = server?.node ?? process.execPath;
+const browser = needs('host', 'workbench') ? findBrowser() : undefined;
+if (needs('contract', 'host', 'workbench')) {
+  systemProgram('git', 'git');
+  systemProgram('tmux', 'tmux');
+  if (process.platform === 'linux' && process.getuid?.() === 0) systemProgram('iproute2', 'ip', '/usr/sbin/ip');
+  await packageExtension();
+}
+const env = cleanEnvironment(node, {
+  MUSTER_CORPUS: process.env.MUSTER_CORPUS,
+  MUSTER_TEST_GREP: values.grep,
+  MUSTER_TEST_BAIL: values.bail ? '1' : undefined,
+  MUSTER_TEST_BROWSER: browser,
+  MUSTER_TEST_WORKBENCH: server?.entry,
+});
+
+/** With two lanes, a layer's output is held until it ends, so that the two do not interleave. */
+async function execute([program = '', ...args]: string[]): Promise<boolean> {
+  const child = spawn(program, args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
+  const held: Buffer[] = [];
+  for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk: Buffer) => (lanes.length > 1 ? held.push(chunk) : process.stdout.write(chunk)));
+  const [code] = await once(child, 'close');
+  process.stdout.write(Buffer.concat(held));
+  return code === 0;
+}
+
+async function runLayer(layer: string): Promise<Tally> {
+  const tally = { passed: 0, failed: 0 };
+  for (const check of CHECKS[layer] ?? []) tally[(await execute([node, ...check])) ? 'passed' : 'failed']++;
+  if (CHECKS[layer]) return tally;
+  const file = `.cache/tally-${layer}.json`;
+  fs.mkdirSync('.cache', { recursive: true });
+  fs.rmSync(file, { force: true });
+  const ok = await execute(isolated([node, '--disable-warning=ExperimentalWarning', '--import', 'tsx', 'test/support/runLayer.ts', layer, file]));
+  const counted = fs.existsSync(file) ? (JSON.parse(fs.readFileSync(file, 'utf8')) as Tally) : tally;
+  return { passed: counted.passed, failed: counted.failed || (ok && counted.passed ? 0 : 1) };
+}
+
+const total: Tally = { passed: 0, failed: 0 };
+await Promise.all(lanes.map(async (lane) => {
+  for (const layer of lane) {
+    const began = Date.now();
+    const { passed, failed } = await runLayer(layer);
+    console.log(`[${layer}] ${failed ? 'FAILED' : 'ok'} after ${Math.round((Date.now() - began) / 1000)} s`);
+    total.passed += passed;
+    total.failed += failed;
+  }
+}));
+console.log(`${total.passed} passed, ${total.failed} failed`);
+process.exitCode = total.failed ? 1 : 0;

@@ -1,0 +1,105 @@
+// The public API. It calls the same services as the UI, returns plain data, and rejects with the cause.
+import * as z from 'zod';
+import { checked } from './protocol/intents.ts';
+import type { LinkCard } from './protocol/links.ts';
+import type { Marker, MarkerKind } from './protocol/markers.ts';
+import type { Activity, Fact as RowFact, ProcessState, SessionId, SessionRow, WorkState } from './protocol/session.ts';
+import type { Parts } from './ui/parts.ts';
+import type { RecordCopy } from './ui/recordCopy.ts';
+
+export interface Fact<T> {
+  value: T;
+  /** The time of the evidence. */
+  at: string | null;
+}
+
+export interface Session {
+  id: SessionId;
+  agent: string;
+  title: string;
+  workdir: string;
+  preview: string | null;
+  archived: boolean;
+  observedAt: string;
+  process: Fact<ProcessState>;
+  activity: Fact<Activity>;
+  work: Fact<WorkState>;
+}
+
+export interface Message {
+  id: string;
+  kind: string;
+  text: string;
+}
+
+export interface MusterApi {
+  sessions: {
+    list(): Promise<Session[]>;
+    create(options: { agent: string; workdir: string; prompt: string; model?: string; title?: string }): Promise<Session>;
+    send(id: SessionId, text: string): Promise<void>;
+    messages(id: SessionId, page?: { from?: number; count?: number }): Promise<{ total: number; messages: Message[] }>;
+    open(id: SessionId, messageId?: string): Promise<void>;
+    archive(id: SessionId, archived: boolean): Promise<void>;
+  };
+  markers: {
+    list(id: SessionId): Promise<(Marker & { resolved: boolean })[]>;
+    create(id: SessionId, marker: { kind: MarkerKind; messageId: string; name?: string; body?: string; color?: string; endMessageId?: string }): Promise<Marker>;
+    update(id: SessionId, markerId: string, patch: Partial<Pick<Marker, 'kind' | 'name' | 'body' | 'color'>>): Promise<Marker>;
+    delete(id: SessionId, markerId: string): Promise<void>;
+  };
+  links: {
+    list(id: SessionId): Promise<LinkCard[]>;
+    insert(id: SessionId, target: SessionId): Promise<LinkCard>;
+  };
+}
+
+const SCRIPT = { unattended: true };
+const createSchema = z.object({ agent: z.string(), workdir: z.string(), prompt: z.string(), model: z.string().optional(), title: z.string().optional() });
+
+const factOf = <T>({ value, at }: RowFact<T>): Fact<T> => ({ value, at: at === null ? null : new Date(at).toISOString() });
+
+export function createApi({ hub, store, tabs }: Parts, copy: RecordCopy): MusterApi {
+  const keyOf = async (id: SessionId): Promise<string> => (await store.require(id)).key;
+
+  function sessionOf(listed: SessionRow): Session {
+    const { id, agent, title, workdir, preview, archived = false, observedAt, process, activity, work } = store.current(listed);
+    const facts = { process: factOf(process), activity: factOf(activity), work: factOf(work) };
+    return { id: id ?? '', agent, title, workdir, preview, archived, observedAt: new Date(observedAt).toISOString(), ...facts };
+  }
+
+  return {
+    sessions: {
+      async list() {
+        await hub.call.settled();
+        return store.all().filter(({ id, parent }) => id && !parent).toSorted((a, b) => b.updatedAt - a.updatedAt).map(sessionOf);
+      },
+      create: async (options) => sessionOf(await hub.call.createSession(checked(createSchema, options), SCRIPT)),
+      send: async (id, text) => hub.call.act(await keyOf(id), 'send', { text, images: [] }, SCRIPT),
+      messages: async (id, page = {}) => hub.call.messages(await keyOf(id), page),
+      async open(id, messageId) {
+        const key = await keyOf(id);
+        if (messageId !== undefined) await hub.call.act(key, 'message', { id: messageId });
+        await tabs.show(key, { effect: messageId === undefined ? undefined : { type: 'jump', messageId } });
+      },
+      archive: async (id, archived) => hub.call.archive([await keyOf(id)], checked(z.boolean(), archived)),
+    },
+    markers: {
+      async list(id) {
+        const key = await keyOf(id);
+        await copy.restored;
+        return (await hub.call.markers(key)).map(({ position, endPosition: _, ...marker }) => ({ ...marker, resolved: position !== null }));
+      },
+      create: async (id, marker) => hub.call.act(await keyOf(id), 'createMarker', marker),
+      update: async (id, markerId, patch) => hub.call.act(await keyOf(id), 'updateMarker', { id: markerId, patch }),
+      delete: async (id, markerId) => void (await hub.call.act(await keyOf(id), 'deleteMarker', { id: markerId })),
+    },
+    links: {
+      async list(id) {
+        const key = await keyOf(id);
+        await copy.restored;
+        return hub.call.cards(key);
+      },
+      insert: async (id, target) => hub.call.link(await keyOf(id), await keyOf(target)),
+    },
+  };
+}

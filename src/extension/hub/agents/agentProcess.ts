@@ -1,0 +1,89 @@
+import type { ChildProcessWithoutNullStreams } from 'node:child_process';
+import { once } from 'node:events';
+import { stripVTControlCharacters } from 'node:util';
+import spawn from 'cross-spawn';
+import type { Json } from '../../protocol/json.ts';
+import { messageOf, oneLine } from '../../protocol/text.ts';
+import { LineSplitter, parseRecord } from '../history/lines.ts';
+import { logError } from '../log.ts';
+import { within } from '../timing.ts';
+import type { Program } from './program.ts';
+
+const EXIT_MS = 3000;
+
+/** A two-way stream of JSON messages with an agent. */
+export interface Wire {
+  readonly pid: number;
+  /** Resolves when the other end has gone, with words for how. */
+  readonly ended: Promise<string>;
+  listen(onMessage: (message: Json) => void): void;
+  write(message: object): void;
+  end(): Promise<void>;
+}
+
+/** An agent that Muster started, which speaks one JSON message a line. Other lines are passed over. */
+export class AgentProcess implements Wire {
+  readonly ended: Promise<string>;
+  private lastWords = '';
+
+  private constructor(private readonly child: ChildProcessWithoutNullStreams, label: string) {
+    child.stdin.on('error', () => {});
+    child.stderr.setEncoding('utf8').on('data', (text: string) => (this.lastWords = (this.lastWords + text).slice(-2000)));
+    this.ended = new Promise((resolve) => {
+      child.once('exit', (code, signal) => {
+        const finish = (): void => {
+          const said = signal ? '' : oneLine(stripVTControlCharacters(this.lastWords).trim().split('\n').slice(-3).join(' '), 400);
+          resolve(`${label} ${signal ? `was ended by ${signal}` : `exited with code ${code}`}${said ? `: ${said.replace(/\.$/, '')}` : ''}.`);
+        };
+        // A command that the agent started can keep its pipes open.
+        child.once('close', finish);
+        setTimeout(finish, 200);
+      });
+    });
+  }
+
+  static async start({ label, file, env }: Program, args: string[], cwd: string): Promise<AgentProcess> {
+    const detached = process.platform !== 'win32';
+    const child = spawn(file, args, { cwd, env, detached, windowsHide: true }) as ChildProcessWithoutNullStreams;
+    const started = new AgentProcess(child, label);
+    await once(child, 'spawn').catch((error: unknown) => {
+      throw new Error(`${label} could not be started in ${cwd}: ${messageOf(error)}`);
+    });
+    child.on('error', logError);
+    return started;
+  }
+
+  get pid(): number {
+    return this.child.pid!;
+  }
+
+  listen(onMessage: (message: Json) => void): void {
+    const splitter = new LineSplitter((line) => {
+      const message = parseRecord(line);
+      try {
+        if (message) onMessage(message);
+      } catch (error) {
+        logError(error);
+      }
+    });
+    this.child.stdout.on('data', (chunk: Buffer) => splitter.push(chunk));
+  }
+
+  write(message: object): void {
+    if (this.child.stdin.writable) this.child.stdin.write(`${JSON.stringify(message)}\n`);
+  }
+
+  /** Closes its input, and signals only if that is not enough. */
+  async end(): Promise<void> {
+    const gone = (): Promise<boolean> => within(EXIT_MS, this.ended, 'still running').then(() => true, () => false);
+    this.child.stdin.end();
+    for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
+      if (await gone()) return;
+      if (this.child.exitCode !== null || this.child.signalCode) break;
+      // The whole group, because a launcher script may stand between us and the agent.
+      if (process.platform === 'win32') spawn('taskkill', ['/pid', String(this.pid), '/t', '/f'], { windowsHide: true }).on('error', logError);
+      else process.kill(-this.pid, signal);
+    }
+    await gone();
+  }
+}

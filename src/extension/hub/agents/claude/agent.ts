@@ -1,0 +1,85 @@
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { type Json, obj, objects, parseJson, str, strings } from '../../../protocol/json.ts';
+import { realPath } from '../../history/projects.ts';
+import { runProgram } from '../../processes/run.ts';
+import { poll } from '../../timing.ts';
+import type { Agent, Launch } from '../contract.ts';
+import { checkedUuid, userHome } from '../paths.ts';
+import type { Program } from '../program.ts';
+import { ClaudeCli, findClaude, LABEL } from './cli.ts';
+import { commandsOf, controlsOf } from './controls.ts';
+import { ruleText } from './requests.ts';
+import { ClaudeSession } from './session.ts';
+import { LOGIN_ADVICE } from './stream.ts';
+
+const CONFIRM_MS = 10_000;
+
+const homeOf = (env: Record<string, string>): string => path.resolve(env.CLAUDE_CONFIG_DIR || path.join(userHome(env), '.claude'));
+const readJson = async (file: string): Promise<Json> => obj(parseJson(await fs.readFile(file, 'utf8').catch(() => '')));
+
+/** Gives a new process what the person allowed the last one. */
+function allowanceArgs(allowances: unknown[]): string[] {
+  const allow = objects(allowances).flatMap(({ rules }) => objects(rules).map(ruleText));
+  const additionalDirectories = objects(allowances).flatMap(({ directories }) => strings(directories));
+  return allowances.length ? ['--settings', JSON.stringify({ permissions: { allow, additionalDirectories } })] : [];
+}
+
+/** The CLI's replies echo whatever id was asked for, so only its pid file shows what it really opened. */
+async function confirm(pid: number, id: string, { env, workdir }: Launch): Promise<void> {
+  const file = path.join(homeOf(env), 'sessions', `${pid}.json`);
+  let record: Json = {};
+  await poll(CONFIRM_MS, async () => (record = await readJson(file)).sessionId === id);
+  if (record.sessionId !== id) {
+    throw new Error(`${LABEL} started, but ${file} does not show it on conversation ${id}. It was stopped before any prompt was sent.`);
+  }
+  if ((await realPath(str(record.cwd) ?? '')) !== (await realPath(workdir))) {
+    throw new Error(`${LABEL} opened the conversation in ${str(record.cwd)} and not in ${workdir}. It was stopped before any prompt was sent.`);
+  }
+}
+
+async function checkLogin(account: Json, program: Program, cwd: string): Promise<void> {
+  if (account.tokenSource !== 'none' || account.apiKeySource || account.apiProvider !== 'firstParty') return;
+  const { stdout } = await runProgram(program.file, ['auth', 'status'], { cwd, env: program.env });
+  if (obj(parseJson(stdout)).loggedIn === false) throw new Error(LOGIN_ADVICE);
+}
+
+export const claude: Agent = {
+  info: { name: 'claude', label: LABEL, icon: 'claude', lacks: {} },
+  home: homeOf,
+
+  async start(launch, emit) {
+    const program = await findClaude(launch);
+    const id = launch.resume ? checkedUuid(launch.resume) : randomUUID();
+    const args = [launch.resume ? '--resume' : '--session-id', id, ...allowanceArgs(launch.allowances)];
+    const cli = await ClaudeCli.start(program, args, launch.workdir);
+    const session = new ClaudeSession(cli, id, emit);
+    try {
+      const reply = await session.initialize();
+      await checkLogin(obj(reply.account), program, launch.workdir);
+      await confirm(typeof reply.pid === 'number' ? reply.pid : session.pid, id, launch);
+      for (const control of ['model', 'effort', 'mode']) if (launch.chosen[control]) await session.setControl(control, launch.chosen[control]);
+    } catch (error) {
+      await session.stop();
+      throw error;
+    }
+    session.watchExit();
+    return session;
+  },
+
+  async describe(environment, emptyFolder) {
+    const cli = await ClaudeCli.start(await findClaude(environment), ['--no-session-persistence', '--strict-mcp-config'], emptyFolder);
+    try {
+      const reply = await cli.request('initialize');
+      return { controls: controlsOf(objects(reply.models), { model: 'default' }), commands: commandsOf(reply.commands, []) };
+    } finally {
+      await cli.process.end();
+    }
+  },
+
+  async trusts(folder, env) {
+    const { projects } = await readJson(path.join(env.CLAUDE_CONFIG_DIR || userHome(env), '.claude.json'));
+    return Object.entries(obj(projects)).some(([project, state]) => obj(state).hasTrustDialogAccepted === true && path.resolve(project) === folder);
+  },
+};

@@ -1,0 +1,44 @@
+import { type Json, obj, str } from '../../../protocol/json.ts';
+import { AgentProcess } from '../agentProcess.ts';
+import { Calls } from '../calls.ts';
+import type { Environment } from '../contract.ts';
+import { findProgram, type Program } from '../program.ts';
+
+export const LABEL = 'Claude Code';
+const STREAM_JSON = [
+  '-p', '--input-format', 'stream-json', '--output-format', 'stream-json', '--verbose',
+  '--include-partial-messages', '--replay-user-messages', '--permission-prompt-tool', 'stdio',
+];
+
+export const findClaude = ({ env, settings }: Environment): Promise<Program> =>
+  findProgram({ label: LABEL, command: settings.paths.claude || 'claude', setting: 'muster.claude.path' }, env);
+
+/** A headless `claude`, and its control protocol. */
+export class ClaudeCli {
+  private readonly calls: Calls;
+  onMessage: (message: Json) => void = () => {};
+
+  private constructor(readonly process: AgentProcess) {
+    this.calls = new Calls(process, LABEL);
+    process.listen((message) => {
+      if (message.type !== 'control_response') return this.onMessage(message);
+      const { request_id: id, subtype, response, error } = obj(message.response);
+      this.calls.settle(id, response, subtype === 'error' ? (str(error) ?? 'refused') : undefined);
+    });
+  }
+
+  static async start(program: Program, args: string[], workdir: string): Promise<ClaudeCli> {
+    // Checkpoints are on in a terminal, and are what lets Edit and Resend restore files.
+    const env = { CLAUDE_CODE_ENABLE_SDK_FILE_CHECKPOINTING: '1', ...program.env };
+    return new ClaudeCli(await AgentProcess.start({ ...program, env }, [...STREAM_JSON, ...args], workdir));
+  }
+
+  request(subtype: string, fields: Json = {}): Promise<Json> {
+    return this.calls.make(subtype, (id) => ({ type: 'control_request', request_id: id, request: { subtype, ...fields } }));
+  }
+
+  respond(requestId: string, outcome: { response: Json } | { error: string }): void {
+    const subtype = 'error' in outcome ? 'error' : 'success';
+    this.process.write({ type: 'control_response', response: { subtype, request_id: requestId, ...outcome } });
+  }
+}

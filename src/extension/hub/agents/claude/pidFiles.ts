@@ -1,0 +1,70 @@
+// Every Claude Code process keeps sessions/<pid>.json. It stays after SIGKILL, so only the process itself is proof.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Json, num, str } from '../../../protocol/json.ts';
+import { baseName } from '../../../protocol/text.ts';
+import { parseRecord } from '../../history/lines.ts';
+import type { Holder, Liveness, LiveRecords } from '../../processes/liveness.ts';
+import { lineages, type Machine, type ProcessInfo } from '../../processes/processes.ts';
+import { under } from '../paths.ts';
+
+const CLOCK_SLACK_MS = 2000;
+
+function isSameProcess(record: Json, process: ProcessInfo): boolean | undefined {
+  // A process that took over the pid must have started after the record was made.
+  const recordedAt = num(record.startedAt);
+  if (process.startedAt !== undefined) return recordedAt === undefined ? undefined : process.startedAt <= recordedAt + CLOCK_SLACK_MS;
+  return record.procStart === undefined ? undefined : String(record.procStart) === process.start;
+}
+
+/** A record written since boot from another pid namespace, such as a container that shares this folder. */
+function isOutOfSight(record: Json, { pidSpace }: Machine): boolean {
+  const namespace = /pid:\[[1-9]\d*\]/.exec(str(record.pidDomain) ?? '')?.[0];
+  return !!pidSpace && !!namespace && namespace !== pidSpace.namespace && (num(record.startedAt) ?? 0) > pidSpace.bootedAt;
+}
+
+function stateOf({ status, waitingFor }: Json): Pick<Holder, 'activity' | 'waitsFor' | 'occupied'> {
+  if (status === 'busy') return { activity: 'active' };
+  if (status === 'idle') return { activity: 'idle' };
+  if (status === 'shell') return { activity: 'idle', occupied: 'a background command is running' };
+  if (status !== 'waiting') return {};
+  if (waitingFor === 'dialog open') return { activity: 'idle', occupied: 'a menu is open in it' };
+  return { activity: 'approval', waitsFor: waitingFor === 'input needed' ? 'question' : 'approval' };
+}
+
+export const pidFiles: LiveRecords = {
+  root: (home) => ({ path: under(home, 'sessions'), depth: 0 }),
+
+  async read(machine, home) {
+    const { files, problems } = await machine.source.list(this.root(home));
+    if (problems.length) throw new Error(problems.join('; '));
+    const paths = files.map(({ path }) => path).filter((path) => /^\d{1,9}\.json$/.test(baseName(path)));
+    const pids = paths.map((path) => Number.parseInt(baseName(path), 10));
+    const readAll = async (): Promise<(Json | undefined)[]> =>
+      (await machine.source.read(paths.map((path) => ({ path, start: 0, length: 65_536 })))).map(parseRecord);
+    let records = await readAll();
+    // The agent rewrites its record in place.
+    if (records.includes(undefined)) records = await sleep(50).then(readAll);
+    const running = await lineages(machine.processes, pids);
+    const present = records.includes(undefined) ? await machine.source.stat(paths) : paths;
+
+    const liveness: Liveness = { holders: [], doubts: [] };
+    records.forEach((record, index) => {
+      const [path, lineage] = [paths[index], running.get(pids[index]!)];
+      const id = str(record?.sessionId);
+      if (!record || !id) {
+        if (lineage && present[index]) liveness.doubts.push({ note: `Process ${pids[index]} is running, and its record ${path} cannot be read.` });
+        return;
+      }
+      const same = lineage ? isSameProcess(record, lineage[0]!) : false;
+      if (lineage && same) {
+        const kind = record.entrypoint === 'cli' && record.kind === 'interactive' ? 'terminal' : 'headless';
+        liveness.holders.push({ id, lineage, kind, since: num(record.statusUpdatedAt), ...stateOf(record) });
+      } else if (same === undefined) {
+        liveness.doubts.push({ id, note: `${path} gives no start time, so process ${pids[index]} may or may not be this session.` });
+      } else if (isOutOfSight(record, machine)) {
+        liveness.doubts.push({ id, note: `${path} names a process in another container, which cannot be seen from here. If that container has ended, delete the file.` });
+      }
+    });
+    return liveness;
+  },
+};

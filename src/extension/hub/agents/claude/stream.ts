@@ -1,0 +1,146 @@
+import { type Json, num, obj, objects, str } from '../../../protocol/json.ts';
+import { textOf } from '../content.ts';
+import type { AgentEvent, TurnEnd } from '../contract.ts';
+import { assistantMessages } from './records.ts';
+
+export const LOGIN_ADVICE = 'Claude Code is not logged in. Run "claude" in a terminal and log in there, then try again.';
+
+function advice(error: string | undefined, text: string): string {
+  switch (error) {
+    case 'authentication_failed':
+      return `${LOGIN_ADVICE} (${text})`;
+    case 'rate_limit':
+      return `Claude Code hit a rate limit. Wait for it to reset or choose another model, then try again. (${text})`;
+    case 'billing_error':
+      return `Claude Code's account cannot pay for this request. Check its billing, then try again. (${text})`;
+    default:
+      return `Claude Code could not finish the turn. Try again once the cause has passed. (${text})`;
+  }
+}
+
+/** Turns the messages of `claude --output-format stream-json` into events: tokens, tasks, and the ends of turns. */
+export class ClaudeStream {
+  inTurn = false;
+  /** Prompts that were sent and have not ended. One sent late in a turn runs as a further turn of its own. */
+  private readonly outstanding = new Set<string>();
+  private reportsLifecycle = false;
+  private end?: TurnEnd;
+  private failure?: string;
+  private replyId = '';
+  private streamingId?: string;
+  private retrying = false;
+  private readonly tasks = new Map<string, { callId: string; title: string }>();
+
+  constructor(private readonly emit: (event: AgentEvent) => void) {}
+
+  expect(promptId: string): void {
+    this.outstanding.add(promptId);
+    this.begin();
+  }
+
+  taskTitle(taskId: unknown): string | undefined {
+    return this.tasks.get(String(taskId))?.title;
+  }
+
+  taskOf(callId: string): string | undefined {
+    return [...this.tasks].find(([, task]) => task.callId === callId)?.[0];
+  }
+
+  take(message: Json): void {
+    if (message.parent_tool_use_id) return;
+    switch (message.type) {
+      case 'stream_event':
+        return this.streamEvent(obj(message.event));
+      case 'assistant':
+        return this.assistant(message);
+      case 'user':
+        return message.isReplay ? this.emit({ type: 'accepted', promptId: str(message.uuid) ?? '' }) : undefined;
+      case 'system':
+        return this.system(message);
+      case 'command_lifecycle':
+        this.reportsLifecycle = true;
+        if (message.state === 'completed') this.emit({ type: 'accepted', promptId: str(message.command_uuid) ?? '' });
+        if (message.state === 'completed' || message.state === 'cancelled') this.outstanding.delete(str(message.command_uuid) ?? '');
+        return this.endIfDone();
+      case 'result':
+        return this.result(message);
+    }
+  }
+
+  private begin(): void {
+    this.end = undefined;
+    if (this.inTurn) return;
+    this.inTurn = true;
+    this.emit({ type: 'turnStarted' });
+  }
+
+  private endIfDone(): void {
+    const { end } = this;
+    if (!this.inTurn || !end || this.outstanding.size) return;
+    this.inTurn = this.retrying = false;
+    this.end = this.failure = this.streamingId = undefined;
+    this.emit({ type: 'turnEnded', ...end });
+  }
+
+  private result(message: Json): void {
+    if (!this.reportsLifecycle) this.outstanding.clear();
+    const said = str(message.result) ?? (Array.isArray(message.errors) ? message.errors.join(' ') : String(message.subtype));
+    if (str(message.terminal_reason)?.startsWith('aborted')) this.end = { outcome: 'interrupted' };
+    else this.end = message.is_error ? { outcome: 'failed', problem: this.failure ?? advice(undefined, said) } : { outcome: 'finished' };
+    this.endIfDone();
+  }
+
+  private streamEvent(event: Json): void {
+    if (event.type === 'message_start') {
+      if (this.streamingId) this.emit({ type: 'restarted' });
+      if (this.retrying) this.emit({ type: 'status', status: { note: null } });
+      [this.replyId, this.streamingId, this.retrying] = [str(obj(event.message).id) ?? '', undefined, false];
+    }
+    const delta = obj(event.delta);
+    const text = str(delta.text) ?? str(delta.thinking);
+    if (event.type !== 'content_block_delta' || !text) return;
+    this.streamingId = `${this.replyId}#${num(event.index)}`;
+    this.emit({ type: 'token', id: this.streamingId, kind: delta.type === 'thinking_delta' ? 'thinking' : 'assistant', text });
+  }
+
+  private assistant(record: Json): void {
+    if (record.error) this.failure = advice(str(record.error), textOf(obj(record.message).content));
+    if (obj(record.message).model === '<synthetic>') return;
+    for (const message of assistantMessages({ id: str(record.uuid) ?? '', at: str(record.timestamp) }, record)) {
+      this.emit({ type: 'message', message, replaces: message.kind === 'tool' ? undefined : this.streamingId });
+      if (message.kind !== 'tool') this.streamingId = undefined;
+    }
+  }
+
+  private system(message: Json): void {
+    const taskId = str(message.task_id) ?? '';
+    const progress = (text: string | null): void => {
+      const callId = this.tasks.get(taskId)?.callId;
+      if (callId) this.emit({ type: 'progress', callId, text });
+    };
+    switch (message.subtype) {
+      // Sent at the start of every turn, including one that a finished background task begins.
+      case 'init':
+        return this.begin();
+      case 'api_retry': {
+        [this.retrying, this.streamingId] = [true, undefined];
+        this.emit({ type: 'restarted' });
+        const cause = [str(message.error)?.replaceAll('_', ' '), num(message.error_status)].filter(Boolean).join(', ');
+        return this.emit({ type: 'status', status: { note: `Retrying, ${num(message.attempt)} of ${num(message.max_retries)} (${cause})` } });
+      }
+      case 'task_started':
+        this.tasks.set(taskId, { callId: str(message.tool_use_id) ?? '', title: str(message.description) ?? 'Subagent' });
+        return message.task_type === 'local_agent' ? progress('Starting') : undefined;
+      case 'task_progress':
+        return progress(str(message.description) ?? 'Working');
+      case 'task_notification':
+        progress(null);
+        return void this.tasks.delete(taskId);
+      case 'background_tasks_changed': {
+        const tasks = objects(message.tasks).filter(({ ambient }) => !ambient)
+          .map((task) => ({ id: str(task.task_id) ?? '', title: str(task.description) ?? '' }));
+        return this.emit({ type: 'status', status: { tasks } });
+      }
+    }
+  }
+}

@@ -1,0 +1,82 @@
+import { type Json, obj, objects, str } from '../../../protocol/json.ts';
+import type { Control, SlashCommand } from '../../../protocol/live.ts';
+import { capitalized } from '../../../protocol/text.ts';
+import type { AppServer } from './server.ts';
+
+const PROFILES: Record<string, [label: string, description: string]> = {
+  ':read-only': ['Read Only', 'Commands can read files, and write none'],
+  ':workspace': ['Workspace', 'Commands can write in this folder'],
+  ':danger-full-access': ['Full Access', 'Commands run without a sandbox'],
+};
+const PROFILE_OF_SANDBOX: Record<string, string> = { readOnly: ':read-only', workspaceWrite: ':workspace', dangerFullAccess: ':danger-full-access' };
+const APPROVALS = [
+  { value: 'untrusted', label: 'Ask Always', description: 'Asks before any command that is not known to be safe' },
+  { value: 'on-request', label: 'Ask When Needed', description: 'Asks before leaving the sandbox' },
+  { value: 'never', label: 'Never Ask', description: 'What the sandbox blocks simply fails' },
+];
+
+export const COMMANDS: SlashCommand[] = [
+  { name: 'clear', description: 'Go on in a new conversation' },
+  { name: 'compact', description: 'Summarize the conversation to free up context' },
+  { name: 'review', description: 'Review the uncommitted changes', hint: '[instructions]' },
+];
+
+export interface Lists {
+  models: Json[];
+  profiles: Json[];
+  styles: Json[];
+}
+
+/** Older versions lack the last two lists, and then go without those controls. */
+export async function readLists(server: AppServer, cwd: string): Promise<Lists> {
+  const list = (method: string, params?: Json): Promise<Json[]> => server.request(method, params).then(({ data }) => objects(data), () => []);
+  const [models, profiles, styles] = await Promise.all([list('model/list'), list('permissionProfile/list', { cwd }), list('collaborationMode/list')]);
+  return { models, profiles: profiles.filter(({ allowed }) => allowed !== false), styles };
+}
+
+/** `settings` is a thread's settings, or the reply that started it. */
+export function controlsOf({ models, profiles, styles }: Lists, settings: Json): Control[] {
+  const model = models.find((each) => each.model === settings.model);
+  const efforts = objects((model ?? models.find(({ isDefault }) => isDefault))?.supportedReasoningEfforts);
+  const sandbox = str(obj(settings.sandboxPolicy ?? settings.sandbox).type) ?? '';
+  const controls: Control[] = [
+    {
+      id: 'model',
+      label: 'Model',
+      value: str(settings.model) ?? null,
+      options: models.map((each) => ({ value: str(each.model) ?? '', label: str(each.displayName) ?? '', description: str(each.description) })),
+    },
+    {
+      id: 'effort',
+      label: 'Effort',
+      value: str(settings.effort ?? settings.reasoningEffort) ?? str(model?.defaultReasoningEffort) ?? null,
+      options: efforts.map((each) => ({ value: str(each.reasoningEffort) ?? '', label: capitalized(str(each.reasoningEffort) ?? ''), description: str(each.description) })),
+    },
+    {
+      id: 'mode',
+      label: 'Permission mode',
+      value: str(obj(settings.activePermissionProfile).id) ?? PROFILE_OF_SANDBOX[sandbox] ?? (sandbox || null),
+      options: profiles.map(({ id, description }) => {
+        const value = str(id) ?? '';
+        return { value, label: PROFILES[value]?.[0] ?? value, description: str(description) ?? PROFILES[value]?.[1] };
+      }),
+    },
+    { id: 'approval', label: 'Approvals', value: str(settings.approvalPolicy) ?? (settings.approvalPolicy ? 'custom' : null), options: APPROVALS },
+    {
+      id: 'style',
+      label: 'Collaboration mode',
+      value: str(obj(settings.collaborationMode).mode) ?? 'default',
+      options: styles.map(({ mode, name }) => ({ value: str(mode) ?? '', label: mode === 'default' ? 'Code' : (str(name) ?? '') })),
+    },
+  ];
+  return controls.filter(({ options }) => options.length);
+}
+
+/** The fields of `thread/settings/update` that set one control. */
+export function settingsChange(id: string, value: string, settings: Json): Json {
+  if (id === 'style') {
+    const effort = settings.effort ?? settings.reasoningEffort ?? null;
+    return { collaborationMode: { mode: value, settings: { model: settings.model, reasoning_effort: effort, developer_instructions: null } } };
+  }
+  return { [{ mode: 'permissions', approval: 'approvalPolicy' }[id] ?? id]: value };
+}

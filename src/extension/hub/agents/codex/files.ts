@@ -1,0 +1,55 @@
+import { num, obj, str } from '../../../protocol/json.ts';
+import { baseName } from '../../../protocol/text.ts';
+import type { Segment } from '../../history/format.ts';
+import { readFirstRecord } from '../../history/lines.ts';
+import type { ByteSource, FileInfo } from '../../history/source.ts';
+import type { AgentFiles } from '../contract.ts';
+import { under, UUID } from '../paths.ts';
+import { decodeRecord } from './records.ts';
+import { writerLocks } from './writerLocks.ts';
+
+// A reverted thread goes on in a new file, named with the thread's id and then the file's own.
+const ROLLOUT = new RegExp(`rollout-[\\dT-]+?-(${UUID})(?:_(${UUID}))?\\.jsonl(?:\\.zst)?$`);
+const rolloutId = ({ path }: FileInfo): string => {
+  const [, thread = '', own] = ROLLOUT.exec(path) ?? [];
+  return own ?? thread;
+};
+
+/** Newest first, since ids rise with time. While a file is being compressed, the plain copy is the complete one. */
+const currentFirst = (files: FileInfo[]): FileInfo[] =>
+  files.toSorted((a, b) => rolloutId(b).localeCompare(rolloutId(a)) || baseName(a.path).length - baseName(b.path).length || b.mtime - a.mtime);
+
+/** A fork, or a reverted thread, holds only its new turns and points to the start of another file. */
+async function segments(source: ByteSource, id: string, filesOf: (id: string) => FileInfo[]): Promise<Segment[]> {
+  const chain: Segment[] = [];
+  const threads = new Set([id]);
+  let file = currentFirst(filesOf(id))[0];
+  for (let end = Infinity; file && !chain.some(({ path }) => path === file?.path); ) {
+    const [content] = await source.stat([file.path]);
+    const meta = obj((await readFirstRecord(source, file.path))?.payload);
+    const base = obj(meta.history_base);
+    const segment: Segment = { path: file.path, end: Math.min(end, content?.size ?? 0), dialect: str(meta.history_mode) ?? 'legacy' };
+    chain.unshift(segment);
+    const baseId = str(base.thread_id);
+    if (!baseId) break;
+    for (const thread of [baseId, str(meta.forked_from_id)]) if (thread) threads.add(thread);
+    file = currentFirst([...threads].flatMap(filesOf)).find((candidate) => rolloutId(candidate) === baseId);
+    end = num(base.end_byte_offset) ?? Infinity;
+    segment.afterGap = !file;
+  }
+  return chain;
+}
+
+export const codexFiles: AgentFiles = {
+  live: writerLocks,
+  format: {
+    roots: (home) => [{ path: under(home, 'sessions'), depth: 3 }, { path: under(home, 'archived_sessions'), depth: 3 }],
+    identify: (path) => ROLLOUT.exec(path)?.[1],
+    segments,
+    decode: decodeRecord,
+    names: {
+      path: (home) => under(home, 'session_index.jsonl'),
+      decode: ({ id, thread_name: name }) => (typeof id === 'string' && typeof name === 'string' ? [id, name] : undefined),
+    },
+  },
+};

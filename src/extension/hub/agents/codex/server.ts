@@ -1,0 +1,95 @@
+import { hash } from 'node:crypto';
+import os from 'node:os';
+import { type Json, obj, str } from '../../../protocol/json.ts';
+import { BUILD } from '../../../protocol/build.ts';
+import { AgentProcess, type Wire } from '../agentProcess.ts';
+import { Calls } from '../calls.ts';
+import type { Environment } from '../contract.ts';
+import { findProgram, type Program } from '../program.ts';
+
+export const LABEL = 'Codex';
+
+export const findCodex = ({ env, settings }: Environment): Promise<Program> =>
+  findProgram({ label: LABEL, command: settings.paths.codex || 'codex', setting: 'muster.codex.path' }, env);
+
+/** A notification, or a request if it has an `id`. */
+export interface ServerMessage {
+  method: string;
+  params: Json;
+  id?: unknown;
+}
+
+export interface ThreadListener {
+  owns(threadId: string): boolean;
+  take(message: ServerMessage): void;
+}
+
+/** A connection to `codex app-server`, which carries any number of threads. */
+export class AppServer {
+  readonly listeners = new Set<ThreadListener>();
+  private readonly calls: Calls;
+
+  private constructor(readonly wire: Wire, private readonly hasOtherClients: boolean) {
+    this.calls = new Calls(wire, LABEL);
+    wire.listen(({ id, method, params, result, error }) => {
+      if (typeof method === 'string') this.route({ method, params: obj(params), id });
+      else this.calls.settle(id, result, error ? (str(obj(error).message) ?? 'refused') : undefined);
+    });
+  }
+
+  static async connect(wire: Wire, hasOtherClients = false): Promise<AppServer> {
+    const server = new AppServer(wire, hasOtherClients);
+    try {
+      await server.request('initialize', { clientInfo: { name: 'muster', title: 'Muster', version: BUILD.version }, capabilities: { experimentalApi: true } });
+    } catch (error) {
+      await wire.end();
+      throw error;
+    }
+    wire.write({ method: 'initialized' });
+    return server;
+  }
+
+  request(method: string, params: Json = {}): Promise<Json> {
+    return this.calls.make(method, (id) => ({ id, method, params }));
+  }
+
+  /** Leaves a request to the server's other clients if it has any, since the first answer counts. */
+  refuse({ id, method }: ServerMessage): void {
+    if (!this.hasOtherClients) this.wire.write({ id, error: { code: -32_601, message: `Muster does not handle ${method}` } });
+  }
+
+  private route(message: ServerMessage): void {
+    const threadId = str(message.params.threadId);
+    const owners = [...this.listeners].filter((listener) => (threadId ? listener.owns(threadId) : message.id === undefined));
+    for (const listener of owners) listener.take(message);
+    if (!owners.length && message.id !== undefined) this.refuse(message);
+  }
+}
+
+export interface Lease {
+  server: AppServer;
+  /** The server is not Muster's, and its threads go on without us. */
+  joined?: boolean;
+  release(): Promise<void>;
+}
+
+const shared = new Map<string, { server: Promise<AppServer>; users: number }>();
+
+/** One process for all threads of the same program and environment. It ends with its last thread. */
+export async function leaseServer(environment: Environment): Promise<Lease> {
+  const program = await findCodex(environment);
+  const key = hash('sha1', JSON.stringify([program.file, Object.entries(program.env).toSorted()]));
+  const entry = shared.get(key) ?? { users: 0, server: AgentProcess.start(program, ['app-server'], os.homedir()).then((wire) => AppServer.connect(wire)) };
+  const forget = (): void => void (shared.get(key) === entry && shared.delete(key));
+  if (entry.users++ === 0) void entry.server.then(({ wire }) => wire.ended).then(forget, forget);
+  shared.set(key, entry);
+  const server = await entry.server;
+  return {
+    server,
+    async release() {
+      if (--entry.users > 0) return;
+      forget();
+      await server.wire.end();
+    },
+  };
+}

@@ -1,0 +1,137 @@
+import { type Json, num, obj, objects, str, strings } from '../../../protocol/json.ts';
+import type { Usage } from '../../../protocol/live.ts';
+import type { ToolCall } from '../../../protocol/message.ts';
+import { oneLine } from '../../../protocol/text.ts';
+import type { AgentEvent, TurnEnd } from '../contract.ts';
+import { commandCall, editCall, fileEdit, statusOf } from './tools.ts';
+
+export const LOGIN_ADVICE = 'Codex is not logged in. Run "codex login" in a terminal, then try again.';
+
+function advice(error: Json): string {
+  const [text, info] = [str(error.message) ?? 'no reason given', JSON.stringify(error.codexErrorInfo ?? '')];
+  if (/usageLimit|SpendLimit|rateLimit|429/.test(info)) return `Codex hit a rate or usage limit. Wait for it to reset or choose another model, then try again. (${text})`;
+  if (/unauthorized|401/.test(info)) return `${LOGIN_ADVICE} (${text})`;
+  if (info.includes('contextWindowExceeded')) return `The conversation no longer fits the model's context. Send /compact, then try again. (${text})`;
+  return `Codex could not finish the turn. Try again once the cause has passed. (${text})`;
+}
+
+function endOf(turn: Json): TurnEnd {
+  if (turn.status === 'failed') return { outcome: 'failed', problem: advice(obj(turn.error)) };
+  return { outcome: turn.status === 'interrupted' ? 'interrupted' : 'finished' };
+}
+
+function callOf(item: Json): ToolCall | undefined {
+  if (item.type === 'fileChange') {
+    return editCall(objects(item.changes).map(({ path, kind, diff }) => fileEdit(str(path) ?? '', obj(kind).type, str(diff) ?? '', obj(kind).move_path)));
+  }
+  const actions = objects(item.commandActions);
+  return item.type === 'commandExecution' ? commandCall(actions.length === 1 ? actions[0]?.command : item.command, actions) : undefined;
+}
+
+function limitsOf(snapshot: Json): Usage['limits'] {
+  return objects([snapshot.primary, snapshot.secondary]).map(({ usedPercent, windowDurationMins, resetsAt }) => {
+    const hours = Math.round((num(windowDurationMins) ?? 0) / 60);
+    const label = hours >= 48 ? `${Math.round(hours / 24)}-day limit` : hours ? `${hours}-hour limit` : 'Usage limit';
+    return { label, percent: num(usedPercent), resetsAt: (num(resetsAt) ?? 0) * 1000 || undefined };
+  });
+}
+
+/** Turns the app server's notifications about one thread, and its subagents, into events. */
+export class CodexStream {
+  /** Calls in progress, by item id, for the requests that refer to them. */
+  readonly calls = new Map<string, ToolCall>();
+  /** The running turn of each thread. */
+  readonly turns = new Map<string, string>();
+  /** Subagents' threads, with the call that started each. */
+  readonly subagents = new Map<string, { callId: string; title: string }>();
+  private usage: Usage = {};
+  private retrying = false;
+
+  constructor(private readonly emit: (event: AgentEvent) => void) {}
+
+  take(method: string, params: Json): void {
+    const threadId = str(params.threadId) ?? '';
+    const item = obj(params.item);
+    if (method === 'turn/started') this.turns.set(threadId, str(obj(params.turn).id) ?? '');
+    if (method === 'turn/completed') this.turns.delete(threadId);
+    if (method === 'item/started' || method === 'item/completed') this.track(item, method === 'item/completed');
+    const subagent = this.subagents.get(threadId);
+    if (!subagent) return this.own(method, params, item);
+    const doing = method === 'item/started' ? (callOf(item)?.text ?? 'Working') : method === 'turn/started' ? 'Working' : undefined;
+    if (doing || method === 'turn/completed') this.emit({ type: 'progress', callId: subagent.callId, text: doing ? oneLine(doing, 100) : null });
+  }
+
+  private track(item: Json, completed: boolean): void {
+    const [id, call] = [str(item.id) ?? '', callOf(item)];
+    if (completed) this.calls.delete(id);
+    else if (call) this.calls.set(id, call);
+    const spawned = item.tool === 'spawnAgent' ? strings(item.receiverThreadIds) : strings([item.agentThreadId]);
+    for (const thread of spawned) {
+      if (!this.subagents.has(thread)) this.subagents.set(thread, { callId: id, title: oneLine(str(item.prompt) ?? str(item.agentPath) ?? 'Subagent', 60) });
+    }
+  }
+
+  private own(method: string, params: Json, item: Json): void {
+    const [id, text] = [str(params.itemId) ?? '', str(params.delta) ?? ''];
+    if (this.retrying && method.startsWith('item/')) this.note(null);
+    switch (method) {
+      case 'turn/started':
+        return this.emit({ type: 'turnStarted' });
+      case 'turn/completed':
+        return this.emit({ type: 'turnEnded', ...endOf(obj(params.turn)) });
+      case 'item/agentMessage/delta':
+        return this.emit({ type: 'token', id, kind: 'assistant', text });
+      case 'item/reasoning/summaryTextDelta':
+      case 'item/reasoning/textDelta':
+        return this.emit({ type: 'token', id, kind: 'thinking', text });
+      case 'item/reasoning/summaryPartAdded':
+        return params.summaryIndex ? this.emit({ type: 'token', id, kind: 'thinking', text: '\n\n' }) : undefined;
+      case 'item/commandExecution/outputDelta':
+        return this.emit({ type: 'progress', callId: id, text, append: true });
+      case 'item/started':
+      case 'item/completed':
+        return this.item(item, method === 'item/completed');
+      case 'error':
+        if (!params.willRetry) return;
+        this.emit({ type: 'restarted' });
+        return this.note(str(obj(params.error).message) ?? 'Retrying');
+      case 'thread/tokenUsage/updated': {
+        const { last, modelContextWindow } = obj(params.tokenUsage);
+        const [used, size] = [num(obj(last).totalTokens), num(modelContextWindow)];
+        return used !== undefined && size ? this.report({ context: { used, size } }) : undefined;
+      }
+      case 'account/rateLimits/updated':
+        return this.report({ limits: limitsOf(obj(params.rateLimits)) });
+    }
+  }
+
+  private item(item: Json, completed: boolean): void {
+    const [id, call] = [str(item.id) ?? '', callOf(item)];
+    if (call) {
+      // The completed item has all the output, and the deltas may not.
+      const result = { status: statusOf(item.status), output: str(item.aggregatedOutput), exitCode: num(item.exitCode) };
+      this.emit({ type: 'message', message: { id, callId: id, kind: 'tool', ...call, ...result } });
+      if (completed) this.emit({ type: 'progress', callId: id, text: null });
+    }
+    if (!completed) return;
+    if (item.type === 'userMessage') {
+      // A prompt that steers cuts off the message that was streaming.
+      this.emit({ type: 'restarted' });
+      this.emit({ type: 'accepted', promptId: str(item.clientId) ?? '' });
+    }
+    const text = item.type === 'agentMessage' ? str(item.text) : strings(item.summary).join('\n\n') || strings(item.content).join('\n\n');
+    if (text && (item.type === 'agentMessage' || item.type === 'reasoning')) {
+      this.emit({ type: 'message', message: { id, kind: item.type === 'reasoning' ? 'thinking' : 'assistant', text } });
+    }
+  }
+
+  private note(note: string | null): void {
+    this.retrying = note !== null;
+    this.emit({ type: 'status', status: { note } });
+  }
+
+  private report(change: Usage): void {
+    this.usage = { ...this.usage, ...change };
+    this.emit({ type: 'status', status: { usage: this.usage } });
+  }
+}

@@ -1,0 +1,89 @@
+import { type Json, num, obj, objects, parseJson, str, strings } from '../../../protocol/json.ts';
+import type { FileEdit, ToolCall, ToolResult } from '../../../protocol/message.ts';
+import { capitalized, count } from '../../../protocol/text.ts';
+import { firstString, mcpName, parseHunks, prettyInput, textOf, todosOf, todoTitle, wholeFile } from '../content.ts';
+
+/** The script that a shell was given, or else the words of the command. */
+export function commandText(command: unknown): string {
+  const words = strings(command);
+  return str(command) ?? (words.length === 3 && /^-l?c$/.test(words[1]!) ? words[2]! : words.join(' '));
+}
+
+export function editCall(edits: FileEdit[]): ToolCall {
+  const path = edits.length === 1 ? edits[0]?.path : undefined;
+  return { tool: 'edit', name: 'Edit', text: path ?? (edits.length ? count(edits.length, 'file') : 'a patch'), path, edits };
+}
+
+export function fileEdit(path: string, change: unknown, text: string, movedTo: unknown): FileEdit {
+  if (change === 'add' || change === 'delete') return { path, change, hunks: wholeFile(text, change === 'add' ? '+' : '-') };
+  return { path, change: 'update', hunks: parseHunks(text), movedTo: str(movedTo) };
+}
+
+/** Codex's own patch format, which has no line numbers. */
+function patchCall(patch: string): ToolCall {
+  const sections = patch.split(/^\*\*\* End Patch/m)[0]!.split(/^\*\*\* (?=(?:Add|Update|Delete) File: )/m).slice(1);
+  const edits = sections.map((section): FileEdit => {
+    const [head = '', verb = '', path = ''] = /^(\w+) File: (.*)\n?/.exec(section) ?? [];
+    const change = verb.toLowerCase() as FileEdit['change'];
+    return { path, change, hunks: parseHunks(section.slice(head.length)), movedTo: /^\*\*\* Move to: (.*)/m.exec(section)?.[1] };
+  });
+  return { ...editCall(edits), input: edits.length ? undefined : patch };
+}
+
+/** A tool call as the model wrote it. */
+export function describeCall(name: string, namespace: string | undefined, raw: string): ToolCall {
+  const input = obj(parseJson(raw));
+  switch (namespace?.startsWith('mcp__') ? '' : name) {
+    case 'exec_command':
+    case 'shell':
+    case 'shell_command':
+    case 'container.exec': {
+      const text = commandText(input.cmd ?? input.command ?? raw);
+      return /^apply_patch\b[^]*\*\*\* Begin Patch/.test(text) ? patchCall(text) : { tool: 'command', name: 'Run', text };
+    }
+    case 'write_stdin':
+      return { tool: 'command', name: input.chars ? 'Type' : 'Wait', text: str(input.chars) || 'for a running command' };
+    case 'apply_patch':
+      return patchCall(str(input.input) ?? raw);
+    case 'update_plan': {
+      const todos = todosOf(input.plan);
+      return { tool: 'todos', name: 'To-do list', text: todoTitle(todos), todos };
+    }
+    case 'view_image':
+      return { tool: 'read', name: 'View', text: str(input.path) ?? '', path: str(input.path) };
+    case 'request_user_input':
+      return { tool: 'question', name: 'Question', text: objects(input.questions).map(({ question }) => str(question)).join(' ') };
+    case 'spawn_agent':
+      return { tool: 'agent', name: 'Subagent', text: str(input.message)?.split('\n')[0] ?? '', input: str(input.message) };
+    default: {
+      const mcp = mcpName(namespace ? `${namespace.replace(/__$/, '')}__${name}` : name);
+      const shown = mcp ?? capitalized(name.replaceAll('_', ' '));
+      return { tool: mcp ? 'mcp' : 'other', name: shown, text: firstString(input), input: prettyInput(parseJson(raw) ?? raw) };
+    }
+  }
+}
+
+/** A result as the model was told it: text with a header, or JSON in older versions. */
+export function describeOutput(raw: unknown): ToolResult {
+  const text = textOf(raw);
+  if (/^[^\n]*(rejected by user|aborted by user)/.test(text)) return { status: 'denied', output: '' };
+  const wrapped = text.startsWith('{"output"') ? obj(parseJson(text)) : {};
+  const [header = ''] = /^(?:(?:Chunk ID|Wall time|Process|Exit code|Original token count|Total output lines)\b.*\n)+Output:\n?/.exec(text) ?? [];
+  const code = /(?:exited with code|Exit code:) (-?\d+)/.exec(header)?.[1];
+  const exitCode = code ? Number(code) : num(obj(wrapped.metadata).exit_code);
+  const failed = !!exitCode || /^(\w+ (verification )?failed|unsupported call)/.test(text);
+  return { status: failed ? 'failed' : 'done', exitCode, output: str(wrapped.output) ?? text.slice(header.length) };
+}
+
+export function statusOf(status: unknown): ToolResult['status'] {
+  if (status === 'declined') return 'denied';
+  if (status === 'in_progress' || status === 'inProgress') return 'running';
+  return status === 'failed' ? 'failed' : 'done';
+}
+
+/** Codex's own reading of a command that only looks at files. */
+export function commandCall(command: unknown, actions: Json[]): ToolCall {
+  const text = commandText(command);
+  if (!actions.length || actions.some(({ type }) => type === 'unknown')) return { tool: 'command', name: 'Run', text };
+  return actions.every(({ type }) => type === 'read') ? { tool: 'read', name: 'Read', text } : { tool: 'search', name: 'Search', text };
+}

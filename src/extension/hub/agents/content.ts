@@ -1,0 +1,74 @@
+// Pieces of messages that every agent has in some form.
+import { structuredPatch } from 'diff';
+import { isObject, type Json, num, obj, objects, str, strings } from '../../protocol/json.ts';
+import type { Hunk, Image, Todo } from '../../protocol/message.ts';
+
+const linesOf = (text: string): string[] => (text ? text.replace(/\n$/, '').split('\n') : []);
+
+/** A whole file, added or removed. */
+export function wholeFile(text: string, sign: '+' | '-'): Hunk[] {
+  return [{ oldStart: 1, newStart: 1, lines: linesOf(text).map((line) => sign + line) }];
+}
+
+/** The change from one text to another. Fragments of a file have no line numbers to give. */
+export function hunksBetween(before: string, after: string, fragment: boolean): Hunk[] {
+  const ended = (text: string): string => (text.endsWith('\n') || !text ? text : `${text}\n`);
+  const patch = structuredPatch('', '', ended(before), ended(after), '', '', { context: fragment ? 1000 : 3, maxEditLength: 1000 });
+  const hunks = patch?.hunks ?? [{ oldStart: 1, newStart: 1, lines: [...wholeFile(before, '-'), ...wholeFile(after, '+')].flatMap(({ lines }) => lines) }];
+  return hunks.map(({ oldStart, newStart, lines }) => (fragment ? { oldStart: 0, newStart: 0, lines } : { oldStart, newStart, lines }));
+}
+
+/** Hunks from unified diff text. Agents leave out headers and counts, which a strict parser insists on. */
+export function parseHunks(text: string): Hunk[] {
+  const hunks: Hunk[] = [];
+  const lines = linesOf(text);
+  const first = lines[0]?.startsWith('--- ') || lines[0]?.startsWith('diff ') ? lines.findIndex((line) => line.startsWith('@@')) : 0;
+  for (const line of lines.slice(Math.max(first, 0))) {
+    const [, oldStart = 0, newStart = 0] = /^@@ -(\d+)\S* \+(\d+)/.exec(line) ?? [];
+    if (line.startsWith('@@') || !hunks.length) hunks.push({ oldStart: Number(oldStart), newStart: Number(newStart), lines: [] });
+    if (/^[ +-]|^$/.test(line)) hunks.at(-1)?.lines.push(line || ' ');
+  }
+  return hunks.filter((hunk) => hunk.lines.length);
+}
+
+export const hunksFrom = (value: unknown): Hunk[] =>
+  objects(value).map((hunk) => ({
+    oldStart: num(hunk.oldStart) ?? 0,
+    newStart: num(hunk.newStart) ?? 0,
+    lines: strings(hunk.lines).filter((line) => !line.startsWith('\\')),
+  }));
+
+/** The text of a string, or of a list of content blocks. */
+export const textOf = (content: unknown): string =>
+  str(content) ?? objects(content).flatMap((block) => str(block.text) ?? []).join('\n');
+
+function imageOf(block: Json): Image | undefined {
+  const source = isObject(block.source) ? block.source : block;
+  const [mediaType, data] = [str(source.media_type) ?? str(source.mimeType), str(source.data)];
+  if (block.type === 'image' && mediaType && data) return { mediaType, data };
+  const url = str(block.image_url) ?? str(block.url) ?? '';
+  const [head, type] = /^data:(image\/[\w.+-]+);base64,/.exec(url) ?? [];
+  return head && type ? { mediaType: type, data: url.slice(head.length) } : undefined;
+}
+
+export function imagesOf(content: unknown): Image[] | undefined {
+  const images = objects(content).flatMap((block) => imageOf(block) ?? []);
+  return images.length ? images : undefined;
+}
+
+export const todosOf = (items: unknown): Todo[] =>
+  objects(items).map((item) => ({
+    text: str(item.content) ?? str(item.step) ?? str(item.description) ?? '',
+    status: item.status === 'completed' ? 'done' : item.status === 'in_progress' ? 'active' : 'pending',
+  }));
+
+export const todoTitle = (todos: Todo[]): string => `${todos.filter(({ status }) => status === 'done').length} of ${todos.length} done`;
+
+export const prettyInput = (input: unknown): string | undefined =>
+  str(input) ?? (Object.keys(obj(input)).length ? JSON.stringify(input, null, 2) : undefined);
+
+/** The likeliest subject of a call to a tool that Muster does not know. */
+export const firstString = (input: Json): string => strings(Object.values(input))[0]?.slice(0, 500) ?? '';
+
+/** "mcp__server__tool" as "server: tool". */
+export const mcpName = (name: string): string | undefined => /^mcp__(.+?)__(.+)$/.exec(name)?.slice(1).join(': ');

@@ -1,0 +1,92 @@
+// What Muster needs from an agent program. Nothing outside this folder knows one agent from another.
+import type { Settings } from '../../protocol/hub.ts';
+import type { RewindPreview } from '../../protocol/intents.ts';
+import type { LiveStatus, Prompt } from '../../protocol/live.ts';
+import type { Message } from '../../protocol/message.ts';
+import type { Answer, PendingRequest } from '../../protocol/requests.ts';
+import type { AgentInfo } from '../../protocol/session.ts';
+import type { TranscriptFormat } from '../history/format.ts';
+import type { LiveRecords } from '../processes/liveness.ts';
+
+/** The half of an adapter that only reads. It runs in a worker, against any machine. */
+export interface AgentFiles {
+  format: TranscriptFormat;
+  live?: LiveRecords;
+}
+
+/** The asking window's environment and settings. */
+export interface Environment {
+  env: Record<string, string>;
+  settings: Settings;
+}
+
+export interface Launch extends Environment {
+  workdir: string;
+  /** The agent's id of the conversation to resume. Without one, a new conversation starts. */
+  resume?: string;
+  /** The values that the person chose, by control id. */
+  chosen: Record<string, string>;
+  /** What the person allowed for this session, as an earlier `allowed` event gave it. */
+  allowances: unknown[];
+}
+
+export type TurnEnd = { outcome: 'finished' | 'interrupted' } | { outcome: 'failed'; problem: string };
+
+export type AgentEvent =
+  | { type: 'turnStarted' }
+  | ({ type: 'turnEnded' } & TurnEnd)
+  /** The agent has taken a prompt into its transcript. */
+  | { type: 'accepted'; promptId: string }
+  /** More of a message that is still being written. */
+  | { type: 'token'; id: string; kind: 'assistant' | 'thinking'; text: string }
+  /** A message as it will be in the transcript, in place of the streamed one that it `replaces`. */
+  | { type: 'message'; message: Message; replaces?: string }
+  /** The stream broke off and starts again, so unfinished messages are void. */
+  | { type: 'restarted' }
+  /** Live output or status of a tool call. Null ends it. */
+  | { type: 'progress'; callId: string; text: string | null; append?: boolean }
+  | { type: 'request'; request: PendingRequest }
+  | { type: 'withdrawn'; requestId: string }
+  | { type: 'status'; status: Partial<LiveStatus> }
+  /** The person allowed something until the process ends, or an answer of theirs changed a control. */
+  | { type: 'allowed'; allowances: unknown[] }
+  /** The process now runs another conversation, as after /clear. */
+  | { type: 'switched'; id: string }
+  /** The process ended without being asked to. */
+  | { type: 'died'; problem: string };
+
+/** One conversation in a running agent. */
+export interface AgentSession {
+  /** The agent's own id, confirmed. */
+  readonly id: string;
+  /** The process that Muster started for it, or joined. */
+  readonly pid: number;
+  /** Starts a turn. `id` is a fresh UUID that the transcript will know the prompt by. */
+  send(id: string, prompt: Prompt): Promise<void>;
+  /** Adds a prompt to the running turn. */
+  steer?(id: string, prompt: Prompt): Promise<void>;
+  interrupt(): Promise<void>;
+  /** The caller has checked the answer against the request, and answers each request once. */
+  answer(requestId: string, answer: Answer): Promise<void>;
+  setControl(id: string, value: string): Promise<void>;
+  /** The id of the subagent that a running call started. */
+  subagentOf?(callId: string): string | undefined;
+  stopTask?(id: string): Promise<void>;
+  previewRewind?(messageId: string): Promise<RewindPreview>;
+  /** Takes back `prompts`, which are the last ones, and all that followed the first of them. */
+  rewind?(prompts: string[], restoreFiles: boolean): Promise<void>;
+  /** Interrupts any turn and lets go of the conversation. Other conversations of the process go on. */
+  stop(): Promise<void>;
+}
+
+export interface Agent {
+  info: AgentInfo;
+  /** The folder of the agent's transcripts in this environment. */
+  home(env: Environment['env']): string;
+  /** Resolves only once the agent is seen to hold the right conversation, and otherwise leaves nothing running. */
+  start(launch: Launch, emit: (event: AgentEvent) => void): Promise<AgentSession>;
+  /** Asks the agent for its lists, without starting a conversation or reading any project. */
+  describe(environment: Environment, emptyFolder: string): Promise<Partial<LiveStatus>>;
+  /** Whether the person has trusted a folder in the agent itself. */
+  trusts(folder: string, env: Environment['env']): Promise<boolean>;
+}

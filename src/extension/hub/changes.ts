@@ -1,0 +1,23 @@
+import { EventEmitter } from 'node:events';
+
+interface Events {
+  /** Anything about one session, other than its messages. */
+  session: [key: string];
+  /** Its transcript files. */
+  transcript: [key: string];
+  /** Its live messages, which change with every token. */
+  stream: [key: string];
+  /** A marker or a card of one conversation. */
+  records: [owner: string, id: string];
+  /** The list has sessions that it did not have. */
+  discovered: [];
+  coverage: [];
+}
+
+/** Announces that something changed. Listeners only take note, and read the new state later. */
+export class Changes extends EventEmitter<Events> {
+  constructor() {
+    super();
+    this.setMaxListeners(0);
+  }
+}

@@ -1,0 +1,42 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+
+export interface Project {
+  /** The repository's main folder, or the folder itself outside one. Symlinks are resolved. */
+  project: string;
+  /** The linked worktree that the folder is in. */
+  worktree?: string;
+}
+
+const textOf = (file: string): Promise<string | undefined> => fs.readFile(file, 'utf8').then((text) => text.trim(), () => undefined);
+export const realPath = (file: string): Promise<string> => fs.realpath(file).catch(() => file);
+
+/** A worktree counts only if its repository names it too: any folder can claim to be one, and trust follows this. */
+async function repositoryOf(worktree: string): Promise<string | undefined> {
+  const pointer = /^gitdir: (.+)/.exec((await textOf(path.join(worktree, '.git'))) ?? '')?.[1];
+  if (!pointer) return undefined;
+  const gitDir = await realPath(path.resolve(worktree, pointer));
+  const back = await textOf(path.join(gitDir, 'gitdir'));
+  if (!back || path.basename(path.dirname(gitDir)) !== 'worktrees') return undefined;
+  if ((await realPath(path.resolve(gitDir, back))) !== path.join(worktree, '.git')) return undefined;
+  const common = path.resolve(gitDir, '../..');
+  return path.basename(common) === '.git' ? path.dirname(common) : common;
+}
+
+/** Reads git's own files and runs nothing, since the folder may not be trusted. */
+export async function projectOf(workdir: string): Promise<Project> {
+  const real = await fs.realpath(workdir).catch(() => undefined);
+  if (!real) return { project: workdir };
+  for (let folder = real; folder !== path.dirname(folder); folder = path.dirname(folder)) {
+    const git = await fs.stat(path.join(folder, '.git')).catch(() => undefined);
+    if (!git) continue;
+    const repository = git.isFile() ? await repositoryOf(folder) : undefined;
+    return repository ? { project: repository, worktree: folder } : { project: folder };
+  }
+  return { project: real };
+}
+
+export function isInside(folder: string, file: string): boolean {
+  const relative = path.relative(folder, file);
+  return relative !== '..' && !relative.startsWith(`..${path.sep}`) && !path.isAbsolute(relative);
+}

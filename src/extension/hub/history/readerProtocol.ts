@@ -1,0 +1,75 @@
+// The contract between the hub's main thread and the worker that reads agents' files.
+import type { Message } from '../../protocol/message.ts';
+import type { Extent } from '../../protocol/view.ts';
+import type { Liveness } from '../processes/liveness.ts';
+import type { CatalogListener, Found } from './catalog.ts';
+import type { Project } from './projects.ts';
+
+/** One agent's folder on one machine. */
+export interface Place {
+  agent: string;
+  home: string;
+  host?: string;
+}
+
+export const placeId = ({ agent, home, host }: Place): string => `${agent} ${host ?? ''} ${home}`;
+
+export interface TranscriptRef {
+  place: string;
+  id: string;
+}
+
+export interface SliceRequest {
+  /** The message to count from. Without one, or if it is gone, the slice is the end of the conversation. */
+  anchor?: { id: string } | { position: number };
+  before: number;
+  after: number;
+  /** Wait for the whole outline even where the tail would do. */
+  whole?: boolean;
+  /** The versions of the messages that the caller already has. */
+  known: Record<string, string>;
+  /** Ids to give positions for. */
+  locate: string[];
+}
+
+export interface Slice {
+  extent: Extent;
+  anchorId: string | null;
+  /** `message` is left out where the caller has that version. */
+  entries: { id: string; version: string; message?: Message }[];
+  rail: number[];
+  located: Located[];
+}
+
+/** A message that was asked for as `asked`, which may be an alias of `id`. */
+export interface Located {
+  asked: string;
+  id: string;
+  position: number;
+}
+
+export interface ReaderMethods {
+  /** Begins to watch a place. Resolves after its first sweep. */
+  observe(place: Place, stamps: [id: string, stamp: string][]): void;
+  forget(place: string): void;
+  sweep(place: string): void;
+  /** Reads the live records now. The result arrives through `checked` before this resolves. */
+  check(place: string): void;
+  /** Looks at a conversation's files now, and says whether there are any. */
+  exists(ref: TranscriptRef): boolean;
+  slice(ref: TranscriptRef, request: SliceRequest): Slice;
+  /** Whole messages, less their images' data. */
+  range(ref: TranscriptRef, from: number, count: number): Message[];
+  locate(ref: TranscriptRef, ids: string[]): { total: number; found: Located[] };
+  message(ref: TranscriptRef, id: string): Message | null;
+  /** The ids of the prompts from a message onwards, or of all. */
+  promptsFrom(ref: TranscriptRef, id?: string): string[];
+  find(ref: TranscriptRef, query: string): { ids: string[]; more: boolean };
+}
+
+export interface ReaderEvents {
+  found(place: string, batch: (Found & Project)[]): void;
+  lost(place: string, ids: string[]): void;
+  covered(place: string, state: Parameters<CatalogListener['covered']>[0]): void;
+  checked(place: string, liveness: Liveness, at: number): void;
+}

@@ -1,0 +1,39 @@
+export interface FileInfo {
+  path: string;
+  size: number;
+  mtime: number;
+  inode: number;
+}
+
+export interface ByteRange {
+  path: string;
+  start: number;
+  length: number;
+}
+
+/** A folder to look in, and how many levels of folders below it. */
+export interface Root {
+  path: string;
+  depth: number;
+}
+
+export interface Listing {
+  files: FileInfo[];
+  /** Folders that could not be read. A folder that does not exist is simply empty. */
+  problems: string[];
+}
+
+/** Read-only access to one machine's files. Every call is a batch, since it may cross a network. */
+export interface ByteSource {
+  list(root: Root): Promise<Listing>;
+  stat(paths: string[]): Promise<(FileInfo | undefined)[]>;
+  /** Each buffer is short where the file ends, and empty where it does not exist. */
+  read(ranges: ByteRange[]): Promise<Buffer[]>;
+  /** Reports paths that may have changed, until the returned function is called. */
+  watch(root: Root, changed: (path: string) => void): () => void;
+}
+
+export async function readRange(source: ByteSource, path: string, start: number, length: number): Promise<Buffer> {
+  const [bytes] = await source.read([{ path, start, length }]);
+  return bytes ?? Buffer.alloc(0);
+}

@@ -1,0 +1,9 @@
+/** The hub's standard error is its log file. Prompts, replies and environments never go there. */
+export const log = (text: string): void => console.error(`${new Date().toISOString()} ${text}`);
+
+/** Logs where an error arose and not its message, which may quote a conversation. */
+export function logError(error: unknown): void {
+  if (!(error instanceof Error)) return log('Unexpected failure');
+  const frames = (error.stack ?? '').split('\n').filter((line) => /^\s+at .*:\d+\)?$/.test(line));
+  log([`${error.name} ${(error as NodeJS.ErrnoException).code ?? ''}`, ...frames].join('\n'));
+}

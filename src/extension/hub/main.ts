@@ -1,0 +1,78 @@
+// Entry point of the hub: one background process for each storage folder, shared by all windows.
+import type net from 'node:net';
+import path from 'node:path';
+import { createMessageConnection, SocketMessageReader, SocketMessageWriter } from 'vscode-jsonrpc/node';
+import { BUILD } from '../protocol/build.ts';
+import { type Build, HUB_EXIT } from '../protocol/hub.ts';
+import { serve } from '../protocol/rpc.ts';
+import { messageOf } from '../protocol/text.ts';
+import { Lifetime } from './lifetime.ts';
+import { log, logError } from './log.ts';
+import { methodsFor } from './methods.ts';
+import { Peer } from './peer.ts';
+import { createServices, type Services } from './services.ts';
+import { forgetOldBlanks } from './sessions/create.ts';
+import { listen, sameSecret } from './socket.ts';
+import { takeLock } from './store/lock.ts';
+import { throttled } from './timing.ts';
+
+const LOCK_WAIT_MS = 1000;
+const HELLO_MS = 10_000;
+
+function accept(socket: net.Socket, secret: string, services: Services, lifetime: Lifetime): void {
+  const connection = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
+  const peer = new Peer(connection);
+  const stranger = setTimeout(() => socket.destroy(), HELLO_MS);
+  let methods: object = {
+    hello(shown: unknown): Build {
+      if (!sameSecret(secret, shown)) throw new Error('Wrong secret.');
+      clearTimeout(stranger);
+      lifetime.peers.add(peer);
+      methods = { ...methodsFor(services, peer), retire: (now: boolean) => lifetime.retire(now) };
+      return BUILD;
+    },
+  };
+  serve(connection, () => methods, logError);
+  socket.on('error', () => {}).on('close', () => {
+    lifetime.leave(peer);
+    services.feed.unsubscribe(peer.onList);
+    for (const view of peer.views.values()) view.dispose();
+    connection.dispose();
+  });
+  connection.listen();
+}
+
+async function main(folder: string): Promise<void> {
+  const lock = await takeLock(path.join(folder, 'hub.lock'), LOCK_WAIT_MS);
+  if (!lock) process.exit(HUB_EXIT.anotherRuns);
+  const services = createServices(folder);
+  const { conversations, changes, places, db } = services;
+  conversations.recover();
+  forgetOldBlanks(services);
+
+  let ending: Promise<void> | undefined;
+  const end = (): void => {
+    ending ??= (async () => {
+      listening.close();
+      await conversations.releaseAll();
+      await places.dispose();
+      db.close();
+      lock.close();
+      log('Stopped');
+    })().catch(logError).finally(() => process.exit(0));
+  };
+  const lifetime = new Lifetime(() => conversations.busy, end);
+  const listening = await listen(folder, (socket, secret) => accept(socket, secret, services, lifetime));
+  const announceRecords = throttled(500, () => lifetime.peers.forEach((peer) => peer.tell.recordsChanged()));
+  changes.on('records', announceRecords).on('discovered', announceRecords);
+  process.on('SIGTERM', end).on('SIGINT', end);
+  // A fault in one request must not end every agent's turn.
+  process.on('uncaughtException', logError).on('unhandledRejection', logError);
+  log(`Started ${BUILD.version} as process ${process.pid}`);
+}
+
+main(process.argv[2] ?? '').catch((error: unknown) => {
+  logError(error);
+  // The window that started the hub reads this, and shows it.
+  process.stdout.write(messageOf(error), () => process.exit(HUB_EXIT.failed));
+});

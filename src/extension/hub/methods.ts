@@ -1,0 +1,95 @@
+import type { HubMethods, Manner, WindowContext } from '../protocol/hub.ts';
+import { checked, type SessionIntent, sessionIntents } from '../protocol/intents.ts';
+import type { Local } from '../protocol/rpc.ts';
+import type { SessionRow } from '../protocol/session.ts';
+import { logError } from './log.ts';
+import type { Peer } from './peer.ts';
+import type { Services } from './services.ts';
+import { createSession, draftEntry, loadLists, modelsOf } from './sessions/create.ts';
+import type { Entry } from './sessions/entry.ts';
+import { type Acting, sessionHandlers } from './sessions/intents.ts';
+import { View } from './sessions/view.ts';
+import { syncCopy } from './store/recordCopy.ts';
+import { within } from './timing.ts';
+
+const FIRST_CHECK_MS = 1500;
+
+export type WindowFacing = Local<Omit<HubMethods, 'hello' | 'retire'>>;
+
+/** What a window may call once it has shown the secret. */
+export function methodsFor(services: Services, peer: Peer): WindowFacing {
+  const { db, agents, list, places, feed, rows, conversations, history, markers, links, records } = services;
+
+  async function setContext(context: WindowContext): Promise<void> {
+    peer.context = context;
+    const checks = agents.all().map((agent) => places.watch({ agent: agent.info.name, home: agent.home(context.env) }));
+    await within(FIRST_CHECK_MS, Promise.all(checks), 'The first check is slow').catch(() => {});
+  }
+
+  /** The window's list has the session by the time its call returns. */
+  async function announced(entry: Entry): Promise<SessionRow> {
+    await feed.flush();
+    return rows.of(list.get(entry.key));
+  }
+
+  async function act(key: string, name: SessionIntent, args: unknown, manner: Manner = {}): Promise<unknown> {
+    if (!Object.hasOwn(sessionIntents, name)) throw new Error(`Unknown intent ${name}`);
+    const acting = { services, key, caller: peer.caller(manner), conversation: conversations.of(key), unattended: !!manner.unattended };
+    const handler = sessionHandlers[name] as (acting: Acting, args: unknown) => unknown;
+    const result = await handler(acting, checked<unknown>(sessionIntents[name], args));
+    if (manner.unattended) await feed.flush();
+    return result;
+  }
+
+  return {
+    setContext,
+    async attach(context) {
+      await setContext(context);
+      await feed.subscribe(peer.onList);
+      places.swept().then(() => conversations.reconcile()).catch(logError);
+      return db.notices.splice(0);
+    },
+    settled: () => places.swept().then(() => feed.flush()),
+    checkAgain: () => places.sweep().then(() => feed.flush()),
+
+    createBlank: async (options) => announced(list.add(await draftEntry(services, options))),
+    createSession: async (options, manner) => announced(await createSession(services, peer.caller(manner), options)),
+    async models(agent, load) {
+      if (load) await loadLists(services, peer.caller(), agent);
+      return modelsOf(services, agent);
+    },
+    act: act as WindowFacing['act'],
+    archive(keys, archived) {
+      list.updateAll(keys, { archived: archived || undefined });
+      return feed.flush();
+    },
+    messages: (key, page) => history.page(key, page),
+    request: (key, requestId) => conversations.of(key).requests.get(requestId),
+    async subagentKey(key, nativeId) {
+      // A call that is still running knows its subagent only through the live agent.
+      const child = list.byNativeId(list.get(key), conversations.peek(key)?.agent?.subagentOf?.(nativeId) ?? nativeId);
+      if (!child) throw new Error('The agent has not written a transcript for this subagent.');
+      return (await announced(child)).key;
+    },
+
+    async subscribe(epoch, key, anchorId) {
+      if (!list.find(key)) await places.swept();
+      const view = new View(services, key, epoch, peer.tell.viewUpdated);
+      peer.views.set(epoch, view);
+      await view.open(anchorId);
+    },
+    unsubscribe(epoch) {
+      peer.views.get(epoch)?.dispose();
+      peer.views.delete(epoch);
+    },
+    move: (epoch, move) => peer.views.get(epoch)?.move(move) ?? null,
+
+    markers: (key) => markers.of(key),
+    cards: (key) => links.of(list.get(key)),
+    link: (key, targetKey, afterId) => links.insert(key, targetKey, afterId),
+    async syncRecords(packed) {
+      await places.swept();
+      return syncCopy(db, records, (owner) => list.owned(owner).length > 0, packed);
+    },
+  };
+}

@@ -1,0 +1,198 @@
+import type { LiveStatus } from '../../protocol/live.ts';
+import type { Answer } from '../../protocol/requests.ts';
+import type { AgentEvent, AgentSession } from '../agents/contract.ts';
+import { previewOf } from '../history/summary.ts';
+import { logError } from '../log.ts';
+import type { Holder } from '../processes/liveness.ts';
+import { throttled } from '../timing.ts';
+import type { ConversationServices } from './conversations.ts';
+import { ownerOf } from './entry.ts';
+import { Overlay } from './overlay.ts';
+import { Requests } from './requests.ts';
+import type { Caller } from './trust.ts';
+import { Turns } from './turns.ts';
+
+const NO_STATUS: LiveStatus = { controls: [], commands: [], usage: {}, tasks: [], note: null };
+const PREVIEW_MS = 300;
+
+/** Muster's hold on one conversation: the agent's process while there is one, and all that it reports. */
+export class Conversation {
+  agent?: AgentSession;
+  status = NO_STATUS;
+  /** The latest output, which is ahead of the transcript. */
+  preview?: string;
+  /** When the agent last began or ended something. */
+  activeAt = 0;
+  readonly overlay = new Overlay();
+  readonly requests = new Requests();
+  readonly turns: Turns;
+  /** The process that Muster last ran this in. The live records can lag a moment behind its end. */
+  private pid?: number;
+  private launch?: Promise<AgentSession>;
+  private stopping?: Promise<void>;
+  private allowances: unknown[] = [];
+
+  constructor(readonly key: string, private readonly services: ConversationServices) {
+    this.turns = new Turns(this, services);
+  }
+
+  get launching(): boolean {
+    return this.launch !== undefined;
+  }
+
+  get busy(): boolean {
+    return this.launching || this.turns.running || this.requests.pending.length > 0 || this.status.tasks.length > 0;
+  }
+
+  isOurs({ lineage }: Holder): boolean {
+    return lineage.some(({ pid }) => pid === this.pid);
+  }
+
+  /** However many callers ask at once, there is one launch. */
+  ensureRunning(caller: Caller): Promise<AgentSession> {
+    if (this.agent) return Promise.resolve(this.agent);
+    this.launch ??= this.start(caller).finally(() => {
+      this.launch = undefined;
+      this.changed();
+    });
+    this.changed();
+    return this.launch;
+  }
+
+  async answer(requestId: string, answer: Answer): Promise<void> {
+    await this.requests.answer(requestId, answer, async () => this.agent?.answer(requestId, answer)).finally(() => this.changed());
+  }
+
+  /** Takes effect at once in a running agent, and otherwise at the next start. */
+  async setControl(id: string, value: string): Promise<void> {
+    await (this.agent ?? (await this.launch?.catch(() => undefined)))?.setControl(id, value);
+    this.choose({ [id]: value });
+  }
+
+  /** Ends Muster's process for this conversation. A turn that was running reads as interrupted. */
+  release(): Promise<void> {
+    const stop = async (): Promise<void> => {
+      const agent = this.agent ?? (await this.launch?.catch(() => undefined));
+      if (!agent) return;
+      this.detach('Muster stopped the agent in mid-turn.');
+      await agent.stop();
+      await this.settle();
+    };
+    return (this.stopping ??= stop().finally(() => (this.stopping = undefined)));
+  }
+
+  changed(): void {
+    this.services.changes.emit('session', this.key);
+  }
+
+  private async start(caller: Caller): Promise<AgentSession> {
+    await this.stopping;
+    let session: AgentSession | undefined;
+    // What a process says after Muster has let go of it is not about this conversation any more.
+    const emit = (event: AgentEvent): void => (!session || session === this.agent ? this.take(event) : undefined);
+    try {
+      session = await this.services.launcher.launch(this.key, caller, this.allowances, emit);
+    } catch (error) {
+      this.status = NO_STATUS;
+      throw error;
+    }
+    [this.agent, this.pid, this.activeAt] = [session, session.pid, Date.now()];
+    return session;
+  }
+
+  private detach(problem: string): void {
+    this.agent = undefined;
+    this.status = { ...this.status, tasks: [], note: null };
+    this.requests.pending = [];
+    this.overlay.progress = {};
+    this.turns.cutOff(problem);
+    this.changed();
+  }
+
+  private async settle(): Promise<void> {
+    const entry = this.services.list.find(this.key);
+    if (entry) await this.services.places.freshEvidence(entry).catch(logError);
+    if (!this.agent) [this.pid, this.preview] = [undefined, undefined];
+    this.changed();
+  }
+
+  private choose(values: Record<string, string>): void {
+    const { list } = this.services;
+    if (Object.keys(values).length) list.update(this.key, { chosen: { ...list.get(this.key).chosen, ...values } });
+  }
+
+  private readonly updatePreview = throttled(PREVIEW_MS, () => {
+    const latest = this.overlay.entries.findLast(({ message }) => message.kind !== 'thinking')?.message;
+    const preview = latest && previewOf(latest.streaming && latest.text.length > 160 ? { ...latest, text: `…${latest.text.slice(-150).replace(/^\S*\s/, '')}` } : latest);
+    if (!preview || preview === this.preview || !this.agent) return;
+    this.preview = preview;
+    this.changed();
+  });
+
+  private streamed(): void {
+    this.updatePreview();
+    this.services.changes.emit('stream', this.key);
+  }
+
+  private takeStatus(change: Partial<LiveStatus>): void {
+    // A control that changes while the agent runs, as by approving a plan, must come back the same after a release.
+    const before = new Map(this.status.controls.map(({ id, value }) => [id, value]));
+    const moved = (change.controls ?? []).filter(({ id, value }) => this.agent && value && before.get(id) && before.get(id) !== value);
+    this.status = { ...this.status, ...change };
+    this.choose(Object.fromEntries(moved.map(({ id, value }) => [id, value ?? ''])));
+    if (change.controls ?? change.commands) this.services.lists.remember(this.services.list.get(this.key).agent, change);
+  }
+
+  private take(event: AgentEvent): void {
+    const { list, records } = this.services;
+    switch (event.type) {
+      case 'token':
+        this.overlay.token(event.id, event.kind, event.text);
+        return this.streamed();
+      case 'message':
+        this.overlay.put(event.message, event.replaces);
+        this.turns.sawOutput();
+        if (event.replaces) records.reanchor(ownerOf(list.get(this.key)), event.replaces, event.message.id);
+        return this.streamed();
+      case 'restarted':
+        this.overlay.drop(({ streaming }) => !!streaming);
+        return this.streamed();
+      case 'progress':
+        this.overlay.setProgress(event.callId, event.text, event.append);
+        return this.streamed();
+      case 'turnStarted':
+        this.turns.started();
+        break;
+      case 'turnEnded':
+        this.status = { ...this.status, note: null };
+        this.turns.ended(event);
+        break;
+      case 'accepted':
+        this.turns.accepted(event.promptId);
+        break;
+      case 'request':
+        this.requests.add(event.request);
+        break;
+      case 'withdrawn':
+        this.requests.remove(event.requestId);
+        break;
+      case 'status':
+        this.takeStatus(event.status);
+        break;
+      case 'allowed':
+        this.allowances = [...this.allowances, ...event.allowances];
+        break;
+      case 'switched':
+        this.overlay.drop(() => true);
+        [this.preview, this.allowances, this.status] = [undefined, [], { ...this.status, usage: {} }];
+        list.continueAs(this.key, event.id);
+        break;
+      case 'died':
+        this.detach(event.problem);
+        void this.settle();
+        break;
+    }
+    if (event.type !== 'status') this.activeAt = Date.now();
+    this.changed();
+  }
+}

@@ -1,0 +1,63 @@
+import type { Changes } from '../changes.ts';
+import { logError } from '../log.ts';
+import type { Database } from '../store/database.ts';
+import type { RecordStore } from '../store/records.ts';
+import type { AgentLists } from './agentLists.ts';
+import { Conversation } from './conversation.ts';
+import type { Launcher } from './launcher.ts';
+import type { SessionList } from './list.ts';
+import type { Places } from './places.ts';
+import type { Prompts } from './prompts.ts';
+
+export interface ConversationServices {
+  db: Database;
+  changes: Changes;
+  list: SessionList;
+  places: Places;
+  records: RecordStore;
+  prompts: Prompts;
+  lists: AgentLists;
+  launcher: Launcher;
+}
+
+/** Every conversation that this hub has opened or run. */
+export class Conversations {
+  private readonly byKey = new Map<string, Conversation>();
+
+  constructor(private readonly services: ConversationServices) {}
+
+  peek(key: string): Conversation | undefined {
+    return this.byKey.get(key);
+  }
+
+  of(key: string): Conversation {
+    this.services.list.get(key);
+    if (!this.byKey.has(key)) this.byKey.set(key, new Conversation(key, this.services));
+    return this.byKey.get(key)!;
+  }
+
+  get busy(): boolean {
+    return [...this.byKey.values()].some(({ busy }) => busy);
+  }
+
+  /** After the last hub ended, nothing runs until the person says so. */
+  recover(): void {
+    const { db, list, prompts } = this.services;
+    db.transaction(() => {
+      for (const key of prompts.keysWithQueues()) prompts.holdAll(key, true);
+      for (const { key, turnStartedAt: at } of list.all()) {
+        const text = "Muster's background process ended in mid-turn. The conversation is saved; continue to pick up where it stopped.";
+        if (at) list.update(key, { turnStartedAt: undefined, problem: { reason: 'interrupted', text, at } });
+      }
+    });
+  }
+
+  async reconcile(): Promise<void> {
+    const { list, prompts } = this.services;
+    for (const key of prompts.keysWithQueues()) if (list.find(key)) await this.of(key).turns.reconcile().catch(logError);
+  }
+
+  async releaseAll(): Promise<void> {
+    await Promise.all([...this.byKey.values()].map((conversation) => conversation.release().catch(logError)));
+  }
+}

@@ -1,0 +1,55 @@
+import type { SessionId } from '../../protocol/session.ts';
+import type { Problem } from '../../protocol/view.ts';
+import type { TranscriptRef } from '../history/readerProtocol.ts';
+import type { Summary } from '../history/summary.ts';
+
+/** What Muster stores about one session. */
+export interface Entry {
+  key: string;
+  agent: string;
+  /** The agent's own id, once confirmed. */
+  nativeId?: string;
+  host?: string;
+  place?: string;
+  workdir: string;
+  project: string;
+  worktree?: string;
+  createdAt: number;
+  /** When Muster last saw its transcript. */
+  observedAt: number;
+  /** Absent until the agent has written a transcript. */
+  summary?: Summary;
+  stamp?: string;
+  missing?: boolean;
+
+  /** Muster has run it, so it is no script, whatever the transcript says. */
+  ours?: boolean;
+  name?: string;
+  /** Titles it until the transcript does. */
+  opening?: string;
+  archived?: boolean;
+  /** The values that the person chose, by control id. */
+  chosen?: Record<string, string>;
+  /** Set while Muster runs a turn, so that a turn cut off by a crash is known afterwards. */
+  turnStartedAt?: number;
+  turnEndedAt?: number;
+  problem?: Problem;
+  /** Turns that finished before this time have been seen. */
+  seenAt?: number;
+  /** Problems from before this time no longer count. */
+  dismissedAt?: number;
+  /** The conversation that took over after /clear. */
+  continuedIn?: string;
+}
+
+/** How durable records name a conversation: without the host, and by key until it has an id. */
+export const ownerOf = ({ agent, nativeId, key }: Pick<Entry, 'agent' | 'nativeId' | 'key'>): string =>
+  nativeId ? `${agent}:${nativeId}` : `muster:${key}`;
+
+export const idOf = (entry: Pick<Entry, 'agent' | 'nativeId' | 'key' | 'host'>): SessionId =>
+  ownerOf(entry) + (entry.host ? `@${entry.host}` : '');
+
+export const refOf = ({ place, nativeId }: Entry): TranscriptRef | undefined => (place && nativeId ? { place, id: nativeId } : undefined);
+
+export const titleOf = ({ name, summary, opening }: Entry): string =>
+  name ?? summary?.name ?? summary?.title ?? summary?.firstPrompt ?? opening ?? summary?.firstCommand ?? (summary ? 'Untitled' : 'New Session');

@@ -1,0 +1,93 @@
+import { musterCommand } from '../../protocol/commands.ts';
+import type { Handlers, SessionIntent } from '../../protocol/intents.ts';
+import { LIMITS } from '../../protocol/limits.ts';
+import { type Prompt, promptRefusal } from '../../protocol/live.ts';
+import type { Services } from '../services.ts';
+import { runCommand } from './commands.ts';
+import type { Conversation } from './conversation.ts';
+import { checkedTitle, loadLists } from './create.ts';
+import { previewRewind, resend } from './rewind.ts';
+import type { Caller } from './trust.ts';
+import { readOnlyReason } from './viewFields.ts';
+
+const CONTINUE = 'Continue from where you left off.';
+
+export interface Acting {
+  services: Services;
+  caller: Caller;
+  key: string;
+  conversation: Conversation;
+  /** A script asks, and not the composer. */
+  unattended: boolean;
+}
+
+function checkPrompt(prompt: Prompt): void {
+  const refusal = promptRefusal(prompt);
+  if (refusal) throw new Error(refusal);
+}
+
+async function send(acting: Acting, { now, ...prompt }: Prompt & { now?: boolean }): Promise<void> {
+  const { services, caller, key, conversation, unattended } = acting;
+  checkPrompt(prompt);
+  const command = musterCommand(prompt.text);
+  if (command) return runCommand(acting, command, prompt);
+  // A script gets a failed launch as its error. A person gets it beside their prompt, which stays queued.
+  if (unattended) await conversation.ensureRunning(caller);
+  const refusal = readOnlyReason(services.rows.of(services.list.get(key)));
+  if (refusal) throw new Error(refusal);
+  const steers = now && conversation.turns.running;
+  const { id } = conversation.turns.submit(caller, prompt, { fromDraft: !unattended });
+  if (steers) await conversation.turns.sendNow(caller, id);
+}
+
+export const sessionHandlers: Handlers<SessionIntent, Acting> = {
+  send,
+  saveDraft: ({ services, key }, { text, images }) =>
+    services.prompts.saveDraft(key, { text: text?.slice(0, LIMITS.promptCharacters * 10), images: images?.slice(0, LIMITS.imagesPerPrompt) }),
+  interrupt: ({ conversation }) => conversation.turns.interrupt(),
+  continueTurn({ conversation: { turns }, caller }) {
+    if (!turns.running) turns.submit(caller, { text: CONTINUE, images: [] }, { first: true });
+  },
+  dismissProblem: ({ services, key }) => void services.list.update(key, { problem: undefined, dismissedAt: Date.now(), seenAt: Date.now() }),
+  answer: ({ conversation }, { requestId, answer }) => conversation.answer(requestId, answer),
+
+  editQueued({ services, key, conversation }, { id, text }) {
+    checkPrompt({ ...conversation.turns.editable(id), text });
+    services.prompts.patch(key, id, { text });
+  },
+  removeQueued: ({ services, key, conversation }, { id }) => services.prompts.remove(key, conversation.turns.editable(id).id),
+  sendQueuedNow: ({ conversation, caller }, { id }) => conversation.turns.sendNow(caller, id),
+  resumeQueue: ({ conversation, caller }) => conversation.turns.resume(caller),
+
+  setControl({ services, key, conversation }, { id, value }) {
+    const { controls } = conversation.agent ? conversation.status : services.lists.of(services.list.get(key).agent);
+    const listed = controls.find((control) => control.id === id)?.options.some((option) => option.value === value);
+    if (!listed) throw new Error(`The agent does not offer "${value}" for ${id}.`);
+    return conversation.setControl(id, value);
+  },
+  async loadControls({ services, caller, key, conversation }) {
+    await loadLists(services, caller, services.list.get(key).agent);
+    conversation.changed();
+  },
+  async stopTask({ conversation: { agent, status } }, { id }) {
+    if (status.tasks.some((task) => task.id === id)) await agent?.stopTask?.(id);
+  },
+  previewRewind: (acting, { messageId }) => previewRewind(acting, messageId),
+  resend(acting, { messageId, text, restoreFiles }) {
+    checkPrompt({ text, images: [] });
+    return resend(acting, messageId, text, restoreFiles);
+  },
+  rename: ({ services, key }, { title }) => void services.list.update(key, { name: checkedTitle(title) }),
+
+  message: ({ services, key }, { id }) => services.history.message(key, id),
+  earlierPrompt: ({ services, key }, { back }) => services.history.earlierPrompt(key, back),
+  find({ services: { history, places }, key }, { query }) {
+    const ref = history.ref(key);
+    return ref ? places.reader.find(ref, query) : { ids: [], more: false };
+  },
+
+  createMarker: ({ services, key }, fields) => services.markers.create(key, fields, 'user'),
+  updateMarker: ({ services, key }, { id, patch }) => services.markers.update(key, id, patch),
+  deleteMarker: ({ services, key }, { id }) => services.markers.delete(key, id),
+  removeCard: ({ services, key }, { id }) => services.links.remove(key, id),
+};

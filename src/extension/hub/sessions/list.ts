@@ -1,0 +1,141 @@
+import { hash } from 'node:crypto';
+import { nanoid } from 'nanoid';
+import { defined } from '../../protocol/json.ts';
+import type { Changes } from '../changes.ts';
+import type { Found } from '../history/catalog.ts';
+import type { Project } from '../history/projects.ts';
+import { type Place, placeId } from '../history/readerProtocol.ts';
+import { Collection, type Database } from '../store/database.ts';
+import type { RecordStore } from '../store/records.ts';
+import { type Entry, idOf, ownerOf } from './entry.ts';
+
+const termsOf = (entry: Entry): string[] =>
+  entry.summary?.parentId ? [ownerOf(entry), `child of ${entry.agent}:${entry.summary.parentId}`] : [ownerOf(entry)];
+
+/** The durable list of sessions. */
+export class SessionList {
+  private readonly entries: Collection<Entry>;
+
+  constructor(private readonly db: Database, private readonly records: RecordStore, private readonly changes: Changes) {
+    this.entries = new Collection<Entry>(db, 'sessions', termsOf, ({ key, agent, workdir }) => !!key && !!agent && !!workdir);
+  }
+
+  all(): Entry[] {
+    return this.entries.all();
+  }
+
+  find(key: string): Entry | undefined {
+    return this.entries.get(key);
+  }
+
+  get(key: string): Entry {
+    const entry = this.find(key);
+    if (!entry) throw new Error('Muster does not have this session.');
+    return entry;
+  }
+
+  /** The sessions that a durable name stands for: one for each machine that has it, this one first. */
+  owned(owner: string): Entry[] {
+    return this.entries.find(owner).toSorted((a, b) => Number(!!a.host) - Number(!!b.host));
+  }
+
+  byNativeId({ agent, host }: Pick<Entry, 'agent' | 'host'>, nativeId: string): Entry | undefined {
+    return this.entries.find(`${agent}:${nativeId}`).find((entry) => entry.host === host);
+  }
+
+  children(entry: Entry): Entry[] {
+    return this.entries.find(`child of ${ownerOf(entry)}`).filter(({ host }) => host === entry.host);
+  }
+
+  add(fields: Omit<Entry, 'key' | 'createdAt' | 'observedAt'>): Entry {
+    return this.put({ ...fields, key: nanoid(), createdAt: Date.now(), observedAt: Date.now() });
+  }
+
+  update(key: string, patch: Partial<Entry>): Entry {
+    return this.put({ ...this.get(key), ...patch });
+  }
+
+  updateAll(keys: string[], patch: Partial<Entry>): void {
+    this.db.transaction(() => keys.forEach((key) => this.update(key, patch)));
+  }
+
+  delete(key: string): void {
+    this.entries.set(key, undefined);
+    this.changes.emit('session', key);
+  }
+
+  /** Gives a session the id that its agent confirmed. Its markers and cards follow. */
+  bind(key: string, nativeId: string, place: string): void {
+    const entry = this.get(key);
+    if (entry.nativeId === nativeId) return void this.update(key, { ours: true });
+    this.db.transaction(() => {
+      // The sweep may have met the transcript first.
+      const twin = this.byNativeId(entry, nativeId);
+      if (twin) this.delete(twin.key);
+      const bound = this.update(key, { nativeId, place, ours: true, summary: twin?.summary, stamp: twin?.stamp });
+      this.records.rebind(ownerOf(entry), ownerOf(bound));
+    });
+    this.changes.emit('transcript', key);
+  }
+
+  /**
+   * The process under `key` now runs a new conversation. The key, and with it the tab, the draft and the queue, goes
+   * to that one. The old conversation keeps its markers and cards, under a new key.
+   */
+  continueAs(key: string, nativeId: string): void {
+    const old = this.get(key);
+    const { agent, place = '', workdir, project, worktree, chosen, turnStartedAt } = old;
+    this.db.transaction(() => {
+      if (old.summary || old.opening) {
+        this.put({ key, agent, workdir, project, worktree, chosen, turnStartedAt, createdAt: Date.now(), observedAt: Date.now() });
+        this.put({ ...old, key: nanoid(), turnStartedAt: undefined, continuedIn: `${agent}:${nativeId}` });
+      }
+      this.bind(key, nativeId, place);
+    });
+    this.changes.emit('records', ownerOf(old), '');
+  }
+
+  found(place: Place, batch: (Found & Project)[]): void {
+    const { agent, host } = place;
+    let discovered = false;
+    this.db.transaction(() => {
+      for (const { id, stamp, summary: fresh, modifiedAt, project, worktree } of batch) {
+        const known = this.byNativeId(place, id);
+        discovered ||= !known;
+        // A title is not always within the two ends of a file that a summary reads.
+        const titles = { name: known?.summary?.name, title: known?.summary?.title };
+        const summary = { ...defined(titles), updatedAt: modifiedAt, ...defined(fresh) };
+        const key = known?.key ?? this.keyFor(idOf({ key: '', agent, nativeId: id, host }));
+        const createdAt = known?.createdAt ?? fresh.createdAt ?? modifiedAt;
+        const seen = { place: placeId(place), observedAt: Date.now(), missing: undefined, summary, stamp };
+        // A deleted worktree no longer says which repository it belonged to.
+        const folder = known?.worktree && !worktree ? known : { project, worktree };
+        this.put({ ...known, ...seen, key, agent, host, nativeId: id, createdAt, workdir: fresh.workdir, project: folder.project, worktree: folder.worktree });
+        this.changes.emit('transcript', key);
+      }
+    });
+    if (discovered) this.changes.emit('discovered');
+  }
+
+  /** Their transcripts are gone. They stay in the list. */
+  lost(place: Place, ids: string[], lastSeenAt: number): void {
+    this.db.transaction(() => {
+      for (const entry of ids.flatMap((id) => this.byNativeId(place, id) ?? [])) {
+        this.update(entry.key, { missing: true, stamp: undefined, observedAt: Math.max(entry.observedAt, lastSeenAt) });
+        this.changes.emit('transcript', entry.key);
+      }
+    });
+  }
+
+  /** Derived from the id where it can be, so that open tabs outlive even the database. */
+  private keyFor(id: string): string {
+    const key = hash('sha256', id, 'base64url').slice(0, 21);
+    return this.find(key) ? nanoid() : key;
+  }
+
+  private put(entry: Entry): Entry {
+    this.entries.set(entry.key, entry);
+    this.changes.emit('session', entry.key);
+    return entry;
+  }
+}

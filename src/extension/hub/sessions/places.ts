@@ -1,0 +1,143 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Worker } from 'node:worker_threads';
+import { type Remote, remote, serve } from '../../protocol/rpc.ts';
+import type { Coverage } from '../../protocol/session.ts';
+import type { Changes } from '../changes.ts';
+import { type Place, placeId, type ReaderEvents, type ReaderMethods } from '../history/readerProtocol.ts';
+import { logError } from '../log.ts';
+import type { Holder, Liveness } from '../processes/liveness.ts';
+import { connectPort, startWorker, type WorkerData } from '../workers.ts';
+import type { Entry } from './entry.ts';
+import type { SessionList } from './list.ts';
+
+/** Windows need to hear of a check that found nothing new only often enough to know that the hub is looking. */
+const REPORT_CHECK_MS = 10_000;
+
+interface Watched {
+  place: Place;
+  coverage: Coverage;
+  liveness?: Liveness;
+  checkedOnce: PromiseWithResolvers<void>;
+  swept: Promise<void>;
+}
+
+/** What the live records say about one conversation. */
+export interface Evidence {
+  holders: Holder[];
+  /** What could not be read. Without a doubt and without a holder, the conversation is stopped. */
+  doubt?: string;
+}
+
+/** The agents' folders under watch. Runs the reader worker, and keeps the list in step with what it finds. */
+export class Places {
+  reader!: Remote<ReaderMethods>;
+  private worker!: Worker;
+  private readonly watched = new Map<string, Watched>();
+  private disposed = false;
+
+  constructor(private readonly workerData: WorkerData, private readonly list: SessionList, private readonly changes: Changes) {
+    this.start();
+  }
+
+  /** Resolves once the live records have been read, without which every row would be unknown. */
+  watch(place: Place): Promise<void> {
+    const id = placeId(place);
+    if (!this.watched.has(id)) {
+      const coverage = { place: id, agent: place.agent, host: place.host, listedAt: null, checkedAt: null, sessions: 0, pending: 0, problems: [] };
+      this.watched.set(id, { place, coverage, checkedOnce: Promise.withResolvers(), swept: this.observe(place) });
+    }
+    return this.watched.get(id)!.checkedOnce.promise;
+  }
+
+  has(place: string | undefined): boolean {
+    return this.watched.has(place ?? '');
+  }
+
+  coverage(): Coverage[] {
+    return [...this.watched.values()].map(({ coverage }) => coverage);
+  }
+
+  /** Waits for the first sweep of this machine. Other machines must delay nothing. */
+  async swept(): Promise<void> {
+    await Promise.all([...this.watched.values()].filter(({ place }) => !place.host).map(({ swept }) => swept));
+  }
+
+  async sweep(): Promise<void> {
+    await Promise.all([...this.watched.keys()].map((id) => this.reader.sweep(id)));
+  }
+
+  evidence({ place, nativeId }: Entry): Evidence {
+    if (!place || !nativeId) return { holders: [] };
+    const watched = this.watched.get(place);
+    if (!watched?.liveness) {
+      return { holders: [], doubt: watched ? "The agent's live records have not been read yet." : 'No open window has Muster read the folder that holds this transcript.' };
+    }
+    const { holders, doubts } = watched.liveness;
+    return { holders: holders.filter(({ id }) => id === nativeId), doubt: doubts.find(({ id = nativeId }) => id === nativeId)?.note };
+  }
+
+  /** The evidence of this moment, for just before acting. */
+  async freshEvidence(entry: Entry): Promise<Evidence> {
+    if (entry.place && this.has(entry.place)) await this.reader.check(entry.place);
+    return this.evidence(entry);
+  }
+
+  async dispose(): Promise<void> {
+    this.disposed = true;
+    await this.worker.terminate();
+  }
+
+  private start(): void {
+    this.worker = startWorker('reader.cjs', this.workerData);
+    const connection = connectPort(this.worker);
+    this.reader = remote<ReaderMethods>(connection);
+    serve(connection, () => this.events, logError);
+    connection.listen();
+    this.worker.on('error', logError).on('exit', () => {
+      connection.dispose();
+      setTimeout(() => {
+        if (this.disposed) return;
+        this.start();
+        for (const watched of this.watched.values()) watched.swept = this.observe(watched.place);
+      }, 1000);
+    });
+  }
+
+  private observe(place: Place): Promise<void> {
+    const id = placeId(place);
+    const stamps = this.list.all().flatMap(({ place: at, nativeId, stamp }): [string, string][] => (at === id && nativeId && stamp ? [[nativeId, stamp]] : []));
+    return this.reader.observe(place, stamps).catch(logError);
+  }
+
+  private readonly events: ReaderEvents = {
+    found: (id, batch) => this.with(id, ({ place }) => this.list.found(place, batch)),
+    lost: (id, ids) => this.with(id, ({ place, coverage }) => this.list.lost(place, ids, coverage.listedAt ?? 0)),
+    covered: (id, state) => this.with(id, (watched) => this.cover(watched, state)),
+    checked: (id, liveness, at) => this.with(id, (watched) => this.checked(watched, liveness, at)),
+  };
+
+  private with(id: string, work: (watched: Watched) => void): void {
+    const watched = this.watched.get(id);
+    if (watched) work(watched);
+  }
+
+  private cover(watched: Watched, change: Partial<Coverage>): void {
+    const before = watched.coverage;
+    watched.coverage = { ...before, ...change };
+    if (!isDeepStrictEqual(before, watched.coverage)) this.changes.emit('coverage');
+  }
+
+  private checked(watched: Watched, liveness: Liveness, at: number): void {
+    const before = watched.liveness;
+    const changed = !isDeepStrictEqual(before, liveness);
+    watched.liveness = liveness;
+    watched.checkedOnce.resolve();
+    if (changed || at - (watched.coverage.checkedAt ?? 0) > REPORT_CHECK_MS) this.cover(watched, { checkedAt: at });
+    if (!changed) return;
+    const named = [before, liveness].flatMap((each) => (each ? [...each.holders, ...each.doubts].map(({ id }) => id) : [undefined]));
+    const affected = named.includes(undefined)
+      ? this.list.all().filter(({ place }) => place === watched.coverage.place)
+      : [...new Set(named)].flatMap((id) => this.list.byNativeId(watched.place, id!) ?? []);
+    for (const { key } of affected) this.changes.emit('session', key);
+  }
+}

@@ -1,0 +1,72 @@
+import { defined } from '../../protocol/json.ts';
+import type { SessionRow } from '../../protocol/session.ts';
+import { Table } from '../store/database.ts';
+import type { Conversations, ConversationServices } from './conversations.ts';
+import { type Entry, idOf, ownerOf, titleOf } from './entry.ts';
+import { type Facts, factsOf, isScripted, type Observations, subagentFacts } from './facts.ts';
+
+/** A session as windows see it, put together from the stored entry and all that is live. */
+export class Rows {
+  private readonly watchingSince: number;
+
+  constructor(private readonly services: ConversationServices, private readonly conversations: Conversations) {
+    const { db, list, changes, records } = services;
+    const state = new Table<number>(db, 'state');
+    this.watchingSince = state.get('first run') ?? Date.now();
+    if (!state.get('first run')) state.set('first run', this.watchingSince);
+    changes.on('records', (owner) => list.owned(owner).forEach(({ key }) => changes.emit('session', key)));
+    changes.on('session', (key) => {
+      const entry = list.find(key);
+      for (const child of entry && !entry.summary?.parentId ? list.children(entry) : []) if (child.summary?.turn === 'open') changes.emit('session', child.key);
+    });
+    // A card that named an unknown session may now have one.
+    changes.on('discovered', () => {
+      for (const owner of records.ownersOfCards()) for (const { key } of list.owned(owner)) changes.emit('session', key);
+    });
+  }
+
+  observations(entry: Entry): Observations {
+    const conversation = this.conversations.peek(entry.key);
+    const { holders, doubt } = this.services.places.evidence(entry);
+    const live = conversation?.agent && { inTurn: conversation.turns.running, request: conversation.requests.pending[0], at: conversation.activeAt };
+    // After /clear, the live records can name the old conversation for a moment longer.
+    const successor = entry.continuedIn ? this.services.list.owned(entry.continuedIn)[0] : undefined;
+    const ours = [conversation, successor && this.conversations.peek(successor.key)];
+    const others = holders.filter((holder) => !ours.some((each) => each?.isOurs(holder)));
+    return { entry, holders: others, doubt, live, launching: conversation?.launching, watchingSince: this.watchingSince };
+  }
+
+  facts(entry: Entry): Facts {
+    const parentId = entry.summary?.parentId;
+    if (!parentId) return factsOf(this.observations(entry));
+    const parent = this.services.list.byNativeId(entry, parentId);
+    return subagentFacts(entry, parent && factsOf(this.observations(parent)));
+  }
+
+  of(entry: Entry): SessionRow {
+    const { list, records, prompts } = this.services;
+    const { key, agent, host, place, workdir, project, worktree, summary, createdAt, observedAt, missing, archived } = entry;
+    const conversation = this.conversations.peek(key);
+    const { problem: _, ...facts } = this.facts(entry);
+    const owner = ownerOf(entry);
+    const cards = records.cards(owner);
+    const hasContent = summary ?? entry.name ?? entry.opening ?? conversation?.agent ?? (cards.length > 0 || prompts.has(key) || records.cardsTo(owner).length > 0);
+    return defined({
+      ...facts,
+      key, agent, host, place, workdir, project, worktree, createdAt, observedAt, missing, archived,
+      id: entry.nativeId ? idOf(entry) : null,
+      title: titleOf(entry),
+      branch: summary?.branch,
+      preview: (facts.activity.value === 'active' ? conversation?.preview : undefined) ?? summary?.preview ?? conversation?.preview ?? null,
+      updatedAt: Math.max(summary?.updatedAt ?? createdAt, entry.turnStartedAt ?? 0),
+      work: { value: 'unknown', at: null },
+      request: conversation?.requests.pending[0],
+      blank: hasContent ? undefined : true,
+      scripted: isScripted(entry) || undefined,
+      parent: summary?.parentId && idOf({ ...entry, nativeId: summary.parentId }),
+      continuedIn: entry.continuedIn && list.owned(entry.continuedIn)[0]?.key,
+      markers: records.markers(owner).length,
+      links: cards.flatMap(({ value }) => list.owned(value.sessionId)[0]?.key ?? []),
+    });
+  }
+}

@@ -1,0 +1,45 @@
+import type { Control } from '../../protocol/live.ts';
+import type { SessionRow } from '../../protocol/session.ts';
+import type { ViewFields } from '../../protocol/view.ts';
+import type { Placer } from '../markers/markers.ts';
+import type { Services } from '../services.ts';
+import type { Entry } from './entry.ts';
+
+/** Why nothing can be typed into a session, if nothing can. */
+export function readOnlyReason({ host, parent, owner, process }: SessionRow): string | null {
+  if (host) return `This conversation is on ${host}, where Muster only observes.`;
+  if (parent) return 'This is a subagent. It takes its prompts from the session that started it.';
+  if (owner === 'other') return `${process.note}. Muster follows it here, and leaves the writing to that process.`;
+  if (process.value === 'unknown') return `Muster cannot tell whether it is safe to write here. ${process.note}`;
+  return process.value === 'unavailable' ? (process.note ?? null) : null;
+}
+
+/** Without a process nothing is in force, so a control shows only what the person chose for the next start. */
+const asChosen = (controls: Control[], chosen: Entry['chosen']): Control[] => controls.map((control) => ({ ...control, value: chosen?.[control.id] ?? null }));
+
+/** Everything that a conversation page shows besides its messages. */
+export function viewFields(services: Services, entry: Entry, loaded: Pick<ViewFields, 'extent' | 'rail'>, place: Placer): ViewFields {
+  const { rows, agents, prompts, lists, markers, links, records } = services;
+  const { agent, status, requests, turns, overlay } = services.conversations.of(entry.key);
+  const session = rows.of(entry);
+  const draft = prompts.draft(entry.key);
+  const known = lists.of(entry.agent);
+  return {
+    ...status,
+    ...loaded,
+    session,
+    agents: agents.all().map(({ info }) => info),
+    controls: agent ? status.controls : asChosen(known.controls, entry.chosen),
+    commands: agent ? status.commands : known.commands,
+    requests: requests.pending,
+    queue: turns.waiting.map(({ id, text, held, steering, images }) => ({ id, text, held, steering, imageCount: images.length })),
+    draftText: draft.text,
+    draftImages: draft.images,
+    problem: (!turns.running && rows.facts(entry).problem) || null,
+    readOnly: readOnlyReason(session),
+    progress: overlay.progress,
+    markers: markers.placed(entry, place),
+    cards: links.placed(entry, place),
+    revision: records.revision,
+  };
+}

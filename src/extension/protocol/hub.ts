@@ -1,0 +1,111 @@
+// The contract between a window and the hub.
+import type { Args, Move, Result, SessionIntent } from './intents.ts';
+import type { LinkCard } from './links.ts';
+import type { Option } from './live.ts';
+import type { PlacedMarker } from './markers.ts';
+import type { Message } from './message.ts';
+import type { PendingRequest } from './requests.ts';
+import type { Remote } from './rpc.ts';
+import type { AgentInfo, Coverage, SessionRow } from './session.ts';
+import type { Update } from './view.ts';
+
+/** Raise this with any change that an older window or hub could not follow. `hello` and `retire` never change. */
+export const PROTOCOL = 1;
+export const ENDPOINT_FILE = 'hub.json';
+
+export const HUB_EXIT = { failed: 1, anotherRuns: 3 } as const;
+
+export interface Endpoint {
+  socket: string;
+  secret: string;
+  pid: number;
+}
+
+export interface Build {
+  protocol: number;
+  version: string;
+  builtAt: number;
+}
+
+export const isNewer = (a: Build, b: Build): boolean =>
+  (a.version.localeCompare(b.version, 'en', { numeric: true }) || a.builtAt - b.builtAt) > 0;
+
+export interface Settings {
+  /** The configured program of each built-in agent, by agent name. */
+  paths: Record<string, string>;
+  graceSeconds: number;
+}
+
+/** What a launch takes from the window that asks for it. */
+export interface WindowContext {
+  env: Record<string, string>;
+  settings: Settings;
+  trusted: boolean;
+  folders: string[];
+}
+
+export interface NewSession {
+  agent: string;
+  workdir: string;
+  model?: string;
+  title?: string;
+}
+
+export interface ListChange {
+  rows?: SessionRow[];
+  removed?: string[];
+  coverage?: Coverage[];
+  agents?: AgentInfo[];
+}
+
+/** A script cannot answer a dialog, so its calls are refused where a person would be asked. */
+export interface Manner {
+  unattended?: boolean;
+}
+
+export interface HubMethods {
+  hello(secret: string): Build;
+  /** Makes way for a newer hub: once no turn is running, or at once. */
+  retire(now: boolean): void;
+  /** Sends the list in chunks through `listChanged`, then resolves with anything that the person must be told. */
+  attach(context: WindowContext): string[];
+  setContext(context: WindowContext): void;
+  /** Resolves once every agent's folder has been read, and all changes have been sent. */
+  settled(): void;
+  checkAgain(): void;
+
+  createBlank(options: NewSession): SessionRow;
+  createSession(options: NewSession & { prompt: string }, manner: Manner): SessionRow;
+  /** The models that the agent last listed. `load` runs it briefly to ask. */
+  models(agent: string, load: boolean): Option[];
+  act<N extends SessionIntent>(key: string, name: N, args: Args<N>, manner?: Manner): Result<N>;
+  archive(keys: string[], archived: boolean): void;
+  messages(key: string, page: { from?: number; count?: number }): { total: number; messages: Message[] };
+  request(key: string, requestId: string): PendingRequest;
+  subagentKey(key: string, nativeId: string): string;
+
+  subscribe(epoch: string, key: string, anchorId?: string): void;
+  unsubscribe(epoch: string): void;
+  move(epoch: string, move: Move): string | null;
+
+  markers(key: string): PlacedMarker[];
+  cards(key: string): LinkCard[];
+  link(key: string, targetKey: string, afterId?: string): LinkCard;
+  /** Joins the window's packed copy of markers and cards with the hub's. Null means that the copy is up to date. */
+  syncRecords(packed: string | undefined): string | null;
+}
+
+/** `Remote` would lose the tie between an intent and its result. */
+export type Hub = Omit<Remote<HubMethods>, 'act'> & {
+  act<N extends SessionIntent>(key: string, name: N, args: Args<N>, manner?: Manner): Promise<Result<N>>;
+};
+
+export interface WindowMethods {
+  /** Answered only while the workbench itself is there. */
+  ping(): void;
+  listChanged(change: ListChange): void;
+  viewUpdated(update: Update): void;
+  recordsChanged(): void;
+  retiring(): void;
+  confirmTrust(folder: string): boolean;
+}

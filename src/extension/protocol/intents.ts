@@ -1,0 +1,117 @@
+// Everything that a conversation page may ask for. Pages send ids and intents: never a program or a folder.
+import * as z from 'zod';
+import type { Marker } from './markers.ts';
+import type { Message } from './message.ts';
+import { answerSchema } from './requests.ts';
+import type { Update } from './view.ts';
+
+const id = z.string().min(1).max(500);
+const none = z.object({});
+const prompt = z.object({ text: z.string(), images: z.array(z.object({ mediaType: z.string(), data: z.base64() })) });
+const markerFields = z.object({ kind: z.string(), name: z.string(), body: z.string(), color: z.string() }).partial();
+
+/** Moves of the stretch of messages that one view has loaded. */
+export const moveSchema = z.union([
+  z.object({ to: z.enum(['older', 'newer', 'latest']) }),
+  z.object({ to: z.literal('message'), id }),
+  z.object({ to: z.literal('position'), position: z.int().min(0) }),
+]);
+export type Move = z.infer<typeof moveSchema>;
+
+/** Carried out by the hub, on one session. */
+export const sessionIntents = {
+  send: prompt.extend({ now: z.boolean().optional() }),
+  saveDraft: prompt.partial(),
+  interrupt: none,
+  continueTurn: none,
+  dismissProblem: none,
+  answer: z.object({ requestId: id, answer: answerSchema }),
+  editQueued: z.object({ id, text: z.string() }),
+  removeQueued: z.object({ id }),
+  sendQueuedNow: z.object({ id }),
+  resumeQueue: none,
+  setControl: z.object({ id, value: id }),
+  loadControls: none,
+  stopTask: z.object({ id }),
+  previewRewind: z.object({ messageId: id }),
+  resend: z.object({ messageId: id, text: z.string(), restoreFiles: z.boolean() }),
+  rename: z.object({ title: z.string() }),
+  message: z.object({ id }),
+  /** The last prompt is 0 back. */
+  earlierPrompt: z.object({ back: z.int().min(0) }),
+  find: z.object({ query: z.string().min(1).max(1000) }),
+  createMarker: markerFields.extend({ kind: z.string(), messageId: id, endMessageId: id.optional() }),
+  updateMarker: z.object({ id, patch: markerFields }),
+  deleteMarker: z.object({ id }),
+  removeCard: z.object({ id }),
+};
+
+/** Carried out by the window that shows the page. */
+export const windowIntents = {
+  subscribe: z.object({ anchorId: id.optional() }),
+  move: moveSchema,
+  /** Where the person is, for a drop that has no pointer position. */
+  report: z.object({ middleId: id.optional(), following: z.boolean() }),
+  openReference: z.object({ path: z.string().max(4096), line: z.int().min(1).optional(), column: z.int().min(1).optional() }),
+  openLink: z.object({ url: z.url({ protocol: /^(https?|mailto)$/ }) }),
+  openDiff: z.object({ messageId: id.optional(), requestId: id.optional(), index: z.int().min(0) }),
+  openOutput: z.object({ messageId: id }),
+  openSession: z.object({ key: id, beside: z.boolean().optional() }),
+  openSubagent: z.object({ id }),
+  completeFile: z.object({ query: z.string().max(500) }),
+  copy: z.object({ text: z.string() }),
+  dropSessions: z.object({ uris: z.array(z.string().max(4096)).max(500), afterId: id.optional() }),
+  run: z.object({ action: z.enum(['rename', 'export']) }),
+};
+
+interface Results {
+  previewRewind: RewindPreview;
+  message: Message;
+  earlierPrompt: string | null;
+  find: { ids: string[]; more: boolean };
+  createMarker: Marker;
+  updateMarker: Marker;
+  /** The id of the message that the move was to, or null if there is none. */
+  move: string | null;
+  completeFile: string[];
+}
+
+export interface RewindPreview {
+  /** The files that the agent can put back, or null if it keeps no copies. */
+  files: string[] | null;
+}
+
+type Schemas = typeof sessionIntents & typeof windowIntents;
+export type IntentName = keyof Schemas;
+export type SessionIntent = keyof typeof sessionIntents;
+export type WindowIntent = keyof typeof windowIntents;
+export type Args<N extends IntentName> = z.infer<Schemas[N]>;
+export type Result<N extends IntentName> = N extends keyof Results ? Results[N] : void;
+export type Handlers<N extends IntentName, Context> = {
+  [K in N]: (context: Context, args: Args<K>) => Result<K> | Promise<Result<K>>;
+};
+
+export const pageMessageSchema = z.object({ call: z.int(), name: z.string(), args: z.unknown() });
+
+/** Checks `args` against `schema`, with an error that a person can read. */
+export function checked<T>(schema: z.ZodType<T>, args: unknown): T {
+  const result = schema.safeParse(args);
+  if (result.success) return result.data;
+  throw new Error(result.error.issues.map((issue) => `${issue.path.join('.') || 'input'}: ${issue.message}`).join('; '));
+}
+
+/** Things that the window asks a page to do. */
+export type Effect =
+  | { type: 'resubscribe' }
+  | { type: 'jump'; messageId: string }
+  | { type: 'insert'; text: string }
+  | { type: 'focusComposer' }
+  | { type: 'find' }
+  | { type: 'addMarker'; messageId?: string }
+  | { type: 'revealCard'; id: string };
+
+export type HostMessage =
+  | { type: 'update'; update: Update }
+  | { type: 'reply'; call: number; result?: unknown; error?: string }
+  | { type: 'offline'; reason: string | null }
+  | Effect;

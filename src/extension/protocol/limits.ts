@@ -1,0 +1,19 @@
+const MB = 1024 * 1024;
+
+/** Every limit that a person can meet. docs/limits.md states each one. */
+export const LIMITS = {
+  promptCharacters: 1_000_000,
+  imageBytes: 5 * MB,
+  imagesPerPrompt: 10,
+  queuedPrompts: 100,
+  titleCharacters: 200,
+  markerNameCharacters: 200,
+  markerNoteCharacters: 10_000,
+  recordBytes: 64 * MB,
+  compressedTranscriptBytes: 512 * MB,
+  outputBytes: 8 * MB,
+  findHits: 10_000,
+  messagesPerPage: 100_000,
+} as const;
+
+export const megabytes = (bytes: number): string => `${Math.round((bytes / MB) * 10) / 10} MB`;

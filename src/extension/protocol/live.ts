@@ -1,0 +1,76 @@
+import { LIMITS, megabytes } from './limits.ts';
+import type { Image } from './message.ts';
+import { count } from './text.ts';
+
+export interface Prompt {
+  text: string;
+  images: Required<Image>[];
+}
+
+export interface QueuedPrompt extends Prompt {
+  id: string;
+  /** Waits for the person: after an interrupt, a failure or a crash. */
+  held?: boolean;
+  /** Handed to the agent, which has not yet confirmed it. */
+  sent?: boolean;
+}
+
+export interface Option {
+  value: string;
+  label: string;
+  description?: string;
+}
+
+/** A setting of a session, with the options that its agent lists. `model`, `effort` and `mode` are the usual ids. */
+export interface Control {
+  id: string;
+  label: string;
+  value: string | null;
+  options: Option[];
+}
+
+export interface SlashCommand {
+  name: string;
+  description: string;
+  hint?: string;
+  needsTerminal?: boolean;
+}
+
+export interface Usage {
+  context?: { used: number; size: number };
+  costUsd?: number;
+  limits?: { label: string; percent?: number; resetsAt?: number }[];
+}
+
+export interface BackgroundTask {
+  id: string;
+  title: string;
+}
+
+/** What only a running agent can report. */
+export interface LiveStatus {
+  controls: Control[];
+  commands: SlashCommand[];
+  usage: Usage;
+  tasks: BackgroundTask[];
+  /** A passing state of the turn, such as a retry. */
+  note: string | null;
+}
+
+export const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
+
+export function imageRefusal(mediaType: string, bytes: number): string | undefined {
+  if (!IMAGE_TYPES.includes(mediaType)) return `Agents take PNG, JPEG, GIF and WebP images, not ${mediaType}.`;
+  if (bytes <= LIMITS.imageBytes) return undefined;
+  return `This image is ${megabytes(bytes)}; the limit is ${megabytes(LIMITS.imageBytes)}.`;
+}
+
+/** Why a prompt cannot be sent, if it cannot. */
+export function promptRefusal({ text, images }: Prompt): string | undefined {
+  if (!text.trim() && !images.length) return 'The prompt is empty.';
+  if (text.length > LIMITS.promptCharacters) {
+    return `This prompt has ${count(text.length, 'character')}; the limit is ${LIMITS.promptCharacters.toLocaleString('en')}.`;
+  }
+  if (images.length > LIMITS.imagesPerPrompt) return `A prompt takes ${LIMITS.imagesPerPrompt} images at most.`;
+  return images.map((image) => imageRefusal(image.mediaType, Math.floor(image.data.length * 0.75) - 2)).find(Boolean);
+}

@@ -1,0 +1,44 @@
+import * as z from 'zod';
+import { LIMITS } from './limits.ts';
+import type { ToolCall } from './message.ts';
+
+export interface Choice {
+  id: string;
+  label: string;
+  /** Exactly what the choice grants, beyond this one call. */
+  detail?: string;
+  allows: boolean;
+  takesReason?: boolean;
+}
+
+export interface Question {
+  id: string;
+  text: string;
+  options: { label: string; description?: string }[];
+  multiple?: boolean;
+  freeText?: boolean;
+  secret?: boolean;
+  optional?: boolean;
+}
+
+/** Anything that an agent waits on the person for. */
+export interface PendingRequest {
+  id: string;
+  at: number;
+  title: string;
+  reason?: string;
+  call?: ToolCall;
+  questions?: Question[];
+  url?: string;
+  choices: Choice[];
+  /** The subagent that asks, if it is not the session itself. */
+  from?: string;
+}
+
+const answerText = z.string().max(LIMITS.promptCharacters);
+export const answerSchema = z.object({
+  choice: z.string(),
+  reason: answerText.optional(),
+  answers: z.record(z.string(), z.array(answerText)).optional(),
+});
+export type Answer = z.infer<typeof answerSchema>;

@@ -1,0 +1,88 @@
+import type { PendingRequest } from './requests.ts';
+
+/** "<agent>:<the agent's own id>", plus "@<host>" on another machine. */
+export type SessionId = string;
+
+export type ProcessState = 'running' | 'stopped' | 'launching' | 'unavailable' | 'unknown';
+export type Activity = 'active' | 'idle' | 'approval' | 'error' | 'unknown';
+export type WorkState = 'needs-you' | 'open' | 'done' | 'unknown';
+
+/** A value and the time of its evidence, in epoch milliseconds. */
+export interface Fact<T> {
+  value: T;
+  at: number | null;
+  /** What the evidence is, or what is missing. */
+  note?: string;
+}
+
+export interface Wait {
+  reason: 'approval' | 'question' | 'error' | 'interrupted' | 'finished';
+  text: string;
+  since: number;
+}
+
+export interface AgentInfo {
+  name: string;
+  label: string;
+  /** A codicon name. */
+  icon: string;
+  /** For each thing that the agent cannot do, why not. */
+  lacks: Partial<Record<Capability, string>>;
+}
+
+export type Capability = 'steer' | 'rewind' | 'fork' | 'images' | 'terminal' | 'resume' | 'files' | 'readOnly' | 'tools';
+
+export interface SessionRow {
+  /** Muster's own key, which exists before any agent has given the session an id. */
+  key: string;
+  id: SessionId | null;
+  agent: string;
+  host?: string;
+  /** Which reading of an agent's folder covers this row; see `Coverage`. */
+  place?: string;
+  title: string;
+  workdir: string;
+  /** The repository that the folder belongs to, or the folder itself, with symlinks resolved. */
+  project: string;
+  worktree?: string;
+  branch?: string;
+  preview: string | null;
+  createdAt: number;
+  updatedAt: number;
+  observedAt: number;
+  process: Fact<ProcessState>;
+  activity: Fact<Activity>;
+  work: Fact<WorkState>;
+  /** Who runs it. Muster can write only to its own sessions. */
+  owner?: 'muster' | 'other';
+  wait?: Wait;
+  /** The oldest request that can be answered here. */
+  request?: PendingRequest;
+  /** A tab with nothing in it, which no list shows. */
+  blank?: boolean;
+  /** The agent's transcript is gone. */
+  missing?: boolean;
+  archived?: boolean;
+  pinned?: boolean;
+  scripted?: boolean;
+  parent?: SessionId;
+  continuedIn?: string;
+  markers: number;
+  /** The keys of the sessions that this one has cards for. */
+  links: string[];
+}
+
+/** When one agent's folder on one machine was last read, and what that reading missed. */
+export interface Coverage {
+  place: string;
+  agent: string;
+  host?: string;
+  listedAt: number | null;
+  checkedAt: number | null;
+  sessions: number;
+  /** Found, and not yet read. */
+  pending: number;
+  problems: string[];
+}
+
+export const isBlocking = (wait: Wait | undefined): wait is Wait => wait !== undefined && wait.reason !== 'finished';

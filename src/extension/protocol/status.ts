@@ -1,0 +1,47 @@
+import type { Coverage, SessionRow } from './session.ts';
+
+/** Live records are read far more often than this, so older evidence means that nobody was looking. */
+const FRESH_MS = 90_000;
+export const STALE_MS = 24 * 3_600_000;
+
+/**
+ * A row with the times of the latest reading. Rows cross the socket only when they change, so "still so at 10:05"
+ * comes from the coverage. Evidence that was not renewed, as after sleep, no longer counts as running or active.
+ */
+export function withCoverage(row: SessionRow, coverage: Coverage | undefined, now: number): SessionRow {
+  if (row.owner === 'muster') return { ...row, observedAt: now, process: { ...row.process, at: now } };
+  const at = coverage?.checkedAt ?? null;
+  const observedAt = row.missing ? row.observedAt : Math.max(row.observedAt, coverage?.listedAt ?? 0);
+  if (row.process.value === 'running' && now - (at ?? 0) > FRESH_MS) {
+    const note = 'It was running at the last check, which is no longer recent.';
+    return { ...row, observedAt, process: { value: 'unknown', at, note }, activity: { value: 'unknown', at } };
+  }
+  return { ...row, observedAt, process: { ...row.process, at: row.process.at ?? at } };
+}
+
+export type Status = 'approval' | 'error' | 'active' | 'launching' | 'idle' | 'running' | 'stopped' | 'unavailable' | 'unknown';
+
+/** The one word for a chip or an icon. The facts behind it stay separate. */
+export function statusOf({ process, activity }: Pick<SessionRow, 'process' | 'activity'>): Status {
+  if (process.value === 'running') return activity.value === 'unknown' ? 'running' : activity.value;
+  return process.value === 'stopped' && activity.value === 'error' ? 'error' : process.value;
+}
+
+export const STATUS_LABELS: Record<Status, string> = {
+  approval: 'Needs approval',
+  error: 'Error',
+  active: 'Active',
+  launching: 'Starting',
+  idle: 'Idle',
+  running: 'Running',
+  stopped: 'Stopped',
+  unavailable: 'Unavailable',
+  unknown: 'Unknown',
+};
+
+export function statusLabel(row: SessionRow): string {
+  const status = statusOf(row);
+  if (status === 'approval' && row.wait?.reason === 'question') return 'Needs an answer';
+  if (status === 'error' && row.wait?.reason === 'interrupted') return 'Interrupted';
+  return STATUS_LABELS[status];
+}

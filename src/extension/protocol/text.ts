@@ -1,0 +1,53 @@
+let graphemes: Intl.Segmenter | undefined;
+
+/** At most `max` UTF-16 units, never ending inside an emoji or a combined character. */
+export function cut(text: string, max: number): string {
+  if (text.length <= max) return text;
+  if (text.charCodeAt(max) < 0x300 && text.charCodeAt(max - 1) < 0x300) return text.slice(0, max);
+  graphemes ??= new Intl.Segmenter();
+  return text.slice(0, graphemes.segment(text.slice(0, max + 32)).containing(max)?.index ?? max);
+}
+
+/** One line without control characters, for titles and previews. */
+export function oneLine(text: string, max: number): string {
+  const line = cut(text, max * 8).replace(/[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu, ' ').trim().toWellFormed();
+  return line.length > max ? `${cut(line, max - 1).trimEnd()}…` : line;
+}
+
+/** Prose as a preview: the commonest Markdown marks would only be noise in one line. */
+export const plainLine = (markdown: string, max: number): string =>
+  oneLine(cut(markdown, max * 8).replace(/^\s*(#{1,6}\s|```.*|>\s)|\*\*|`/gm, ''), max);
+
+export const count = (n: number, noun: string, plural = `${noun}s`): string =>
+  `${n.toLocaleString('en')} ${n === 1 ? noun : plural}`;
+
+export const baseName = (path: string): string => path.split(/[\\/]/).findLast(Boolean) ?? path;
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+/** "now", "5m", "3h", "12d". */
+export function age(since: number, now: number): string {
+  const minutes = Math.floor((now - since) / 60_000);
+  if (minutes < 1) return 'now';
+  if (minutes < 60) return `${minutes}m`;
+  return minutes < 1440 ? `${Math.floor(minutes / 60)}h` : `${Math.floor(minutes / 1440)}d`;
+}
+
+export const ago = (since: number, now: number): string => (now - since < 60_000 ? 'just now' : `${age(since, now)} ago`);
+
+/** A Markdown code block that no content can close early. */
+export function fenced(text: string, language = ''): string {
+  const longest = (text.match(/`{3,}/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = '`'.repeat(longest + 1);
+  return `${fence}${language}\n${text.replace(/\n$/, '')}\n${fence}`;
+}
+
+/** Text that renders as itself in Markdown. */
+export const escapeMarkdown = (text: string): string => text.replace(/[\\`*_[\]<>|~#&$!]/g, '\\$&');
+
+export const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
+
+/** Without a terminal's colour codes and other escape sequences. */
+export const withoutEscapes = (text: string): string =>
+  // oxlint-disable-next-line no-control-regex -- these are what it removes
+  text.replace(/\u001b(?:\[[0-?]*[ -/]*[@-~]|\][^\u0007\u001b]*(?:\u0007|\u001b\\)?|.)?/g, '');

@@ -1,0 +1,44 @@
+import * as vscode from 'vscode';
+import { obj, str } from '../../protocol/json.ts';
+import type { SessionRow } from '../../protocol/session.ts';
+import { showError } from '../notify.ts';
+import type { Parts } from '../parts.ts';
+import { keyOfUri } from '../tabs/uris.ts';
+import { pickSession } from './pickSession.ts';
+
+export type Commands = Record<string, (...args: unknown[]) => unknown>;
+
+/** Registers each as `muster.<name>`. A failure shows its cause. */
+export function register({ context }: Parts, commands: Commands): void {
+  for (const [name, command] of Object.entries(commands)) {
+    const run = async (...args: unknown[]): Promise<void> => {
+      try {
+        await command(...args);
+      } catch (error) {
+        void showError(error);
+      }
+    };
+    context.subscriptions.push(vscode.commands.registerCommand(`muster.${name}`, run));
+  }
+}
+
+/** A command's argument is a tree row, a page's menu context, or a tab's URI. */
+export const keyIn = (argument: unknown): string | undefined => (argument instanceof vscode.Uri ? keyOfUri(argument) : str(obj(argument).sessionKey));
+
+/** The session that a command is for: its argument, else the active conversation, else the one that the person picks. */
+export async function sessionFor(parts: Parts, argument: unknown, question: string): Promise<SessionRow | undefined> {
+  const key = keyIn(argument) ?? parts.tabs.active?.key;
+  return key ? parts.store.get(key) : pickSession(parts, question);
+}
+
+/** The same for a command that takes a tree's whole selection. */
+export async function sessionsFor(parts: Parts, [argument, selection]: unknown[], question: string): Promise<SessionRow[]> {
+  if (Array.isArray(selection) && selection.includes(argument)) return selection.flatMap((node) => parts.store.get(keyIn(node) ?? '') ?? []);
+  return [(await sessionFor(parts, argument, question)) ?? []].flat();
+}
+
+/** Makes a command out of something to do with one session. */
+export const onSession = (parts: Parts, question: string, work: (session: SessionRow, argument: unknown) => unknown) => async (argument: unknown): Promise<void> => {
+  const session = await sessionFor(parts, argument, question);
+  if (session) await work(session, argument);
+};

@@ -1,0 +1,65 @@
+import path from 'node:path';
+import * as vscode from 'vscode';
+import { obj, str } from '../../protocol/json.ts';
+import { LIMITS } from '../../protocol/limits.ts';
+import type { SessionRow } from '../../protocol/session.ts';
+import { fenced } from '../../protocol/text.ts';
+import type { Parts } from '../parts.ts';
+import { linkSessions } from '../tabs/drop.ts';
+import { exportConversation } from './export.ts';
+import { pickSession } from './pickSession.ts';
+import { type Commands, keyIn, onSession } from './register.ts';
+
+/** Whether a session has a composer, or will once it is opened. */
+export const takesPrompts = ({ host, parent, owner, process }: SessionRow): boolean =>
+  !host && !parent && owner !== 'other' && process.value !== 'unavailable' && process.value !== 'unknown';
+
+async function addSelection(parts: Parts): Promise<void> {
+  const { tabs, store } = parts;
+  const editor = vscode.window.activeTextEditor;
+  if (!editor) throw new Error('Select some text in an editor first.');
+  const inSight = tabs.visible.flatMap(({ key }) => store.get(key) ?? []).filter(takesPrompts);
+  const session = inSight.length === 1 ? inSight[0] : await pickSession(parts, 'Add the selection to which conversation?', takesPrompts);
+  if (!session) return;
+  const { document, selections } = editor;
+  const relative = path.relative(session.workdir, document.uri.fsPath);
+  const file = relative.startsWith('..') ? document.uri.fsPath : relative;
+  const quotes = selections.map((selection) => {
+    const range = selection.isEmpty ? document.lineAt(selection.start.line).range : selection;
+    const [first, last] = [range.start.line + 1, range.end.line + (range.end.character === 0 && !range.isSingleLine ? 0 : 1)];
+    return `${file}:${first === last ? first : `${first}-${last}`}\n${fenced(document.getText(range), document.languageId)}\n`;
+  });
+  await tabs.show(session.key, { effect: { type: 'insert', text: quotes.join('\n') } });
+}
+
+async function rename({ hub }: Parts, { key, title }: SessionRow): Promise<void> {
+  const validateInput = (text: string): string | undefined => (text.length > LIMITS.titleCharacters ? `A title has ${LIMITS.titleCharacters} characters at most.` : undefined);
+  const typed = await vscode.window.showInputBox({ title: 'Rename Session', value: title, prompt: "Leave it empty for the agent's own title", validateInput });
+  if (typed !== undefined) await hub.call.act(key, 'rename', { title: typed });
+}
+
+/** What can be done with a conversation. */
+export function sessionCommands(parts: Parts): Commands {
+  const { tabs } = parts;
+  return {
+    async openSession(argument) {
+      const key = keyIn(argument) ?? (await pickSession(parts, 'Open which session?'))?.key;
+      if (key) await tabs.show(key);
+    },
+    openBeside: onSession(parts, 'Open which session?', ({ key }) => tabs.show(key, { beside: true })),
+    rename: onSession(parts, 'Rename which session?', (session) => rename(parts, session)),
+    export: onSession(parts, 'Export which session?', (session) => exportConversation(parts, session)),
+    find: () => tabs.active?.do({ type: 'find' }),
+    addSelection: () => addSelection(parts),
+    addMarker: onSession(parts, 'Add a marker to which session?', ({ key }, argument) =>
+      tabs.show(key, { effect: { type: 'addMarker', messageId: str(obj(argument).messageId) } })),
+    async linkSession(argument, selection) {
+      const tab = tabs.active ?? tabs.visible[0];
+      if (!tab) throw new Error('Open the conversation that should get the card first.');
+      const rows = Array.isArray(selection) && selection.includes(argument) ? selection : [argument];
+      const given = rows.flatMap((row) => (row instanceof vscode.Uri || obj(row).webviewSection ? [] : (keyIn(row) ?? [])));
+      const picked = given.length ? undefined : await pickSession(parts, 'Link which session here?', ({ key }) => key !== tab.key);
+      await linkSessions(parts, tab, picked ? [picked.key] : given, str(obj(argument).messageId));
+    },
+  };
+}

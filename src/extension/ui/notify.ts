@@ -1,0 +1,22 @@
+import * as vscode from 'vscode';
+import { messageOf } from '../protocol/text.ts';
+
+let channel: vscode.LogOutputChannel | undefined;
+export const logChannel = (): vscode.LogOutputChannel => (channel ??= vscode.window.createOutputChannel('Muster', { log: true }));
+
+export const log = {
+  info: (text: string): void => logChannel().info(text),
+  error: (error: unknown): void => logChannel().error(messageOf(error)),
+};
+
+/** Notifications turn `[text](command:…)` into a link, and labels turn `$(name)` into an icon. This keeps both as text. */
+export const inert = (text: string): string => text.replaceAll('](', ']\u200b(').replaceAll('$(', '$\u200b(');
+
+export const showInfo = async <T extends string>(text: string, ...choices: T[]): Promise<T | undefined> =>
+  vscode.window.showInformationMessage(inert(text), ...choices);
+export const showWarning = async <T extends string>(text: string, ...choices: T[]): Promise<T | undefined> =>
+  vscode.window.showWarningMessage(inert(text), ...choices);
+export const showError = async <T extends string>(error: unknown, ...choices: T[]): Promise<T | undefined> =>
+  vscode.window.showErrorMessage(inert(messageOf(error)), ...choices);
+
+export const setContext = (name: string, value: unknown): void => void vscode.commands.executeCommand('setContext', `muster.${name}`, value);

@@ -1,0 +1,76 @@
+import * as vscode from 'vscode';
+import type { ListChange } from '../protocol/hub.ts';
+import type { AgentInfo, Coverage, SessionId, SessionRow } from '../protocol/session.ts';
+import { withCoverage } from '../protocol/status.ts';
+import type { HubClient } from './hubClient.ts';
+
+export interface RowChange {
+  before?: SessionRow;
+  after?: SessionRow;
+}
+
+/** This window's copy of the session list. */
+export class SessionStore {
+  readonly changed = new vscode.EventEmitter<RowChange[]>();
+  readonly coverageChanged = new vscode.EventEmitter<void>();
+  agents: AgentInfo[] = [];
+  coverage = new Map<string, Coverage>();
+  private readonly rows = new Map<string, SessionRow>();
+  private readonly keysById = new Map<SessionId, string>();
+  /** While the list is sent again: the rows that have not come yet. */
+  private unconfirmed = new Set<string>();
+
+  constructor(private readonly hub: HubClient) {
+    hub.listChanged.event((change) => this.apply(change));
+    hub.connecting.event(() => (this.unconfirmed = new Set(this.rows.keys())));
+    hub.offline.event((reason) => reason === null && this.apply({ removed: [...this.unconfirmed] }));
+  }
+
+  /** Every session that a list may show, as sent. `current` adds the times of the latest reading. */
+  all(): SessionRow[] {
+    return [...this.rows.values()].filter(({ blank }) => !blank);
+  }
+
+  get(key: string): SessionRow | undefined {
+    const row = this.rows.get(key);
+    return row && this.current(row);
+  }
+
+  current(row: SessionRow): SessionRow {
+    return withCoverage(row, this.coverage.get(row.place ?? ''), Date.now());
+  }
+
+  byId(id: SessionId): SessionRow | undefined {
+    const row = this.get(this.keysById.get(id) ?? '');
+    return row?.id === id ? row : undefined;
+  }
+
+  /** Looks again before giving up, since the transcript may be only a moment old. */
+  async require(id: SessionId): Promise<SessionRow> {
+    if (!this.byId(id)) await this.hub.call.settled();
+    if (!this.byId(id)) await this.hub.call.checkAgain();
+    const row = this.byId(id);
+    if (!row) throw new Error(`There is no session "${id}".`);
+    return row;
+  }
+
+  agent(name: string): AgentInfo {
+    return this.agents.find((agent) => agent.name === name) ?? { name, label: name, icon: 'agent', lacks: {} };
+  }
+
+  private apply({ rows = [], removed = [], coverage, agents }: ListChange): void {
+    const changes: RowChange[] = [...rows.map((after) => ({ before: this.rows.get(after.key), after })), ...removed.map((key) => ({ before: this.rows.get(key) }))];
+    for (const row of rows) {
+      this.rows.set(row.key, row);
+      this.unconfirmed.delete(row.key);
+      if (row.id) this.keysById.set(row.id, row.key);
+    }
+    for (const key of removed) this.rows.delete(key);
+    this.agents = agents ?? this.agents;
+    if (coverage) {
+      this.coverage = new Map(coverage.map((each) => [each.place, each]));
+      this.coverageChanged.fire();
+    }
+    if (changes.length) this.changed.fire(changes);
+  }
+}

@@ -1,0 +1,58 @@
+// The files of a session's folder, as its page refers to them.
+import os from 'node:os';
+import path from 'node:path';
+import fuzzysort from 'fuzzysort';
+import * as vscode from 'vscode';
+import type { Args } from '../../protocol/intents.ts';
+import type { SessionRow } from '../../protocol/session.ts';
+
+const MOST_FILES = 50_000;
+const KEEP_MS = 20_000;
+const NOT_SOURCE = '**/{.git,node_modules,.venv,__pycache__}/**';
+
+const listings = new Map<string, Promise<string[]>>();
+
+function filesIn(workdir: string): Promise<string[]> {
+  if (!listings.has(workdir)) {
+    const found = vscode.workspace.findFiles(new vscode.RelativePattern(vscode.Uri.file(workdir), '**/*'), NOT_SOURCE, MOST_FILES);
+    listings.set(workdir, Promise.resolve(found).then((uris) => uris.map(({ fsPath }) => path.relative(workdir, fsPath).replaceAll(path.sep, '/')).toSorted()));
+    setTimeout(() => listings.delete(workdir), KEEP_MS);
+  }
+  return listings.get(workdir)!;
+}
+
+export async function completeFile({ workdir, host }: SessionRow, query: string): Promise<string[]> {
+  if (host || !vscode.workspace.isTrusted) return [];
+  const files = await filesIn(workdir);
+  return query ? fuzzysort.go(query, files, { limit: 12 }).map(({ target }) => target) : files.slice(0, 12);
+}
+
+export function resolvePath({ workdir, host }: SessionRow, file: string): vscode.Uri {
+  if (host) throw new Error(`${file} is on ${host}.`);
+  // Merely looking at a network path would send the person's credentials there.
+  if (/^[\\/]{2}/.test(file)) throw new Error(`${file} is on another machine.`);
+  return vscode.Uri.file(path.resolve(workdir, file.replace(/^~(?=[\\/])/, () => os.homedir())));
+}
+
+export const isFile = async (uri: vscode.Uri): Promise<boolean> =>
+  vscode.workspace.fs.stat(uri).then(({ type }) => (type & vscode.FileType.File) !== 0, () => false);
+
+/** A group other than the conversation's, so that both stay in sight. */
+export function besideConversation(): vscode.ViewColumn {
+  const { all, activeTabGroup } = vscode.window.tabGroups;
+  return all.find((group) => group !== activeTabGroup)?.viewColumn ?? vscode.ViewColumn.Beside;
+}
+
+/** Agents often name a file without its folders, which will do where only one file fits. */
+export async function openReference(session: SessionRow, { path: file, line = 1, column = 1 }: Args<'openReference'>): Promise<void> {
+  let uri = resolvePath(session, file);
+  if (!(await isFile(uri))) {
+    const fitting = vscode.workspace.isTrusted ? (await filesIn(session.workdir)).filter((each) => each.endsWith(`/${file}`)) : [];
+    const chosen = fitting.length > 1 ? await vscode.window.showQuickPick(fitting, { placeHolder: `Which ${file}?` }) : fitting[0];
+    if (!fitting.length) throw new Error(`There is no file ${uri.fsPath}.`);
+    if (!chosen) return;
+    uri = resolvePath(session, chosen);
+  }
+  const selection = new vscode.Range(line - 1, column - 1, line - 1, column - 1);
+  await vscode.commands.executeCommand('vscode.open', uri, { selection, viewColumn: besideConversation() });
+}

@@ -1,0 +1,101 @@
+import { nanoid } from 'nanoid';
+import * as vscode from 'vscode';
+import { type Args, checked, type Effect, type HostMessage, pageMessageSchema, type SessionIntent, sessionIntents, type WindowIntent, windowIntents } from '../../protocol/intents.ts';
+import { messageOf, oneLine } from '../../protocol/text.ts';
+import { inert, log } from '../notify.ts';
+import type { Parts } from '../parts.ts';
+import { showPage } from './pageHtml.ts';
+import { windowHandlers } from './windowHandlers.ts';
+
+/** One view of a conversation: passes the hub's updates to its page, and the page's intents on. */
+export class Tab {
+  /** Where the person is in it. */
+  position: Args<'report'> = { following: true };
+  epoch?: string;
+  /** Effects wait until the page has its conversation. */
+  private pending: Effect[] = [];
+  private painted = false;
+  private disposed = false;
+
+  constructor(readonly key: string, readonly panel: vscode.WebviewPanel, private readonly parts: Parts) {
+    const { hub, store, context } = parts;
+    const listeners = [
+      panel.webview.onDidReceiveMessage((message: unknown) => void this.receive(message)),
+      hub.viewUpdated.event((update) => update.epoch === this.epoch && this.post({ type: 'update', update })),
+      hub.offline.event((reason) => {
+        this.post({ type: 'offline', reason });
+        if (reason) this.epoch = undefined;
+        else if (!this.epoch && panel.visible) this.post({ type: 'resubscribe' });
+      }),
+      store.changed.event((changes) => changes.some(({ after }) => after?.key === key) && this.label()),
+      // A hidden page is kept, for the plain drop, and must do no work.
+      panel.onDidChangeViewState(() => {
+        if (!panel.visible) this.unsubscribe();
+        else if (!this.epoch) this.post({ type: 'resubscribe' });
+      }),
+    ];
+    panel.onDidDispose(() => {
+      this.disposed = true;
+      this.unsubscribe();
+      for (const listener of listeners) listener.dispose();
+    });
+    this.label();
+    showPage(panel.webview, context.extensionUri, 'conversation', 'Conversation');
+  }
+
+  do(effect: Effect): void {
+    if (this.painted && this.epoch) this.post(effect);
+    else this.pending.push(effect);
+  }
+
+  async subscribe(anchorId: string | undefined): Promise<void> {
+    this.unsubscribe();
+    if (!this.panel.visible) return;
+    const epoch = (this.epoch = nanoid());
+    const jump = this.pending.findLast((effect) => effect.type === 'jump');
+    await this.parts.hub.call.subscribe(epoch, this.key, jump?.messageId ?? anchorId);
+    if (epoch !== this.epoch) return;
+    this.painted = true;
+    for (const effect of this.pending.splice(0)) this.post(effect);
+  }
+
+  private unsubscribe(): void {
+    if (this.epoch) this.parts.hub.call.unsubscribe(this.epoch).catch(log.error);
+    this.epoch = undefined;
+    this.painted = false;
+  }
+
+  private label(): void {
+    const { store } = this.parts;
+    const row = store.get(this.key);
+    if (!row) return;
+    const title = inert(oneLine(row.title, 40));
+    if (this.panel.title !== title) this.panel.title = title;
+    const icon = row.activity.value === 'approval' ? 'bell-dot' : store.agent(row.agent).icon;
+    if ((this.panel.iconPath as vscode.ThemeIcon | undefined)?.id !== icon) this.panel.iconPath = new vscode.ThemeIcon(icon);
+  }
+
+  private post(message: HostMessage): void {
+    if (!this.disposed) void this.panel.webview.postMessage(message);
+  }
+
+  private async receive(raw: unknown): Promise<void> {
+    const { data: message } = pageMessageSchema.safeParse(raw);
+    if (!message) return;
+    try {
+      this.post({ type: 'reply', call: message.call, result: await this.carryOut(message.name, message.args) });
+    } catch (error) {
+      this.post({ type: 'reply', call: message.call, error: messageOf(error) });
+    }
+  }
+
+  private carryOut(name: string, args: unknown): unknown {
+    if (Object.hasOwn(sessionIntents, name)) {
+      const intent = name as SessionIntent;
+      return this.parts.hub.call.act(this.key, intent, checked<Args<SessionIntent>>(sessionIntents[intent], args));
+    }
+    if (!Object.hasOwn(windowIntents, name)) throw new Error(`Unknown intent ${name}`);
+    const handler = windowHandlers[name as WindowIntent] as (context: Parts & { tab: Tab }, args: unknown) => unknown;
+    return handler({ ...this.parts, tab: this }, checked<unknown>(windowIntents[name as WindowIntent], args));
+  }
+}

@@ -1,0 +1,72 @@
+import * as vscode from 'vscode';
+import type { Effect } from '../../protocol/intents.ts';
+import type { Parts } from '../parts.ts';
+import { Tab } from './tab.ts';
+import { CONVERSATION_VIEW, keyOfUri, sessionUri, uriOfTab } from './uris.ts';
+
+export interface OpenOptions {
+  /** A further view beside the active one, even if the session is open already. */
+  beside?: boolean;
+  column?: vscode.ViewColumn;
+  effect?: Effect;
+}
+
+/** The conversation tabs of this window. */
+export class Tabs implements vscode.CustomReadonlyEditorProvider {
+  readonly changed = new vscode.EventEmitter<void>();
+  private readonly open = new Set<Tab>();
+  /** Effects for tabs that VS Code is still opening. */
+  private readonly expected = new Map<string, Effect[]>();
+
+  constructor(private readonly parts: () => Parts) {}
+
+  register(): vscode.Disposable {
+    const options = { webviewOptions: { retainContextWhenHidden: true }, supportsMultipleEditorsPerDocument: true };
+    return vscode.window.registerCustomEditorProvider(CONVERSATION_VIEW, this, options);
+  }
+
+  openCustomDocument(uri: vscode.Uri): vscode.CustomDocument {
+    return { uri, dispose() {} };
+  }
+
+  resolveCustomEditor({ uri }: vscode.CustomDocument, panel: vscode.WebviewPanel): void {
+    const tab = new Tab(keyOfUri(uri) ?? '', panel, this.parts());
+    this.open.add(tab);
+    for (const effect of this.expected.get(tab.key)?.splice(0) ?? []) tab.do(effect);
+    this.expected.delete(tab.key);
+    panel.onDidChangeViewState(() => this.changed.fire());
+    panel.onDidDispose(() => this.open.delete(tab));
+    this.changed.fire();
+  }
+
+  get active(): Tab | undefined {
+    return this.visible.find(({ panel }) => panel.active);
+  }
+
+  get visible(): Tab[] {
+    return [...this.open].filter(({ panel }) => panel.visible);
+  }
+
+  /** The editor tabs of a session, including restored ones that have not loaded yet. */
+  editorTabs(key: string): vscode.Tab[] {
+    return vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs).filter((tab) => {
+      const uri = uriOfTab(tab);
+      return uri && keyOfUri(uri) === key;
+    });
+  }
+
+  /** Brings a session's tab forward, or opens one. Starts no process. */
+  async show(key: string, { beside, column, effect }: OpenOptions = {}): Promise<void> {
+    const all = this.editorTabs(key);
+    const existing = all.find((tab) => tab.isActive && tab.group.isActive) ?? all.find(({ isActive }) => isActive) ?? all[0];
+    const uri = (existing && uriOfTab(existing)) ?? sessionUri(this.parts().store.get(key) ?? { key, title: 'Session' });
+    const viewColumn = column ?? (beside ? vscode.ViewColumn.Beside : (existing?.group.viewColumn ?? vscode.ViewColumn.Active));
+    const loaded = beside ? undefined : [...this.open].find((tab) => tab.key === key && tab.panel.viewColumn === viewColumn);
+    if (effect && loaded) loaded.do(effect);
+    else if (effect) this.expected.set(key, [...(this.expected.get(key) ?? []), effect]);
+    await vscode.commands.executeCommand('vscode.openWith', uri, CONVERSATION_VIEW, { viewColumn, preview: false });
+    // The tab may have been loaded already, in the group that "beside" turned out to mean.
+    const shown = this.visible.findLast((tab) => tab.key === key && (!beside || tab.panel.active));
+    for (const waiting of shown ? (this.expected.get(key)?.splice(0) ?? []) : []) shown?.do(waiting);
+  }
+}

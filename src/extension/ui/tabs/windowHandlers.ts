@@ -1,0 +1,46 @@
+import * as vscode from 'vscode';
+import type { Handlers, WindowIntent } from '../../protocol/intents.ts';
+import type { SessionRow } from '../../protocol/session.ts';
+import type { Parts } from '../parts.ts';
+import { linkSessions } from './drop.ts';
+import { completeFile, openReference } from './files.ts';
+import type { Tab } from './tab.ts';
+import { keyOfUri } from './uris.ts';
+
+type Context = Parts & { tab: Tab };
+
+function sessionOf({ store, tab }: Context): SessionRow {
+  const row = store.get(tab.key);
+  if (!row) throw new Error('Muster does not have this session.');
+  return row;
+}
+
+/** The page's intents that need the editor. */
+export const windowHandlers: Handlers<WindowIntent, Context> = {
+  subscribe: ({ tab }, { anchorId }) => tab.subscribe(anchorId),
+  move: ({ hub, tab }, move) => (tab.epoch ? hub.call.move(tab.epoch, move) : null),
+  report: ({ tab }, position) => void (tab.position = position),
+  openReference: (context, reference) => openReference(sessionOf(context), reference),
+  openLink: async (_, { url }) => void (await vscode.env.openExternal(vscode.Uri.parse(url, true))),
+  async openDiff(context, { messageId, requestId, index }) {
+    const { hub, tab, documents } = context;
+    const call = requestId ? (await hub.call.request(tab.key, requestId)).call : await hub.call.act(tab.key, 'message', { id: messageId ?? '' });
+    const edit = call && 'edits' in call ? call.edits?.[index] : undefined;
+    if (!edit) throw new Error('That call changed no such file.');
+    await documents.showEdit(sessionOf(context), edit, !!call && 'status' in call && call.status === 'done');
+  },
+  async openOutput({ hub, tab, documents }, { messageId }) {
+    const message = await hub.call.act(tab.key, 'message', { id: messageId });
+    await documents.showText('Output.txt', (message.kind === 'tool' && (message.output || message.input)) || message.text);
+  },
+  async openSession({ store, tabs }, { key, beside }) {
+    if (!store.get(key)) throw new Error('Muster does not have that session.');
+    await tabs.show(key, { beside });
+  },
+  openSubagent: async ({ hub, tab, tabs }, { id }) => tabs.show(await hub.call.subagentKey(tab.key, id)),
+  completeFile: (context, { query }) => completeFile(sessionOf(context), query),
+  copy: async (_, { text }) => vscode.env.clipboard.writeText(text),
+  dropSessions: (context, { uris, afterId }) =>
+    linkSessions(context, context.tab, uris.flatMap((uri) => keyOfUri(vscode.Uri.parse(uri)) ?? []), afterId),
+  run: async ({ tab }, { action }) => void (await vscode.commands.executeCommand(`muster.${action}`, { sessionKey: tab.key })),
+};

@@ -1,0 +1,28 @@
+import * as vscode from 'vscode';
+import { statusLabel, statusOf } from '../../protocol/status.ts';
+import type { SessionStore } from '../sessionStore.ts';
+import { keyOfUri, sessionUri } from '../tabs/uris.ts';
+import { LOOKS } from './sessionItem.ts';
+
+/** The status badge at the edge of a session's row. */
+export function registerDecorations(store: SessionStore): vscode.Disposable {
+  const changed = new vscode.EventEmitter<vscode.Uri[] | undefined>();
+  store.changed.event((changes) => {
+    const moved = changes.flatMap(({ before, after }) => (before && after && statusOf(before) !== statusOf(after) ? [sessionUri(after).with({ query: 'row' })] : []));
+    if (moved.length) changed.fire(moved);
+  });
+  store.coverageChanged.event(() => {
+    const running = store.all().filter(({ process }) => process.value === 'running');
+    if (running.length) changed.fire(running.map((row) => sessionUri(row).with({ query: 'row' })));
+  });
+  return vscode.window.registerFileDecorationProvider({
+    onDidChangeFileDecorations: changed.event,
+    provideFileDecoration(uri) {
+      const row = uri.query === 'row' ? store.get(keyOfUri(uri) ?? '') : undefined;
+      const look = row && LOOKS[statusOf(row)];
+      // The colour also tints the title, which only a row that needs the person has earned.
+      const color = row?.wait && row.wait.reason !== 'finished' && look?.color ? new vscode.ThemeColor(look.color) : undefined;
+      return row && look && new vscode.FileDecoration(look.badge, statusLabel(row), color);
+    },
+  });
+}

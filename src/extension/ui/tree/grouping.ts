@@ -1,0 +1,123 @@
+// Where each session goes in the tree. No editor API here, so that it can be tested at any size.
+import type { SessionRow } from '../../protocol/session.ts';
+import { baseName } from '../../protocol/text.ts';
+
+const RECENT_MS = 3 * 86_400_000;
+const FEWEST_SHOWN = 8;
+const MOST_SHOWN = 25;
+const PROJECTS_SHOWN = 15;
+const PAGE = 100;
+
+export interface Group {
+  type: 'project' | 'worktree' | 'fold' | 'host';
+  id: string;
+  label: string;
+  /** The folder of a project or a worktree. */
+  path?: string;
+  host?: string;
+  expanded: boolean;
+  size: number;
+  children: (Group | SessionRow)[];
+}
+
+export interface Arrangement {
+  /** This window's folders, with symlinks resolved. */
+  folders: string[];
+  filter: string;
+  showArchived: boolean;
+  now: number;
+}
+
+export const isLive = ({ process, wait }: SessionRow): boolean => process.value === 'running' || process.value === 'launching' || !!wait;
+
+export function matches(row: SessionRow, filter: string): boolean {
+  const fold = (text: string): string => text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
+  const text = fold([row.title, row.preview, row.workdir, row.branch, row.agent, row.host, row.id].join(' '));
+  return fold(filter).split(/\s+/).every((word) => text.includes(word));
+}
+
+const within = (a: string, b: string): boolean => a === b || a.startsWith(`${b}/`) || a.startsWith(`${b}\\`);
+
+export const isHere = (row: SessionRow, folders: string[]): boolean =>
+  !row.host && folders.some((folder) => within(row.project, folder) || (within(folder, row.worktree ?? row.project) && !!row.branch));
+
+const day = (time: number): string => new Date(time).toLocaleDateString(undefined, { dateStyle: 'medium' });
+
+function fold(id: string, label: string, rows: SessionRow[]): Group[] {
+  const group = (suffix: string, name: string, size: number, children: Group['children']): Group =>
+    ({ type: 'fold', id: `${id}/${suffix}`, label: name, expanded: false, size, children });
+  if (rows.length <= PAGE) return rows.length ? [group(label, label, rows.length, rows)] : [];
+  const pages = Array.from({ length: Math.ceil(rows.length / PAGE) }, (_, index) => {
+    const page = rows.slice(index * PAGE, (index + 1) * PAGE);
+    return group(`${label}/${index}`, [...new Set([day(page[0]!.updatedAt), day(page.at(-1)!.updatedAt)])].join(' – '), page.length, page);
+  });
+  return [group(label, label, rows.length, pages)];
+}
+
+/**
+ * Arranges sessions by project. A row keeps its rank, and stays unfolded once shown, until `reorder`: a tree cannot
+ * know where the pointer is, so nothing moves while it could be there.
+ */
+export class Grouping {
+  private ranks = new Map<string, number>();
+  private shown = new Set<string>();
+
+  reorder(): void {
+    this.ranks = new Map();
+    this.shown = new Set();
+  }
+
+  arrange(all: SessionRow[], how: Arrangement): Group[] {
+    const ids = new Set(all.map(({ id }) => id));
+    const listed = all.filter((row) => (how.filter ? matches(row, how.filter) : !(row.parent && ids.has(row.parent)) && (how.showArchived || !row.archived)));
+    const rows = listed.toSorted((a, b) => Number(!!b.pinned) - Number(!!a.pinned) || this.rank(b.key, b.updatedAt) - this.rank(a.key, a.updatedAt));
+    const hosts = Map.groupBy(rows, ({ host }) => host);
+    const remote = [...hosts.keys()].filter((host) => host !== undefined).toSorted().map((host): Group => {
+      const onHost = hosts.get(host) ?? [];
+      return { type: 'host', id: `host ${host}`, label: host, host, expanded: true, size: onHost.length, children: this.projects(onHost, how, host) };
+    });
+    return [...this.projects(hosts.get(undefined) ?? [], how), ...remote];
+  }
+
+  private rank(id: string, time: number): number {
+    if (!this.ranks.has(id)) this.ranks.set(id, time);
+    return this.ranks.get(id)!;
+  }
+
+  private projects(rows: SessionRow[], how: Arrangement, host?: string): Group[] {
+    const projects = [...Map.groupBy(rows, ({ project }) => project)].map(([path, members]) => {
+      const id = `project ${host ?? ''} ${path}`;
+      const here = members.some((row) => isHere(row, how.folders));
+      const latest = members.reduce((time, { updatedAt }) => Math.max(time, updatedAt), 0);
+      const current = here || !!how.filter || members.some((row) => row.pinned || isLive(row));
+      const group: Group = { type: 'project', id, label: baseName(path), path, host, expanded: current || how.now - latest < RECENT_MS, size: members.length, children: this.members(id, members, how) };
+      return { group, here, current, rank: this.rank(id, latest) };
+    }).toSorted((a, b) => Number(b.here) - Number(a.here) || b.rank - a.rank);
+    const first = projects.filter(({ current, group }, index) => this.stays(group.id, current || index < PROJECTS_SHOWN)).map(({ group }, index) => ({ ...group, expanded: group.expanded || index < 3 }));
+    const rest = projects.map(({ group }) => group).filter(({ id }) => !this.shown.has(id));
+    return rest.length ? [...first, { type: 'fold', id: `other ${host}`, label: 'Older Projects', expanded: false, size: rest.length, children: rest }] : first;
+  }
+
+  private stays(id: string, shows: boolean): boolean {
+    if (shows) this.shown.add(id);
+    return this.shown.has(id);
+  }
+
+  private members(id: string, rows: SessionRow[], how: Arrangement): Group['children'] {
+    if (how.filter) return [...rows.slice(0, PAGE), ...fold(id, 'More', rows.slice(PAGE))];
+    let ordinary = 0;
+    const parts = Object.groupBy(rows, (row) => {
+      if (row.archived) return 'archived';
+      if (row.scripted && !row.pinned) return 'scripted';
+      const recent = ordinary++ < (how.now - row.updatedAt < RECENT_MS ? MOST_SHOWN : FEWEST_SHOWN);
+      return this.stays(row.key, recent || !!row.pinned || isLive(row)) ? 'shown' : 'older';
+    });
+    const byWorktree = Map.groupBy(parts.shown ?? [], ({ worktree }) => worktree);
+    const worktrees = [...byWorktree].flatMap(([path, children]): Group[] =>
+      path ? [{ type: 'worktree', id: `${id}/${path}`, label: children[0]?.branch ?? baseName(path), path, expanded: true, size: children.length, children }] : []);
+    const folds = [fold(id, 'Older', parts.older ?? []), fold(id, 'Scripted', parts.scripted ?? []), fold(id, 'Archived', parts.archived ?? [])];
+    // A project with nothing else to show does not hide what it has.
+    const opened = folds.flat().map((group, index) => (index === 0 && !parts.shown && group.size <= MOST_SHOWN ? { ...group, expanded: true } : group));
+    return [...(byWorktree.get(undefined) ?? []), ...worktrees, ...opened];
+  }
+}

@@ -1,0 +1,72 @@
+import os from 'node:os';
+import * as vscode from 'vscode';
+import type { Fact, SessionRow } from '../../protocol/session.ts';
+import { STALE_MS, type Status, statusLabel, statusOf } from '../../protocol/status.ts';
+import { age, ago, baseName, count } from '../../protocol/text.ts';
+import type { SessionStore } from '../sessionStore.ts';
+import { sessionUri } from '../tabs/uris.ts';
+
+/** The badge sits at the row's edge, so that it shows however long the title is. */
+export const LOOKS: Partial<Record<Status, { color?: string; badge: string }>> = {
+  approval: { color: 'list.warningForeground', badge: '!' },
+  error: { color: 'list.errorForeground', badge: '×' },
+  active: { color: 'charts.blue', badge: '●' },
+  launching: { color: 'charts.blue', badge: '…' },
+  running: { color: 'charts.blue', badge: '◐' },
+  idle: { color: 'charts.green', badge: '○' },
+  unknown: { badge: '?' },
+  unavailable: { color: 'disabledForeground', badge: '–' },
+};
+
+export const tilde = (folder: string): string => (`${folder}/`.startsWith(`${os.homedir()}/`) ? `~${folder.slice(os.homedir().length)}` : folder);
+
+/** The end of an id, since Codex's ids begin with the time. */
+export const shortId = ({ id, key }: SessionRow): string => (id ?? key).replace(/@.*/, '').slice(-6);
+
+export function agentIcon(row: SessionRow, store: SessionStore): vscode.ThemeIcon {
+  const color = LOOKS[statusOf(row)]?.color;
+  return new vscode.ThemeIcon(store.agent(row.agent).icon, color ? new vscode.ThemeColor(color) : undefined);
+}
+
+/** The four facts, each with the age of its evidence. */
+export function factLines(row: SessionRow, now: number): string[] {
+  const line = (name: string, { value, at, note }: Fact<string>): string => `${name}: ${value}${at ? `, ${ago(at, now)}` : ''}${note ? ` (${note})` : ''}`;
+  const hasWork = row.work.at !== null || row.work.note !== undefined;
+  return [
+    `Last observed: ${ago(row.observedAt, now)}${now - row.observedAt > STALE_MS ? ' (stale)' : ''}`,
+    line('Process', row.process),
+    line('Activity', row.activity),
+    ...(hasWork ? [line('Work', row.work)] : []),
+  ];
+}
+
+/** Plain text, so that nothing in a title can become a link. */
+export const tooltipOf = (row: SessionRow, store: SessionStore): string =>
+  [row.title, row.preview, '', [store.agent(row.agent).label, row.host, tilde(row.workdir), row.branch].filter(Boolean).join(' · '), ...factLines(row, Date.now())]
+    .filter((line) => line !== null).join('\n');
+
+/** Words that menus select rows by. */
+export const traitsOf = (row: SessionRow): string =>
+  ['session', row.process.value, row.owner, row.archived && 'archived', row.pinned && 'pinned', row.host && 'remote', row.parent && 'subagent', row.wait?.reason, row.request && 'answerable']
+    .filter(Boolean).map((trait) => `<${trait}>`).join('');
+
+export function sessionItem(row: SessionRow, store: SessionStore, ambiguous: boolean): vscode.TreeItem {
+  const now = Date.now();
+  const status = statusLabel(row);
+  const item = new vscode.TreeItem(row.title);
+  item.description = [
+    ambiguous && `${baseName(row.workdir)} ${shortId(row)}`,
+    statusOf(row) !== 'stopped' && status,
+    age(row.updatedAt, now),
+    now - row.observedAt > STALE_MS && 'stale',
+    row.pinned && 'pinned',
+    row.markers > 0 && count(row.markers, 'marker'),
+    row.continuedIn ? 'continued after /clear' : (row.wait?.text ?? row.preview),
+  ].filter(Boolean).join(' · ');
+  item.iconPath = agentIcon(row, store);
+  item.resourceUri = sessionUri(row).with({ query: 'row' });
+  item.contextValue = traitsOf(row);
+  item.command = { command: 'muster.openSession', title: 'Open', arguments: [{ sessionKey: row.key }] };
+  item.accessibilityInformation = { label: `${row.title}, ${store.agent(row.agent).label}, ${status}, ${ago(row.updatedAt, now)}` };
+  return item;
+}

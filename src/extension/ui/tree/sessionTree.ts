@@ -1,0 +1,174 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { SessionRow } from '../../protocol/session.ts';
+import { count } from '../../protocol/text.ts';
+import { setContext } from '../notify.ts';
+import type { Parts } from '../parts.ts';
+import type { RowChange } from '../sessionStore.ts';
+import type { Drops } from '../tabs/drop.ts';
+import { workspaceFolders } from '../windowContext.ts';
+import { type Group, Grouping, isLive } from './grouping.ts';
+import { sessionItem, tilde, tooltipOf } from './sessionItem.ts';
+
+const REBUILD_MS = 100;
+const AGES_MS = 60_000;
+const GROUP_ICONS = { project: undefined, worktree: 'git-branch', host: 'remote', fold: undefined };
+
+/** A session's row, or with `linkedFrom`, its mention under a session that has a card for it. */
+export interface SessionNode {
+  sessionKey: string;
+  linkedFrom?: string;
+}
+type Node = Group | SessionNode;
+
+/** All of a row that decides its place in the tree. */
+const placeOf = (row: SessionRow | undefined): string =>
+  row && !row.blank ? JSON.stringify([row.project, row.worktree, row.title, row.archived, row.pinned, row.scripted, row.parent, row.id, row.links, isLive(row)]) : '';
+
+/** The Sessions view. */
+export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Disposable {
+  private readonly changed = new vscode.EventEmitter<Node[] | undefined>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private readonly view: vscode.TreeView<Node>;
+  private readonly grouping = new Grouping();
+  private readonly nodes = new Map<string, SessionNode>();
+  private readonly mentions = new Map<string, SessionNode[]>();
+  private model?: { roots: Group[]; subagents: Map<string | undefined, SessionRow[]>; titles: Map<string, SessionRow[]> };
+  private folders: string[] = [];
+  private offline: string | null = null;
+  private rebuilding?: NodeJS.Timeout;
+  private readonly ages = setInterval(() => this.view.visible && this.changed.fire(undefined), AGES_MS);
+  filter = '';
+  showArchived = false;
+
+  constructor(private readonly parts: Parts, drops: Drops) {
+    const { store, hub, context } = parts;
+    this.view = vscode.window.createTreeView<Node>('muster.sessions', {
+      treeDataProvider: this,
+      canSelectMany: true,
+      dragAndDropController: {
+        dragMimeTypes: ['text/uri-list'],
+        dropMimeTypes: [],
+        handleDrag(nodes, transfer) {
+          const keys = nodes.flatMap((node) => ('sessionKey' in node ? [node.sessionKey] : []));
+          if (keys.length) drops.start(keys, transfer);
+        },
+      },
+    });
+    store.changed.event((changes) => this.update(changes));
+    store.coverageChanged.event(() => this.describe());
+    hub.offline.event((reason) => {
+      this.offline = reason;
+      this.describe();
+    });
+    context.subscriptions.push(
+      this.view.onDidChangeVisibility(({ visible }) => visible || this.refresh(true)),
+      vscode.workspace.onDidChangeWorkspaceFolders(() => void this.readFolders()),
+    );
+    void this.readFolders();
+  }
+
+  /** `reorder` lets rows move to where their latest activity puts them. */
+  refresh(reorder = false): void {
+    if (reorder) this.grouping.reorder();
+    this.model = undefined;
+    this.mentions.clear();
+    this.changed.fire(undefined);
+    setContext('filtered', !!this.filter);
+    setContext('showArchived', this.showArchived);
+    this.describe();
+  }
+
+  getChildren(node?: Node): Node[] {
+    const { roots, subagents } = this.current();
+    if (!node) return roots;
+    if ('children' in node) return node.children.map((child) => ('children' in child ? child : this.nodeOf(child.key)));
+    const row = this.parts.store.get(node.sessionKey);
+    if (!row || node.linkedFrom) return [];
+    const mentions = row.links.map((sessionKey) => ({ sessionKey, linkedFrom: row.key }));
+    for (const mention of mentions) this.mentions.set(mention.sessionKey, [...(this.mentions.get(mention.sessionKey) ?? []).filter(({ linkedFrom }) => linkedFrom !== row.key), mention]);
+    return [...(subagents.get(row.id ?? '') ?? []).map(({ key }) => this.nodeOf(key)), ...mentions];
+  }
+
+  getTreeItem(node: Node): vscode.TreeItem {
+    const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
+    if ('children' in node) {
+      const icon = GROUP_ICONS[node.type];
+      const description = node.type === 'project' && node.path ? tilde(path.dirname(node.path)) : node.type === 'fold' ? node.size.toLocaleString('en') : undefined;
+      const contextValue = node.path && !node.host ? '<folder>' : undefined;
+      // A filter has ids of its own, so that its results are open whatever was collapsed before.
+      const id = `${this.filter} ${node.id}`;
+      return { id, label: node.label, description, tooltip: node.path, contextValue, iconPath: icon && new vscode.ThemeIcon(icon), collapsibleState: node.expanded ? Expanded : Collapsed };
+    }
+    const { store } = this.parts;
+    const { subagents, titles } = this.current();
+    const row = store.get(node.sessionKey);
+    if (!row) return { label: '' };
+    const item = sessionItem(row, store, (titles.get(row.title)?.length ?? 0) > 1);
+    if (node.linkedFrom) return { ...item, id: `${node.linkedFrom}>${row.key}`, iconPath: new vscode.ThemeIcon('link') };
+    return { ...item, id: row.key, collapsibleState: row.links.length || subagents.has(row.id ?? '') ? Collapsed : None };
+  }
+
+  /** Made when the pointer rests, so that its ages are of that moment. */
+  resolveTreeItem(item: vscode.TreeItem, node: Node): vscode.TreeItem {
+    const { store } = this.parts;
+    const row = 'sessionKey' in node ? store.get(node.sessionKey) : undefined;
+    if (!row) return item;
+    const sources = store.all().filter(({ links }) => links.includes(row.key)).map(({ title }) => `Linked from: ${title}`);
+    return { ...item, tooltip: [tooltipOf(row, store), ...sources.slice(0, 5)].join('\n') };
+  }
+
+  dispose(): void {
+    clearInterval(this.ages);
+    clearTimeout(this.rebuilding);
+    this.view.dispose();
+  }
+
+  private nodeOf(sessionKey: string): SessionNode {
+    if (!this.nodes.has(sessionKey)) this.nodes.set(sessionKey, { sessionKey });
+    return this.nodes.get(sessionKey)!;
+  }
+
+  private current(): NonNullable<SessionTree['model']> {
+    if (this.model) return this.model;
+    const rows = this.parts.store.all();
+    const { folders, filter, showArchived } = this;
+    return (this.model = {
+      roots: this.grouping.arrange(rows, { folders, filter, showArchived, now: Date.now() }),
+      subagents: Map.groupBy(filter ? [] : rows.filter(({ parent }) => parent).toSorted((a, b) => a.createdAt - b.createdAt), ({ parent }) => parent),
+      titles: Map.groupBy(rows.filter(({ archived }) => showArchived || !archived), ({ title }) => title),
+    });
+  }
+
+  private update(changes: RowChange[]): void {
+    if (this.filter || changes.some(({ before, after }) => placeOf(before) !== placeOf(after))) {
+      this.rebuilding ??= setTimeout(() => {
+        this.rebuilding = undefined;
+        this.refresh(!this.view.visible);
+      }, this.model?.roots.length ? REBUILD_MS : 0);
+      return;
+    }
+    const keys = changes.flatMap(({ after }) => after?.key ?? []);
+    const nodes = keys.flatMap((key) => [this.nodes.get(key) ?? [], this.mentions.get(key) ?? []].flat());
+    if (nodes.length) this.changed.fire(nodes);
+  }
+
+  private async readFolders(): Promise<void> {
+    this.folders = await Promise.all(workspaceFolders().map((folder) => fs.realpath(folder).catch(() => folder)));
+    this.refresh();
+  }
+
+  /** Says what the list does not cover, if anything. */
+  private describe(): void {
+    const { store } = this.parts;
+    const coverage = [...store.coverage.values()];
+    const pending = coverage.reduce((sum, each) => sum + each.pending, 0);
+    const problems = coverage.filter((each) => each.problems.length).map(({ agent, host, sessions, problems: [first] }) =>
+      `${[store.agent(agent).label, host].filter(Boolean).join(' on ')}: found ${count(sessions, 'session')}, and may have missed some. ${first}`);
+    const filtered = this.filter && `${this.current().roots.length ? 'Matching' : 'Nothing matches'} "${this.filter}"`;
+    this.view.message = [this.offline, filtered, ...problems].filter(Boolean).join('\n') || undefined;
+    this.view.description = pending ? `reading ${pending.toLocaleString('en')} more` : undefined;
+    setContext('listed', coverage.length > 0 && coverage.every(({ host, listedAt, problems: failed }) => host || listedAt || failed.length));
+  }
+}

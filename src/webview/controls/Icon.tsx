@@ -1,0 +1,23 @@
+import type { JSX } from 'preact';
+
+export function Icon({ name, spin }: { name: string; spin?: boolean }): JSX.Element {
+  return <i class={`codicon codicon-${name}${spin ? ' spin' : ''}`} aria-hidden="true" />;
+}
+
+interface IconButtonProps {
+  icon: string;
+  label: string;
+  /** The key that does the same. */
+  hint?: string;
+  pressed?: boolean;
+  disabled?: boolean;
+  onClick(): void;
+}
+
+export function IconButton({ icon, label, hint, pressed, disabled, onClick }: IconButtonProps): JSX.Element {
+  return (
+    <button type="button" class="icon-button" aria-label={label} title={hint ? `${label} (${hint})` : label} aria-pressed={pressed} disabled={disabled} onClick={onClick}>
+      <Icon name={icon} />
+    </button>
+  );
+}

@@ -1,0 +1,88 @@
+import type { JSX } from 'preact';
+import type { Answer } from '../../extension/protocol/requests.ts';
+import { Button } from '../controls/Button.tsx';
+import { Icon, IconButton } from '../controls/Icon.tsx';
+import { Composer } from './composer/Composer.tsx';
+import { focusComposer } from './composer/draft.ts';
+import { Queue, Tasks } from './composer/Queue.tsx';
+import { ask, notice, showError, tell } from './host.ts';
+import { RequestCard } from './requests/RequestCard.tsx';
+import { offline, view } from './state.ts';
+
+function Requests(): JSX.Element | null {
+  const [request, ...later] = view.requests.value;
+  if (!request) return null;
+  const answer = (given: Answer): void => void ask('answer', { requestId: request.id, answer: given }).then(() => (notice.value = null)).then(focusComposer, showError);
+  return (
+    <>
+      <RequestCard key={request.id} request={request} onAnswer={answer} />
+      {later.length > 0 && <div class="tray-title">{later.length} more waiting after this</div>}
+    </>
+  );
+}
+
+function Problem(): JSX.Element | null {
+  const problem = view.problem.value;
+  if (!problem) return null;
+  const retries = problem.reason === 'error' && view.queue.value.length > 0;
+  return (
+    <div class="problem" role="alert">
+      <Icon name={problem.reason === 'error' ? 'error' : 'debug-disconnect'} />
+      <span class="grow">{problem.reason === 'interrupted' && <strong>Interrupted. </strong>}{problem.text}</span>
+      {!view.readOnly.value && <Button primary onClick={() => tell(retries ? 'resumeQueue' : 'continueTurn', {})}>{retries ? 'Try Again' : 'Continue'}</Button>}
+      <IconButton icon="close" label="Dismiss" onClick={() => tell('dismissProblem', {})} />
+    </div>
+  );
+}
+
+function Notices(): JSX.Element {
+  const { continuedIn } = view.session.value;
+  const shown = notice.value;
+  const passing = offline.value ?? view.note.value;
+  return (
+    <>
+      {continuedIn && (
+        <div class="aside line">
+          <Icon name="arrow-right" />This conversation was cleared.
+          <button type="button" class="link-button" onClick={() => tell('openSession', { key: continuedIn })}>Open where it continued</button>
+        </div>
+      )}
+      {passing && <div class="aside line" role="status"><Icon name="sync" spin /><span>{passing}</span></div>}
+      {shown && (
+        <div class="aside line" role={shown.isError ? 'alert' : 'status'}>
+          <span class={shown.isError ? 'error-text grow' : 'grow'}>{shown.text}</span>
+          {shown.action && <button type="button" class="link-button" onClick={() => { notice.value = null; shown.action?.run(); }}>{shown.action.label}</button>}
+          <IconButton icon="close" label="Dismiss message" onClick={() => (notice.value = null)} />
+        </div>
+      )}
+    </>
+  );
+}
+
+function ReadOnly({ reason }: { reason: string }): JSX.Element {
+  return (
+    <div class="read-only" role="status">
+      <Icon name="eye" />
+      <span class="grow">{reason}</span>
+    </div>
+  );
+}
+
+/** All that stays below the transcript: what the agent waits for, what is queued, and the composer. */
+export function Dock(): JSX.Element {
+  const readOnly = view.readOnly.value;
+  return (
+    <footer class="dock">
+      <div class="column">
+        <div class="dock-items">
+          <Tasks />
+          <Problem />
+          <Queue />
+          <Requests />
+        </div>
+        <Notices />
+        {readOnly ? <ReadOnly reason={readOnly} /> : <Composer />}
+      </div>
+    </footer>
+  );
+}

@@ -1,0 +1,28 @@
+import type { JSX } from 'preact';
+import { baseName } from '../../extension/protocol/text.ts';
+import { Icon, IconButton } from '../controls/Icon.tsx';
+import { MOD } from '../controls/keys.ts';
+import { StatusChip } from '../controls/StatusChip.tsx';
+import { tell } from './host.ts';
+import { agent, view } from './state.ts';
+import { openFind } from './transcript/Find.tsx';
+
+export function Toolbar(): JSX.Element {
+  const session = view.session.value;
+  return (
+    <header class="toolbar line">
+      <h1 class="hidden-label">{session.title}</h1>
+      <Icon name={agent.value.icon} />
+      <span class="ellipsis muted where" title={`${agent.value.label} in ${session.workdir}`}>
+        {[agent.value.label, session.host, baseName(session.workdir), session.branch].filter(Boolean).join(' · ')}
+      </span>
+      <span role="status" class="line"><StatusChip session={session} /></span>
+      <span class="grow" />
+      <span class="tools">
+        <IconButton icon="search" label="Find" hint={`${MOD}+F`} onClick={openFind} />
+        <IconButton icon="edit" label="Rename" onClick={() => tell('run', { action: 'rename' })} />
+        <IconButton icon="markdown" label="Export as Markdown" onClick={() => tell('run', { action: 'export' })} />
+      </span>
+    </header>
+  );
+}

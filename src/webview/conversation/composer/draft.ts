@@ -1,0 +1,99 @@
+// The composer's content. The hub stores it, and the page keeps whatever the hub has not confirmed yet.
+import { effect, signal } from '@preact/signals';
+import { LIMITS } from '../../../extension/protocol/limits.ts';
+import { imageRefusal, type Prompt, promptRefusal } from '../../../extension/protocol/live.ts';
+import { savedState, saveState } from '../../controls/bridge.ts';
+import { ask, notice, type PageState, showError } from '../host.ts';
+import { agent, loaded, view } from '../state.ts';
+import { jumpToLatest } from '../transcript/navigation.ts';
+
+const SAVE_MS = 200;
+
+export const text = signal('');
+export const images = signal<Prompt['images']>([]);
+
+/** Counts the page's own changes that the hub has not confirmed. While there are any, the hub's draft is the older. */
+let unconfirmed = 0;
+let timer: ReturnType<typeof setTimeout> | undefined;
+
+async function confirmed<T>(work: Promise<T>): Promise<T> {
+  unconfirmed++;
+  // The hub's echo of this change follows its reply by a frame.
+  return work.finally(() => setTimeout(() => unconfirmed--, 100));
+}
+
+function saveText(): void {
+  clearTimeout(timer);
+  timer = undefined;
+  const saving = text.peek();
+  confirmed(ask('saveDraft', { text: saving })).then(() => text.peek() === saving && saveState<PageState>({ unsavedDraft: null }), showError);
+}
+
+export function setText(value: string): void {
+  text.value = value;
+  saveState<PageState>({ unsavedDraft: value });
+  timer ??= setTimeout(saveText, SAVE_MS);
+}
+
+export function setImages(value: Prompt['images']): void {
+  images.value = value;
+  confirmed(ask('saveDraft', { images: value })).catch(showError);
+}
+
+/** Follows the stored draft, which another view of the session may change. */
+export function followDraft(): void {
+  const unsaved = savedState<PageState>().unsavedDraft;
+  if (typeof unsaved === 'string') setText(unsaved);
+  const mayAdopt = (): boolean => !timer && !unconfirmed && typeof savedState<PageState>().unsavedDraft !== 'string';
+  effect(() => {
+    const stored = view.draftText.value;
+    if (loaded.value && mayAdopt()) text.value = stored;
+  });
+  effect(() => {
+    const stored = view.draftImages.value;
+    if (loaded.value && (!unconfirmed || !images.peek().length)) images.value = stored;
+  });
+}
+
+export const composerElement = (): HTMLTextAreaElement | null => document.querySelector('.composer textarea');
+
+export function focusComposer(): void {
+  (composerElement() ?? document.querySelector<HTMLElement>('.transcript'))?.focus({ preventScroll: true });
+}
+
+/** Adds to the draft, after anything that is there. */
+export function insertText(addition: string): void {
+  const before = text.peek().trimEnd();
+  setText(before ? `${before}\n\n${addition}` : addition);
+  focusComposer();
+}
+
+export async function addImages(files: File[]): Promise<void> {
+  for (const file of files) {
+    const full = images.peek().length >= LIMITS.imagesPerPrompt && `A prompt takes ${LIMITS.imagesPerPrompt} images at most.`;
+    const refusal = agent.peek().lacks.images ?? (full || imageRefusal(file.type, file.size));
+    if (refusal) return showError(refusal);
+    const reader = new FileReader();
+    reader.readAsDataURL(file);
+    await new Promise((resolve) => reader.addEventListener('loadend', resolve));
+    setImages([...images.peek(), { mediaType: file.type, data: String(reader.result).replace(/^.*?,/, '') }]);
+  }
+}
+
+/** Empties the composer at once, and puts everything back if the hub refuses. */
+export async function send(now = false): Promise<void> {
+  const prompt = { text: text.peek(), images: images.peek() };
+  const refusal = promptRefusal(prompt);
+  if (refusal) return showError(refusal);
+  clearTimeout(timer);
+  [timer, text.value, images.value, notice.value] = [undefined, '', [], null];
+  jumpToLatest();
+  try {
+    await confirmed(ask('send', { ...prompt, now }));
+    if (!text.peek()) saveState<PageState>({ unsavedDraft: null });
+  } catch (error) {
+    setText([prompt.text, text.peek()].filter(Boolean).join('\n'));
+    setImages([...prompt.images, ...images.peek()]);
+    showError(error);
+  }
+}

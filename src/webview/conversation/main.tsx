@@ -1,0 +1,92 @@
+import { signal } from '@preact/signals';
+import { type JSX, render } from 'preact';
+import type { HostMessage } from '../../extension/protocol/intents.ts';
+import { messageOf } from '../../extension/protocol/text.ts';
+import { listen } from '../controls/bridge.ts';
+import { onKeys } from '../controls/keys.ts';
+import { revealCard } from './cards/reveal.ts';
+import { focusComposer, followDraft, insertText } from './composer/draft.ts';
+import { Dock } from './Dock.tsx';
+import { acceptDrops } from './drop.ts';
+import { ask, showError, tell } from './host.ts';
+import { openMarkerForm } from './markers/actions.ts';
+import { MarkerForm } from './markers/MarkerForm.tsx';
+import { applyUpdate, inTurn, loaded, messages, offline, view } from './state.ts';
+import { Toolbar } from './Toolbar.tsx';
+import { Find, openFind } from './transcript/Find.tsx';
+import { currentMessageId, jump, jumpToLatest, scroller } from './transcript/navigation.ts';
+import { Rail } from './transcript/Rail.tsx';
+import { JumpToLatest, Skipped, Transcript } from './transcript/Transcript.tsx';
+import './styles/index.css';
+
+const failure = signal<string | null>(null);
+
+function App(): JSX.Element {
+  if (!loaded.value) return <main class="empty" aria-busy={!failure.value}>{failure.value ?? offline.value}</main>;
+  return (
+    <div class="app">
+      <Toolbar />
+      <main>
+        <Skipped />
+        <div class="stage">
+          <Transcript />
+          <Rail />
+          <Find />
+          <MarkerForm />
+          <JumpToLatest />
+        </div>
+      </main>
+      <Dock />
+    </div>
+  );
+}
+
+async function subscribe(): Promise<void> {
+  const anchorId = scroller.anchor?.messageId;
+  try {
+    await ask('subscribe', { anchorId });
+    const gone = anchorId && anchorId === scroller.anchor?.messageId && loaded.peek() && view.extent.peek() && !messages.peek().some(({ id }) => id === anchorId);
+    if (gone) jumpToLatest();
+  } catch (error) {
+    failure.value = messageOf(error);
+  }
+}
+
+/** Effects act on rows, which exist only once the update before them has been rendered. */
+const afterRender = (work: () => unknown): void => void setTimeout(work);
+
+function handle(message: HostMessage): void {
+  switch (message.type) {
+    case 'update':
+      return void (applyUpdate(message.update) || subscribe());
+    case 'resubscribe':
+      return void subscribe();
+    case 'offline':
+      return void (offline.value = message.reason);
+    case 'jump':
+      return void jump({ id: message.messageId }).then((found) => found || showError('That message is no longer in the conversation.'), showError);
+    case 'insert':
+      return afterRender(() => insertText(message.text));
+    case 'focusComposer':
+      return afterRender(focusComposer);
+    case 'find':
+      return openFind();
+    case 'addMarker':
+      return afterRender(() => openMarkerForm(message.messageId ?? currentMessageId()));
+    case 'revealCard':
+      return revealCard(message.id);
+  }
+}
+
+listen(handle);
+followDraft();
+acceptDrops();
+render(<App />, document.body);
+document.body.addEventListener('keydown', onKeys({
+  'Mod+f': openFind,
+  Escape: () => loaded.peek() && inTurn.peek() && !view.readOnly.peek() && tell('interrupt', {}),
+}));
+// A tab that gets the focus is ready for typing.
+const focusIfNothingIs = (): void => afterRender(() => document.hasFocus() && document.activeElement === document.body && getSelection()?.isCollapsed && focusComposer());
+window.addEventListener('focus', focusIfNothingIs);
+void subscribe().then(focusIfNothingIs);

@@ -1,0 +1,62 @@
+import { computed, signal } from '@preact/signals';
+import { cssColorOf, type PlacedMarker } from '../../../extension/protocol/markers.ts';
+import { showError, tell } from '../host.ts';
+import { messages } from '../state.ts';
+import { focusedKey, jump } from '../transcript/navigation.ts';
+
+/** What the marker form is open for. */
+export const form = signal<{ messageId: string; endMessageId?: string; editing?: PlacedMarker } | null>(null);
+
+const selection = signal<{ from: string; to: string } | null>(null);
+
+/** The messages that are selected for a range, in order. */
+export const selectedIds = computed(() => {
+  if (!selection.value) return NONE;
+  const ids = messages.value.map(({ id }) => id);
+  const ends = [ids.indexOf(selection.value.from), ids.indexOf(selection.value.to)];
+  return ends.includes(-1) ? NONE : ids.slice(Math.min(...ends), Math.max(...ends) + 1);
+});
+const NONE: string[] = [];
+
+export function extendSelection(from: string | undefined, to: string | undefined): void {
+  if (to) selection.value = { from: selection.value?.from ?? from ?? to, to };
+}
+
+/** True if there was one. */
+export function clearSelection(): boolean {
+  const had = selection.value !== null;
+  selection.value = null;
+  return had;
+}
+
+/** Shift+click selects from the focused message to this one. */
+export function clickToSelect(event: MouseEvent, id: string): void {
+  const from = document.activeElement?.closest('.row')?.querySelector<HTMLElement>('[data-message-id]')?.dataset.messageId;
+  if (event.button !== 0 || (event.target as Element).closest('.actions')) return;
+  if (!event.shiftKey || !from || !focusedKey.peek() || from === id) return void clearSelection();
+  event.preventDefault();
+  extendSelection(from, id);
+}
+
+/** The messages that are selected, or that the selected text runs through. */
+function selectedRange(): string[] {
+  const text = getSelection();
+  const touched = text && !text.isCollapsed ? [...document.querySelectorAll<HTMLElement>('[data-message-id]')].filter((element) => text.containsNode(element, true)) : [];
+  return selectedIds.peek().length ? selectedIds.peek() : touched.map(({ dataset }) => dataset.messageId ?? '');
+}
+
+/** With several messages selected, the marker is a range over them. */
+export function openMarkerForm(messageId: string | undefined): void {
+  const range = selectedRange();
+  if (range.length > 1) form.value = { messageId: range[0]!, endMessageId: range.at(-1) };
+  else if (messageId) form.value = { messageId };
+  else showError('There is no message to mark yet.');
+}
+
+export function addCheckpoint(messageId: string | undefined): void {
+  if (messageId) tell('createMarker', { kind: 'checkpoint', messageId });
+}
+
+export function goToMarker({ messageId, color, name }: PlacedMarker): void {
+  jump({ id: messageId }, cssColorOf(color)).then((found) => found || showError(`The message of “${name}” is no longer in the conversation.`), showError);
+}

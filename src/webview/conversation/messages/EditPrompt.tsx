@@ -1,0 +1,50 @@
+import type { JSX } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
+import type { RewindPreview } from '../../../extension/protocol/intents.ts';
+import type { Message } from '../../../extension/protocol/message.ts';
+import { count, messageOf } from '../../../extension/protocol/text.ts';
+import { Button } from '../../controls/Button.tsx';
+import { focusOnMount, onKeys } from '../../controls/keys.ts';
+import { ask } from '../host.ts';
+import { agent, shortPath } from '../state.ts';
+import { jumpToLatest } from '../transcript/navigation.ts';
+
+/** Edit and Resend: takes back a prompt and all that followed, and says what happens to files. */
+export function EditPrompt({ message, onClose }: { message: Message; onClose(): void }): JSX.Element {
+  const [text, setText] = useState(message.text);
+  const [preview, setPreview] = useState<RewindPreview>();
+  const [restoreFiles, setRestoreFiles] = useState(false);
+  const [error, setError] = useState('');
+  const [sending, setSending] = useState(false);
+  const fail = (cause: unknown): void => setError(messageOf(cause));
+  useEffect(() => void ask('previewRewind', { messageId: message.id }).then(setPreview, fail), []);
+
+  const resend = (): void => {
+    if (sending) return;
+    setSending(true);
+    ask('resend', { messageId: message.id, text, restoreFiles }).then(onClose).then(jumpToLatest, fail).finally(() => setSending(false));
+  };
+  const files = preview?.files;
+  return (
+    <div class="edit-prompt" onKeyDown={onKeys({ Escape: onClose })}>
+      <textarea class="field" aria-label="Edited prompt" ref={focusOnMount} value={text} onInput={(event) => setText(event.currentTarget.value)} onKeyDown={onKeys({ Enter: resend })} />
+      <p class="muted">
+        Everything after this prompt leaves the conversation.{' '}
+        {files === null && `Files are not restored: ${agent.value.label} has no copies of them.`}
+        {files?.length === 0 && 'No files are restored, since the agent has edited none after it.'}
+        {!!files?.length && (restoreFiles ? 'Changes made by commands are not undone.' : 'Files stay as they are.')}
+      </p>
+      {!!files?.length && (
+        <label class="line" title={files.map(shortPath).join('\n')}>
+          <input type="checkbox" checked={restoreFiles} onChange={(event) => setRestoreFiles(event.currentTarget.checked)} />
+          <span class="ellipsis">Restore {count(files.length, 'edited file')}: {files.map(shortPath).join(', ')}</span>
+        </label>
+      )}
+      {error && <p class="error-text" role="alert">{error}</p>}
+      <div class="buttons">
+        <Button primary onClick={resend}>Resend</Button>
+        <Button onClick={onClose}>Cancel</Button>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,100 @@
+import type { JSX } from 'preact';
+import { memo } from 'preact/compat';
+import { useState } from 'preact/hooks';
+import type { Message, TextMessage } from '../../../extension/protocol/message.ts';
+import { plainLine } from '../../../extension/protocol/text.ts';
+import { Icon, IconButton } from '../../controls/Icon.tsx';
+import { Markdown } from '../../markdown/Markdown.tsx';
+import { ask, markdownActions, showError, tell } from '../host.ts';
+import { addCheckpoint, clickToSelect, openMarkerForm, selectedIds } from '../markers/actions.ts';
+import { MarkerChips } from '../markers/MarkerChips.tsx';
+import { agent, sessionKey, view } from '../state.ts';
+import { spotlight, toggle, toggled } from '../transcript/navigation.ts';
+import { EditPrompt } from './EditPrompt.tsx';
+import { Images } from './Images.tsx';
+import { Output } from './Output.tsx';
+import { ToolCard } from './ToolCard.tsx';
+import { loadWhole, wholeOf } from './whole.ts';
+
+function Thinking({ message: { id, text, streaming } }: { message: TextMessage }): JSX.Element {
+  const open = !!toggled.value.get(id);
+  return (
+    <div class="tool">
+      <button type="button" class="summary" aria-expanded={open} onClick={() => toggle([[id, !open]])}>
+        <Icon name={streaming ? 'loading' : 'lightbulb'} spin={streaming} />
+        <span class="tool-name">Thinking</span>
+        {!open && <span class="ellipsis">{plainLine(streaming ? (text.trimEnd().split('\n').at(-1) ?? '') : text, 200)}</span>}
+      </button>
+      {open && <div class="thought"><Markdown text={text} streaming={streaming} actions={markdownActions} /></div>}
+    </div>
+  );
+}
+
+function Body({ message }: { message: Message }): JSX.Element {
+  switch (message.kind) {
+    case 'tool':
+      return <ToolCard message={message} />;
+    case 'assistant':
+      return <Markdown text={message.text} streaming={message.streaming} actions={markdownActions} />;
+    case 'thinking':
+      return <Thinking message={message} />;
+    case 'user':
+      return <div class="prompt"><div class="prompt-text scrolls" tabIndex={message.text.length > 600 || message.text.split('\n').length > 12 ? 0 : undefined}>{message.text}</div><Images message={message} /></div>;
+    case 'compaction':
+    case 'gap':
+      return <div class="divider"><Icon name={message.kind === 'gap' ? 'warning' : 'fold'} />{message.text}</div>;
+    case 'error':
+      return <div class="failure"><Icon name="error" /><span>{message.text}</span></div>;
+    case 'notice':
+      return /[\n\p{Cc}]/u.test(message.text) ? <div class="tool-body"><Output text={message.text} label="Output" /></div> : <div class="aside line"><Icon name="info" /><span>{message.text}</span></div>;
+  }
+}
+
+const timeOf = (at: string | undefined): string => (at && Date.parse(at) ? new Date(at).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' }) : '');
+
+function Actions({ message, onEdit }: { message: Message; onEdit(): void }): JSX.Element {
+  const { id, kind } = message;
+  const copy = async (): Promise<void> => tell('copy', { text: (message.clipped ? await ask('message', { id }) : message).text });
+  return (
+    <div class="actions popover" role="group" aria-label="Message actions">
+      <span class="time muted">{timeOf(message.at)}</span>
+      {kind === 'user' && !view.readOnly.value && !agent.value.lacks.rewind && <IconButton icon="edit" label="Edit and Resend" onClick={onEdit} />}
+      <IconButton icon="copy" label="Copy" onClick={() => void copy().catch(showError)} />
+      <IconButton icon="bookmark" label="Add Checkpoint" hint="C" onClick={() => addCheckpoint(id)} />
+      <IconButton icon="tag" label="Add Marker" hint="M" onClick={() => openMarkerForm(id)} />
+    </div>
+  );
+}
+
+function useHighlight(id: string): { lit: boolean; color?: string; selected: boolean } {
+  const lit = spotlight.value?.id === id;
+  return { lit, color: lit ? spotlight.value?.color : undefined, selected: selectedIds.value.includes(id) };
+}
+
+export const MessageView = memo(({ message: paged, nested }: { message: Message; nested?: boolean }): JSX.Element => {
+  const [editing, setEditing] = useState(false);
+  const message = wholeOf(paged);
+  const { id, kind, clipped, streaming } = message;
+  const { lit, color, selected } = useHighlight(id);
+  const { label } = agent.value;
+  const classes = ['message', `message-${kind}`, nested && 'nested', lit && 'lit', selected && 'selected'];
+  const shortened = clipped && !streaming && kind !== 'tool' && (kind !== 'thinking' || toggled.value.get(id));
+  const edit = (): void => void (clipped ? loadWhole(id).then(() => setEditing(true)) : setEditing(true));
+  return (
+    <article
+      class={classes.filter(Boolean).join(' ')}
+      style={{ '--lit': color }}
+      aria-label={kind === 'user' ? 'You' : kind === 'assistant' ? label : kind}
+      aria-busy={streaming}
+      data-message-id={id}
+      data-vscode-context={JSON.stringify({ webviewSection: 'message', sessionKey: sessionKey.value, messageId: id })}
+      onMouseDown={(event) => clickToSelect(event, id)}
+    >
+      <MarkerChips messageId={id} edge="start" />
+      {editing ? <EditPrompt message={message} onClose={() => setEditing(false)} /> : <Body message={message} />}
+      {shortened && <button type="button" class="link-button" onClick={() => void loadWhole(id)}>Show All</button>}
+      <MarkerChips messageId={id} edge="end" />
+      {!editing && kind !== 'gap' && <Actions message={message} onEdit={edit} />}
+    </article>
+  );
+});

@@ -1,0 +1,106 @@
+import { useComputed } from '@preact/signals';
+import type { JSX } from 'preact';
+import { countLines } from '../../../extension/protocol/edits.ts';
+import type { Todo, ToolCall, ToolKind, ToolMessage } from '../../../extension/protocol/message.ts';
+import { Icon } from '../../controls/Icon.tsx';
+import { Markdown } from '../../markdown/Markdown.tsx';
+import { markdownActions, tell } from '../host.ts';
+import { inTurn, shortPath, view } from '../state.ts';
+import { toggle, toggled } from '../transcript/navigation.ts';
+import { Diff } from './Diff.tsx';
+import { Images } from './Images.tsx';
+import { LONGEST_OUTPUT, Output } from './Output.tsx';
+import { loadWhole } from './whole.ts';
+
+const ICONS: Record<ToolKind, string> = {
+  command: 'terminal', edit: 'edit', read: 'file', search: 'search', web: 'globe', todos: 'checklist',
+  plan: 'list-ordered', question: 'question', agent: 'type-hierarchy-sub', mcp: 'plug', other: 'tools',
+};
+const TODO_LOOKS = { pending: ['circle-large-outline', 'To do'], active: ['arrow-circle-right', 'In progress'], done: ['pass-filled', 'Done'] } as const;
+
+function Todos({ todos }: { todos: Todo[] }): JSX.Element {
+  return (
+    <ul class="todos">
+      {todos.map(({ text, status }, index) => (
+        <li key={index} class={`todo-${status}`}>
+          <Icon name={TODO_LOOKS[status][0]} /><span class="hidden-label">{TODO_LOOKS[status][1]}: </span>{text}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+/** Exactly what a call asks for. A request shows this too. */
+export function CallDetails({ call, source }: { call: ToolCall; source: { messageId: string } | { requestId: string } }): JSX.Element {
+  const isProse = call.tool === 'plan' || call.tool === 'agent';
+  return (
+    <>
+      {call.tool === 'command' && <pre class="command scrolls" tabIndex={0} role="group" aria-label="Command">{call.text}</pre>}
+      {call.input && (isProse ? <div class="prose"><Markdown text={call.input} actions={markdownActions} /></div> : <Output text={call.input} label="Input" />)}
+      {call.edits && <Diff edits={call.edits} source={source} />}
+      {call.todos && <Todos todos={call.todos} />}
+    </>
+  );
+}
+
+function Outcome({ message, working }: { message: ToolMessage; working: boolean }): JSX.Element | null {
+  const { status, exitCode, edits, asked, tool } = message;
+  if (status === 'running') return working ? <span class="outcome" role="img" aria-label="Running"><Icon name="loading" spin /></span> : <span class="outcome">no result</span>;
+  if (status === 'denied') return <span class="outcome denied">Denied</span>;
+  if (status === 'failed') return <span class="outcome error-text">{exitCode ? `Exit code ${exitCode}` : 'Failed'}</span>;
+  if (!edits) return asked && tool !== 'question' ? <span class="outcome">Allowed</span> : null;
+  const { added, removed } = countLines(edits);
+  return message.clipped ? null : <span class="outcome"><span class="plus">+{added}</span> <span class="minus">−{removed}</span></span>;
+}
+
+function Result({ message, progress }: { message: ToolMessage; progress?: string }): JSX.Element {
+  const { id, tool, status, output, exitCode, clipped, path } = message;
+  const text = status === 'running' && tool !== 'agent' ? progress : output;
+  const redundant = status === 'done' && (tool === 'edit' || tool === 'todos' || tool === 'plan');
+  const footer = [
+    exitCode !== undefined && tool !== 'edit' && <span key="code" class="muted">Exit code {exitCode}</span>,
+    clipped && <button key="all" type="button" class="link-button" onClick={() => void loadWhole(id)}>Show All</button>,
+    !!output && (clipped || output.length > 2000) && (
+      <button key="open" type="button" class="link-button" onClick={() => tell('openOutput', { messageId: id })}>{output.length > LONGEST_OUTPUT ? 'Open the Rest in an Editor' : 'Open in Editor'}</button>
+    ),
+    path && tool === 'read' && <button key="file" type="button" class="link-button" onClick={() => tell('openReference', { path })}>Open File</button>,
+  ].filter(Boolean);
+  return (
+    <>
+      {text && !redundant && (tool === 'agent' && status === 'done' ? <div class="prose"><Markdown text={text} actions={markdownActions} /></div> : <Output text={text} label="Output" live={status === 'running'} />)}
+      {footer.length > 0 && <div class="tool-footer buttons">{footer}</div>}
+    </>
+  );
+}
+
+export function ToolCard({ message }: { message: ToolMessage }): JSX.Element {
+  const { id, callId, tool, name, text, status, subagents = [] } = message;
+  const progress = useComputed(() => view.progress.value[callId]).value;
+  const chosen = useComputed(() => toggled.value.get(id)).value;
+  const waiting = useComputed(() => view.requests.value.some(({ call }) => call?.text === text && call.tool === tool)).value;
+  const working = status === 'running' && (inTurn.value || view.tasks.value.length > 0);
+  const showsItself = tool === 'edit' || tool === 'todos' || tool === 'plan' || tool === 'question';
+  const open = chosen ?? (status === 'running' ? tool === 'command' && progress !== undefined : status === 'failed' || (status === 'done' && showsItself) || (status === 'denied' && tool === 'plan'));
+  return (
+    <div class={`tool tool-${tool}`}>
+      <div class="line">
+        <button type="button" class="summary" aria-expanded={open} onClick={() => toggle([[id, !open]])}>
+          <Icon name={ICONS[tool]} />
+          <span class="tool-name">{name}</span>
+          <span class="subject ellipsis">{message.path === text ? shortPath(text) : text.slice(0, 300)}</span>
+          {tool === 'agent' && progress && <span class="ellipsis muted">{progress}</span>}
+          {waiting && status === 'running' ? <span class="outcome denied">Waiting</span> : <Outcome message={message} working={working || progress !== undefined} />}
+        </button>
+        {subagents.map((subagent) => <button key={subagent} type="button" class="link-button" onClick={() => tell('openSubagent', { id: subagent })}>Transcript</button>)}
+        {tool === 'agent' && !subagents.length && status === 'running' && <button type="button" class="link-button" onClick={() => tell('openSubagent', { id: callId })}>Transcript</button>}
+      </div>
+      {open && (
+        <div class="tool-body">
+          <CallDetails call={message} source={{ messageId: id }} />
+          <Result message={message} progress={progress} />
+        </div>
+      )}
+      <Images message={message} />
+    </div>
+  );
+}

@@ -1,0 +1,128 @@
+import { signal } from '@preact/signals';
+import type { JSX } from 'preact';
+import { useEffect } from 'preact/hooks';
+import { wordsOf } from '../../../extension/protocol/message.ts';
+import { IconButton } from '../../controls/Icon.tsx';
+import { focusOnMount, onKeys } from '../../controls/keys.ts';
+import { focusComposer } from '../composer/draft.ts';
+import { ask, showError } from '../host.ts';
+import { goToMarker } from '../markers/actions.ts';
+import { loadWhole } from '../messages/whole.ts';
+import { messages, view } from '../state.ts';
+import { jump, scroller, toggle } from './navigation.ts';
+
+const TYPING_MS = 150;
+
+type Hit = { messageId: string } | { markerId: string };
+
+const isOpen = signal(false);
+const query = signal('');
+const results = signal<{ hits: Hit[]; more: boolean; index: number } | null>(null);
+
+export function openFind(): void {
+  const selected = getSelection()?.toString().trim();
+  if (selected && selected.length < 200 && !selected.includes('\n') && !document.activeElement?.closest('.find')) query.value = selected;
+  isOpen.value = true;
+  focusOnMount(document.querySelector('.find input'));
+}
+
+function rangesIn(root: Element, text: string): Range[] {
+  const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'giu');
+  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+  const ranges: Range[] = [];
+  for (let node = walker.nextNode(); node && ranges.length < 2000; node = walker.nextNode()) {
+    for (const { 0: found, index } of (node.nodeValue ?? '').matchAll(pattern)) {
+      const range = new Range();
+      range.setStart(node, index);
+      range.setEnd(node, index + found.length);
+      ranges.push(range);
+    }
+  }
+  return ranges;
+}
+
+async function show(hit: Hit | undefined): Promise<void> {
+  const marker = hit && 'markerId' in hit ? view.markers.peek().find(({ id }) => id === hit.markerId) : undefined;
+  if (marker) goToMarker(marker);
+  if (!hit || !('messageId' in hit)) return;
+  const id = hit.messageId;
+  if (!(await jump({ id }))) return;
+  toggle([[id, true]], false);
+  const message = messages.peek().find((each) => each.id === id);
+  if (message?.clipped && !wordsOf(message).toLowerCase().includes(query.peek().toLowerCase())) await loadWhole(id);
+  await new Promise(requestAnimationFrame);
+  // The match may lie deep in a tall message, or in a box that scrolls.
+  const row = scroller.elementOf(id);
+  const [range] = row ? rangesIn(row, query.peek()) : [];
+  if (!row || !range) return;
+  const box = range.startContainer.parentElement?.closest('.scrolls');
+  if (box) box.scrollTop += range.getBoundingClientRect().top - box.getBoundingClientRect().top - box.clientHeight / 2;
+  const depth = range.getBoundingClientRect().top - row.getBoundingClientRect().top;
+  if (depth > scroller.height * 0.7) scroller.holdAt({ id, messageId: id, offset: depth - scroller.height / 2 });
+}
+
+async function search(text: string): Promise<void> {
+  const { ids, more } = await ask('find', { query: text });
+  if (text !== query.peek() || !isOpen.peek()) return;
+  const holds = (words: string): boolean => words.toLowerCase().includes(text.toLowerCase());
+  const markers = view.markers.peek().filter(({ name, body = '', position }) => position !== null && holds(`${name}\n${body}`));
+  const streaming = messages.peek().filter((message) => message.streaming && holds(message.text)).map(({ id }) => id);
+  const hits: Hit[] = [...markers.map(({ id }) => ({ markerId: id })), ...[...ids, ...streaming].map((messageId) => ({ messageId }))];
+  results.value = { hits, more, index: hits.length - 1 };
+  await show(hits.at(-1));
+}
+
+function step(by: number): void {
+  const current = results.value;
+  if (!current?.hits.length) return;
+  const index = (current.index + by + current.hits.length) % current.hits.length;
+  results.value = { ...current, index };
+  show(current.hits[index]).catch(showError);
+}
+
+function close(): void {
+  isOpen.value = false;
+  focusComposer();
+}
+
+function FindBar(): JSX.Element {
+  const text = query.value;
+  useEffect(() => {
+    results.value = null;
+    if (!text) return undefined;
+    const timer = setTimeout(() => search(text).catch(showError), TYPING_MS);
+    const transcript = document.querySelector('.transcript')!;
+    const paint = (): void => void CSS.highlights.set('find', new Highlight(...rangesIn(transcript, text)));
+    const observer = new MutationObserver(paint);
+    observer.observe(transcript, { childList: true, subtree: true, characterData: true });
+    paint();
+    return () => {
+      clearTimeout(timer);
+      observer.disconnect();
+      CSS.highlights.delete('find');
+    };
+  }, [text]);
+  const found = results.value;
+  const tally = found?.hits.length ? `${found.index + 1} of ${found.hits.length}${found.more ? '+' : ''}` : found ? 'No results' : text && 'Searching…';
+  return (
+    <div class="find popover line" role="search" onKeyDown={onKeys({ Escape: close, F3: () => step(1), 'Shift+F3': () => step(-1) })}>
+      <input
+        class="field"
+        ref={focusOnMount}
+        aria-label="Find in conversation"
+        placeholder="Find"
+        maxLength={1000}
+        value={text}
+        onInput={(event) => (query.value = event.currentTarget.value)}
+        onKeyDown={onKeys({ Enter: () => step(1), 'Shift+Enter': () => step(-1) })}
+      />
+      <span class="tally" role="status">{tally}</span>
+      <IconButton icon="arrow-up" label="Previous match" hint="Shift+Enter" onClick={() => step(-1)} />
+      <IconButton icon="arrow-down" label="Next match" hint="Enter" onClick={() => step(1)} />
+      <IconButton icon="close" label="Close find" hint="Escape" onClick={close} />
+    </div>
+  );
+}
+
+/** Searches the whole conversation, loaded or not. Each message or marker that matches counts once. */
+export const Find = (): JSX.Element | null => (isOpen.value ? <FindBar /> : null);

@@ -1,0 +1,85 @@
+import type { PlacedCard } from '../../../extension/protocol/links.ts';
+import type { Message, ToolKind } from '../../../extension/protocol/message.ts';
+import { capitalized, count } from '../../../extension/protocol/text.ts';
+import type { Extent } from '../../../extension/protocol/view.ts';
+
+const SHORTEST_FOLD = 3;
+
+export type Row = { key: string } & (
+  | { type: 'message'; message: Message; nested?: boolean }
+  | { type: 'fold'; messages: Message[]; open: boolean }
+  | { type: 'cards'; cards: PlacedCard[] }
+);
+
+export interface Layout {
+  messages: Message[];
+  cards: PlacedCard[];
+  extent: Extent;
+  /** Messages that must have a row of their own. */
+  standsOut(id: string): boolean;
+  /** A fold is open if this holds for any of its messages. */
+  unfolds(id: string): boolean;
+  keyOf(id: string): string;
+}
+
+const ROUTINE: Partial<Record<ToolKind, [verb: string, noun: string, plural?: string]>> = {
+  read: ['read', 'file'],
+  search: ['made', 'search', 'searches'],
+  command: ['ran', 'command'],
+  web: ['made', 'web request'],
+  mcp: ['called', 'tool'],
+  other: ['called', 'tool'],
+};
+
+const isRoutine = (message: Message): boolean =>
+  message.kind === 'tool' ? message.status === 'done' && !message.asked && !message.images && message.tool in ROUTINE : message.kind === 'thinking' && !message.streaming;
+
+/** "Read 3 files, ran 2 commands". */
+export function foldLabel(messages: Message[]): string {
+  const kinds = messages.flatMap((message) => (message.kind === 'tool' ? [ROUTINE[message.tool]!] : []));
+  const groups = [...Map.groupBy(kinds, ([, noun]) => noun).values()];
+  return capitalized(groups.map((group) => `${group[0]![0]} ${count(group.length, group[0]![1], group[0]![2])}`).join(', '));
+}
+
+/** The id of a message that a row stands for or follows. */
+export function messageIdOf(row: Row): string | undefined {
+  if (row.type === 'cards') return row.cards[0]?.originMessageId;
+  return row.type === 'fold' ? row.messages[0]?.id : row.message.id;
+}
+
+export function buildRows({ messages, cards, extent, standsOut, unfolds, keyOf }: Layout): Row[] {
+  const rows: Row[] = [];
+  const cardsAfter = Map.groupBy(cards, (card) => (card.position === null ? 'gone' : (card.originMessageId ?? 'start')));
+  const addCards = (place: string): void => {
+    const group = cardsAfter.get(place);
+    if (group) rows.push({ type: 'cards', key: `cards:${keyOf(place)}`, cards: group });
+  };
+  const addMessages = (list: Message[], nested?: boolean): void => {
+    for (const message of list) rows.push({ type: 'message', key: keyOf(message.id), message, nested });
+  };
+  let run: Message[] = [];
+  const endRun = (): void => {
+    if (run.filter(({ kind }) => kind === 'tool').length < SHORTEST_FOLD) addMessages(run);
+    else {
+      const open = run.some(({ id }) => unfolds(id));
+      rows.push({ type: 'fold', key: `fold:${run[0]!.id}`, messages: run, open });
+      if (open) addMessages(run, true);
+    }
+    run = [];
+  };
+
+  if (extent.atStart) addCards('start');
+  for (const message of messages) {
+    if (isRoutine(message) && !standsOut(message.id) && !cardsAfter.has(message.id)) {
+      run.push(message);
+      continue;
+    }
+    endRun();
+    addMessages([message]);
+    addCards(message.id);
+  }
+  endRun();
+  // A card whose message was rewound away stays in sight, at the end.
+  if (extent.atEnd) addCards('gone');
+  return rows;
+}

@@ -1,0 +1,88 @@
+import assert from 'node:assert/strict';
+import path from 'node:path';
+import * as vscode from 'vscode';
+import type { MusterApi } from '../../src/extension/api.ts';
+import { eventually } from '../support/until.ts';
+
+const { existing } = JSON.parse(process.env.MUSTER_HOST_SUITE!) as { existing: [string, string] };
+
+describe('The public API', () => {
+  let api: MusterApi;
+  let workdir: string;
+  const texts = async (id: string) => (await api.sessions.messages(id)).messages.map(({ kind, text }) => `${kind}: ${text}`);
+  const find = async (id: string) => (await api.sessions.list()).find((session) => session.id === id)!;
+  const tabs = () => vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+
+  before(async () => {
+    api = await vscode.extensions.getExtension<MusterApi>('muster.muster')!.activate();
+    workdir = vscode.workspace.workspaceFolders![0]!.uri.fsPath;
+  });
+
+  it('lists existing conversations as plain data, with four separate facts', async () => {
+    const session = await find(existing[0]);
+    assert.deepEqual(JSON.parse(JSON.stringify(session)), session);
+    assert.deepEqual([session.agent, session.title, session.workdir, session.preview], ['claude', 'An earlier Claude conversation', workdir, 'Echo: An earlier Claude conversation']);
+    assert.deepEqual([session.process.value, session.activity.value, session.work], ['stopped', 'idle', { value: 'unknown', at: null }]);
+    assert.ok(Date.parse(session.process.at!) >= Date.parse(session.activity.at!));
+    assert.equal((await find(existing[1])).title, 'An earlier Codex conversation');
+  });
+
+  for (const agent of ['claude', 'codex']) {
+    it(`creates a ${agent} session, sends to it and pages its messages`, async () => {
+      const { id, title, process } = await api.sessions.create({ agent, workdir, prompt: 'One', title: 'Named' });
+      assert.match(id, new RegExp(`^${agent}:[0-9a-f-]{36}$`));
+      assert.deepEqual([title, process.value], ['Named', 'running']);
+      await api.sessions.send(id, 'Two');
+      await eventually(async () => assert.deepEqual(await texts(id), ['user: One', 'assistant: Echo: One', 'user: Two', 'assistant: Echo: Two']));
+      const page = await api.sessions.messages(id, { from: 1, count: 2 });
+      assert.deepEqual([page.total, page.messages.map(({ text }) => text)], [4, ['Echo: One', 'Two']]);
+    });
+  }
+
+  it('opens one tab however often it is asked, and starts no process', async () => {
+    await api.sessions.open(existing[0]);
+    await api.sessions.open(existing[1]);
+    await api.sessions.open(existing[0], (await api.sessions.messages(existing[0])).messages[0]!.id);
+    await eventually(() => assert.deepEqual(tabs().map(({ label, isActive }) => [label, isActive]), [['An earlier Claude conversation', true], ['An earlier Codex conversation', false]]));
+    assert.equal((await find(existing[0])).process.value, 'stopped');
+  });
+
+  it('archives and unarchives', async () => {
+    for (const archived of [true, false]) {
+      await api.sessions.archive(existing[1], archived);
+      assert.equal((await find(existing[1])).archived, archived);
+    }
+  });
+
+  it('creates, updates and deletes a marker', async () => {
+    const [id] = existing;
+    const messageId = (await api.sessions.messages(id)).messages[1]!.id;
+    const marker = await api.markers.create(id, { kind: 'review', messageId });
+    assert.deepEqual([marker.name, marker.color, marker.sessionId, marker.messageIndexHint, marker.createdBy], ['Review feedback', 'amber', id, 1, 'user']);
+    const updated = await api.markers.update(id, marker.id, { name: 'Renamed', color: '#123456' });
+    assert.deepEqual(await api.markers.list(id), [{ ...marker, name: 'Renamed', color: '#123456', updatedAt: updated.updatedAt, resolved: true }]);
+    await api.markers.delete(id, marker.id);
+    assert.deepEqual(await api.markers.list(id), []);
+  });
+
+  it('links two sessions once, and never one to itself', async () => {
+    const card = await api.links.insert(...existing);
+    assert.deepEqual([card.type, card.sessionId, card.agent, card.title, card.workdir], ['concurrentSession', existing[1], 'codex', 'An earlier Codex conversation', workdir]);
+    assert.deepEqual([await api.links.insert(...existing)], await api.links.list(existing[0]));
+    await assert.rejects(api.links.insert(existing[0], existing[0]), /cannot be linked to itself/);
+  });
+
+  it('rejects with the cause, and leaves nothing behind', async () => {
+    const before = (await api.sessions.list()).length;
+    const options = { agent: 'claude', workdir, prompt: 'Hello' };
+    await assert.rejects(api.sessions.create({ ...options, agent: 'nobody' }), /no agent named "nobody"/);
+    await assert.rejects(api.sessions.create({ ...options, workdir: path.join(workdir, 'gone') }), /gone does not exist/);
+    await assert.rejects(api.sessions.create({ ...options, workdir: path.dirname(workdir) }), /not a trusted folder/);
+    await assert.rejects(api.sessions.create({ ...options, prompt: ' ' }), /prompt is empty/);
+    await assert.rejects(api.sessions.create({ agent: 'claude', workdir }), /prompt: .*expected string/);
+    await assert.rejects(api.sessions.send('claude:unknown', 'Hello'), /no session "claude:unknown"/);
+    await assert.rejects(api.sessions.messages(existing[0], { from: -1 }), /"from" must be a whole number/);
+    await assert.rejects(api.sessions.open(existing[0], 'nothing'), /no message "nothing"/);
+    assert.equal((await api.sessions.list()).length, before);
+  });
+});

@@ -1,0 +1,58 @@
+import { filesOf } from '../../src/extension/hub/agents/files.ts';
+import type { ByteSource, FileInfo } from '../../src/extension/hub/history/source.ts';
+import { summarize } from '../../src/extension/hub/history/summary.ts';
+import { Transcript } from '../../src/extension/hub/history/transcript.ts';
+import { withZstd } from '../../src/extension/hub/history/zstdSource.ts';
+import type { Message } from '../../src/extension/protocol/message.ts';
+
+/** Files in memory, which counts what is read of them. */
+export class MemorySource implements ByteSource {
+  readonly files = new Map<string, Buffer>();
+  bytesRead = 0;
+
+  set(path: string, content: string | Buffer) {
+    this.files.set(path, Buffer.from(content));
+    return this;
+  }
+
+  info(path: string) {
+    return this.files.has(path) ? { path, size: this.files.get(path)!.length, mtime: 1, inode: 1 } : undefined;
+  }
+
+  list = async ({ path }: { path: string }) => ({ files: [...this.files.keys()].filter((file) => file.startsWith(path)).map((file) => this.info(file)!), problems: [] });
+  stat = async (paths: string[]) => paths.map((path) => this.info(path));
+  watch = () => () => {};
+  async read(ranges: { path: string; start: number; length: number }[]) {
+    const parts = ranges.map(({ path, start, length }) => this.files.get(path)?.subarray(start, start + length) ?? Buffer.alloc(0));
+    this.bytesRead += parts.reduce((sum, { length }) => sum + length, 0);
+    return parts;
+  }
+}
+
+/** One conversation, through the real readers. */
+export function reading(sessionId: string, source: ByteSource, root = '/', cache?: ConstructorParameters<typeof Transcript>[3]) {
+  const [agent, id] = sessionId.split(':') as [string, string];
+  const { format } = filesOf(agent);
+  const content = withZstd(source);
+  const segments = async () => {
+    const { files } = await source.list({ path: root, depth: 5 });
+    return format.segments(content, id, (wanted) => files.filter((file: FileInfo) => format.identify(file.path) === wanted));
+  };
+  const transcript = new Transcript(content, format, segments, cache);
+  const messages = async (): Promise<Message[]> => {
+    const outline = await transcript.whole();
+    return Array.fromAsync(transcript.read(outline, outline.branch));
+  };
+  return {
+    transcript,
+    messages,
+    lines: async () => (await messages()).map((message) => `${message.kind}: ${message.text}${message.kind === 'tool' ? ` -> ${message.output}` : ''}`),
+    summary: async () => (await summarize(content, format, await segments()))?.summary,
+  };
+}
+
+export function readingOf(...files: { sessionId: string; relativePath: string; text: string }[]) {
+  const source = new MemorySource();
+  for (const file of files) source.set(`/${file.relativePath}`, file.text);
+  return { source, path: `/${files[0]!.relativePath}`, ...reading(files[0]!.sessionId, source) };
+}

@@ -1,0 +1,20 @@
+// Runs one layer's suites, and writes its counts to a file.
+import fs from 'node:fs';
+import fc from 'fast-check';
+import { Mocha } from 'mocha';
+import { runHostSuite } from './hostSuite.ts';
+
+const [layer, tallyFile] = process.argv.slice(2) as [string, string];
+
+async function runMocha() {
+  fc.configureGlobal({ seed: 20_261_231 });
+  const mocha = new Mocha({ timeout: layer === 'unit' ? 30_000 : 120_000, slow: 4000, forbidOnly: true, forbidPending: true, bail: !!process.env.MUSTER_TEST_BAIL, grep: process.env.MUSTER_TEST_GREP });
+  for (const name of fs.readdirSync(`test/${layer}`).toSorted()) if (name.endsWith('.test.ts')) mocha.addFile(`test/${layer}/${name}`);
+  await mocha.loadFilesAsync();
+  return new Promise((resolve) => {
+    const runner = mocha.run((failed) => resolve({ passed: runner.stats!.passes, failed }));
+  });
+}
+
+fs.writeFileSync(tallyFile, JSON.stringify(await (layer === 'host' ? runHostSuite() : runMocha())));
+process.exit(0);

@@ -1,0 +1,187 @@
+// A throwaway home in which the pinned agent CLIs talk to scripted models, with an environment built from scratch.
+import { execFile, execFileSync } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { promisify } from 'node:util';
+import { type Models, startModels } from './models/server.ts';
+
+const API_KEY = 'scripted-key';
+const PACKAGES = path.resolve('node_modules');
+const EXE = process.platform === 'win32' ? '.exe' : '';
+export const PROGRAMS = {
+  claude: path.join(PACKAGES, `@anthropic-ai/claude-agent-sdk-${process.platform}-${process.arch}/claude${EXE}`),
+  codex: path.join(PACKAGES, process.platform === 'win32' ? '.bin/codex.cmd' : '@openai/codex/bin/codex.js'),
+};
+
+const codexConfig = (url: string): string => `# Scripted model
+model = "scripted-model"
+model_provider = "scripted"
+check_for_update_on_startup = false
+
+[analytics]
+enabled = false
+
+[feedback]
+enabled = false
+
+[features]
+apps = false
+plugins = false
+
+[model_providers.scripted]
+name = "Scripted"
+base_url = "${url}/v1"
+env_key = "SCRIPTED_API_KEY"
+wire_api = "responses"
+`;
+
+export class Sandbox {
+  readonly home: string;
+  readonly claudeHome: string;
+  readonly codexHome: string;
+  readonly env: Record<string, string>;
+  /** A git repository with one commit. */
+  readonly project: string;
+
+  private constructor(readonly root: string, readonly models: Models, projectName: string, files?: Record<string, string>) {
+    this.home = this.folder('home');
+    this.claudeHome = this.folder('home/.claude');
+    this.codexHome = this.folder('home/.codex');
+    const [bin, tmp] = [this.folder('bin'), this.folder('tmp')];
+    const windows = process.platform === 'win32';
+    if (!windows) for (const [name, file] of Object.entries({ ...PROGRAMS, node: process.execPath })) fs.symlinkSync(file, path.join(bin, name));
+    const programs = windows ? [...Object.values(PROGRAMS).map((file) => path.dirname(file)), process.env.PATH] : [bin, '/usr/bin', '/bin'];
+    this.env = {
+      PATH: programs.join(path.delimiter),
+      HOME: this.home,
+      ...(windows ? { USERPROFILE: this.home, TEMP: tmp, SystemRoot: process.env.SystemRoot ?? '' } : { SHELL: '/bin/bash' }),
+      TMPDIR: tmp,
+      XDG_RUNTIME_DIR: tmp,
+      LANG: 'C.UTF-8',
+      GIT_CONFIG_NOSYSTEM: '1',
+      // Keeps VS Code from taking its environment from a login shell.
+      VSCODE_CLI: '1',
+      CLAUDE_CONFIG_DIR: this.claudeHome,
+      CLAUDE_CODE_TMPDIR: tmp,
+      ANTHROPIC_BASE_URL: models.url,
+      ANTHROPIC_API_KEY: API_KEY,
+      CLAUDE_CODE_MAX_RETRIES: '1',
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
+      DISABLE_TELEMETRY: '1',
+      DISABLE_AUTOUPDATER: '1',
+      CODEX_HOME: this.codexHome,
+      SCRIPTED_API_KEY: API_KEY,
+    };
+    // A login shell would otherwise put this machine's own programs first.
+    this.write('home/.bash_profile', `export PATH='${this.env.PATH}'\n`);
+    this.write('home/.gitconfig', '[user]\nname = Muster\nemail = muster@example.invalid\n[init]\ndefaultBranch = main\n');
+    this.write('home/.codex/config.toml', codexConfig(models.url));
+    fs.mkdirSync(path.join(this.codexHome, 'app-server-daemon'), { mode: 0o700 });
+    this.write('home/.codex/app-server-daemon/settings.json', '{ "updater": { "autoUpdateEnabled": false } }');
+    this.write('home/.claude/.claude.json', JSON.stringify({ hasCompletedOnboarding: true, customApiKeyResponses: { approved: [API_KEY], rejected: [] } }));
+    this.write('home/.claude/settings.json', '{ "permissions": { "defaultMode": "default" } }');
+    this.project = this.repository(projectName, files);
+  }
+
+  static async create(projectName = 'project', files?: Record<string, string>): Promise<Sandbox> {
+    // Sockets below this folder need a short path, which macOS's own temporary folder is not.
+    const parent = process.platform === 'win32' ? os.tmpdir() : '/tmp';
+    return new Sandbox(fs.realpathSync(fs.mkdtempSync(path.join(parent, 'mst-'))), await startModels(), projectName, files);
+  }
+
+  get script(): Models['script'] {
+    return this.models.script;
+  }
+
+  folder(name: string): string {
+    fs.mkdirSync(path.resolve(this.root, name), { recursive: true });
+    return path.resolve(this.root, name);
+  }
+
+  write(name: string, content: string | Buffer): string {
+    const file = path.resolve(this.root, name);
+    fs.mkdirSync(path.dirname(file), { recursive: true });
+    fs.writeFileSync(file, content);
+    return file;
+  }
+
+  git(folder: string, ...args: string[]): string {
+    return execFileSync('git', args, { cwd: folder, env: this.env, encoding: 'utf8', stdio: 'pipe' }).trim();
+  }
+
+  repository(name: string, files: Record<string, string> = { 'README.md': `# ${name}\n` }): string {
+    const folder = this.folder(`home/${name}`);
+    for (const [file, content] of Object.entries(files)) this.write(path.join(folder, file), content);
+    this.git(folder, 'init');
+    this.git(folder, 'add', '.');
+    this.git(folder, 'commit', '--allow-empty', '-m', 'Begin');
+    return folder;
+  }
+
+  /** Answers both agents' own trust dialogs for a folder, as a person would once in a terminal. */
+  trustInAgents(folder: string): void {
+    const file = path.join(this.claudeHome, '.claude.json');
+    const state = JSON.parse(fs.readFileSync(file, 'utf8')) as { projects?: object };
+    fs.writeFileSync(file, JSON.stringify({ ...state, projects: { ...state.projects, [folder]: { hasTrustDialogAccepted: true } } }));
+    fs.appendFileSync(path.join(this.codexHome, 'config.toml'), `\n[projects.${JSON.stringify(folder)}]\ntrust_level = "trusted"\n`);
+  }
+
+  /** Runs a CLI to its end, outside Muster. */
+  async run(agent: keyof typeof PROGRAMS, args: string[], cwd = this.project): Promise<string> {
+    const running = promisify(execFile)(PROGRAMS[agent], args, { cwd, env: this.env });
+    running.child.stdin?.end();
+    return (await running).stdout;
+  }
+
+  /** Has an agent write a conversation, as a script would. Returns Muster's id of it. */
+  async scripted(agent: 'claude' | 'codex', prompt: string, cwd = this.project): Promise<string> {
+    if (agent === 'codex') return `codex:${/"thread_id":"([^"]+)"/.exec(await this.run(agent, ['exec', '--json', '--skip-git-repo-check', prompt], cwd))?.[1]}`;
+    const id = randomUUID();
+    await this.run(agent, ['-p', '--session-id', id, prompt], cwd);
+    return `claude:${id}`;
+  }
+
+  /** The processes whose home is this sandbox's. Linux only. */
+  processes(): { pid: number; command: string }[] {
+    const read = (pid: string, name: string): string => {
+      try {
+        return fs.readFileSync(`/proc/${pid}/${name}`, 'utf8');
+      } catch {
+        return '';
+      }
+    };
+    const pids = this.started().filter((pid) => read(pid, 'environ').split('\0').includes(`HOME=${this.home}`));
+    return pids.map((pid) => ({ pid: Number(pid), command: read(pid, 'cmdline').replaceAll('\0', ' ') }));
+  }
+
+  /** The pids of agent programs among them. */
+  agentPids(): number[] {
+    return this.processes().filter(({ command }) => /^\S*(\/|^)(claude|codex) /.test(command)).map(({ pid }) => pid);
+  }
+
+  dispose(): void {
+    for (const { pid } of this.processes()) {
+      try {
+        process.kill(pid, 'SIGKILL');
+      } catch {
+        // It has ended by itself.
+      }
+    }
+    this.models.close();
+    fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });
+  }
+
+  /** Only processes that are younger than this one can be the sandbox's, and no others are looked into. */
+  private started(): string[] {
+    const startOf = (pid: string): number => {
+      try {
+        return Number(fs.readFileSync(`/proc/${pid}/stat`, 'utf8').replace(/^.*\) /s, '').split(' ')[19]);
+      } catch {
+        return 0;
+      }
+    };
+    return process.platform === 'linux' ? fs.readdirSync('/proc').filter((pid) => /^\d+$/.test(pid) && startOf(pid) >= startOf('self')) : [];
+  }
+}

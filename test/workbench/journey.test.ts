@@ -1,0 +1,130 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { Terminal } from '../support/terminal.ts';
+import { eventually, isAlive, until } from '../support/until.ts';
+import type { Conversation } from '../support/window.ts';
+import { useWorkbench } from '../support/workbenchFixture.ts';
+
+describe('The main journey, with real clicks and keys', () => {
+  const t = useWorkbench(async (sandbox) => {
+    const other = sandbox.repository('other');
+    sandbox.trustInAgents(other);
+    const terminal = await Terminal.start(sandbox, 'codex', undefined, other);
+    await terminal.type('Typed in a terminal');
+    await terminal.shows(/Echo: Typed in a terminal/);
+    terminal.close();
+    await sandbox.scripted('claude', 'Run from a script');
+    sandbox.script.translate = (prompt) => ({ 'Claude task': '@gate claude', 'Codex task': '@gate codex' })[prompt] ?? prompt;
+  }, { settings: { 'muster.gracePeriodSeconds': 20 } });
+  const exists = (name: string) => fs.existsSync(path.join(t.sandbox.project, name));
+  let claude: Conversation;
+  let codex: Conversation;
+
+  it('lists the conversations already on this machine, by project', async () => {
+    await t.window.showMuster();
+    await t.window.row('Typed in a terminal').waitFor();
+    await t.window.row('Run from a script').waitFor();
+    assert.deepEqual(await t.window.view('Sessions').locator('.label-name').allTextContents(), ['project', 'Scripted', 'Run from a script', 'other', 'Typed in a terminal']);
+    await t.window.row('Typed in a terminal').click();
+    await (await t.window.conversation('Typed in a terminal')).replied('Echo: Typed in a terminal');
+    await until(() => !t.sandbox.agentPids().length, 'no agent to be running');
+  });
+
+  it('starts a session of each agent, and streams the replies', async () => {
+    for (const [agent, gate, title] of [['Codex', 'codex', 'Codex task'], ['Claude Code', 'claude', 'Claude task']] as const) {
+      const running = t.sandbox.agentPids().length;
+      const conversation = await t.window.newSession(agent);
+      await conversation.frame.locator('textarea:focus').waitFor();
+      assert.equal(t.sandbox.agentPids().length, running);
+      await t.window.page.keyboard.type(title);
+      await t.window.page.keyboard.press('Enter');
+      await conversation.message('Holding.').waitFor();
+      await conversation.status('Active');
+      t.sandbox.script.gate(gate).end(' And **done**.');
+      await conversation.replied('Holding. And done.');
+      await t.window.tab(title).waitFor();
+    }
+  });
+
+  it('allows one tool call and denies another', async () => {
+    claude = await t.window.conversation('Claude task');
+    await claude.send('@ask-run touch allowed');
+    await claude.frame.locator('.request').getByText('touch allowed', { exact: true }).waitFor();
+    await claude.button('Allow').click();
+    await claude.replied('Done.');
+
+    await t.window.row('Codex task').click();
+    codex = await t.window.conversation('Codex task');
+    await codex.send('@ask-run touch denied');
+    await codex.button('Deny').click();
+    await codex.message('touch denied').getByText('Denied', { exact: true }).waitFor();
+    assert.deepEqual([exists('allowed'), exists('denied'), await t.window.tab('Codex task').count()], [true, false, 1]);
+  });
+
+  it('makes a live card of a plain drag, and keeps the draft', async () => {
+    await t.window.tab('Claude task').click();
+    await claude.composer.fill('A draft');
+    await t.window.drag(t.window.row('Codex task'), t.window.editorArea);
+    await claude.card('Codex task').getByText('Idle').waitFor();
+    assert.equal(await claude.composer.inputValue(), 'A draft');
+
+    await claude.card('Codex task').getByRole('button', { name: 'Open Session' }).click();
+    await codex.send('@gate live');
+    await t.window.tab('Claude task').click();
+    await claude.card('Codex task').getByText('Active').waitFor();
+    t.sandbox.script.gate('live').end(' Seen from the card.');
+    await claude.card('Codex task').getByText('Seen from the card.').waitFor();
+    assert.equal(await t.window.page.locator('.tabs-container .tab').count(), 3);
+  });
+
+  it('adds a marker from the palette', async () => {
+    await t.window.command('Muster: Add Marker');
+    await claude.frame.locator('input[aria-label="Name"]:focus').waitFor();
+    await t.window.page.keyboard.type('File is there');
+    await t.window.page.keyboard.press('Enter');
+    await claude.message('Done.').getByText('File is there').waitFor();
+  });
+
+  it('answers a request after a reload, and another from a second window', async () => {
+    await claude.send('@ask-run touch reloaded ;; @ask-run touch second');
+    await claude.button('Allow').waitFor();
+    const hub = t.workbench.hubPid;
+    await t.window.reload();
+    claude = await t.window.conversation('Claude task');
+    await claude.button('Allow').click();
+    await claude.frame.locator('.request').getByText('touch second', { exact: true }).waitFor();
+
+    const second = await t.workbench.openWindow(t.sandbox.folder('home/other'));
+    await (await second.open('Claude task')).button('Allow').click();
+    await claude.frame.locator('.request').waitFor({ state: 'detached' });
+    await claude.status('Idle');
+    await second.page.close();
+    assert.deepEqual([exists('reloaded'), exists('second'), t.workbench.hubPid], [true, true, hub]);
+  });
+
+  it('finds everything as it was after VS Code and the hub restart, and goes on', async () => {
+    await claude.composer.fill('Unsent');
+    await claude.replied('Done.');
+    const before = await claude.frame.locator('.message').evaluateAll((all) => all.map((each) => each.dataset.messageId));
+    const hub = t.workbench.hubPid;
+    // Leaving the page in good order is what stores its tabs.
+    await t.window.reload();
+    await t.window.conversation('Claude task');
+    t.workbench = await t.workbench.restart(async () => {
+      await until(() => !isAlive(hub), 'the hub to leave by itself');
+      assert.deepEqual(t.sandbox.agentPids(), []);
+    });
+    t.window = await t.workbench.openWindow();
+
+    claude = await t.window.conversation('Claude task');
+    await claude.card('Codex task').getByText('Stopped').waitFor();
+    await claude.message('Done.').getByText('File is there').waitFor();
+    await eventually(async () => assert.deepEqual(await claude.frame.locator('.message').evaluateAll((all) => all.map((each) => each.dataset.messageId)), before));
+    assert.equal(await claude.composer.inputValue(), 'Unsent');
+    await claude.send('One more');
+    await claude.replied('Echo: One more');
+    assert.match(t.sandbox.script.requests.at(-1)!, /touch reloaded/);
+    assert.equal(fs.globSync(`${t.sandbox.claudeHome}/projects/*/*.jsonl`).length, 2);
+  });
+});
