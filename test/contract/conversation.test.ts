@@ -112,7 +112,7 @@ for (const agent of AGENTS) {
       assert.deepEqual([page.control('model'), page.control('effort')], [model, 'low']);
       const request = t.sandbox.script.requests.at(-1)!;
       assert.ok(JSON.parse(request).model.includes(model) && request.includes('"effort":"low"'));
-      await page.until(() => page.fields.usage.context?.used && (agent === 'claude' ? page.fields.usage.costUsd : page.fields.usage.limits?.[0]?.percent === 12.5));
+      await page.until(() => page.fields.usage.context?.used && (agent === 'claude' ? page.fields.usage.costUsd : page.fields.usage.limits?.[0]?.percent === 13));
     });
 
     it('keeps history and markers through /compact', async () => {

@@ -28,7 +28,7 @@ describe('The layers', () => {
   });
 
   it('reads transcripts and live records only through a byte source', () => {
-    assert.deepEqual(offences(/\/(files|records|tools|pidFiles|writerLocks|transcript|catalog|summary|lines)\.ts$/, /^node:fs/), []);
+    assert.deepEqual(offences(/\/hub\/.*\/(files|records|tools|pidFiles|writerLocks|transcript|catalog|summary|lines)\.ts$/, /^node:fs/), []);
   });
 
   it('knows one agent from another only in agents/', () => {

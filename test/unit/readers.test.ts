@@ -73,6 +73,18 @@ describe('Reading transcripts', () => {
     assert.deepEqual(await readingOf(file).lines(), ['user: go', 'tool: a -> A', 'tool: b -> B', 'assistant: done']);
   });
 
+  it('keeps a prompt, or a hook, that lies between the blocks of one reply', async () => {
+    const file = new ClaudeFile();
+    file.user('go');
+    const a = file.block({ type: 'tool_use', id: 'a', name: 'Bash', input: { command: 'a' } }, {}, 'reply');
+    file.user('meanwhile');
+    file.block({ type: 'tool_use', id: 'b', name: 'Bash', input: { command: 'b' } }, {}, 'reply');
+    file.result('b', 'B');
+    file.result('a', 'A', { parentUuid: a });
+    file.assistant('done');
+    assert.deepEqual(await readingOf(file).lines(), ['user: go', 'tool: a -> A', 'user: meanwhile', 'tool: b -> B', 'assistant: done']);
+  });
+
   it('keeps all history through several compactions, with dividers', async () => {
     const file = new ClaudeFile().turn('one');
     file.compact();

@@ -28,6 +28,7 @@ export interface PendingRequest {
   title: string;
   reason?: string;
   call?: ToolCall;
+  callId?: string;
   questions?: Question[];
   url?: string;
   choices: Choice[];

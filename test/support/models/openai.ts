@@ -45,7 +45,7 @@ export async function answerOpenAi(script: Script, body: Json, response: ServerR
     const error = { type: status === 429 ? 'usage_limit_reached' : 'scripted_error', message: `Scripted ${status}`, resets_at: resetsAt };
     return void response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify({ error }));
   }
-  const limits = { 'x-codex-primary-used-percent': '12.5', 'x-codex-primary-window-minutes': '300', 'x-codex-primary-reset-at': String(resetsAt) };
+  const limits = { 'x-codex-primary-used-percent': '13', 'x-codex-primary-window-minutes': '300', 'x-codex-primary-reset-at': String(resetsAt) };
   response.writeHead(200, { 'content-type': 'text/event-stream', ...limits });
   const send = (type: string, data: object): void => void response.write(`event: response.${type}\ndata: ${JSON.stringify({ type: `response.${type}`, ...data })}\n\n`);
   const id = newId('resp');

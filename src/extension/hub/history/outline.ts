@@ -18,6 +18,8 @@ export interface OutlineData {
   numbers: Map<string, number>;
   nodes: Map<string, number>;
   parents: number[];
+  /** For a node, the later one in which its group goes on. */
+  sequels: Map<number, number>;
   leaf?: { id: string; since: number };
   /** Records that were damaged, and records that were understood. */
   skipped: number;
@@ -25,7 +27,7 @@ export interface OutlineData {
 }
 
 const emptyData = (): OutlineData => ({
-  ids: [], flags: [], nodeOf: [], spans: [], numbers: new Map(), nodes: new Map(), parents: [], skipped: 0, recognised: 0,
+  ids: [], flags: [], nodeOf: [], spans: [], numbers: new Map(), nodes: new Map(), parents: [], sequels: new Map(), skipped: 0, recognised: 0,
 });
 
 function flagsOf(part: Partial<Message>): number {
@@ -110,21 +112,27 @@ export class Outline {
   }
 
   private place({ id, parent, group, joinsParent }: NonNullable<Decoded['node']>): number {
-    const { nodes, parents, numbers, flags, nodeOf } = this.data;
+    const { nodes, parents, sequels, numbers, flags, nodeOf } = this.data;
     const parentNode = parent === null ? NONE : nodes.get(parent);
     const gap = numbers.get(GAP_PREFIX + id);
-    let node = group === undefined ? undefined : nodes.get(group);
+    const groupNode = group === undefined ? undefined : nodes.get(group);
+    // Something else, such as a prompt sent in mid-reply, can lie between two records of a group.
+    const interposed = groupNode !== undefined && parentNode !== undefined && parentNode > groupNode;
+    let node = interposed ? undefined : groupNode;
     if (gap !== undefined) {
       // The missing parent was only late.
       flags[gap] = HIDDEN;
       node ??= nodeOf[gap];
     }
-    if (joinsParent && parent !== null) node ??= parentNode;
+    if (joinsParent && parent !== null && node === undefined) {
+      for (let later = parentNode; later !== undefined; later = sequels.get(later)) node = later;
+    }
     if (node === undefined) {
       // Without its parent, a record follows the one before it, so that earlier history stays readable.
       node = parents.push(parentNode ?? parents.length - 1) - 1;
       if (parentNode === undefined && parent !== null) this.addGap(parent, node);
     }
+    if (interposed && node > groupNode) sequels.set(groupNode, node);
     nodes.set(id, node);
     if (group !== undefined) nodes.set(group, node);
     return node;

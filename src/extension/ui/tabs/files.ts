@@ -1,6 +1,9 @@
 // The files of a session's folder, as its page refers to them.
+import { execFile } from 'node:child_process';
+import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
+import { promisify } from 'node:util';
 import fuzzysort from 'fuzzysort';
 import * as vscode from 'vscode';
 import type { Args } from '../../protocol/intents.ts';
@@ -8,14 +11,28 @@ import type { SessionRow } from '../../protocol/session.ts';
 
 const MOST_FILES = 50_000;
 const KEEP_MS = 20_000;
-const NOT_SOURCE = '**/{.git,node_modules,.venv,__pycache__}/**';
+const NOT_SOURCE = /(^|[\\/])(\.git|node_modules|\.venv|__pycache__)$/;
 
 const listings = new Map<string, Promise<string[]>>();
 
+async function walk(cwd: string): Promise<string[]> {
+  const files: string[] = [];
+  for await (const entry of fs.glob('**/*', { cwd, withFileTypes: true, exclude: ({ name }) => NOT_SOURCE.test(name) })) {
+    if (entry.isFile() && files.push(path.relative(cwd, path.join(entry.parentPath, entry.name)).replaceAll(path.sep, '/')) >= MOST_FILES) break;
+  }
+  return files;
+}
+
+/** In a repository, git knows which files are ignored. Its file monitor is a program that a repository could name. */
+async function list(cwd: string): Promise<string[]> {
+  const args = ['-C', cwd, '-c', 'core.fsmonitor=false', 'ls-files', '-z', '--cached', '--others', '--exclude-standard'];
+  const listed = await promisify(execFile)('git', args, { maxBuffer: 2 ** 26, timeout: 10_000 }).catch(() => undefined);
+  return (listed?.stdout.split('\0', MOST_FILES).filter(Boolean) ?? (await walk(cwd))).toSorted();
+}
+
 function filesIn(workdir: string): Promise<string[]> {
   if (!listings.has(workdir)) {
-    const found = vscode.workspace.findFiles(new vscode.RelativePattern(vscode.Uri.file(workdir), '**/*'), NOT_SOURCE, MOST_FILES);
-    listings.set(workdir, Promise.resolve(found).then((uris) => uris.map(({ fsPath }) => path.relative(workdir, fsPath).replaceAll(path.sep, '/')).toSorted()));
+    listings.set(workdir, list(workdir));
     setTimeout(() => listings.delete(workdir), KEEP_MS);
   }
   return listings.get(workdir)!;

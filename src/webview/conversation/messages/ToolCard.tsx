@@ -77,7 +77,7 @@ export function ToolCard({ message }: { message: ToolMessage }): JSX.Element {
   const { id, callId, tool, name, text, status, subagents = [] } = message;
   const progress = useComputed(() => view.progress.value[callId]).value;
   const chosen = useComputed(() => toggled.value.get(id)).value;
-  const waiting = useComputed(() => view.requests.value.some(({ call }) => call?.text === text && call.tool === tool)).value;
+  const waiting = useComputed(() => view.requests.value.some((request) => request.callId === callId)).value;
   const working = status === 'running' && (inTurn.value || view.tasks.value.length > 0);
   const showsItself = tool === 'edit' || tool === 'todos' || tool === 'plan' || tool === 'question';
   const open = chosen ?? (status === 'running' ? tool === 'command' && progress !== undefined : status === 'failed' || (status === 'done' && showsItself) || (status === 'denied' && tool === 'plan'));

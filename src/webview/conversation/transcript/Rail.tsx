@@ -5,7 +5,7 @@ import { onKeys } from '../../controls/keys.ts';
 import { showError } from '../host.ts';
 import { goToMarker } from '../markers/actions.ts';
 import { view } from '../state.ts';
-import { inView, jump, jumpToLatest } from './navigation.ts';
+import { inView, jump, jumpToLatest, overflows } from './navigation.ts';
 
 const percent = (fraction: number): string => `${fraction * 100}%`;
 
@@ -88,7 +88,7 @@ export function Rail(): JSX.Element {
       }}
       onPointerMove={(event) => event.currentTarget.hasPointerCapture(event.pointerId) && point(event)}
     >
-      <i class="handle" style={{ top: `min(${percent(top)}, calc(100% - 24px))`, height: percent(height) }} />
+      {(height < 1 || overflows.value) && <i class="handle" style={{ top: `min(${percent(top)}, calc(100% - 24px))`, height: percent(height) }} />}
       <Ticks />
       <Pins total={total} />
     </div>

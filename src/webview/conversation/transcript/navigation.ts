@@ -23,6 +23,7 @@ export const inView = signal({ first: 0, last: 0 });
 
 /** There is more below the view. */
 export const offersLatest = signal(false);
+export const overflows = signal(false);
 
 export function toggle(changes: [id: string, open: boolean][], byPerson = true): void {
   // What the person opens must stay under their eyes.
@@ -91,16 +92,16 @@ export function bringIntoView(id: string): void {
 }
 
 let reporting: ReturnType<typeof setTimeout> | undefined;
+let reportedFollowing = true;
 function report(): void {
   reporting = undefined;
   const middle = scroller.inView().findLast(({ top }) => top < scroller.height / 2)?.row;
   saveState<PageState>({ anchor: scroller.anchor });
   const position = { following: scroller.following.peek(), middleId: middle?.type === 'fold' ? middle.messages.at(-1)?.id : middle && messageIdOf(middle) };
-  if (position.following && reported === 'following') return;
-  reported = position.following ? 'following' : '';
+  if (position.following && reportedFollowing) return;
+  reportedFollowing = position.following;
   tell('report', position);
 }
-let reported = 'following';
 
 function loadMore(): void {
   const extent = view.extent.peek();
@@ -124,6 +125,7 @@ scroller.onSettled = () => {
   const [first, last] = [positionOf(ids[0]), positionOf(ids.at(-1))];
   if (first !== inView.peek().first || last !== inView.peek().last) inView.value = { first, last };
   offersLatest.value = scroller.margins.below > 1.5 || !scroller.atEnd;
+  overflows.value = scroller.margins.above + scroller.margins.below > 1.5;
   reporting ??= setTimeout(report, 60);
   loadMore();
 };

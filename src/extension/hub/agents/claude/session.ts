@@ -151,7 +151,7 @@ export class ClaudeSession implements AgentSession {
     if (!asking) return this.cli.respond(id, { error: `Muster does not handle ${str(request.subtype)}` });
     this.asked.set(id, asking);
     const from = request.agent_id ? (this.stream.taskTitle(request.agent_id) ?? 'Subagent') : undefined;
-    this.emit({ type: 'request', request: { ...asking.request, id, at: Date.now(), from } });
+    this.emit({ type: 'request', request: { ...asking.request, id, at: Date.now(), from, callId: str(request.tool_use_id) } });
   }
 
   private system(message: Json): void {

@@ -6,6 +6,9 @@ import { type Asking, elicitation } from '../elicitation.ts';
 
 const DENY: Choice = { id: 'deny', label: 'Deny', allows: false, takesReason: true };
 
+/** The script that the usual shell is given, where no quoting has to be undone to get at it. */
+const unwrapped = (command: string): string => /^(?:\/usr)?\/bin\/(?:ba|z)?sh -l?c '([^']*)'$/.exec(command)?.[1] ?? command;
+
 function choiceOf(decision: unknown): Omit<Choice, 'id'> | undefined {
   if (decision === 'accept') return { label: 'Allow', allows: true };
   if (decision === 'acceptForSession') return { label: 'Allow for Session', detail: 'Allows the same again, for this session', allows: true };
@@ -67,7 +70,7 @@ function permissions(params: Json): Asking {
 export function askingOf(method: string, params: Json, item: ToolCall | undefined): Asking | undefined {
   switch (method) {
     case 'item/commandExecution/requestApproval':
-      return approval('Run this command?', params.command ? { tool: 'command', name: 'Run', text: str(params.command) ?? '' } : item, params);
+      return approval('Run this command?', params.command ? { tool: 'command', name: 'Run', text: unwrapped(str(params.command) ?? '') } : item, params);
     case 'item/fileChange/requestApproval':
       return approval('Make this edit?', item, params);
     case 'item/tool/requestUserInput':

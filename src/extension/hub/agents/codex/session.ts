@@ -184,7 +184,7 @@ export class CodexSession implements AgentSession, ThreadListener {
     // The server's own ids start again at 0 with each process, and an old answer must never fit a new request.
     const id = randomUUID();
     this.asked.set(id, { ...asking, serverId: message.id, threadId });
-    this.emit({ type: 'request', request: { ...asking.request, id, at: Date.now(), from: this.stream.subagents.get(threadId)?.title } });
+    this.emit({ type: 'request', request: { ...asking.request, id, at: Date.now(), callId: str(message.params.itemId), from: this.stream.subagents.get(threadId)?.title } });
   }
 
   private withdraw(matches: (asked: { serverId: unknown; threadId: string }) => boolean): void {
