@@ -1,9 +1,11 @@
 // The public API. It calls the same services as the UI, returns plain data, and rejects with the cause.
 import * as z from 'zod';
 import { checked } from './protocol/intents.ts';
+import { defined } from './protocol/json.ts';
 import type { LinkCard } from './protocol/links.ts';
 import type { Marker, MarkerKind } from './protocol/markers.ts';
 import type { Activity, Fact as RowFact, ProcessState, SessionId, SessionRow, WorkState } from './protocol/session.ts';
+import { go } from './ui/commands/returning.ts';
 import type { Parts } from './ui/parts.ts';
 import type { RecordCopy } from './ui/recordCopy.ts';
 
@@ -35,10 +37,11 @@ export interface Message {
 export interface MusterApi {
   sessions: {
     list(): Promise<Session[]>;
-    create(options: { agent: string; workdir: string; prompt: string; model?: string; title?: string }): Promise<Session>;
+    create(options: { agent: string; workdir: string; prompt: string; sourceSessionId?: SessionId; model?: string; title?: string }): Promise<Session>;
     send(id: SessionId, text: string): Promise<void>;
     messages(id: SessionId, page?: { from?: number; count?: number }): Promise<{ total: number; messages: Message[] }>;
     open(id: SessionId, messageId?: string): Promise<void>;
+    returnTo(id: SessionId): Promise<{ outcome: 'focused' | 'resumed' | 'refused'; reason?: string }>;
     archive(id: SessionId, archived: boolean): Promise<void>;
   };
   markers: {
@@ -54,11 +57,12 @@ export interface MusterApi {
 }
 
 const SCRIPT = { unattended: true };
-const createSchema = z.object({ agent: z.string(), workdir: z.string(), prompt: z.string(), model: z.string().optional(), title: z.string().optional() });
+const createSchema = z.object({ agent: z.string(), workdir: z.string(), prompt: z.string(), sourceSessionId: z.string().optional(), model: z.string().optional(), title: z.string().optional() });
 
 const factOf = <T>({ value, at }: RowFact<T>): Fact<T> => ({ value, at: at === null ? null : new Date(at).toISOString() });
 
-export function createApi({ hub, store, tabs }: Parts, copy: RecordCopy): MusterApi {
+export function createApi(parts: Parts, copy: RecordCopy): MusterApi {
+  const { hub, store, tabs } = parts;
   const keyOf = async (id: SessionId): Promise<string> => (await store.require(id)).key;
 
   function sessionOf(listed: SessionRow): Session {
@@ -73,13 +77,20 @@ export function createApi({ hub, store, tabs }: Parts, copy: RecordCopy): Muster
         await hub.call.settled();
         return store.all().filter(({ id, parent }) => id && !parent).toSorted((a, b) => b.updatedAt - a.updatedAt).map(sessionOf);
       },
-      create: async (options) => sessionOf(await hub.call.createSession(checked(createSchema, options), SCRIPT)),
-      send: async (id, text) => hub.call.act(await keyOf(id), 'send', { text, images: [] }, SCRIPT),
+      async create(options) {
+        const { sourceSessionId, ...rest } = checked(createSchema, options);
+        return sessionOf(await hub.call.createSession({ ...rest, sourceKey: sourceSessionId && (await keyOf(sourceSessionId)) }, SCRIPT));
+      },
+      send: async (id, text) => void (await hub.call.act(await keyOf(id), 'send', { text, images: [] }, SCRIPT)),
       messages: async (id, page = {}) => hub.call.messages(await keyOf(id), page),
       async open(id, messageId) {
         const key = await keyOf(id);
         if (messageId !== undefined) await hub.call.act(key, 'message', { id: messageId });
         await tabs.show(key, { effect: messageId === undefined ? undefined : { type: 'jump', messageId } });
+      },
+      async returnTo(id) {
+        const { outcome, reason } = await go(parts, await keyOf(id), 'return', SCRIPT);
+        return defined({ outcome: outcome === 'closed' ? 'refused' : outcome, reason });
       },
       archive: async (id, archived) => hub.call.archive([await keyOf(id)], checked(z.boolean(), archived)),
     },

@@ -3,8 +3,14 @@ import { createApi, type MusterApi } from './api.ts';
 import { listCommands } from './ui/commands/list.ts';
 import { newSessionCommands } from './ui/commands/newSession.ts';
 import { register } from './ui/commands/register.ts';
+import { returningCommands } from './ui/commands/returning.ts';
 import { sessionCommands } from './ui/commands/sessions.ts';
 import { HubClient } from './ui/hubClient.ts';
+import { markerCommands } from './ui/markers/markerCommands.ts';
+import { handleLinks } from './ui/markers/markerLinks.ts';
+import { MarkersView } from './ui/markers/markersView.ts';
+import { announcements, attentionCommands, reportPresence } from './ui/needsYou/attention.ts';
+import { NeedsYouView } from './ui/needsYou/needsYouView.ts';
 import { logChannel } from './ui/notify.ts';
 import type { Parts } from './ui/parts.ts';
 import { RecordCopy } from './ui/recordCopy.ts';
@@ -12,6 +18,7 @@ import { SessionStore } from './ui/sessionStore.ts';
 import { Documents } from './ui/tabs/documents.ts';
 import { Drops } from './ui/tabs/drop.ts';
 import { Tabs } from './ui/tabs/tabs.ts';
+import { terminalMethods } from './ui/terminals.ts';
 import { registerDecorations } from './ui/tree/decorations.ts';
 import { SessionTree } from './ui/tree/sessionTree.ts';
 
@@ -22,8 +29,20 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
   const drops = new Drops(parts);
   const tree = new SessionTree(parts, drops);
   const copy = new RecordCopy(hub, context.globalState);
-  context.subscriptions.push(logChannel(), hub, tree, copy, parts.tabs.register(), parts.documents.register(), drops.register(), registerDecorations(store));
-  register(parts, { ...newSessionCommands(parts), ...sessionCommands(parts), ...listCommands(parts, tree) });
-  hub.start();
+  const needsYou = new NeedsYouView(parts, drops);
+  context.subscriptions.push(
+    logChannel(), hub, tree, needsYou, copy,
+    parts.tabs.register(), parts.documents.register(), drops.register(), new MarkersView(parts).register(),
+    registerDecorations(store), reportPresence(parts), handleLinks(parts),
+  );
+  register(parts, {
+    ...newSessionCommands(parts),
+    ...sessionCommands(parts),
+    ...listCommands(parts, tree),
+    ...returningCommands(parts),
+    ...attentionCommands(parts, needsYou),
+    ...markerCommands(parts),
+  });
+  hub.start({ ...terminalMethods, ...announcements(parts) });
   return createApi(parts, copy);
 }

@@ -166,6 +166,24 @@ describe("What is an agent's own", () => {
     assert.equal(page.control('mode'), 'acceptEdits');
   });
 
+  it("approves Codex's plan, which takes it out of Plan mode", async () => {
+    const page = await (await t.connect()).blank('codex');
+    await page.act('loadControls');
+    await page.act('setControl', { id: 'style', value: 'plan' });
+    await page.send(String.raw`@say "<proposed_plan>\n1. Do it\n</proposed_plan>"`);
+    assert.match((await page.choose('Approve')).call!.input!, /1\. Do it/);
+    await page.settles('assistant: Echo: Implement the plan.');
+    assert.equal(page.control('style'), 'default');
+  });
+
+  it('lets go of a prompt that failed once the person sends another', async () => {
+    const page = await (await t.connect()).blank('codex');
+    await page.send('@error 429');
+    await page.until(() => page.fields.problem && page.fields.queue.length);
+    await page.turn('Something else');
+    assert.deepEqual([page.fields.queue, page.lines[0]], [[], 'user: @error 429']);
+  });
+
   it('restores the files that Claude Code edited, when asked to', async () => {
     const page = await (await t.connect()).blank('claude');
     await page.turn('One');

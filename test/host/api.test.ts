@@ -72,6 +72,20 @@ describe('The public API', () => {
     await assert.rejects(api.links.insert(existing[0], existing[0]), /cannot be linked to itself/);
   });
 
+  it('gives the source a card for a session created from it, and runs /marker and /async', async () => {
+    const [, source] = existing;
+    const { id } = await api.sessions.create({ agent: 'claude', workdir, prompt: 'Side', sourceSessionId: source });
+    await api.sessions.send(source, '/async --title Second More');
+    await api.sessions.send(source, '/marker handoff Here');
+    assert.deepEqual((await api.links.list(source)).map(({ title }) => title), ['Side', 'Second']);
+    assert.deepEqual([(await api.links.list(source))[0]!.sessionId, (await api.markers.list(source))[0]!.name, (await api.sessions.messages(source)).total], [id, 'Here', 2]);
+  });
+
+  it('returns to a session by resuming it once, and then by focusing it', async () => {
+    assert.deepEqual([(await api.sessions.returnTo(existing[0])).outcome, await api.sessions.returnTo(existing[0])], ['resumed', { outcome: 'focused' }]);
+    assert.equal((await find(existing[0])).process.value, 'running');
+  });
+
   it('rejects with the cause, and leaves nothing behind', async () => {
     const before = (await api.sessions.list()).length;
     const options = { agent: 'claude', workdir, prompt: 'Hello' };

@@ -49,7 +49,7 @@ export class Page {
     return this.client.hub.act(this.key, name, args);
   }
 
-  send(text: string): Promise<void> {
+  send(text: string): Promise<string | void> {
     return this.act('send', { text, images: [] });
   }
 
@@ -99,12 +99,15 @@ export class Client {
   private constructor(readonly sandbox: Sandbox, readonly context: WindowContext) {}
 
   static async connect(sandbox: Sandbox, { settings, storage = 'storage', methods, runtime = process.execPath, ...rest }: ClientOptions = {}): Promise<Client> {
-    const context = { env: sandbox.env, trusted: true, folders: [sandbox.project], ...rest, settings: { paths: {}, graceSeconds: 300, ...settings } };
+    const context = { env: sandbox.env, trusted: true, folders: [sandbox.project], ...rest, settings: { paths: {}, graceSeconds: 300, idleMinutes: 10, notifications: false, ...settings } };
     const client = new Client(sandbox, context as WindowContext);
     client.link = await connectToHub({ folder: path.join(sandbox.root, storage), runtime, script: path.resolve('dist/hub.cjs'), env: sandbox.env }, {
       ping() {},
       recordsChanged() {},
       retiring() {},
+      announceWait() {},
+      announceExpiry() {},
+      revealTerminal: () => null,
       confirmTrust: () => false,
       listChanged: (change: ListChange) => client.onList(change),
       viewUpdated: (update: Update) => client.onUpdate(update),

@@ -81,7 +81,7 @@ export class Sandbox {
     fs.mkdirSync(path.join(this.codexHome, 'app-server-daemon'), { mode: 0o700 });
     this.write('home/.codex/app-server-daemon/settings.json', '{ "updater": { "autoUpdateEnabled": false } }');
     this.write('home/.claude/.claude.json', JSON.stringify({ hasCompletedOnboarding: true, customApiKeyResponses: { approved: [API_KEY], rejected: [] } }));
-    this.write('home/.claude/settings.json', '{ "permissions": { "defaultMode": "default" } }');
+    this.write('home/.claude/settings.json', '{}');
     this.project = this.repository(projectName, files);
   }
 

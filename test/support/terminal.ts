@@ -13,7 +13,7 @@ export class Terminal {
 
   static async start(sandbox: Sandbox, agent: 'claude' | 'codex', args = agent === 'codex' ? ['--no-daemon'] : [], cwd = sandbox.project): Promise<Terminal> {
     const terminal = new Terminal(sandbox);
-    terminal.tmux('new-session', '-d', '-s', terminal.name, '-x', '140', '-y', '40', '-c', cwd, 'env', agent, ...args);
+    terminal.tmux('new-session', '-d', '-s', terminal.name, '-x', '140', '-y', '40', '-c', cwd, 'env', agent, ...args, ...(agent === 'claude' ? ['--permission-mode', 'default'] : []));
     await terminal.shows(agent === 'claude' ? /❯/ : /›[^]*scripted-model/i);
     return terminal;
   }

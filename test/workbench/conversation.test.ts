@@ -159,7 +159,8 @@ describe('The composer and requests, by keyboard', () => {
     await eventually(async () => assert.equal(await chat.frame.getByRole('combobox', { name: 'Permission mode' }).inputValue(), 'plan'));
     await chat.send('/rename  A better name');
     await t.window.tab('A better name').waitFor();
-    await chat.button('Export as Markdown').click();
+    await chat.button('Session Actions…').click();
+    await t.window.pick('A better name', 'Export as Markdown');
     await t.window.page.locator('.view-line').getByText('# A better name').waitFor();
   });
 });

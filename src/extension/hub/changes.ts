@@ -9,8 +9,11 @@ interface Events {
   stream: [key: string];
   /** A marker or a card of one conversation. */
   records: [owner: string, id: string];
+  /** What the live records say of a session that some process holds, or held. */
+  held: [key: string];
   /** The list has sessions that it did not have. */
   discovered: [];
+  removed: [owner: string];
   coverage: [];
 }
 

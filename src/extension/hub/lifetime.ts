@@ -8,14 +8,13 @@ const DEFAULT_GRACE_SECONDS = 300;
 
 /** Decides when the hub ends: when no window needs it any more, or when a newer one is to take over. */
 export class Lifetime {
-  readonly peers = new Set<Peer>();
   private graceMs = DEFAULT_GRACE_SECONDS * 1000;
   private lastCompany = performance.now();
   private lastPing = performance.now();
   private retiring = false;
   private readonly timer = setInterval(() => this.tick(), TICK_MS);
 
-  constructor(private readonly busy: () => boolean, private readonly end: () => void) {}
+  constructor(readonly peers: Set<Peer>, private readonly busy: () => boolean, private readonly end: () => void) {}
 
   retire(now: boolean): void {
     this.retiring = true;

@@ -7,7 +7,10 @@ import { type Build, HUB_EXIT } from '../protocol/hub.ts';
 import { serve } from '../protocol/rpc.ts';
 import { messageOf } from '../protocol/text.ts';
 import { Lifetime } from './lifetime.ts';
+import { spawnTool } from './links/tool.ts';
 import { log, logError } from './log.ts';
+import { warnOfExpiry } from './markers/expiry.ts';
+import { markerTool } from './markers/tool.ts';
 import { methodsFor } from './methods.ts';
 import { Peer } from './peer.ts';
 import { createServices, type Services } from './services.ts';
@@ -18,6 +21,7 @@ import { throttled } from './timing.ts';
 
 const LOCK_WAIT_MS = 1000;
 const HELLO_MS = 10_000;
+const EXPIRY_CHECK_MS = 3_600_000;
 
 function accept(socket: net.Socket, secret: string, services: Services, lifetime: Lifetime): void {
   const connection = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
@@ -47,7 +51,9 @@ async function main(folder: string): Promise<void> {
   if (!lock) process.exit(HUB_EXIT.anotherRuns);
   const services = createServices(folder);
   const { conversations, changes, places, db } = services;
+  services.tools.tools = [spawnTool(services), markerTool(services)];
   conversations.recover();
+  services.launcher.settleLeftovers();
   forgetOldBlanks(services);
 
   let ending: Promise<void> | undefined;
@@ -61,8 +67,10 @@ async function main(folder: string): Promise<void> {
       log('Stopped');
     })().catch(logError).finally(() => process.exit(0));
   };
-  const lifetime = new Lifetime(() => conversations.busy, end);
-  const listening = await listen(folder, (socket, secret) => accept(socket, secret, services, lifetime));
+  const lifetime = new Lifetime(services.windows, () => conversations.busy, end);
+  const listening = await listen(folder, (socket, secret) => accept(socket, secret, services, lifetime), (socket) => services.tools.accept(socket));
+  services.tools.socket = listening.toolsSocket;
+  setInterval(() => [...services.windows].slice(-1).forEach((peer) => warnOfExpiry(services, peer).catch(logError)), EXPIRY_CHECK_MS);
   const announceRecords = throttled(500, () => lifetime.peers.forEach((peer) => peer.tell.recordsChanged()));
   changes.on('records', announceRecords).on('discovered', announceRecords);
   process.on('SIGTERM', end).on('SIGINT', end);

@@ -2,8 +2,12 @@ import type { HubMethods, Manner, WindowContext } from '../protocol/hub.ts';
 import { checked, type SessionIntent, sessionIntents } from '../protocol/intents.ts';
 import type { Local } from '../protocol/rpc.ts';
 import type { SessionRow } from '../protocol/session.ts';
+import { fork, handOff, startSideWork } from './links/sideWork.ts';
 import { logError } from './log.ts';
+import { warnOfExpiry } from './markers/expiry.ts';
+import { markerPrompt } from './markers/prompts.ts';
 import type { Peer } from './peer.ts';
+import { go } from './returning/returns.ts';
 import type { Services } from './services.ts';
 import { createSession, draftEntry, loadLists, modelsOf } from './sessions/create.ts';
 import type { Entry } from './sessions/entry.ts';
@@ -18,7 +22,7 @@ export type WindowFacing = Local<Omit<HubMethods, 'hello' | 'retire'>>;
 
 /** What a window may call once it has shown the secret. */
 export function methodsFor(services: Services, peer: Peer): WindowFacing {
-  const { db, agents, list, places, feed, rows, conversations, history, markers, links, records } = services;
+  const { db, agents, list, places, feed, rows, conversations, history, markers, links, records, attention } = services;
 
   async function setContext(context: WindowContext): Promise<void> {
     peer.context = context;
@@ -46,14 +50,22 @@ export function methodsFor(services: Services, peer: Peer): WindowFacing {
     async attach(context) {
       await setContext(context);
       await feed.subscribe(peer.onList);
-      places.swept().then(() => conversations.reconcile()).catch(logError);
+      places.swept().then(() => conversations.reconcile()).then(() => warnOfExpiry(services, peer)).catch(logError);
       return db.notices.splice(0);
     },
     settled: () => places.swept().then(() => feed.flush()),
     checkAgain: () => places.sweep().then(() => feed.flush()),
 
-    createBlank: async (options) => announced(list.add(await draftEntry(services, options))),
-    createSession: async (options, manner) => announced(await createSession(services, peer.caller(manner), options)),
+    createBlank: async (options) => announced(list.add(await draftEntry(services, peer.caller(), options))),
+    async createSession({ sourceKey, ...options }, manner) {
+      const caller = peer.caller(manner);
+      if (!sourceKey) return announced(await createSession(services, caller, options));
+      const entry = await startSideWork(services, caller, options, { sourceKey, origin: 'async', prompt: { text: options.prompt, images: [] } });
+      await conversations.of(entry.key).ensureRunning(caller);
+      return announced(entry);
+    },
+    fork: async (key, messageId) => announced(await fork(services, peer.caller(), key, messageId)),
+    handOff: async (key, agent, markerId) => announced(await handOff(services, peer.caller(), key, agent, markerId)),
     async models(agent, load) {
       if (load) await loadLists(services, peer.caller(), agent);
       return modelsOf(services, agent);
@@ -62,6 +74,19 @@ export function methodsFor(services: Services, peer: Peer): WindowFacing {
     archive(keys, archived) {
       list.updateAll(keys, { archived: archived || undefined });
       return feed.flush();
+    },
+    pin: (keys, pinned) => list.updateAll(keys, { pinned: pinned || undefined }),
+    markSeen: (keys) => attention.markSeen(keys),
+    remove: (key) => services.removal.remove(key),
+    async go(key, verb, manner) {
+      const outcome = await go(services, peer, key, verb, manner);
+      await feed.flush();
+      return outcome;
+    },
+    setPresence(presence) {
+      if (presence.focused || peer.presence.focused) peer.focusedAt = Date.now();
+      peer.presence = presence;
+      attention.look(presence.visible);
     },
     messages: (key, page) => history.page(key, page),
     request: (key, requestId) => conversations.of(key).requests.get(requestId),
@@ -85,6 +110,8 @@ export function methodsFor(services: Services, peer: Peer): WindowFacing {
     move: (epoch, move) => peer.views.get(epoch)?.move(move) ?? null,
 
     markers: (key) => markers.of(key),
+    storedMarkers: (key) => markers.placed(list.get(key), () => (list.get(key).missing ? null : undefined)),
+    markerPrompt: (key, markerId, use, elsewhere) => markerPrompt(services, key, markerId, use, elsewhere),
     cards: (key) => links.of(list.get(key)),
     link: (key, targetKey, afterId) => links.insert(key, targetKey, afterId),
     async syncRecords(packed) {

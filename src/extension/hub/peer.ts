@@ -1,5 +1,5 @@
 import type { MessageConnection } from 'vscode-jsonrpc';
-import type { ListChange, Manner, WindowContext, WindowMethods } from '../protocol/hub.ts';
+import type { ListChange, Manner, Presence, WindowContext, WindowMethods } from '../protocol/hub.ts';
 import { notifier, type Remote, remote } from '../protocol/rpc.ts';
 import type { Caller } from './sessions/trust.ts';
 import type { View } from './sessions/view.ts';
@@ -9,6 +9,8 @@ const SILENT_MS = 30_000;
 /** One connected window. */
 export class Peer {
   context?: WindowContext;
+  presence: Presence = { focused: false, visible: [], remote: false };
+  focusedAt = 0;
   readonly views = new Map<string, View>();
   readonly ask: Remote<WindowMethods>;
   readonly tell: ReturnType<typeof notifier<WindowMethods>>;

@@ -2,29 +2,39 @@ import path from 'node:path';
 import { BUILD } from '../protocol/build.ts';
 import { Agents } from './agents/index.ts';
 import { Changes } from './changes.ts';
+import { Attention } from './fleet/attention.ts';
 import { Links } from './links/links.ts';
 import { Markers } from './markers/markers.ts';
+import type { Peer } from './peer.ts';
 import { AgentLists } from './sessions/agentLists.ts';
 import { Conversations, type ConversationServices } from './sessions/conversations.ts';
+import { Daemons } from './sessions/daemons.ts';
 import { ListFeed } from './sessions/feed.ts';
 import { History } from './sessions/history.ts';
 import { Launcher } from './sessions/launcher.ts';
 import { SessionList } from './sessions/list.ts';
 import { Places } from './sessions/places.ts';
 import { Prompts } from './sessions/prompts.ts';
+import { Removal } from './sessions/removal.ts';
 import { Rows } from './sessions/rows.ts';
 import { Trust } from './sessions/trust.ts';
 import { Database } from './store/database.ts';
 import { RecordStore } from './store/records.ts';
+import { Tools } from './tools/host.ts';
 
 export interface Services extends ConversationServices {
   folder: string;
+  windows: Set<Peer>;
   agents: Agents;
   trust: Trust;
+  tools: Tools;
   conversations: Conversations;
+  daemons: Daemons;
   rows: Rows;
+  attention: Attention;
   feed: ListFeed;
   history: History;
+  removal: Removal;
   markers: Markers;
   links: Links;
 }
@@ -33,19 +43,25 @@ export interface Services extends ConversationServices {
 export function createServices(folder: string): Services {
   const db = Database.open(path.join(folder, 'muster.db'));
   const changes = new Changes();
+  const windows = new Set<Peer>();
   const agents = new Agents();
+  const tools = new Tools();
   const records = new RecordStore(db, changes);
   const list = new SessionList(db, records, changes);
   const places = new Places({ indexFolder: path.join(folder, 'index'), edition: `${BUILD.version} ${BUILD.builtAt}` }, list, changes);
   const trust = new Trust(db);
-  const launcher = new Launcher(list, places, agents, trust);
+  const launcher = new Launcher(list, places, agents, trust, tools);
   const core = { db, changes, list, places, records, launcher, prompts: new Prompts(db, changes), lists: new AgentLists(db) };
   const conversations = new Conversations(core);
   const rows = new Rows(core, conversations);
   const history = new History(list, places, conversations);
   return {
-    ...core, folder, agents, trust, conversations, rows, history,
+    ...core, folder, windows, agents, trust, tools, conversations, rows, history,
+    daemons: new Daemons(core, agents, conversations),
+    // Before the feed, so that a turn that finishes in view is never listed as unseen.
+    attention: new Attention(core, rows, conversations, windows),
     feed: new ListFeed(core, rows, agents),
+    removal: new Removal(core, rows),
     markers: new Markers(list, records, history, conversations),
     links: new Links(list, records, history, rows),
   };

@@ -12,6 +12,8 @@ const LONGEST_FOLDER = 70;
 const PREFIX = 'muster-';
 
 export interface Listening extends Endpoint {
+  /** Where agents reach Muster's tools. */
+  toolsSocket: string;
   close(): void;
 }
 
@@ -21,10 +23,12 @@ function socketPath(): string {
   return path.join(fs.mkdtempSync(path.join(temporary, PREFIX)), 'hub');
 }
 
+const toolsSocketOf = (socket: string): string => `${socket}-tools`;
+
 function removeSocket(socket: string | undefined): void {
   if (!socket || process.platform === 'win32' || !path.basename(path.dirname(socket)).startsWith(PREFIX)) return;
   try {
-    fs.rmSync(socket, { force: true });
+    for (const file of [socket, toolsSocketOf(socket)]) fs.rmSync(file, { force: true });
     fs.rmdirSync(path.dirname(socket));
   } catch {
     // The system has cleared it already.
@@ -34,16 +38,18 @@ function removeSocket(socket: string | undefined): void {
 export const sameSecret = (a: string, b: unknown): boolean => timingSafeEqual(hash('sha256', a, 'buffer'), hash('sha256', String(b), 'buffer'));
 
 /** Listens in a folder that only this user can enter, and tells windows where through a file in `folder`. */
-export async function listen(folder: string, onConnection: (socket: net.Socket, secret: string) => void): Promise<Listening> {
+export async function listen(folder: string, onConnection: (socket: net.Socket, secret: string) => void, onTools: (socket: net.Socket) => void): Promise<Listening> {
   const file = path.join(folder, ENDPOINT_FILE);
   if (fs.existsSync(file)) removeSocket(str(obj(parseJson(fs.readFileSync(file, 'utf8'))).socket));
   const endpoint: Endpoint = { socket: socketPath(), secret: randomBytes(32).toString('hex'), pid: process.pid };
   const server = net.createServer((socket) => onConnection(socket, endpoint.secret));
-  await once(server.listen(endpoint.socket), 'listening');
+  const toolsSocket = toolsSocketOf(endpoint.socket);
+  await Promise.all([server.listen(endpoint.socket), net.createServer(onTools).listen(toolsSocket)].map((each) => once(each, 'listening')));
   fs.writeFileSync(`${file}.new`, JSON.stringify(endpoint), { mode: 0o600 });
   fs.renameSync(`${file}.new`, file);
   return {
     ...endpoint,
+    toolsSocket,
     close() {
       fs.rmSync(file, { force: true });
       server.close();

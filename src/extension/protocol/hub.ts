@@ -2,11 +2,11 @@
 import type { Args, Move, Result, SessionIntent } from './intents.ts';
 import type { LinkCard } from './links.ts';
 import type { Option } from './live.ts';
-import type { PlacedMarker } from './markers.ts';
+import type { MarkerUse, PlacedMarker } from './markers.ts';
 import type { Message } from './message.ts';
 import type { PendingRequest } from './requests.ts';
 import type { Remote } from './rpc.ts';
-import type { AgentInfo, Coverage, SessionRow } from './session.ts';
+import type { AgentInfo, Coverage, Outcome, SessionRow, Verb } from './session.ts';
 import type { Update } from './view.ts';
 
 /** Raise this with any change that an older window or hub could not follow. `hello` and `retire` never change. */
@@ -34,6 +34,8 @@ export interface Settings {
   /** The configured program of each built-in agent, by agent name. */
   paths: Record<string, string>;
   graceSeconds: number;
+  idleMinutes: number;
+  notifications: boolean;
 }
 
 /** What a launch takes from the window that asks for it. */
@@ -44,11 +46,30 @@ export interface WindowContext {
   folders: string[];
 }
 
+/** Where the person is looking. */
+export interface Presence {
+  focused: boolean;
+  /** The sessions whose tabs are in view. */
+  visible: string[];
+  /** The window is on another machine than the hub, where a system notification would reach nobody. */
+  remote: boolean;
+}
+
+export interface TerminalLaunch {
+  name: string;
+  file: string;
+  args: string[];
+  cwd: string;
+  env: Record<string, string>;
+}
+
 export interface NewSession {
   agent: string;
   workdir: string;
   model?: string;
   title?: string;
+  /** Run it in a new git worktree and branch. */
+  worktree?: boolean;
 }
 
 export interface ListChange {
@@ -75,11 +96,21 @@ export interface HubMethods {
   checkAgain(): void;
 
   createBlank(options: NewSession): SessionRow;
-  createSession(options: NewSession & { prompt: string }, manner: Manner): SessionRow;
+  /** With a `sourceKey`, that session gets a card for the new one. */
+  createSession(options: NewSession & { prompt: string; sourceKey?: string }, manner: Manner): SessionRow;
+  fork(key: string, messageId: string | undefined): SessionRow;
+  /** A new session for `agent`, whose draft is a prompt built from this conversation. */
+  handOff(key: string, agent: string, markerId?: string): SessionRow;
   /** The models that the agent last listed. `load` runs it briefly to ask. */
   models(agent: string, load: boolean): Option[];
   act<N extends SessionIntent>(key: string, name: N, args: Args<N>, manner?: Manner): Result<N>;
   archive(keys: string[], archived: boolean): void;
+  pin(keys: string[], pinned: boolean): void;
+  markSeen(keys: string[]): void;
+  /** Deletes Muster's own records of a session, and nothing of the agent's. */
+  remove(key: string): void;
+  go(key: string, verb: Verb, manner?: Manner): Outcome;
+  setPresence(presence: Presence): void;
   messages(key: string, page: { from?: number; count?: number }): { total: number; messages: Message[] };
   request(key: string, requestId: string): PendingRequest;
   subagentKey(key: string, nativeId: string): string;
@@ -89,6 +120,10 @@ export interface HubMethods {
   move(epoch: string, move: Move): string | null;
 
   markers(key: string): PlacedMarker[];
+  /** Without reading the transcript, and so without positions. */
+  storedMarkers(key: string): PlacedMarker[];
+  /** `elsewhere` means for a session that has seen none of this conversation. */
+  markerPrompt(key: string, markerId: string, use: MarkerUse, elsewhere: boolean): string;
   cards(key: string): LinkCard[];
   link(key: string, targetKey: string, afterId?: string): LinkCard;
   /** Joins the window's packed copy of markers and cards with the hub's. Null means that the copy is up to date. */
@@ -108,4 +143,12 @@ export interface WindowMethods {
   recordsChanged(): void;
   retiring(): void;
   confirmTrust(folder: string): boolean;
+  /** Shows the terminal whose shell is one of `pids`. Null if this window has none. */
+  revealTerminal(pids: number[]): { where: string; focused: boolean } | null;
+  /** Returns the pid of the terminal's process. */
+  openTerminal(launch: TerminalLaunch): number;
+  closeTerminal(pid: number): void;
+  announceWait(key: string): void;
+  /** The agent will soon delete a transcript that has markers. */
+  announceExpiry(key: string, at: number): void;
 }

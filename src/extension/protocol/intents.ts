@@ -43,8 +43,17 @@ export const sessionIntents = {
   createMarker: markerFields.extend({ kind: z.string(), messageId: id, endMessageId: id.optional() }),
   updateMarker: z.object({ id, patch: markerFields }),
   deleteMarker: z.object({ id }),
+  restoreMarker: z.object({ id }),
   removeCard: z.object({ id }),
+  answerCard: z.object({ id, requestId: id, answer: answerSchema }),
+  retryCard: z.object({ id }),
+  /** The final answer of the session that a card links to. */
+  cardAnswer: z.object({ id }),
 };
+
+const PAGE_ACTIONS = [
+  'sessionActions', 'exportMarkers', 'markerActions', 'fork', 'handOff', 'return', 'continueInMuster', 'continueInTerminal', 'checkAgain',
+] as const;
 
 /** Carried out by the window that shows the page. */
 export const windowIntents = {
@@ -54,26 +63,36 @@ export const windowIntents = {
   report: z.object({ middleId: id.optional(), following: z.boolean() }),
   openReference: z.object({ path: z.string().max(4096), line: z.int().min(1).optional(), column: z.int().min(1).optional() }),
   openLink: z.object({ url: z.url({ protocol: /^(https?|mailto)$/ }) }),
-  openDiff: z.object({ messageId: id.optional(), requestId: id.optional(), index: z.int().min(0) }),
+  openDiff: z.object({ messageId: id.optional(), requestId: id.optional(), linkedKey: id.optional(), index: z.int().min(0) }),
   openOutput: z.object({ messageId: id }),
   openSession: z.object({ key: id, beside: z.boolean().optional() }),
   openSubagent: z.object({ id }),
   completeFile: z.object({ query: z.string().max(500) }),
   copy: z.object({ text: z.string() }),
   dropSessions: z.object({ uris: z.array(z.string().max(4096)).max(500), afterId: id.optional() }),
-  run: z.object({ action: z.enum(['rename', 'export']) }),
+  /** One of Muster's commands, on this session. */
+  run: z.object({ action: z.enum(PAGE_ACTIONS), messageId: id.optional(), markerId: id.optional() }),
 };
 
 interface Results {
   previewRewind: RewindPreview;
   message: Message;
+  /** Anything that the person should know about a command of Muster's. */
+  send: string | void;
+  cardAnswer: string;
   earlierPrompt: string | null;
-  find: { ids: string[]; more: boolean };
+  find: Findings;
   createMarker: Marker;
   updateMarker: Marker;
   /** The id of the message that the move was to, or null if there is none. */
   move: string | null;
   completeFile: string[];
+}
+
+export interface Findings {
+  found: { id: string; matches: number }[];
+  /** There may be earlier ones, past the limit. */
+  more: boolean;
 }
 
 export interface RewindPreview {
@@ -103,7 +122,10 @@ export function checked<T>(schema: z.ZodType<T>, args: unknown): T {
 /** Things that the window asks a page to do. */
 export type Effect =
   | { type: 'resubscribe' }
-  | { type: 'jump'; messageId: string }
+  | { type: 'jump'; messageId: string; markerId?: string }
+  | { type: 'stepMarker'; step: 1 | -1 }
+  | { type: 'editMarker'; id: string }
+  | { type: 'listMarkers' }
   | { type: 'insert'; text: string }
   | { type: 'focusComposer' }
   | { type: 'find' }

@@ -9,6 +9,8 @@ export const LIMITS = {
   titleCharacters: 200,
   markerNameCharacters: 200,
   markerNoteCharacters: 10_000,
+  spawnedRunning: 4,
+  spawnDepth: 3,
   recordBytes: 64 * MB,
   compressedTranscriptBytes: 512 * MB,
   outputBytes: 8 * MB,

@@ -11,6 +11,8 @@ export interface QueuedPrompt extends Prompt {
   id: string;
   /** Waits for the person: after an interrupt, a failure or a crash. */
   held?: boolean;
+  /** It is in the transcript and got no answer. It waits to be tried again, until the person sends something else. */
+  failed?: boolean;
   /** Handed to the agent, which has not yet confirmed it. */
   sent?: boolean;
 }

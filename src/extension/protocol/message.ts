@@ -108,3 +108,6 @@ export function wordsOf(message: Message): string {
   const todos = (message.todos ?? []).map((todo) => todo.text);
   return [message.text, message.input, message.output].concat(todos, edits).filter(Boolean).join('\n');
 }
+
+/** How often a message holds `query`, in any case. */
+export const matchesIn = (message: Message, query: string): number => wordsOf(message).toLowerCase().split(query.toLowerCase()).length - 1;

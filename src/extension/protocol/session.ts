@@ -28,9 +28,23 @@ export interface AgentInfo {
   icon: string;
   /** For each thing that the agent cannot do, why not. */
   lacks: Partial<Record<Capability, string>>;
+  /** Slash commands that work only in the agent's own terminal. */
+  terminalCommands?: string[];
 }
 
 export type Capability = 'steer' | 'rewind' | 'fork' | 'images' | 'terminal' | 'resume' | 'files' | 'readOnly' | 'tools';
+
+export type Origin = 'async' | 'spawn' | 'fork' | 'handoff' | 'review';
+
+/** What a view may ask to have done with a session's process. */
+export type Verb = 'return' | 'terminal' | 'muster' | 'close';
+
+export interface Outcome {
+  outcome: 'focused' | 'resumed' | 'closed' | 'refused';
+  reason?: string;
+  /** The conversation is now in Muster, so the window should show its tab. */
+  inMuster?: boolean;
+}
 
 export interface SessionRow {
   /** Muster's own key, which exists before any agent has given the session an id. */
@@ -67,7 +81,17 @@ export interface SessionRow {
   scripted?: boolean;
   parent?: SessionId;
   continuedIn?: string;
+  /** How it came from another session, and the key of that one if it is still there. */
+  origin?: { type: Origin; key?: string };
+  /** The keys of the sessions that it was handed off or forked from, nearest first. */
+  predecessors?: string[];
+  /** Its last turn ended with an answer. */
+  finished?: boolean;
+  /** It has prompts that wait for the person. */
+  stalled?: boolean;
   markers: number;
+  /** Changes whenever one of its markers does. */
+  markersAt: number;
   /** The keys of the sessions that this one has cards for. */
   links: string[];
 }

@@ -1,4 +1,4 @@
-import type { Coverage, SessionRow } from './session.ts';
+import type { Coverage, SessionRow, Wait } from './session.ts';
 
 /** Live records are read far more often than this, so older evidence means that nobody was looking. */
 const FRESH_MS = 90_000;
@@ -14,7 +14,7 @@ export function withCoverage(row: SessionRow, coverage: Coverage | undefined, no
   const observedAt = row.missing ? row.observedAt : Math.max(row.observedAt, coverage?.listedAt ?? 0);
   if (row.process.value === 'running' && now - (at ?? 0) > FRESH_MS) {
     const note = 'It was running at the last check, which is no longer recent.';
-    return { ...row, observedAt, process: { value: 'unknown', at, note }, activity: { value: 'unknown', at } };
+    return { ...row, observedAt, process: { value: 'unknown', at, note }, activity: { value: 'unknown', at }, wait: undefined };
   }
   return { ...row, observedAt, process: { ...row.process, at: row.process.at ?? at } };
 }
@@ -41,7 +41,21 @@ export const STATUS_LABELS: Record<Status, string> = {
 
 export function statusLabel(row: SessionRow): string {
   const status = statusOf(row);
-  if (status === 'approval' && row.wait?.reason === 'question') return 'Needs an answer';
-  if (status === 'error' && row.wait?.reason === 'interrupted') return 'Interrupted';
-  return STATUS_LABELS[status];
+  if ((status === 'approval' || status === 'error') && row.wait) return WAIT_LABELS[row.wait.reason];
+  return status === 'running' ? (row.activity.note ?? STATUS_LABELS.running) : STATUS_LABELS[status];
+}
+
+export const WAIT_LABELS: Record<Wait['reason'], string> = {
+  approval: 'Needs approval',
+  question: 'Needs an answer',
+  error: 'Error',
+  interrupted: 'Interrupted',
+  finished: 'Finished',
+};
+
+/** What needs the person: blocking waits first, the longest waiting at the top, and then finished turns, the latest first. */
+export function needingYou(rows: SessionRow[]): (SessionRow & { wait: Wait })[] {
+  const waiting = rows.filter((row): row is SessionRow & { wait: Wait } => row.wait !== undefined);
+  const [blocking, finished] = [waiting.filter(({ wait }) => wait.reason !== 'finished'), waiting.filter(({ wait }) => wait.reason === 'finished')];
+  return [...blocking.toSorted((a, b) => a.wait.since - b.wait.since), ...finished.toSorted((a, b) => b.wait.since - a.wait.since)];
 }

@@ -51,3 +51,5 @@ export const capitalized = (text: string): string => text.charAt(0).toUpperCase(
 export const withoutEscapes = (text: string): string =>
   // oxlint-disable-next-line no-control-regex -- these are what it removes
   text.replace(/\u001b(?:\[[0-?]*[ -/]*[@-~]|\][^\u0007\u001b]*(?:\u0007|\u001b\\)?|.)?/g, '');
+
+export const WORKTREE_NOTE = 'The worktree has the last commit: uncommitted and ignored files are not there.';

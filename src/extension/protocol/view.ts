@@ -44,6 +44,7 @@ export interface ViewFields extends LiveStatus {
   progress: Record<string, string>;
   markers: PlacedMarker[];
   cards: PlacedCard[];
+  predecessors: Pick<SessionRow, 'key' | 'title' | 'agent'>[];
   /** Rises with every change of a marker or a card. */
   revision: number;
 }
@@ -55,6 +56,8 @@ export interface ViewState {
 
 export interface Delta {
   fields?: Partial<ViewFields>;
+  /** Cards that changed in place, which spares sending all of them. */
+  cards?: PlacedCard[];
   /** The ids now loaded, when they changed. */
   order?: string[];
   put?: Message[];
@@ -78,6 +81,11 @@ export function diffView(before: ViewState, after: ViewState, same: (a: unknown,
   for (const name of Object.keys(after.fields) as (keyof ViewFields)[]) {
     if (!same(before.fields[name], after.fields[name])) delta.fields = { ...delta.fields, [name]: after.fields[name] };
   }
+  const { cards, ...others } = delta.fields ?? {};
+  if (cards && cards.length === before.fields.cards.length && cards.every(({ id }, index) => id === before.fields.cards[index]?.id)) {
+    delta.fields = others;
+    delta.cards = cards.filter((card, index) => !same(card, before.fields.cards[index]));
+  }
   const known = new Map(before.messages.map((message) => [message.id, message]));
   for (const message of after.messages) {
     const old = known.get(message.id);
@@ -93,7 +101,8 @@ export function diffView(before: ViewState, after: ViewState, same: (a: unknown,
 
 /** The next state, or undefined when the delta does not fit this one. */
 export function applyDelta(state: ViewState, delta: Delta): ViewState | undefined {
-  const fields = delta.fields ? { ...state.fields, ...delta.fields } : state.fields;
+  const fields = { ...state.fields, ...delta.fields };
+  if (delta.cards) fields.cards = fields.cards.map((card) => delta.cards?.find(({ id }) => id === card.id) ?? card);
   if (!delta.order && !delta.put && !delta.append) return { fields, messages: state.messages };
   const byId = new Map([...state.messages, ...(delta.put ?? [])].map((message) => [message.id, message]));
   for (const { id, from, text } of delta.append ?? []) {

@@ -20,6 +20,8 @@ export function windowContext(): WindowContext {
     settings: {
       paths: { claude: setting('claude.path', ''), codex: setting('codex.path', '') },
       graceSeconds: Math.max(1, setting('gracePeriodSeconds', 300)),
+      idleMinutes: setting('idleMinutes', 10),
+      notifications: setting('notifications', true),
     },
   };
 }

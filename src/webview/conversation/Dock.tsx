@@ -1,4 +1,5 @@
 import type { JSX } from 'preact';
+import type { Args } from '../../extension/protocol/intents.ts';
 import type { Answer } from '../../extension/protocol/requests.ts';
 import { Button } from '../controls/Button.tsx';
 import { Icon, IconButton } from '../controls/Icon.tsx';
@@ -30,6 +31,7 @@ function Problem(): JSX.Element | null {
       <Icon name={problem.reason === 'error' ? 'error' : 'debug-disconnect'} />
       <span class="grow">{problem.reason === 'interrupted' && <strong>Interrupted. </strong>}{problem.text}</span>
       {!view.readOnly.value && <Button primary onClick={() => tell(retries ? 'resumeQueue' : 'continueTurn', {})}>{retries ? 'Try Again' : 'Continue'}</Button>}
+      {problem.reason === 'error' && view.session.value.id && !view.session.value.host && <Button title="Carry on with another agent" onClick={() => tell('run', { action: 'handOff' })}>Hand Off…</Button>}
       <IconButton icon="close" label="Dismiss" onClick={() => tell('dismissProblem', {})} />
     </div>
   );
@@ -60,10 +62,17 @@ function Notices(): JSX.Element {
 }
 
 function ReadOnly({ reason }: { reason: string }): JSX.Element {
+  const { owner, host, parent, process } = view.session.value;
+  const action = (label: string, name: Args<'run'>['action'], primary = false): JSX.Element => <Button primary={primary} onClick={() => tell('run', { action: name })}>{label}</Button>;
+  const elsewhere = owner === 'other' && !host && !parent;
   return (
-    <div class="read-only" role="status">
+    <div class="read-only">
       <Icon name="eye" />
-      <span class="grow">{reason}</span>
+      <span class="grow" role="status">{reason}</span>
+      {elsewhere && action('Go There', 'return', true)}
+      {elsewhere && action('Continue in Muster', 'continueInMuster')}
+      {host && action('Open There…', 'return')}
+      {process.value === 'unknown' && action('Check Again', 'checkAgain')}
     </div>
   );
 }
@@ -75,10 +84,10 @@ export function Dock(): JSX.Element {
     <footer class="dock">
       <div class="column">
         <div class="dock-items">
-          <Tasks />
+          <Requests />
           <Problem />
           <Queue />
-          <Requests />
+          <Tasks />
         </div>
         <Notices />
         {readOnly ? <ReadOnly reason={readOnly} /> : <Composer />}

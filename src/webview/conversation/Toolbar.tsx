@@ -4,6 +4,7 @@ import { Icon, IconButton } from '../controls/Icon.tsx';
 import { MOD } from '../controls/keys.ts';
 import { StatusChip } from '../controls/StatusChip.tsx';
 import { tell } from './host.ts';
+import { MarkerTools } from './markers/MarkerList.tsx';
 import { agent, view } from './state.ts';
 import { openFind } from './transcript/Find.tsx';
 
@@ -18,10 +19,10 @@ export function Toolbar(): JSX.Element {
       </span>
       <span role="status" class="line"><StatusChip session={session} /></span>
       <span class="grow" />
+      <MarkerTools />
       <span class="tools">
         <IconButton icon="search" label="Find" hint={`${MOD}+F`} onClick={openFind} />
-        <IconButton icon="edit" label="Rename" onClick={() => tell('run', { action: 'rename' })} />
-        <IconButton icon="markdown" label="Export as Markdown" onClick={() => tell('run', { action: 'export' })} />
+        <IconButton icon="ellipsis" label="Session Actions…" onClick={() => tell('run', { action: 'sessionActions' })} />
       </span>
     </header>
   );

@@ -5,12 +5,15 @@ import { messageOf } from '../../extension/protocol/text.ts';
 import { listen } from '../controls/bridge.ts';
 import { onKeys } from '../controls/keys.ts';
 import { revealCard } from './cards/reveal.ts';
+import { Strip } from './cards/Strip.tsx';
 import { focusComposer, followDraft, insertText } from './composer/draft.ts';
 import { Dock } from './Dock.tsx';
 import { acceptDrops } from './drop.ts';
 import { ask, showError, tell } from './host.ts';
-import { openMarkerForm } from './markers/actions.ts';
+import { editMarker, openMarkerForm } from './markers/actions.ts';
 import { MarkerForm } from './markers/MarkerForm.tsx';
+import { MarkerList } from './markers/MarkerList.tsx';
+import { goToMarker, listOpen, stepMarker } from './markers/navigate.ts';
 import { applyUpdate, inTurn, loaded, messages, offline, view } from './state.ts';
 import { Toolbar } from './Toolbar.tsx';
 import { Find, openFind } from './transcript/Find.tsx';
@@ -27,11 +30,13 @@ function App(): JSX.Element {
     <div class="app">
       <Toolbar />
       <main>
+        <Strip />
         <Skipped />
         <div class="stage">
           <Transcript />
           <Rail />
           <Find />
+          <MarkerList />
           <MarkerForm />
           <JumpToLatest />
         </div>
@@ -55,6 +60,12 @@ async function subscribe(): Promise<void> {
 /** Effects act on rows, which exist only once the update before them has been rendered. */
 const afterRender = (work: () => unknown): void => void setTimeout(work);
 
+function jumpFromOutside(id: string, markerId: string | undefined): void {
+  const marker = view.markers.peek().find((each) => each.id === markerId);
+  if (marker) goToMarker(marker);
+  else jump({ id }).then((found) => found || showError('That message is no longer in the conversation.'), showError);
+}
+
 function handle(message: HostMessage): void {
   switch (message.type) {
     case 'update':
@@ -64,7 +75,13 @@ function handle(message: HostMessage): void {
     case 'offline':
       return void (offline.value = message.reason);
     case 'jump':
-      return void jump({ id: message.messageId }).then((found) => found || showError('That message is no longer in the conversation.'), showError);
+      return jumpFromOutside(message.messageId, message.markerId);
+    case 'stepMarker':
+      return stepMarker(message.step);
+    case 'editMarker':
+      return view.markers.peek().filter(({ id }) => id === message.id).forEach(editMarker);
+    case 'listMarkers':
+      return void (listOpen.value = true);
     case 'insert':
       return afterRender(() => insertText(message.text));
     case 'focusComposer':

@@ -39,3 +39,5 @@ export const inTurn = computed(() => {
 
 /** A path as it reads from the session's folder. */
 export const shortPath = (path: string): string => (path.startsWith(workdir.value) && /[\\/]/.test(path[workdir.value.length] ?? '') ? path.slice(workdir.value.length + 1) : path);
+
+export const canFork = computed(() => !agent.value.lacks.fork && !view.session.value.host && !view.session.value.parent);

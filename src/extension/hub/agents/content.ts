@@ -62,7 +62,7 @@ export const todosOf = (items: unknown): Todo[] =>
     status: item.status === 'completed' ? 'done' : item.status === 'in_progress' ? 'active' : 'pending',
   }));
 
-export const todoTitle = (todos: Todo[]): string => `${todos.filter(({ status }) => status === 'done').length} of ${todos.length} done`;
+export const todoTitle = (todos: Todo[]): string => (todos.length ? `${todos.filter(({ status }) => status === 'done').length} of ${todos.length} done` : '');
 
 export const prettyInput = (input: unknown): string | undefined =>
   str(input) ?? (Object.keys(obj(input)).length ? JSON.stringify(input, null, 2) : undefined);

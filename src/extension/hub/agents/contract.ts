@@ -1,12 +1,14 @@
 // What Muster needs from an agent program. Nothing outside this folder knows one agent from another.
-import type { Settings } from '../../protocol/hub.ts';
+import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
+import type { Settings, TerminalLaunch } from '../../protocol/hub.ts';
 import type { RewindPreview } from '../../protocol/intents.ts';
+import type { Json } from '../../protocol/json.ts';
 import type { LiveStatus, Prompt } from '../../protocol/live.ts';
 import type { Message } from '../../protocol/message.ts';
 import type { Answer, PendingRequest } from '../../protocol/requests.ts';
 import type { AgentInfo } from '../../protocol/session.ts';
 import type { TranscriptFormat } from '../history/format.ts';
-import type { LiveRecords } from '../processes/liveness.ts';
+import type { Holder, LiveRecords } from '../processes/liveness.ts';
 
 /** The half of an adapter that only reads. It runs in a worker, against any machine. */
 export interface AgentFiles {
@@ -28,6 +30,33 @@ export interface Launch extends Environment {
   chosen: Record<string, string>;
   /** What the person allowed for this session, as an earlier `allowed` event gave it. */
   allowances: unknown[];
+  /** Start as a copy of another conversation, up to the end of the turn that has this message. */
+  fork?: { id: string; messageId: string };
+  tools: ToolHost;
+}
+
+/** Who made a call to one of Muster's tools: the agent's ids of the conversation and, if it says, of the call. */
+export type Identify = (meta: Json) => { agent: string; id: string; callId?: string };
+
+/** Muster's own MCP server. It asks the person itself where a tool needs approval, so agents need not. */
+export interface ToolHost {
+  readonly name: string;
+  readonly toolNames: string[];
+  /** Serves over a transport that the adapter carries. */
+  connect(transport: Transport, identify: Identify): Promise<void>;
+  /** A program that serves over stdio. It is the same for the same `identify`. */
+  program(identify: Identify): { command: string; args: string[]; env: Record<string, string> };
+}
+
+export type DaemonStatus = Pick<Holder, 'activity' | 'waitsFor' | 'since'>;
+
+/** A shared process of the agent's own, which Muster may talk to and never starts. */
+export interface Daemon {
+  /** Resolves when the connection has ended. */
+  readonly ended: Promise<unknown>;
+  /** Becomes one more client of a conversation that the daemon holds. */
+  join(id: string, workdir: string, emit: (event: AgentEvent) => void): Promise<AgentSession>;
+  close(): Promise<void>;
 }
 
 export type TurnEnd = { outcome: 'finished' | 'interrupted' } | { outcome: 'failed'; problem: string };
@@ -48,7 +77,7 @@ export type AgentEvent =
   | { type: 'request'; request: PendingRequest }
   | { type: 'withdrawn'; requestId: string }
   | { type: 'status'; status: Partial<LiveStatus> }
-  /** The person allowed something until the process ends, or an answer of theirs changed a control. */
+  /** The person allowed something for this session, which a later process must be told. */
   | { type: 'allowed'; allowances: unknown[] }
   /** The process now runs another conversation, as after /clear. */
   | { type: 'switched'; id: string }
@@ -61,6 +90,8 @@ export interface AgentSession {
   readonly id: string;
   /** The process that Muster started for it, or joined. */
   readonly pid: number;
+  /** It has something planned for later, which would end with the process. */
+  readonly hasPlans?: boolean;
   /** Starts a turn. `id` is a fresh UUID that the transcript will know the prompt by. */
   send(id: string, prompt: Prompt): Promise<void>;
   /** Adds a prompt to the running turn. */
@@ -89,4 +120,9 @@ export interface Agent {
   describe(environment: Environment, emptyFolder: string): Promise<Partial<LiveStatus>>;
   /** Whether the person has trusted a folder in the agent itself. */
   trusts(folder: string, env: Environment['env']): Promise<boolean>;
+  /** The command that resumes a conversation in a terminal, with permissions no wider than those in `controls`. */
+  terminalCommand?(environment: Environment, id: string, controls: Record<string, string>): Promise<Pick<TerminalLaunch, 'file' | 'args' | 'env'>>;
+  connectDaemon?(home: string, onStatus: (id: string, status: DaemonStatus | undefined) => void): Promise<Daemon>;
+  /** How long after its last change the agent deletes a transcript, if it does. */
+  retentionDays?(home: string): Promise<number>;
 }

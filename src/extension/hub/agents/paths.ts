@@ -13,3 +13,7 @@ export const userHome = (env: Record<string, string>): string => (process.platfo
 
 /** Joins in the style of `folder`, which may be on another machine. */
 export const under = (folder: string, ...names: string[]): string => (folder.startsWith('/') ? path.posix : path).join(folder, ...names);
+
+/** A path as people type or paste it: with spaces or quotes around it, or from "~". */
+export const typedPath = (text: string, env: Record<string, string>): string =>
+  text.trim().replace(/^(["'])(.*)\1$/, '$2').replace(/^~(?=[\\/]|$)/, () => userHome(env));

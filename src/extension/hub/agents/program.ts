@@ -2,13 +2,13 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import which from 'which';
 import { baseName } from '../../protocol/text.ts';
-import { userHome } from './paths.ts';
+import { typedPath } from './paths.ts';
 
 export interface ProgramSpec {
   label: string;
   /** A name to look up, or a path as the person typed it into the setting. */
   command: string;
-  setting: string;
+  setting?: string;
 }
 
 export interface Program {
@@ -35,9 +35,9 @@ async function interpreterOf(file: string): Promise<string | undefined> {
 
 /** Finds an agent's program, telling a missing program from a missing runtime. */
 export async function findProgram({ label, command, setting }: ProgramSpec, env: Record<string, string>): Promise<Program> {
-  const typed = command.trim().replace(/^(["'])(.*)\1$/, '$2').replace(/^~(?=[\\/])/, () => userHome(env));
+  const typed = typedPath(command, env);
   const file = await lookUp(typed, env);
-  if (!file) throw new Error(`${label} was not found as "${typed}". Install it, or put its full path in the setting ${setting}.`);
+  if (!file) throw new Error(`${label} was not found as "${typed}". Install it${setting ? `, or put its full path in the setting ${setting}` : ''}.`);
   const interpreter = process.platform === 'win32' ? undefined : await interpreterOf(file);
   if (!interpreter || (await lookUp(interpreter, env))) return { label, file, env };
   // Version managers keep a launcher beside the runtime that it needs.

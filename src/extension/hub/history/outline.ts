@@ -3,6 +3,7 @@ import { RAIL, RAIL_BUCKETS } from '../../protocol/view.ts';
 import type { Decoded, Piece } from './format.ts';
 
 const NONE = -1;
+const COMPACTION = 64;
 const HIDDEN = 128;
 export const GAP_PREFIX = 'gap:';
 
@@ -33,6 +34,7 @@ const emptyData = (): OutlineData => ({
 function flagsOf(part: Partial<Message>): number {
   if (part.kind === 'user') return RAIL.prompt;
   if (part.kind === 'error') return RAIL.error;
+  if (part.kind === 'compaction') return COMPACTION;
   if (!('status' in part)) return 0;
   const asked = part.asked || part.status === 'denied' || part.tool === 'question' || part.tool === 'plan';
   return (asked ? RAIL.request : 0) | (part.status === 'failed' ? RAIL.error : 0);
@@ -78,12 +80,17 @@ export class Outline {
     return position === NONE ? undefined : position;
   }
 
+  /** The position of the last compaction, or 0 if there is none. */
+  get lastCompaction(): number {
+    return Math.max(0, this.branch.findLastIndex((number) => this.data.flags[number] === COMPACTION));
+  }
+
   get rail(): number[] {
     const computed = this.compute();
     if (computed.rail) return computed.rail;
     const { branch } = computed;
     const rail = Array.from({ length: Math.min(RAIL_BUCKETS, branch.length) }, () => 0);
-    branch.forEach((number, position) => (rail[Math.floor((position * rail.length) / branch.length)]! |= this.data.flags[number]!));
+    branch.forEach((number, position) => (rail[Math.floor((position * rail.length) / branch.length)]! |= this.data.flags[number]! & ~COMPACTION));
     return (computed.rail = rail);
   }
 

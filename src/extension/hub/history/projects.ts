@@ -1,4 +1,5 @@
 import fs from 'node:fs/promises';
+import os from 'node:os';
 import path from 'node:path';
 
 export interface Project {
@@ -27,9 +28,12 @@ async function repositoryOf(worktree: string): Promise<string | undefined> {
 export async function projectOf(workdir: string): Promise<Project> {
   const real = await fs.realpath(workdir).catch(() => undefined);
   if (!real) return { project: workdir };
-  for (let folder = real; folder !== path.dirname(folder); folder = path.dirname(folder)) {
+  // A home folder that is a repository of dotfiles is not the project of all that lies in it.
+  const home = await realPath(os.homedir());
+  for (let folder = real; folder !== path.dirname(folder) && folder !== home; folder = path.dirname(folder)) {
     const git = await fs.stat(path.join(folder, '.git')).catch(() => undefined);
-    if (!git) continue;
+    // Codex's sandbox can leave an empty .git in any folder that it may write to.
+    if (!git || (git.isDirectory() && !(await textOf(path.join(folder, '.git', 'HEAD'))))) continue;
     const repository = git.isFile() ? await repositoryOf(folder) : undefined;
     return repository ? { project: repository, worktree: folder } : { project: folder };
   }

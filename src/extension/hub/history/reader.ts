@@ -69,6 +69,7 @@ export function createReader(events: ReaderEvents, cache: OutlineCache): Local<R
     async exists({ place, id }) {
       const { catalog } = placeOf(place);
       if (!(await catalog.segments(id)).length) await catalog.sweep();
+      await catalog.refresh([id]);
       return (await catalog.segments(id)).length > 0;
     },
     slice: (ref, request) => sliceOf(transcriptOf(ref), request),
@@ -88,6 +89,7 @@ export function createReader(events: ReaderEvents, cache: OutlineCache): Local<R
       const { ids, flags } = outline.data;
       return outline.branch.slice(id ? (outline.positionOf(id) ?? Infinity) : 0).filter((number) => flags[number] === RAIL.prompt).map((number) => ids[number]!);
     },
+    lastCompaction: async (ref) => (await transcriptOf(ref).whole()).lastCompaction,
     find(ref, query) {
       const mine = ++latestFind;
       return transcriptOf(ref).find(query, () => mine !== latestFind);

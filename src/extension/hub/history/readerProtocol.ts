@@ -1,4 +1,5 @@
 // The contract between the hub's main thread and the worker that reads agents' files.
+import type { Findings } from '../../protocol/intents.ts';
 import type { Message } from '../../protocol/message.ts';
 import type { Extent } from '../../protocol/view.ts';
 import type { Liveness } from '../processes/liveness.ts';
@@ -55,7 +56,7 @@ export interface ReaderMethods {
   sweep(place: string): void;
   /** Reads the live records now. The result arrives through `checked` before this resolves. */
   check(place: string): void;
-  /** Looks at a conversation's files now, and says whether there are any. */
+  /** Looks at a conversation's files now, and says whether there are any. Any change has arrived by then. */
   exists(ref: TranscriptRef): boolean;
   slice(ref: TranscriptRef, request: SliceRequest): Slice;
   /** Whole messages, less their images' data. */
@@ -64,7 +65,8 @@ export interface ReaderMethods {
   message(ref: TranscriptRef, id: string): Message | null;
   /** The ids of the prompts from a message onwards, or of all. */
   promptsFrom(ref: TranscriptRef, id?: string): string[];
-  find(ref: TranscriptRef, query: string): { ids: string[]; more: boolean };
+  lastCompaction(ref: TranscriptRef): number;
+  find(ref: TranscriptRef, query: string): Findings;
 }
 
 export interface ReaderEvents {

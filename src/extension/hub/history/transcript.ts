@@ -1,8 +1,9 @@
 import { hash } from 'node:crypto';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { chunks, coalesced } from '../../protocol/async.ts';
+import type { Findings } from '../../protocol/intents.ts';
 import { LIMITS } from '../../protocol/limits.ts';
-import { type Message, wordsOf } from '../../protocol/message.ts';
+import { matchesIn, type Message } from '../../protocol/message.ts';
 import { baseName } from '../../protocol/text.ts';
 import { logError } from '../log.ts';
 import { assemble } from './assemble.ts';
@@ -99,16 +100,18 @@ export class Transcript {
     return { ...message, output: output.toString() };
   }
 
-  /** The ids of the messages that hold `query`, in any case, in order. */
-  async find(query: string, cancelled: () => boolean): Promise<{ ids: string[]; more: boolean }> {
+  /** The messages that hold `query`, in order. Past the limit, the earliest are left out. */
+  async find(query: string, cancelled: () => boolean): Promise<Findings> {
     const outline = await this.whole();
-    const needle = query.toLowerCase();
-    const ids: string[] = [];
+    const found: Findings['found'] = [];
+    let room: number = LIMITS.findHits;
     for await (const message of this.read(outline, outline.branch.toReversed())) {
-      if (cancelled()) break;
-      if (wordsOf(message).toLowerCase().includes(needle) && ids.push(message.id) > LIMITS.findHits) break;
+      if (cancelled() || !room) break;
+      const matches = Math.min(room, matchesIn(message, query));
+      if (matches) found.push({ id: message.id, matches });
+      room -= matches;
     }
-    return { ids: ids.slice(0, LIMITS.findHits).toReversed(), more: ids.length > LIMITS.findHits };
+    return { found: found.toReversed(), more: !room };
   }
 
   private async piecesAt(lengths: Map<number, number>): Promise<Map<number, Piece[]>> {

@@ -57,9 +57,27 @@ export class Links {
   }
 
   remove(key: string, id: string): void {
+    this.records.write({ ...this.record(key, id), value: null });
+  }
+
+  /** The key of the session that one of this conversation's cards links to. */
+  targetKey(key: string, id: string): string {
+    const target = this.targetOf(this.record(key, id));
+    if (!target) throw new Error('That session is no longer available.');
+    return target.key;
+  }
+
+  async finalAnswer(key: string, id: string): Promise<string> {
+    const targetKey = this.targetKey(key, id);
+    const answer = (await this.history.page(targetKey, {})).messages.findLast(({ kind }) => kind === 'assistant');
+    if (!answer) throw new Error('That session has not answered yet.');
+    return `From the session "${titleOf(this.list.get(targetKey))}":\n\n${answer.text}\n`;
+  }
+
+  private record(key: string, id: string): CardRecord {
     const card = this.records.cards(ownerOf(this.list.get(key))).find((record) => record.id === id);
     if (!card) throw new Error(`This conversation has no card "${id}".`);
-    this.records.write({ ...card, value: null });
+    return card;
   }
 
   private targetOf({ value }: Pick<CardRecord, 'value'>): Entry | undefined {

@@ -14,6 +14,7 @@ import { checkedColor } from './color.ts';
 
 const EXCERPT_LENGTH = 240;
 const ERROR_REACH = 40;
+const UNDOABLE = 100;
 
 /** Where a message is now: null if it is gone, and undefined while that is not known. */
 export type Placer = (id: string) => Pick<Located, 'id' | 'position'> | null | undefined;
@@ -41,6 +42,9 @@ export const markerOf = ({ id, value }: Pick<MarkerRecord, 'id' | 'value'>, entr
 
 /** Landmarks in conversations. They lie over the transcript, and no agent sees them. */
 export class Markers {
+  /** Kept in memory only, since a deleted marker must not stay on disk. */
+  private deleted: MarkerRecord[] = [];
+
   constructor(
     private readonly list: SessionList,
     private readonly records: RecordStore,
@@ -100,7 +104,15 @@ export class Markers {
   }
 
   delete(key: string, id: string): void {
-    this.records.write({ ...this.record(key, id), value: null });
+    const record = this.record(key, id);
+    this.records.write({ ...record, value: null });
+    this.deleted = [...this.deleted.slice(-UNDOABLE), record];
+  }
+
+  restore(key: string, id: string): void {
+    const record = this.deleted.findLast((each) => each.id === id && each.owner === ownerOf(this.list.get(key)));
+    if (!record) throw new Error('That marker can no longer be brought back.');
+    if (!this.records.get(id)?.value) this.write(key, record);
   }
 
   private record(key: string, id: string): MarkerRecord {
@@ -111,7 +123,7 @@ export class Markers {
 
   private write(key: string, record: Pick<MarkerRecord, 'id' | 'value'>): Marker {
     const entry = this.list.get(key);
-    this.records.write({ ...record, type: 'marker', owner: ownerOf(entry) });
+    this.records.write({ id: record.id, value: record.value, type: 'marker', owner: ownerOf(entry) });
     return markerOf(record, entry);
   }
 

@@ -1,11 +1,27 @@
+import { parseMarker } from '../../protocol/commands.ts';
 import type { Prompt } from '../../protocol/live.ts';
+import { runAsync } from '../links/sideWork.ts';
 import { checkedTitle } from './create.ts';
 import type { Acting } from './intents.ts';
 
-/** Carries out one of Muster's own slash commands. */
-export async function runCommand({ services, key, unattended }: Acting, { rest }: { name: string; rest: string }, _prompt: Prompt): Promise<void> {
-  const name = checkedTitle(rest);
-  if (!name) throw new Error('Give the new title: /rename <title>');
-  services.list.update(key, { name });
-  if (!unattended) services.prompts.saveDraft(key, { text: '', images: [] });
+/** Carries out one of Muster's own slash commands. Returns anything that the person should know. */
+export async function runCommand({ services, caller, key, unattended }: Acting, { name, rest }: { name: string; rest: string }, { images }: Prompt): Promise<string | undefined> {
+  const { list, prompts, history, markers } = services;
+  // The person may have typed on while this was under way.
+  const typed = prompts.draft(key).text;
+  const spend = (): void => void (unattended || (prompts.draft(key).text === typed && prompts.saveDraft(key, { text: '', images: [] })));
+  if (name === 'async') return runAsync(services, caller, key, rest, images, spend);
+  if (images.length) throw new Error(`/${name} takes no images. Remove them, or send them first.`);
+  if (name === 'marker') {
+    const fields = parseMarker(rest);
+    const message = await history.last(key);
+    if (!message) throw new Error('There is no message to mark yet.');
+    await markers.create(key, { ...fields, messageId: message.id }, 'user');
+  } else {
+    const title = checkedTitle(rest);
+    if (!title) throw new Error('Give the new title: /rename <title>');
+    list.update(key, { name: title });
+  }
+  spend();
+  return undefined;
 }

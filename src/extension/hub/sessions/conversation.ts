@@ -1,12 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { LiveStatus } from '../../protocol/live.ts';
-import type { Answer } from '../../protocol/requests.ts';
+import type { Answer, PendingRequest } from '../../protocol/requests.ts';
 import type { AgentEvent, AgentSession } from '../agents/contract.ts';
 import { previewOf } from '../history/summary.ts';
 import { logError } from '../log.ts';
 import type { Holder } from '../processes/liveness.ts';
 import { throttled } from '../timing.ts';
 import type { ConversationServices } from './conversations.ts';
-import { ownerOf } from './entry.ts';
+import { ownerOf, refOf } from './entry.ts';
 import { Overlay } from './overlay.ts';
 import { Requests } from './requests.ts';
 import type { Caller } from './trust.ts';
@@ -14,10 +15,17 @@ import { Turns } from './turns.ts';
 
 const NO_STATUS: LiveStatus = { controls: [], commands: [], usage: {}, tasks: [], note: null };
 const PREVIEW_MS = 300;
+const OVERLAY_MS = 5000;
+
+type Connect = (emit: (event: AgentEvent) => void) => Promise<AgentSession>;
 
 /** Muster's hold on one conversation: the agent's process while there is one, and all that it reports. */
 export class Conversation {
   agent?: AgentSession;
+  /** Muster has joined someone else's conversation, to follow it and answer its requests, and sends it no prompts. */
+  guest = false;
+  /** The window that launched the agent. */
+  caller?: Caller;
   status = NO_STATUS;
   /** The latest output, which is ahead of the transcript. */
   preview?: string;
@@ -37,26 +45,65 @@ export class Conversation {
   }
 
   get launching(): boolean {
-    return this.launch !== undefined;
+    return this.launch !== undefined && !this.guest;
   }
 
   get busy(): boolean {
-    return this.launching || this.turns.running || this.requests.pending.length > 0 || this.status.tasks.length > 0;
+    return !this.guest && (this.launching || this.turns.running || this.requests.pending.length > 0 || this.status.tasks.length > 0);
+  }
+
+  /** Muster runs it, and has had nothing to do in it for as long as the person allows. */
+  get spent(): boolean {
+    if (!this.agent || !this.caller || this.guest || this.busy || this.agent.hasPlans || this.turns.waiting.length) return false;
+    return Date.now() - this.activeAt > this.caller.context.settings.idleMinutes * 60_000;
+  }
+
+  /** The value of each control as it last was. */
+  get inForce(): Record<string, string> {
+    return Object.fromEntries(this.status.controls.flatMap(({ id, value }) => (value ? [[id, value]] : [])));
   }
 
   isOurs({ lineage }: Holder): boolean {
-    return lineage.some(({ pid }) => pid === this.pid);
+    return !this.guest && lineage.some(({ pid }) => pid === this.pid);
   }
 
   /** However many callers ask at once, there is one launch. */
-  ensureRunning(caller: Caller): Promise<AgentSession> {
-    if (this.agent) return Promise.resolve(this.agent);
-    this.launch ??= this.start(caller).finally(() => {
-      this.launch = undefined;
-      this.changed();
-    });
+  async ensureRunning(caller: Caller): Promise<AgentSession> {
+    if (this.guest) await this.release();
+    return this.agent ?? this.attach(caller, (emit) => this.services.launcher.launch(this.key, caller, this.allowances, emit));
+  }
+
+  /** Joins a conversation that the agent's daemon holds: as a guest, or with a `caller`, to write to it too. */
+  async join(connect: Connect, caller?: Caller): Promise<void> {
+    if (this.guest && caller) await this.release();
+    if (this.agent || this.launch) return;
+    this.guest = !caller;
+    await this.attach(caller, connect);
+  }
+
+  /** Asks the person in Muster's own name, as one of this session's requests. */
+  async ask(request: Omit<PendingRequest, 'id' | 'at'>, signal: AbortSignal): Promise<Answer | undefined> {
+    const { id, answer } = this.requests.ask(request);
+    signal.addEventListener('abort', () => this.requests.remove(id));
     this.changed();
-    return this.launch;
+    return answer.finally(() => this.changed());
+  }
+
+  /** Resolves once the transcript has whatever it will ever have of the turn, and what was streamed is let go. */
+  async endStream(): Promise<void> {
+    this.requests.withdraw('own');
+    this.overlay.drop(({ streaming }) => !!streaming);
+    const spent = new Set(this.overlay.entries.map(({ message }) => message));
+    this.changed();
+    await sleep(OVERLAY_MS);
+    this.overlay.drop((message) => spent.has(message));
+    this.services.changes.emit('stream', this.key);
+  }
+
+  /** Another process has had the conversation, so what was chosen and allowed here may no longer be what the person wants. */
+  forgetChoices(): void {
+    this.allowances = [];
+    this.services.list.update(this.key, { chosen: undefined });
   }
 
   async answer(requestId: string, answer: Answer): Promise<void> {
@@ -85,26 +132,38 @@ export class Conversation {
     this.services.changes.emit('session', this.key);
   }
 
-  private async start(caller: Caller): Promise<AgentSession> {
-    await this.stopping;
+  private attach(caller: Caller | undefined, connect: Connect): Promise<AgentSession> {
+    this.launch ??= this.start(caller, connect, this.stopping).finally(() => {
+      this.launch = undefined;
+      this.changed();
+    });
+    this.changed();
+    return this.launch;
+  }
+
+  private async start(caller: Caller | undefined, connect: Connect, stopping?: Promise<void>): Promise<AgentSession> {
+    await stopping;
     let session: AgentSession | undefined;
     // What a process says after Muster has let go of it is not about this conversation any more.
     const emit = (event: AgentEvent): void => (!session || session === this.agent ? this.take(event) : undefined);
     try {
-      session = await this.services.launcher.launch(this.key, caller, this.allowances, emit);
+      session = await connect(emit);
     } catch (error) {
-      this.status = NO_STATUS;
+      [this.status, this.guest] = [NO_STATUS, false];
       throw error;
     }
-    [this.agent, this.pid, this.activeAt] = [session, session.pid, Date.now()];
+    [this.agent, this.caller, this.activeAt] = [session, caller, Date.now()];
+    this.pid = caller && session.pid;
     return session;
   }
 
   private detach(problem: string): void {
     this.agent = undefined;
     this.status = { ...this.status, tasks: [], note: null };
-    this.requests.pending = [];
+    this.requests.withdraw('all');
     this.overlay.progress = {};
+    if (this.guest) void this.endStream();
+    this.guest = false;
     this.turns.cutOff(problem);
     this.changed();
   }
@@ -134,10 +193,18 @@ export class Conversation {
     this.services.changes.emit('stream', this.key);
   }
 
+  /** A request from before Muster joined comes without its call, which the transcript has. */
+  private async completeRequest({ id, call, callId, questions }: PendingRequest): Promise<void> {
+    const ref = refOf(this.services.list.get(this.key));
+    const message = ref && callId && !call && !questions ? await this.services.places.reader.message(ref, callId) : undefined;
+    if (message?.kind === 'tool') this.requests.patch(id, { call: message });
+    this.changed();
+  }
+
   private takeStatus(change: Partial<LiveStatus>): void {
     // A control that changes while the agent runs, as by approving a plan, must come back the same after a release.
     const before = new Map(this.status.controls.map(({ id, value }) => [id, value]));
-    const moved = (change.controls ?? []).filter(({ id, value }) => this.agent && value && before.get(id) && before.get(id) !== value);
+    const moved = (change.controls ?? []).filter(({ id, value }) => this.agent && !this.guest && value && before.get(id) && before.get(id) !== value);
     this.status = { ...this.status, ...change };
     this.choose(Object.fromEntries(moved.map(({ id, value }) => [id, value ?? ''])));
     if (change.controls ?? change.commands) this.services.lists.remember(this.services.list.get(this.key).agent, change);
@@ -161,17 +228,19 @@ export class Conversation {
         this.overlay.setProgress(event.callId, event.text, event.append);
         return this.streamed();
       case 'turnStarted':
-        this.turns.started();
+        if (!this.guest) this.turns.started();
         break;
       case 'turnEnded':
         this.status = { ...this.status, note: null };
-        this.turns.ended(event);
+        if (this.guest) void this.endStream();
+        else this.turns.ended(event);
         break;
       case 'accepted':
         this.turns.accepted(event.promptId);
         break;
       case 'request':
         this.requests.add(event.request);
+        this.completeRequest(event.request).catch(logError);
         break;
       case 'withdrawn':
         this.requests.remove(event.requestId);

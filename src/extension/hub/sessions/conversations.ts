@@ -24,7 +24,16 @@ export interface ConversationServices {
 export class Conversations {
   private readonly byKey = new Map<string, Conversation>();
 
-  constructor(private readonly services: ConversationServices) {}
+  constructor(private readonly services: ConversationServices) {
+    // Fifty open conversations must not cost fifty processes.
+    setInterval(() => this.byKey.forEach((conversation) => conversation.spent && conversation.release().catch(logError)), 1000).unref();
+    services.changes.on('held', (key) => {
+      const conversation = this.of(key);
+      const entry = services.list.get(key);
+      const elsewhere = services.places.evidence(entry).holders.some((holder) => holder.kind === 'terminal');
+      if (elsewhere && !conversation.agent && entry.chosen) conversation.forgetChoices();
+    });
+  }
 
   peek(key: string): Conversation | undefined {
     return this.byKey.get(key);

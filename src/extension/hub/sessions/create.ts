@@ -2,9 +2,10 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { NewSession } from '../../protocol/hub.ts';
 import { LIMITS } from '../../protocol/limits.ts';
-import { type Option, promptRefusal } from '../../protocol/live.ts';
+import { type Option, type Prompt, promptRefusal } from '../../protocol/live.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { projectOf } from '../history/projects.ts';
+import { addWorktree } from '../links/worktree.ts';
 import type { Services } from '../services.ts';
 import type { Entry } from './entry.ts';
 import { requireFolder } from './launcher.ts';
@@ -18,20 +19,29 @@ export function checkedTitle(title: string | undefined): string | undefined {
   return oneLine(title ?? '', LIMITS.titleCharacters) || undefined;
 }
 
-/** Checks a new session's choices, and stores nothing. */
-export async function draftEntry({ agents }: Services, { agent, workdir, model, title }: NewSession): Promise<Omit<Entry, 'key' | 'createdAt' | 'observedAt'>> {
-  agents.get(agent);
-  await requireFolder(workdir);
-  return { agent, workdir: path.resolve(workdir), ...(await projectOf(workdir)), name: checkedTitle(title), chosen: model ? { model } : undefined };
+export function checkPrompt(prompt: Prompt): void {
+  const refusal = promptRefusal(prompt);
+  if (refusal) throw new Error(refusal);
+}
+
+export type EntryDraft = Omit<Entry, 'key' | 'createdAt' | 'observedAt'>;
+
+/** Checks a new session's choices and makes any worktree, named after `about`. Stores nothing. */
+export async function draftEntry(services: Services, caller: Caller, options: NewSession, about = ''): Promise<EntryDraft> {
+  const { agent, model } = options;
+  services.agents.get(agent);
+  await requireFolder(options.workdir);
+  const name = checkedTitle(options.title);
+  const workdir = options.worktree ? await addWorktree(services, caller, options.workdir, name ?? about) : path.resolve(options.workdir);
+  return { agent, workdir, ...(await projectOf(workdir)), name, chosen: model ? { model } : undefined };
 }
 
 /** Starts a session and gives it its first prompt. If the agent cannot start, nothing is left behind. */
-export async function createSession(services: Services, caller: Caller, options: NewSession & { prompt: string }): Promise<Entry> {
+export async function createSession(services: Services, caller: Caller, options: NewSession & { prompt: string }, extra: Partial<EntryDraft> = {}): Promise<Entry> {
   const { list, conversations } = services;
   const prompt = { text: options.prompt, images: [] };
-  const refusal = promptRefusal(prompt);
-  if (refusal) throw new Error(refusal);
-  const { key } = list.add(await draftEntry(services, options));
+  checkPrompt(prompt);
+  const { key } = list.add({ ...(await draftEntry(services, caller, options, options.prompt)), ...extra });
   const conversation = conversations.of(key);
   await conversation.ensureRunning(caller).catch((error: unknown) => {
     list.delete(key);

@@ -1,4 +1,4 @@
-import type { SessionId } from '../../protocol/session.ts';
+import type { Origin, SessionId } from '../../protocol/session.ts';
 import type { Problem } from '../../protocol/view.ts';
 import type { TranscriptRef } from '../history/readerProtocol.ts';
 import type { Summary } from '../history/summary.ts';
@@ -20,7 +20,10 @@ export interface Entry {
   /** Absent until the agent has written a transcript. */
   summary?: Summary;
   stamp?: string;
+  modifiedAt?: number;
   missing?: boolean;
+  /** The `modifiedAt` at which the person was told that the agent will delete the transcript. */
+  warnedAbout?: number;
 
   /** Muster has run it, so it is no script, whatever the transcript says. */
   ours?: boolean;
@@ -28,6 +31,13 @@ export interface Entry {
   /** Titles it until the transcript does. */
   opening?: string;
   archived?: boolean;
+  pinned?: boolean;
+  /** The session that it began from, as durable records name it. */
+  origin?: { type: Origin; owner: string };
+  /** Until it has a transcript of its own, each launch forks this again. */
+  forkOf?: { id: string; messageId: string };
+  /** Recorded before a launch, and cleared by its outcome or, after a crash, by evidence. */
+  attempt?: { until: number };
   /** The values that the person chose, by control id. */
   chosen?: Record<string, string>;
   /** Set while Muster runs a turn, so that a turn cut off by a crash is known afterwards. */
@@ -52,4 +62,4 @@ export const idOf = (entry: Pick<Entry, 'agent' | 'nativeId' | 'key' | 'host'>):
 export const refOf = ({ place, nativeId }: Entry): TranscriptRef | undefined => (place && nativeId ? { place, id: nativeId } : undefined);
 
 export const titleOf = ({ name, summary, opening }: Entry): string =>
-  name ?? summary?.name ?? summary?.title ?? summary?.firstPrompt ?? opening ?? summary?.firstCommand ?? (summary ? 'Untitled' : 'New Session');
+  name ?? summary?.name ?? summary?.title ?? summary?.firstPrompt ?? opening ?? summary?.firstCommand?.replace(/^\/clear$/, 'New Session') ?? (summary ? 'Untitled' : 'New Session');

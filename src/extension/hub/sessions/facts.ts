@@ -13,8 +13,10 @@ export interface Observations {
   holders: Holder[];
   doubt?: string;
   launching?: boolean;
+  /** The oldest request that Muster can answer, whoever runs the conversation. */
+  request?: PendingRequest;
   /** Present while Muster runs it. */
-  live?: { inTurn: boolean; request?: PendingRequest; at: number };
+  live?: { inTurn: boolean; at: number };
   /** Whatever ended before Muster first ran is not waiting for anyone. */
   watchingSince: number;
 }
@@ -44,10 +46,12 @@ function atRest({ entry, watchingSince }: Observations, stopped: boolean): Omit<
   const { turn, turnAt = 0, preview = '' } = entry.summary ?? {};
   const at = Math.max(turnAt, entry.turnEndedAt ?? 0) || null;
   const counts = (since: number): boolean => since >= watchingSince && !isScripted(entry);
+  // Whatever a conversation was doing when it was cleared, the person has moved on.
+  if (entry.continuedIn && stopped && !entry.problem) return { activity: { value: 'idle', at } };
   if (problem && counts(problem.at)) {
     return { problem, activity: { value: 'error', at: problem.at }, wait: { reason: problem.reason, text: oneLine(problem.text, 160), since: problem.at } };
   }
-  const unseen = turn === 'finished' && counts(turnAt) && turnAt > (entry.seenAt ?? 0) && !entry.archived && !entry.continuedIn;
+  const unseen = turn === 'finished' && counts(turnAt) && turnAt > (entry.seenAt ?? 0) && !entry.archived;
   return { problem, activity: { value: 'idle', at }, wait: unseen ? { reason: 'finished', text: preview, since: turnAt } : undefined };
 }
 
@@ -56,7 +60,7 @@ function heldElsewhere(observations: Observations, holder: Holder): Facts {
   const since = holder.since ?? summary?.turnAt ?? null;
   const held = { owner: 'other', process: { value: 'running', at: null, note: `Running in ${whereIs(holder)}` } } as const;
   if (holder.activity === 'approval') {
-    const wait = { reason: holder.waitsFor ?? 'approval', text: summary?.preview ?? '', since: since ?? 0 };
+    const wait = observations.request ? requestWait(observations.request) : { reason: holder.waitsFor ?? 'approval', text: summary?.preview ?? '', since: since ?? 0 };
     return { ...held, activity: { value: 'approval', at: since }, wait: isScripted(observations.entry) ? undefined : wait };
   }
   if (holder.activity === 'active') return { ...held, activity: { value: 'active', at: since } };
@@ -65,17 +69,17 @@ function heldElsewhere(observations: Observations, holder: Holder): Facts {
 }
 
 export function factsOf(observations: Observations): Facts {
-  const { entry, holders, doubt, launching, live } = observations;
+  const { entry, holders, doubt, launching, live, request } = observations;
   const unknown = (note: string): Facts => ({ process: { value: 'unknown', at: null, note }, activity: { value: 'unknown', at: null } });
   if (live) {
-    const { inTurn, request, at } = live;
+    const { inTurn, at } = live;
     const process: Facts['process'] = holders.length
       ? unknown(`It is open both in Muster and in ${holders.map(whereIs).join(' and ')}. Muster sends nothing until one of them closes.`).process
       : { value: 'running', at, note: 'Running in Muster' };
     if (request) return { owner: 'muster', process, activity: { value: 'approval', at: request.at }, wait: requestWait(request) };
     return { owner: 'muster', process, ...(inTurn ? { activity: { value: 'active', at } } : atRest(observations, false)) };
   }
-  if (launching) return { process: { value: 'launching', at: null }, activity: { value: 'unknown', at: null } };
+  if (launching || entry.attempt) return { process: { value: 'launching', at: null }, activity: { value: 'unknown', at: null } };
   if (holders.length > 1) return unknown(`It is open in ${holders.map(whereIs).join(' and in ')}. Close all but one.`);
   if (holders[0]) return heldElsewhere(observations, holders[0]);
   if (doubt) return unknown(doubt);

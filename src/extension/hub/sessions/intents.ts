@@ -1,11 +1,11 @@
-import { musterCommand } from '../../protocol/commands.ts';
+import { musterCommand, terminalOnly } from '../../protocol/commands.ts';
 import type { Handlers, SessionIntent } from '../../protocol/intents.ts';
 import { LIMITS } from '../../protocol/limits.ts';
-import { type Prompt, promptRefusal } from '../../protocol/live.ts';
+import type { Prompt } from '../../protocol/live.ts';
 import type { Services } from '../services.ts';
 import { runCommand } from './commands.ts';
 import type { Conversation } from './conversation.ts';
-import { checkedTitle, loadLists } from './create.ts';
+import { checkedTitle, checkPrompt, loadLists } from './create.ts';
 import { previewRewind, resend } from './rewind.ts';
 import type { Caller } from './trust.ts';
 import { readOnlyReason } from './viewFields.ts';
@@ -21,19 +21,17 @@ export interface Acting {
   unattended: boolean;
 }
 
-function checkPrompt(prompt: Prompt): void {
-  const refusal = promptRefusal(prompt);
-  if (refusal) throw new Error(refusal);
-}
-
-async function send(acting: Acting, { now, ...prompt }: Prompt & { now?: boolean }): Promise<void> {
+async function send(acting: Acting, { now, ...prompt }: Prompt & { now?: boolean }): Promise<string | void> {
   const { services, caller, key, conversation, unattended } = acting;
   checkPrompt(prompt);
   const command = musterCommand(prompt.text);
   if (command) return runCommand(acting, command, prompt);
+  const { info } = services.agents.get(services.list.get(key).agent);
+  const unsendable = terminalOnly(prompt.text, info, services.lists.of(info.name).commands) ?? (prompt.images.length ? info.lacks.images : undefined);
+  if (unsendable) throw new Error(unsendable);
   // A script gets a failed launch as its error. A person gets it beside their prompt, which stays queued.
   if (unattended) await conversation.ensureRunning(caller);
-  const refusal = readOnlyReason(services.rows.of(services.list.get(key)));
+  const refusal = conversation.launching ? undefined : readOnlyReason(services.rows.of(services.list.get(key)));
   if (refusal) throw new Error(refusal);
   const steers = now && conversation.turns.running;
   const { id } = conversation.turns.submit(caller, prompt, { fromDraft: !unattended });
@@ -53,7 +51,7 @@ export const sessionHandlers: Handlers<SessionIntent, Acting> = {
 
   editQueued({ services, key, conversation }, { id, text }) {
     checkPrompt({ ...conversation.turns.editable(id), text });
-    services.prompts.patch(key, id, { text });
+    services.prompts.patch(key, id, { text, failed: undefined });
   },
   removeQueued: ({ services, key, conversation }, { id }) => services.prompts.remove(key, conversation.turns.editable(id).id),
   sendQueuedNow: ({ conversation, caller }, { id }) => conversation.turns.sendNow(caller, id),
@@ -83,11 +81,15 @@ export const sessionHandlers: Handlers<SessionIntent, Acting> = {
   earlierPrompt: ({ services, key }, { back }) => services.history.earlierPrompt(key, back),
   find({ services: { history, places }, key }, { query }) {
     const ref = history.ref(key);
-    return ref ? places.reader.find(ref, query) : { ids: [], more: false };
+    return ref ? places.reader.find(ref, query) : { found: [], more: false };
   },
 
   createMarker: ({ services, key }, fields) => services.markers.create(key, fields, 'user'),
   updateMarker: ({ services, key }, { id, patch }) => services.markers.update(key, id, patch),
   deleteMarker: ({ services, key }, { id }) => services.markers.delete(key, id),
+  restoreMarker: ({ services, key }, { id }) => services.markers.restore(key, id),
   removeCard: ({ services, key }, { id }) => services.links.remove(key, id),
+  answerCard: ({ services: { conversations, links }, key }, { id, requestId, answer }) => conversations.of(links.targetKey(key, id)).answer(requestId, answer),
+  retryCard: ({ services: { conversations, links }, key, caller }, { id }) => conversations.of(links.targetKey(key, id)).turns.resume(caller),
+  cardAnswer: ({ services, key }, { id }) => services.links.finalAnswer(key, id),
 };

@@ -1,52 +1,126 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import type { Agent, AgentEvent, AgentSession } from '../agents/contract.ts';
+import type { WindowMethods } from '../../protocol/hub.ts';
+import type { Remote } from '../../protocol/rpc.ts';
+import type { Agent, AgentEvent, AgentSession, ToolHost } from '../agents/contract.ts';
 import type { Agents } from '../agents/index.ts';
 import { placeId } from '../history/readerProtocol.ts';
-import { type Entry, refOf } from './entry.ts';
+import { logError } from '../log.ts';
+import { poll } from '../timing.ts';
+import { type Entry, refOf, titleOf } from './entry.ts';
 import type { SessionList } from './list.ts';
 import type { Places } from './places.ts';
 import type { Caller, Trust } from './trust.ts';
 import { whereIs } from './whereabouts.ts';
 
+/** How long a process may take to show in the agent's live records. */
+const HEADLESS_MS = 3000;
+const TERMINAL_MS = 60_000;
+
+interface Clearance {
+  agent: Agent;
+  resume?: string;
+  place: string;
+}
+
+export type Terminals = Pick<Remote<WindowMethods>, 'openTerminal' | 'closeTerminal'>;
+
+/** Signal 0 only asks. */
+function exists(pid: number): boolean {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}
+
 export async function requireFolder(folder: string): Promise<void> {
   if (!path.isAbsolute(folder)) throw new Error(`The folder "${folder}" is not a full path.`);
   const stats = await fs.stat(folder).catch(() => undefined);
-  if (!stats?.isDirectory()) throw new Error(stats ? `${folder} is not a folder.` : `The folder ${folder} does not exist. It may have been moved or deleted.`);
+  if (!stats?.isDirectory()) throw new Error(stats ? `${folder} is not a folder.` : `The folder ${folder} does not exist. If it was moved or deleted, put it back to go on there.`);
 }
 
 /** Every start and every resume comes through here. There is no fallback: what cannot be resumed is refused. */
 export class Launcher {
+  private readonly underWay = new Set<string>();
+
   constructor(
     private readonly list: SessionList,
     private readonly places: Places,
     private readonly agents: Agents,
     private readonly trust: Trust,
+    private readonly tools: ToolHost,
   ) {}
 
-  /** The caller makes sure that only one launch of a session is under way. */
-  async launch(key: string, caller: Caller, allowances: unknown[], emit: (event: AgentEvent) => void): Promise<AgentSession> {
-    const { agent, resume, place } = await this.clear(this.list.get(key), caller);
-    const { workdir, chosen = {} } = this.list.get(key);
-    const session = await agent.start({ ...caller.context, workdir, resume, chosen, allowances }, emit);
-    try {
-      this.list.bind(key, session.id, place);
-    } catch (error) {
-      await session.stop();
-      throw error;
-    }
-    return session;
+  launch(key: string, caller: Caller, allowances: unknown[], emit: (event: AgentEvent) => void): Promise<AgentSession> {
+    return this.attempt(key, caller, HEADLESS_MS, async ({ agent, resume, place }) => {
+      const { workdir, chosen = {}, forkOf } = this.list.get(key);
+      const session = await agent.start({ ...caller.context, workdir, resume, fork: resume ? undefined : forkOf, chosen, allowances, tools: this.tools }, emit);
+      try {
+        this.list.bind(key, session.id, place);
+      } catch (error) {
+        await session.stop();
+        throw error;
+      }
+      return session;
+    });
   }
 
-  /** Throws with the reason unless the session may be launched now. */
-  private async clear(entry: Entry, caller: Caller): Promise<{ agent: Agent; resume?: string; place: string }> {
+  /** Succeeds once the conversation is seen attached to the new terminal, which is otherwise closed again. */
+  launchInTerminal(key: string, caller: Caller, terminals: Terminals, controls: Record<string, string>): Promise<void> {
+    return this.attempt(key, caller, TERMINAL_MS, async ({ agent, resume }) => {
+      const entry = this.list.get(key);
+      if (!resume) throw new Error('There is no conversation to continue yet. Send a prompt first.');
+      if (!agent.terminalCommand) throw new Error(agent.info.lacks.terminal);
+      const pid = await terminals.openTerminal({ ...(await agent.terminalCommand(caller.context, resume, controls)), name: titleOf(entry), cwd: entry.workdir });
+      // The agent may first ask about the folder, which takes as long as the person does.
+      const seen = await poll(TERMINAL_MS, async () => {
+        const { holders } = await this.places.freshEvidence(entry);
+        return holders.some(({ lineage }) => lineage.some((process) => process.pid === pid)) ? 'attached' : !exists(pid) && 'ended';
+      }, 100);
+      if (seen === 'attached') return;
+      await terminals.closeTerminal(pid).catch(() => {});
+      throw new Error(`${agent.info.label} ${seen ? 'ended before it opened this conversation' : 'did not open this conversation within a minute, so its terminal was closed'}.`);
+    });
+  }
+
+  /** An attempt that a crash left stands until a process is seen, or until one would have been. */
+  settleLeftovers(): void {
+    for (const { key, attempt } of this.list.all()) {
+      if (!attempt) continue;
+      const seen = (): boolean => this.places.evidence(this.list.get(key)).holders.length > 0;
+      poll(Math.min(attempt.until - Date.now(), TERMINAL_MS), seen, 100).then(() => this.list.update(key, { attempt: undefined })).catch(logError);
+    }
+  }
+
+  private async attempt<T>(key: string, caller: Caller, lastsMs: number, start: (clearance: Clearance) => Promise<T>): Promise<T> {
+    if (this.underWay.has(key) || this.list.get(key).attempt) throw new Error('This conversation is already being started.');
+    this.underWay.add(key);
+    try {
+      const clearance = await this.clear(this.list.get(key), caller);
+      this.list.update(key, { attempt: { until: Date.now() + lastsMs } });
+      return await start(clearance);
+    } finally {
+      this.underWay.delete(key);
+      if (this.list.find(key)?.attempt) this.list.update(key, { attempt: undefined });
+    }
+  }
+
+  /** The checks of a launch that do not depend on who has the session now. */
+  async preflight(entry: Entry, caller: Caller, inTerminal = false): Promise<Agent> {
     if (entry.host) throw new Error(`This conversation is on ${entry.host}, where Muster only observes.`);
     if (entry.summary?.parentId) throw new Error('A subagent takes its prompts from the session that started it.');
     const agent = this.agents.get(entry.agent);
-    const { label } = agent.info;
+    if (inTerminal && agent.info.lacks.terminal) throw new Error(agent.info.lacks.terminal);
     await requireFolder(entry.workdir);
     await this.trust.require(entry.workdir, caller, agent);
+    return agent;
+  }
 
+  /** Throws with the reason unless the session may be launched now. */
+  private async clear(entry: Entry, caller: Caller): Promise<Clearance> {
+    const agent = await this.preflight(entry, caller);
+    const { label } = agent.info;
     const home = agent.home(caller.context.env);
     const place = placeId({ agent: entry.agent, home });
     const ref = refOf(entry);

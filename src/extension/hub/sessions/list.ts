@@ -9,15 +9,21 @@ import { Collection, type Database } from '../store/database.ts';
 import type { RecordStore } from '../store/records.ts';
 import { type Entry, idOf, ownerOf } from './entry.ts';
 
-const termsOf = (entry: Entry): string[] =>
-  entry.summary?.parentId ? [ownerOf(entry), `child of ${entry.agent}:${entry.summary.parentId}`] : [ownerOf(entry)];
+const termsOf = (entry: Entry): string[] => [
+  ownerOf(entry),
+  ...(entry.summary?.parentId ? [`child of ${entry.agent}:${entry.summary.parentId}`] : []),
+  ...(entry.origin ? [`from ${entry.origin.owner}`] : []),
+];
 
 /** The durable list of sessions. */
 export class SessionList {
   private readonly entries: Collection<Entry>;
+  /** When the person removed each session from Muster, by id. Only a later message brings one back. */
+  private readonly removed: Collection<{ at: number }>;
 
   constructor(private readonly db: Database, private readonly records: RecordStore, private readonly changes: Changes) {
     this.entries = new Collection<Entry>(db, 'sessions', termsOf, ({ key, agent, workdir }) => !!key && !!agent && !!workdir);
+    this.removed = new Collection(db, 'removed');
   }
 
   all(): Entry[] {
@@ -47,6 +53,16 @@ export class SessionList {
     return this.entries.find(`child of ${ownerOf(entry)}`).filter(({ host }) => host === entry.host);
   }
 
+  startedFrom(owner: string): Entry[] {
+    return this.entries.find(`from ${owner}`);
+  }
+
+  /** Deletes an entry, and keeps sweeps from adding it again. */
+  remove(entry: Entry): void {
+    if (entry.nativeId) this.removed.set(idOf(entry), { at: Math.max(Date.now(), entry.summary?.updatedAt ?? 0) });
+    this.delete(entry.key);
+  }
+
   add(fields: Omit<Entry, 'key' | 'createdAt' | 'observedAt'>): Entry {
     return this.put({ ...fields, key: nanoid(), createdAt: Date.now(), observedAt: Date.now() });
   }
@@ -74,6 +90,7 @@ export class SessionList {
       if (twin) this.delete(twin.key);
       const bound = this.update(key, { nativeId, place, ours: true, summary: twin?.summary, stamp: twin?.stamp });
       this.records.rebind(ownerOf(entry), ownerOf(bound));
+      for (const { key: each, origin } of this.startedFrom(ownerOf(entry))) this.update(each, { origin: origin && { ...origin, owner: ownerOf(bound) } });
     });
     this.changes.emit('transcript', key);
   }
@@ -84,10 +101,12 @@ export class SessionList {
    */
   continueAs(key: string, nativeId: string): void {
     const old = this.get(key);
-    const { agent, place = '', workdir, project, worktree, chosen, turnStartedAt } = old;
+    const { agent, place = '', workdir, project, worktree, chosen, turnStartedAt, origin } = old;
     this.db.transaction(() => {
       if (old.summary || old.opening) {
-        this.put({ key, agent, workdir, project, worktree, chosen, turnStartedAt, createdAt: Date.now(), observedAt: Date.now() });
+        // A spawned session does not escape its depth by clearing.
+        const kept = { key, agent, workdir, project, worktree, chosen, turnStartedAt, origin: origin?.type === 'spawn' ? origin : undefined };
+        this.put({ ...kept, createdAt: Date.now(), observedAt: Date.now() });
         this.put({ ...old, key: nanoid(), turnStartedAt: undefined, continuedIn: `${agent}:${nativeId}` });
       }
       this.bind(key, nativeId, place);
@@ -101,13 +120,15 @@ export class SessionList {
     this.db.transaction(() => {
       for (const { id, stamp, summary: fresh, modifiedAt, project, worktree } of batch) {
         const known = this.byNativeId(place, id);
+        const fullId = idOf({ key: '', agent, nativeId: id, host });
+        if (!known && (fresh.updatedAt ?? 0) <= (this.removed.get(fullId)?.at ?? -1)) continue;
         discovered ||= !known;
         // A title is not always within the two ends of a file that a summary reads.
         const titles = { name: known?.summary?.name, title: known?.summary?.title };
         const summary = { ...defined(titles), updatedAt: modifiedAt, ...defined(fresh) };
-        const key = known?.key ?? this.keyFor(idOf({ key: '', agent, nativeId: id, host }));
+        const key = known?.key ?? this.keyFor(fullId);
         const createdAt = known?.createdAt ?? fresh.createdAt ?? modifiedAt;
-        const seen = { place: placeId(place), observedAt: Date.now(), missing: undefined, summary, stamp };
+        const seen = { place: placeId(place), observedAt: Date.now(), missing: undefined, summary, stamp, modifiedAt };
         // A deleted worktree no longer says which repository it belonged to.
         const folder = known?.worktree && !worktree ? known : { project, worktree };
         this.put({ ...known, ...seen, key, agent, host, nativeId: id, createdAt, workdir: fresh.workdir, project: folder.project, worktree: folder.worktree });

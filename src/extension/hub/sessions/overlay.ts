@@ -28,7 +28,7 @@ export class Overlay {
   }
 
   find(id: string): Message | undefined {
-    return this.entries.findLast(({ message, was }) => message.id === id || was === id)?.message;
+    return this.entries.findLast(({ message, was }) => message.id === id || was === id || (message.kind === 'tool' && message.callId === id))?.message;
   }
 
   drop(matches: (message: Message) => boolean): void {

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Worker } from 'node:worker_threads';
 import { type Remote, remote, serve } from '../../protocol/rpc.ts';
 import type { Coverage } from '../../protocol/session.ts';
+import type { DaemonStatus } from '../agents/contract.ts';
 import type { Changes } from '../changes.ts';
 import { type Place, placeId, type ReaderEvents, type ReaderMethods } from '../history/readerProtocol.ts';
 import { logError } from '../log.ts';
@@ -17,6 +18,7 @@ interface Watched {
   place: Place;
   coverage: Coverage;
   liveness?: Liveness;
+  daemon: Map<string, DaemonStatus>;
   checkedOnce: PromiseWithResolvers<void>;
   swept: Promise<void>;
 }
@@ -44,7 +46,7 @@ export class Places {
     const id = placeId(place);
     if (!this.watched.has(id)) {
       const coverage = { place: id, agent: place.agent, host: place.host, listedAt: null, checkedAt: null, sessions: 0, pending: 0, problems: [] };
-      this.watched.set(id, { place, coverage, checkedOnce: Promise.withResolvers(), swept: this.observe(place) });
+      this.watched.set(id, { place, coverage, daemon: new Map(), checkedOnce: Promise.withResolvers(), swept: this.observe(place) });
     }
     return this.watched.get(id)!.checkedOnce.promise;
   }
@@ -73,7 +75,25 @@ export class Places {
       return { holders: [], doubt: watched ? "The agent's live records have not been read yet." : 'No open window has Muster read the folder that holds this transcript.' };
     }
     const { holders, doubts } = watched.liveness;
-    return { holders: holders.filter(({ id }) => id === nativeId), doubt: doubts.find(({ id = nativeId }) => id === nativeId)?.note };
+    const told = (holder: Holder): Holder => (holder.kind === 'daemon' ? { ...holder, ...watched.daemon.get(nativeId) } : holder);
+    return { holders: holders.filter(({ id }) => id === nativeId).map(told), doubt: doubts.find(({ id = nativeId }) => id === nativeId)?.note };
+  }
+
+  placeOf(id: string | undefined): Place | undefined {
+    return this.watched.get(id ?? '')?.place;
+  }
+
+  /** What an agent's daemon says of a conversation that it holds. Without an id, it says nothing any more. */
+  setDaemonStatus(place: string, id: string | undefined, status?: DaemonStatus): void {
+    this.with(place, (watched) => {
+      for (const each of id ? [id] : [...watched.daemon.keys()]) {
+        if (status) watched.daemon.set(each, status);
+        else watched.daemon.delete(each);
+        const entry = this.list.byNativeId(watched.place, each);
+        if (entry) this.changes.emit('session', entry.key);
+        this.noteHeld(watched, each);
+      }
+    });
   }
 
   /** The evidence of this moment, for just before acting. */
@@ -110,7 +130,11 @@ export class Places {
   }
 
   private readonly events: ReaderEvents = {
-    found: (id, batch) => this.with(id, ({ place }) => this.list.found(place, batch)),
+    found: (id, batch) => this.with(id, (watched) => {
+      this.list.found(watched.place, batch);
+      // A process is often seen before its transcript.
+      for (const holder of watched.liveness?.holders ?? []) if (batch.some((found) => found.id === holder.id)) this.noteHeld(watched, holder.id);
+    }),
     lost: (id, ids) => this.with(id, ({ place, coverage }) => this.list.lost(place, ids, coverage.listedAt ?? 0)),
     covered: (id, state) => this.with(id, (watched) => this.cover(watched, state)),
     checked: (id, liveness, at) => this.with(id, (watched) => this.checked(watched, liveness, at)),
@@ -139,5 +163,11 @@ export class Places {
       ? this.list.all().filter(({ place }) => place === watched.coverage.place)
       : [...new Set(named)].flatMap((id) => this.list.byNativeId(watched.place, id!) ?? []);
     for (const { key } of affected) this.changes.emit('session', key);
+    for (const id of new Set(named)) this.noteHeld(watched, id);
+  }
+
+  private noteHeld({ place }: Watched, id: string | undefined): void {
+    const entry = id && this.list.byNativeId(place, id);
+    if (entry) this.changes.emit('held', entry.key);
   }
 }

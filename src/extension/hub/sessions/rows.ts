@@ -28,12 +28,12 @@ export class Rows {
   observations(entry: Entry): Observations {
     const conversation = this.conversations.peek(entry.key);
     const { holders, doubt } = this.services.places.evidence(entry);
-    const live = conversation?.agent && { inTurn: conversation.turns.running, request: conversation.requests.pending[0], at: conversation.activeAt };
+    const live = conversation?.agent && !conversation.guest ? { inTurn: conversation.turns.running, at: conversation.activeAt } : undefined;
     // After /clear, the live records can name the old conversation for a moment longer.
     const successor = entry.continuedIn ? this.services.list.owned(entry.continuedIn)[0] : undefined;
     const ours = [conversation, successor && this.conversations.peek(successor.key)];
     const others = holders.filter((holder) => !ours.some((each) => each?.isOurs(holder)));
-    return { entry, holders: others, doubt, live, launching: conversation?.launching, watchingSince: this.watchingSince };
+    return { entry, holders: others, doubt, live, request: conversation?.requests.pending[0], launching: conversation?.launching, watchingSince: this.watchingSince };
   }
 
   facts(entry: Entry): Facts {
@@ -43,17 +43,34 @@ export class Rows {
     return subagentFacts(entry, parent && factsOf(this.observations(parent)));
   }
 
+  /** A fork made outside Muster, which the transcript names. */
+  private forkedFrom(entry: Entry): SessionRow['origin'] {
+    const source = entry.summary?.forkedFrom && !entry.summary.parentId && this.services.list.byNativeId(entry, entry.summary.forkedFrom);
+    return source ? { type: 'fork', key: source.key } : undefined;
+  }
+
+  private predecessors(entry: Entry): string[] | undefined {
+    const keys: string[] = [];
+    for (let { origin } = entry; origin?.type === 'handoff' || origin?.type === 'fork'; ) {
+      const [before] = this.services.list.owned(origin.owner);
+      if (!before || keys.includes(before.key)) break;
+      keys.push(before.key);
+      origin = before.origin;
+    }
+    return keys.length ? keys : undefined;
+  }
+
   of(entry: Entry): SessionRow {
     const { list, records, prompts } = this.services;
-    const { key, agent, host, place, workdir, project, worktree, summary, createdAt, observedAt, missing, archived } = entry;
+    const { key, agent, host, place, workdir, project, worktree, summary, createdAt, observedAt, missing, archived, pinned, origin } = entry;
     const conversation = this.conversations.peek(key);
     const { problem: _, ...facts } = this.facts(entry);
     const owner = ownerOf(entry);
-    const cards = records.cards(owner);
+    const [cards, markers] = [records.cards(owner), records.markers(owner)];
     const hasContent = summary ?? entry.name ?? entry.opening ?? conversation?.agent ?? (cards.length > 0 || prompts.has(key) || records.cardsTo(owner).length > 0);
     return defined({
       ...facts,
-      key, agent, host, place, workdir, project, worktree, createdAt, observedAt, missing, archived,
+      key, agent, host, place, workdir, project, worktree, createdAt, observedAt, missing, archived, pinned,
       id: entry.nativeId ? idOf(entry) : null,
       title: titleOf(entry),
       branch: summary?.branch,
@@ -65,7 +82,12 @@ export class Rows {
       scripted: isScripted(entry) || undefined,
       parent: summary?.parentId && idOf({ ...entry, nativeId: summary.parentId }),
       continuedIn: entry.continuedIn && list.owned(entry.continuedIn)[0]?.key,
-      markers: records.markers(owner).length,
+      origin: origin ? { type: origin.type, key: list.owned(origin.owner)[0]?.key } : this.forkedFrom(entry),
+      predecessors: this.predecessors(entry),
+      finished: (summary?.turn === 'finished' && facts.activity.value === 'idle') || undefined,
+      stalled: prompts.queue(key).some(({ held }) => held) || undefined,
+      markers: markers.length,
+      markersAt: markers.reduce((latest, { revision }) => Math.max(latest, revision), 0),
       links: cards.flatMap(({ value }) => list.owned(value.sessionId)[0]?.key ?? []),
     });
   }

@@ -11,8 +11,11 @@ import { refOf } from './entry.ts';
 import type { Caller } from './trust.ts';
 import { whereIs } from './whereabouts.ts';
 
-/** By then the transcript has whatever it will ever have of a turn. */
-const OVERLAY_MS = 5000;
+interface Placement {
+  first?: boolean;
+  /** The prompt was the draft, which is now spent. */
+  fromDraft?: boolean;
+}
 
 interface Turn {
   /** Absent when the agent began the turn by itself. */
@@ -48,15 +51,20 @@ export class Turns {
   }
 
   /** Once this returns, the prompt is stored. */
-  submit(caller: Caller, prompt: Prompt, options: { first?: boolean; fromDraft?: boolean } = {}): QueuedPrompt {
+  submit(caller: Caller, prompt: Prompt, options?: Placement): QueuedPrompt {
+    const queued = this.store(prompt, options);
+    this.run(caller);
+    return queued;
+  }
+
+  /** Queues a prompt without running it, as part of a larger transaction. */
+  store(prompt: Prompt, options: Placement = {}): QueuedPrompt {
     const { db, list, prompts } = this.services;
-    const queued = db.transaction(() => {
+    return db.transaction(() => {
       if (options.fromDraft) prompts.saveDraft(this.key, { text: '', images: [] });
       if (!list.get(this.key).opening && !prompt.text.startsWith('/')) list.update(this.key, { opening: plainLine(prompt.text, TITLE_LENGTH) || 'Image' });
       return prompts.enqueue(this.key, prompt, options);
     });
-    this.run(caller);
-    return queued;
   }
 
   /** Steers the running turn with a queued prompt, or else runs it next. */
@@ -123,8 +131,9 @@ export class Turns {
     if (end.outcome === 'finished' && prompt) prompts.remove(this.key, prompt.id);
     if (end.outcome === 'failed' && prompt && !hasOutput) {
       // Nothing came of it, so it waits to be tried again.
+      const failed = !prompts.queue(this.key).some(({ id }) => id === prompt.id);
       prompts.remove(this.key, prompt.id);
-      prompts.enqueue(this.key, prompt, { first: true, held: true });
+      prompts.enqueue(this.key, prompt, { first: true, held: true, failed });
     }
     this.close(end.outcome === 'failed' ? { reason: 'error', text: end.problem } : undefined);
   }
@@ -135,26 +144,22 @@ export class Turns {
   }
 
   private close(problem?: Omit<Problem, 'at'>): void {
-    const { list, prompts, changes } = this.services;
+    const { list, prompts } = this.services;
     const { overlay } = this.conversation;
     this.turn = undefined;
     this.steering.clear();
     const unconfirmed = prompts.queue(this.key);
-    overlay.drop(({ id, streaming }) => !!streaming || unconfirmed.some((prompt) => prompt.id === id));
-    const spent = new Set(overlay.entries.map(({ message }) => message));
-    setTimeout(() => {
-      overlay.drop((message) => spent.has(message));
-      changes.emit('stream', this.key);
-      this.reconcile().catch(logError);
-    }, OVERLAY_MS);
-    this.conversation.changed();
+    overlay.drop(({ id }) => unconfirmed.some((prompt) => prompt.id === id));
+    this.conversation.endStream().then(() => this.reconcile()).catch(logError);
     if (problem) prompts.holdAll(this.key, true);
     list.update(this.key, { turnStartedAt: undefined, turnEndedAt: Date.now(), problem: problem && { ...problem, at: Date.now() } });
     if (problem) this.reconcile().catch(logError);
-    if (this.caller) this.run(this.caller);
+    const caller = this.caller ?? this.conversation.caller;
+    if (caller) this.run(caller);
   }
 
-  private run(caller: Caller): void {
+  /** Runs the next prompt that is not held, unless a turn is running. */
+  run(caller: Caller): void {
     this.caller = caller;
     const prompt = this.services.prompts.queue(this.key).find(({ held }) => !held);
     if (this.turn || !prompt) return;
@@ -180,7 +185,7 @@ export class Turns {
     if (agent !== this.conversation.agent) throw new Error('The agent stopped before it got the prompt.');
     db.transaction(() => {
       prompts.patch(this.key, prompt.id, { sent: true });
-      list.update(this.key, { turnStartedAt: Date.now(), problem: undefined, archived: undefined });
+      list.update(this.key, { turnStartedAt: Date.now(), problem: undefined, archived: undefined, continuedIn: undefined });
     });
     turn.delivered = true;
     await agent.send(prompt.id, prompt);

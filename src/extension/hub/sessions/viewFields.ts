@@ -3,7 +3,7 @@ import type { SessionRow } from '../../protocol/session.ts';
 import type { ViewFields } from '../../protocol/view.ts';
 import type { Placer } from '../markers/markers.ts';
 import type { Services } from '../services.ts';
-import type { Entry } from './entry.ts';
+import { type Entry, titleOf } from './entry.ts';
 
 /** Why nothing can be typed into a session, if nothing can. */
 export function readOnlyReason({ host, parent, owner, process }: SessionRow): string | null {
@@ -14,22 +14,23 @@ export function readOnlyReason({ host, parent, owner, process }: SessionRow): st
   return process.value === 'unavailable' ? (process.note ?? null) : null;
 }
 
-/** Without a process nothing is in force, so a control shows only what the person chose for the next start. */
-const asChosen = (controls: Control[], chosen: Entry['chosen']): Control[] => controls.map((control) => ({ ...control, value: chosen?.[control.id] ?? null }));
+/** Without a process nothing is in force, so a control shows only what the next start will restore. */
+const asChosen = (controls: Control[], chosen: Entry['chosen']): Control[] => controls.map((control) => ({ ...control, value: chosen?.[control.id] || null }));
 
 /** Everything that a conversation page shows besides its messages. */
 export function viewFields(services: Services, entry: Entry, loaded: Pick<ViewFields, 'extent' | 'rail'>, place: Placer): ViewFields {
   const { rows, agents, prompts, lists, markers, links, records } = services;
-  const { agent, status, requests, turns, overlay } = services.conversations.of(entry.key);
+  const { agent, status, requests, turns, overlay, inForce } = services.conversations.of(entry.key);
   const session = rows.of(entry);
   const draft = prompts.draft(entry.key);
   const known = lists.of(entry.agent);
+  const parent = entry.summary?.parentId ? services.list.byNativeId(entry, entry.summary.parentId) : undefined;
   return {
     ...status,
     ...loaded,
     session,
     agents: agents.all().map(({ info }) => info),
-    controls: agent ? status.controls : asChosen(known.controls, entry.chosen),
+    controls: agent ? status.controls : asChosen(known.controls, { model: inForce.model ?? '', ...entry.chosen }),
     commands: agent ? status.commands : known.commands,
     requests: requests.pending,
     queue: turns.waiting.map(({ id, text, held, steering, images }) => ({ id, text, held, steering, imageCount: images.length })),
@@ -40,6 +41,7 @@ export function viewFields(services: Services, entry: Entry, loaded: Pick<ViewFi
     progress: overlay.progress,
     markers: markers.placed(entry, place),
     cards: links.placed(entry, place),
+    predecessors: [...(session.predecessors ?? []).map((key) => services.list.get(key)), parent ?? []].flat().map((each) => ({ key: each.key, agent: each.agent, title: titleOf(each) })),
     revision: records.revision,
   };
 }

@@ -1,5 +1,4 @@
 import * as vscode from 'vscode';
-import { conversationMarkdown } from '../../protocol/exportMarkdown.ts';
 import type { Message } from '../../protocol/message.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import type { Parts } from '../parts.ts';
@@ -21,6 +20,7 @@ export async function exportConversation({ hub, store }: Parts, session: Session
         messages.push(message.kind === 'tool' && message.outputFile ? await hub.call.act(session.key, 'message', { id: message.id }) : message);
       }
     }
+    const { conversationMarkdown } = await import('../exportMarkdown.ts');
     await showMarkdown(conversationMarkdown(session, store.agent(session.agent).label, messages, await hub.call.markers(session.key)));
   });
 }

@@ -22,6 +22,8 @@ export function listCommands(parts: Parts, tree: SessionTree): Commands {
     showArchived: () => show({ showArchived: true }),
     hideArchived: () => show({ showArchived: false }),
     archive: async (...args) => hub.call.archive(await keysFor(args, 'Archive which session?'), true),
+    pin: async (...args) => hub.call.pin(await keysFor(args, 'Pin which session?'), true),
+    unpin: async (...args) => hub.call.pin(await keysFor(args, 'Unpin which session?'), false),
     unarchive: async (...args) => hub.call.archive(await keysFor(args, 'Unarchive which session?'), false),
   };
 }

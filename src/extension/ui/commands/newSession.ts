@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import type { NewSession } from '../../protocol/hub.ts';
 import { obj, str } from '../../protocol/json.ts';
-import { baseName } from '../../protocol/text.ts';
-import { inert } from '../notify.ts';
+import { baseName, WORKTREE_NOTE } from '../../protocol/text.ts';
+import { inert, showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { tilde } from '../tree/sessionItem.ts';
 import { workspaceFolders } from '../windowContext.ts';
@@ -18,14 +18,18 @@ export async function pickAgent({ store, hub }: Parts, question: string, preferr
   return (await vscode.window.showQuickPick(items, { placeHolder: question }))?.name;
 }
 
-async function pickFolder({ store }: Parts, preferred?: string): Promise<string | undefined> {
+async function pickFolder(parts: Parts, preferred?: string, worktree = false): Promise<Pick<NewSession, 'workdir' | 'worktree'> | undefined> {
+  const { store } = parts;
   const known = store.all().filter(({ host }) => !host).toSorted((a, b) => b.updatedAt - a.updatedAt).map(({ worktree, project }) => worktree ?? project);
   const items = firstIf([...new Set([...workspaceFolders(), ...known])], (folder) => folder === preferred)
     .map((folder) => ({ folder, label: inert(baseName(folder)), description: inert(tilde(folder)), iconPath: new vscode.ThemeIcon('folder') }));
   const browse = { folder: '', label: 'Another Folder…', description: '', iconPath: new vscode.ThemeIcon('folder-opened'), alwaysShow: true };
-  const chosen = await vscode.window.showQuickPick([...items, browse], { placeHolder: 'In which project?', matchOnDescription: true });
-  if (chosen !== browse) return chosen?.folder;
-  return (await vscode.window.showOpenDialog({ canSelectFolders: true, canSelectFiles: false, openLabel: 'Start Here' }))?.[0]?.fsPath;
+  const branch = { folder: '', label: 'A New Worktree…', description: 'On a branch of its own', iconPath: new vscode.ThemeIcon('git-branch'), alwaysShow: true };
+  const placeHolder = worktree ? 'A worktree of which repository?' : 'In which project?';
+  const chosen = await vscode.window.showQuickPick([...items, ...(worktree ? [] : [branch]), browse], { placeHolder, matchOnDescription: true });
+  if (chosen === branch) return pickFolder(parts, preferred, true);
+  const workdir = chosen === browse ? (await vscode.window.showOpenDialog({ canSelectFolders: true, canSelectFiles: false, openLabel: 'Start Here' }))?.[0]?.fsPath : chosen?.folder;
+  return workdir ? { workdir, worktree } : undefined;
 }
 
 /** An empty string is the agent's own default. */
@@ -46,17 +50,18 @@ export function newSessionCommands(parts: Parts): Commands {
 
   /** Opens a blank tab. No process starts until its first prompt. */
   async function open(choices: NewSession): Promise<void> {
-    const { key } = await hub.call.createBlank(choices);
-    await workspaceState.update(LAST_CHOICES, choices);
+    const { key, worktree } = await hub.call.createBlank(choices);
+    if (choices.worktree) void showInfo(`Made ${worktree}. ${WORKTREE_NOTE}`);
+    await workspaceState.update(LAST_CHOICES, { ...choices, worktree: undefined });
     await tabs.show(key, { effect: { type: 'focusComposer' } });
   }
 
   async function choose(folder?: string): Promise<void> {
     const agent = await pickAgent(parts, 'Which agent?', last()?.agent);
-    const workdir = agent && (folder ?? (await pickFolder(parts, last()?.workdir)));
-    if (!agent || !workdir) return;
+    const where = agent && (folder ? { workdir: folder } : await pickFolder(parts, last()?.workdir));
+    if (!agent || !where) return;
     const model = await pickModel(parts, agent, last()?.agent === agent ? last()?.model : undefined);
-    if (model !== undefined) await open({ agent, workdir, model: model || undefined });
+    if (model !== undefined) await open({ agent, ...where, model: model || undefined });
   }
 
   return {

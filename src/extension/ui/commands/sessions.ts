@@ -7,8 +7,10 @@ import { fenced } from '../../protocol/text.ts';
 import type { Parts } from '../parts.ts';
 import { linkSessions } from '../tabs/drop.ts';
 import { exportConversation } from './export.ts';
+import { pickAgent } from './newSession.ts';
 import { pickSession } from './pickSession.ts';
 import { type Commands, keyIn, onSession } from './register.ts';
+import { pickSessionAction } from './sessionActions.ts';
 
 /** Whether a session has a composer, or will once it is opened. */
 export const takesPrompts = ({ host, parent, owner, process }: SessionRow): boolean =>
@@ -40,7 +42,7 @@ async function rename({ hub }: Parts, { key, title }: SessionRow): Promise<void>
 
 /** What can be done with a conversation. */
 export function sessionCommands(parts: Parts): Commands {
-  const { tabs } = parts;
+  const { tabs, hub } = parts;
   return {
     async openSession(argument) {
       const key = keyIn(argument) ?? (await pickSession(parts, 'Open which session?'))?.key;
@@ -49,10 +51,19 @@ export function sessionCommands(parts: Parts): Commands {
     openBeside: onSession(parts, 'Open which session?', ({ key }) => tabs.show(key, { beside: true })),
     rename: onSession(parts, 'Rename which session?', (session) => rename(parts, session)),
     export: onSession(parts, 'Export which session?', (session) => exportConversation(parts, session)),
+    sessionActions: onSession(parts, 'Which session?', (session) => pickSessionAction(parts, session)),
     find: () => tabs.active?.do({ type: 'find' }),
     addSelection: () => addSelection(parts),
-    addMarker: onSession(parts, 'Add a marker to which session?', ({ key }, argument) =>
-      tabs.show(key, { effect: { type: 'addMarker', messageId: str(obj(argument).messageId) } })),
+    fork: onSession(parts, 'Fork which session?', async ({ key }, argument) => {
+      const { markerId, messageId } = obj(argument);
+      const marker = markerId ? (await hub.call.markers(key)).find(({ id }) => id === markerId) : undefined;
+      const forked = await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: 'Forking' }, () => hub.call.fork(key, marker?.endMessageId ?? marker?.messageId ?? str(messageId)));
+      await tabs.show(forked.key, { effect: { type: 'focusComposer' } });
+    }),
+    handOff: onSession(parts, 'Hand off which session?', async ({ key, agent: from }) => {
+      const agent = await pickAgent(parts, 'Who should take over?', parts.store.agents.find(({ name }) => name !== from)?.name);
+      if (agent) await tabs.show((await hub.call.handOff(key, agent)).key, { effect: { type: 'focusComposer' } });
+    }),
     async linkSession(argument, selection) {
       const tab = tabs.active ?? tabs.visible[0];
       if (!tab) throw new Error('Open the conversation that should get the card first.');

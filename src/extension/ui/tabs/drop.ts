@@ -34,10 +34,15 @@ export class Drops {
     );
   }
 
-  start(keys: string[], transfer: vscode.DataTransfer): void {
-    this.drag = { token: nanoid(), keys };
-    transfer.set('text/uri-list', new vscode.DataTransferItem(`${SCHEME}:/${this.drag.token}/Link`));
-  }
+  /** For any tree whose rows are sessions. */
+  readonly controller = <Node extends object>(): vscode.TreeDragAndDropController<Node> => ({
+    dragMimeTypes: ['text/uri-list'],
+    dropMimeTypes: [],
+    handleDrag: (nodes, transfer) => {
+      this.drag = { token: nanoid(), keys: nodes.flatMap((node) => ('sessionKey' in node ? [String(node.sessionKey)] : [])) };
+      if (this.drag.keys.length) transfer.set('text/uri-list', new vscode.DataTransferItem(`${SCHEME}:/${this.drag.token}/Link`));
+    },
+  });
 
   private opened(stub: vscode.Tab): void {
     const uri = uriOfTab(stub);

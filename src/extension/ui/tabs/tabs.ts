@@ -22,6 +22,10 @@ export class Tabs implements vscode.CustomReadonlyEditorProvider {
 
   register(): vscode.Disposable {
     const options = { webviewOptions: { retainContextWhenHidden: true }, supportsMultipleEditorsPerDocument: true };
+    this.parts().store.changed.event((changes) => {
+      const orphans = changes.flatMap(({ before, after }) => (before && !after && !before.blank ? this.editorTabs(before.key) : []));
+      if (orphans.length) void vscode.window.tabGroups.close(orphans);
+    });
     return vscode.window.registerCustomEditorProvider(CONVERSATION_VIEW, this, options);
   }
 
@@ -35,7 +39,10 @@ export class Tabs implements vscode.CustomReadonlyEditorProvider {
     for (const effect of this.expected.get(tab.key)?.splice(0) ?? []) tab.do(effect);
     this.expected.delete(tab.key);
     panel.onDidChangeViewState(() => this.changed.fire());
-    panel.onDidDispose(() => this.open.delete(tab));
+    panel.onDidDispose(() => {
+      this.open.delete(tab);
+      this.changed.fire();
+    });
     this.changed.fire();
   }
 

@@ -22,12 +22,13 @@ export const windowHandlers: Handlers<WindowIntent, Context> = {
   report: ({ tab }, position) => void (tab.position = position),
   openReference: (context, reference) => openReference(sessionOf(context), reference),
   openLink: async (_, { url }) => void (await vscode.env.openExternal(vscode.Uri.parse(url, true))),
-  async openDiff(context, { messageId, requestId, index }) {
-    const { hub, tab, documents } = context;
-    const call = requestId ? (await hub.call.request(tab.key, requestId)).call : await hub.call.act(tab.key, 'message', { id: messageId ?? '' });
+  async openDiff(context, { messageId, requestId, linkedKey, index }) {
+    const { hub, tab, documents, store } = context;
+    const session = (linkedKey && sessionOf(context).links.includes(linkedKey) && store.get(linkedKey)) || sessionOf(context);
+    const call = requestId ? (await hub.call.request(session.key, requestId)).call : await hub.call.act(tab.key, 'message', { id: messageId ?? '' });
     const edit = call && 'edits' in call ? call.edits?.[index] : undefined;
     if (!edit) throw new Error('That call changed no such file.');
-    await documents.showEdit(sessionOf(context), edit, !!call && 'status' in call && call.status === 'done');
+    await documents.showEdit(session, edit, !!call && 'status' in call && call.status === 'done');
   },
   async openOutput({ hub, tab, documents }, { messageId }) {
     const message = await hub.call.act(tab.key, 'message', { id: messageId });
@@ -42,5 +43,5 @@ export const windowHandlers: Handlers<WindowIntent, Context> = {
   copy: async (_, { text }) => vscode.env.clipboard.writeText(text),
   dropSessions: (context, { uris, afterId }) =>
     linkSessions(context, context.tab, uris.flatMap((uri) => keyOfUri(vscode.Uri.parse(uri)) ?? []), afterId),
-  run: async ({ tab }, { action }) => void (await vscode.commands.executeCommand(`muster.${action}`, { sessionKey: tab.key })),
+  run: async ({ tab }, { action, ...ids }) => void (await vscode.commands.executeCommand(`muster.${action}`, { ...ids, sessionKey: tab.key })),
 };

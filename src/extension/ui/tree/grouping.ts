@@ -1,5 +1,5 @@
 // Where each session goes in the tree. No editor API here, so that it can be tested at any size.
-import type { SessionRow } from '../../protocol/session.ts';
+import { isBlocking, type SessionRow } from '../../protocol/session.ts';
 import { baseName } from '../../protocol/text.ts';
 
 const RECENT_MS = 3 * 86_400_000;
@@ -69,7 +69,7 @@ export class Grouping {
 
   arrange(all: SessionRow[], how: Arrangement): Group[] {
     const ids = new Set(all.map(({ id }) => id));
-    const listed = all.filter((row) => (how.filter ? matches(row, how.filter) : !(row.parent && ids.has(row.parent)) && (how.showArchived || !row.archived)));
+    const listed = all.filter((row) => (how.filter ? matches(row, how.filter) : !(row.parent && ids.has(row.parent)) && (how.showArchived || !row.archived || isBlocking(row.wait))));
     const rows = listed.toSorted((a, b) => Number(!!b.pinned) - Number(!!a.pinned) || this.rank(b.key, b.updatedAt) - this.rank(a.key, a.updatedAt));
     const hosts = Map.groupBy(rows, ({ host }) => host);
     const remote = [...hosts.keys()].filter((host) => host !== undefined).toSorted().map((host): Group => {
@@ -107,7 +107,7 @@ export class Grouping {
     if (how.filter) return [...rows.slice(0, PAGE), ...fold(id, 'More', rows.slice(PAGE))];
     let ordinary = 0;
     const parts = Object.groupBy(rows, (row) => {
-      if (row.archived) return 'archived';
+      if (row.archived && !isBlocking(row.wait)) return 'archived';
       if (row.scripted && !row.pinned) return 'scripted';
       const recent = ordinary++ < (how.now - row.updatedAt < RECENT_MS ? MOST_SHOWN : FEWEST_SHOWN);
       return this.stays(row.key, recent || !!row.pinned || isLive(row)) ? 'shown' : 'older';

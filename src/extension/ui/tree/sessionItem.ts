@@ -47,7 +47,7 @@ export const tooltipOf = (row: SessionRow, store: SessionStore): string =>
 
 /** Words that menus select rows by. */
 export const traitsOf = (row: SessionRow): string =>
-  ['session', row.process.value, row.owner, row.archived && 'archived', row.pinned && 'pinned', row.host && 'remote', row.parent && 'subagent', row.wait?.reason, row.request && 'answerable']
+  ['session', row.process.value, row.owner, row.archived && 'archived', row.pinned && 'pinned', row.host && 'remote', row.parent && 'subagent', row.wait?.reason, row.request && 'answerable', row.markers > 0 && 'marked']
     .filter(Boolean).map((trait) => `<${trait}>`).join('');
 
 export function sessionItem(row: SessionRow, store: SessionStore, ambiguous: boolean): vscode.TreeItem {

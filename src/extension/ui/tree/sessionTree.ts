@@ -15,7 +15,7 @@ const REBUILD_MS = 100;
 const AGES_MS = 60_000;
 const GROUP_ICONS = { project: undefined, worktree: 'git-branch', host: 'remote', fold: undefined };
 
-/** A session's row, or with `linkedFrom`, its mention under a session that has a card for it. */
+/** A session's row, or with `linkedFrom`, its mention under a session that links to it or came from it. */
 export interface SessionNode {
   sessionKey: string;
   linkedFrom?: string;
@@ -24,7 +24,7 @@ type Node = Group | SessionNode;
 
 /** All of a row that decides its place in the tree. */
 const placeOf = (row: SessionRow | undefined): string =>
-  row && !row.blank ? JSON.stringify([row.project, row.worktree, row.title, row.archived, row.pinned, row.scripted, row.parent, row.id, row.links, isLive(row)]) : '';
+  row && !row.blank ? JSON.stringify([row.project, row.worktree, row.title, row.archived, row.pinned, row.scripted, row.parent, row.id, row.links, row.predecessors, isLive(row)]) : '';
 
 /** The Sessions view. */
 export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Disposable {
@@ -44,18 +44,8 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
 
   constructor(private readonly parts: Parts, drops: Drops) {
     const { store, hub, context } = parts;
-    this.view = vscode.window.createTreeView<Node>('muster.sessions', {
-      treeDataProvider: this,
-      canSelectMany: true,
-      dragAndDropController: {
-        dragMimeTypes: ['text/uri-list'],
-        dropMimeTypes: [],
-        handleDrag(nodes, transfer) {
-          const keys = nodes.flatMap((node) => ('sessionKey' in node ? [node.sessionKey] : []));
-          if (keys.length) drops.start(keys, transfer);
-        },
-      },
-    });
+    const dragAndDropController = drops.controller<Node>();
+    this.view = vscode.window.createTreeView<Node>('muster.sessions', { treeDataProvider: this, canSelectMany: true, dragAndDropController });
     store.changed.event((changes) => this.update(changes));
     store.coverageChanged.event(() => this.describe());
     hub.offline.event((reason) => {
@@ -63,7 +53,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
       this.describe();
     });
     context.subscriptions.push(
-      this.view.onDidChangeVisibility(({ visible }) => visible || this.refresh(true)),
+      this.view.onDidChangeVisibility(({ visible }) => this.refresh(!visible)),
       vscode.workspace.onDidChangeWorkspaceFolders(() => void this.readFolders()),
     );
     void this.readFolders();
@@ -86,7 +76,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     if ('children' in node) return node.children.map((child) => ('children' in child ? child : this.nodeOf(child.key)));
     const row = this.parts.store.get(node.sessionKey);
     if (!row || node.linkedFrom) return [];
-    const mentions = row.links.map((sessionKey) => ({ sessionKey, linkedFrom: row.key }));
+    const mentions = [...new Set([...(row.predecessors ?? []), ...row.links])].map((sessionKey) => ({ sessionKey, linkedFrom: row.key }));
     for (const mention of mentions) this.mentions.set(mention.sessionKey, [...(this.mentions.get(mention.sessionKey) ?? []).filter(({ linkedFrom }) => linkedFrom !== row.key), mention]);
     return [...(subagents.get(row.id ?? '') ?? []).map(({ key }) => this.nodeOf(key)), ...mentions];
   }
@@ -106,8 +96,10 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     const row = store.get(node.sessionKey);
     if (!row) return { label: '' };
     const item = sessionItem(row, store, (titles.get(row.title)?.length ?? 0) > 1);
-    if (node.linkedFrom) return { ...item, id: `${node.linkedFrom}>${row.key}`, iconPath: new vscode.ThemeIcon('link') };
-    return { ...item, id: row.key, collapsibleState: row.links.length || subagents.has(row.id ?? '') ? Collapsed : None };
+    if (!node.linkedFrom) return { ...item, id: row.key, collapsibleState: row.predecessors ? Expanded : row.links.length || subagents.has(row.id ?? '') ? Collapsed : None };
+    const precedes = store.get(node.linkedFrom)?.predecessors?.includes(row.key);
+    const description = `${precedes ? 'earlier' : 'linked'} · ${item.description}`;
+    return { ...item, id: `${node.linkedFrom}>${row.key}`, description, iconPath: new vscode.ThemeIcon(precedes ? 'history' : 'link') };
   }
 
   /** Made when the pointer rests, so that its ages are of that moment. */

@@ -1,46 +1,68 @@
 import { signal } from '@preact/signals';
 import type { JSX } from 'preact';
+import { memo } from 'preact/compat';
+import { useState } from 'preact/hooks';
 import type { PlacedCard } from '../../../extension/protocol/links.ts';
+import { isBlocking, type SessionRow } from '../../../extension/protocol/session.ts';
 import { statusOf } from '../../../extension/protocol/status.ts';
 import { baseName } from '../../../extension/protocol/text.ts';
 import { Icon, IconButton } from '../../controls/Icon.tsx';
 import { StatusChip } from '../../controls/StatusChip.tsx';
-import { tell } from '../host.ts';
-import { agentNamed } from '../state.ts';
+import { insertText } from '../composer/draft.ts';
+import { ask, showError, tell } from '../host.ts';
+import { RequestCard } from '../requests/RequestCard.tsx';
+import { agentNamed, view } from '../state.ts';
 
 /** The card that was last revealed. */
 export const revealed = signal<string | null>(null);
 
-function Card({ card }: { card: PlacedCard }): JSX.Element {
-  const { target } = card;
+/** With more cards than this, a request opens on a click, so that the grid holds still. */
+const FEW_CARDS = 2;
+
+function Offer({ id, target, asking, onAsk }: { id: string; target: SessionRow; asking: boolean; onAsk(): void }): JSX.Element | null {
+  const offer = (label: string, run: () => void, title?: string): JSX.Element => <button type="button" class="link-button" title={title} onClick={run}>{label}</button>;
+  if (target.request) return offer(asking ? 'Hide Request' : 'Answer…', onAsk);
+  if (target.stalled) return offer('Retry', () => tell('retryCard', { id }));
+  if (!target.finished || view.readOnly.value) return null;
+  return offer('Use Answer', () => void ask('cardAnswer', { id }).then(insertText, showError), 'Put its final answer into this composer');
+}
+
+const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): JSX.Element => {
+  const { id, target } = card;
+  const [flipped, setFlipped] = useState(false);
   const { label, icon } = agentNamed(card.agent);
   const title = target?.title ?? card.title;
   const open = (beside: boolean) => () => target && tell('openSession', { key: target.key, beside });
-  const blocked = target?.wait && target.wait.reason !== 'finished' ? target.wait.text : undefined;
+  const request = compact === flipped ? target?.request : undefined;
+  const preview = isBlocking(target?.wait) ? target.wait.text : (target?.preview ?? card.detail);
+  const classes = ['card', `card-${target ? statusOf(target) : 'unavailable'}`, revealed.value === id && 'lit', request && 'wide'];
   return (
-    <section class={`card card-${target ? statusOf(target) : 'unavailable'}${revealed.value === card.id ? ' lit' : ''}`} aria-label={`Linked session: ${title}`} data-card-id={card.id}>
+    <section class={classes.filter(Boolean).join(' ')} aria-label={`Linked session: ${title}`} data-card-id={id}>
       <div class="line">
         <Icon name={icon} />
-        <button type="button" class="card-title ellipsis" title="Open Session" disabled={!target} onClick={open(false)}>{title}</button>
+        <button type="button" class="card-title ellipsis" title={title} disabled={!target} onClick={open(false)}>{title}</button>
         <span class="grow" />
         <StatusChip session={target} />
       </div>
-      <div class="card-preview ellipsis">{blocked ?? target?.preview ?? card.detail ?? '\u00a0'}</div>
-      <div class="line">
-        <span class="ellipsis grow muted card-where" title={card.workdir}>
+      {request && target ? (
+        <RequestCard key={request.id} request={request} linkedKey={target.key} onAnswer={(answer) => tell('answerCard', { id, requestId: request.id, answer })} />
+      ) : <div class="card-preview ellipsis" title={preview}>{preview ?? '\u00a0'}</div>}
+      <div class="line card-foot">
+        <span class="ellipsis grow muted" title={card.workdir}>
           {[label, target?.host, baseName(target?.workdir ?? card.workdir), target?.branch, card.position === null && 'its message is gone'].filter(Boolean).join(' · ')}
         </span>
+        {target && <Offer id={id} target={target} asking={!!request} onAsk={() => setFlipped(!flipped)} />}
         <span class="tools">
           <IconButton icon="go-to-file" label="Open Session" disabled={!target} onClick={open(false)} />
           <IconButton icon="split-horizontal" label="Open in New Tab" disabled={!target} onClick={open(true)} />
-          <IconButton icon="close" label="Remove Card" onClick={() => tell('removeCard', { id: card.id })} />
+          <IconButton icon="close" label="Remove Card" onClick={() => tell('removeCard', { id })} />
         </span>
       </div>
     </section>
   );
-}
+});
 
 /** Adjacent cards share a grid, so that many read as a dashboard. */
 export function CardGroup({ cards }: { cards: PlacedCard[] }): JSX.Element {
-  return <div class="cards">{cards.map((card) => <Card key={card.id} card={card} />)}</div>;
+  return <div class="cards">{cards.map((card) => <Card key={card.id} card={card} compact={cards.length > FEW_CARDS} />)}</div>;
 }

@@ -60,9 +60,10 @@ function sendNow(): void {
 }
 
 function placeholder(): string {
-  if (view.requests.value.length) return 'Press Enter to go to the request, or type a prompt to queue';
-  if (!inTurn.value) return `Message ${agent.value.label}. Type / for commands, @ for files`;
-  return agent.value.lacks.steer ? 'Enter queues, Escape interrupts' : `Enter queues, ${MOD}+Enter sends now, Escape interrupts`;
+  const choices = view.requests.value[0]?.choices.length;
+  if (choices) return `Enter goes to the request, then 1 to ${choices} chooses`;
+  if (!inTurn.value) return 'Message, / for commands, @ for files';
+  return agent.value.lacks.steer ? 'Enter queues, Esc stops' : `Enter queues, ${MOD}+Enter sends now, Esc stops`;
 }
 
 function Input(): JSX.Element {

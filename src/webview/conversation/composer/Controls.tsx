@@ -9,7 +9,7 @@ export function Controls(): JSX.Element {
     const title = `Runs ${agent.value.label} for a moment to list them`;
     return <button type="button" class="select" title={title} onClick={() => tell('loadControls', {})}>Model and mode…</button>;
   }
-  return <>{controls.map(({ id, label, value, options }) => <Select key={id} label={label} value={value} options={options} onChange={(next) => tell('setControl', { id, value: next })} />)}</>;
+  return <>{controls.map(({ id, label, value, options }) => <Select key={id} label={label} value={value} options={options} placeholder={view.session.value.owner === 'muster' ? `Default ${label.toLowerCase()}` : label} onChange={(next) => tell('setControl', { id, value: next })} />)}</>;
 }
 
 const thousands = (tokens: number): string => `${Math.round(tokens / 1000).toLocaleString('en')}k`;

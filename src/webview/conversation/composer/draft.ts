@@ -1,9 +1,10 @@
 // The composer's content. The hub stores it, and the page keeps whatever the hub has not confirmed yet.
 import { effect, signal } from '@preact/signals';
+import { terminalOnly } from '../../../extension/protocol/commands.ts';
 import { LIMITS } from '../../../extension/protocol/limits.ts';
 import { imageRefusal, type Prompt, promptRefusal } from '../../../extension/protocol/live.ts';
 import { savedState, saveState } from '../../controls/bridge.ts';
-import { ask, notice, type PageState, showError } from '../host.ts';
+import { ask, notice, type PageState, showError, tell } from '../host.ts';
 import { agent, loaded, view } from '../state.ts';
 import { jumpToLatest } from '../transcript/navigation.ts';
 
@@ -58,7 +59,7 @@ export function followDraft(): void {
 export const composerElement = (): HTMLTextAreaElement | null => document.querySelector('.composer textarea');
 
 export function focusComposer(): void {
-  (composerElement() ?? document.querySelector<HTMLElement>('.transcript'))?.focus({ preventScroll: true });
+  (composerElement() ?? document.querySelector<HTMLElement>('.transcript'))?.focus({ preventScroll: true, focusVisible: false });
 }
 
 /** Adds to the draft, after anything that is there. */
@@ -85,11 +86,14 @@ export async function send(now = false): Promise<void> {
   const prompt = { text: text.peek(), images: images.peek() };
   const refusal = promptRefusal(prompt);
   if (refusal) return showError(refusal);
+  const elsewhere = terminalOnly(prompt.text, agent.peek(), view.commands.peek());
+  if (elsewhere) return void (notice.value = { text: elsewhere, action: { label: 'Continue in Terminal', run: () => tell('run', { action: 'continueInTerminal' }) } });
   clearTimeout(timer);
   [timer, text.value, images.value, notice.value] = [undefined, '', [], null];
   jumpToLatest();
   try {
-    await confirmed(ask('send', { ...prompt, now }));
+    const remark = await confirmed(ask('send', { ...prompt, now }));
+    if (remark) notice.value = { text: remark };
     if (!text.peek()) saveState<PageState>({ unsavedDraft: null });
   } catch (error) {
     setText([prompt.text, text.peek()].filter(Boolean).join('\n'));

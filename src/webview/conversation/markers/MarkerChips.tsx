@@ -3,7 +3,7 @@ import type { JSX } from 'preact';
 import { cssColorOf, MARKER_KINDS } from '../../../extension/protocol/markers.ts';
 import { Icon } from '../../controls/Icon.tsx';
 import { sessionKey, view } from '../state.ts';
-import { form } from './actions.ts';
+import { editMarker } from './actions.ts';
 
 const byEdge = computed(() => ({
   start: Map.groupBy(view.markers.value, ({ messageId }) => messageId),
@@ -26,7 +26,7 @@ export function MarkerChips({ messageId, edge }: { messageId: string; edge: 'sta
             style={{ '--marker': cssColorOf(marker.color) }}
             title={[`${label} marker. Click to edit.`, marker.body].filter(Boolean).join('\n')}
             data-vscode-context={JSON.stringify({ webviewSection: 'marker', sessionKey: sessionKey.value, markerId: marker.id, preventDefaultContextMenuItems: true })}
-            onClick={() => (form.value = { messageId: marker.messageId, editing: marker })}
+            onClick={() => editMarker(marker)}
           >
             <Icon name={icon} />
             <span class="hidden-label">{label} marker: </span>

@@ -7,7 +7,7 @@ import { Icon } from '../../controls/Icon.tsx';
 import { focusOnMount, onKeys } from '../../controls/keys.ts';
 import { ask, tell } from '../host.ts';
 import { messages, rowKeyOf } from '../state.ts';
-import { clearSelection, form } from './actions.ts';
+import { clearSelection, deleteMarker, form } from './actions.ts';
 
 function Form({ messageId, endMessageId, editing }: NonNullable<typeof form.value>): JSX.Element {
   const [kind, setKind] = useState<MarkerKind>(editing?.kind ?? 'checkpoint');
@@ -61,7 +61,8 @@ function Form({ messageId, endMessageId, editing }: NonNullable<typeof form.valu
         <Button primary onClick={save}>Save</Button>
         <Button onClick={close}>Cancel</Button>
         <span class="grow" />
-        {editing && <Button onClick={() => { tell('deleteMarker', { id: editing.id }); close(); }}>Delete</Button>}
+        {editing && <Button onClick={() => { close(); tell('run', { action: 'markerActions', markerId: editing.id }); }}>Use…</Button>}
+        {editing && <Button onClick={() => { close(); deleteMarker(editing); }}>Delete</Button>}
       </div>
     </div>
   );

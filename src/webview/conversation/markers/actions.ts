@@ -1,12 +1,13 @@
 import { computed, signal } from '@preact/signals';
-import { cssColorOf, type PlacedMarker } from '../../../extension/protocol/markers.ts';
-import { showError, tell } from '../host.ts';
+import type { PlacedMarker } from '../../../extension/protocol/markers.ts';
+import { ask, notice, showError, tell } from '../host.ts';
 import { messages } from '../state.ts';
-import { focusedKey, jump } from '../transcript/navigation.ts';
+import { focusedKey } from '../transcript/navigation.ts';
 
 /** What the marker form is open for. */
 export const form = signal<{ messageId: string; endMessageId?: string; editing?: PlacedMarker } | null>(null);
 
+const NONE: string[] = [];
 const selection = signal<{ from: string; to: string } | null>(null);
 
 /** The messages that are selected for a range, in order. */
@@ -16,7 +17,6 @@ export const selectedIds = computed(() => {
   const ends = [ids.indexOf(selection.value.from), ids.indexOf(selection.value.to)];
   return ends.includes(-1) ? NONE : ids.slice(Math.min(...ends), Math.max(...ends) + 1);
 });
-const NONE: string[] = [];
 
 export function extendSelection(from: string | undefined, to: string | undefined): void {
   if (to) selection.value = { from: selection.value?.from ?? from ?? to, to };
@@ -57,6 +57,9 @@ export function addCheckpoint(messageId: string | undefined): void {
   if (messageId) tell('createMarker', { kind: 'checkpoint', messageId });
 }
 
-export function goToMarker({ messageId, color, name }: PlacedMarker): void {
-  jump({ id: messageId }, cssColorOf(color)).then((found) => found || showError(`The message of “${name}” is no longer in the conversation.`), showError);
+export function deleteMarker({ id, name }: PlacedMarker): void {
+  const action = { label: 'Undo', run: () => tell('restoreMarker', { id }) };
+  ask('deleteMarker', { id }).then(() => (notice.value = { text: `Deleted the marker “${name}”.`, action }), showError);
 }
+
+export const editMarker = (marker: PlacedMarker): void => void (form.value = { messageId: marker.messageId, editing: marker });

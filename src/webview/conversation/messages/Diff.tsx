@@ -30,7 +30,10 @@ function HunkLines({ hunk }: { hunk: Hunk }): JSX.Element {
 
 const VERBS = { add: 'new file', delete: 'deleted', update: '' };
 
-export function Diff({ edits, source }: { edits: FileEdit[]; source: { messageId: string } | { requestId: string } }): JSX.Element {
+/** Where an edit is: in a message, or in a request of this session or of one that it links to. */
+export type EditSource = { messageId: string } | { requestId: string; linkedKey?: string };
+
+export function Diff({ edits, source }: { edits: FileEdit[]; source: EditSource }): JSX.Element {
   return (
     <>
       {edits.map((edit, index) => (

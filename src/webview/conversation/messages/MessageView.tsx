@@ -8,7 +8,7 @@ import { Markdown } from '../../markdown/Markdown.tsx';
 import { ask, markdownActions, showError, tell } from '../host.ts';
 import { addCheckpoint, clickToSelect, openMarkerForm, selectedIds } from '../markers/actions.ts';
 import { MarkerChips } from '../markers/MarkerChips.tsx';
-import { agent, sessionKey, view } from '../state.ts';
+import { agent, canFork, sessionKey, view } from '../state.ts';
 import { spotlight, toggle, toggled } from '../transcript/navigation.ts';
 import { EditPrompt } from './EditPrompt.tsx';
 import { Images } from './Images.tsx';
@@ -46,6 +46,7 @@ function Body({ message }: { message: Message }): JSX.Element {
     case 'error':
       return <div class="failure"><Icon name="error" /><span>{message.text}</span></div>;
     case 'notice':
+      if (/^#+ .*\n/.test(message.text)) return <div class="tool-body"><div class="prose"><Markdown text={message.text} actions={markdownActions} /></div></div>;
       return /[\n\p{Cc}]/u.test(message.text) ? <div class="tool-body"><Output text={message.text} label="Output" /></div> : <div class="aside line"><Icon name="info" /><span>{message.text}</span></div>;
   }
 }
@@ -59,6 +60,7 @@ function Actions({ message, onEdit }: { message: Message; onEdit(): void }): JSX
     <div class="actions popover" role="group" aria-label="Message actions">
       <span class="time muted">{timeOf(message.at)}</span>
       {kind === 'user' && !view.readOnly.value && !agent.value.lacks.rewind && <IconButton icon="edit" label="Edit and Resend" onClick={onEdit} />}
+      {canFork.value && <IconButton icon="repo-forked" label="Fork Here" onClick={() => tell('run', { action: 'fork', messageId: id })} />}
       <IconButton icon="copy" label="Copy" onClick={() => void copy().catch(showError)} />
       <IconButton icon="bookmark" label="Add Checkpoint" hint="C" onClick={() => addCheckpoint(id)} />
       <IconButton icon="tag" label="Add Marker" hint="M" onClick={() => openMarkerForm(id)} />
@@ -87,7 +89,7 @@ export const MessageView = memo(({ message: paged, nested }: { message: Message;
       aria-label={kind === 'user' ? 'You' : kind === 'assistant' ? label : kind}
       aria-busy={streaming}
       data-message-id={id}
-      data-vscode-context={JSON.stringify({ webviewSection: 'message', sessionKey: sessionKey.value, messageId: id })}
+      data-vscode-context={JSON.stringify({ webviewSection: selected ? 'selection' : 'message', sessionKey: sessionKey.value, messageId: id })}
       onMouseDown={(event) => clickToSelect(event, id)}
     >
       <MarkerChips messageId={id} edge="start" />

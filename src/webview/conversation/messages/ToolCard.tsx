@@ -7,7 +7,7 @@ import { Markdown } from '../../markdown/Markdown.tsx';
 import { markdownActions, tell } from '../host.ts';
 import { inTurn, shortPath, view } from '../state.ts';
 import { toggle, toggled } from '../transcript/navigation.ts';
-import { Diff } from './Diff.tsx';
+import { Diff, type EditSource } from './Diff.tsx';
 import { Images } from './Images.tsx';
 import { LONGEST_OUTPUT, Output } from './Output.tsx';
 import { loadWhole } from './whole.ts';
@@ -31,14 +31,14 @@ function Todos({ todos }: { todos: Todo[] }): JSX.Element {
 }
 
 /** Exactly what a call asks for. A request shows this too. */
-export function CallDetails({ call, source }: { call: ToolCall; source: { messageId: string } | { requestId: string } }): JSX.Element {
+export function CallDetails({ call, source }: { call: ToolCall; source: EditSource }): JSX.Element {
   const isProse = call.tool === 'plan' || call.tool === 'agent';
   return (
     <>
-      {call.tool === 'command' && <pre class="command scrolls" tabIndex={0} role="group" aria-label="Command">{call.text}</pre>}
+      {call.tool === 'command' && ('requestId' in source || !/^.{0,36}$/.test(call.text)) && <pre class="command scrolls" tabIndex={0} role="group" aria-label="Command">{call.text}</pre>}
       {call.input && (isProse ? <div class="prose"><Markdown text={call.input} actions={markdownActions} /></div> : <Output text={call.input} label="Input" />)}
       {call.edits && <Diff edits={call.edits} source={source} />}
-      {call.todos && <Todos todos={call.todos} />}
+      {!!call.todos?.length && <Todos todos={call.todos} />}
     </>
   );
 }
@@ -48,7 +48,7 @@ function Outcome({ message, working }: { message: ToolMessage; working: boolean 
   if (status === 'running') return working ? <span class="outcome" role="img" aria-label="Running"><Icon name="loading" spin /></span> : <span class="outcome">no result</span>;
   if (status === 'denied') return <span class="outcome denied">Denied</span>;
   if (status === 'failed') return <span class="outcome error-text">{exitCode ? `Exit code ${exitCode}` : 'Failed'}</span>;
-  if (!edits) return asked && tool !== 'question' ? <span class="outcome">Allowed</span> : null;
+  if (!edits?.length) return asked && tool !== 'question' ? <span class="outcome">Allowed</span> : null;
   const { added, removed } = countLines(edits);
   return message.clipped ? null : <span class="outcome"><span class="plus">+{added}</span> <span class="minus">−{removed}</span></span>;
 }
@@ -58,7 +58,7 @@ function Result({ message, progress }: { message: ToolMessage; progress?: string
   const text = status === 'running' && tool !== 'agent' ? progress : output;
   const redundant = status === 'done' && (tool === 'edit' || tool === 'todos' || tool === 'plan');
   const footer = [
-    exitCode !== undefined && tool !== 'edit' && <span key="code" class="muted">Exit code {exitCode}</span>,
+    exitCode === 0 && tool === 'command' && <span key="code" class="muted">Exit code {exitCode}</span>,
     clipped && <button key="all" type="button" class="link-button" onClick={() => void loadWhole(id)}>Show All</button>,
     !!output && (clipped || output.length > 2000) && (
       <button key="open" type="button" class="link-button" onClick={() => tell('openOutput', { messageId: id })}>{output.length > LONGEST_OUTPUT ? 'Open the Rest in an Editor' : 'Open in Editor'}</button>
@@ -87,7 +87,7 @@ export function ToolCard({ message }: { message: ToolMessage }): JSX.Element {
         <button type="button" class="summary" aria-expanded={open} onClick={() => toggle([[id, !open]])}>
           <Icon name={ICONS[tool]} />
           <span class="tool-name">{name}</span>
-          <span class="subject ellipsis">{message.path === text ? shortPath(text) : text.slice(0, 300)}</span>
+          <span class="subject ellipsis">{message.path === text ? shortPath(text) : text.slice(0, 300).trim().replace(/\s*\n\s*/g, ' ↵ ')}</span>
           {tool === 'agent' && progress && <span class="ellipsis muted">{progress}</span>}
           {waiting && status === 'running' ? <span class="outcome denied">Waiting</span> : <Outcome message={message} working={working || progress !== undefined} />}
         </button>

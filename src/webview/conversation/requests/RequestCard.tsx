@@ -50,7 +50,7 @@ export function focusRequest(): boolean {
 }
 
 /** A request with every choice that the agent offers. Key it by the request's id. */
-export function RequestCard({ request, onAnswer }: { request: PendingRequest; onAnswer(answer: Answer): void }): JSX.Element {
+export function RequestCard({ request, linkedKey, onAnswer }: { request: PendingRequest; linkedKey?: string; onAnswer(answer: Answer): void }): JSX.Element {
   const { id, title, reason, call, questions = [], choices, url, from } = request;
   const [given, setGiven] = useState<Record<string, Given>>({});
   const [why, setWhy] = useState('');
@@ -71,7 +71,7 @@ export function RequestCard({ request, onAnswer }: { request: PendingRequest; on
       </div>
       <div class="request-body">
         {reason && <p>{reason}</p>}
-        {call && <div class="tool-body"><CallDetails call={call} source={{ requestId: id }} /></div>}
+        {call && <div class="tool-body"><CallDetails call={call} source={{ requestId: id, linkedKey }} /></div>}
         {url && <p><button type="button" class="link-button url" onClick={() => tell('openLink', { url })}>{url}</button></p>}
         <div onKeyDown={onKeys({ Enter: () => choose(choices[0]) })}>
           {questions.map((question) => (
@@ -86,7 +86,7 @@ export function RequestCard({ request, onAnswer }: { request: PendingRequest; on
           ))}
         </div>
         {denial && (
-          <input class="field reason" aria-label={`Reason, sent with ${denial.label}`} placeholder={`${denial.label} with a reason…`} value={why} onInput={(event) => setWhy(event.currentTarget.value)} onKeyDown={onKeys({ Enter: () => choose(denial) })} />
+          <input class="field reason" aria-label={`Reason, sent with ${denial.label}`} placeholder="Or say what to do instead…" value={why} onInput={(event) => setWhy(event.currentTarget.value)} onKeyDown={onKeys({ Enter: () => choose(denial) })} />
         )}
       </div>
       {lasting.length > 0 && (

@@ -1,19 +1,19 @@
 import { signal } from '@preact/signals';
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
-import { wordsOf } from '../../../extension/protocol/message.ts';
+import { matchesIn } from '../../../extension/protocol/message.ts';
 import { IconButton } from '../../controls/Icon.tsx';
 import { focusOnMount, onKeys } from '../../controls/keys.ts';
 import { focusComposer } from '../composer/draft.ts';
 import { ask, showError } from '../host.ts';
-import { goToMarker } from '../markers/actions.ts';
+import { goToMarker } from '../markers/navigate.ts';
 import { loadWhole } from '../messages/whole.ts';
 import { messages, view } from '../state.ts';
 import { jump, scroller, toggle } from './navigation.ts';
 
 const TYPING_MS = 150;
 
-type Hit = { messageId: string } | { markerId: string };
+type Hit = { messageId: string; nth: number } | { markerId: string };
 
 const isOpen = signal(false);
 const query = signal('');
@@ -49,12 +49,15 @@ async function show(hit: Hit | undefined): Promise<void> {
   if (!(await jump({ id }))) return;
   toggle([[id, true]], false);
   const message = messages.peek().find((each) => each.id === id);
-  if (message?.clipped && !wordsOf(message).toLowerCase().includes(query.peek().toLowerCase())) await loadWhole(id);
+  if (message?.clipped && matchesIn(message, query.peek()) <= hit.nth) await loadWhole(id);
   await new Promise(requestAnimationFrame);
   // The match may lie deep in a tall message, or in a box that scrolls.
   const row = scroller.elementOf(id);
-  const [range] = row ? rangesIn(row, query.peek()) : [];
+  const ranges = row ? rangesIn(row, query.peek()) : [];
+  // A match may lie in Markdown's own marks, which do not show.
+  const range = ranges[hit.nth] ?? ranges.at(-1);
   if (!row || !range) return;
+  CSS.highlights.set('found', Object.assign(new Highlight(range), { priority: 1 }));
   const box = range.startContainer.parentElement?.closest('.scrolls');
   if (box) box.scrollTop += range.getBoundingClientRect().top - box.getBoundingClientRect().top - box.clientHeight / 2;
   const depth = range.getBoundingClientRect().top - row.getBoundingClientRect().top;
@@ -62,12 +65,13 @@ async function show(hit: Hit | undefined): Promise<void> {
 }
 
 async function search(text: string): Promise<void> {
-  const { ids, more } = await ask('find', { query: text });
+  const { found, more } = await ask('find', { query: text });
   if (text !== query.peek() || !isOpen.peek()) return;
   const holds = (words: string): boolean => words.toLowerCase().includes(text.toLowerCase());
   const markers = view.markers.peek().filter(({ name, body = '', position }) => position !== null && holds(`${name}\n${body}`));
-  const streaming = messages.peek().filter((message) => message.streaming && holds(message.text)).map(({ id }) => id);
-  const hits: Hit[] = [...markers.map(({ id }) => ({ markerId: id })), ...[...ids, ...streaming].map((messageId) => ({ messageId }))];
+  const streaming = messages.peek().filter((message) => message.streaming).map((message) => ({ id: message.id, matches: matchesIn(message, text) }));
+  const inMessages = [...found, ...streaming].flatMap(({ id, matches }) => Array.from({ length: matches }, (_, nth) => ({ messageId: id, nth })));
+  const hits: Hit[] = [...markers.map(({ id }) => ({ markerId: id })), ...inMessages];
   results.value = { hits, more, index: hits.length - 1 };
   await show(hits.at(-1));
 }
@@ -99,7 +103,7 @@ function FindBar(): JSX.Element {
     return () => {
       clearTimeout(timer);
       observer.disconnect();
-      CSS.highlights.delete('find');
+      CSS.highlights.clear();
     };
   }, [text]);
   const found = results.value;
@@ -124,5 +128,5 @@ function FindBar(): JSX.Element {
   );
 }
 
-/** Searches the whole conversation, loaded or not. Each message or marker that matches counts once. */
+/** Searches the whole conversation, loaded or not. */
 export const Find = (): JSX.Element | null => (isOpen.value ? <FindBar /> : null);

@@ -6,6 +6,7 @@ import { onKeys } from '../../controls/keys.ts';
 import { CardGroup } from '../cards/CardGroup.tsx';
 import { focusComposer } from '../composer/draft.ts';
 import { addCheckpoint, clearSelection, extendSelection, openMarkerForm } from '../markers/actions.ts';
+import { stepMarker } from '../markers/navigate.ts';
 import { MessageView } from '../messages/MessageView.tsx';
 import { agent, view, workdir } from '../state.ts';
 import { bringIntoView, currentMessageId, focusedKey, jump, jumpToLatest, offersLatest, rows, scroller, toggle } from './navigation.ts';
@@ -31,7 +32,7 @@ function Empty(): JSX.Element | null {
       {extent.unreadable || gone || (
         <>
           <p>{agent.value.label} will work in <span class="path">{workdir.value}</span></p>
-          <p class="muted">Nothing starts until you send a prompt. Drag sessions here to watch them.</p>
+          <p class="muted">{session.origin?.type === 'fork' ? 'It has the conversation up to the fork, which shows here after your first prompt.' : 'Nothing starts until you send a prompt. Drag sessions here to watch them.'}</p>
         </>
       )}
     </div>
@@ -63,6 +64,8 @@ const keys = onKeys({
   Enter: () => document.activeElement?.matches('.row') === true && document.activeElement.querySelector<HTMLElement>('.summary')?.click(),
   m: () => openMarkerForm(currentMessageId()),
   c: () => addCheckpoint(currentMessageId()),
+  '[': () => stepMarker(-1),
+  ']': () => stepMarker(1),
   Escape: () => clearSelection() || focusComposer(),
 });
 

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { type Json, obj, objects, parseJson, str, strings } from '../../../protocol/json.ts';
+import { type Json, num, obj, objects, parseJson, str, strings } from '../../../protocol/json.ts';
 import { realPath } from '../../history/projects.ts';
 import { runProgram } from '../../processes/run.ts';
 import { poll } from '../../timing.ts';
@@ -15,6 +15,8 @@ import { ClaudeSession } from './session.ts';
 import { LOGIN_ADVICE } from './stream.ts';
 
 const CONFIRM_MS = 10_000;
+const DEFAULT_RETENTION_DAYS = 30;
+const TERMINAL_COMMANDS = ['login', 'logout', 'permissions', 'resume', 'rewind', 'branch', 'hooks', 'plugin', 'memory', 'theme', 'vim', 'status', 'ide', 'help', 'tasks', 'terminal-setup'];
 
 const homeOf = (env: Record<string, string>): string => path.resolve(env.CLAUDE_CONFIG_DIR || path.join(userHome(env), '.claude'));
 const readJson = async (file: string): Promise<Json> => obj(parseJson(await fs.readFile(file, 'utf8').catch(() => '')));
@@ -46,17 +48,24 @@ async function checkLogin(account: Json, program: Program, cwd: string): Promise
 }
 
 export const claude: Agent = {
-  info: { name: 'claude', label: LABEL, icon: 'claude', lacks: {} },
+  info: { name: 'claude', label: LABEL, icon: 'claude', lacks: {}, terminalCommands: TERMINAL_COMMANDS },
   home: homeOf,
 
   async start(launch, emit) {
     const program = await findClaude(launch);
     const id = launch.resume ? checkedUuid(launch.resume) : randomUUID();
-    const args = [launch.resume ? '--resume' : '--session-id', id, ...allowanceArgs(launch.allowances)];
+    const { fork, tools } = launch;
+    const args = [
+      ...(fork ? ['--resume', checkedUuid(fork.id), '--fork-session', '--resume-session-at', checkedUuid(fork.messageId)] : []),
+      launch.resume ? '--resume' : '--session-id', id,
+      `--mcp-config=${JSON.stringify({ mcpServers: { [tools.name]: { type: 'sdk', name: tools.name } } })}`,
+      `--allowedTools=${tools.toolNames.map((name) => `mcp__${tools.name}__${name}`).join(',')}`,
+      ...allowanceArgs(launch.allowances),
+    ];
     const cli = await ClaudeCli.start(program, args, launch.workdir);
     const session = new ClaudeSession(cli, id, emit);
     try {
-      const reply = await session.initialize();
+      const reply = await session.initialize(tools);
       await checkLogin(obj(reply.account), program, launch.workdir);
       await confirm(typeof reply.pid === 'number' ? reply.pid : session.pid, id, launch);
       for (const control of ['model', 'effort', 'mode']) if (launch.chosen[control]) await session.setControl(control, launch.chosen[control]);
@@ -77,6 +86,15 @@ export const claude: Agent = {
       await cli.process.end();
     }
   },
+
+  async terminalCommand(environment, id, { mode = '', model }) {
+    const { file, env } = await findClaude(environment);
+    // A terminal would otherwise come up in its own default, which may be wider.
+    const strict = ['default', 'plan', 'dontAsk'].includes(mode) ? ['--permission-mode', mode] : [];
+    return { file, env, args: ['--resume', checkedUuid(id), ...strict, ...(model && model !== 'default' ? [`--model=${model}`] : [])] };
+  },
+
+  retentionDays: async (home) => num((await readJson(path.join(home, 'settings.json'))).cleanupPeriodDays) ?? DEFAULT_RETENTION_DAYS,
 
   async trusts(folder, env) {
     const { projects } = await readJson(path.join(env.CLAUDE_CONFIG_DIR || userHome(env), '.claude.json'));

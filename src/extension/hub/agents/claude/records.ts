@@ -40,7 +40,8 @@ function userText(base: Base, content: unknown, aliases?: string[]): Meaning {
     case 'local-command-stderr':
     case 'bash-stdout':
     case 'bash-stderr':
-      return said(base, 'notice', text.replace(/<\/?(local-command|bash)-std(out|err)>/g, '').trim());
+      // A compaction already has its divider.
+      return said(base, 'notice', text.replace(/<\/?(local-command|bash)-std(out|err)>/g, '').trim().replace(/^Compacted$/, ''));
     case 'task-notification':
       return taskNotification(base, text);
   }

@@ -4,16 +4,19 @@ import type { Prompt, Usage } from '../../../protocol/live.ts';
 import type { Answer } from '../../../protocol/requests.ts';
 import { capitalized } from '../../../protocol/text.ts';
 import { within } from '../../timing.ts';
-import type { AgentEvent, AgentSession } from '../contract.ts';
+import type { AgentEvent, AgentSession, ToolHost } from '../contract.ts';
 import type { Asking } from '../elicitation.ts';
 import type { ClaudeCli } from './cli.ts';
 import { commandsOf, controlsOf, type InForce } from './controls.ts';
 import { askingOf } from './requests.ts';
 import { ClaudeStream } from './stream.ts';
+import { ToolChannel } from './toolChannel.ts';
 
 export class ClaudeSession implements AgentSession {
   private readonly stream: ClaudeStream;
   private readonly asked = new Map<string, Asking>();
+  private readonly tools = new ToolChannel();
+  private terminalOnly: string[] = [];
   private models: Json[] = [];
   private commands: unknown;
   private readonly inForce: InForce = {};
@@ -30,8 +33,14 @@ export class ClaudeSession implements AgentSession {
     return this.cli.process.pid;
   }
 
-  async initialize(): Promise<Json> {
-    const reply = await this.cli.request('initialize');
+  get hasPlans(): boolean {
+    return this.stream.hasScheduled;
+  }
+
+  async initialize(tools: ToolHost): Promise<Json> {
+    await tools.connect(this.tools, (meta) => ({ agent: 'claude', id: this.id, callId: str(meta['claudecode/toolUseId']) }));
+    void this.cli.process.ended.then(() => this.tools.close());
+    const reply = await this.cli.request('initialize', { sdkMcpServers: [tools.name] });
     [this.models, this.commands, this.inForce.mode] = [objects(reply.models), reply.commands, str(reply.current_permission_mode)];
     this.emit({ type: 'status', status: { commands: commandsOf(this.commands, []) } });
     await this.readSettings();
@@ -147,6 +156,7 @@ export class ClaudeSession implements AgentSession {
   }
 
   private ask(id: string, request: Json): void {
+    if (request.subtype === 'mcp_message') return this.tools.receive(obj(request.message), (reply) => this.cli.respond(id, { response: { mcp_response: reply } }));
     const asking = askingOf(request);
     if (!asking) return this.cli.respond(id, { error: `Muster does not handle ${str(request.subtype)}` });
     this.asked.set(id, asking);
@@ -162,7 +172,8 @@ export class ClaudeSession implements AgentSession {
     }
     if (message.subtype === 'commands_changed') this.commands = message.commands;
     if (message.subtype === 'init' || message.subtype === 'commands_changed') {
-      this.emit({ type: 'status', status: { commands: commandsOf(this.commands, strings(message.terminal_slash_commands)) } });
+      if (message.terminal_slash_commands) this.terminalOnly = strings(message.terminal_slash_commands);
+      this.emit({ type: 'status', status: { commands: commandsOf(this.commands, this.terminalOnly) } });
     }
     if (message.subtype === 'status') this.emit({ type: 'status', status: { note: message.status === 'compacting' ? 'Compacting' : null } });
     if (typeof message.permissionMode === 'string') {

@@ -21,6 +21,8 @@ function advice(error: string | undefined, text: string): string {
 /** Turns the messages of `claude --output-format stream-json` into events: tokens, tasks, and the ends of turns. */
 export class ClaudeStream {
   inTurn = false;
+  /** The agent has set itself a timer, as /loop does. */
+  hasScheduled = false;
   /** Prompts that were sent and have not ended. One sent late in a turn runs as a further turn of its own. */
   private readonly outstanding = new Set<string>();
   private reportsLifecycle = false;
@@ -109,6 +111,7 @@ export class ClaudeStream {
     for (const message of assistantMessages({ id: str(record.uuid) ?? '', at: str(record.timestamp) }, record)) {
       this.emit({ type: 'message', message, replaces: message.kind === 'tool' ? undefined : this.streamingId });
       if (message.kind !== 'tool') this.streamingId = undefined;
+      else this.hasScheduled ||= message.name === 'CronCreate' || message.name === 'ScheduleWakeup';
     }
   }
 

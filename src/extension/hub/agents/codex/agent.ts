@@ -1,42 +1,60 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { parse } from 'smol-toml';
-import { obj } from '../../../protocol/json.ts';
-import type { Agent } from '../contract.ts';
-import { userHome } from '../paths.ts';
+import { type Json, obj, str, strings } from '../../../protocol/json.ts';
+import { runProgram } from '../../processes/run.ts';
+import type { Agent, Identify, ToolHost } from '../contract.ts';
+import { checkedUuid, userHome } from '../paths.ts';
 import { COMMANDS, controlsOf, readLists } from './controls.ts';
-import { LABEL, leaseServer } from './server.ts';
+import { findCodex, LABEL, leaseServer } from './server.ts';
 import { CodexSession } from './session.ts';
 import { LOGIN_ADVICE } from './stream.ts';
-import { resumeThread, startThread } from './threads.ts';
+import { forkThread, type OpenedThread, resumeThread, startThread } from './threads.ts';
 import { isTrusted } from './trust.ts';
 
-/** Without this, a thread's lock is held for a minute after Muster lets go of it. */
-const THREAD_CONFIG = { thread_unload_delay_secs: 0 };
+const TERMINAL_COMMANDS = ['logout', 'model', 'permissions', 'approvals', 'resume', 'fork', 'init', 'diff', 'status', 'mcp', 'skills', 'apps', 'plan', 'ps', 'feedback'];
+/** A call to one of Muster's tools may wait for the person. */
+const TOOL_TIMEOUT_SECONDS = 86_400;
+
+/** Threads share one process for Muster's tools, so each call names its thread. */
+const identify: Identify = (meta) => ({ agent: 'codex', id: str(meta.threadId) ?? '', callId: str(meta.callId) });
+
+/** Overrides for one thread. Nothing of this is written to config.toml. */
+const threadConfig = (tools: ToolHost): Json => ({
+  // Without this, a thread's lock is held for a minute after Muster lets go of it.
+  thread_unload_delay_secs: 0,
+  [`mcp_servers.${tools.name}`]: { ...tools.program(identify), default_tools_approval_mode: 'approve', tool_timeout_sec: TOOL_TIMEOUT_SECONDS },
+});
 
 const homeOf = (env: Record<string, string>): string => path.resolve(env.CODEX_HOME || path.join(userHome(env), '.codex'));
 
 export const codex: Agent = {
-  info: { name: 'codex', label: LABEL, icon: 'openai', lacks: {} },
+  info: { name: 'codex', label: LABEL, icon: 'openai', lacks: {}, terminalCommands: TERMINAL_COMMANDS },
   home: homeOf,
 
   async start(launch, emit) {
     const lease = await leaseServer(launch);
     const { server } = lease;
-    const { workdir, resume } = launch;
-    const startNew = (): ReturnType<typeof startThread> => startThread(server, workdir, THREAD_CONFIG);
-    const session = new CodexSession(lease, resume ?? '', await readLists(server, workdir), startNew, emit);
-    try {
+    const { workdir, resume, fork, tools } = launch;
+    const config = threadConfig(tools);
+    const startAnother = (): Promise<OpenedThread> => startThread(server, workdir, config);
+    const setup = { lists: await readLists(server, workdir), startAnother, allowances: strings(launch.allowances) };
+    return new CodexSession(lease, resume ?? '', setup, emit).open(async () => {
       // Threads and turns start even without a login, and fail only after many retries.
       const { account, requiresOpenaiAuth } = await server.request('account/read');
       if (!account && requiresOpenaiAuth) throw new Error(LOGIN_ADVICE);
-      await session.adopt(resume ? await resumeThread(server, resume, workdir, THREAD_CONFIG) : await startNew(), Object.entries(launch.chosen));
-    } catch (error) {
-      await session.stop();
-      throw error;
-    }
-    session.watchExit();
-    return session;
+      if (fork) return forkThread(server, fork, workdir, config);
+      return resume ? resumeThread(server, resume, workdir, config) : startAnother();
+    }, launch.chosen);
+  },
+
+  connectDaemon: async (home, onStatus) => (await import('./daemon.ts')).connectDaemon(home, onStatus),
+
+  async terminalCommand(environment, id) {
+    const { file, env } = await findCodex(environment);
+    // Without this flag, versions that have a daemon would start it.
+    const hasDaemon = (await runProgram(file, ['resume', '--help'], { env })).stdout.includes('--no-daemon');
+    return { file, env, args: ['resume', ...(hasDaemon ? ['--no-daemon'] : []), checkedUuid(id)] };
   },
 
   async describe(environment, emptyFolder) {

@@ -86,3 +86,16 @@ export function askingOf(method: string, params: Json, item: ToolCall | undefine
       return undefined;
   }
 }
+
+/** What "Allow for Session" covers: this very command with these very permissions, or edits of these files. */
+export function subjectsOf(params: Json, call: ToolCall | undefined): string[] {
+  const extras = [params.cwd, params.additionalPermissions, params.networkApprovalContext, params.grantRoot];
+  if (params.command) return [JSON.stringify([params.command, ...extras])];
+  return (call?.edits ?? []).flatMap(({ path, movedTo }) => strings([path, movedTo])).map((path) => JSON.stringify(['edit', path, ...extras]));
+}
+
+export const planRequest = (plan: string): Asking['request'] => ({
+  title: 'Start on this plan?',
+  call: { tool: 'plan', name: 'Plan', text: '', input: plan },
+  choices: [{ id: 'allow', label: 'Approve', detail: 'Leaves Plan mode, and tells Codex to implement it', allows: true }, { ...DENY, label: 'Keep Planning' }],
+});

@@ -27,6 +27,8 @@ export interface ThreadListener {
 /** A connection to `codex app-server`, which carries any number of threads. */
 export class AppServer {
   readonly listeners = new Set<ThreadListener>();
+  /** Hears of every thread, including those that nobody here has joined. */
+  onNotification?: (message: ServerMessage) => void;
   private readonly calls: Calls;
 
   private constructor(readonly wire: Wire, private readonly hasOtherClients: boolean) {
@@ -59,6 +61,7 @@ export class AppServer {
   }
 
   private route(message: ServerMessage): void {
+    if (message.id === undefined) this.onNotification?.(message);
     const threadId = str(message.params.threadId);
     const owners = [...this.listeners].filter((listener) => (threadId ? listener.owns(threadId) : message.id === undefined));
     for (const listener of owners) listener.take(message);

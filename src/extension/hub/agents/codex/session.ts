@@ -7,7 +7,7 @@ import { poll } from '../../timing.ts';
 import type { AgentEvent, AgentSession } from '../contract.ts';
 import type { Asking } from '../elicitation.ts';
 import { COMMANDS, controlsOf, type Lists, settingsChange } from './controls.ts';
-import { askingOf } from './requests.ts';
+import { askingOf, planRequest, subjectsOf } from './requests.ts';
 import type { AppServer, Lease, ServerMessage, ThreadListener } from './server.ts';
 import { CodexStream } from './stream.ts';
 import { type OpenedThread, turnOf } from './threads.ts';
@@ -17,12 +17,21 @@ const inputOf = ({ text, images }: Prompt): Json[] => [
   ...(text.trim() ? [{ type: 'text', text, text_elements: [] }] : []),
 ];
 
+interface Setup {
+  lists: Lists;
+  /** Starts the thread that takes over after /clear. */
+  startAnother(): Promise<OpenedThread>;
+  /** What the person allowed an earlier process for this session. Codex itself keeps that only in memory. */
+  allowances: string[];
+}
+
 export class CodexSession implements AgentSession, ThreadListener {
   private readonly server: AppServer;
   private readonly stream: CodexStream;
-  private readonly asked = new Map<string, Asking & { serverId: unknown; threadId: string }>();
+  private readonly asked = new Map<string, Asking & { serverId: unknown; threadId: string; subjects: string[] }>();
   private readonly chosen = new Map<string, string>();
   private settings: Json = {};
+  private proposal?: { plan: string; requestId?: string };
   private awaitsTurn = false;
   private closed = false;
   private stopping = false;
@@ -31,8 +40,7 @@ export class CodexSession implements AgentSession, ThreadListener {
   constructor(
     private readonly lease: Lease,
     public id: string,
-    private readonly lists: Lists,
-    private readonly startAnother: () => Promise<OpenedThread>,
+    private readonly setup: Setup,
     private readonly emit: (event: AgentEvent) => void,
   ) {
     this.server = lease.server;
@@ -44,14 +52,22 @@ export class CodexSession implements AgentSession, ThreadListener {
     return this.server.wire.pid;
   }
 
-  async adopt(thread: OpenedThread, chosen: Iterable<[string, string]>): Promise<void> {
-    [this.id, this.settings, this.closed] = [thread.id, thread.settings, false];
-    this.emit({ type: 'status', status: { controls: controlsOf(this.lists, this.settings), commands: COMMANDS } });
-    for (const [id, value] of chosen) await this.setControl(id, value);
+  /** Takes on the thread that `getThread` opens, or else lets go of the server. */
+  async open(getThread: () => Promise<OpenedThread>, chosen: Record<string, string>): Promise<this> {
+    try {
+      await this.adopt(await getThread(), Object.entries(chosen));
+    } catch (error) {
+      await this.stop();
+      throw error;
+    }
+    void this.server.wire.ended.then((problem) => this.stopping || this.emit({ type: 'died', problem }));
+    return this;
   }
 
-  watchExit(): void {
-    void this.server.wire.ended.then((problem) => this.stopping || this.emit({ type: 'died', problem }));
+  private async adopt(thread: OpenedThread, chosen: Iterable<[string, string]>): Promise<void> {
+    [this.id, this.settings, this.closed] = [thread.id, thread.settings, false];
+    this.emit({ type: 'status', status: { controls: controlsOf(this.setup.lists, this.settings), commands: COMMANDS } });
+    for (const [id, value] of chosen) await this.setControl(id, value);
   }
 
   owns(threadId: string): boolean {
@@ -92,6 +108,7 @@ export class CodexSession implements AgentSession, ThreadListener {
   }
 
   async answer(requestId: string, answer: Answer): Promise<void> {
+    if (requestId === this.proposal?.requestId) return this.answerProposal(answer);
     const asked = this.asked.get(requestId);
     const result = asked?.reply(answer);
     if (!asked) return;
@@ -103,6 +120,7 @@ export class CodexSession implements AgentSession, ThreadListener {
       await this.server.request('turn/steer', { threadId, input, expectedTurnId: this.stream.turns.get(threadId) }).catch(() => {});
     }
     this.server.wire.write({ id: asked.serverId, result });
+    if (result?.decision === 'acceptForSession') this.emit({ type: 'allowed', allowances: asked.subjects });
   }
 
   async setControl(id: string, value: string): Promise<void> {
@@ -146,11 +164,30 @@ export class CodexSession implements AgentSession, ThreadListener {
     if (own && method === 'thread/closed') this.closed = true;
     if (own && method === 'thread/settings/updated') {
       this.settings = obj(params.threadSettings);
-      this.emit({ type: 'status', status: { controls: controlsOf(this.lists, this.settings) } });
+      this.emit({ type: 'status', status: { controls: controlsOf(this.setup.lists, this.settings) } });
     }
+    // Before the turn ends, so that a queued prompt cannot overtake it.
+    if (own) this.followPlan(method, params);
     this.stream.take(method, params);
     const commandEnded = method === 'item/completed' && obj(params.item).type === 'commandExecution';
     if (method === 'turn/completed' || (!own && method === 'turn/started') || commandEnded) this.readTasks().catch(() => {});
+  }
+
+  /** The server ends a planning turn with its plan, and leaves asking about it to the client. */
+  private followPlan(method: string, { item, turn }: Json): void {
+    if (method === 'item/completed' && obj(item).type === 'plan' && !this.lease.joined) this.proposal = { plan: str(obj(item).text) ?? '' };
+    if (method === 'turn/started' && this.proposal?.requestId) this.emit({ type: 'withdrawn', requestId: this.proposal.requestId });
+    if (method === 'turn/started') this.proposal = undefined;
+    if (method !== 'turn/completed' || obj(turn).status !== 'completed' || !this.proposal) return;
+    this.proposal.requestId = randomUUID();
+    this.emit({ type: 'request', request: { ...planRequest(this.proposal.plan), id: this.proposal.requestId, at: Date.now() } });
+  }
+
+  private async answerProposal({ choice, reason }: Answer): Promise<void> {
+    this.proposal = undefined;
+    if (choice === 'allow') await this.setControl('style', 'default');
+    const text = choice === 'allow' ? 'Implement the plan.' : reason?.trim();
+    if (text) await this.request('turn/start', { input: inputOf({ text, images: [] }) });
   }
 
   private request(method: string, params: Json = {}): Promise<Json> {
@@ -164,7 +201,8 @@ export class CodexSession implements AgentSession, ThreadListener {
   }
 
   private async clear(): Promise<void> {
-    const thread = await this.startAnother();
+    const thread = await this.setup.startAnother();
+    this.setup.allowances = [];
     await this.leave();
     this.emit({ type: 'switched', id: thread.id });
     await this.adopt(thread, [...this.chosen]);
@@ -181,9 +219,13 @@ export class CodexSession implements AgentSession, ThreadListener {
     const threadId = str(message.params.threadId) ?? '';
     const asking = askingOf(message.method, message.params, this.stream.calls.get(str(message.params.itemId) ?? ''));
     if (!asking) return this.server.refuse(message);
+    const subjects = subjectsOf(message.params, asking.request.call);
+    if (subjects.length && subjects.every((subject) => this.setup.allowances.includes(subject))) {
+      return this.server.wire.write({ id: message.id, result: { decision: 'acceptForSession' } });
+    }
     // The server's own ids start again at 0 with each process, and an old answer must never fit a new request.
     const id = randomUUID();
-    this.asked.set(id, { ...asking, serverId: message.id, threadId });
+    this.asked.set(id, { ...asking, serverId: message.id, threadId, subjects });
     this.emit({ type: 'request', request: { ...asking.request, id, at: Date.now(), callId: str(message.params.itemId), from: this.stream.subagents.get(threadId)?.title } });
   }
 

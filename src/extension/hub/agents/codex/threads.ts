@@ -66,3 +66,9 @@ export async function turnOf(server: AppServer, threadId: string, itemId: string
     if (!cursor) throw new Error('Codex cannot go back to that message. Conversations in its older format cannot be rewound or forked part-way.');
   }
 }
+
+export async function forkThread(server: AppServer, source: { id: string; messageId: string }, workdir: string, config: Json): Promise<OpenedThread> {
+  const threadId = checkedUuid(source.id);
+  const lastTurnId = await turnOf(server, threadId, source.messageId);
+  return confirmed(server, await server.request('thread/fork', { threadId, lastTurnId, excludeTurns: true, config }), workdir);
+}

@@ -67,6 +67,8 @@ export function describeCall(name: string, namespace: string | undefined, raw: s
 export function describeOutput(raw: unknown): ToolResult {
   const text = textOf(raw);
   if (/^[^\n]*(rejected by user|aborted by user)/.test(text)) return { status: 'denied', output: '' };
+  const answers = text.startsWith('{"answers"') && Object.values(obj(obj(parseJson(text)).answers));
+  if (answers) return { status: answers.length ? 'done' : 'denied', output: answers.map((answer) => strings(obj(answer).answers).join(', ')).join('\n') };
   const wrapped = text.startsWith('{"output"') ? obj(parseJson(text)) : {};
   const [header = ''] = /^(?:(?:Chunk ID|Wall time|Process|Exit code|Original token count|Total output lines)\b.*\n)+Output:\n?/.exec(text) ?? [];
   const code = /(?:exited with code|Exit code:) (-?\d+)/.exec(header)?.[1];

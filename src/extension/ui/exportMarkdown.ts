@@ -1,27 +1,20 @@
-import { MARKER_KINDS, type PlacedMarker } from './markers.ts';
-import type { Message, ToolMessage } from './message.ts';
-import type { SessionRow } from './session.ts';
-import { escapeMarkdown, fenced, oneLine, withoutEscapes } from './text.ts';
+import MarkdownIt from 'markdown-it';
+import { MARKER_KINDS, type PlacedMarker } from '../protocol/markers.ts';
+import type { Message, ToolMessage } from '../protocol/message.ts';
+import type { SessionRow } from '../protocol/session.ts';
+import { escapeMarkdown, fenced, oneLine, withoutEscapes } from '../protocol/text.ts';
 
-const quoted = (text: string): string => text.replace(/^/gm, '> ');
+const quoted = (text: string): string => text.replace(/\r\n?/g, '\n').replace(/^/gm, '> ');
 
-/**
- * An agent's Markdown, made safe for any viewer: outside code, no HTML, no image and no link but to the web.
- * Only what is certainly code is spared, and a fence that is left open is closed.
- */
+const viewer = Object.assign(new MarkdownIt({ html: true }), { validateLink: () => true });
+
+/** Markdown as it is, unless a viewer would act on any of it or it would run on into what follows. Then it is shown as source. */
 export function defanged(markdown: string): string {
-  let fence: string | undefined;
-  const escape = (text: string): string => text.replace(/(?<!\\)((?:\\\\)*)(<|!(?=\[))/g, '$1\\$2').replace(/\](\((?!https?:\/\/)|:)/g, ']\\$1');
-  const lines = markdown.split(/\r\n?|\n/).map((line) => {
-    if (fence) {
-      if (new RegExp(`^ {0,3}${fence}+[ \\t]*$`).test(line)) fence = undefined;
-      return line;
-    }
-    fence = /^(`{3,}(?=[^`]*$)|~{3,})/.exec(line)?.[1];
-    // An indented fence may end with its list item, so it cannot be relied on to hold anything.
-    return fence ? line : escape(line).replace(/^( {1,3})(`{3,}|~{3,})/, '    $2');
-  });
-  return [...lines, ...(fence ? [fence] : [])].join('\n');
+  const env: { references?: object } = {};
+  const blocks = viewer.parse(`${markdown}\n\nend`, env);
+  const acts = blocks.flatMap((token) => [token, ...(token.children ?? [])]).some((token) =>
+    token.type.startsWith('html_') || token.type === 'image' || (token.type === 'link_open' && !/^(https?:\/\/|[\w./-]+(:\d+|#L\d+)?$)/.test(String(token.attrGet('href')))));
+  return acts || env.references || blocks.at(-1)?.type !== 'paragraph_close' ? fenced(markdown, 'markdown') : markdown;
 }
 
 function toolSection({ name, text, status, exitCode, input, output, edits = [], todos = [], tool }: ToolMessage): string[] {

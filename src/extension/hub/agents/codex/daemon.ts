@@ -1,0 +1,65 @@
+// Plain `codex` in a terminal is a client of a shared daemon, which speaks the app server's protocol over a WebSocket.
+import { once } from 'node:events';
+import fs from 'node:fs/promises';
+import net from 'node:net';
+import path from 'node:path';
+import { WebSocket } from 'ws';
+import { type Json, num, obj, parseJson, str, strings } from '../../../protocol/json.ts';
+import { logError } from '../../log.ts';
+import type { Wire } from '../agentProcess.ts';
+import type { Daemon, DaemonStatus } from '../contract.ts';
+import { readLists } from './controls.ts';
+import { AppServer } from './server.ts';
+import { CodexSession } from './session.ts';
+import { resumeThread } from './threads.ts';
+
+async function openWire(home: string): Promise<Wire> {
+  const pid = num(obj(parseJson(await fs.readFile(path.join(home, 'app-server-daemon', 'daemon.pid'), 'utf8'))).pid) ?? 0;
+  const address = await fs.realpath(path.join(home, 'app-server-control', 'app-server-control.sock'));
+  const socket = new WebSocket('ws://localhost/', { createConnection: () => net.connect(address), perMessageDeflate: false, handshakeTimeout: 5000 });
+  const ended = new Promise<string>((resolve) => socket.once('close', () => resolve("The connection to Codex's daemon ended.")));
+  await once(socket, 'open');
+  socket.on('error', () => {});
+  return {
+    pid,
+    ended,
+    listen: (onMessage) => void socket.on('message', (data: Buffer) => onMessage(obj(parseJson(data.toString())))),
+    write: (message) => socket.send(JSON.stringify(message), () => {}),
+    end: async () => socket.terminate(),
+  };
+}
+
+function statusOf({ type, activeFlags }: Json): DaemonStatus | undefined {
+  const [flags, since] = [strings(activeFlags), Date.now()];
+  if (type === 'notLoaded') return undefined;
+  if (type !== 'active') return { activity: 'idle', since };
+  if (!flags.some((flag) => flag.startsWith('waitingOn'))) return { activity: 'active', since };
+  return { activity: 'approval', waitsFor: flags.includes('waitingOnApproval') ? 'approval' : 'question', since };
+}
+
+export async function connectDaemon(home: string, onStatus: (id: string, status: DaemonStatus | undefined) => void): Promise<Daemon> {
+  const server = await AppServer.connect(await openWire(home), true);
+  const told = new Set<string>();
+  server.onNotification = ({ method, params }) => {
+    if (method !== 'thread/status/changed') return;
+    told.add(str(params.threadId) ?? '');
+    onStatus(str(params.threadId) ?? '', statusOf(obj(params.status)));
+  };
+  const readLoaded = async (): Promise<void> => {
+    for (const threadId of strings((await server.request('thread/loaded/list')).data)) {
+      const { thread } = await server.request('thread/read', { threadId }).catch((): Json => ({}));
+      if (thread && !told.has(threadId)) onStatus(threadId, statusOf(obj(obj(thread).status)));
+    }
+  };
+  readLoaded().catch(logError);
+  return {
+    ended: server.wire.ended,
+    close: () => server.wire.end(),
+    async join(id, workdir, emit) {
+      const cannotClear = (): Promise<never> => Promise.reject(new Error("This conversation runs in Codex's daemon. Start a new session instead."));
+      const lease = { server, joined: true, release: async () => {} };
+      const session = new CodexSession(lease, id, { lists: await readLists(server, workdir), startAnother: cannotClear, allowances: [] }, emit);
+      return session.open(() => resumeThread(server, id, workdir), {});
+    },
+  };
+}

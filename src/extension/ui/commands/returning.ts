@@ -1,0 +1,55 @@
+import * as vscode from 'vscode';
+import type { Manner } from '../../protocol/hub.ts';
+import type { Outcome, SessionRow, Verb } from '../../protocol/session.ts';
+import { count } from '../../protocol/text.ts';
+import { inert, showWarning } from '../notify.ts';
+import type { Parts } from '../parts.ts';
+import { type Commands, onSession, sessionsFor } from './register.ts';
+
+const STATUS_MS = 8000;
+
+/** Sends the hub a session and a verb, and shows the tab if that is where the session now is. */
+export async function go({ hub, tabs }: Parts, key: string, verb: Verb, manner?: Manner): Promise<Outcome> {
+  const outcome = await hub.call.go(key, verb, manner);
+  if (outcome.inMuster) await tabs.show(key, { effect: { type: 'focusComposer' } });
+  return outcome;
+}
+
+async function openOverSsh({ host, workdir }: SessionRow): Promise<void> {
+  const folder = vscode.Uri.from({ scheme: 'vscode-remote', authority: `ssh-remote+${host}`, path: workdir });
+  await vscode.commands.executeCommand('vscode.openFolder', folder, { forceNewWindow: true });
+}
+
+async function goAndTell(parts: Parts, session: SessionRow, verb: Verb): Promise<void> {
+  const { outcome, reason = '' } = await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: 'Muster' }, () => go(parts, session.key, verb));
+  if (outcome !== 'refused') return void vscode.window.setStatusBarMessage(inert(reason), STATUS_MS);
+  const unknown = parts.store.get(session.key)?.process.value === 'unknown';
+  const offers = session.host ? ['Open with Remote-SSH'] : unknown ? ['Check Again'] : parts.tabs.active?.key === session.key ? [] : ['Open Here'];
+  void showWarning(reason, ...offers).then(async (choice) => {
+    if (choice === 'Open Here') await parts.tabs.show(session.key);
+    else if (choice === 'Check Again') await vscode.commands.executeCommand('muster.checkAgain');
+    else if (choice) await openOverSsh(session);
+  });
+}
+
+async function remove({ hub }: Parts, sessions: SessionRow[]): Promise<void> {
+  if (!sessions.length) return;
+  if (sessions.some(({ process }) => process.value === 'running' || process.value === 'launching')) throw new Error('A running session cannot be removed. Close it first.');
+  const [markers, cards] = [sessions.reduce((sum, each) => sum + each.markers, 0), sessions.reduce((sum, each) => sum + each.links.length, 0)];
+  const what = sessions.length === 1 ? `"${sessions[0]!.title}"` : count(sessions.length, 'session');
+  const detail = `This deletes ${count(markers, 'marker')}, ${count(cards, 'link card')} and any draft. The agent's own transcript and your files are not touched.`;
+  if (!(await vscode.window.showWarningMessage(inert(`Remove ${what} from Muster?`), { modal: true, detail }, 'Remove'))) return;
+  for (const { key } of sessions) await hub.call.remove(key);
+}
+
+/** Returning to a session, moving it, and putting it away. */
+export function returningCommands(parts: Parts): Commands {
+  const verb = (question: string, which: Verb): Commands[string] => onSession(parts, question, (session) => goAndTell(parts, session, which));
+  return {
+    return: verb('Return to which session?', 'return'),
+    continueInTerminal: verb('Continue which session in a terminal?', 'terminal'),
+    continueInMuster: verb('Continue which session in Muster?', 'muster'),
+    close: verb('Close which session?', 'close'),
+    remove: async (...args) => remove(parts, await sessionsFor(parts, args, 'Remove which session from Muster?')),
+  };
+}

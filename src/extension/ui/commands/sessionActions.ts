@@ -1,0 +1,26 @@
+import * as vscode from 'vscode';
+import type { SessionRow } from '../../protocol/session.ts';
+import type { Parts } from '../parts.ts';
+
+/** Everything that can be done with one session now, for a page, which has no menu bar. */
+export async function pickSessionAction({ store }: Parts, session: SessionRow): Promise<void> {
+  const { key, id, host, parent, owner, process, archived, pinned } = session;
+  const { lacks } = store.agent(session.agent);
+  const local = !host && !parent;
+  const actions: [command: string, label: string, applies: unknown, whyNot?: string][] = [
+    ['rename', 'Rename…', true],
+    ['export', 'Export as Markdown', id],
+    ['linkSession', 'Link Session Here', true],
+    ['fork', 'Fork', id && local, lacks.fork],
+    ['handOff', 'Hand Off to Another Agent…', id && !host],
+    ['continueInTerminal', 'Continue in Terminal', id && local && owner !== 'other', lacks.terminal],
+    ['continueInMuster', 'Continue in Muster', local && owner === 'other'],
+    ['close', 'Close', local && process.value === 'running'],
+    [pinned ? 'unpin' : 'pin', pinned ? 'Unpin' : 'Pin', true],
+    [archived ? 'unarchive' : 'archive', archived ? 'Unarchive' : 'Archive', true],
+    ['remove', 'Remove from Muster…', process.value !== 'running'],
+  ];
+  const items = actions.filter(([, , applies]) => applies).map(([command, label, , description]) => ({ command, label, description }));
+  const chosen = await vscode.window.showQuickPick(items, { placeHolder: session.title });
+  if (chosen) await vscode.commands.executeCommand(`muster.${chosen.command}`, { sessionKey: key, webviewSection: 'toolbar' });
+}

@@ -1,0 +1,58 @@
+import * as vscode from 'vscode';
+import { MARKER_KINDS, type PlacedMarker, themeColorOf } from '../../protocol/markers.ts';
+import { age, baseName, count, oneLine } from '../../protocol/text.ts';
+import type { Parts } from '../parts.ts';
+
+interface Node {
+  sessionKey: string;
+  markerId?: string;
+  marker?: PlacedMarker;
+}
+
+const OPEN_SESSIONS = 5;
+
+/** The Markers view: every session's markers, from Muster's own records. It reads no transcript. */
+export class MarkersView implements vscode.TreeDataProvider<Node> {
+  private readonly changed = new vscode.EventEmitter<undefined>();
+  readonly onDidChangeTreeData = this.changed.event;
+  private latest: string[] = [];
+
+  constructor(private readonly parts: Parts) {
+    const summary = (row?: { markers: number; markersAt: number; title: string; missing?: boolean }): string => (row?.markers ? [row.markers, row.markersAt, row.title, row.missing].join() : '');
+    parts.store.changed.event((changes) => changes.some(({ before, after }) => summary(before) !== summary(after)) && this.changed.fire(undefined));
+  }
+
+  register(): vscode.Disposable {
+    return vscode.window.createTreeView('muster.markers', { treeDataProvider: this });
+  }
+
+  async getChildren(node?: Node): Promise<Node[]> {
+    const { store, hub } = this.parts;
+    if (node) return (await hub.call.storedMarkers(node.sessionKey)).map((marker) => ({ ...node, markerId: marker.id, marker }));
+    const keys = store.all().filter(({ markers }) => markers > 0).toSorted((a, b) => b.updatedAt - a.updatedAt).map(({ key }) => key);
+    this.latest = keys.slice(0, OPEN_SESSIONS);
+    return keys.map((sessionKey) => ({ sessionKey }));
+  }
+
+  getTreeItem(node: Node): vscode.TreeItem {
+    const { sessionKey, marker } = node;
+    const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+    if (!marker) {
+      const row = this.parts.store.get(sessionKey);
+      const description = row && [count(row.markers, 'marker'), row.host, baseName(row.workdir)].filter(Boolean).join(' · ');
+      return { id: sessionKey, label: row?.title ?? '', description, contextValue: '<marked>', collapsibleState: this.latest.includes(sessionKey) ? Expanded : Collapsed };
+    }
+    const { label, icon, color } = MARKER_KINDS[marker.kind];
+    // A tree takes only theme colours, so a CSS colour shows as the kind's own.
+    const themeColor = new vscode.ThemeColor(themeColorOf(marker.color) ?? themeColorOf(color) ?? '');
+    return {
+      id: `${sessionKey} ${marker.id}`,
+      label: marker.name,
+      description: [label, age(Date.parse(marker.createdAt), Date.now()), marker.position === null && 'unresolved', oneLine(marker.body ?? '', 80)].filter(Boolean).join(' · '),
+      tooltip: [marker.name, marker.body, `“${marker.excerpt}”`].filter(Boolean).join('\n\n'),
+      iconPath: new vscode.ThemeIcon(icon, themeColor),
+      contextValue: '<marker>',
+      command: { command: 'muster.goToMarker', title: 'Go to Marker', arguments: [{ sessionKey, markerId: marker.id }] },
+    };
+  }
+}

@@ -1,0 +1,53 @@
+import * as vscode from 'vscode';
+import type { Answer, PendingRequest, Question } from '../../protocol/requests.ts';
+import type { SessionRow } from '../../protocol/session.ts';
+import { inert } from '../notify.ts';
+import type { Parts } from '../parts.ts';
+
+/** A dialog shows a request whole or not at all. */
+const DIALOG_CHARACTERS = 1500;
+const DIALOG_LINES = 25;
+
+async function answerQuestion({ text, options, multiple, freeText, secret }: Question): Promise<string[] | undefined> {
+  const typeOne = async (): Promise<string[] | undefined> => {
+    const typed = await vscode.window.showInputBox({ prompt: inert(text), password: secret });
+    return typed === undefined ? undefined : [typed].filter(Boolean);
+  };
+  if (!options.length) return typeOne();
+  const items = options.map(({ label, description }) => ({ value: label, label: inert(label), description: inert(description ?? '') }));
+  const other = { value: '', label: 'Another Answer…', description: '' };
+  const chosen = await vscode.window.showQuickPick(freeText && !multiple ? [...items, other] : items, { placeHolder: text, canPickMany: multiple });
+  return chosen === other ? typeOne() : chosen && [chosen].flat().map(({ value }) => value);
+}
+
+function detailOf({ call, reason, choices, url }: PendingRequest): string {
+  const edits = (call?.edits ?? []).flatMap(({ path, hunks }) => [path, ...hunks.flatMap(({ lines }) => lines)]).join('\n');
+  const grants = choices.filter(({ detail }) => detail).map(({ label, detail }) => `${label}: ${detail}`).join('\n');
+  return [reason, edits || (call?.input ?? call?.text), url, grants].filter(Boolean).join('\n\n');
+}
+
+/** Undefined if the person backs out, and "open" if only the conversation can show the request. */
+async function ask(request: PendingRequest, title: string): Promise<Answer | 'open' | undefined> {
+  if (request.questions) {
+    const answers: Record<string, string[]> = {};
+    for (const question of request.questions) {
+      const given = await answerQuestion(question);
+      if (!given) return undefined;
+      answers[question.id] = given;
+    }
+    return { choice: request.choices[0]?.id ?? '', answers };
+  }
+  const detail = detailOf(request);
+  if (request.call?.tool === 'plan' || detail.length > DIALOG_CHARACTERS || detail.split('\n').length > DIALOG_LINES) return 'open';
+  const items = request.choices.map(({ id, label }) => ({ id, title: label }));
+  const chosen = await vscode.window.showInformationMessage(inert(`${title}: ${request.title}`), { modal: true, detail }, ...items);
+  return chosen && { choice: chosen.id };
+}
+
+/** Answers a session's request without opening its conversation. */
+export async function answerRequest({ hub, tabs }: Parts, { key, title, request }: SessionRow): Promise<void> {
+  if (!request) throw new Error('This session has no request that Muster can answer.');
+  const answer = await ask(request, title);
+  if (answer === 'open') await tabs.show(key, { effect: { type: 'focusComposer' } });
+  else if (answer) await hub.call.act(key, 'answer', { requestId: request.id, answer });
+}

@@ -1,0 +1,71 @@
+import * as vscode from 'vscode';
+import type { WindowMethods } from '../../protocol/hub.ts';
+import type { Local } from '../../protocol/rpc.ts';
+import type { SessionRow } from '../../protocol/session.ts';
+import { WAIT_LABELS } from '../../protocol/status.ts';
+import { type Commands, onSession, sessionsFor } from '../commands/register.ts';
+import { go } from '../commands/returning.ts';
+import { inert, log, showError, showInfo, showWarning } from '../notify.ts';
+import type { Parts } from '../parts.ts';
+import { answerRequest } from './answer.ts';
+import type { NeedsYouView } from './needsYouView.ts';
+
+/** Goes to where a wait can be dealt with: the session's terminal if only that can answer, and otherwise its tab. */
+async function attend(parts: Parts, { key, owner, host, request, wait }: SessionRow): Promise<void> {
+  if (owner === 'other' && !host && !request) {
+    const { outcome, reason = '' } = await go(parts, key, 'return');
+    if (outcome === 'focused') return wait?.reason === 'finished' ? parts.hub.call.markSeen([key]) : undefined;
+    vscode.window.setStatusBarMessage(inert(reason), 10_000);
+  }
+  await parts.tabs.show(key, { effect: { type: 'focusComposer' } });
+}
+
+export function attentionCommands(parts: Parts, view: NeedsYouView): Commands {
+  const { hub, tabs } = parts;
+  let visited: string | undefined;
+  return {
+    attend: onSession(parts, 'Go to which session?', (session) => attend(parts, session)),
+    async nextNeedsYou() {
+      const { entries } = view;
+      const here = entries.findIndex(({ key }) => key === (tabs.active?.key ?? visited));
+      const next = entries[(here + 1) % entries.length];
+      visited = next?.key;
+      if (next) await attend(parts, next);
+      else vscode.window.setStatusBarMessage('Nothing needs you', 3000);
+    },
+    answer: onSession(parts, 'Answer which session?', (session) => answerRequest(parts, session)),
+    markSeen: async (...args) => hub.call.markSeen((await sessionsFor(parts, args, 'Mark which session as seen?')).map(({ key }) => key)),
+    markAllSeen: () => hub.call.markSeen(view.entries.filter(({ wait }) => wait.reason === 'finished').map(({ key }) => key)),
+  };
+}
+
+/** Keeps the hub told where the person is looking, since it decides who is notified and what has been seen. */
+export function reportPresence({ hub, tabs }: Parts): vscode.Disposable {
+  const report = (): void => {
+    const presence = { focused: vscode.window.state.focused, visible: tabs.visible.map(({ key }) => key), remote: vscode.env.remoteName !== undefined };
+    hub.call.setPresence(presence).catch(log.error);
+  };
+  hub.offline.event((reason) => reason === null && report());
+  tabs.changed.event(report);
+  return vscode.window.onDidChangeWindowState(report);
+}
+
+export function announcements(parts: Parts): Local<Pick<WindowMethods, 'announceWait' | 'announceExpiry'>> {
+  const { store } = parts;
+  return {
+    async announceWait(key) {
+      const row = store.get(key);
+      if (!row?.wait) return;
+      const choice = await showInfo(`${WAIT_LABELS[row.wait.reason]}: ${row.title}. ${row.wait.text}`, 'Show', ...(row.request ? ['Answer…'] : []), 'Silence');
+      const now = store.get(key);
+      if (choice === 'Silence') await vscode.commands.executeCommand('workbench.action.openSettings', 'muster.notifications');
+      else if (choice && now) await (choice === 'Show' ? attend(parts, now) : answerRequest(parts, now)).catch(showError);
+    },
+    async announceExpiry(key, at) {
+      const row = store.get(key);
+      const when = at < Date.now() ? 'at any time now' : `around ${new Date(at).toLocaleDateString(undefined, { dateStyle: 'long' })}`;
+      const text = row && `${store.agent(row.agent).label} will delete the transcript of "${row.title}" ${when}. Its markers stay, with only an excerpt each.`;
+      if (text && (await showWarning(text, 'Export as Markdown'))) await vscode.commands.executeCommand('muster.export', { sessionKey: key });
+    },
+  };
+}
