@@ -6,6 +6,7 @@ const NODE_ENTRIES = {
   extension: 'src/extension/extension.ts',
   hub: 'src/extension/hub/main.ts',
   reader: 'src/extension/hub/readerWorker.ts',
+  indexer: 'src/extension/hub/indexerWorker.ts',
   bridge: 'src/extension/hub/tools/bridge.ts',
 };
 const PAGE_ENTRIES = { conversation: 'src/webview/conversation/main.tsx' };

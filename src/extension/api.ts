@@ -4,6 +4,7 @@ import { checked } from './protocol/intents.ts';
 import { defined } from './protocol/json.ts';
 import type { LinkCard } from './protocol/links.ts';
 import type { Marker, MarkerKind } from './protocol/markers.ts';
+import type { Severity, ThreadStatus } from './protocol/review.ts';
 import type { Activity, Fact as RowFact, ProcessState, SessionId, SessionRow, WorkState } from './protocol/session.ts';
 import { go } from './ui/commands/returning.ts';
 import type { Parts } from './ui/parts.ts';
@@ -34,6 +35,18 @@ export interface Message {
   text: string;
 }
 
+export interface ReviewThread {
+  id: string;
+  /** Relative to the session's folder. */
+  path: string;
+  /** Counts from 1. */
+  line: number;
+  status: ThreadStatus;
+  severity?: Severity;
+  outdated: boolean;
+  comments: { author: string; body: string }[];
+}
+
 export interface MusterApi {
   sessions: {
     list(): Promise<Session[]>;
@@ -54,10 +67,19 @@ export interface MusterApi {
     list(id: SessionId): Promise<LinkCard[]>;
     insert(id: SessionId, target: SessionId): Promise<LinkCard>;
   };
+  reviews: {
+    /** Of the uncommitted changes. */
+    start(options: { agent: string; workdir: string; instructions?: string }): Promise<Session>;
+    threads(id: SessionId): Promise<ReviewThread[]>;
+  };
+  /** `complete` means that indexing has caught up. */
+  search(query: string): Promise<{ complete: boolean; hits: { sessionId: SessionId; messageId: string; snippet: string }[] }>;
 }
 
 const SCRIPT = { unattended: true };
 const createSchema = z.object({ agent: z.string(), workdir: z.string(), prompt: z.string(), sourceSessionId: z.string().optional(), model: z.string().optional(), title: z.string().optional() });
+
+const reviewSchema = z.object({ agent: z.string(), workdir: z.string(), instructions: z.string().optional() });
 
 const factOf = <T>({ value, at }: RowFact<T>): Fact<T> => ({ value, at: at === null ? null : new Date(at).toISOString() });
 
@@ -111,6 +133,19 @@ export function createApi(parts: Parts, copy: RecordCopy): MusterApi {
         return hub.call.cards(key);
       },
       insert: async (id, target) => hub.call.link(await keyOf(id), await keyOf(target)),
+    },
+    reviews: {
+      start: async (options) => sessionOf(await hub.call.startReview({ ...checked(reviewSchema, options), scope: { type: 'uncommitted' } }, SCRIPT)),
+      threads: async (id) => (await hub.call.sessionThreads(await keyOf(id))).map(({ id: threadId, path, line, status, severity, outdated, comments }) =>
+        defined({ id: threadId, path, line, status, severity, outdated, comments: comments.map(({ author, body }) => ({ author, body })) })),
+    },
+    async search(query) {
+      await hub.call.settled();
+      const { complete, hits } = await hub.call.search(checked(z.string(), query));
+      return { complete, hits: hits.flatMap(({ sessionKey, messageId, snippet }) => {
+        const sessionId = store.get(sessionKey)?.id;
+        return sessionId ? [{ sessionId, messageId, snippet }] : [];
+      }) };
     },
   };
 }

@@ -4,6 +4,7 @@ import { listCommands } from './ui/commands/list.ts';
 import { newSessionCommands } from './ui/commands/newSession.ts';
 import { register } from './ui/commands/register.ts';
 import { returningCommands } from './ui/commands/returning.ts';
+import { searchCommands } from './ui/commands/search.ts';
 import { sessionCommands } from './ui/commands/sessions.ts';
 import { HubClient } from './ui/hubClient.ts';
 import { markerCommands } from './ui/markers/markerCommands.ts';
@@ -14,6 +15,10 @@ import { NeedsYouView } from './ui/needsYou/needsYouView.ts';
 import { logChannel } from './ui/notify.ts';
 import type { Parts } from './ui/parts.ts';
 import { RecordCopy } from './ui/recordCopy.ts';
+import { changeCommands } from './ui/review/changeCommands.ts';
+import { CommentThreads } from './ui/review/commentThreads.ts';
+import { reviewCommands } from './ui/review/startReview.ts';
+import { threadCommands } from './ui/review/threadCommands.ts';
 import { SessionStore } from './ui/sessionStore.ts';
 import { Documents } from './ui/tabs/documents.ts';
 import { Drops } from './ui/tabs/drop.ts';
@@ -30,8 +35,9 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
   const tree = new SessionTree(parts, drops);
   const copy = new RecordCopy(hub, context.globalState);
   const needsYou = new NeedsYouView(parts, drops);
+  const threads = new CommentThreads(parts);
   context.subscriptions.push(
-    logChannel(), hub, tree, needsYou, copy,
+    logChannel(), hub, tree, needsYou, copy, threads,
     parts.tabs.register(), parts.documents.register(), drops.register(), new MarkersView(parts).register(),
     registerDecorations(store), reportPresence(parts), handleLinks(parts),
   );
@@ -42,7 +48,11 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     ...returningCommands(parts),
     ...attentionCommands(parts, needsYou),
     ...markerCommands(parts),
+    ...reviewCommands(parts),
+    ...threadCommands(parts, threads),
+    ...changeCommands(parts),
+    ...searchCommands(parts),
   });
-  hub.start({ ...terminalMethods, ...announcements(parts) });
+  hub.start({ ...terminalMethods, ...announcements(parts), threadChanged: (id, thread) => threads.changed(id, thread) });
   return createApi(parts, copy);
 }

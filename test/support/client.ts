@@ -105,6 +105,7 @@ export class Client {
       ping() {},
       recordsChanged() {},
       retiring() {},
+      threadChanged() {},
       announceWait() {},
       announceExpiry() {},
       revealTerminal: () => null,

@@ -14,7 +14,7 @@ const offences = (files: RegExp, forbidden: RegExp) =>
 
 describe('The layers', () => {
   it('keeps protocol free of the editor, Node and every other layer', () => {
-    assert.deepEqual(offences(/^src\/extension\/protocol\//, /^(?!src\/extension\/protocol\/|zod$|vscode-jsonrpc$)/), []);
+    assert.deepEqual(offences(/^src\/extension\/protocol\//, /^(?!src\/extension\/protocol\/|zod$|diff$|vscode-jsonrpc$)/), []);
   });
 
   it('keeps the hub and the window apart', () => {

@@ -14,6 +14,11 @@ interface Events {
   /** The list has sessions that it did not have. */
   discovered: [];
   removed: [owner: string];
+  /** The search index has taken in more. */
+  indexed: [];
+  thread: [id: string, owners: string[]];
+  /** A session got its agent's id, and with it another durable name. */
+  rebound: [from: string, to: string];
   coverage: [];
 }
 

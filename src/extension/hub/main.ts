@@ -13,6 +13,7 @@ import { warnOfExpiry } from './markers/expiry.ts';
 import { markerTool } from './markers/tool.ts';
 import { methodsFor } from './methods.ts';
 import { Peer } from './peer.ts';
+import { reviewTools } from './review/tools.ts';
 import { createServices, type Services } from './services.ts';
 import { forgetOldBlanks } from './sessions/create.ts';
 import { listen, sameSecret } from './socket.ts';
@@ -51,7 +52,7 @@ async function main(folder: string): Promise<void> {
   if (!lock) process.exit(HUB_EXIT.anotherRuns);
   const services = createServices(folder);
   const { conversations, changes, places, db } = services;
-  services.tools.tools = [spawnTool(services), markerTool(services)];
+  services.tools.tools = [spawnTool(services), markerTool(services), ...reviewTools(services)];
   conversations.recover();
   services.launcher.settleLeftovers();
   forgetOldBlanks(services);
@@ -61,7 +62,7 @@ async function main(folder: string): Promise<void> {
     ending ??= (async () => {
       listening.close();
       await conversations.releaseAll();
-      await places.dispose();
+      await Promise.all([services.indexing.dispose(), places.dispose()]);
       db.close();
       lock.close();
       log('Stopped');
@@ -73,6 +74,8 @@ async function main(folder: string): Promise<void> {
   setInterval(() => [...services.windows].slice(-1).forEach((peer) => warnOfExpiry(services, peer).catch(logError)), EXPIRY_CHECK_MS);
   const announceRecords = throttled(500, () => lifetime.peers.forEach((peer) => peer.tell.recordsChanged()));
   changes.on('records', announceRecords).on('discovered', announceRecords);
+  // A thread is read once its transaction has ended, which may yet undo it.
+  changes.on('thread', (id) => setImmediate(() => lifetime.peers.forEach((peer) => peer.tell.threadChanged(id, services.threads.find(id) ?? null))));
   process.on('SIGTERM', end).on('SIGINT', end);
   // A fault in one request must not end every agent's turn.
   process.on('uncaughtException', logError).on('unhandledRejection', logError);

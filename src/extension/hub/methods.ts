@@ -8,6 +8,8 @@ import { warnOfExpiry } from './markers/expiry.ts';
 import { markerPrompt } from './markers/prompts.ts';
 import type { Peer } from './peer.ts';
 import { go } from './returning/returns.ts';
+import { reviewMethods } from './review/methods.ts';
+import { search } from './search/search.ts';
 import type { Services } from './services.ts';
 import { createSession, draftEntry, loadLists, modelsOf } from './sessions/create.ts';
 import type { Entry } from './sessions/entry.ts';
@@ -46,11 +48,13 @@ export function methodsFor(services: Services, peer: Peer): WindowFacing {
   }
 
   return {
+    ...reviewMethods(services, peer),
+    search: (query) => search(services, query),
     setContext,
     async attach(context) {
       await setContext(context);
       await feed.subscribe(peer.onList);
-      places.swept().then(() => conversations.reconcile()).then(() => warnOfExpiry(services, peer)).catch(logError);
+      places.swept().then(() => conversations.reconcile()).then(() => Promise.all([warnOfExpiry(services, peer), services.indexing.start()])).catch(logError);
       return db.notices.splice(0);
     },
     settled: () => places.swept().then(() => feed.flush()),

@@ -6,6 +6,9 @@ import { Attention } from './fleet/attention.ts';
 import { Links } from './links/links.ts';
 import { Markers } from './markers/markers.ts';
 import type { Peer } from './peer.ts';
+import { watchOverlaps } from './review/overlaps.ts';
+import { Threads } from './review/threads.ts';
+import { Indexing } from './search/indexing.ts';
 import { AgentLists } from './sessions/agentLists.ts';
 import { Conversations, type ConversationServices } from './sessions/conversations.ts';
 import { Daemons } from './sessions/daemons.ts';
@@ -34,6 +37,7 @@ export interface Services extends ConversationServices {
   attention: Attention;
   feed: ListFeed;
   history: History;
+  indexing: Indexing;
   removal: Removal;
   markers: Markers;
   links: Links;
@@ -48,19 +52,22 @@ export function createServices(folder: string): Services {
   const tools = new Tools();
   const records = new RecordStore(db, changes);
   const list = new SessionList(db, records, changes);
-  const places = new Places({ indexFolder: path.join(folder, 'index'), edition: `${BUILD.version} ${BUILD.builtAt}` }, list, changes);
+  const workerData = { indexFolder: path.join(folder, 'index'), edition: `${BUILD.version} ${BUILD.builtAt}` };
+  const places = new Places(workerData, list, changes);
   const trust = new Trust(db);
   const launcher = new Launcher(list, places, agents, trust, tools);
-  const core = { db, changes, list, places, records, launcher, prompts: new Prompts(db, changes), lists: new AgentLists(db) };
+  const core = { db, changes, list, places, records, launcher, threads: new Threads(db, changes), prompts: new Prompts(db, changes), lists: new AgentLists(db) };
   const conversations = new Conversations(core);
   const rows = new Rows(core, conversations);
   const history = new History(list, places, conversations);
+  watchOverlaps(core, rows);
   return {
     ...core, folder, windows, agents, trust, tools, conversations, rows, history,
     daemons: new Daemons(core, agents, conversations),
     // Before the feed, so that a turn that finishes in view is never listed as unseen.
     attention: new Attention(core, rows, conversations, windows),
     feed: new ListFeed(core, rows, agents),
+    indexing: new Indexing(core, workerData),
     removal: new Removal(core, rows),
     markers: new Markers(list, records, history, conversations),
     links: new Links(list, records, history, rows),

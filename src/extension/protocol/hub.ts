@@ -5,7 +5,9 @@ import type { Option } from './live.ts';
 import type { MarkerUse, PlacedMarker } from './markers.ts';
 import type { Message } from './message.ts';
 import type { PendingRequest } from './requests.ts';
+import type { LineRange, PlacedThread, ReviewRequest, SessionEdit, ThreadStatus } from './review.ts';
 import type { Remote } from './rpc.ts';
+import type { SearchResults } from './search.ts';
 import type { AgentInfo, Coverage, Outcome, SessionRow, Verb } from './session.ts';
 import type { Update } from './view.ts';
 
@@ -84,7 +86,27 @@ export interface Manner {
   unattended?: boolean;
 }
 
-export interface HubMethods {
+export interface ReviewMethods {
+  startReview(request: ReviewRequest, manner?: Manner): SessionRow;
+  revisions(workdir: string, which: 'branches' | 'commits'): Option[];
+  allThreads(): PlacedThread[];
+  /** `path` is relative to the session's folder. */
+  sessionThreads(key: string): (PlacedThread & { path: string })[];
+  /** The text that a thread began on. */
+  threadText(hash: string): string;
+  /** `text` is the editor's, which may not be saved. */
+  addThread(file: string, text: string, range: LineRange, body: string): void;
+  replyToThread(id: string, body: string): void;
+  setThreadStatus(id: string, status: ThreadStatus): void;
+  deleteThread(id: string): void;
+  moveThreads(from: string, to: string): void;
+  /** Returns the prompt that gives these threads to a session. */
+  handThreads(key: string, ids: string[]): string;
+  sessionEdits(key: string, markerId?: string): SessionEdit[];
+  fileEditors(file: string): { complete: boolean; edits: { sessionKey: string; messageId: string; at: number }[] };
+}
+
+export interface HubMethods extends ReviewMethods {
   hello(secret: string): Build;
   /** Makes way for a newer hub: once no turn is running, or at once. */
   retire(now: boolean): void;
@@ -112,6 +134,7 @@ export interface HubMethods {
   go(key: string, verb: Verb, manner?: Manner): Outcome;
   setPresence(presence: Presence): void;
   messages(key: string, page: { from?: number; count?: number }): { total: number; messages: Message[] };
+  search(query: string): SearchResults;
   request(key: string, requestId: string): PendingRequest;
   subagentKey(key: string, nativeId: string): string;
 
@@ -141,6 +164,8 @@ export interface WindowMethods {
   listChanged(change: ListChange): void;
   viewUpdated(update: Update): void;
   recordsChanged(): void;
+  /** Null means that it was deleted. */
+  threadChanged(id: string, thread: PlacedThread | null): void;
   retiring(): void;
   confirmTrust(folder: string): boolean;
   /** Shows the terminal whose shell is one of `pids`. Null if this window has none. */

@@ -49,10 +49,12 @@ export const sessionIntents = {
   retryCard: z.object({ id }),
   /** The final answer of the session that a card links to. */
   cardAnswer: z.object({ id }),
+  /** The prompt that gives review threads to this session. */
+  useFindings: z.object({ ids: z.array(id).min(1).max(1000) }),
 };
 
 const PAGE_ACTIONS = [
-  'sessionActions', 'exportMarkers', 'markerActions', 'fork', 'handOff', 'return', 'continueInMuster', 'continueInTerminal', 'checkAgain',
+  'sessionActions', 'exportMarkers', 'markerActions', 'fork', 'handOff', 'return', 'continueInMuster', 'continueInTerminal', 'checkAgain', 'openThread',
 ] as const;
 
 /** Carried out by the window that shows the page. */
@@ -64,6 +66,7 @@ export const windowIntents = {
   openReference: z.object({ path: z.string().max(4096), line: z.int().min(1).optional(), column: z.int().min(1).optional() }),
   openLink: z.object({ url: z.url({ protocol: /^(https?|mailto)$/ }) }),
   openDiff: z.object({ messageId: id.optional(), requestId: id.optional(), linkedKey: id.optional(), index: z.int().min(0) }),
+  revertHunk: z.object({ messageId: id, index: z.int().min(0), hunk: z.int().min(0) }),
   openOutput: z.object({ messageId: id }),
   openSession: z.object({ key: id, beside: z.boolean().optional() }),
   openSubagent: z.object({ id }),
@@ -71,7 +74,7 @@ export const windowIntents = {
   copy: z.object({ text: z.string() }),
   dropSessions: z.object({ uris: z.array(z.string().max(4096)).max(500), afterId: id.optional() }),
   /** One of Muster's commands, on this session. */
-  run: z.object({ action: z.enum(PAGE_ACTIONS), messageId: id.optional(), markerId: id.optional() }),
+  run: z.object({ action: z.enum(PAGE_ACTIONS), messageId: id.optional(), markerId: id.optional(), threadId: id.optional() }),
 };
 
 interface Results {
@@ -80,6 +83,7 @@ interface Results {
   /** Anything that the person should know about a command of Muster's. */
   send: string | void;
   cardAnswer: string;
+  useFindings: string;
   earlierPrompt: string | null;
   find: Findings;
   createMarker: Marker;

@@ -9,6 +9,8 @@ export const LIMITS = {
   titleCharacters: 200,
   markerNameCharacters: 200,
   markerNoteCharacters: 10_000,
+  commentCharacters: 20_000,
+  commentedFileBytes: 4 * MB,
   spawnedRunning: 4,
   spawnDepth: 3,
   recordBytes: 64 * MB,

@@ -1,3 +1,4 @@
+import type { Finding } from './review.ts';
 import type { SessionRow } from './session.ts';
 
 /** The historical record of a link. Everything live comes from the session list. */
@@ -21,4 +22,6 @@ export interface PlacedCard extends LinkCard {
   position?: number | null;
   /** Absent when the session is gone. */
   target?: SessionRow;
+  /** The open findings that the session has made. */
+  findings?: Finding[];
 }

@@ -1,4 +1,5 @@
 import type { PendingRequest } from './requests.ts';
+import type { ReviewState } from './review.ts';
 
 /** "<agent>:<the agent's own id>", plus "@<host>" on another machine. */
 export type SessionId = string;
@@ -85,6 +86,9 @@ export interface SessionRow {
   origin?: { type: Origin; key?: string };
   /** The keys of the sessions that it was handed off or forked from, nearest first. */
   predecessors?: string[];
+  review?: ReviewState;
+  /** Files that another running session has edited too. */
+  overlaps?: { path: string; key: string; title: string }[];
   /** Its last turn ended with an answer. */
   finished?: boolean;
   /** It has prompts that wait for the person. */

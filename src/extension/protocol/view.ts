@@ -3,6 +3,7 @@ import type { LiveStatus, Prompt, QueuedPrompt } from './live.ts';
 import type { PlacedMarker } from './markers.ts';
 import type { Message } from './message.ts';
 import type { PendingRequest } from './requests.ts';
+import type { Finding } from './review.ts';
 import type { AgentInfo, SessionRow } from './session.ts';
 
 /** What lies in one stretch of the overview rail, as bits. */
@@ -44,6 +45,7 @@ export interface ViewFields extends LiveStatus {
   progress: Record<string, string>;
   markers: PlacedMarker[];
   cards: PlacedCard[];
+  findings: Finding[];
   predecessors: Pick<SessionRow, 'key' | 'title' | 'agent'>[];
   /** Rises with every change of a marker or a card. */
   revision: number;

@@ -10,7 +10,7 @@ const viewer = Object.assign(new MarkdownIt({ html: true }), { validateLink: () 
 
 /** Markdown as it is, unless a viewer would act on any of it or it would run on into what follows. Then it is shown as source. */
 export function defanged(markdown: string): string {
-  const env: { references?: object } = {};
+  const env: Parameters<typeof viewer.parse>[1] = {};
   const blocks = viewer.parse(`${markdown}\n\nend`, env);
   const acts = blocks.flatMap((token) => [token, ...(token.children ?? [])]).some((token) =>
     token.type.startsWith('html_') || token.type === 'image' || (token.type === 'link_open' && !/^(https?:\/\/|[\w./-]+(:\d+|#L\d+)?$)/.test(String(token.attrGet('href')))));

@@ -1,14 +1,16 @@
 import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
 import type { Args } from '../../extension/protocol/intents.ts';
 import type { Answer } from '../../extension/protocol/requests.ts';
 import { Button } from '../controls/Button.tsx';
 import { Icon, IconButton } from '../controls/Icon.tsx';
+import { Findings } from './cards/Findings.tsx';
 import { Composer } from './composer/Composer.tsx';
 import { focusComposer } from './composer/draft.ts';
 import { Queue, Tasks } from './composer/Queue.tsx';
 import { ask, notice, showError, tell } from './host.ts';
 import { RequestCard } from './requests/RequestCard.tsx';
-import { offline, view } from './state.ts';
+import { agent, offline, view } from './state.ts';
 
 function Requests(): JSX.Element | null {
   const [request, ...later] = view.requests.value;
@@ -34,6 +36,33 @@ function Problem(): JSX.Element | null {
       {problem.reason === 'error' && view.session.value.id && !view.session.value.host && <Button title="Carry on with another agent" onClick={() => tell('run', { action: 'handOff' })}>Hand Off…</Button>}
       <IconButton icon="close" label="Dismiss" onClick={() => tell('dismissProblem', {})} />
     </div>
+  );
+}
+
+function Review(): JSX.Element | null {
+  const [open, setOpen] = useState(false);
+  const { review } = view.session.value;
+  if (!review) return null;
+  return (
+    <section class="tray" aria-label="Review">
+      <Findings review={review} findings={view.findings.value.filter(({ status }) => status === 'open')} open={open} onToggle={() => setOpen(!open)} />
+      {review.state === 'running' && agent.value.lacks.readOnly && <div class="tray-title">{agent.value.lacks.readOnly}</div>}
+    </section>
+  );
+}
+
+function Overlaps(): JSX.Element {
+  const others = [...Map.groupBy(view.session.value.overlaps ?? [], ({ key }) => key)];
+  return (
+    <>
+      {others.map(([key, files]) => (
+        <div key={key} class="aside line" role="note">
+          <Icon name="warning" />
+          <button type="button" class="link-button ellipsis" onClick={() => tell('openSession', { key })}>{files[0]?.title}</button>
+          <span class="ellipsis grow">has also edited {files.map(({ path }) => path).join(', ')}</span>
+        </div>
+      ))}
+    </>
   );
 }
 
@@ -88,7 +117,9 @@ export function Dock(): JSX.Element {
           <Problem />
           <Queue />
           <Tasks />
+          <Review />
         </div>
+        <Overlaps />
         <Notices />
         {readOnly ? <ReadOnly reason={readOnly} /> : <Composer />}
       </div>

@@ -112,6 +112,8 @@ export interface AgentSession {
 
 export interface Agent {
   info: AgentInfo;
+  /** The values of its controls that make it read-only. */
+  readOnly: Record<string, string>;
   /** The folder of the agent's transcripts in this environment. */
   home(env: Environment['env']): string;
   /** Resolves only once the agent is seen to hold the right conversation, and otherwise leaves nothing running. */

@@ -3,6 +3,7 @@ import { RAIL, RAIL_BUCKETS } from '../../protocol/view.ts';
 import type { Decoded, Piece } from './format.ts';
 
 const NONE = -1;
+const EDIT = 32;
 const COMPACTION = 64;
 const HIDDEN = 128;
 export const GAP_PREFIX = 'gap:';
@@ -37,7 +38,7 @@ function flagsOf(part: Partial<Message>): number {
   if (part.kind === 'compaction') return COMPACTION;
   if (!('status' in part)) return 0;
   const asked = part.asked || part.status === 'denied' || part.tool === 'question' || part.tool === 'plan';
-  return (asked ? RAIL.request : 0) | (part.status === 'failed' ? RAIL.error : 0);
+  return (part.edits ? EDIT : 0) | (asked ? RAIL.request : 0) | (part.status === 'failed' ? RAIL.error : 0);
 }
 
 /** The ids, kinds and offsets of a transcript's messages, and which of them are on the active branch. */
@@ -80,6 +81,11 @@ export class Outline {
     return position === NONE ? undefined : position;
   }
 
+  /** The numbers of the messages that edit files, from a position on. */
+  editsFrom(position: number): number[] {
+    return this.branch.slice(position).filter((number) => this.data.flags[number]! & EDIT);
+  }
+
   /** The position of the last compaction, or 0 if there is none. */
   get lastCompaction(): number {
     return Math.max(0, this.branch.findLastIndex((number) => this.data.flags[number] === COMPACTION));
@@ -90,7 +96,7 @@ export class Outline {
     if (computed.rail) return computed.rail;
     const { branch } = computed;
     const rail = Array.from({ length: Math.min(RAIL_BUCKETS, branch.length) }, () => 0);
-    branch.forEach((number, position) => (rail[Math.floor((position * rail.length) / branch.length)]! |= this.data.flags[number]! & ~COMPACTION));
+    branch.forEach((number, position) => (rail[Math.floor((position * rail.length) / branch.length)]! |= this.data.flags[number]! & ~(COMPACTION | EDIT)));
     return (computed.rail = rail);
   }
 

@@ -7,6 +7,7 @@ export interface Project {
   project: string;
   /** The linked worktree that the folder is in. */
   worktree?: string;
+  realWorkdir?: string;
 }
 
 const textOf = (file: string): Promise<string | undefined> => fs.readFile(file, 'utf8').then((text) => text.trim(), () => undefined);
@@ -35,9 +36,9 @@ export async function projectOf(workdir: string): Promise<Project> {
     // Codex's sandbox can leave an empty .git in any folder that it may write to.
     if (!git || (git.isDirectory() && !(await textOf(path.join(folder, '.git', 'HEAD'))))) continue;
     const repository = git.isFile() ? await repositoryOf(folder) : undefined;
-    return repository ? { project: repository, worktree: folder } : { project: folder };
+    return repository ? { project: repository, worktree: folder, realWorkdir: real } : { project: folder, realWorkdir: real };
   }
-  return { project: real };
+  return { project: real, realWorkdir: real };
 }
 
 export function isInside(folder: string, file: string): boolean {

@@ -2,6 +2,7 @@ import type { Local } from '../../protocol/rpc.ts';
 import { RAIL } from '../../protocol/view.ts';
 import { filesOf } from '../agents/files.ts';
 import { localMachine } from '../processes/localMachine.ts';
+import type { IndexLookup } from '../search/lookup.ts';
 import type { OutlineCache } from './outlineCache.ts';
 import { WatchedPlace } from './place.ts';
 import { type Project, projectOf } from './projects.ts';
@@ -13,7 +14,7 @@ const OPEN_TRANSCRIPTS = 60;
 const IDLE_TRANSCRIPT_MS = 10 * 60_000;
 
 /** The reader worker's side: every place under watch, and the transcripts that were read lately. */
-export function createReader(events: ReaderEvents, cache: OutlineCache): Local<ReaderMethods> {
+export function createReader(events: ReaderEvents, cache: OutlineCache, index: IndexLookup): Local<ReaderMethods> {
   const machine = localMachine();
   const places = new Map<string, WatchedPlace>();
   const open = new Map<string, { transcript: Transcript; idle: NodeJS.Timeout }>();
@@ -89,6 +90,14 @@ export function createReader(events: ReaderEvents, cache: OutlineCache): Local<R
       const { ids, flags } = outline.data;
       return outline.branch.slice(id ? (outline.positionOf(id) ?? Infinity) : 0).filter((number) => flags[number] === RAIL.prompt).map((number) => ids[number]!);
     },
+    async edits(ref, from) {
+      const transcript = transcriptOf(ref);
+      const outline = await transcript.whole();
+      return (await Array.fromAsync(transcript.read(outline, outline.editsFrom(from)))).flatMap((message) => (message.kind === 'tool' && message.status === 'done' ? [message] : []));
+    },
+    segments: (refs) => Promise.all(refs.map(({ place, id }) => placeOf(place).catalog.segments(id).catch(() => []))),
+    search: (query, keys) => index.search(query, keys),
+    indexedEdits: (which) => index.edits(which),
     lastCompaction: async (ref) => (await transcriptOf(ref).whole()).lastCompaction,
     find(ref, query) {
       const mine = ++latestFind;

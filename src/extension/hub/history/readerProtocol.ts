@@ -1,9 +1,12 @@
 // The contract between the hub's main thread and the worker that reads agents' files.
 import type { Findings } from '../../protocol/intents.ts';
-import type { Message } from '../../protocol/message.ts';
+import type { Message, ToolMessage } from '../../protocol/message.ts';
+import type { Hit, Query } from '../../protocol/search.ts';
 import type { Extent } from '../../protocol/view.ts';
 import type { Liveness } from '../processes/liveness.ts';
+import type { FileEditor, IndexLookup } from '../search/lookup.ts';
 import type { CatalogListener, Found } from './catalog.ts';
+import type { Segment } from './format.ts';
 import type { Project } from './projects.ts';
 
 /** One agent's folder on one machine. */
@@ -65,6 +68,11 @@ export interface ReaderMethods {
   message(ref: TranscriptRef, id: string): Message | null;
   /** The ids of the prompts from a message onwards, or of all. */
   promptsFrom(ref: TranscriptRef, id?: string): string[];
+  /** The calls that edited files, from a position on. */
+  edits(ref: TranscriptRef, from: number): ToolMessage[];
+  segments(refs: TranscriptRef[]): Segment[][];
+  search(query: Query, keys: string[] | undefined): Hit[];
+  indexedEdits(which: Parameters<IndexLookup['edits']>[0]): FileEditor[];
   lastCompaction(ref: TranscriptRef): number;
   find(ref: TranscriptRef, query: string): Findings;
 }

@@ -11,6 +11,7 @@ export const PREVIEW_LENGTH = 160;
 
 /** What the list shows of a conversation, from the two ends of its transcript. */
 export interface Summary extends Facts {
+  firstMessageId?: string;
   firstPrompt?: string;
   /** The opening slash command, which titles a conversation only until there is a real prompt. */
   firstCommand?: string;
@@ -49,6 +50,7 @@ function fold(summary: Summary, { facts = {}, pieces = [], at }: Decoded): void 
   for (const piece of pieces) {
     if (!('message' in piece)) continue;
     const { message } = piece;
+    summary.firstMessageId ??= message.id;
     summary.updatedAt = time ?? summary.updatedAt;
     summary.preview = previewOf(message) ?? summary.preview;
     if (message.kind !== 'user') continue;

@@ -1,5 +1,6 @@
 import type { Changes } from '../changes.ts';
 import { logError } from '../log.ts';
+import type { Threads } from '../review/threads.ts';
 import type { Database } from '../store/database.ts';
 import type { RecordStore } from '../store/records.ts';
 import type { AgentLists } from './agentLists.ts';
@@ -15,6 +16,7 @@ export interface ConversationServices {
   list: SessionList;
   places: Places;
   records: RecordStore;
+  threads: Threads;
   prompts: Prompts;
   lists: AgentLists;
   launcher: Launcher;

@@ -12,6 +12,8 @@ export interface Entry {
   host?: string;
   place?: string;
   workdir: string;
+  /** The same, with symlinks resolved. */
+  realWorkdir?: string;
   project: string;
   worktree?: string;
   createdAt: number;
@@ -36,6 +38,8 @@ export interface Entry {
   origin?: { type: Origin; owner: string };
   /** Until it has a transcript of its own, each launch forks this again. */
   forkOf?: { id: string; messageId: string };
+  /** It was started as a review. `refused` means that Muster turned down one of its findings. */
+  review?: { completed?: boolean; refused?: boolean };
   /** Recorded before a launch, and cleared by its outcome or, after a crash, by evidence. */
   attempt?: { until: number };
   /** The values that the person chose, by control id. */

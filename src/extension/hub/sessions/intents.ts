@@ -2,15 +2,15 @@ import { musterCommand, terminalOnly } from '../../protocol/commands.ts';
 import type { Handlers, SessionIntent } from '../../protocol/intents.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import type { Prompt } from '../../protocol/live.ts';
+import { handThreads } from '../review/methods.ts';
 import type { Services } from '../services.ts';
 import { runCommand } from './commands.ts';
 import type { Conversation } from './conversation.ts';
 import { checkedTitle, checkPrompt, loadLists } from './create.ts';
 import { previewRewind, resend } from './rewind.ts';
 import type { Caller } from './trust.ts';
+import { CONTINUE } from './turns.ts';
 import { readOnlyReason } from './viewFields.ts';
-
-const CONTINUE = 'Continue from where you left off.';
 
 export interface Acting {
   services: Services;
@@ -91,5 +91,6 @@ export const sessionHandlers: Handlers<SessionIntent, Acting> = {
   removeCard: ({ services, key }, { id }) => services.links.remove(key, id),
   answerCard: ({ services: { conversations, links }, key }, { id, requestId, answer }) => conversations.of(links.targetKey(key, id)).answer(requestId, answer),
   retryCard: ({ services: { conversations, links }, key, caller }, { id }) => conversations.of(links.targetKey(key, id)).turns.resume(caller),
+  useFindings: ({ services, key }, { ids }) => handThreads(services, key, ids),
   cardAnswer: ({ services, key }, { id }) => services.links.finalAnswer(key, id),
 };

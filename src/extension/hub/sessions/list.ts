@@ -90,6 +90,7 @@ export class SessionList {
       if (twin) this.delete(twin.key);
       const bound = this.update(key, { nativeId, place, ours: true, summary: twin?.summary, stamp: twin?.stamp });
       this.records.rebind(ownerOf(entry), ownerOf(bound));
+      this.changes.emit('rebound', ownerOf(entry), ownerOf(bound));
       for (const { key: each, origin } of this.startedFrom(ownerOf(entry))) this.update(each, { origin: origin && { ...origin, owner: ownerOf(bound) } });
     });
     this.changes.emit('transcript', key);
@@ -101,13 +102,14 @@ export class SessionList {
    */
   continueAs(key: string, nativeId: string): void {
     const old = this.get(key);
-    const { agent, place = '', workdir, project, worktree, chosen, turnStartedAt, origin } = old;
+    const { agent, place = '', workdir, realWorkdir, project, worktree, chosen, turnStartedAt, origin } = old;
     this.db.transaction(() => {
       if (old.summary || old.opening) {
         // A spawned session does not escape its depth by clearing.
-        const kept = { key, agent, workdir, project, worktree, chosen, turnStartedAt, origin: origin?.type === 'spawn' ? origin : undefined };
+        const kept = { key, agent, workdir, realWorkdir, project, worktree, chosen, turnStartedAt, origin: origin?.type === 'spawn' ? origin : undefined };
         this.put({ ...kept, createdAt: Date.now(), observedAt: Date.now() });
-        this.put({ ...old, key: nanoid(), turnStartedAt: undefined, continuedIn: `${agent}:${nativeId}` });
+        const moved = this.put({ ...old, key: nanoid(), turnStartedAt: undefined, continuedIn: `${agent}:${nativeId}` });
+        this.changes.emit('transcript', moved.key);
       }
       this.bind(key, nativeId, place);
     });
@@ -118,7 +120,7 @@ export class SessionList {
     const { agent, host } = place;
     let discovered = false;
     this.db.transaction(() => {
-      for (const { id, stamp, summary: fresh, modifiedAt, project, worktree } of batch) {
+      for (const { id, stamp, summary: fresh, modifiedAt, project, worktree, realWorkdir } of batch) {
         const known = this.byNativeId(place, id);
         const fullId = idOf({ key: '', agent, nativeId: id, host });
         if (!known && (fresh.updatedAt ?? 0) <= (this.removed.get(fullId)?.at ?? -1)) continue;
@@ -131,7 +133,7 @@ export class SessionList {
         const seen = { place: placeId(place), observedAt: Date.now(), missing: undefined, summary, stamp, modifiedAt };
         // A deleted worktree no longer says which repository it belonged to.
         const folder = known?.worktree && !worktree ? known : { project, worktree };
-        this.put({ ...known, ...seen, key, agent, host, nativeId: id, createdAt, workdir: fresh.workdir, project: folder.project, worktree: folder.worktree });
+        this.put({ ...known, ...seen, key, agent, host, nativeId: id, createdAt, workdir: fresh.workdir, realWorkdir, project: folder.project, worktree: folder.worktree });
         this.changes.emit('transcript', key);
       }
     });

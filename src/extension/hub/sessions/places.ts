@@ -55,6 +55,11 @@ export class Places {
     return this.watched.has(place ?? '');
   }
 
+  /** Whether a place's conversations are in files that the indexer can read. */
+  hasFiles(place: string | undefined): boolean {
+    return this.has(place) && !this.placeOf(place)?.host;
+  }
+
   coverage(): Coverage[] {
     return [...this.watched.values()].map(({ coverage }) => coverage);
   }

@@ -1,5 +1,6 @@
 import { defined } from '../../protocol/json.ts';
 import type { SessionRow } from '../../protocol/session.ts';
+import { reviewState } from '../review/findings.ts';
 import { Table } from '../store/database.ts';
 import type { Conversations, ConversationServices } from './conversations.ts';
 import { type Entry, idOf, ownerOf, titleOf } from './entry.ts';
@@ -7,6 +8,7 @@ import { type Facts, factsOf, isScripted, type Observations, subagentFacts } fro
 
 /** A session as windows see it, put together from the stored entry and all that is live. */
 export class Rows {
+  overlaps = new Map<string, SessionRow['overlaps']>();
   private readonly watchingSince: number;
 
   constructor(private readonly services: ConversationServices, private readonly conversations: Conversations) {
@@ -15,6 +17,7 @@ export class Rows {
     this.watchingSince = state.get('first run') ?? Date.now();
     if (!state.get('first run')) state.set('first run', this.watchingSince);
     changes.on('records', (owner) => list.owned(owner).forEach(({ key }) => changes.emit('session', key)));
+    changes.on('thread', (_, owners) => owners.flatMap((owner) => list.owned(owner)).forEach(({ key }) => changes.emit('session', key)));
     changes.on('session', (key) => {
       const entry = list.find(key);
       for (const child of entry && !entry.summary?.parentId ? list.children(entry) : []) if (child.summary?.turn === 'open') changes.emit('session', child.key);
@@ -84,6 +87,8 @@ export class Rows {
       continuedIn: entry.continuedIn && list.owned(entry.continuedIn)[0]?.key,
       origin: origin ? { type: origin.type, key: list.owned(origin.owner)[0]?.key } : this.forkedFrom(entry),
       predecessors: this.predecessors(entry),
+      review: reviewState(entry, this.services.threads.of(owner), !!conversation?.busy),
+      overlaps: this.overlaps.get(key),
       finished: (summary?.turn === 'finished' && facts.activity.value === 'idle') || undefined,
       stalled: prompts.queue(key).some(({ held }) => held) || undefined,
       markers: markers.length,

@@ -11,6 +11,8 @@ import { refOf } from './entry.ts';
 import type { Caller } from './trust.ts';
 import { whereIs } from './whereabouts.ts';
 
+export const CONTINUE = 'Continue from where you left off.';
+
 interface Placement {
   first?: boolean;
   /** The prompt was the draft, which is now spent. */
@@ -126,9 +128,14 @@ export class Turns {
   }
 
   ended(end: TurnEnd): void {
-    const { prompts } = this.services;
+    const { prompts, list } = this.services;
     const { prompt, hasOutput } = this.turn ?? {};
-    if (end.outcome === 'finished' && prompt) prompts.remove(this.key, prompt.id);
+    if (end.outcome === 'finished' && prompt) {
+      prompts.remove(this.key, prompt.id);
+      // A review is complete once its own prompt has run to the end, or has been continued to it.
+      const { review, opening } = list.get(this.key);
+      if (review && (prompt.text === CONTINUE || plainLine(prompt.text, TITLE_LENGTH) === opening)) list.update(this.key, { review: { ...review, completed: true } });
+    }
     if (end.outcome === 'failed' && prompt && !hasOutput) {
       // Nothing came of it, so it waits to be tried again.
       const failed = !prompts.queue(this.key).some(({ id }) => id === prompt.id);

@@ -1,9 +1,11 @@
 import type { Control } from '../../protocol/live.ts';
+import type { Finding } from '../../protocol/review.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import type { ViewFields } from '../../protocol/view.ts';
 import type { Placer } from '../markers/markers.ts';
+import { findingsOf } from '../review/findings.ts';
 import type { Services } from '../services.ts';
-import { type Entry, titleOf } from './entry.ts';
+import { type Entry, ownerOf, titleOf } from './entry.ts';
 
 /** Why nothing can be typed into a session, if nothing can. */
 export function readOnlyReason({ host, parent, owner, process }: SessionRow): string | null {
@@ -23,6 +25,7 @@ export function viewFields(services: Services, entry: Entry, loaded: Pick<ViewFi
   const { agent, status, requests, turns, overlay, inForce } = services.conversations.of(entry.key);
   const session = rows.of(entry);
   const draft = prompts.draft(entry.key);
+  const findings = (of: Entry): Finding[] => findingsOf(of, services.threads.of(ownerOf(of)));
   const known = lists.of(entry.agent);
   const parent = entry.summary?.parentId ? services.list.byNativeId(entry, entry.summary.parentId) : undefined;
   return {
@@ -40,7 +43,11 @@ export function viewFields(services: Services, entry: Entry, loaded: Pick<ViewFi
     readOnly: readOnlyReason(session),
     progress: overlay.progress,
     markers: markers.placed(entry, place),
-    cards: links.placed(entry, place),
+    cards: links.placed(entry, place).map((card) => {
+      const open = card.target?.review && findings(services.list.get(card.target.key)).filter(({ status }) => status === 'open');
+      return open ? { ...card, findings: open } : card;
+    }),
+    findings: findings(entry),
     predecessors: [...(session.predecessors ?? []).map((key) => services.list.get(key)), parent ?? []].flat().map((each) => ({ key: each.key, agent: each.agent, title: titleOf(each) })),
     revision: records.revision,
   };

@@ -10,6 +10,8 @@ export async function pickSessionAction({ store }: Parts, session: SessionRow): 
   const actions: [command: string, label: string, applies: unknown, whyNot?: string][] = [
     ['rename', 'Rename…', true],
     ['export', 'Export as Markdown', id],
+    ['showChanges', 'Show Changed Files', id],
+    ['reviewChanges', 'Review Changes', !host],
     ['linkSession', 'Link Session Here', true],
     ['fork', 'Fork', id && local, lacks.fork],
     ['handOff', 'Hand Off to Another Agent…', id && !host],

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { Handlers, WindowIntent } from '../../protocol/intents.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import type { Parts } from '../parts.ts';
+import { revertHunk } from '../review/revert.ts';
 import { linkSessions } from './drop.ts';
 import { completeFile, openReference } from './files.ts';
 import type { Tab } from './tab.ts';
@@ -29,6 +30,12 @@ export const windowHandlers: Handlers<WindowIntent, Context> = {
     const edit = call && 'edits' in call ? call.edits?.[index] : undefined;
     if (!edit) throw new Error('That call changed no such file.');
     await documents.showEdit(session, edit, !!call && 'status' in call && call.status === 'done');
+  },
+  async revertHunk(context, { messageId, index, hunk }) {
+    const message = await context.hub.call.act(context.tab.key, 'message', { id: messageId });
+    const edit = message.kind === 'tool' && message.status === 'done' ? message.edits?.[index] : undefined;
+    if (!edit) throw new Error('That call changed no such file.');
+    await revertHunk(sessionOf(context), edit, hunk);
   },
   async openOutput({ hub, tab, documents }, { messageId }) {
     const message = await hub.call.act(tab.key, 'message', { id: messageId });

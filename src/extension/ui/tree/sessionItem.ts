@@ -1,5 +1,6 @@
 import os from 'node:os';
 import * as vscode from 'vscode';
+import { reviewLabel } from '../../protocol/review.ts';
 import type { Fact, SessionRow } from '../../protocol/session.ts';
 import { STALE_MS, type Status, statusLabel, statusOf } from '../../protocol/status.ts';
 import { age, ago, baseName, count } from '../../protocol/text.ts';
@@ -61,6 +62,8 @@ export function sessionItem(row: SessionRow, store: SessionStore, ambiguous: boo
     now - row.observedAt > STALE_MS && 'stale',
     row.pinned && 'pinned',
     row.markers > 0 && count(row.markers, 'marker'),
+    row.overlaps && `also edited elsewhere: ${baseName(row.overlaps[0]?.path ?? '')}`,
+    row.review && reviewLabel(row.review),
     row.continuedIn ? 'continued after /clear' : (row.wait?.text ?? row.preview),
   ].filter(Boolean).join(' · ');
   item.iconPath = agentIcon(row, store);

@@ -12,6 +12,8 @@ import { insertText } from '../composer/draft.ts';
 import { ask, showError, tell } from '../host.ts';
 import { RequestCard } from '../requests/RequestCard.tsx';
 import { agentNamed, view } from '../state.ts';
+import { toggle, toggled } from '../transcript/navigation.ts';
+import { Findings } from './Findings.tsx';
 
 /** The card that was last revealed. */
 export const revealed = signal<string | null>(null);
@@ -30,12 +32,13 @@ function Offer({ id, target, asking, onAsk }: { id: string; target: SessionRow; 
 const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): JSX.Element => {
   const { id, target } = card;
   const [flipped, setFlipped] = useState(false);
+  const listing = !!toggled.value.get(id);
   const { label, icon } = agentNamed(card.agent);
   const title = target?.title ?? card.title;
   const open = (beside: boolean) => () => target && tell('openSession', { key: target.key, beside });
   const request = compact === flipped ? target?.request : undefined;
   const preview = isBlocking(target?.wait) ? target.wait.text : (target?.preview ?? card.detail);
-  const classes = ['card', `card-${target ? statusOf(target) : 'unavailable'}`, revealed.value === id && 'lit', request && 'wide'];
+  const classes = ['card', `card-${target ? statusOf(target) : 'unavailable'}`, revealed.value === id && 'lit', (request ?? (listing && card.findings?.length)) && 'wide'];
   return (
     <section class={classes.filter(Boolean).join(' ')} aria-label={`Linked session: ${title}`} data-card-id={id}>
       <div class="line">
@@ -46,7 +49,10 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
       </div>
       {request && target ? (
         <RequestCard key={request.id} request={request} linkedKey={target.key} onAnswer={(answer) => tell('answerCard', { id, requestId: request.id, answer })} />
+      ) : target?.review && !isBlocking(target.wait) ? (
+        <Findings review={target.review} findings={card.findings ?? []} open={listing} onToggle={() => toggle([[id, !listing]])} />
       ) : <div class="card-preview ellipsis" title={preview}>{preview ?? '\u00a0'}</div>}
+      {target?.review && !request && isBlocking(target.wait) && <Findings review={target.review} findings={card.findings ?? []} open={listing} onToggle={() => toggle([[id, !listing]])} />}
       <div class="line card-foot">
         <span class="ellipsis grow muted" title={card.workdir}>
           {[label, target?.host, baseName(target?.workdir ?? card.workdir), target?.branch, card.position === null && 'its message is gone'].filter(Boolean).join(' · ')}

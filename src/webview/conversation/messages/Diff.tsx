@@ -1,15 +1,16 @@
 import type { JSX } from 'preact';
 import type { FileEdit, Hunk } from '../../../extension/protocol/message.ts';
-import { Icon } from '../../controls/Icon.tsx';
+import { Icon, IconButton } from '../../controls/Icon.tsx';
 import { tell } from '../host.ts';
 import { shortPath } from '../state.ts';
 
 const MOST_LINES = 3000;
 
-function HunkLines({ hunk }: { hunk: Hunk }): JSX.Element {
+function HunkLines({ hunk, onRevert }: { hunk: Hunk; onRevert?(): void }): JSX.Element {
   let [before, after] = [hunk.oldStart, hunk.newStart];
   return (
     <div class="hunk">
+      {onRevert && <IconButton icon="discard" label="Revert This Change" onClick={onRevert} />}
       {hunk.lines.slice(0, MOST_LINES).map((line, index) => {
         const sign = line[0];
         const number = sign === '-' ? before : after;
@@ -31,7 +32,7 @@ function HunkLines({ hunk }: { hunk: Hunk }): JSX.Element {
 const VERBS = { add: 'new file', delete: 'deleted', update: '' };
 
 /** Where an edit is: in a message, or in a request of this session or of one that it links to. */
-export type EditSource = { messageId: string } | { requestId: string; linkedKey?: string };
+export type EditSource = { messageId: string; applied: boolean } | { requestId: string; linkedKey?: string };
 
 export function Diff({ edits, source }: { edits: FileEdit[]; source: EditSource }): JSX.Element {
   return (
@@ -45,7 +46,9 @@ export function Diff({ edits, source }: { edits: FileEdit[]; source: EditSource 
           </div>
           {edit.hunks.length > 0 && (
             <div class="diff-lines scrolls" tabIndex={0} role="group" aria-label={`Changes to ${shortPath(edit.path)}`}>
-              {edit.hunks.map((hunk, at) => <HunkLines key={at} hunk={hunk} />)}
+              {edit.hunks.map((hunk, at) => (
+                <HunkLines key={at} hunk={hunk} onRevert={'applied' in source && source.applied ? () => tell('revertHunk', { messageId: source.messageId, index, hunk: at }) : undefined} />
+              ))}
             </div>
           )}
         </div>

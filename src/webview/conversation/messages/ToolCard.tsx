@@ -4,6 +4,7 @@ import { countLines } from '../../../extension/protocol/edits.ts';
 import type { Todo, ToolCall, ToolKind, ToolMessage } from '../../../extension/protocol/message.ts';
 import { Icon } from '../../controls/Icon.tsx';
 import { Markdown } from '../../markdown/Markdown.tsx';
+import { openThread } from '../cards/Findings.tsx';
 import { markdownActions, tell } from '../host.ts';
 import { inTurn, shortPath, view } from '../state.ts';
 import { toggle, toggled } from '../transcript/navigation.ts';
@@ -78,6 +79,7 @@ export function ToolCard({ message }: { message: ToolMessage }): JSX.Element {
   const progress = useComputed(() => view.progress.value[callId]).value;
   const chosen = useComputed(() => toggled.value.get(id)).value;
   const waiting = useComputed(() => view.requests.value.some((request) => request.callId === callId)).value;
+  const thread = useComputed(() => view.findings.value.find(({ messageIds }) => messageIds.includes(id))).value;
   const working = status === 'running' && (inTurn.value || view.tasks.value.length > 0);
   const showsItself = tool === 'edit' || tool === 'todos' || tool === 'plan' || tool === 'question';
   const open = chosen ?? (status === 'running' ? tool === 'command' && progress !== undefined : status === 'failed' || (status === 'done' && showsItself) || (status === 'denied' && tool === 'plan'));
@@ -87,16 +89,17 @@ export function ToolCard({ message }: { message: ToolMessage }): JSX.Element {
         <button type="button" class="summary" aria-expanded={open} onClick={() => toggle([[id, !open]])}>
           <Icon name={ICONS[tool]} />
           <span class="tool-name">{name}</span>
-          <span class="subject ellipsis">{message.path === text ? shortPath(text) : text.slice(0, 300).trim().replace(/\s*\n\s*/g, ' ↵ ')}</span>
+          <span class="subject ellipsis">{thread ? thread.summary : message.path === text ? shortPath(text) : text.slice(0, 300).trim().replace(/\s*\n\s*/g, ' ↵ ')}</span>
           {tool === 'agent' && progress && <span class="ellipsis muted">{progress}</span>}
           {waiting && status === 'running' ? <span class="outcome denied">Waiting</span> : <Outcome message={message} working={working || progress !== undefined} />}
         </button>
+        {thread && <button type="button" class="link-button" onClick={() => openThread(thread.id)}>{thread.path}:{thread.line}</button>}
         {subagents.map((subagent) => <button key={subagent} type="button" class="link-button" onClick={() => tell('openSubagent', { id: subagent })}>Transcript</button>)}
         {tool === 'agent' && !subagents.length && status === 'running' && <button type="button" class="link-button" onClick={() => tell('openSubagent', { id: callId })}>Transcript</button>}
       </div>
       {open && (
         <div class="tool-body">
-          <CallDetails call={message} source={{ messageId: id }} />
+          <CallDetails call={message} source={{ messageId: id, applied: status === 'done' }} />
           <Result message={message} progress={progress} />
         </div>
       )}

@@ -35,7 +35,10 @@ export function toggle(changes: [id: string, open: boolean][], byPerson = true):
 
 /** Rows that were on screen while the view held still. Folding them later would move what the person is reading. */
 const seenUnfolded = new Set<string>();
-const markedIds = computed(() => new Set(view.markers.value.flatMap(({ messageId, endMessageId }) => [messageId, endMessageId])));
+const markedIds = computed(() => new Set([
+  ...view.markers.value.flatMap(({ messageId, endMessageId }) => [messageId, endMessageId]),
+  ...view.findings.value.flatMap(({ messageIds }) => messageIds),
+]));
 
 export const rows = computed(() => {
   const [extent, marked, open] = [view.extent.value, markedIds.value, toggled.value];

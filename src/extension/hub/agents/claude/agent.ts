@@ -15,6 +15,7 @@ import { ClaudeSession } from './session.ts';
 import { LOGIN_ADVICE } from './stream.ts';
 
 const CONFIRM_MS = 10_000;
+const NO_SANDBOX = 'Plan mode is not a sandbox: commands that you have allowed can still change files.';
 const DEFAULT_RETENTION_DAYS = 30;
 const TERMINAL_COMMANDS = ['login', 'logout', 'permissions', 'resume', 'rewind', 'branch', 'hooks', 'plugin', 'memory', 'theme', 'vim', 'status', 'ide', 'help', 'tasks', 'terminal-setup'];
 
@@ -48,7 +49,8 @@ async function checkLogin(account: Json, program: Program, cwd: string): Promise
 }
 
 export const claude: Agent = {
-  info: { name: 'claude', label: LABEL, icon: 'claude', lacks: {}, terminalCommands: TERMINAL_COMMANDS },
+  info: { name: 'claude', label: LABEL, icon: 'claude', lacks: { readOnly: NO_SANDBOX }, terminalCommands: TERMINAL_COMMANDS },
+  readOnly: { mode: 'plan' },
   home: homeOf,
 
   async start(launch, emit) {

@@ -30,6 +30,7 @@ const homeOf = (env: Record<string, string>): string => path.resolve(env.CODEX_H
 
 export const codex: Agent = {
   info: { name: 'codex', label: LABEL, icon: 'openai', lacks: {}, terminalCommands: TERMINAL_COMMANDS },
+  readOnly: { mode: ':read-only' },
   home: homeOf,
 
   async start(launch, emit) {

@@ -1,0 +1,91 @@
+// Reads what is new in one conversation's files.
+import { hash } from 'node:crypto';
+import { indexable } from '../../protocol/search.ts';
+import { baseName } from '../../protocol/text.ts';
+import type { Decoded, Segment, TranscriptFormat } from '../history/format.ts';
+import { parseRecord, readLines } from '../history/lines.ts';
+import { Outline } from '../history/outline.ts';
+import { type ByteSource, readRange } from '../history/source.ts';
+import type { SessionState } from './indexFile.ts';
+import { wordsOfPiece } from './pieces.ts';
+
+const PROOF_BYTES = 256;
+
+export interface IndexedRecord {
+  segment: number;
+  offset: number;
+  length: number;
+  at: number;
+  text: string;
+  /** The message that the record adds to. */
+  message: string;
+  /** The record alone does not give that id. */
+  storesMessage: boolean;
+  edited: string[];
+}
+
+const nameOf = ({ path }: Segment): string => baseName(path).replace(/\.zst$/, '');
+
+async function proofAt(source: ByteSource, path: string, offset: number): Promise<string> {
+  const start = Math.max(0, offset - PROOF_BYTES);
+  return hash('sha1', await readRange(source, path, start, offset - start), 'base64url');
+}
+
+/** Whether `segments` are the files that `state` has read, with at most more at the end. */
+export async function continues(source: ByteSource, state: SessionState, segments: Segment[]): Promise<boolean> {
+  for (const [index, { name, offset, proof }] of state.segments.entries()) {
+    const segment = segments[index];
+    if (!segment || nameOf(segment) !== name || segment.end < offset || (await proofAt(source, segment.path, offset)) !== proof) return false;
+  }
+  return true;
+}
+
+function recordOf({ pieces = [] }: Decoded, { calls }: SessionState): Pick<IndexedRecord, 'text' | 'message' | 'storesMessage' | 'edited'> | undefined {
+  const found = { text: '', message: '', storesMessage: false, edited: [] as string[] };
+  for (const piece of pieces) {
+    const part = 'message' in piece ? piece.message : piece.result;
+    const callId = 'callId' in piece ? piece.callId : piece.message.kind === 'tool' ? piece.message.callId : undefined;
+    const call = callId === undefined ? undefined : calls[`#${callId}`];
+    // A fallback result repeats what a better record has already given.
+    if (!('message' in piece) && !call) continue;
+    const message = 'message' in piece ? piece.message.id : call!.message;
+    found.text += `${wordsOfPiece(piece)}\n`;
+    found.message ||= message;
+    found.storesMessage ||= callId !== undefined && !('message' in piece) && message !== callId;
+    if (!('status' in part)) continue;
+    const files = part.edits?.flatMap(({ path, movedTo }) => (movedTo ? [path, movedTo] : [path])) ?? call?.files ?? [];
+    if (part.status === 'running') calls[`#${callId}`] = { message, files };
+    else delete calls[`#${callId}`];
+    if (part.status === 'done') found.edited.push(...files);
+  }
+  return found.message ? { ...found, text: indexable(found.text) } : undefined;
+}
+
+/**
+ * Hands over each new record, and advances `state`. From the start of a conversation it returns the outline, which says
+ * what is off the active branch. Later on it returns "branched" if the conversation was rewound, and must be read again.
+ */
+export async function scan(source: ByteSource, format: TranscriptFormat, state: SessionState, segments: Segment[], take: (record: IndexedRecord) => void): Promise<Outline | 'branched' | undefined> {
+  const outline = state.segments.length ? undefined : new Outline(undefined, false);
+  let branched = false;
+  let at = 0;
+  for (const [index, segment] of segments.entries()) {
+    // What a fork inherits is indexed once, under the conversation that it came from.
+    const start = format.identify(segment.path) === state.id ? (state.segments[index]?.offset ?? 0) : segment.end;
+    const offset = await readLines(source, { path: segment.path, start, end: segment.end }, (line, lineOffset) => {
+      const record = line && !format.ignores?.(line) && parseRecord(line);
+      const decoded = record && format.decode(record, segment.dialect);
+      if (!line || !decoded) return;
+      outline?.add(decoded, lineOffset, line.length);
+      const { node, leaf, rollback, facts } = decoded;
+      const prompts = facts?.turn === 'open' && decoded.pieces?.some((piece) => 'message' in piece && piece.message.kind === 'user');
+      branched ||= !!rollback || !!leaf?.cut || (!!node && !!prompts && node.parent !== (state.lastNode ?? null));
+      state.lastNode = node?.id ?? state.lastNode;
+      at = (decoded.at && Date.parse(decoded.at)) || at;
+      const found = recordOf(decoded, state);
+      if (found) take({ ...found, segment: index, offset: lineOffset, length: line.length, at });
+    });
+    state.segments[index] = { ...segment, name: nameOf(segment), offset, proof: await proofAt(source, segment.path, offset) };
+  }
+  return outline ?? (branched ? 'branched' : undefined);
+}

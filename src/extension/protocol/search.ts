@@ -1,0 +1,105 @@
+// The search language. Any text is a query: whatever is not a filter is words to find.
+
+export interface Term {
+  /** Words that must stand together. Each list is one spelling, and any spelling will do. */
+  spellings: string[][];
+  /** The last word may be the start of a longer one. */
+  prefix: boolean;
+}
+
+export interface Query {
+  terms: Term[];
+  agent?: string;
+  project?: string;
+  /** Only markers, of this kind. */
+  kind?: string;
+  after?: number;
+  before?: number;
+}
+
+export interface Hit {
+  sessionKey: string;
+  messageId: string;
+  markerId?: string;
+  /** "title", "marker", or the kind of the message. */
+  where: string;
+  snippet: string;
+  at: number;
+}
+
+export interface SearchResults {
+  /** Indexing has caught up. */
+  complete: boolean;
+  /** Transcripts that are still to be read. */
+  pending: number;
+  hits: Hit[];
+}
+
+export const MOST_HITS = 100;
+const SHORTEST_PREFIX = 3;
+const MOST_TERMS = 16;
+const MOST_WORDS = 64;
+/** Scripts without spaces between words. Each character is indexed as a word. */
+const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\p{Script=Thai}ー]/gu;
+const HUMP = /(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})/gu;
+const HUMPED_WORD = /\b[A-Za-z\d]{0,60}?(?:[a-z\d][A-Z]|[A-Z][A-Z][a-z])[A-Za-z\d]{0,60}/g;
+
+/** Without case or Latin, Greek and Cyrillic accents, and in one Unicode form. */
+export const folded = (text: string): string =>
+  (/[^\p{ASCII}]/u.test(text) ? text.normalize('NFKD').replace(/[\u0300-\u036f]/g, '').normalize('NFC') : text).toLowerCase();
+
+const spaced = (text: string): string => (/[\u0e00-\uffff]/.test(text) ? text.replace(UNSPACED, ' $& ') : text);
+const wordsIn = (text: string): string[] => spaced(folded(text)).match(/[\p{L}\p{N}\p{Co}]+/gu) ?? [];
+
+/** Text as the index takes it, followed by the parts of its camelCase words. */
+export function indexable(text: string): string {
+  const humped = [...new Set(text.match(HUMPED_WORD))].map((word) => word.replace(HUMP, ' '));
+  return `${spaced(folded(text))}\n${humped.join('\n').toLowerCase()}`;
+}
+
+function dayOf(text: string): number | undefined {
+  const [, year, month, day = '1'] = /^(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?$/.exec(text) ?? [];
+  const date = new Date(Number(year), Number(month) - 1, Number(day));
+  return date.getMonth() === Number(month) - 1 ? date.getTime() : undefined;
+}
+
+export function parseQuery(text: string): Query {
+  const query: Query = { terms: [] };
+  const parts = [...text.slice(0, 2000).matchAll(/(?:(agent|project|kind|after|before):)?(?:["“”„]([^"“”]*)(["“”]?)|([^\s"“”]+))/gi)];
+  for (const [index, [whole, filter = '', quoted, closed, bare]] of parts.entries()) {
+    const [name, value] = [filter.toLowerCase(), quoted ?? bare ?? ''];
+    const day = dayOf(value);
+    if (name === 'agent' || name === 'project' || name === 'kind') query[name] = folded(value);
+    else if ((name === 'after' || name === 'before') && day !== undefined) query[name] = day;
+    else if (!/^(agent|project|kind|after|before):$/i.test(whole)) {
+      const spellings = [wordsIn(whole), wordsIn(whole.replace(HUMP, ' '))].map((words) => words.slice(0, MOST_WORDS));
+      const stillTyping = index === parts.length - 1 && !closed && !/\s$/.test(text);
+      const prefix = stillTyping || whole.endsWith('*');
+      if (spellings[0]?.length) query.terms.push({ spellings: spellings[0].length === spellings[1]?.length ? spellings.slice(0, 1) : spellings, prefix });
+    }
+  }
+  query.terms.length = Math.min(query.terms.length, MOST_TERMS);
+  return query;
+}
+
+const isOpen = ({ prefix }: Term, words: string[]): boolean => prefix && words.at(-1)!.length >= SHORTEST_PREFIX;
+
+/** For FTS5. Words hold only letters and digits, so nothing in them is syntax. */
+export const matchExpression = (terms: Term[]): string =>
+  terms.map((term) => `(${term.spellings.map((words) => `"${words.join(' ')}"${isOpen(term, words) ? '*' : ''}`).join(' OR ')})`).join(' AND ');
+
+/** The form of a short text that `matchesWords` takes. */
+export const wordLine = (text: string): string => ` ${wordsIn(indexable(text)).join(' ')} `;
+
+export const matchesWords = (terms: Term[], line: string): boolean =>
+  terms.every((term) => term.spellings.some((words) => line.includes(` ${words.join(' ')}${isOpen(term, words) ? '' : ' '}`)));
+
+/** About where the first term stands in a text, or -1. */
+export function placeOf([term]: Term[], text: string): number {
+  const plain = folded(text);
+  const body = term?.spellings.map((words) => words.join('[^\\p{L}\\p{N}]*')).join('|') ?? '';
+  const whole = plain.search(new RegExp(`(?<![\\p{L}\\p{N}])(?:${body})`, 'u'));
+  const at = whole < 0 ? plain.search(new RegExp(body, 'u')) : whole;
+  // Folding changes the length of a few characters.
+  return at <= 0 || plain.length === text.length ? at : Math.max(0, 2 * at - folded(text.slice(0, at)).length);
+}

@@ -1,0 +1,140 @@
+import fs from 'node:fs';
+import * as vscode from 'vscode';
+import { LineMap } from '../../protocol/lineMapping.ts';
+import type { LineRange, PlacedThread } from '../../protocol/review.ts';
+import { capitalized, oneLine } from '../../protocol/text.ts';
+import { log } from '../notify.ts';
+import type { Parts } from '../parts.ts';
+
+const TYPING_MS = 120;
+
+export const realFile = ({ fsPath }: vscode.Uri): string => (fs.existsSync(fsPath) ? fs.realpathSync(fsPath) : fsPath);
+
+/** A Markdown string that is not trusted runs no command and shows no HTML. This keeps it from loading images too. */
+const bodyOf = (text: string): vscode.MarkdownString => new vscode.MarkdownString(text.replaceAll('![', '!\u200b['));
+
+/** Review threads as VS Code's own comment threads: the open ones of this workspace, and all those of open files. */
+export class CommentThreads implements vscode.Disposable {
+  private readonly controller = vscode.comments.createCommentController('muster', 'Muster');
+  readonly stored = new Map<string, PlacedThread>();
+  private readonly shown = new Map<string, { widget: vscode.CommentThread; drawn: string }>();
+  private readonly texts = new Map<string, Promise<string>>();
+  private timer?: NodeJS.Timeout;
+  private round = 0;
+
+  constructor(private readonly parts: Parts) {
+    const { hub, context } = parts;
+    this.controller.options = { prompt: 'Comment for an agent', placeHolder: 'Send open comments with "Muster: Send Open Comments to a Session"' };
+    this.controller.commentingRangeProvider = {
+      provideCommentingRanges: ({ uri, lineCount }) => (uri.scheme === 'file' ? [new vscode.Range(0, 0, lineCount - 1, 0)] : []),
+    };
+    hub.offline.event((reason) => reason === null && void this.load().catch(log.error));
+    const touched = ({ uri }: vscode.TextDocument): void => void (uri.scheme === 'file' && this.stored.size && this.drawSoon());
+    context.subscriptions.push(
+      vscode.workspace.onDidOpenTextDocument(touched),
+      vscode.workspace.onDidCloseTextDocument(touched),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => touched(document)),
+      vscode.workspace.onDidRenameFiles(({ files }) => {
+        for (const { oldUri, newUri } of this.stored.size ? files : []) {
+          const from = vscode.Uri.joinPath(vscode.Uri.file(realFile(vscode.Uri.joinPath(oldUri, '..'))), oldUri.path.split('/').at(-1)!);
+          hub.call.moveThreads(from.fsPath, realFile(newUri)).catch(log.error);
+        }
+      }),
+    );
+  }
+
+  changed(id: string, thread: PlacedThread | null): void {
+    if (thread) this.stored.set(id, thread);
+    else this.stored.delete(id);
+    this.drawSoon();
+  }
+
+  idOf(widget: unknown): string | undefined {
+    return [...this.shown].find(([, each]) => each.widget === widget)?.[0];
+  }
+
+  /** The file as this window spells it, which may be through a symlink. */
+  uriOf(file: string): vscode.Uri {
+    const open = vscode.workspace.textDocuments.find(({ uri }) => uri.scheme === 'file' && realFile(uri) === file);
+    const folder = vscode.workspace.workspaceFolders?.find(({ uri }) => vscode.Uri.file(file).path.startsWith(`${vscode.Uri.file(realFile(uri)).path}/`));
+    return open?.uri ?? vscode.Uri.file(folder ? folder.uri.fsPath + file.slice(realFile(folder.uri).length) : file);
+  }
+
+  /** Opens a thread's file, with the thread expanded. */
+  async reveal(id: string, viewColumn: vscode.ViewColumn): Promise<void> {
+    const thread = this.stored.get(id);
+    if (!thread) throw new Error('That review thread has been deleted.');
+    if (!fs.existsSync(thread.file)) throw new Error(`${thread.file} is gone. Its thread said: ${oneLine(thread.comments[0]?.body ?? '', 300)}`);
+    const editor = await vscode.window.showTextDocument(this.uriOf(thread.file), { viewColumn });
+    await this.draw();
+    const widget = this.shown.get(id)?.widget;
+    const start = widget?.range?.start ?? new vscode.Position(0, 0);
+    if (widget) widget.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
+    editor.selection = new vscode.Selection(start, start);
+    editor.revealRange(editor.selection, vscode.TextEditorRevealType.InCenter);
+  }
+
+  dispose(): void {
+    clearTimeout(this.timer);
+    this.controller.dispose();
+  }
+
+  private async load(): Promise<void> {
+    const all = await this.parts.hub.call.allThreads();
+    this.stored.clear();
+    for (const thread of all) this.stored.set(thread.id, thread);
+    await this.draw();
+  }
+
+  private drawSoon(): void {
+    this.timer ??= setTimeout(() => {
+      this.timer = undefined;
+      this.draw().catch(log.error);
+    }, TYPING_MS);
+  }
+
+  /** An open document may be ahead of the disk, so its threads are placed from its own text. */
+  private async draw(): Promise<void> {
+    const round = ++this.round;
+    const wanted: [PlacedThread, vscode.Uri, LineRange | undefined][] = [];
+    for (const [file, threads] of Map.groupBy(this.stored.values(), (thread) => thread.file)) {
+      const uri = this.uriOf(file);
+      const document = vscode.workspace.textDocuments.find((each) => each.uri.toString() === uri.toString());
+      for (const [hash, sharing] of Map.groupBy(threads, ({ base }) => base.hash)) {
+        if (document && !this.texts.has(hash)) this.texts.set(hash, this.parts.hub.call.threadText(hash).catch((error: unknown) => (this.texts.delete(hash), Promise.reject(error))));
+        const map = document && new LineMap(await this.texts.get(hash)!, document.getText());
+        for (const thread of sharing) {
+          if (map) wanted.push([thread, uri, map.range(thread.base)]);
+          else if (thread.status === 'open' && vscode.workspace.getWorkspaceFolder(uri)) wanted.push([thread, uri, thread.outdated ? undefined : thread]);
+        }
+      }
+    }
+    if (round !== this.round) return;
+    const uris = new Map(wanted.map(([{ id }, uri]) => [id, uri.toString()]));
+    for (const [id, { widget }] of this.shown) if (uris.get(id) !== widget.uri.toString() && this.shown.delete(id)) widget.dispose();
+    for (const each of wanted) this.drawOne(...each);
+  }
+
+  /** An outdated thread sits on the file as a whole, and on no line. */
+  private drawOne({ id, status, severity, comments, quote, base }: PlacedThread, uri: vscode.Uri, place: LineRange | undefined): void {
+    const { Collapsed, Expanded } = vscode.CommentThreadCollapsibleState;
+    const range = place && new vscode.Range(place.line - 1, 0, place.endLine - 1, 0);
+    let shown = this.shown.get(id);
+    // The editor does not move a thread between a line and the whole file.
+    if (shown && !shown.widget.range !== !range) shown = void shown.widget.dispose();
+    shown ??= { widget: this.controller.createCommentThread(uri, range as vscode.Range, []), drawn: '' };
+    this.shown.set(id, shown);
+    const { widget } = shown;
+    if (range && !widget.range?.isEqual(range)) widget.range = range;
+    const drawn = `${status} ${comments.length}`;
+    if (drawn === shown.drawn) return;
+    if (!shown.drawn.startsWith(status)) widget.collapsibleState = status === 'open' && range ? Expanded : Collapsed;
+    shown.drawn = drawn;
+    widget.label = [severity && capitalized(severity), capitalized(status), !range && `Outdated, was line ${base.line}: ${oneLine(quote, 80)}`].filter(Boolean).join(' · ');
+    widget.state = status === 'open' ? vscode.CommentThreadState.Unresolved : vscode.CommentThreadState.Resolved;
+    widget.contextValue = `${status}${comments.some(({ source }) => source) ? ' sourced' : ''}`;
+    widget.comments = comments.map(({ author, body, at }, index) => ({
+      author: { name: author }, body: bodyOf(body), timestamp: new Date(at), mode: vscode.CommentMode.Preview, label: index ? undefined : severity,
+    }));
+  }
+}
