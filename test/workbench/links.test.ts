@@ -32,10 +32,12 @@ describe('Link cards in the workbench', () => {
     await t.window.drag(t.window.row('Gamma'), t.window.editorArea, { shift: true, at: [0.5, 0.2] });
     await cards(chat, 'Alpha', 'Beta', 'Gamma');
     await t.window.open('Delta');
-    await t.window.tab('Prompt 0.').click();
-    await t.window.drag(t.window.tab('Delta'), t.window.editorArea, { shift: true, at: [0.5, 0.2] });
-    await t.window.tab('Prompt 0.').click();
+    await t.window.command('View: Move Editor into Next Group');
+    await t.window.conversation('Prompt 0.');
+    await t.window.drag(t.window.tab('Delta'), t.window.page.locator('.editor-container').first(), { shift: true, at: [0.5, 0.2] });
     await cards(chat, 'Alpha', 'Beta', 'Gamma', 'Delta');
+    await t.window.tab('Delta').click({ button: 'middle' });
+    await t.window.page.locator('.editor-group-container').nth(1).waitFor({ state: 'detached' });
     await t.window.drag(t.window.row('Gamma'), t.window.editorArea);
     await chat.frame.locator('.card.lit').getByText('Gamma', { exact: true }).waitFor();
     await t.window.drag(t.window.row('Prompt 0.'), t.window.editorArea);
@@ -71,7 +73,7 @@ describe('Link cards in the workbench', () => {
   });
 
   it('appear when an agent spawns a session, in every window, and after a reload', async () => {
-    const second = await t.workbench.openWindow();
+    const second = await t.workbench.openWindow(t.sandbox.folder('home/project/second'));
     const side = await second.open('Side');
     await second.command('Muster: Link Session Here');
     await second.pick('Link which session here?', 'Board');
@@ -88,6 +90,7 @@ describe('Link cards in the workbench', () => {
   });
 
   it('hand off with an editable prompt, and lead back', async () => {
+    await t.window.showMuster();
     await t.window.menu(t.window.row('Alpha').first(), 'Hand Off to Another Agent…');
     await t.window.pick('Who should take over?', 'Codex');
     const next = await t.window.conversation('Handoff: Alpha');

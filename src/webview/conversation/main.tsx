@@ -85,7 +85,8 @@ function handle(message: HostMessage): void {
     case 'insert':
       return afterRender(() => insertText(message.text));
     case 'focusComposer':
-      return afterRender(focusComposer);
+      // A page that loads late must not take the focus from where the person has gone since.
+      return afterRender(() => document.hasFocus() && focusComposer());
     case 'find':
       return openFind();
     case 'addMarker':

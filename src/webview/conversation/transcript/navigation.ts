@@ -69,7 +69,8 @@ export async function jump(target: { id: string } | { position: number }, color?
   const start = view.extent.peek()?.start ?? 0;
   const loaded = 'id' in target ? messages.peek().find(({ id }) => id === target.id) : messages.peek()[target.position - start];
   scroller.hold();
-  const id = loaded?.id ?? (await move('id' in target ? { to: 'message', id: target.id } : { to: 'position', position: target.position }));
+  // A move that is under way may be about to unload it.
+  const id = (moves ? undefined : loaded?.id) ?? (await move('id' in target ? { to: 'message', id: target.id } : { to: 'position', position: target.position }));
   if (!id) return false;
   const folded = rows.peek().some((row) => row.type === 'fold' && !row.open && row.messages.some((message) => message.id === id));
   if (folded && 'id' in target) toggle([[`fold:${id}`, true]], false);

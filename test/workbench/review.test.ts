@@ -1,0 +1,80 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import { assertAccessible } from '../support/axe.ts';
+import { eventually } from '../support/until.ts';
+import type { Conversation } from '../support/window.ts';
+import { useWorkbench } from '../support/workbenchFixture.ts';
+
+describe('Reviews and search in the workbench', () => {
+  const t = useWorkbench((sandbox) => {
+    sandbox.write('home/project/sum.js', 'function sum(a, b) {\n  return a - b;\n}\n');
+    sandbox.script.translate = (prompt) => {
+      const threadId = /\(thread (\w+)/.exec(prompt)?.[1];
+      if (prompt.startsWith('Review the')) return '@tool mcp__muster.review_comment {"path":"sum.js","line":2,"severity":"high","body":"This subtracts <b>instead</b>"}';
+      return threadId ? `@read sum.js\n@edit sum.js "a - b" "a + b"\n@tool mcp__muster.review_reply ${JSON.stringify({ threadId, body: 'Now it adds', resolve: true })}` : prompt;
+    };
+  }, { settings: { 'muster.notifications': false, 'files.autoSave': 'off', 'comments.openView': 'never' } });
+  const thread = () => t.window.page.locator('.review-widget');
+  const code = () => t.window.page.locator('.editor-instance .monaco-editor[data-uri$="sum.js"] .view-lines').first();
+  let chat: Conversation;
+
+  it("put one agent's finding on its line, with a card in the other's conversation", async () => {
+    chat = await t.window.newSession('Claude Code');
+    await chat.send('Author');
+    await chat.replied('Echo: Author');
+    await t.window.command('Muster: Review Changes');
+    await t.window.pick('Review what?', 'Uncommitted Changes');
+    await t.window.page.locator('.quick-input-list .monaco-list-row.focused').getByText('Codex').click();
+    await chat.frame.getByRole('button', { name: '1 open finding' }).click();
+    await assertAccessible(chat.frame);
+    await chat.frame.getByRole('button', { name: /high.*sum\.js:2/ }).click();
+    await thread().getByText('This subtracts').waitFor();
+    await thread().getByText('High · Open').waitFor();
+  });
+
+  it('follow typing, take a reply, and are answered in place by the agent that fixes them', async () => {
+    await code().getByText('function').click();
+    await t.window.page.keyboard.press('Control+Home');
+    await t.window.page.keyboard.type('// Adds\n');
+    await t.window.page.keyboard.press('Control+s');
+    await chat.frame.getByRole('button', { name: /sum\.js:3/ }).waitFor();
+    await thread().locator('.review-thread-reply-button').click();
+    await t.window.page.keyboard.type('Please fix');
+    await thread().getByRole('button', { name: 'Comment', exact: true }).click();
+    await thread().locator('.comment-body').getByText('Please fix').waitFor();
+    await chat.button('Put 1 in the Composer').click();
+    await eventually(async () => assert.match(await chat.composer.inputValue(), /sum\.js:3[^]*Codex: This subtracts[^]*User: Please fix/));
+    await chat.composer.press('Enter');
+    await chat.button('Allow').click();
+    await chat.frame.getByText('No findings left open').waitFor();
+    await code().getByText('+').waitFor();
+  });
+
+  it('lead from the file to the edit, show the changes, and revert one as an edit that can be undone', async () => {
+    await code().getByText('function').click();
+    await t.window.command('Muster: Which Sessions Changed This File?');
+    await t.window.pick(/Edits of sum.js/, 'Author');
+    await chat.frame.locator('.message.lit').getByText('sum.js').first().waitFor();
+    await t.window.command('Muster: Show Changed Files');
+    await t.window.pick(/Changes of/, 'Revert a Change…');
+    await t.window.page.locator('.quick-input-box').getByPlaceholder('Revert which change?').press('Enter');
+    await code().getByText('-').waitFor();
+    await code().getByText('function').click();
+    await t.window.page.keyboard.press('Control+z');
+    await code().getByText('+').waitFor();
+    assert.match(fs.readFileSync(path.join(t.sandbox.project, 'sum.js'), 'utf8'), /a \+ b/);
+    await t.window.tab('Author').click();
+    await t.window.command('Muster: Show Changed Files');
+    await t.window.pick(/Changes of/, 'Open All Changes');
+    await t.window.page.locator('.multiDiffEditor').getByText('sum.js').first().waitFor();
+  });
+
+  it('find a word of any conversation, and open at its message', async () => {
+    await t.window.command('View: Close All Editors');
+    await t.window.command('Muster: Search All Conversations');
+    await t.window.page.locator('.quick-input-box').getByPlaceholder(/^Words/).fill('"echo author');
+    await t.window.page.locator('.quick-input-list').getByText('Echo: Author').click();
+    await (await t.window.conversation('Author')).frame.locator('.message.lit').getByText('Echo: Author').waitFor();
+  });
+});
