@@ -9,7 +9,7 @@ const NODE_ENTRIES = {
   indexer: 'src/extension/hub/indexerWorker.ts',
   bridge: 'src/extension/hub/tools/bridge.ts',
 };
-const PAGE_ENTRIES = { conversation: 'src/webview/conversation/main.tsx' };
+const PAGE_ENTRIES = { conversation: 'src/webview/conversation/main.tsx', map: 'src/webview/map/main.tsx' };
 
 /**
  * The licence of every package that has code in a bundle.

@@ -6,7 +6,9 @@ import { register } from './ui/commands/register.ts';
 import { returningCommands } from './ui/commands/returning.ts';
 import { searchCommands } from './ui/commands/search.ts';
 import { sessionCommands } from './ui/commands/sessions.ts';
+import { taskCommands } from './ui/commands/tasks.ts';
 import { HubClient } from './ui/hubClient.ts';
+import { MapPanel } from './ui/mapPanel.ts';
 import { markerCommands } from './ui/markers/markerCommands.ts';
 import { handleLinks } from './ui/markers/markerLinks.ts';
 import { MarkersView } from './ui/markers/markersView.ts';
@@ -36,10 +38,11 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
   const copy = new RecordCopy(hub, context.globalState);
   const needsYou = new NeedsYouView(parts, drops);
   const threads = new CommentThreads(parts);
+  const map = new MapPanel(parts);
   context.subscriptions.push(
     logChannel(), hub, tree, needsYou, copy, threads,
     parts.tabs.register(), parts.documents.register(), drops.register(), new MarkersView(parts).register(),
-    registerDecorations(store), reportPresence(parts), handleLinks(parts),
+    registerDecorations(store), reportPresence(parts), handleLinks(parts), map.register(),
   );
   register(parts, {
     ...newSessionCommands(parts),
@@ -52,6 +55,8 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     ...threadCommands(parts, threads),
     ...changeCommands(parts),
     ...searchCommands(parts),
+    ...taskCommands(parts),
+    openMap: () => map.show(),
   });
   hub.start({ ...terminalMethods, ...announcements(parts), threadChanged: (id, thread) => threads.changed(id, thread) });
   return createApi(parts, copy);

@@ -3,7 +3,8 @@ import path from 'node:path';
 import type { ListChange, WindowContext } from '../../src/extension/protocol/hub.ts';
 import type { Args, Result, SessionIntent } from '../../src/extension/protocol/intents.ts';
 import type { PendingRequest } from '../../src/extension/protocol/requests.ts';
-import type { Coverage, SessionRow } from '../../src/extension/protocol/session.ts';
+import type { AgentInfo, Coverage, SessionRow } from '../../src/extension/protocol/session.ts';
+import type { Standing } from '../../src/extension/protocol/tasks.ts';
 import { type Channel, receive, type Update, type ViewFields } from '../../src/extension/protocol/view.ts';
 import type { Message } from '../../src/extension/protocol/message.ts';
 import { connectToHub, type HubLink } from '../../src/extension/ui/hubConnection.ts';
@@ -92,6 +93,8 @@ export class Page {
 export class Client {
   readonly rows = new Map<string, SessionRow>();
   coverage: Coverage[] = [];
+  standings: Standing[] = [];
+  agents: AgentInfo[] = [];
   notices: string[] = [];
   link!: HubLink;
   private readonly pages = new Map<string, Page>();
@@ -99,7 +102,7 @@ export class Client {
   private constructor(readonly sandbox: Sandbox, readonly context: WindowContext) {}
 
   static async connect(sandbox: Sandbox, { settings, storage = 'storage', methods, runtime = process.execPath, ...rest }: ClientOptions = {}): Promise<Client> {
-    const context = { env: sandbox.env, trusted: true, folders: [sandbox.project], ...rest, settings: { paths: {}, graceSeconds: 300, idleMinutes: 10, notifications: false, ...settings } };
+    const context = { env: sandbox.env, trusted: true, folders: [sandbox.project], ...rest, settings: { paths: {}, beads: { path: '', label: 'human' }, graceSeconds: 300, idleMinutes: 10, notifications: false, ...settings } };
     const client = new Client(sandbox, context as WindowContext);
     client.link = await connectToHub({ folder: path.join(sandbox.root, storage), runtime, script: path.resolve('dist/hub.cjs'), env: sandbox.env }, {
       ping() {},
@@ -147,10 +150,10 @@ export class Client {
     await until(() => !isAlive(this.link.pid), 'the hub to end');
   }
 
-  private onList({ rows = [], removed = [], coverage = this.coverage }: ListChange): void {
+  private onList({ rows = [], removed = [], ...overview }: ListChange): void {
     for (const row of rows) this.rows.set(row.key, row);
     for (const key of removed) this.rows.delete(key);
-    this.coverage = coverage;
+    Object.assign(this, overview);
   }
 
   private onUpdate(update: Update): void {

@@ -91,6 +91,22 @@ export class Sandbox {
     return new Sandbox(fs.realpathSync(fs.mkdtempSync(path.join(parent, 'mst-'))), await startModels(), projectName, files);
   }
 
+  /** Puts Gemini CLI on PATH, and returns its program. */
+  installGemini(): string {
+    const settings = {
+      general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+      privacy: { usageStatisticsEnabled: false },
+      telemetry: { enabled: false },
+      security: { auth: { selectedType: 'gemini-api-key' } },
+      model: { name: 'gemini-2.5-flash' },
+    };
+    this.write('home/.gemini/settings.json', JSON.stringify(settings));
+    this.write('home/.gemini/trustedFolders.json', JSON.stringify({ [this.project]: 'TRUST_FOLDER' }));
+    Object.assign(this.env, { GEMINI_API_KEY: API_KEY, GOOGLE_GEMINI_BASE_URL: this.models.url });
+    fs.symlinkSync(fs.realpathSync(path.join(PACKAGES, '.bin/gemini')), path.join(this.root, 'bin/gemini'));
+    return path.join(this.root, 'bin/gemini');
+  }
+
   get script(): Models['script'] {
     return this.models.script;
   }

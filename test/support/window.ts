@@ -54,10 +54,13 @@ export class Window {
   }
 
   async menu(target: Locator, item: string): Promise<void> {
-    await target.click({ button: 'right' });
     const entry = this.page.getByRole('menuitem').filter({ has: this.page.getByText(item, { exact: true }) });
-    // A menu ignores the mouse for a moment after it opens.
+    // A menu ignores the mouse for a moment after it opens, and keeps the items that its row had then.
     await until(async () => {
+      if (!(await entry.isVisible())) {
+        if (await this.page.getByRole('menu').count()) await this.page.keyboard.press('Escape');
+        await target.click({ button: 'right' });
+      }
       await entry.click({ timeout: 3000 });
       await entry.waitFor({ state: 'detached', timeout: 500 });
       return true;

@@ -33,15 +33,31 @@ describe('Reviews and search in the workbench', () => {
     await thread().getByText('High · Open').waitFor();
   });
 
+  it('stay in sight as outdated while their line is gone, and show in a staged diff', async () => {
+    await code().getByText('return').click();
+    await t.window.page.keyboard.press('Control+Shift+k');
+    await thread().getByText('Outdated, was line 2').waitFor();
+    await t.window.page.keyboard.press('Control+z');
+    await thread().getByText('Outdated').waitFor({ state: 'detached' });
+    t.sandbox.git(t.sandbox.project, 'add', '.');
+    await t.window.command('Source Control: Focus on Changes View');
+    await t.window.command('Git: Refresh');
+    await t.window.page.locator('.scm-view').getByRole('treeitem', { name: /^sum\.js, Index Added/ }).click();
+    await t.window.tab('sum.js (Index)').waitFor();
+    await t.window.page.locator('[data-uri^="git:"] .review-widget').getByText('This subtracts').waitFor();
+    await t.window.tab('sum.js (Index)').click({ button: 'middle' });
+    await chat.frame.getByRole('button', { name: /high.*sum\.js:2/ }).click();
+  });
+
   it('follow typing, take a reply, and are answered in place by the agent that fixes them', async () => {
     await code().getByText('function').click();
     await t.window.page.keyboard.press('Control+Home');
-    await t.window.page.keyboard.type('// Adds\n');
+    await t.window.page.keyboard.type('let a;\n');
     await t.window.page.keyboard.press('Control+s');
     await chat.frame.getByRole('button', { name: /sum\.js:3/ }).waitFor();
     await thread().locator('.review-thread-reply-button').click();
     await t.window.page.keyboard.type('Please fix');
-    await thread().getByRole('button', { name: 'Comment', exact: true }).click();
+    await thread().locator('.monaco-button').getByText('Comment').click();
     await thread().locator('.comment-body').getByText('Please fix').waitFor();
     await chat.button('Put 1 in the Composer').click();
     await eventually(async () => assert.match(await chat.composer.inputValue(), /sum\.js:3[^]*Codex: This subtracts[^]*User: Please fix/));

@@ -1,4 +1,5 @@
 // Entry point of the hub: one background process for each storage folder, shared by all windows.
+import { once } from 'node:events';
 import type net from 'node:net';
 import path from 'node:path';
 import { createMessageConnection, SocketMessageReader, SocketMessageWriter } from 'vscode-jsonrpc/node';
@@ -6,6 +7,7 @@ import { BUILD } from '../protocol/build.ts';
 import { type Build, HUB_EXIT } from '../protocol/hub.ts';
 import { serve } from '../protocol/rpc.ts';
 import { messageOf } from '../protocol/text.ts';
+import { BEAT_MS } from './fleet/timeline.ts';
 import { Lifetime } from './lifetime.ts';
 import { spawnTool } from './links/tool.ts';
 import { log, logError } from './log.ts';
@@ -18,6 +20,7 @@ import { createServices, type Services } from './services.ts';
 import { forgetOldBlanks } from './sessions/create.ts';
 import { listen, sameSecret } from './socket.ts';
 import { takeLock } from './store/lock.ts';
+import { taskTool } from './tasks/tool.ts';
 import { throttled } from './timing.ts';
 
 const LOCK_WAIT_MS = 1000;
@@ -47,20 +50,38 @@ function accept(socket: net.Socket, secret: string, services: Services, lifetime
   connection.listen();
 }
 
+/** Watching counts from the time that the first reading is on record. A full disk costs the past, and never the list. */
+async function keepTimeline({ changes, places, feed, timeline }: Services): Promise<void> {
+  await once(changes, 'coverage');
+  await places.swept();
+  const attempt = (work: () => void): void => {
+    try {
+      work();
+    } catch (error) {
+      logError(error);
+    }
+  };
+  await feed.subscribe((change) => attempt(() => timeline.record(change)));
+  setInterval(() => attempt(() => timeline.beat()), BEAT_MS);
+  timeline.beat();
+}
+
 async function main(folder: string): Promise<void> {
   const lock = await takeLock(path.join(folder, 'hub.lock'), LOCK_WAIT_MS);
   if (!lock) process.exit(HUB_EXIT.anotherRuns);
   const services = createServices(folder);
   const { conversations, changes, places, db } = services;
-  services.tools.tools = [spawnTool(services), markerTool(services), ...reviewTools(services)];
+  services.tools.tools = [spawnTool(services), markerTool(services), taskTool(services), ...reviewTools(services)];
   conversations.recover();
   services.launcher.settleLeftovers();
   forgetOldBlanks(services);
+  keepTimeline(services).catch(logError);
 
   let ending: Promise<void> | undefined;
   const end = (): void => {
     ending ??= (async () => {
       listening.close();
+      services.timeline.close();
       await conversations.releaseAll();
       await Promise.all([services.indexing.dispose(), places.dispose()]);
       db.close();

@@ -1,7 +1,9 @@
 import type { HubMethods, Manner, WindowContext } from '../protocol/hub.ts';
 import { checked, type SessionIntent, sessionIntents } from '../protocol/intents.ts';
+import { LIMITS } from '../protocol/limits.ts';
 import type { Local } from '../protocol/rpc.ts';
 import type { SessionRow } from '../protocol/session.ts';
+import { oneLine } from '../protocol/text.ts';
 import { fork, handOff, startSideWork } from './links/sideWork.ts';
 import { logError } from './log.ts';
 import { warnOfExpiry } from './markers/expiry.ts';
@@ -24,12 +26,13 @@ export type WindowFacing = Local<Omit<HubMethods, 'hello' | 'retire'>>;
 
 /** What a window may call once it has shown the secret. */
 export function methodsFor(services: Services, peer: Peer): WindowFacing {
-  const { db, agents, list, places, feed, rows, conversations, history, markers, links, records, attention } = services;
+  const { db, agents, list, places, feed, rows, conversations, history, markers, links, records, attention, tasks, timeline } = services;
 
   async function setContext(context: WindowContext): Promise<void> {
     peer.context = context;
     const checks = agents.all().map((agent) => places.watch({ agent: agent.info.name, home: agent.home(context.env) }));
     await within(FIRST_CHECK_MS, Promise.all(checks), 'The first check is slow').catch(() => {});
+    places.swept().then(() => tasks.readAll()).catch(logError);
   }
 
   /** The window's list has the session by the time its call returns. */
@@ -58,7 +61,16 @@ export function methodsFor(services: Services, peer: Peer): WindowFacing {
       return db.notices.splice(0);
     },
     settled: () => places.swept().then(() => feed.flush()),
-    checkAgain: () => places.sweep().then(() => feed.flush()),
+    async checkAgain() {
+      tasks.readAll().catch(logError);
+      await places.sweep();
+      await feed.flush();
+    },
+    watched: () => timeline.spans(),
+    past: (at, filter) => timeline.at(at, filter),
+    taskChoices: (key) => tasks.choices(list.get(key), peer.caller()),
+    linkTask: (key, taskId) => tasks.link(list.get(key), peer.caller(), taskId),
+    setPurpose: (key, purpose) => void list.update(key, { purpose: oneLine(purpose, LIMITS.titleCharacters) || undefined }),
 
     createBlank: async (options) => announced(list.add(await draftEntry(services, peer.caller(), options))),
     async createSession({ sourceKey, ...options }, manner) {

@@ -3,6 +3,7 @@ import { BUILD } from '../protocol/build.ts';
 import { Agents } from './agents/index.ts';
 import { Changes } from './changes.ts';
 import { Attention } from './fleet/attention.ts';
+import { Timeline } from './fleet/timeline.ts';
 import { Links } from './links/links.ts';
 import { Markers } from './markers/markers.ts';
 import type { Peer } from './peer.ts';
@@ -23,6 +24,8 @@ import { Rows } from './sessions/rows.ts';
 import { Trust } from './sessions/trust.ts';
 import { Database } from './store/database.ts';
 import { RecordStore } from './store/records.ts';
+import { Beads } from './tasks/beads.ts';
+import { Tasks } from './tasks/tasks.ts';
 import { Tools } from './tools/host.ts';
 
 export interface Services extends ConversationServices {
@@ -41,6 +44,8 @@ export interface Services extends ConversationServices {
   removal: Removal;
   markers: Markers;
   links: Links;
+  tasks: Tasks;
+  timeline: Timeline;
 }
 
 /** Wires the hub's parts together, over the storage in `folder`. */
@@ -58,15 +63,17 @@ export function createServices(folder: string): Services {
   const launcher = new Launcher(list, places, agents, trust, tools);
   const core = { db, changes, list, places, records, launcher, threads: new Threads(db, changes), prompts: new Prompts(db, changes), lists: new AgentLists(db) };
   const conversations = new Conversations(core);
-  const rows = new Rows(core, conversations);
+  const tasks = new Tasks(core, trust, windows, new Beads());
+  const rows = new Rows(core, conversations, tasks);
   const history = new History(list, places, conversations);
   watchOverlaps(core, rows);
   return {
-    ...core, folder, windows, agents, trust, tools, conversations, rows, history,
+    ...core, folder, windows, agents, trust, tools, conversations, rows, history, tasks,
+    timeline: new Timeline(db),
     daemons: new Daemons(core, agents, conversations),
     // Before the feed, so that a turn that finishes in view is never listed as unseen.
     attention: new Attention(core, rows, conversations, windows),
-    feed: new ListFeed(core, rows, agents),
+    feed: new ListFeed(core, rows, () => ({ coverage: places.coverage(), agents: agents.all().map(({ info }) => info), standings: tasks.standings() })),
     indexing: new Indexing(core, workerData),
     removal: new Removal(core, rows),
     markers: new Markers(list, records, history, conversations),

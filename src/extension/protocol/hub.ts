@@ -2,6 +2,7 @@
 import type { Args, Move, Result, SessionIntent } from './intents.ts';
 import type { LinkCard } from './links.ts';
 import type { Option } from './live.ts';
+import type { Drawing, MapFilter, Spans } from './map.ts';
 import type { MarkerUse, PlacedMarker } from './markers.ts';
 import type { Message } from './message.ts';
 import type { PendingRequest } from './requests.ts';
@@ -9,6 +10,7 @@ import type { LineRange, PlacedThread, ReviewRequest, SessionEdit, ThreadStatus 
 import type { Remote } from './rpc.ts';
 import type { SearchResults } from './search.ts';
 import type { AgentInfo, Coverage, Outcome, SessionRow, Verb } from './session.ts';
+import type { Standing, Task } from './tasks.ts';
 import type { Update } from './view.ts';
 
 /** Raise this with any change that an older window or hub could not follow. `hello` and `retire` never change. */
@@ -35,6 +37,8 @@ export const isNewer = (a: Build, b: Build): boolean =>
 export interface Settings {
   /** The configured program of each built-in agent, by agent name. */
   paths: Record<string, string>;
+  /** `label` marks the beads that wait for a person. */
+  beads: { path: string; label: string };
   graceSeconds: number;
   idleMinutes: number;
   notifications: boolean;
@@ -79,6 +83,7 @@ export interface ListChange {
   removed?: string[];
   coverage?: Coverage[];
   agents?: AgentInfo[];
+  standings?: Standing[];
 }
 
 /** A script cannot answer a dialog, so its calls are refused where a person would be asked. */
@@ -116,6 +121,12 @@ export interface HubMethods extends ReviewMethods {
   /** Resolves once every agent's folder has been read, and all changes have been sent. */
   settled(): void;
   checkAgain(): void;
+  watched(): Spans;
+  /** Null for a time when Muster was not watching. */
+  past(at: number, filter: MapFilter): Drawing | null;
+  taskChoices(key: string): Task[];
+  linkTask(key: string, taskId: string): void;
+  setPurpose(key: string, purpose: string): void;
 
   createBlank(options: NewSession): SessionRow;
   /** With a `sourceKey`, that session gets a card for the new one. */

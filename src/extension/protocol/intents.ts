@@ -54,7 +54,7 @@ export const sessionIntents = {
 };
 
 const PAGE_ACTIONS = [
-  'sessionActions', 'exportMarkers', 'markerActions', 'fork', 'handOff', 'return', 'continueInMuster', 'continueInTerminal', 'checkAgain', 'openThread',
+  'sessionActions', 'exportMarkers', 'markerActions', 'fork', 'handOff', 'return', 'continueInMuster', 'continueInTerminal', 'checkAgain', 'openThread', 'linkTask',
 ] as const;
 
 /** Carried out by the window that shows the page. */

@@ -74,7 +74,7 @@ export function reviewLabel({ state, open, total }: ReviewState): string {
   const findings = `${open} open finding${open === 1 ? '' : 's'}`;
   if (state === 'running') return open ? `Reviewing, ${findings} so far` : 'Reviewing';
   if (state === 'incomplete') return open ? `Review not finished, ${findings} so far` : 'Review not finished';
-  return open ? findings : total ? 'No findings left open' : 'No findings';
+  return open ? findings : total ? 'No findings left open' : 'No findings on any line';
 }
 
 /** One edit that a session made, and the message that made it. */

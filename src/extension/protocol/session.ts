@@ -68,6 +68,10 @@ export interface SessionRow {
   process: Fact<ProcessState>;
   activity: Fact<Activity>;
   work: Fact<WorkState>;
+  task?: { id: string; title: string };
+  /** A task that its transcript claims, and that it is not linked to. */
+  claimed?: string;
+  purpose?: string;
   /** Who runs it. Muster can write only to its own sessions. */
   owner?: 'muster' | 'other';
   wait?: Wait;
@@ -87,6 +91,8 @@ export interface SessionRow {
   /** The keys of the sessions that it was handed off or forked from, nearest first. */
   predecessors?: string[];
   review?: ReviewState;
+  /** It was started as a review, in the agent's read-only mode. */
+  readOnly?: boolean;
   /** Files that another running session has edited too. */
   overlaps?: { path: string; key: string; title: string }[];
   /** Its last turn ended with an answer. */

@@ -1,4 +1,5 @@
-import type { Coverage, SessionRow, Wait } from './session.ts';
+import type { Coverage, Fact, SessionRow, Wait } from './session.ts';
+import { ago } from './text.ts';
 
 /** Live records are read far more often than this, so older evidence means that nobody was looking. */
 const FRESH_MS = 90_000;
@@ -58,4 +59,16 @@ export function needingYou(rows: SessionRow[]): (SessionRow & { wait: Wait })[] 
   const waiting = rows.filter((row): row is SessionRow & { wait: Wait } => row.wait !== undefined);
   const [blocking, finished] = [waiting.filter(({ wait }) => wait.reason !== 'finished'), waiting.filter(({ wait }) => wait.reason === 'finished')];
   return [...blocking.toSorted((a, b) => a.wait.since - b.wait.since), ...finished.toSorted((a, b) => b.wait.since - a.wait.since)];
+}
+
+/** The four facts, each with the age of its evidence. */
+export function factLines(row: SessionRow, now: number): string[] {
+  const line = (name: string, { value, at, note }: Fact<string>): string => `${name}: ${value.replace('-', ' ')}${at ? `, ${ago(at, now)}` : ''}${note ? ` (${note})` : ''}`;
+  const hasWork = row.work.at !== null || row.work.note !== undefined;
+  return [
+    `Last observed: ${ago(row.observedAt, now)}${now - row.observedAt > STALE_MS ? ' (stale)' : ''}`,
+    line('Process', row.process),
+    line('Activity', row.activity),
+    ...(hasWork ? [line('Work', row.work)] : []),
+  ];
 }

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import type { ListChange } from '../protocol/hub.ts';
 import type { AgentInfo, Coverage, SessionId, SessionRow } from '../protocol/session.ts';
 import { withCoverage } from '../protocol/status.ts';
+import type { Standing } from '../protocol/tasks.ts';
 import type { HubClient } from './hubClient.ts';
 
 export interface RowChange {
@@ -14,6 +15,7 @@ export class SessionStore {
   readonly changed = new vscode.EventEmitter<RowChange[]>();
   readonly coverageChanged = new vscode.EventEmitter<void>();
   agents: AgentInfo[] = [];
+  standings: Standing[] = [];
   coverage = new Map<string, Coverage>();
   private readonly rows = new Map<string, SessionRow>();
   private readonly keysById = new Map<SessionId, string>();
@@ -58,7 +60,7 @@ export class SessionStore {
     return this.agents.find((agent) => agent.name === name) ?? { name, label: name, icon: 'agent', lacks: {} };
   }
 
-  private apply({ rows = [], removed = [], coverage, agents }: ListChange): void {
+  private apply({ rows = [], removed = [], coverage, agents, standings }: ListChange): void {
     const changes: RowChange[] = [...rows.map((after) => ({ before: this.rows.get(after.key), after })), ...removed.map((key) => ({ before: this.rows.get(key) }))];
     for (const row of rows) {
       this.rows.set(row.key, row);
@@ -67,6 +69,7 @@ export class SessionStore {
     }
     for (const key of removed) this.rows.delete(key);
     this.agents = agents ?? this.agents;
+    this.standings = standings ?? this.standings;
     if (coverage) {
       this.coverage = new Map(coverage.map((each) => [each.place, each]));
       this.coverageChanged.fire();

@@ -1,5 +1,6 @@
 import type { Message } from '../../protocol/message.ts';
 import { oneLine, plainLine } from '../../protocol/text.ts';
+import { claimIn } from '../tasks/claims.ts';
 import type { Decoded, Facts, Segment, TranscriptFormat } from './format.ts';
 import { parseRecord, readLines, type Stretch } from './lines.ts';
 import type { ByteSource } from './source.ts';
@@ -16,6 +17,8 @@ export interface Summary extends Facts {
   /** The opening slash command, which titles a conversation only until there is a real prompt. */
   firstCommand?: string;
   preview?: string;
+  /** The task that it last claimed. */
+  claimed?: string;
   createdAt?: number;
   updatedAt?: number;
   /** When `turn` last changed. */
@@ -53,6 +56,7 @@ function fold(summary: Summary, { facts = {}, pieces = [], at }: Decoded): void 
     summary.firstMessageId ??= message.id;
     summary.updatedAt = time ?? summary.updatedAt;
     summary.preview = previewOf(message) ?? summary.preview;
+    if (message.kind === 'tool' && message.tool === 'command') summary.claimed = claimIn(message.text) ?? summary.claimed;
     if (message.kind !== 'user') continue;
     summary[/^\/[\w:-]+(\s|$)/.test(message.text) ? 'firstCommand' : 'firstPrompt'] ??= plainLine(message.text, TITLE_LENGTH) || 'Image';
   }

@@ -45,6 +45,8 @@ async function signal(services: Services, key: string, seen: Holder): Promise<vo
   const [before, now] = [seen.lineage[0], holder?.lineage[0]];
   if (!now || now.pid !== before?.pid || now.start !== before.start || 'refusal' in decide(situation)) throw new Error('The session changed just now, so it was not closed.');
   process.kill(now.pid, 'SIGTERM');
+  // A terminal that runs nothing but the agent would report its end as a failure.
+  for (const window of services.windows) window.ask.closeTerminal(now.pid).catch(() => {});
   const gone = await poll(EXIT_MS, () => services.places.freshEvidence(services.list.get(key)).then(({ holders, doubt }) => !holders.length && !doubt), 50);
   if (!gone) throw new Error(`Process ${now.pid} was asked to end, and is still running.`);
 }

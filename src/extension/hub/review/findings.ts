@@ -1,5 +1,5 @@
 import path from 'node:path';
-import type { Finding, PlacedThread, ReviewState } from '../../protocol/review.ts';
+import { type Finding, type PlacedThread, type ReviewState, SEVERITIES } from '../../protocol/review.ts';
 import { plainLine } from '../../protocol/text.ts';
 import { type Entry, ownerOf } from '../sessions/entry.ts';
 
@@ -7,7 +7,7 @@ import { type Entry, ownerOf } from '../sessions/entry.ts';
 export const pathFrom = ({ workdir, realWorkdir = workdir }: Entry, file: string): string => path.relative(realWorkdir, file).replaceAll(path.sep, '/');
 
 export const findingsOf = (entry: Entry, threads: PlacedThread[]): Finding[] =>
-  threads.map(({ id, file, line, status, severity, outdated, comments }) => ({
+  threads.toSorted((a, b) => SEVERITIES.indexOf(a.severity ?? 'medium') - SEVERITIES.indexOf(b.severity ?? 'medium')).map(({ id, file, line, status, severity, outdated, comments }) => ({
     id, line, status, severity, outdated,
     path: pathFrom(entry, file),
     summary: plainLine(comments[0]?.body.trim().split('\n')[0] ?? '', 200),

@@ -32,6 +32,7 @@ export interface Entry {
   name?: string;
   /** Titles it until the transcript does. */
   opening?: string;
+  purpose?: string;
   archived?: boolean;
   pinned?: boolean;
   /** The session that it began from, as durable records name it. */

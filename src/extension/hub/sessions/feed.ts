@@ -1,7 +1,6 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { chunks, serial } from '../../protocol/async.ts';
 import type { ListChange } from '../../protocol/hub.ts';
-import type { Agents } from '../agents/index.ts';
 import { logError } from '../log.ts';
 import { throttled } from '../timing.ts';
 import type { ConversationServices } from './conversations.ts';
@@ -22,7 +21,7 @@ export class ListFeed {
   private coverageChanged = false;
   private readonly inTurn = serial();
 
-  constructor(private readonly services: ConversationServices, private readonly rows: Rows, private readonly agents: Agents) {
+  constructor(private readonly services: ConversationServices, private readonly rows: Rows, private readonly overview: () => ListChange) {
     const flushSoon = throttled(FLUSH_MS, () => void this.flush().catch(logError));
     services.changes.on('session', (key) => {
       if (this.subscribers.size) this.dirty.add(key);
@@ -56,10 +55,6 @@ export class ListFeed {
       this.coverageChanged = false;
       await this.send(keys, [...this.subscribers]);
     });
-  }
-
-  private overview(): ListChange {
-    return { coverage: this.services.places.coverage(), agents: this.agents.all().map(({ info }) => info) };
   }
 
   private async send(keys: string[], to: Subscriber[]): Promise<void> {

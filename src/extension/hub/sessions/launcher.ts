@@ -37,7 +37,7 @@ function exists(pid: number): boolean {
 export async function requireFolder(folder: string): Promise<void> {
   if (!path.isAbsolute(folder)) throw new Error(`The folder "${folder}" is not a full path.`);
   const stats = await fs.stat(folder).catch(() => undefined);
-  if (!stats?.isDirectory()) throw new Error(stats ? `${folder} is not a folder.` : `The folder ${folder} does not exist. If it was moved or deleted, put it back to go on there.`);
+  if (!stats?.isDirectory()) throw new Error(stats ? `${folder} is not a folder.` : `The folder ${folder} does not exist.`);
 }
 
 /** Every start and every resume comes through here. There is no fallback: what cannot be resumed is refused. */

@@ -126,7 +126,7 @@ export class SessionList {
         if (!known && (fresh.updatedAt ?? 0) <= (this.removed.get(fullId)?.at ?? -1)) continue;
         discovered ||= !known;
         // A title is not always within the two ends of a file that a summary reads.
-        const titles = { name: known?.summary?.name, title: known?.summary?.title };
+        const titles = { name: known?.summary?.name, title: known?.summary?.title, claimed: known?.summary?.claimed };
         const summary = { ...defined(titles), updatedAt: modifiedAt, ...defined(fresh) };
         const key = known?.key ?? this.keyFor(fullId);
         const createdAt = known?.createdAt ?? fresh.createdAt ?? modifiedAt;

@@ -2,6 +2,7 @@ import { defined } from '../../protocol/json.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { reviewState } from '../review/findings.ts';
 import { Table } from '../store/database.ts';
+import type { Tasks } from '../tasks/tasks.ts';
 import type { Conversations, ConversationServices } from './conversations.ts';
 import { type Entry, idOf, ownerOf, titleOf } from './entry.ts';
 import { type Facts, factsOf, isScripted, type Observations, subagentFacts } from './facts.ts';
@@ -11,7 +12,7 @@ export class Rows {
   overlaps = new Map<string, SessionRow['overlaps']>();
   private readonly watchingSince: number;
 
-  constructor(private readonly services: ConversationServices, private readonly conversations: Conversations) {
+  constructor(private readonly services: ConversationServices, private readonly conversations: Conversations, private readonly tasks: Tasks) {
     const { db, list, changes, records } = services;
     const state = new Table<number>(db, 'state');
     this.watchingSince = state.get('first run') ?? Date.now();
@@ -79,7 +80,8 @@ export class Rows {
       branch: summary?.branch,
       preview: (facts.activity.value === 'active' ? conversation?.preview : undefined) ?? summary?.preview ?? conversation?.preview ?? null,
       updatedAt: Math.max(summary?.updatedAt ?? createdAt, entry.turnStartedAt ?? 0),
-      work: { value: 'unknown', at: null },
+      ...this.tasks.of(entry),
+      purpose: entry.purpose,
       request: conversation?.requests.pending[0],
       blank: hasContent ? undefined : true,
       scripted: isScripted(entry) || undefined,
@@ -88,6 +90,7 @@ export class Rows {
       origin: origin ? { type: origin.type, key: list.owned(origin.owner)[0]?.key } : this.forkedFrom(entry),
       predecessors: this.predecessors(entry),
       review: reviewState(entry, this.services.threads.of(owner), !!conversation?.busy),
+      readOnly: entry.review && true,
       overlaps: this.overlaps.get(key),
       finished: (summary?.turn === 'finished' && facts.activity.value === 'idle') || undefined,
       stalled: prompts.queue(key).some(({ held }) => held) || undefined,

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { NewSession } from '../../protocol/hub.ts';
 import { obj, str } from '../../protocol/json.ts';
+import type { Capability } from '../../protocol/session.ts';
 import { baseName, WORKTREE_NOTE } from '../../protocol/text.ts';
 import { inert, showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
@@ -12,9 +13,9 @@ const LAST_CHOICES = 'lastChoices';
 
 const firstIf = <T>(items: T[], preferred: (item: T) => boolean): T[] => items.toSorted((a, b) => Number(preferred(b)) - Number(preferred(a)));
 
-export async function pickAgent({ store, hub }: Parts, question: string, preferred?: string): Promise<string | undefined> {
+export async function pickAgent({ store, hub }: Parts, question: string, preferred?: string, needs: Capability[] = []): Promise<string | undefined> {
   if (!store.agents.length) await hub.call.settled();
-  const items = firstIf(store.agents, ({ name }) => name === preferred).map(({ name, label, icon }) => ({ name, label: inert(label), iconPath: new vscode.ThemeIcon(icon) }));
+  const items = firstIf(store.agents, ({ name }) => name === preferred).map(({ name, label, icon, lacks }) => ({ name, label: inert(label), detail: inert(needs.map((each) => lacks[each]).find(Boolean) ?? ''), iconPath: new vscode.ThemeIcon(icon) }));
   return (await vscode.window.showQuickPick(items, { placeHolder: question }))?.name;
 }
 

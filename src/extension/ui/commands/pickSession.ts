@@ -16,7 +16,7 @@ export async function pickSession({ store, hub }: Parts, question: string, fits:
     const rows = store.all().filter((row) => !row.parent && fits(row)).toSorted((a, b) => b.updatedAt - a.updatedAt);
     const titles = Map.groupBy(rows, ({ title }) => title);
     const keys = ['title', (row: SessionRow) => `${baseName(row.workdir)} ${row.branch ?? ''} ${row.agent} ${row.host ?? ''} ${shortId(row)}`];
-    const best = picker.value.trim() ? fuzzysort.go(picker.value, rows, { keys, limit: SHOWN }).map(({ obj }) => obj) : rows.filter(({ archived }) => !archived).slice(0, SHOWN);
+    const best = picker.value.trim() ? fuzzysort.go(picker.value, rows, { keys, limit: SHOWN, threshold: 0 }).map(({ obj }) => obj) : rows.filter(({ archived }) => !archived).slice(0, SHOWN);
     picker.items = best.map((row) => ({
       key: row.key,
       alwaysShow: true,

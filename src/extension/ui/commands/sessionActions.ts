@@ -9,6 +9,8 @@ export async function pickSessionAction({ store }: Parts, session: SessionRow): 
   const local = !host && !parent;
   const actions: [command: string, label: string, applies: unknown, whyNot?: string][] = [
     ['rename', 'Rename…', true],
+    ['setPurpose', 'Set Purpose…', true],
+    ['linkTask', 'Link to Task…', id && !host && store.standings.some(({ project }) => project === session.project)],
     ['export', 'Export as Markdown', id],
     ['showChanges', 'Show Changed Files', id],
     ['reviewChanges', 'Review Changes', !host],

@@ -26,11 +26,12 @@ export function attentionCommands(parts: Parts, view: NeedsYouView): Commands {
   return {
     attend: onSession(parts, 'Go to which session?', (session) => attend(parts, session)),
     async nextNeedsYou() {
-      const { entries } = view;
-      const here = entries.findIndex(({ key }) => key === (tabs.active?.key ?? visited));
-      const next = entries[(here + 1) % entries.length];
-      visited = next?.key;
-      if (next) await attend(parts, next);
+      const stops = new Map(view.getChildren().map((node) => [node.sessionKey ?? JSON.stringify(node), node]));
+      const keys = [...stops.keys()];
+      const from = visited && !stops.get(visited)?.sessionKey ? visited : (tabs.active?.key ?? visited);
+      visited = keys[(keys.indexOf(from ?? '') + 1) % keys.length];
+      const next = stops.get(visited ?? '');
+      if (next) await vscode.commands.executeCommand('project' in next ? 'muster.attendTask' : 'muster.attend', next);
       else vscode.window.setStatusBarMessage('Nothing needs you', 3000);
     },
     answer: onSession(parts, 'Answer which session?', (session) => answerRequest(parts, session)),

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { isBlocking, type SessionRow, type Wait } from '../../protocol/session.ts';
 import { needingYou, WAIT_LABELS } from '../../protocol/status.ts';
+import type { WaitingTask } from '../../protocol/tasks.ts';
 import { age, baseName, count } from '../../protocol/text.ts';
 import { setContext } from '../notify.ts';
 import type { Parts } from '../parts.ts';
@@ -17,18 +18,32 @@ const LOOKS: Record<Wait['reason'], [icon: string, color: string]> = {
   finished: ['check', 'charts.green'],
 };
 
+type Node = SessionNode | WaitingTask;
+
+function taskItem({ id, title, project, updatedAt, sessionKey }: WaitingTask): vscode.TreeItem {
+  const description = `Task ${id} · ${age(updatedAt, Date.now())} · ${baseName(project)}`;
+  return {
+    id: `${project} ${id}`,
+    label: title,
+    description,
+    iconPath: new vscode.ThemeIcon('issues', new vscode.ThemeColor('list.warningForeground')),
+    tooltip: `${title}\n${description}${sessionKey ? '' : '\nNo session is linked to it.'}`,
+    command: { command: 'muster.attendTask', title: 'Go There', arguments: [{ id, project }] },
+  };
+}
+
 /** The Needs You view, with its badge and the status bar's count. */
-export class NeedsYouView implements vscode.TreeDataProvider<SessionNode>, vscode.Disposable {
+export class NeedsYouView implements vscode.TreeDataProvider<Node>, vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.changed.event;
-  private readonly view: vscode.TreeView<SessionNode>;
+  private readonly view: vscode.TreeView<Node>;
   private readonly status = vscode.window.createStatusBarItem('muster.needsYou', vscode.StatusBarAlignment.Left);
   private readonly ages = setInterval(() => this.refresh(), AGES_MS);
   private waiting = new Set<string>();
   private shown = '';
 
   constructor(private readonly parts: Parts, drops: Drops) {
-    this.view = vscode.window.createTreeView('muster.needsYou', { treeDataProvider: this, canSelectMany: true, dragAndDropController: drops.controller<SessionNode>() });
+    this.view = vscode.window.createTreeView('muster.needsYou', { treeDataProvider: this, canSelectMany: true, dragAndDropController: drops.controller<Node>() });
     Object.assign(this.status, { name: 'Muster', command: 'muster.nextNeedsYou' });
     parts.store.changed.event((changes) => {
       for (const { before, after } of changes) {
@@ -44,11 +59,18 @@ export class NeedsYouView implements vscode.TreeDataProvider<SessionNode>, vscod
     return needingYou([...this.waiting].flatMap((key) => this.parts.store.get(key) ?? []));
   }
 
-  getChildren(node?: SessionNode): SessionNode[] {
-    return node ? [] : this.entries.map(({ key }) => ({ sessionKey: key }));
+  get tasks(): WaitingTask[] {
+    return this.parts.store.standings.flatMap(({ waiting }) => waiting).toSorted((a, b) => a.updatedAt - b.updatedAt);
   }
 
-  getTreeItem({ sessionKey }: SessionNode): vscode.TreeItem {
+  getChildren(node?: Node): Node[] {
+    const sessions = (blocking: boolean): Node[] => this.entries.filter(({ wait }) => isBlocking(wait) === blocking).map(({ key }) => ({ sessionKey: key }));
+    return node ? [] : [...sessions(true), ...this.tasks, ...sessions(false)];
+  }
+
+  getTreeItem(node: Node): vscode.TreeItem {
+    if ('project' in node) return taskItem(node);
+    const { sessionKey } = node;
     const row = this.parts.store.get(sessionKey);
     if (!row?.wait) return { label: row?.title ?? '' };
     const { reason, since, text } = row.wait;
@@ -73,17 +95,17 @@ export class NeedsYouView implements vscode.TreeDataProvider<SessionNode>, vscod
   }
 
   private refresh(): void {
-    const { entries } = this;
-    const shown = JSON.stringify(entries.map(({ key, title, wait, request }) => [key, title, wait, request?.id, age(wait.since, Date.now())]));
+    const { entries, tasks } = this;
+    const shown = JSON.stringify([tasks.map(taskItem), entries.map(({ key, title, wait, request }) => [key, title, wait, request?.id, age(wait.since, Date.now())])]);
     if (shown === this.shown) return;
     this.shown = shown;
-    const blocking = entries.filter(({ wait }) => isBlocking(wait)).length;
-    const words = `${count(blocking, 'session needs', 'sessions need')} you`;
+    const blocking = entries.filter(({ wait }) => isBlocking(wait)).length + tasks.length;
+    const words = `${tasks.length ? count(blocking, 'thing needs', 'things need') : count(blocking, 'session needs', 'sessions need')} you`;
     this.view.badge = blocking ? { value: blocking, tooltip: words } : undefined;
     Object.assign(this.status, { text: `$(bell-dot) ${blocking} ${blocking === 1 ? 'needs' : 'need'} you`, tooltip: `${words}. Click to go to the next.` });
     if (blocking) this.status.show();
     else this.status.hide();
-    setContext('needsYou', entries.length > 0);
+    setContext('needsYou', entries.length + tasks.length > 0);
     this.changed.fire(undefined);
   }
 }

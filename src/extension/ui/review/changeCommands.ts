@@ -8,7 +8,7 @@ import { type Commands, onSession } from '../commands/register.ts';
 import { inert, showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { currentText } from '../tabs/documents.ts';
-import { besideConversation, resolvePath } from '../tabs/files.ts';
+import { besideCode, resolvePath } from '../tabs/files.ts';
 import { revertHunk } from './revert.ts';
 
 /** The sides of all that a session did to one file: the file with its edits taken back, and the file itself. */
@@ -62,7 +62,7 @@ async function whoChanged({ hub, store, tabs }: Parts, argument: unknown): Promi
     return row ? [{ sessionKey, messageId, label: inert(row.title), iconPath: new vscode.ThemeIcon(store.agent(row.agent).icon), description: inert(`${store.agent(row.agent).label} · ${ago(at, Date.now())}`) }] : [];
   });
   const chosen = await vscode.window.showQuickPick(items, { placeHolder: `Edits of ${baseName(uri.fsPath)}, the latest first.${partial}` });
-  if (chosen) await tabs.show(chosen.sessionKey, { column: tabs.editorTabs(chosen.sessionKey).length ? undefined : besideConversation(), effect: { type: 'jump', messageId: chosen.messageId } });
+  if (chosen) await tabs.show(chosen.sessionKey, { column: tabs.editorTabs(chosen.sessionKey).length ? undefined : besideCode(), effect: { type: 'jump', messageId: chosen.messageId } });
 }
 
 /** From a session to the code that it changed, and back. */

@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import * as vscode from 'vscode';
+import { obj, parseJson } from '../../protocol/json.ts';
 import { LineMap } from '../../protocol/lineMapping.ts';
 import type { LineRange, PlacedThread } from '../../protocol/review.ts';
 import { capitalized, oneLine } from '../../protocol/text.ts';
@@ -10,6 +11,9 @@ const TYPING_MS = 120;
 
 export const realFile = ({ fsPath }: vscode.Uri): string => (fs.existsSync(fsPath) ? fs.realpathSync(fsPath) : fsPath);
 
+/** A file, or its staged text, which is the right side of a staged diff. */
+const takesComments = ({ scheme, query }: vscode.Uri): boolean => scheme === 'file' || (scheme === 'git' && obj(parseJson(query)).ref === '');
+
 /** A Markdown string that is not trusted runs no command and shows no HTML. This keeps it from loading images too. */
 const bodyOf = (text: string): vscode.MarkdownString => new vscode.MarkdownString(text.replaceAll('![', '!\u200b['));
 
@@ -17,8 +21,9 @@ const bodyOf = (text: string): vscode.MarkdownString => new vscode.MarkdownStrin
 export class CommentThreads implements vscode.Disposable {
   private readonly controller = vscode.comments.createCommentController('muster', 'Muster');
   readonly stored = new Map<string, PlacedThread>();
-  private readonly shown = new Map<string, { widget: vscode.CommentThread; drawn: string }>();
-  private readonly texts = new Map<string, Promise<string>>();
+  /** By thread and document. */
+  private readonly shown = new Map<string, { id: string; widget: vscode.CommentThread; drawn: string }>();
+  private readonly texts = new Map<string, string>();
   private timer?: NodeJS.Timeout;
   private round = 0;
 
@@ -26,10 +31,10 @@ export class CommentThreads implements vscode.Disposable {
     const { hub, context } = parts;
     this.controller.options = { prompt: 'Comment for an agent', placeHolder: 'Send open comments with "Muster: Send Open Comments to a Session"' };
     this.controller.commentingRangeProvider = {
-      provideCommentingRanges: ({ uri, lineCount }) => (uri.scheme === 'file' ? [new vscode.Range(0, 0, lineCount - 1, 0)] : []),
+      provideCommentingRanges: ({ uri, lineCount }) => (takesComments(uri) ? [new vscode.Range(0, 0, lineCount - 1, 0)] : []),
     };
     hub.offline.event((reason) => reason === null && void this.load().catch(log.error));
-    const touched = ({ uri }: vscode.TextDocument): void => void (uri.scheme === 'file' && this.stored.size && this.drawSoon());
+    const touched = ({ uri }: vscode.TextDocument): void => void (takesComments(uri) && this.stored.size && this.drawSoon());
     context.subscriptions.push(
       vscode.workspace.onDidOpenTextDocument(touched),
       vscode.workspace.onDidCloseTextDocument(touched),
@@ -50,7 +55,7 @@ export class CommentThreads implements vscode.Disposable {
   }
 
   idOf(widget: unknown): string | undefined {
-    return [...this.shown].find(([, each]) => each.widget === widget)?.[0];
+    return [...this.shown.values()].find((each) => each.widget === widget)?.id;
   }
 
   /** The file as this window spells it, which may be through a symlink. */
@@ -61,13 +66,10 @@ export class CommentThreads implements vscode.Disposable {
   }
 
   /** Opens a thread's file, with the thread expanded. */
-  async reveal(id: string, viewColumn: vscode.ViewColumn): Promise<void> {
-    const thread = this.stored.get(id);
-    if (!thread) throw new Error('That review thread has been deleted.');
-    if (!fs.existsSync(thread.file)) throw new Error(`${thread.file} is gone. Its thread said: ${oneLine(thread.comments[0]?.body ?? '', 300)}`);
-    const editor = await vscode.window.showTextDocument(this.uriOf(thread.file), { viewColumn });
+  async reveal({ id, file }: PlacedThread, viewColumn: vscode.ViewColumn): Promise<void> {
+    const editor = await vscode.window.showTextDocument(this.uriOf(file), { viewColumn });
     await this.draw();
-    const widget = this.shown.get(id)?.widget;
+    const widget = this.shown.get(`${id} ${editor.document.uri}`)?.widget;
     const start = widget?.range?.start ?? new vscode.Position(0, 0);
     if (widget) widget.collapsibleState = vscode.CommentThreadCollapsibleState.Expanded;
     editor.selection = new vscode.Selection(start, start);
@@ -99,42 +101,50 @@ export class CommentThreads implements vscode.Disposable {
     const wanted: [PlacedThread, vscode.Uri, LineRange | undefined][] = [];
     for (const [file, threads] of Map.groupBy(this.stored.values(), (thread) => thread.file)) {
       const uri = this.uriOf(file);
-      const document = vscode.workspace.textDocuments.find((each) => each.uri.toString() === uri.toString());
+      const documents = vscode.workspace.textDocuments.filter((each) => each.uri.path === uri.path && takesComments(each.uri));
       for (const [hash, sharing] of Map.groupBy(threads, ({ base }) => base.hash)) {
-        if (document && !this.texts.has(hash)) this.texts.set(hash, this.parts.hub.call.threadText(hash).catch((error: unknown) => (this.texts.delete(hash), Promise.reject(error))));
-        const map = document && new LineMap(await this.texts.get(hash)!, document.getText());
-        for (const thread of sharing) {
-          if (map) wanted.push([thread, uri, map.range(thread.base)]);
-          else if (thread.status === 'open' && vscode.workspace.getWorkspaceFolder(uri)) wanted.push([thread, uri, thread.outdated ? undefined : thread]);
+        for (const document of documents) {
+          const map = new LineMap(await this.baseText(hash), document.getText());
+          for (const thread of sharing) {
+            const range = map.range(thread.base);
+            if (range ?? document.uri.scheme === 'file') wanted.push([thread, document.uri, range]);
+          }
         }
       }
+      if (documents.some((each) => each.uri.scheme === 'file') || !vscode.workspace.getWorkspaceFolder(uri)) continue;
+      for (const thread of threads) if (thread.status === 'open') wanted.push([thread, uri, thread.outdated ? undefined : thread]);
     }
     if (round !== this.round) return;
-    const uris = new Map(wanted.map(([{ id }, uri]) => [id, uri.toString()]));
-    for (const [id, { widget }] of this.shown) if (uris.get(id) !== widget.uri.toString() && this.shown.delete(id)) widget.dispose();
+    const names = new Set(wanted.map(([{ id }, uri]) => `${id} ${uri}`));
+    for (const [name, { widget }] of this.shown) if (!names.has(name) && this.shown.delete(name)) widget.dispose();
     for (const each of wanted) this.drawOne(...each);
+  }
+
+  private async baseText(hash: string): Promise<string> {
+    if (!this.texts.has(hash)) this.texts.set(hash, await this.parts.hub.call.threadText(hash));
+    return this.texts.get(hash)!;
   }
 
   /** An outdated thread sits on the file as a whole, and on no line. */
   private drawOne({ id, status, severity, comments, quote, base }: PlacedThread, uri: vscode.Uri, place: LineRange | undefined): void {
     const { Collapsed, Expanded } = vscode.CommentThreadCollapsibleState;
     const range = place && new vscode.Range(place.line - 1, 0, place.endLine - 1, 0);
-    let shown = this.shown.get(id);
+    let shown = this.shown.get(`${id} ${uri}`);
     // The editor does not move a thread between a line and the whole file.
     if (shown && !shown.widget.range !== !range) shown = void shown.widget.dispose();
-    shown ??= { widget: this.controller.createCommentThread(uri, range as vscode.Range, []), drawn: '' };
-    this.shown.set(id, shown);
+    shown ??= { id, widget: this.controller.createCommentThread(uri, range as vscode.Range, []), drawn: '' };
+    this.shown.set(`${id} ${uri}`, shown);
     const { widget } = shown;
     if (range && !widget.range?.isEqual(range)) widget.range = range;
     const drawn = `${status} ${comments.length}`;
     if (drawn === shown.drawn) return;
-    if (!shown.drawn.startsWith(status)) widget.collapsibleState = status === 'open' && range ? Expanded : Collapsed;
+    if (!shown.drawn.startsWith(status)) widget.collapsibleState = status === 'open' ? Expanded : Collapsed;
     shown.drawn = drawn;
     widget.label = [severity && capitalized(severity), capitalized(status), !range && `Outdated, was line ${base.line}: ${oneLine(quote, 80)}`].filter(Boolean).join(' · ');
     widget.state = status === 'open' ? vscode.CommentThreadState.Unresolved : vscode.CommentThreadState.Resolved;
     widget.contextValue = `${status}${comments.some(({ source }) => source) ? ' sourced' : ''}`;
     widget.comments = comments.map(({ author, body, at }, index) => ({
-      author: { name: author }, body: bodyOf(body), timestamp: new Date(at), mode: vscode.CommentMode.Preview, label: index ? undefined : severity,
+      author: { name: author }, body: bodyOf(body), timestamp: new Date(at), mode: vscode.CommentMode.Preview, label: index || range ? undefined : 'outdated',
     }));
   }
 }

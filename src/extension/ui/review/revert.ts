@@ -3,6 +3,7 @@ import { findLines, linesAfter, linesBefore, sidesOf } from '../../protocol/edit
 import type { FileEdit } from '../../protocol/message.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { baseName } from '../../protocol/text.ts';
+import { showError, showInfo } from '../notify.ts';
 import { currentText } from '../tabs/documents.ts';
 import { besideConversation, resolvePath } from '../tabs/files.ts';
 
@@ -31,5 +32,11 @@ export async function revertHunk(session: SessionRow, edit: FileEdit, index: num
     const { document } = await vscode.window.showTextDocument(uri, { viewColumn: besideConversation(), selection: new vscode.Range(range.start, range.start) });
     if (withLf(document.getText()) !== text) throw movedOn;
   }
+  const contents = edit.change === 'add' && (await vscode.workspace.fs.readFile(uri));
   if (!(await vscode.workspace.applyEdit(change))) throw movedOn;
+  if (!contents) return;
+  // A deleted file has no editor to undo in.
+  const undo = new vscode.WorkspaceEdit();
+  undo.createFile(uri, { contents });
+  showInfo(`Deleted ${baseName(file)}.`, 'Undo').then((choice) => choice && vscode.workspace.applyEdit(undo)).catch(showError);
 }

@@ -51,7 +51,7 @@ async function start(parts: Parts, subject: Subject, source: SessionRow | undefi
   const { store, hub, tabs } = parts;
   const inFolder = store.all().filter((row) => !row.review && isHere(row, [subject.workdir])).toSorted((a, b) => b.updatedAt - a.updatedAt);
   const writer = (subject.scope.type === 'session' ? store.get(subject.scope.key) : (source ?? inFolder[0]))?.agent;
-  const agent = givenAgent ?? (await pickAgent(parts, 'Who should review?', store.agents.find(({ name }) => name !== writer)?.name));
+  const agent = givenAgent ?? (await pickAgent(parts, 'Who should review?', store.agents.find(({ name }) => name !== writer)?.name, ['tools', 'readOnly']));
   if (!agent) return;
   const review = await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: 'Starting the review' }, () => hub.call.startReview({ ...subject, agent, sourceKey: source?.key }));
   await tabs.show(source?.key ?? review.key, { beside: !source && subject.scope.type === 'file' });

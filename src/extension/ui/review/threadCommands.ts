@@ -1,12 +1,14 @@
+import { existsSync } from 'node:fs';
 import { type CommentReply, Uri, workspace } from 'vscode';
 import { obj, str } from '../../protocol/json.ts';
 import type { PlacedThread, ThreadStatus } from '../../protocol/review.ts';
-import { count } from '../../protocol/text.ts';
+import { count, oneLine } from '../../protocol/text.ts';
 import { pickSession } from '../commands/pickSession.ts';
 import type { Commands } from '../commands/register.ts';
 import { takesPrompts } from '../commands/sessions.ts';
+import { showError, showWarning } from '../notify.ts';
 import type { Parts } from '../parts.ts';
-import { besideConversation } from '../tabs/files.ts';
+import { besideCode, besideConversation } from '../tabs/files.ts';
 import { workspaceFolders } from '../windowContext.ts';
 import { type CommentThreads, realFile } from './commentThreads.ts';
 
@@ -24,7 +26,7 @@ export function threadCommands(parts: Parts, threads: CommentThreads): Commands 
   async function send(open: PlacedThread[]): Promise<void> {
     if (!open.length) throw new Error('There are no open review comments in this window.');
     const fits = (root: string): PlacedThread[] => open.filter(({ file }) => isUnder(root, file));
-    const session = await pickSession(parts, `Send ${count(open.length, 'open comment')} to which session?`, (row) => takesPrompts(row) && fits(row.worktree ?? row.project).length > 0);
+    const session = await pickSession(parts, `Send ${count(open.length, 'open comment')} to which session?`, (row) => takesPrompts(row) && !row.readOnly && fits(row.worktree ?? row.project).length > 0);
     if (!session) return;
     const text = await hub.call.handThreads(session.key, fits(session.worktree ?? session.project).map(({ id }) => id));
     await tabs.show(session.key, { effect: { type: 'insert', text } });
@@ -49,11 +51,17 @@ export function threadCommands(parts: Parts, threads: CommentThreads): Commands 
       const documents = new Set(workspace.textDocuments.map(({ uri }) => realFile(uri)));
       return send([...threads.stored.values()].filter(({ status, file }) => status === 'open' && (documents.has(file) || roots.some((root) => isUnder(root, file)))));
     },
-    openThread: (argument) => threads.reveal(str(obj(argument).threadId) ?? '', besideConversation()),
+    openThread(argument) {
+      const thread = threads.stored.get(str(obj(argument).threadId) ?? '');
+      if (!thread) throw new Error('That review thread has been deleted.');
+      if (existsSync(thread.file)) return threads.reveal(thread, besideConversation());
+      const said = showWarning(`${thread.file} is gone. Its thread said: ${oneLine(thread.comments[0]?.body ?? '', 300)}`, 'Resolve', 'Dismiss');
+      return void said.then((choice) => choice && hub.call.setThreadStatus(thread.id, choice === 'Resolve' ? 'resolved' : 'dismissed')).catch(showError);
+    },
     showThreadMessage: onThread(async ({ comments }) => {
       const { owner = '', messageId } = comments.find(({ source }) => source)?.source ?? {};
       const { key } = await store.require(owner);
-      await tabs.show(key, { column: tabs.editorTabs(key).length ? undefined : besideConversation(), effect: messageId ? { type: 'jump', messageId } : undefined });
+      await tabs.show(key, { column: tabs.editorTabs(key).length ? undefined : besideCode(), effect: messageId ? { type: 'jump', messageId } : undefined });
     }),
   };
 }

@@ -36,7 +36,7 @@ export class Documents implements vscode.TextDocumentContentProvider {
   uriOf(name: string, text: string): vscode.Uri {
     const query = nanoid();
     this.texts.set(query, text);
-    return vscode.Uri.from({ scheme: SCHEME, path: `/${baseName(name)}`, query });
+    return vscode.Uri.from({ scheme: SCHEME, path: vscode.Uri.file(name).path.replace(/^\/+/, '/'), query });
   }
 
   async showText(name: string, text: string): Promise<void> {

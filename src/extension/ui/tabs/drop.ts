@@ -39,7 +39,7 @@ export class Drops {
     dragMimeTypes: ['text/uri-list'],
     dropMimeTypes: [],
     handleDrag: (nodes, transfer) => {
-      this.drag = { token: nanoid(), keys: nodes.flatMap((node) => ('sessionKey' in node ? [String(node.sessionKey)] : [])) };
+      this.drag = { token: nanoid(), keys: nodes.flatMap((node) => ('sessionKey' in node && node.sessionKey ? [String(node.sessionKey)] : [])) };
       if (this.drag.keys.length) transfer.set('text/uri-list', new vscode.DataTransferItem(`${SCHEME}:/${this.drag.token}/Link`));
     },
   });

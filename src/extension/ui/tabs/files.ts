@@ -8,6 +8,7 @@ import fuzzysort from 'fuzzysort';
 import * as vscode from 'vscode';
 import type { Args } from '../../protocol/intents.ts';
 import type { SessionRow } from '../../protocol/session.ts';
+import { SESSION_SCHEME, uriOfTab } from './uris.ts';
 
 const MOST_FILES = 50_000;
 const KEEP_MS = 20_000;
@@ -41,7 +42,7 @@ function filesIn(workdir: string): Promise<string[]> {
 export async function completeFile({ workdir, host }: SessionRow, query: string): Promise<string[]> {
   if (host || !vscode.workspace.isTrusted) return [];
   const files = await filesIn(workdir);
-  return query ? fuzzysort.go(query, files, { limit: 12 }).map(({ target }) => target) : files.slice(0, 12);
+  return query ? fuzzysort.go(query, files, { limit: 12, threshold: 0 }).map(({ target }) => target) : files.slice(0, 12);
 }
 
 export function resolvePath({ workdir, host }: SessionRow, file: string): vscode.Uri {
@@ -54,11 +55,17 @@ export function resolvePath({ workdir, host }: SessionRow, file: string): vscode
 export const isFile = async (uri: vscode.Uri): Promise<boolean> =>
   vscode.workspace.fs.stat(uri).then(({ type }) => (type & vscode.FileType.File) !== 0, () => false);
 
-/** A group other than the conversation's, so that both stay in sight. */
-export function besideConversation(): vscode.ViewColumn {
+const showsConversation = ({ activeTab }: vscode.TabGroup): boolean => !!activeTab && uriOfTab(activeTab)?.scheme === SESSION_SCHEME;
+
+function groupThat(fits: (group: vscode.TabGroup) => boolean): vscode.ViewColumn {
   const { all, activeTabGroup } = vscode.window.tabGroups;
-  return all.find((group) => group !== activeTabGroup)?.viewColumn ?? vscode.ViewColumn.Beside;
+  return [activeTabGroup, ...all].find(fits)?.viewColumn ?? vscode.ViewColumn.Beside;
 }
+
+/** Where to show code, so that it covers no conversation. */
+export const besideConversation = (): vscode.ViewColumn => groupThat((group) => !showsConversation(group));
+/** Where to show a conversation, so that the code in hand stays in sight. */
+export const besideCode = (): vscode.ViewColumn => groupThat((group) => !group.isActive);
 
 /** Agents often name a file without its folders, which will do where only one file fits. */
 export async function openReference(session: SessionRow, { path: file, line = 1, column = 1 }: Args<'openReference'>): Promise<void> {

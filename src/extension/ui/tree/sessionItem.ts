@@ -1,8 +1,8 @@
 import os from 'node:os';
 import * as vscode from 'vscode';
 import { reviewLabel } from '../../protocol/review.ts';
-import type { Fact, SessionRow } from '../../protocol/session.ts';
-import { STALE_MS, type Status, statusLabel, statusOf } from '../../protocol/status.ts';
+import type { SessionRow } from '../../protocol/session.ts';
+import { factLines, STALE_MS, type Status, statusLabel, statusOf } from '../../protocol/status.ts';
 import { age, ago, baseName, count } from '../../protocol/text.ts';
 import type { SessionStore } from '../sessionStore.ts';
 import { sessionUri } from '../tabs/uris.ts';
@@ -29,26 +29,14 @@ export function agentIcon(row: SessionRow, store: SessionStore): vscode.ThemeIco
   return new vscode.ThemeIcon(store.agent(row.agent).icon, color ? new vscode.ThemeColor(color) : undefined);
 }
 
-/** The four facts, each with the age of its evidence. */
-export function factLines(row: SessionRow, now: number): string[] {
-  const line = (name: string, { value, at, note }: Fact<string>): string => `${name}: ${value}${at ? `, ${ago(at, now)}` : ''}${note ? ` (${note})` : ''}`;
-  const hasWork = row.work.at !== null || row.work.note !== undefined;
-  return [
-    `Last observed: ${ago(row.observedAt, now)}${now - row.observedAt > STALE_MS ? ' (stale)' : ''}`,
-    line('Process', row.process),
-    line('Activity', row.activity),
-    ...(hasWork ? [line('Work', row.work)] : []),
-  ];
-}
-
 /** Plain text, so that nothing in a title can become a link. */
 export const tooltipOf = (row: SessionRow, store: SessionStore): string =>
-  [row.title, row.preview, '', [store.agent(row.agent).label, row.host, tilde(row.workdir), row.branch].filter(Boolean).join(' · '), ...factLines(row, Date.now())]
+  [row.title, row.task ? `${row.task.id} ${row.task.title}` : (row.purpose ?? null), row.preview, '', [store.agent(row.agent).label, row.host, tilde(row.workdir), row.branch].filter(Boolean).join(' · '), ...factLines(row, Date.now())]
     .filter((line) => line !== null).join('\n');
 
 /** Words that menus select rows by. */
 export const traitsOf = (row: SessionRow): string =>
-  ['session', row.process.value, row.owner, row.archived && 'archived', row.pinned && 'pinned', row.host && 'remote', row.parent && 'subagent', row.wait?.reason, row.request && 'answerable', row.markers > 0 && 'marked']
+  ['session', row.process.value, row.owner, row.archived && 'archived', row.pinned && 'pinned', row.host && 'remote', row.parent && 'subagent', row.wait?.reason, row.request && 'answerable', row.markers > 0 && 'marked', (row.work.at ?? row.work.note) && 'tracked']
     .filter(Boolean).map((trait) => `<${trait}>`).join('');
 
 export function sessionItem(row: SessionRow, store: SessionStore, ambiguous: boolean): vscode.TreeItem {
@@ -61,6 +49,7 @@ export function sessionItem(row: SessionRow, store: SessionStore, ambiguous: boo
     age(row.updatedAt, now),
     now - row.observedAt > STALE_MS && 'stale',
     row.pinned && 'pinned',
+    row.task?.id ?? row.purpose,
     row.markers > 0 && count(row.markers, 'marker'),
     row.overlaps && `also edited elsewhere: ${baseName(row.overlaps[0]?.path ?? '')}`,
     row.review && reviewLabel(row.review),

@@ -49,10 +49,8 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
       </div>
       {request && target ? (
         <RequestCard key={request.id} request={request} linkedKey={target.key} onAnswer={(answer) => tell('answerCard', { id, requestId: request.id, answer })} />
-      ) : target?.review && !isBlocking(target.wait) ? (
-        <Findings review={target.review} findings={card.findings ?? []} open={listing} onToggle={() => toggle([[id, !listing]])} />
       ) : <div class="card-preview ellipsis" title={preview}>{preview ?? '\u00a0'}</div>}
-      {target?.review && !request && isBlocking(target.wait) && <Findings review={target.review} findings={card.findings ?? []} open={listing} onToggle={() => toggle([[id, !listing]])} />}
+      {target?.review && !request && <Findings review={target.review} findings={card.findings ?? []} open={listing} onToggle={() => toggle([[id, !listing]])} />}
       <div class="line card-foot">
         <span class="ellipsis grow muted" title={card.workdir}>
           {[label, target?.host, baseName(target?.workdir ?? card.workdir), target?.branch, card.position === null && 'its message is gone'].filter(Boolean).join(' · ')}

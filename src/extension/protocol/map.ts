@@ -1,0 +1,125 @@
+// What the map draws, now or at an earlier time.
+import * as z from 'zod';
+import { folded } from './search.ts';
+import { type AgentInfo, type Coverage, isBlocking, type Origin, type SessionRow } from './session.ts';
+import { STALE_MS, type Status, statusOf } from './status.ts';
+import type { Standing } from './tasks.ts';
+
+const RECENT_MS = 7 * 86_400_000;
+const MOST_DRAWN = 300;
+/** However old they are, so that a quiet week does not leave the map empty. */
+const FEWEST_DRAWN = 12;
+
+/** What seldom changes about a session. */
+export interface Look extends Pick<SessionRow, 'title' | 'agent' | 'host' | 'project' | 'branch' | 'task' | 'purpose' | 'archived' | 'origin'> {
+  links?: string[];
+}
+
+export interface MapSession extends Look {
+  key: string;
+  status: Status;
+  needsYou: boolean;
+  updatedAt: number;
+  stale?: boolean;
+  /** All present facts. A session of the past has none. */
+  row?: SessionRow;
+}
+
+export const filterSchema = z.object({ text: z.string().max(500), agent: z.string(), machine: z.string(), state: z.string() });
+export type MapFilter = z.infer<typeof filterSchema>;
+/** No host can have this name. */
+export const THIS_MACHINE = 'this machine';
+
+export const mapIntents = {
+  draw: z.object({ filter: filterSchema, at: z.int().optional() }),
+  act: z.object({ key: z.string(), action: z.enum(['return', 'openSession', 'archive', 'unarchive', 'linkTask']) }),
+};
+
+export interface MapProject {
+  id: string;
+  project: string;
+  host?: string;
+  /** Sessions that are folded into it. */
+  older: number;
+}
+
+export interface Drawing {
+  sessions: MapSession[];
+  projects: MapProject[];
+}
+
+/** When Muster was watching. The last span ends now. */
+export type Spans = [start: number, end: number][];
+
+export interface MapData {
+  /** Null for a time when Muster was not watching. */
+  drawing: Drawing | null;
+  at: number;
+  past: boolean;
+  spans: Spans;
+  agents: AgentInfo[];
+  coverage: Coverage[];
+  standings: Standing[];
+}
+
+export const isOnMap = ({ blank, parent, scripted, wait }: SessionRow): boolean => !blank && !parent && (!scripted || isBlocking(wait));
+
+export function lookOf({ title, agent, host, project, branch, task, purpose, archived, origin, links }: SessionRow): Look {
+  return { title, agent, host, project, branch, task, purpose, archived, origin, links: links.length ? links : undefined };
+}
+
+export const needsYou = ({ wait, work }: SessionRow): boolean => isBlocking(wait) || work.value === 'needs-you';
+
+export const mapSessionOf = (row: SessionRow, now: number): MapSession =>
+  ({ ...lookOf(row), key: row.key, status: statusOf(row), needsYou: needsYou(row), updatedAt: row.updatedAt, stale: now - row.observedAt > STALE_MS, row });
+
+export const projectIdOf = ({ host, project }: Pick<Look, 'host' | 'project'>): string => `${host ?? ''}:${project}`;
+
+/** What sessions gather around within a project. The main branch is the project itself. */
+export const topicOf = ({ task, purpose, branch }: Look): string | undefined =>
+  (task ? `${task.id} ${task.title}` : (purpose ?? (/^(main|master|HEAD)$/.test(branch ?? '') ? undefined : branch)));
+
+export const isLive = (session: MapSession): boolean => session.needsYou || !['stopped', 'unavailable', 'unknown'].includes(session.status);
+
+export const STATE_FILTERS: Record<string, [label: string, fits: (session: MapSession) => boolean]> = {
+  needsYou: ['Needs you', (session) => session.needsYou],
+  active: ['Active', ({ status }) => ['active', 'launching', 'running'].includes(status)],
+  idle: ['Idle', ({ status }) => status === 'idle'],
+  stopped: ['Stopped', ({ status }) => status === 'stopped'],
+  unknown: ['Unknown or stale', ({ status, stale }) => !!stale || status === 'unknown' || status === 'unavailable'],
+  archived: ['Archived', ({ archived }) => !!archived],
+};
+
+function fitting({ text, agent, machine, state }: MapFilter): (session: MapSession) => boolean {
+  const words = folded(text).split(/\s+/).filter(Boolean);
+  const hasWords = ({ title, project, branch, task, purpose, host }: MapSession): boolean => {
+    const all = folded([title, project, branch, task?.id, task?.title, purpose, host].join('\n'));
+    return words.every((word) => all.includes(word));
+  };
+  const inState = Object.hasOwn(STATE_FILTERS, state) ? STATE_FILTERS[state]![1] : undefined;
+  return (session) => (!session.archived || session.needsYou || words.length > 0 || state === 'archived') && (!agent || session.agent === agent)
+    && (!machine || (session.host ?? THIS_MACHINE) === machine) && (!inState || inState(session)) && (!words.length || hasWords(session));
+}
+
+/** Draws what is live or recent, and folds the rest into its project. */
+export function draw(all: MapSession[], filter: MapFilter, now: number): Drawing {
+  const found = all.filter(fitting(filter)).toSorted((a, b) => Number(isLive(b)) - Number(isLive(a)) || b.updatedAt - a.updatedAt);
+  const sought = !!filter.text.trim() || !!filter.state;
+  const sessions = found.filter((session, rank) => isLive(session) || rank < (sought || now - session.updatedAt < RECENT_MS ? MOST_DRAWN : FEWEST_DRAWN));
+  const drawn = new Set(sessions);
+  const projects = [...Map.groupBy(found, projectIdOf)].map(([id, members]) =>
+    ({ id, project: members[0]!.project, host: members[0]!.host, older: members.filter((member) => !drawn.has(member)).length }));
+  return { sessions, projects };
+}
+
+export interface Edge {
+  from: string;
+  to: string;
+  type: Origin | 'link';
+}
+
+export const edgesOf = (sessions: MapSession[]): Edge[] => {
+  const origins = sessions.flatMap(({ key, origin }): Edge[] => (origin?.key ? [{ from: origin.key, to: key, type: origin.type }] : []));
+  const links = sessions.flatMap(({ key, links: targets = [] }) => targets.map((to): Edge => ({ from: key, to, type: 'link' })));
+  return [...new Map([...links, ...origins].map((edge) => [[edge.from, edge.to].toSorted().join(), edge])).values()];
+};
