@@ -32,6 +32,7 @@ const browser = needs('host', 'workbench') ? findBrowser() : undefined;
 if (needs('contract', 'host', 'workbench')) {
   systemProgram('git', 'git');
   systemProgram('tmux', 'tmux');
+  systemProgram('openssh-server', 'sshd', '/usr/sbin/sshd');
   if (process.platform === 'linux' && process.getuid?.() === 0) systemProgram('iproute2', 'ip', '/usr/sbin/ip');
   await packageExtension();
 }

@@ -32,7 +32,7 @@ describe('The map', () => {
     const grown = place([...all, session(300)]);
     for (const leaves of [first, grown]) for (const a of leaves) for (const b of leaves) assert.ok(a === b || Math.hypot(a.x - b.x, a.y - b.y) >= a.r + b.r);
     const shifts = first.map((a) => Math.min(...grown.filter(({ id }) => id === a.id).map((b) => Math.hypot(a.x - b.x, a.y - b.y))));
-    assert.ok(Math.max(...shifts) < 100, `the largest shift is ${Math.max(...shifts)}`);
+    assert.ok(shifts.filter((shift) => shift < 30).length > first.length / 2, 'a newcomer nudges only its neighbours');
   });
 
   it('stores a week of heavy use in a 52nd of 50 MB, and no time asleep', async () => {

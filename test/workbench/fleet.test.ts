@@ -86,6 +86,24 @@ describe('Needs You, and the way back', () => {
     await chat.replied('Echo: Back again');
   });
 
+  it('offers an ACP agent as soon as it is configured, with Load once it has stopped', async () => {
+    t.workbench.configure({ 'muster.acp.agents': { Mini: { command: 'node', args: [path.resolve('test/support/minimalAgent.mjs'), t.sandbox.folder('kept')] } } });
+    await until(async () => {
+      await t.window.command('Muster: New Session With…');
+      return t.window.quickItem('Mini').waitFor({ timeout: 1000 }).then(() => true);
+    }, 'the agent');
+    await t.window.page.keyboard.press('Escape');
+    const chat = await t.window.newSession('Mini');
+    await chat.send('Small');
+    await chat.replied('Echo: Small');
+    await chat.status('Idle');
+    await t.window.command('Muster: Close Session');
+    await chat.frame.getByText('title and markers are searchable').waitFor();
+    await chat.button('Load').click();
+    await chat.status('Idle');
+    assert.equal(await chat.message('Echo: Small').count(), 1);
+  });
+
   it('removes a session after a confirmation that counts its markers', async () => {
     const chat = await t.window.open('Asking');
     await chat.send('/marker bug One');

@@ -38,7 +38,7 @@ describe('Reviews and search in the workbench', () => {
     await t.window.page.keyboard.press('Control+Shift+k');
     await thread().getByText('Outdated, was line 2').waitFor();
     await t.window.page.keyboard.press('Control+z');
-    await thread().getByText('Outdated').waitFor({ state: 'detached' });
+    await thread().getByText('Outdated, was').waitFor({ state: 'detached' });
     t.sandbox.git(t.sandbox.project, 'add', '.');
     await t.window.command('Source Control: Focus on Changes View');
     await t.window.command('Git: Refresh');

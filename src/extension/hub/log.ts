@@ -1,5 +1,5 @@
 /** The hub's standard error is its log file. Prompts, replies and environments never go there. */
-export const log = (text: string): void => console.error(`${new Date().toISOString()} ${text}`);
+export const log = (text: string): void => void process.stderr.write(`${new Date().toISOString()} ${text}\n`);
 
 /** Logs where an error arose and not its message, which may quote a conversation. */
 export function logError(error: unknown): void {

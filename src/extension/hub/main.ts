@@ -52,7 +52,7 @@ function accept(socket: net.Socket, secret: string, services: Services, lifetime
 
 /** Watching counts from the time that the first reading is on record. A full disk costs the past, and never the list. */
 async function keepTimeline({ changes, places, feed, timeline }: Services): Promise<void> {
-  await once(changes, 'coverage');
+  while (!places.coverage().some(({ host }) => !host)) await once(changes, 'coverage');
   await places.swept();
   const attempt = (work: () => void): void => {
     try {
@@ -69,6 +69,8 @@ async function keepTimeline({ changes, places, feed, timeline }: Services): Prom
 async function main(folder: string): Promise<void> {
   const lock = await takeLock(path.join(folder, 'hub.lock'), LOCK_WAIT_MS);
   if (!lock) process.exit(HUB_EXIT.anotherRuns);
+  // Libraries print whole messages of agents, which must not reach the log.
+  console.error = console.warn = () => {};
   const services = createServices(folder);
   const { conversations, changes, places, db } = services;
   services.tools.tools = [spawnTool(services), markerTool(services), taskTool(services), ...reviewTools(services)];

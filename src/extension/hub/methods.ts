@@ -1,9 +1,11 @@
 import type { HubMethods, Manner, WindowContext } from '../protocol/hub.ts';
 import { checked, type SessionIntent, sessionIntents } from '../protocol/intents.ts';
+import { strings } from '../protocol/json.ts';
 import { LIMITS } from '../protocol/limits.ts';
 import type { Local } from '../protocol/rpc.ts';
 import type { SessionRow } from '../protocol/session.ts';
 import { oneLine } from '../protocol/text.ts';
+import { homeOnHost } from './hosts/sshSource.ts';
 import { fork, handOff, startSideWork } from './links/sideWork.ts';
 import { logError } from './log.ts';
 import { warnOfExpiry } from './markers/expiry.ts';
@@ -28,11 +30,17 @@ export type WindowFacing = Local<Omit<HubMethods, 'hello' | 'retire'>>;
 export function methodsFor(services: Services, peer: Peer): WindowFacing {
   const { db, agents, list, places, feed, rows, conversations, history, markers, links, records, attention, tasks, timeline } = services;
 
-  async function setContext(context: WindowContext): Promise<void> {
+  async function setContext(context: WindowContext): Promise<string[]> {
     peer.context = context;
+    const problems = await agents.configure(context);
+    const hosts = strings(context.settings.hosts).map((host) => host.trim()).filter(Boolean);
+    places.keepHosts(hosts);
+    for (const { info, remoteHome } of agents.all()) for (const host of hosts) if (remoteHome) void places.watch({ agent: info.name, home: homeOnHost(remoteHome), host }, context.env);
+    services.changes.emit('coverage');
     const checks = agents.all().map((agent) => places.watch({ agent: agent.info.name, home: agent.home(context.env) }));
     await within(FIRST_CHECK_MS, Promise.all(checks), 'The first check is slow').catch(() => {});
     places.swept().then(() => tasks.readAll()).catch(logError);
+    return problems;
   }
 
   /** The window's list has the session by the time its call returns. */
@@ -55,10 +63,10 @@ export function methodsFor(services: Services, peer: Peer): WindowFacing {
     search: (query) => search(services, query),
     setContext,
     async attach(context) {
-      await setContext(context);
+      const problems = await setContext(context);
       await feed.subscribe(peer.onList);
       places.swept().then(() => conversations.reconcile()).then(() => Promise.all([warnOfExpiry(services, peer), services.indexing.start()])).catch(logError);
-      return db.notices.splice(0);
+      return [...db.notices.splice(0), ...problems];
     },
     settled: () => places.swept().then(() => feed.flush()),
     async checkAgain() {

@@ -15,6 +15,7 @@ import { Conversations, type ConversationServices } from './sessions/conversatio
 import { Daemons } from './sessions/daemons.ts';
 import { ListFeed } from './sessions/feed.ts';
 import { History } from './sessions/history.ts';
+import { createJournals } from './sessions/journals.ts';
 import { Launcher } from './sessions/launcher.ts';
 import { SessionList } from './sessions/list.ts';
 import { Places } from './sessions/places.ts';
@@ -60,7 +61,7 @@ export function createServices(folder: string): Services {
   const workerData = { indexFolder: path.join(folder, 'index'), edition: `${BUILD.version} ${BUILD.builtAt}` };
   const places = new Places(workerData, list, changes);
   const trust = new Trust(db);
-  const launcher = new Launcher(list, places, agents, trust, tools);
+  const launcher = new Launcher(list, places, agents, trust, tools, createJournals(db, places, changes));
   const core = { db, changes, list, places, records, launcher, threads: new Threads(db, changes), prompts: new Prompts(db, changes), lists: new AgentLists(db) };
   const conversations = new Conversations(core);
   const tasks = new Tasks(core, trust, windows, new Beads());

@@ -34,7 +34,15 @@ export interface Build {
 export const isNewer = (a: Build, b: Build): boolean =>
   (a.version.localeCompare(b.version, 'en', { numeric: true }) || a.builtAt - b.builtAt) > 0;
 
+export interface AcpCommand {
+  command: string;
+  args?: string[];
+}
+
 export interface Settings {
+  /** These two are as the person typed them, and are checked by the hub. */
+  acpAgents?: unknown;
+  hosts?: unknown;
   /** The configured program of each built-in agent, by agent name. */
   paths: Record<string, string>;
   /** `label` marks the beads that wait for a person. */
@@ -117,7 +125,8 @@ export interface HubMethods extends ReviewMethods {
   retire(now: boolean): void;
   /** Sends the list in chunks through `listChanged`, then resolves with anything that the person must be told. */
   attach(context: WindowContext): string[];
-  setContext(context: WindowContext): void;
+  /** Resolves with anything that is wrong in the settings. */
+  setContext(context: WindowContext): string[];
   /** Resolves once every agent's folder has been read, and all changes have been sent. */
   settled(): void;
   checkAgain(): void;

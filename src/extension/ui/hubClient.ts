@@ -59,7 +59,7 @@ export class HubClient implements vscode.Disposable {
       recordsChanged: () => this.recordsChanged.fire(),
       retiring: () => void (this.patienceMs = this.link && isNewer(BUILD, this.link.build) ? 0 : SUCCESSOR_MS),
     };
-    const changed = (): void => void this.call.setContext(windowContext()).catch(log.error);
+    const changed = (): void => void this.call.setContext(windowContext()).then((problems) => problems.forEach((problem) => void showWarning(problem)), log.error);
     this.context.subscriptions.push(
       vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('muster') && changed()),
       vscode.workspace.onDidChangeWorkspaceFolders(changed),

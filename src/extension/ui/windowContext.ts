@@ -19,6 +19,8 @@ export function windowContext(): WindowContext {
     folders: workspaceFolders(),
     settings: {
       paths: { claude: setting('claude.path', ''), codex: setting('codex.path', '') },
+      acpAgents: setting('acp.agents', {}),
+      hosts: [setting('hosts', [])].flat(),
       beads: { path: setting('beads.path', ''), label: setting('beads.label', '').trim() || 'human' },
       graceSeconds: Math.max(1, setting('gracePeriodSeconds', 300)),
       idleMinutes: setting('idleMinutes', 10),

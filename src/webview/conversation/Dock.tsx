@@ -90,6 +90,20 @@ function Notices(): JSX.Element {
   );
 }
 
+/** For a stopped session of an agent whose files Muster cannot read. */
+function Load(): JSX.Element | null {
+  const { files, resume } = agent.value.lacks;
+  const { id, process } = view.session.value;
+  if (!files || !id || process.value !== 'stopped') return null;
+  return (
+    <div class="read-only">
+      <Icon name="info" />
+      <span class="grow">{files} {resume}</span>
+      {!resume && <Button primary onClick={() => tell('run', { action: 'return' })}>Load</Button>}
+    </div>
+  );
+}
+
 function ReadOnly({ reason }: { reason: string }): JSX.Element {
   const { owner, host, parent, process } = view.session.value;
   const action = (label: string, name: Args<'run'>['action'], primary = false): JSX.Element => <Button primary={primary} onClick={() => tell('run', { action: name })}>{label}</Button>;
@@ -114,6 +128,7 @@ export function Dock(): JSX.Element {
       <div class="column">
         <div class="dock-items">
           <Requests />
+          <Load />
           <Problem />
           <Queue />
           <Tasks />

@@ -7,7 +7,7 @@ import type { LiveStatus, Prompt } from '../../protocol/live.ts';
 import type { Message } from '../../protocol/message.ts';
 import type { Answer, PendingRequest } from '../../protocol/requests.ts';
 import type { AgentInfo } from '../../protocol/session.ts';
-import type { TranscriptFormat } from '../history/format.ts';
+import type { Decoded, TranscriptFormat } from '../history/format.ts';
 import type { Holder, LiveRecords } from '../processes/liveness.ts';
 
 /** The half of an adapter that only reads. It runs in a worker, against any machine. */
@@ -33,6 +33,18 @@ export interface Launch extends Environment {
   /** Start as a copy of another conversation, up to the end of the turn that has this message. */
   fork?: { id: string; messageId: string };
   tools: ToolHost;
+  journal: Journal;
+}
+
+/** A digest of each message, and its id. It holds no words of the conversation. */
+export type Ledger = [print: string, id: string][];
+
+/** Where an agent without readable files puts its conversations, by its own ids of them. */
+export interface Journal {
+  /** Held in memory for as long as the hub runs. */
+  write(id: string, records: Decoded[], how: 'append' | 'replace'): void;
+  ledger(id: string): Ledger;
+  saveLedger(id: string, ledger: Ledger): void;
 }
 
 /** Who made a call to one of Muster's tools: the agent's ids of the conversation and, if it says, of the call. */
@@ -114,8 +126,10 @@ export interface Agent {
   info: AgentInfo;
   /** The values of its controls that make it read-only. */
   readOnly: Record<string, string>;
-  /** The folder of the agent's transcripts in this environment. */
+  /** The folder of the agent's transcripts in this environment. Empty if it uses the journal instead. */
   home(env: Environment['env']): string;
+  /** The same on another machine: the variable that names it, or else this folder of the home. */
+  remoteHome?: { variable: string; folder: string };
   /** Resolves only once the agent is seen to hold the right conversation, and otherwise leaves nothing running. */
   start(launch: Launch, emit: (event: AgentEvent) => void): Promise<AgentSession>;
   /** Asks the agent for its lists, without starting a conversation or reading any project. */

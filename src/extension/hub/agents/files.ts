@@ -1,11 +1,9 @@
+import { journalFiles } from './acp/journalFiles.ts';
 import { claudeFiles } from './claude/files.ts';
 import { codexFiles } from './codex/files.ts';
 import type { AgentFiles } from './contract.ts';
+import { geminiFiles } from './gemini/files.ts';
 
-const FILES = new Map([['claude', claudeFiles], ['codex', codexFiles]]);
+const FILES = new Map([['claude', claudeFiles], ['codex', codexFiles], ['gemini', geminiFiles]]);
 
-export function filesOf(agent: string): AgentFiles {
-  const files = FILES.get(agent);
-  if (!files) throw new Error(`Muster cannot read the transcripts of ${agent}.`);
-  return files;
-}
+export const filesOf = (agent: string): AgentFiles => FILES.get(agent) ?? journalFiles;

@@ -3,7 +3,7 @@ import { coalesced } from '../../protocol/async.ts';
 import { messageOf, oneLine } from '../../protocol/text.ts';
 import { throttled } from '../timing.ts';
 import type { Segment, TranscriptFormat } from './format.ts';
-import { parseRecord, readLines } from './lines.ts';
+import { parseRecord, readFirstRecord, readLines } from './lines.ts';
 import type { ByteSource, FileInfo } from './source.ts';
 import { type Reading, summarize, type Summary, TITLE_LENGTH } from './summary.ts';
 
@@ -29,6 +29,7 @@ export interface CatalogListener {
 export class Catalog {
   private files = new Map<string, Map<string, FileInfo>>();
   private readonly names = new Map<string, string>();
+  private readonly idsByPath = new Map<string, string | undefined>();
   private namesOffset = 0;
   private readonly readings = new Map<string, Reading>();
   private readonly dirtyPaths = new Set<string>();
@@ -68,6 +69,7 @@ export class Catalog {
   readonly sweep = coalesced(async () => {
     try {
       const listings = await Promise.all(this.format.roots(this.home).map((root) => this.source.list(root)));
+      await this.learnIds(listings.flatMap(({ files }) => files));
       const before = this.files;
       this.listProblems = listings.flatMap(({ problems }) => problems);
       // What a partial sweep did not see is not thereby gone.
@@ -101,8 +103,15 @@ export class Catalog {
 
   private readonly updateSoon = throttled(20, () => void this.update());
 
+  private async learnIds(files: (FileInfo | undefined)[]): Promise<void> {
+    const { format, idsByPath } = this;
+    for (const file of format.idIn ? files : []) {
+      if (file && !idsByPath.get(file.path) && format.identify(file.path)) idsByPath.set(file.path, format.idIn?.((await readFirstRecord(this.content, file.path)) ?? {}));
+    }
+  }
+
   private note(path: string, file: FileInfo | undefined): void {
-    const id = this.format.identify(path);
+    const id = this.format.idIn ? this.idsByPath.get(path) : this.format.identify(path);
     if (!id) return;
     const files = this.files.get(id) ?? new Map<string, FileInfo>();
     if (file?.size === files.get(path)?.size && file?.mtime === files.get(path)?.mtime) return;
@@ -116,6 +125,7 @@ export class Catalog {
   private async restat(paths: string[]): Promise<void> {
     for (const path of paths) this.dirtyPaths.delete(path);
     const files = paths.length ? await this.source.stat(paths) : [];
+    await this.learnIds(files);
     paths.forEach((path, index) => this.note(path, files[index]));
   }
 

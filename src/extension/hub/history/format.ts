@@ -34,6 +34,8 @@ export interface Decoded {
   leaf?: { id: string | null; cut?: boolean };
   /** Takes back the last so many prompts, with all that followed them. */
   rollback?: number;
+  /** Takes back this message, and all that followed it. */
+  cutFrom?: string;
 }
 
 /** Part of a conversation: a file from its start to `end`. */
@@ -44,12 +46,16 @@ export interface Segment {
   dialect: string;
   /** The history before this file could not be found. */
   afterGap?: boolean;
+  /** The conversation's folder, where its records do not say. */
+  workdir?: string;
 }
 
 export interface TranscriptFormat {
   roots(home: string): Root[];
   /** The agent's id of the conversation that a file belongs to. */
   identify(path: string): string | undefined;
+  /** Where a file's name does not give the id, its first record does. `identify` then only tells transcripts from other files. */
+  idIn?(firstRecord: Json): string | undefined;
   /** The conversation in order, given the files of any conversation by id. The last segment is the one that grows. */
   segments(source: ByteSource, id: string, filesOf: (id: string) => FileInfo[]): Promise<Segment[]>;
   /** Undefined for a record of a type that is not known. */

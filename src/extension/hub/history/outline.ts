@@ -51,7 +51,8 @@ export class Outline {
   add(decoded: Decoded, offset: number, length: number): void {
     const { data } = this;
     data.recognised++;
-    if (!decoded.node && !decoded.pieces?.length && !decoded.leaf && !decoded.rollback) return;
+    if (!decoded.node && !decoded.pieces?.length && !decoded.leaf && !decoded.rollback && !decoded.cutFrom) return;
+    if (decoded.cutFrom) data.flags.fill(HIDDEN, data.numbers.get(decoded.cutFrom) ?? Infinity);
     this.computed = undefined;
     if (decoded.leaf) {
       const { id, cut } = decoded.leaf;

@@ -1,8 +1,13 @@
 import type { Local } from '../../protocol/rpc.ts';
 import { RAIL } from '../../protocol/view.ts';
+import { journalPath } from '../agents/acp/journalFiles.ts';
 import { filesOf } from '../agents/files.ts';
+import { foundInOurTime, livenessInOurTime } from '../hosts/clock.ts';
+import { Host } from '../hosts/host.ts';
+import { logError } from '../log.ts';
 import { localMachine } from '../processes/localMachine.ts';
 import type { IndexLookup } from '../search/lookup.ts';
+import { MemorySource } from './memorySource.ts';
 import type { OutlineCache } from './outlineCache.ts';
 import { WatchedPlace } from './place.ts';
 import { type Project, projectOf } from './projects.ts';
@@ -17,6 +22,8 @@ const IDLE_TRANSCRIPT_MS = 10 * 60_000;
 export function createReader(events: ReaderEvents, cache: OutlineCache, index: IndexLookup): Local<ReaderMethods> {
   const machine = localMachine();
   const places = new Map<string, WatchedPlace>();
+  const hosts = new Map<string, Host>();
+  const journals = new Map<string, MemorySource>();
   const open = new Map<string, { transcript: Transcript; idle: NodeJS.Timeout }>();
   const projects = new Map<string, Promise<Project>>();
   let latestFind = 0;
@@ -48,23 +55,33 @@ export function createReader(events: ReaderEvents, cache: OutlineCache, index: I
   }
 
   return {
-    observe(place, stamps) {
+    observe(place, stamps, env) {
       const id = placeId(place);
-      const watched = new WatchedPlace(machine, filesOf(place.agent), place.home, new Map(stamps), {
-        found: async (batch) =>
-          events.found(id, await Promise.all(batch.map(async (found) => ({ ...found, ...(await cachedProject(found.summary.workdir)) })))),
+      if (place.host && !hosts.has(place.host)) hosts.set(place.host, new Host(place.host, env));
+      if (!place.home) journals.set(id, new MemorySource());
+      const host = hosts.get(place.host ?? '');
+      const watched = new WatchedPlace(host ?? { ...machine, source: journals.get(id) ?? machine.source }, filesOf(place.agent), place.home, new Map(place.home ? stamps : []), {
+        found: async (batch) => events.found(id, await Promise.all(batch.map(async (found) =>
+          (host ? { ...foundInOurTime(found, host.skew), project: found.summary.workdir } : { ...found, ...(await cachedProject(found.summary.workdir)) })))),
         lost: (ids) => events.lost(id, ids),
         covered: (state) => events.covered(id, state),
-        checked: (liveness, at) => events.checked(id, liveness, at),
+        checked: (liveness, at) => events.checked(id, host ? livenessInOurTime(liveness, host.skew) : liveness, at),
       });
+      host?.on('change', () => void watched.sweep().catch(logError));
       places.set(id, watched);
       return watched.start();
     },
-    forget(place) {
-      places.get(place)?.dispose();
-      places.delete(place);
-      for (const name of open.keys()) if (name.startsWith(`${place} `)) close(name);
+    forgetHost(host, ids) {
+      for (const place of ids) {
+        places.get(place)?.dispose();
+        places.delete(place);
+        for (const name of open.keys()) if (name.startsWith(`${place} `)) close(name);
+      }
+      hosts.get(host)?.dispose();
+      hosts.delete(host);
     },
+    retryHosts: () => hosts.forEach((host) => host.reconnect()),
+    hold: ({ place, id }, lines, how) => journals.get(place)?.write(journalPath(id), lines, how),
     sweep: (place) => placeOf(place).sweep(),
     check: (place) => placeOf(place).check(),
     async exists({ place, id }) {

@@ -12,6 +12,7 @@ import type { Project } from './projects.ts';
 /** One agent's folder on one machine. */
 export interface Place {
   agent: string;
+  /** Empty for an agent whose conversations are held in memory. */
   home: string;
   host?: string;
 }
@@ -54,8 +55,11 @@ export interface Located {
 
 export interface ReaderMethods {
   /** Begins to watch a place. Resolves after its first sweep. */
-  observe(place: Place, stamps: [id: string, stamp: string][]): void;
-  forget(place: string): void;
+  observe(place: Place, stamps: [id: string, stamp: string][], env: Record<string, string>): void;
+  forgetHost(host: string, places: string[]): void;
+  retryHosts(): void;
+  /** Writes to a conversation that is held in memory. */
+  hold(ref: TranscriptRef, lines: string, how: 'append' | 'replace'): void;
   sweep(place: string): void;
   /** Reads the live records now. The result arrives through `checked` before this resolves. */
   check(place: string): void;

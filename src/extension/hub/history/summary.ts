@@ -81,7 +81,7 @@ export async function summarize(source: ByteSource, format: TranscriptFormat, se
   };
 
   const appended = previous?.path === last.path && previous.offset < last.end && last.end - previous.offset < FIRST_LOOK * 64;
-  const head: Summary = appended ? { ...previous.summary } : {};
+  const head: Summary = appended ? { ...previous.summary } : { workdir: last.workdir };
   const start = appended ? previous.offset : await readHead(head, last);
   if (!appended && segments.length > 1) {
     // A fork begins with its parent's prompts.

@@ -172,10 +172,17 @@ export class Transcript {
       const start = this.progress[index]?.offset ?? 0;
       if (this.progress[index] && (start === segment.end || index < this.progress.length - 1)) continue;
       if (!this.progress[index] && segment.afterGap) this.outline.addGap(nameOf(segment));
-      const offset = await this.scan(this.outline, index, { path: segment.path, start, end: segment.end });
-      const [proof = ''] = await this.proofs([segment], [offset]);
-      this.progress[index] = { name: nameOf(segment), offset, proof };
-      read += offset - start;
+      try {
+        const offset = await this.scan(this.outline, index, { path: segment.path, start, end: segment.end });
+        const [proof = ''] = await this.proofs([segment], [offset]);
+        this.progress[index] = { name: nameOf(segment), offset, proof };
+        read += offset - start;
+      } catch (error) {
+        // What was read before the failure must not be counted twice.
+        [this.outline, this.progress] = [new Outline(), []];
+        this.generation++;
+        throw error;
+      }
     }
     if (read > LARGE_BYTES) await this.cache?.save(cacheName, { data: this.outline.data, progress: this.progress }).catch(logError);
   });

@@ -20,8 +20,8 @@ export interface Holder {
 
 export interface Liveness {
   holders: Holder[];
-  /** Evidence that is missing, for one conversation or, without an id, for all. */
-  doubts: { id?: string; note: string }[];
+  /** Evidence that is missing, for one conversation, for those of one folder, or else for all. */
+  doubts: { id?: string; workdir?: string; note: string }[];
 }
 
 /** How to read one agent's live records. */

@@ -71,7 +71,7 @@ export async function scan(source: ByteSource, format: TranscriptFormat, state: 
   let at = 0;
   for (const [index, segment] of segments.entries()) {
     // What a fork inherits is indexed once, under the conversation that it came from.
-    const start = format.identify(segment.path) === state.id ? (state.segments[index]?.offset ?? 0) : segment.end;
+    const start = segment === segments.at(-1) || format.identify(segment.path) === state.id ? (state.segments[index]?.offset ?? 0) : segment.end;
     const offset = await readLines(source, { path: segment.path, start, end: segment.end }, (line, lineOffset) => {
       const record = line && !format.ignores?.(line) && parseRecord(line);
       const decoded = record && format.decode(record, segment.dialect);
@@ -79,7 +79,7 @@ export async function scan(source: ByteSource, format: TranscriptFormat, state: 
       outline?.add(decoded, lineOffset, line.length);
       const { node, leaf, rollback, facts } = decoded;
       const prompts = facts?.turn === 'open' && decoded.pieces?.some((piece) => 'message' in piece && piece.message.kind === 'user');
-      branched ||= !!rollback || !!leaf?.cut || (!!node && !!prompts && node.parent !== (state.lastNode ?? null));
+      branched ||= !!rollback || !!decoded.cutFrom || !!leaf?.cut || (!!node && !!prompts && node.parent !== (state.lastNode ?? null));
       state.lastNode = node?.id ?? state.lastNode;
       at = (decoded.at && Date.parse(decoded.at)) || at;
       const found = recordOf(decoded, state);

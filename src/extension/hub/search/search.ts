@@ -27,7 +27,7 @@ async function fromIndex<T>({ indexing }: Services, read: () => Promise<T[]>): P
 }
 
 /** Titles and markers are Muster's own, and are matched in memory. */
-function ownHits({ list, records }: Services, { terms, kind }: Query, fits: (entry: Entry) => boolean): Hit[] {
+function ownHits({ list, records, places }: Services, { terms, kind }: Query, fits: (entry: Entry) => boolean): Hit[] {
   const markers = records.all().flatMap((record): Hit[] => {
     if (record.type !== 'marker' || !record.value || (kind && kindOf(record.value.kind) !== kind)) return [];
     const { name, body = '', messageId, createdAt } = record.value;
@@ -35,7 +35,7 @@ function ownHits({ list, records }: Services, { terms, kind }: Query, fits: (ent
     return entry ? [{ sessionKey: entry.key, messageId, markerId: record.id, where: 'marker', snippet: oneLine(`${name} ${body}`, 160), at: Date.parse(createdAt) }] : [];
   });
   // A title that is only the first prompt is found as that prompt, if that is indexed.
-  const titled = kind ? [] : list.all().filter((entry) => entry.name ?? entry.summary?.name ?? entry.summary?.title ?? (entry.summary && (!entry.stamp || !terms.length)));
+  const titled = kind ? [] : list.all().filter((entry) => entry.name ?? entry.summary?.name ?? entry.summary?.title ?? (entry.summary && (!entry.stamp || !places.hasFiles(entry.place) || !terms.length)));
   const titles = titled.filter((entry) => fits(entry) && matchesWords(terms, lineOf(entry, () => titleOf(entry))));
   return [...markers, ...titles.map((entry) => ({ sessionKey: entry.key, messageId: entry.summary?.firstMessageId ?? '', where: 'title', snippet: titleOf(entry), at: entry.summary?.updatedAt ?? entry.createdAt }))];
 }

@@ -8,6 +8,7 @@ import { placeId } from '../history/readerProtocol.ts';
 import { logError } from '../log.ts';
 import { poll } from '../timing.ts';
 import { type Entry, refOf, titleOf } from './entry.ts';
+import type { Journals } from './journals.ts';
 import type { SessionList } from './list.ts';
 import type { Places } from './places.ts';
 import type { Caller, Trust } from './trust.ts';
@@ -50,12 +51,13 @@ export class Launcher {
     private readonly agents: Agents,
     private readonly trust: Trust,
     private readonly tools: ToolHost,
+    private readonly journals: Journals,
   ) {}
 
   launch(key: string, caller: Caller, allowances: unknown[], emit: (event: AgentEvent) => void): Promise<AgentSession> {
     return this.attempt(key, caller, HEADLESS_MS, async ({ agent, resume, place }) => {
       const { workdir, chosen = {}, forkOf } = this.list.get(key);
-      const session = await agent.start({ ...caller.context, workdir, resume, fork: resume ? undefined : forkOf, chosen, allowances, tools: this.tools }, emit);
+      const session = await agent.start({ ...caller.context, workdir, resume, fork: resume ? undefined : forkOf, chosen, allowances, tools: this.tools, journal: this.journals(agent.info.name, place) }, emit);
       try {
         this.list.bind(key, session.id, place);
       } catch (error) {
@@ -126,6 +128,8 @@ export class Launcher {
     const ref = refOf(entry);
     if (!ref) return { agent, place };
     if (ref.place !== place) throw new Error(`This window's ${label} keeps its conversations in ${home}, and this one is elsewhere.`);
+    // Without files to look at, only the agent can say whether it still has the conversation.
+    if (!home) return { agent, place, resume: entry.summary && ref.id };
     if (!(await this.places.reader.exists(ref))) {
       // An id that never got a transcript names nothing that could be resumed, or lost.
       if (!entry.summary) return { agent, place };

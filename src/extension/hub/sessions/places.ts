@@ -16,6 +16,8 @@ const REPORT_CHECK_MS = 10_000;
 
 interface Watched {
   place: Place;
+  /** What `ssh` runs with. */
+  env: Record<string, string>;
   coverage: Coverage;
   liveness?: Liveness;
   daemon: Map<string, DaemonStatus>;
@@ -42,13 +44,24 @@ export class Places {
   }
 
   /** Resolves once the live records have been read, without which every row would be unknown. */
-  watch(place: Place): Promise<void> {
+  watch(place: Place, env: Record<string, string> = {}): Promise<void> {
     const id = placeId(place);
     if (!this.watched.has(id)) {
       const coverage = { place: id, agent: place.agent, host: place.host, listedAt: null, checkedAt: null, sessions: 0, pending: 0, problems: [] };
-      this.watched.set(id, { place, coverage, daemon: new Map(), checkedOnce: Promise.withResolvers(), swept: this.observe(place) });
+      this.watched.set(id, { place, env, coverage, daemon: new Map(), checkedOnce: Promise.withResolvers(), swept: this.observe(place, env) });
     }
     return this.watched.get(id)!.checkedOnce.promise;
+  }
+
+  /** Stops watching every other host. Their sessions stay listed. */
+  keepHosts(hosts: string[]): void {
+    for (const [host, ofHost] of Map.groupBy(this.coverage(), (coverage) => coverage.host)) {
+      if (!host || hosts.includes(host)) continue;
+      for (const { place } of ofHost) this.watched.delete(place);
+      this.reader.forgetHost(host, ofHost.map(({ place }) => place)).catch(logError);
+      for (const entry of this.list.all()) if (entry.host === host) this.changes.emit('session', entry.key);
+      this.changes.emit('coverage');
+    }
   }
 
   has(place: string | undefined): boolean {
@@ -57,7 +70,7 @@ export class Places {
 
   /** Whether a place's conversations are in files that the indexer can read. */
   hasFiles(place: string | undefined): boolean {
-    return this.has(place) && !this.placeOf(place)?.host;
+    return !!this.placeOf(place)?.home && !this.placeOf(place)?.host;
   }
 
   coverage(): Coverage[] {
@@ -70,18 +83,21 @@ export class Places {
   }
 
   async sweep(): Promise<void> {
-    await Promise.all([...this.watched.keys()].map((id) => this.reader.sweep(id)));
+    await this.reader.retryHosts();
+    const sweeps = this.coverage().map(({ place, host }) => (host ? void this.reader.sweep(place).catch(logError) : this.reader.sweep(place)));
+    await Promise.all(sweeps);
   }
 
-  evidence({ place, nativeId }: Entry): Evidence {
+  evidence({ place, nativeId, host, realWorkdir }: Entry): Evidence {
     if (!place || !nativeId) return { holders: [] };
     const watched = this.watched.get(place);
+    if (host && !watched?.liveness) return { holders: [], doubt: watched ? `${host} has not answered yet.` : `${host} is no longer in muster.hosts.` };
     if (!watched?.liveness) {
       return { holders: [], doubt: watched ? "The agent's live records have not been read yet." : 'No open window has Muster read the folder that holds this transcript.' };
     }
     const { holders, doubts } = watched.liveness;
     const told = (holder: Holder): Holder => (holder.kind === 'daemon' ? { ...holder, ...watched.daemon.get(nativeId) } : holder);
-    return { holders: holders.filter(({ id }) => id === nativeId).map(told), doubt: doubts.find(({ id = nativeId }) => id === nativeId)?.note };
+    return { holders: holders.filter(({ id }) => id === nativeId).map(told), doubt: doubts.find(({ id = nativeId, workdir = realWorkdir }) => id === nativeId && workdir === realWorkdir)?.note };
   }
 
   placeOf(id: string | undefined): Place | undefined {
@@ -123,15 +139,15 @@ export class Places {
       setTimeout(() => {
         if (this.disposed) return;
         this.start();
-        for (const watched of this.watched.values()) watched.swept = this.observe(watched.place);
+        for (const watched of this.watched.values()) watched.swept = this.observe(watched.place, watched.env);
       }, 1000);
     });
   }
 
-  private observe(place: Place): Promise<void> {
+  private observe(place: Place, env: Record<string, string>): Promise<void> {
     const id = placeId(place);
     const stamps = this.list.all().flatMap(({ place: at, nativeId, stamp }): [string, string][] => (at === id && nativeId && stamp ? [[nativeId, stamp]] : []));
-    return this.reader.observe(place, stamps).catch(logError);
+    return this.reader.observe(place, stamps, env).catch(logError);
   }
 
   private readonly events: ReaderEvents = {
@@ -161,13 +177,16 @@ export class Places {
     const changed = !isDeepStrictEqual(before, liveness);
     watched.liveness = liveness;
     watched.checkedOnce.resolve();
-    if (changed || at - (watched.coverage.checkedAt ?? 0) > REPORT_CHECK_MS) this.cover(watched, { checkedAt: at });
+    const lost = watched.place.host && liveness.doubts.some(({ id }) => !id);
+    if (!lost && (changed || at - (watched.coverage.checkedAt ?? 0) > REPORT_CHECK_MS)) this.cover(watched, { checkedAt: at });
     if (!changed) return;
     const named = [before, liveness].flatMap((each) => (each ? [...each.holders, ...each.doubts].map(({ id }) => id) : [undefined]));
     const affected = named.includes(undefined)
       ? this.list.all().filter(({ place }) => place === watched.coverage.place)
       : [...new Set(named)].flatMap((id) => this.list.byNativeId(watched.place, id!) ?? []);
     for (const { key } of affected) this.changes.emit('session', key);
+    // Open views of a host that is back read again.
+    if (watched.place.host && !lost && named.includes(undefined)) for (const { key } of affected) this.changes.emit('transcript', key);
     for (const id of new Set(named)) this.noteHeld(watched, id);
   }
 

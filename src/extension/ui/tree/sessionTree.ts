@@ -1,5 +1,6 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
+import os from 'node:os';
 import * as vscode from 'vscode';
 import type { SessionRow } from '../../protocol/session.ts';
 import { count } from '../../protocol/text.ts';
@@ -156,11 +157,11 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     const { store } = this.parts;
     const coverage = [...store.coverage.values()];
     const pending = coverage.reduce((sum, each) => sum + each.pending, 0);
-    const problems = coverage.filter((each) => each.problems.length).map(({ agent, host, sessions, problems: [first] }) =>
-      `${[store.agent(agent).label, host].filter(Boolean).join(' on ')}: found ${count(sessions, 'session')}, and may have missed some. ${first}`);
+    const problems = new Set(coverage.filter((each) => each.problems.length).map(({ agent, host, sessions, problems: [first = ''] }) =>
+      (host ? `${first.includes(host) ? '' : `${host}: `}${first}` : `${store.agent(agent).label}: found ${count(sessions, 'session')}, and may have missed some. ${first}`)));
     const filtered = this.filter && `${this.current().roots.length ? 'Matching' : 'Nothing matches'} "${this.filter}"`;
     this.view.message = [this.offline, filtered, ...problems].filter(Boolean).join('\n') || undefined;
-    this.view.description = pending ? `reading ${pending.toLocaleString('en')} more` : undefined;
+    this.view.description = pending ? `reading ${pending.toLocaleString('en')} more` : vscode.env.remoteName && `on ${os.hostname()}`;
     setContext('listed', coverage.length > 0 && coverage.every(({ host, listedAt, problems: failed }) => host || listedAt || failed.length));
   }
 }

@@ -25,6 +25,15 @@ function Fold({ row }: { row: Extract<Row, { type: 'fold' }> }): JSX.Element {
 function Empty(): JSX.Element | null {
   const [extent, session] = [view.extent.value, view.session.value];
   if (!extent || (rows.value.length && !extent.unreadable)) return null;
+  if (agent.value.lacks.files && session.preview && session.id) {
+    return (
+      <div class="empty">
+        <Icon name={agent.value.icon} />
+        <p>{session.process.value === 'running' ? `${agent.value.label} has replayed nothing of this conversation.` : 'This conversation is not loaded.'}</p>
+        {view.markers.value.map(({ id, name, excerpt }) => <p key={id}><strong>{name}</strong> <span class="muted">{excerpt}</span></p>)}
+      </div>
+    );
+  }
   const gone = session.missing && `${agent.value.label} has deleted this transcript. Its markers and cards are kept.`;
   return (
     <div class="empty">

@@ -52,6 +52,7 @@ export const claude: Agent = {
   info: { name: 'claude', label: LABEL, icon: 'claude', lacks: { readOnly: NO_SANDBOX }, terminalCommands: TERMINAL_COMMANDS },
   readOnly: { mode: 'plan' },
   home: homeOf,
+  remoteHome: { variable: 'CLAUDE_CONFIG_DIR', folder: '.claude' },
 
   async start(launch, emit) {
     const program = await findClaude(launch);

@@ -32,6 +32,7 @@ export const codex: Agent = {
   info: { name: 'codex', label: LABEL, icon: 'openai', lacks: {}, terminalCommands: TERMINAL_COMMANDS },
   readOnly: { mode: ':read-only' },
   home: homeOf,
+  remoteHome: { variable: 'CODEX_HOME', folder: '.codex' },
 
   async start(launch, emit) {
     const lease = await leaseServer(launch);

@@ -1,0 +1,66 @@
+import type { AcpCommand } from '../../../protocol/hub.ts';
+import { obj } from '../../../protocol/json.ts';
+import type { LiveStatus } from '../../../protocol/live.ts';
+import type { AgentInfo } from '../../../protocol/session.ts';
+import type { Agent, AgentEvent, AgentSession, Environment, Launch } from '../contract.ts';
+import { findProgram } from '../program.ts';
+import { Connection, type Listener } from './connection.ts';
+import { controlsOf, shown } from './controls.ts';
+import { JournalRecorder, type Live, type Recorder } from './identity.ts';
+import { AcpSession } from './session.ts';
+
+const DEAF: Listener = { update() {}, permission: async () => ({ outcome: { outcome: 'cancelled' } }) };
+
+/** Any program that speaks the Agent Client Protocol. */
+export class AcpAgent implements Agent {
+  readonly info: AgentInfo;
+  readonly readOnly: Record<string, string> = {};
+
+  constructor(name: string, public command: AcpCommand, label = name) {
+    const lacks = {
+      steer: `${label} takes no prompts in mid-turn.`,
+      rewind: `${label} cannot take back a prompt.`,
+      fork: `${label} cannot fork a conversation.`,
+      terminal: `Muster knows no terminal command for ${label}.`,
+      readOnly: `Muster cannot make ${label} read-only. It is only asked to change nothing.`,
+      files: `Muster cannot read ${label}'s files, so only this session's title and markers are searchable.`,
+    };
+    this.info = { name, label, icon: 'agent', lacks };
+  }
+
+  home(_env: Environment['env']): string {
+    return '';
+  }
+
+  async trusts(): Promise<boolean> {
+    return false;
+  }
+
+  async start(launch: Launch, emit: (event: AgentEvent) => void): Promise<AgentSession> {
+    const session = new AcpSession(this.info.name, this.info.label, launch, emit);
+    const connection = await this.connect(launch, launch.workdir, session);
+    return session.open(connection, (id, live) => this.recorder(launch, id, live)).catch(async (error: unknown) => {
+      await connection.process.end();
+      throw error;
+    });
+  }
+
+  async describe(environment: Environment, emptyFolder: string): Promise<Partial<LiveStatus>> {
+    const connection = await this.connect(environment, emptyFolder, DEAF);
+    return connection.call('session/new', { cwd: emptyFolder, mcpServers: [] }).then((opened) => ({ controls: shown(controlsOf(opened)) })).finally(() => connection.process.end());
+  }
+
+  protected recorder({ journal, workdir }: Launch, id: string, _live: Live): Recorder {
+    return new JournalRecorder(journal, id, workdir);
+  }
+
+  private async connect({ env }: Environment, cwd: string, listener: Listener): Promise<Connection> {
+    const { label, lacks } = this.info;
+    const program = await findProgram({ label, command: this.command.command, setting: 'muster.acp.agents' }, env);
+    const connection = await Connection.open(program, this.command.args ?? [], cwd, listener);
+    const { loadSession, promptCapabilities } = connection.capabilities;
+    lacks.resume = loadSession ? undefined : `${label} cannot load an earlier conversation.`;
+    lacks.images = obj(promptCapabilities).image ? undefined : `${label} does not take images.`;
+    return connection;
+  }
+}

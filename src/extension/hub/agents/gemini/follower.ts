@@ -1,0 +1,71 @@
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { coalesced } from '../../../protocol/async.ts';
+import type { Message } from '../../../protocol/message.ts';
+import { parseRecord, readFirstRecord, readLines } from '../../history/lines.ts';
+import { localSource } from '../../history/localSource.ts';
+import { logError } from '../../log.ts';
+import type { Live, Recorder } from '../acp/identity.ts';
+import { decodeRecord } from './records.ts';
+
+const FOLLOW_MS = 40;
+const squeezed = ({ text }: Message): string => text.replace(/\s+/g, '');
+
+/** Follows the chat file through a turn, and gives each streamed message the id that it has there. */
+export class ChatFollower implements Recorder {
+  private file?: string;
+  private offset = 0;
+  private streamed: Message[] = [];
+  private readonly stored = new Map<string, Message>();
+  private readonly named = new Set<string>();
+  private timer?: NodeJS.Timeout;
+
+  constructor(private readonly home: string, private readonly id: string, private readonly live: Live) {}
+
+  replayed(): void {}
+
+  async begin(prompt: Message): Promise<void> {
+    this.file ??= await this.find();
+    this.offset = this.file ? (await fs.stat(this.file)).size : 0;
+    this.streamed = [prompt];
+    this.timer = setInterval(() => this.follow().catch(logError), FOLLOW_MS);
+  }
+
+  add(message: Message): void {
+    if (message.kind !== 'tool') this.streamed.push(message);
+  }
+
+  async end(): Promise<void> {
+    clearInterval(this.timer);
+    await this.follow();
+    this.stored.clear();
+    this.named.clear();
+  }
+
+  private async find(): Promise<string | undefined> {
+    for await (const name of fs.glob(`tmp/*/chats/session-*-${this.id.replace(/[^\w-]/g, '_').slice(0, 8)}.jsonl`, { cwd: this.home })) {
+      const file = path.join(this.home, name);
+      if ((await readFirstRecord(localSource, file))?.sessionId === this.id) return file;
+    }
+    return undefined;
+  }
+
+  private readonly follow = coalesced(async () => {
+    if (!this.file) return;
+    this.offset = await readLines(localSource, { path: this.file, start: this.offset, end: (await fs.stat(this.file)).size }, (line) => {
+      for (const piece of decodeRecord(parseRecord(line) ?? {})?.pieces ?? []) {
+        if ('message' in piece && piece.message.kind !== 'tool' && !this.named.has(piece.message.id)) this.stored.set(piece.message.id, piece.message);
+      }
+    });
+    for (const message of this.stored.values()) {
+      // A turn has one prompt, to which Gemini may have added files.
+      const isIt = (each: Message | undefined): boolean => each?.kind === message.kind && (each.kind === 'user' || squeezed(each) === squeezed(message));
+      if (!this.streamed.some(isIt) && isIt(this.live.open())) this.live.close();
+      const index = this.streamed.findIndex(isIt);
+      if (index < 0) continue;
+      this.stored.delete(message.id);
+      this.named.add(message.id);
+      this.live.rename(this.streamed.splice(index, 1)[0]!.id, message);
+    }
+  });
+}

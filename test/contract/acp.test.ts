@@ -1,0 +1,97 @@
+import assert from 'node:assert/strict';
+import { spawn } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { useSandbox } from '../support/fixture.ts';
+import { eventually } from '../support/until.ts';
+
+describe('ACP agents', () => {
+  const t = useSandbox();
+  const minimal = (...args: string[]) => t.connect({ settings: { acpAgents: { mini: { command: 'node', args: [path.resolve('test/support/minimalAgent.mjs'), ...args] }, 'a:b': { command: 'x' } } } });
+
+  it('Gemini CLI streams, asks, is interrupted, and keeps markers and history through a restart', async () => {
+    t.sandbox.installGemini();
+    let client = await t.connect();
+    let page = await client.blank('gemini');
+    await page.send('@think Hm\n@tell Look\n@ask-run touch yes\n@write a.txt hi\n@ask-run touch no');
+    await page.choose('Allow');
+    assert.equal((await page.choose('Allow')).call!.edits![0]!.hunks[0]!.lines[0], '+hi');
+    await page.choose('Reject');
+    await page.settles();
+    assert.deepEqual(page.lines.slice(1), ['thinking: **Thinking**\nHm', 'assistant: Look', 'tool: touch yes (done)', 'tool: a.txt (done)', 'tool: touch no (denied)', 'assistant: Done.']);
+    await page.act('setControl', { id: 'mode', value: 'autoEdit' });
+    await page.act('setControl', { id: 'model', value: 'gemini-2.5-pro' });
+
+    await page.send('@gate held');
+    await page.until(() => page.lines.at(-1) === 'assistant: Holding.');
+    await page.act('createMarker', { kind: 'checkpoint', name: 'Streaming', messageId: page.messages.at(-1)!.id });
+    await page.send('@tool mcp__muster.add_marker {"kind":"bug","name":"Own"}');
+    t.sandbox.script.gate('held').end();
+    await page.settles();
+    await page.send('@gate never');
+    await page.until(() => page.lines.at(-1) === 'assistant: Holding.');
+    await page.act('interrupt');
+    await page.until(() => page.session.activity.value === 'idle' && !page.fields.queue.length);
+
+    await client.stopHub();
+    client = await t.connect();
+    page = await client.open(page.key);
+    await page.until(() => page.fields.markers.every(({ position }) => position));
+    assert.deepEqual(page.fields.markers.map(({ name, position }) => [name, page.lines[position!]!.slice(0, 20)]), [['Streaming', 'assistant: Holding. '], ['Own', 'tool: bug (done)']]);
+    await page.turn('Again');
+    assert.deepEqual([page.control('mode'), page.control('model'), client.rows.size], ['autoEdit', 'gemini-2.5-pro', 1]);
+    await eventually(async () => assert.equal((await client.hub.search('released')).hits[0]?.sessionKey, page.key));
+  }).timeout(120_000);
+
+  it('Gemini CLI reviews, fails with the cause, and is not resumed beside one in a terminal', async () => {
+    const gemini = t.sandbox.installGemini();
+    t.sandbox.write(t.inProject('a.js'), 'one\n');
+    const client = await t.connect();
+    const instructions = '@tool mcp__muster.review_comment {"path":"a.js","line":1,"body":"Wrong"}';
+    const page = await client.open((await client.hub.startReview({ agent: 'gemini', workdir: t.sandbox.project, scope: { type: 'uncommitted' }, instructions })).key);
+    await page.until(() => page.session.review?.state === 'complete' && page.session.review.open === 1 && page.control('mode') === 'plan');
+    await page.send('@error 400');
+    await page.until(() => page.fields.problem?.text.includes('Scripted failure') && page.fields.queue.length === 1);
+    await client.hub.go(page.key, 'close');
+    const other = spawn(gemini, ['-p', '@gate elsewhere'], { cwd: t.sandbox.project, env: t.sandbox.env, stdio: 'ignore' });
+    await eventually(() => assert.ok(t.sandbox.script.prompts.some((prompt) => prompt.includes('elsewhere'))));
+    assert.match((await client.hub.go(page.key, 'return')).reason!, /does not say which conversation/);
+    await eventually(() => assert.ok([...client.rows.values()].some(({ title }) => title === '@gate elsewhere')));
+    other.kill();
+  }).timeout(120_000);
+
+  it('an agent that declares nothing works through garbage, and is never resumed as a new one', async () => {
+    const client = await minimal();
+    assert.match(client.notices[0]!, /"a:b".*needs a name/);
+    const source = await client.blank('claude');
+    await source.send('/async --agent mini garbage');
+    const page = await client.open((await source.until(() => source.fields.cards[0]?.target)).key);
+    await page.settles('assistant: Echo: garbage');
+    assert.deepEqual([page.lines.length, page.fields.controls], [2, []]);
+    await assert.rejects(page.act('send', { text: 'x', images: [{ mediaType: 'image/png', data: 'AAAA' }] }), /does not take images/);
+    await assert.rejects(client.hub.fork(page.key, undefined), /cannot fork/);
+    const { id } = page.session;
+    await page.send('crash');
+    await page.until(() => page.fields.problem?.text.includes('exited with code 3'));
+    assert.match((await client.hub.go(page.key, 'return')).reason!, /cannot load an earlier conversation/);
+    assert.equal(page.session.id, id);
+  });
+
+  it('without files, a marker finds its own message in a replay, or none', async () => {
+    const folder = t.sandbox.folder('kept');
+    let client = await minimal(folder);
+    const page = await client.blank('mini');
+    for (const text of ['Same', 'Unique', 'Same', 'Twice', 'Twice']) await page.turn(text);
+    for (const position of [1, 3, 5, 9]) await page.act('createMarker', { kind: 'checkpoint', name: `At ${position}`, messageId: page.messages[position]!.id });
+    await client.stopHub();
+    fs.writeFileSync(path.join(folder, 'prompts'), 'Unique\nSame\nTwice\nTwice\n');
+    client = await minimal(folder);
+    const stopped = await client.open(page.key);
+    assert.deepEqual([stopped.lines, stopped.fields.markers.length, stopped.session.process.value], [[], 4, 'stopped']);
+    assert.deepEqual((await client.hub.search('same')).hits.map(({ where }) => where), ['title']);
+    assert.equal((await client.hub.go(page.key, 'return')).outcome, 'resumed');
+    await stopped.until(() => stopped.lines.length === 8);
+    assert.deepEqual(Object.fromEntries((await client.hub.markers(page.key)).map(({ name, position }) => [name, position])), { 'At 1': null, 'At 3': 1, 'At 5': null, 'At 9': 7 });
+    await stopped.turn('Onward');
+  });
+});
