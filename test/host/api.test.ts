@@ -86,6 +86,14 @@ describe('The public API', () => {
     assert.equal((await find(existing[0])).process.value, 'running');
   });
 
+  it('starts a review, lists its threads, and finds its words', async () => {
+    await vscode.workspace.fs.writeFile(vscode.Uri.file(path.join(workdir, 'new.js')), Buffer.from('one\ntwo\n'));
+    const instructions = '@tool mcp__muster.review_comment {"path":"new.js","line":2,"body":"Aardvark"}';
+    const { id } = await api.reviews.start({ agent: 'codex', workdir, instructions });
+    await eventually(async () => assert.deepEqual((await api.reviews.threads(id)).map(({ path: file, line, status, comments }) => [file, line, status, comments]), [['new.js', 2, 'open', [{ author: 'Codex', body: 'Aardvark' }]]]));
+    await eventually(async () => assert.equal((await api.search('aardvark')).hits[0]?.sessionId, id));
+  });
+
   it('rejects with the cause, and leaves nothing behind', async () => {
     const before = (await api.sessions.list()).length;
     const options = { agent: 'claude', workdir, prompt: 'Hello' };

@@ -97,7 +97,7 @@ export class CodexFile extends Builder {
   }
 
   add(type: string, payload: Json): void {
-    this.records.push({ timestamp: this.tick(), ...(this.meta.history_mode && { ordinal: this.records.length }), type, payload });
+    this.records.push({ timestamp: this.tick(), ...(this.meta.history_mode ? { ordinal: this.records.length } : {}), type, payload });
   }
 
   say(role: 'user' | 'assistant', text: string): void {

@@ -52,6 +52,11 @@ export class Workbench {
     return (JSON.parse(fs.readFileSync(path.join(this.storage, 'hub.json'), 'utf8')) as { pid: number }).pid;
   }
 
+  /** Replaces Muster's settings, as saving the settings file would. */
+  configure(settings: Record<string, unknown>): void {
+    this.sandbox.write('data/Machine/settings.json', JSON.stringify(settings));
+  }
+
   /** One more window, with an extension host of its own. */
   async openWindow(folder = this.sandbox.project): Promise<Window> {
     const window = new Window(await this.browser.newPage());

@@ -87,7 +87,7 @@ describe('Needs You, and the way back', () => {
   });
 
   it('offers an ACP agent as soon as it is configured, with Load once it has stopped', async () => {
-    t.workbench.configure({ 'muster.acp.agents': { Mini: { command: 'node', args: [path.resolve('test/support/minimalAgent.mjs'), t.sandbox.folder('kept')] } } });
+    t.workbench.configure({ 'muster.notifications': false, 'muster.acp.agents': { Mini: { command: 'node', args: [path.resolve('test/support/minimalAgent.mjs'), t.sandbox.folder('kept')] } } });
     await until(async () => {
       await t.window.command('Muster: New Session With…');
       return t.window.quickItem('Mini').waitFor({ timeout: 1000 }).then(() => true);

@@ -16,7 +16,7 @@ function fitted(islands: Circle[], { clientWidth, clientHeight }: HTMLElement): 
   if (!islands.length) return zoomIdentity;
   const extent = (axis: 'x' | 'y'): [number, number] => [Math.min(...islands.map((each) => each[axis] - each.r)), Math.max(...islands.map((each) => each[axis] + each.r))];
   const [[left, right], [top, bottom]] = [extent('x'), extent('y')];
-  const scale = Math.max(0.1, Math.min(1.25, (clientWidth - MARGIN) / (right - left), (clientHeight - MARGIN) / (bottom - top)));
+  const scale = Math.max(0.1, Math.min(1.4, (clientWidth - MARGIN) / (right - left), (clientHeight - MARGIN) / (bottom - top)));
   return zoomIdentity.translate(clientWidth / 2, clientHeight / 2).scale(scale).translate(-(left + right) / 2, -(top + bottom) / 2);
 }
 

@@ -40,7 +40,7 @@ export class Layout {
         const leaves = group.map(leaf);
         return topic === undefined ? leaves : [{ ...this.enclose(`${project.id}\n${topic}`, leaves, 1.5, leaves.some(isLarge) ? 15 : 8), topic }];
       });
-      const island = this.enclose(project.id, members, 2.5, 14);
+      const island = this.enclose(project.id, members, sessions.length <= FEW ? 9 : 2.5, 18);
       return { ...island, r: Math.max(island.r, 46), project };
     });
     this.arrange('', islands, 20, aspect);

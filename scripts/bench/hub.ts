@@ -1,0 +1,122 @@
+// The hub's own bundle, through a window's connection, beside the agents' own means.
+import { spawnSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { AgentProcess } from '../../src/extension/hub/agents/agentProcess.ts';
+import { Calls } from '../../src/extension/hub/agents/calls.ts';
+import type { Json } from '../../src/extension/protocol/json.ts';
+import { Client, type ClientOptions } from '../../test/support/client.ts';
+import { PROGRAMS, Sandbox } from '../../test/support/sandbox.ts';
+import { ClaudeFile } from '../../test/support/transcripts.ts';
+import { type History, RARE_WORD } from './generate.ts';
+import { bound, compare, median, p95, repeated, timed } from './measure.ts';
+
+export const STORAGE = 'data/User/globalStorage/muster.muster';
+
+async function when(condition: () => unknown, everyMs = 2): Promise<void> {
+  while (!(await condition())) await sleep(everyMs);
+}
+
+/** Starts a hub that notes its main thread's longest stall. */
+export function connect(sandbox: Sandbox, options: ClientOptions = {}): Promise<Client> {
+  const monitor = sandbox.write('monitor.cjs', `if (require('worker_threads').isMainThread) setImmediate(() => {
+    const delays = require('perf_hooks').monitorEventLoopDelay({ resolution: 10 });
+    process.on('SIGUSR2', () => { require('fs').writeFileSync(__dirname + '/stall', String(delays.max / 1e6 - 10)); delays.reset(); delays.enable(); });
+  });`);
+  const runtime = sandbox.write('hub-runtime', `#!/bin/sh\nexec '${process.execPath}' --require '${monitor}' "$@"\n`);
+  fs.chmodSync(runtime, 0o755);
+  return Client.connect(sandbox, { storage: STORAGE, runtime, ...options });
+}
+
+/** Since the last call. The first call starts the monitor. */
+export async function longestStall({ sandbox, link }: Client): Promise<number> {
+  const file = sandbox.write('stall', '');
+  process.kill(link.pid, 'SIGUSR2');
+  await when(() => fs.statSync(file).size);
+  return Number(fs.readFileSync(file, 'utf8'));
+}
+
+export const indexed = (client: Client): Promise<void> => when(async () => (await client.hub.search('')).complete, 200);
+const indexBytes = ({ root }: Sandbox): number => ['', '-wal'].reduce((sum, suffix) => sum + (fs.statSync(path.join(root, STORAGE, `index/search.db${suffix}`), { throwIfNoEntry: false })?.size ?? 0), 0);
+
+async function codexList(sandbox: Sandbox): Promise<number> {
+  const wire = await AgentProcess.start({ label: 'Codex', file: PROGRAMS.codex, env: sandbox.env }, ['app-server'], sandbox.home);
+  const calls = new Calls(wire, 'Codex');
+  wire.listen(({ id, result }) => calls.settle(id, result, undefined));
+  const ask = (method: string, params: Json): Promise<Json> => calls.make(method, (id) => ({ id, method, params }));
+  await ask('initialize', { clientInfo: { name: 'bench', version: '1' } });
+  const all = async (useStateDbOnly: boolean): Promise<void> => {
+    for (let cursor: unknown; cursor !== null; ) cursor = (await ask('thread/list', { cursor, limit: 100, modelProviders: [], useStateDbOnly })).nextCursor ?? null;
+  };
+  await all(false);
+  return median(await repeated(5, () => timed(() => all(true))).finally(() => wire.end()));
+}
+
+function parseAll(files: string[]): void {
+  for (const file of files) for (const line of fs.readFileSync(file, 'utf8').split('\n')) if (line) JSON.parse(line);
+}
+
+/** Leaves the history listed and indexed, and the hub stopped. */
+export async function measureHub(sandbox: Sandbox, { files, bytes, ids, long, words }: History, reports: boolean): Promise<void> {
+  Object.assign(process.env, { HOME: sandbox.home, CLAUDE_CONFIG_DIR: sandbox.claudeHome });
+  const sdk = await import('@anthropic-ai/claude-agent-sdk');
+  const sdkList = median(await repeated(3, () => timed(() => sdk.listSessions())));
+  const parsing = await timed(() => parseAll(files));
+
+  const began = performance.now();
+  let firstRows = 0;
+  let client = await connect(sandbox, { methods: { listChanged: ({ rows }: { rows?: unknown[] }) => void (firstRows ||= rows?.length ? performance.now() - began : 0) } });
+  await longestStall(client);
+  await client.hub.settled();
+  const indexing = await timed(() => indexed(client));
+  const stall = await longestStall(client);
+  await client.stopHub();
+  if (!reports) return;
+  compare('First rows on a first run', firstRows, 'SDK `listSessions`', sdkList, 1);
+  compare('First full index', indexing, 'read and parse', parsing, 5);
+  bound('Index size, of the generated files', (indexBytes(sandbox) / bytes) * 100, '%', 30);
+  bound("Hub's longest stall, first run", stall, 'ms', 50);
+
+  const fromStart = await repeated(5, async (index) => {
+    if (index) await client.stopHub();
+    new ClaudeFile(sandbox.project, undefined, Date.now()).turn('Added').save(sandbox);
+    return timed(async () => {
+      client = await connect(sandbox);
+      await when(() => client.rows.size > ids.length + index);
+    });
+  });
+  compare("List all, from the hub's start", median(fromStart), 'SDK `listSessions`', sdkList, 1 / 3);
+  await indexed(client);
+  const running = median(await repeated(9, () => timed(async () => (await connect(sandbox)).link.close())));
+  compare('List all, hub running', running, 'SDK `listSessions`', sdkList, 1 / 10);
+  compare('The same', running, 'Codex `thread/list`, its quarter', await codexList(sandbox), 1);
+
+  const { key } = await client.row(long.id);
+  bound('Outline 100,000 messages, once', await timed(() => client.hub.messages(key, { count: 1 })), 'ms');
+  const pages = await repeated(60, (index) => timed(() => client.hub.messages(key, { from: (index * 37_313) % 99_900, count: 50 })));
+  compare('Any page of them, p95', p95(pages), 'SDK `getSessionMessages`', await timed(() => sdk.getSessionMessages(long.id.split(':')[1]!, { limit: 50, offset: 50_000 })), 1 / 50);
+
+  const rg = median(await repeated(5, () => timed(() => spawnSync('rg', ['-il', RARE_WORD, path.join(sandbox.claudeHome, 'projects'), path.join(sandbox.codexHome, 'sessions')]))));
+  if (!(await client.hub.search(RARE_WORD)).hits.length) throw new Error('The rare word was not found.');
+  compare('Search for a rare word', median(await repeated(21, () => timed(() => client.hub.search(RARE_WORD)))), '`rg -il`', rg, 1 / 10);
+  const queries = [0, 3, 20, 100, 700, 5000, 30_000].flatMap((rank) => {
+    const [one, two] = [words[rank]!, words[rank * 2 + 1 - Number(rank === 30_000) * 2]!];
+    return [`${one} `, one, `${one}x`.slice(0, 3), `${one} ${two} `, `"${one} ${two}"`, `agent:codex ${one} `, `after:2020-01-01 ${two} `];
+  });
+  bound('Any query, p95', p95(await repeated(queries.length, (index) => timed(() => client.hub.search(queries[index]!)))), 'ms', 50);
+  await client.stopHub();
+}
+
+/** The index of real transcripts, in `claude` and `codex` folders. */
+export async function measureCorpus(corpus: string): Promise<void> {
+  const sandbox = await Sandbox.create();
+  const files = fs.globSync('{claude,codex}/**/*.jsonl', { cwd: corpus });
+  for (const file of files) sandbox.write(`home/${file.startsWith('claude') ? '.claude/projects/all' : '.codex/sessions'}/${/([^/]+\/subagents\/)?[^/]+$/.exec(file)![0]}`, fs.readFileSync(path.join(corpus, file)));
+  const client = await connect(sandbox);
+  await client.hub.settled();
+  await indexed(client);
+  await client.stopHub();
+  bound(`Index size, of ${client.rows.size} real transcripts`, (indexBytes(sandbox) / files.reduce((sum, file) => sum + fs.statSync(path.join(corpus, file)).size, 0)) * 100, '%', 10);
+  sandbox.dispose();
+}
