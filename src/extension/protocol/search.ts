@@ -42,7 +42,10 @@ const MOST_WORDS = 64;
 /** Scripts without spaces between words. Each character is indexed as a word. */
 const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\p{Script=Thai}ー]/gu;
 const HUMP = /(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})/gu;
-const HUMPED_WORD = /\b[A-Za-z\d]{0,60}?(?:[a-z\d][A-Z]|[A-Z][A-Z][a-z])[A-Za-z\d]{0,60}/g;
+/** From a word's first hump on, with what came before it. Capitals are rare, so this starts from those. */
+const HUMPED_WORD = /[A-Z](?:(?<=[a-z\d].)|(?<=[A-Z].)(?=[a-z]))(?<=([A-Za-z\d]{1,60}).)[A-Za-z\d]{0,60}/g;
+/** The index splits only at ASCII's punctuation. */
+const OTHER_PUNCTUATION = /[^\p{ASCII}\p{L}\p{N}\p{Co}]+/gu;
 
 /** Without case or Latin, Greek and Cyrillic accents, and in one Unicode form. */
 export const folded = (text: string): string =>
@@ -53,8 +56,9 @@ const wordsIn = (text: string): string[] => spaced(folded(text)).match(/[\p{L}\p
 
 /** Text as the index takes it, followed by the parts of its camelCase words. */
 export function indexable(text: string): string {
-  const humped = [...new Set(text.match(HUMPED_WORD))].map((word) => word.replace(HUMP, ' '));
-  return `${spaced(folded(text))}\n${humped.join('\n').toLowerCase()}`;
+  const humped = [...new Set(Array.from(text.matchAll(HUMPED_WORD), ([rest, head]) => `${head} ${rest}`))].join('\n');
+  const plain = /[\u0080-\uffff]/.test(text) ? spaced(folded(text)).replace(OTHER_PUNCTUATION, ' ') : text;
+  return `${plain}\n${humped.replace(/(?<=[a-z\d])[A-Z]|(?<=[A-Z])[A-Z](?=[a-z])/g, ' $&')}`;
 }
 
 function dayOf(text: string): number | undefined {

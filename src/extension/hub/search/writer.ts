@@ -10,7 +10,7 @@ import { deleteIndex, IDS_PER_SECOND, openIndex, type SessionState } from './ind
 import { continues, type IndexedRecord, scan } from './scan.ts';
 
 /** Words are held until there are this many characters, since FTS5 takes rows fastest in order of id. */
-const HELD_CHARACTERS = 4_000_000;
+const HELD_CHARACTERS = 12_000_000;
 const KEPT_CALLS = 200;
 
 export interface IndexJob {
