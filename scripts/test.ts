@@ -38,6 +38,8 @@ if (needs('contract', 'host', 'workbench')) {
 }
 const env = cleanEnvironment(node, {
   MUSTER_CORPUS: process.env.MUSTER_CORPUS,
+  MUSTER_FAULT_ROUNDS: process.env.MUSTER_FAULT_ROUNDS,
+  MUSTER_FAULT_SEED: process.env.MUSTER_FAULT_SEED,
   MUSTER_TEST_GREP: values.grep,
   MUSTER_TEST_BAIL: values.bail ? '1' : undefined,
   MUSTER_TEST_BROWSER: browser,

@@ -66,7 +66,7 @@ export function generate(sandbox: Sandbox, sessions: number): History {
   };
   for (let index = 0; index < sessions; index++) {
     const [folder, time] = [sandbox.folder(`home/work/${words[Math.floor(40 ** random()) + 500]}`), Date.now() - (index + 2) * (86_400_000 * 25 / sessions)];
-    const file = index % 4 ? new ClaudeFile(folder, uuid(), time) : new CodexFile(folder, uuid(), undefined, time);
+    const file = index % 4 ? new ClaudeFile(folder, uuid(), time) : new CodexFile(folder, uuid(), {}, time);
     for (let turn = Math.ceil(longTail(MEAN_BYTES) / 54_000); turn > 0; turn--) {
       const prompt = some(prose, 200) + (index % 400 === 399 && turn === 1 ? ` ${RARE_WORD}` : '');
       if (file instanceof ClaudeFile) claudeTurn(file, prompt);

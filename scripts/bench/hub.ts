@@ -5,7 +5,7 @@ import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AgentProcess } from '../../src/extension/hub/agents/agentProcess.ts';
 import { Calls } from '../../src/extension/hub/agents/calls.ts';
-import type { Json } from '../../src/extension/protocol/json.ts';
+import { type Json, objects } from '../../src/extension/protocol/json.ts';
 import { Client, type ClientOptions } from '../../test/support/client.ts';
 import { PROGRAMS, Sandbox } from '../../test/support/sandbox.ts';
 import { ClaudeFile } from '../../test/support/transcripts.ts';
@@ -47,7 +47,12 @@ async function codexList(sandbox: Sandbox): Promise<number> {
   const ask = (method: string, params: Json): Promise<Json> => calls.make(method, (id) => ({ id, method, params }));
   await ask('initialize', { clientInfo: { name: 'bench', version: '1' } });
   const all = async (useStateDbOnly: boolean): Promise<void> => {
-    for (let cursor: unknown; cursor !== null; ) cursor = (await ask('thread/list', { cursor, limit: 100, modelProviders: [], useStateDbOnly })).nextCursor ?? null;
+    let listed = 0;
+    for (let cursor: unknown; cursor !== null; ) {
+      const page = await ask('thread/list', { cursor, limit: 100, modelProviders: [], useStateDbOnly });
+      [cursor, listed] = [page.nextCursor ?? null, listed + objects(page.data).length];
+    }
+    if (listed < 500) throw new Error(`Codex listed only ${listed} threads.`);
   };
   await all(false);
   return median(await repeated(5, () => timed(() => all(true))).finally(() => wire.end()));

@@ -6,6 +6,7 @@ import { register } from './ui/commands/register.ts';
 import { returningCommands } from './ui/commands/returning.ts';
 import { searchCommands } from './ui/commands/search.ts';
 import { sessionCommands } from './ui/commands/sessions.ts';
+import { setupCommands } from './ui/commands/setup.ts';
 import { taskCommands } from './ui/commands/tasks.ts';
 import { HubClient } from './ui/hubClient.ts';
 import { MapPanel } from './ui/mapPanel.ts';
@@ -56,6 +57,7 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     ...changeCommands(parts),
     ...searchCommands(parts),
     ...taskCommands(parts),
+    ...setupCommands(parts),
     openMap: () => map.show(),
   });
   hub.start({ ...terminalMethods, ...announcements(parts), threadChanged: (id, thread) => threads.changed(id, thread) });

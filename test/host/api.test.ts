@@ -94,6 +94,16 @@ describe('The public API', () => {
     await eventually(async () => assert.equal((await api.search('aardvark')).hits[0]?.sessionId, id));
   });
 
+  it("takes none of VS Code's keys, but for Find in its own tab", async () => {
+    await vscode.commands.executeCommand('workbench.action.openDefaultKeybindingsFile');
+    await eventually(() => {
+      const bindings = [...vscode.window.activeTextEditor!.document.getText().matchAll(/"key": "([^" ]+)[^"]*",\s+"command": "([^"]+)"/g)];
+      const ours = bindings.filter(([, , command]) => command!.startsWith('muster.') && command !== 'muster.find').map(([, key]) => key);
+      assert.equal(ours.length, 5);
+      assert.deepEqual(bindings.filter(([, key, command]) => ours.includes(key) && !command!.startsWith('muster.')).map(([line]) => line), []);
+    });
+  });
+
   it('rejects with the cause, and leaves nothing behind', async () => {
     const before = (await api.sessions.list()).length;
     const options = { agent: 'claude', workdir, prompt: 'Hello' };

@@ -47,6 +47,21 @@ describe('The map in the workbench', () => {
     await shot('few');
   });
 
+  it('acts on no forged message from a page', async () => {
+    const forged = [['act', { key: 'x', action: 'remove' }], ['run', { action: 'workbench.action.terminal.new' }], ['constructor', {}], ['openLink', { url: 'command:workbench.action.terminal.new' }], ['openSession', { key: '../x' }]];
+    for (const tab of ['Export invoices', 'Map']) {
+      if (tab !== 'Map') await t.window.open(tab);
+      else await t.window.tab(tab).click();
+      const frame = await t.window.webview(tab === 'Map' ? '.map' : '.transcript');
+      const replies = await frame.parentFrame()!.evaluate(`Promise.all(${JSON.stringify(forged)}.map(([name, args], index) => new Promise((done) => {
+        const page = document.querySelector('#active-frame').contentWindow;
+        page.addEventListener('message', ({ data }) => data.call === 9000 + index && done(typeof data.error));
+        window.__vscode_post_message__('onmessage', { message: { call: 9000 + index, name, args } });
+      })))`);
+      assert.deepEqual(replies, forged.map(() => 'string'));
+    }
+  });
+
   it('rewinds, marks the past, and acts on the present', async () => {
     await map.getByRole('slider', { name: 'Time' }).press('Home');
     await map.getByText(/^The past/).waitFor();

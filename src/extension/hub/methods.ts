@@ -19,6 +19,7 @@ import { createSession, draftEntry, loadLists, modelsOf } from './sessions/creat
 import type { Entry } from './sessions/entry.ts';
 import { type Acting, sessionHandlers } from './sessions/intents.ts';
 import { View } from './sessions/view.ts';
+import { checkSetup } from './setup.ts';
 import { syncCopy } from './store/recordCopy.ts';
 import { within } from './timing.ts';
 
@@ -74,6 +75,7 @@ export function methodsFor(services: Services, peer: Peer): WindowFacing {
       await places.sweep();
       await feed.flush();
     },
+    checkSetup: () => checkSetup(services, peer.caller().context),
     watched: () => timeline.spans(),
     past: (at, filter) => timeline.at(at, filter),
     taskChoices: (key) => tasks.choices(list.get(key), peer.caller()),

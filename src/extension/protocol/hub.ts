@@ -10,6 +10,7 @@ import type { LineRange, PlacedThread, ReviewRequest, SessionEdit, ThreadStatus 
 import type { Remote } from './rpc.ts';
 import type { SearchResults } from './search.ts';
 import type { AgentInfo, Coverage, Outcome, SessionRow, Verb } from './session.ts';
+import type { Check } from './setup.ts';
 import type { Standing, Task } from './tasks.ts';
 import type { Update } from './view.ts';
 
@@ -130,6 +131,7 @@ export interface HubMethods extends ReviewMethods {
   /** Resolves once every agent's folder has been read, and all changes have been sent. */
   settled(): void;
   checkAgain(): void;
+  checkSetup(): Check[];
   watched(): Spans;
   /** Null for a time when Muster was not watching. */
   past(at: number, filter: MapFilter): Drawing | null;

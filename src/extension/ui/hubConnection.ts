@@ -56,7 +56,7 @@ async function startHub({ folder, runtime, script, env }: HubLocation): Promise<
   const log = await fs.open(logFile, tooLong ? 'w' : 'a', 0o600);
   const child = spawn(runtime, ['--disable-warning=ExperimentalWarning', script, folder], {
     cwd: folder,
-    env: { ...env, ELECTRON_RUN_AS_NODE: '1', NODE_COMPILE_CACHE: path.join(folder, 'index', 'compiled') },
+    env: { ...env, ELECTRON_RUN_AS_NODE: '1' },
     detached: true,
     windowsHide: true,
     stdio: ['ignore', 'pipe', log.fd],

@@ -9,6 +9,7 @@ import type { Answer, PendingRequest } from '../../protocol/requests.ts';
 import type { AgentInfo } from '../../protocol/session.ts';
 import type { Decoded, TranscriptFormat } from '../history/format.ts';
 import type { Holder, LiveRecords } from '../processes/liveness.ts';
+import type { Program } from './program.ts';
 
 /** The half of an adapter that only reads. It runs in a worker, against any machine. */
 export interface AgentFiles {
@@ -130,6 +131,9 @@ export interface Agent {
   home(env: Environment['env']): string;
   /** The same on another machine: the variable that names it, or else this folder of the home. */
   remoteHome?: { variable: string; folder: string };
+  program(environment: Environment): Promise<Program>;
+  /** Throws with what to do unless the agent has a login, or needs none. */
+  requireLogin?(environment: Environment): Promise<void>;
   /** Resolves only once the agent is seen to hold the right conversation, and otherwise leaves nothing running. */
   start(launch: Launch, emit: (event: AgentEvent) => void): Promise<AgentSession>;
   /** Asks the agent for its lists, without starting a conversation or reading any project. */

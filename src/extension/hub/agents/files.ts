@@ -1,4 +1,4 @@
-import { journalFiles } from './acp/journalFiles.ts';
+import { journalFiles } from '../history/journal.ts';
 import { claudeFiles } from './claude/files.ts';
 import { codexFiles } from './codex/files.ts';
 import type { AgentFiles } from './contract.ts';

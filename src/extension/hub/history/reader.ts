@@ -1,12 +1,12 @@
 import type { Local } from '../../protocol/rpc.ts';
 import { RAIL } from '../../protocol/view.ts';
-import { journalPath } from '../agents/acp/journalFiles.ts';
 import { filesOf } from '../agents/files.ts';
 import { foundInOurTime, livenessInOurTime } from '../hosts/clock.ts';
 import { Host } from '../hosts/host.ts';
 import { logError } from '../log.ts';
 import { localMachine } from '../processes/localMachine.ts';
 import type { IndexLookup } from '../search/lookup.ts';
+import { journalPath } from './journal.ts';
 import { MemorySource } from './memorySource.ts';
 import type { OutlineCache } from './outlineCache.ts';
 import { WatchedPlace } from './place.ts';

@@ -48,10 +48,13 @@ export class Database {
       for (const [from, step] of migrations.entries()) {
         if (from >= version) sqlite.exec(`BEGIN; ${step} PRAGMA user_version = ${from + 1}; COMMIT`);
       }
+      // A file that cannot be written must show now, and not at the first marker.
+      sqlite.exec(`BEGIN; PRAGMA user_version = ${migrations.length}; ROLLBACK`);
       return new Database(sqlite, file, notices);
     } catch (error) {
       sqlite.close();
-      throw error;
+      const unusable = (error as NodeJS.ErrnoException).code === 'ERR_SQLITE_ERROR' && !isDamage(error);
+      throw unusable ? new Error(`${file} cannot be used: ${messageOf(error)}. Check its permissions and the free space.`, { cause: error }) : error;
     }
   }
 

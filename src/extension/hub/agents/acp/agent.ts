@@ -3,7 +3,7 @@ import { obj } from '../../../protocol/json.ts';
 import type { LiveStatus } from '../../../protocol/live.ts';
 import type { AgentInfo } from '../../../protocol/session.ts';
 import type { Agent, AgentEvent, AgentSession, Environment, Launch } from '../contract.ts';
-import { findProgram } from '../program.ts';
+import { findProgram, type Program } from '../program.ts';
 import { Connection, type Listener } from './connection.ts';
 import { controlsOf, shown } from './controls.ts';
 import { JournalRecorder, type Live, type Recorder } from './identity.ts';
@@ -32,6 +32,10 @@ export class AcpAgent implements Agent {
     return '';
   }
 
+  program({ env }: Environment): Promise<Program> {
+    return findProgram({ label: this.info.label, command: this.command.command, setting: 'muster.acp.agents' }, env);
+  }
+
   async trusts(): Promise<boolean> {
     return false;
   }
@@ -54,9 +58,9 @@ export class AcpAgent implements Agent {
     return new JournalRecorder(journal, id, workdir);
   }
 
-  private async connect({ env }: Environment, cwd: string, listener: Listener): Promise<Connection> {
+  private async connect(environment: Environment, cwd: string, listener: Listener): Promise<Connection> {
     const { label, lacks } = this.info;
-    const program = await findProgram({ label, command: this.command.command, setting: 'muster.acp.agents' }, env);
+    const program = await this.program(environment);
     const connection = await Connection.open(program, this.command.args ?? [], cwd, listener);
     const { loadSession, promptCapabilities } = connection.capabilities;
     lacks.resume = loadSession ? undefined : `${label} cannot load an earlier conversation.`;

@@ -42,8 +42,9 @@ async function confirm(pid: number, id: string, { env, workdir }: Launch): Promi
   }
 }
 
-async function checkLogin(account: Json, program: Program, cwd: string): Promise<void> {
-  if (account.tokenSource !== 'none' || account.apiKeySource || account.apiProvider !== 'firstParty') return;
+const seemsLoggedOut = (account: Json): boolean => account.tokenSource === 'none' && !account.apiKeySource && account.apiProvider === 'firstParty';
+
+async function checkLogin(program: Program, cwd: string): Promise<void> {
   const { stdout } = await runProgram(program.file, ['auth', 'status'], { cwd, env: program.env });
   if (obj(parseJson(stdout)).loggedIn === false) throw new Error(LOGIN_ADVICE);
 }
@@ -51,6 +52,8 @@ async function checkLogin(account: Json, program: Program, cwd: string): Promise
 export const claude: Agent = {
   info: { name: 'claude', label: LABEL, icon: 'claude', lacks: { readOnly: NO_SANDBOX }, terminalCommands: TERMINAL_COMMANDS },
   readOnly: { mode: 'plan' },
+  program: findClaude,
+  requireLogin: async (environment) => checkLogin(await findClaude(environment), userHome(environment.env)),
   home: homeOf,
   remoteHome: { variable: 'CLAUDE_CONFIG_DIR', folder: '.claude' },
 
@@ -69,7 +72,7 @@ export const claude: Agent = {
     const session = new ClaudeSession(cli, id, emit);
     try {
       const reply = await session.initialize(tools);
-      await checkLogin(obj(reply.account), program, launch.workdir);
+      if (seemsLoggedOut(obj(reply.account))) await checkLogin(program, launch.workdir);
       await confirm(typeof reply.pid === 'number' ? reply.pid : session.pid, id, launch);
       for (const control of ['model', 'effort', 'mode']) if (launch.chosen[control]) await session.setControl(control, launch.chosen[control]);
     } catch (error) {

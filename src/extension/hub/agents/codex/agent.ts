@@ -6,7 +6,7 @@ import { runProgram } from '../../processes/run.ts';
 import type { Agent, Identify, ToolHost } from '../contract.ts';
 import { checkedUuid, userHome } from '../paths.ts';
 import { COMMANDS, controlsOf, readLists } from './controls.ts';
-import { findCodex, LABEL, leaseServer } from './server.ts';
+import { type AppServer, findCodex, LABEL, leaseServer } from './server.ts';
 import { CodexSession } from './session.ts';
 import { LOGIN_ADVICE } from './stream.ts';
 import { forkThread, type OpenedThread, resumeThread, startThread } from './threads.ts';
@@ -28,11 +28,24 @@ const threadConfig = (tools: ToolHost): Json => ({
 
 const homeOf = (env: Record<string, string>): string => path.resolve(env.CODEX_HOME || path.join(userHome(env), '.codex'));
 
+/** Threads and turns start even without a login, and fail only after many retries. */
+async function checkLogin(server: AppServer): Promise<void> {
+  const { account, requiresOpenaiAuth } = await server.request('account/read');
+  if (!account && requiresOpenaiAuth) throw new Error(LOGIN_ADVICE);
+}
+
 export const codex: Agent = {
   info: { name: 'codex', label: LABEL, icon: 'openai', lacks: {}, terminalCommands: TERMINAL_COMMANDS },
   readOnly: { mode: ':read-only' },
   home: homeOf,
   remoteHome: { variable: 'CODEX_HOME', folder: '.codex' },
+
+  program: findCodex,
+
+  async requireLogin(environment) {
+    const lease = await leaseServer(environment);
+    await checkLogin(lease.server).finally(() => lease.release());
+  },
 
   async start(launch, emit) {
     const lease = await leaseServer(launch);
@@ -42,9 +55,7 @@ export const codex: Agent = {
     const startAnother = (): Promise<OpenedThread> => startThread(server, workdir, config);
     const setup = { lists: await readLists(server, workdir), startAnother, allowances: strings(launch.allowances) };
     return new CodexSession(lease, resume ?? '', setup, emit).open(async () => {
-      // Threads and turns start even without a login, and fail only after many retries.
-      const { account, requiresOpenaiAuth } = await server.request('account/read');
-      if (!account && requiresOpenaiAuth) throw new Error(LOGIN_ADVICE);
+      await checkLogin(server);
       if (fork) return forkThread(server, fork, workdir, config);
       return resume ? resumeThread(server, resume, workdir, config) : startAnother();
     }, launch.chosen);

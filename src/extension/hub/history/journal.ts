@@ -1,5 +1,5 @@
-import type { Decoded } from '../../history/format.ts';
-import type { AgentFiles } from '../contract.ts';
+import type { Decoded } from './format.ts';
+import type { AgentFiles } from '../agents/contract.ts';
 
 export const journalPath = (id: string): string => `/${encodeURIComponent(id)}`;
 

@@ -1,0 +1,20 @@
+import * as vscode from 'vscode';
+import { BUILD } from '../../protocol/build.ts';
+import type { Check } from '../../protocol/setup.ts';
+import { count, messageOf } from '../../protocol/text.ts';
+import { logChannel } from '../notify.ts';
+import type { Parts } from '../parts.ts';
+import type { Commands } from './register.ts';
+
+const section = ({ subject, facts, problem }: Check): string =>
+  [`${problem ? '✗' : '✓'} ${subject}`, ...facts, ...(problem ? [`→ ${problem}`] : [])].join('\n    ');
+
+export const setupCommands = ({ hub, documents }: Parts): Commands => ({
+  async checkSetup() {
+    const checks = await vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title: 'Checking the setup…' }, () =>
+      hub.call.checkSetup().catch((error: unknown): Check[] => [{ subject: 'Background process', facts: [], problem: messageOf(error) }]));
+    const heading = `Muster ${BUILD.version} in ${vscode.env.appName} ${vscode.version}: ${count(checks.filter(({ problem }) => problem).length, 'problem')}`;
+    await documents.showText('Muster Setup.txt', `${[heading, ...checks.map(section)].join('\n\n')}\n`);
+  },
+  showLog: () => logChannel().show(),
+});
