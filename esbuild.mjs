@@ -9,7 +9,23 @@ const NODE_ENTRIES = {
   indexer: 'src/extension/hub/indexerWorker.ts',
   bridge: 'src/extension/hub/tools/bridge.ts',
 };
-const PAGE_ENTRIES = { conversation: 'src/webview/conversation/main.tsx', map: 'src/webview/map/main.tsx' };
+const PAGE_ENTRIES = {
+  conversation: 'src/webview/conversation/main.tsx',
+  map: 'src/webview/map/main.tsx',
+  highlight: 'src/webview/markdown/highlight.ts',
+};
+
+/**
+ * A page is one file, since each further round of imports delays its first paint. Only the highlighter loads later.
+ * @type {esbuild.Plugin}
+ */
+const lateHighlighter = {
+  name: 'late-highlighter',
+  setup: (plugin) =>
+    plugin.onResolve({ filter: /\/highlight\.ts$/ }, ({ kind }) =>
+      kind === 'dynamic-import' ? { path: './highlight.js', external: true } : undefined,
+    ),
+};
 
 /**
  * The licence of every package that has code in a bundle.
@@ -34,7 +50,13 @@ async function notices(inputs) {
  */
 export async function build({ debug = false } = {}) {
   const { version } = JSON.parse(await fs.readFile('package.json', 'utf8'));
-  const common = { bundle: true, minify: !debug, sourcemap: debug, metafile: true, legalComments: /** @type {const} */ ('none') };
+  const common = {
+    bundle: true,
+    minify: !debug,
+    sourcemap: debug,
+    metafile: true,
+    legalComments: /** @type {const} */ ('none'),
+  };
   await fs.rm('dist', { recursive: true, force: true });
   const results = await Promise.all([
     esbuild.build({
@@ -53,12 +75,14 @@ export async function build({ debug = false } = {}) {
       entryPoints: PAGE_ENTRIES,
       outdir: 'dist/webview',
       format: 'esm',
-      splitting: true,
+      plugins: [lateHighlighter],
       target: 'chrome130',
       loader: { '.ttf': 'file' },
       define: { 'process.env.NODE_ENV': '"production"' },
     }),
   ]);
-  const inputs = results.flatMap(({ metafile }) => Object.values(metafile?.outputs ?? {}).flatMap((output) => Object.keys(output.inputs)));
+  const inputs = results.flatMap(({ metafile }) =>
+    Object.values(metafile?.outputs ?? {}).flatMap((output) => Object.keys(output.inputs)),
+  );
   await fs.writeFile('dist/THIRD-PARTY-NOTICES.txt', await notices(inputs));
 }

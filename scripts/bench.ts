@@ -6,7 +6,11 @@ import { packageExtension } from './lib/vsix.ts';
 if (process.platform !== 'linux') throw new Error('The benchmark reads /proc, and so runs only on Linux.');
 const { node, entry } = findCodeServer();
 systemProgram('ripgrep', 'rg');
-const env = cleanEnvironment(node, { MUSTER_TEST_BROWSER: findBrowser(), MUSTER_TEST_WORKBENCH: entry, MUSTER_CORPUS: process.env.MUSTER_CORPUS });
+const env = cleanEnvironment(node, {
+  MUSTER_TEST_BROWSER: findBrowser(),
+  MUSTER_TEST_WORKBENCH: entry,
+  MUSTER_CORPUS: process.env.MUSTER_CORPUS,
+});
 await packageExtension();
 const [program = '', ...args] = isolated([node, '--import', 'tsx', 'scripts/bench/main.ts', ...process.argv.slice(2)]);
 run(program, args, { env });

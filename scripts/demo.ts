@@ -12,12 +12,22 @@ import { findCode, findCodeServer, run } from './lib/programs.ts';
 import { packageExtension } from './lib/vsix.ts';
 
 const SCRIPTED = 'The agents are the real Claude Code and Codex. Their model is scripted, so no account is needed.';
-const SETTINGS = { ...QUIET_SETTINGS, 'security.workspace.trust.enabled': false, 'window.title': 'Muster demo (scripted model)' };
+const SETTINGS = {
+  ...QUIET_SETTINGS,
+  'security.workspace.trust.enabled': false,
+  'window.title': 'Muster demo (scripted model)',
+};
 
 /** The hub needs Node 22, which an older Node borrows from the editor. */
 function electronOf(code: string): string | undefined {
   const bin = path.dirname(fs.realpathSync(code));
-  const candidates = ['../code', '../Code.exe', '../../../MacOS/Code', '../../../MacOS/Electron', '/snap/code/current/usr/share/code/code'];
+  const candidates = [
+    '../code',
+    '../Code.exe',
+    '../../../MacOS/Code',
+    '../../../MacOS/Electron',
+    '/snap/code/current/usr/share/code/code',
+  ];
   return candidates.map((file) => path.resolve(bin, file)).find((file) => fs.existsSync(file));
 }
 
@@ -25,20 +35,26 @@ async function showInDesktop(code: string, sandbox: Sandbox, vsix: string): Prom
   const env = { ...displayEnvironment(), ...sandbox.env };
   run(code, [...profileArgs(sandbox), '--install-extension', vsix], { quiet: true, env });
   console.log(`\nOpening VS Code. ${SCRIPTED}\nClick Muster in the activity bar. Close the window to end the demo.`);
-  await once(spawn(code, [...profileArgs(sandbox), '--wait', '--new-window', sandbox.project], { env, stdio: 'inherit' }), 'close');
+  await once(
+    spawn(code, [...profileArgs(sandbox), '--wait', '--new-window', sandbox.project], { env, stdio: 'inherit' }),
+    'close',
+  );
 }
 
 async function showInBrowser(sandbox: Sandbox, vsix: string): Promise<CodeServer> {
   const password = randomBytes(12).toString('base64url');
   const server = await CodeServer.start(sandbox, { ...findCodeServer(), install: [vsix], password });
-  console.log(`\n${SCRIPTED}\n\n  Address:  ${server.url}/?folder=${sandbox.project}\n  Password: ${password}\n\nClick Muster in the activity bar. Press Ctrl+C here to end the demo.`);
+  console.log(
+    `\n${SCRIPTED}\n\n  Address:  ${server.url}/?folder=${sandbox.project}\n  Password: ${password}\n\nClick Muster in the activity bar. Press Ctrl+C here to end the demo.`,
+  );
   return server;
 }
 
 const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM'), once(process, 'SIGHUP')]);
 const vsix = await packageExtension();
 const code = findCode();
-const runtime = Number.parseInt(process.versions.node, 10) >= 22 ? undefined : ((code && electronOf(code)) ?? findCodeServer().node);
+const runtime =
+  Number.parseInt(process.versions.node, 10) >= 22 ? undefined : ((code && electronOf(code)) ?? findCodeServer().node);
 console.log('Writing a few conversations…');
 const sandbox = await createDemoHome(runtime);
 try {

@@ -9,7 +9,10 @@ process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const STAMP = 'node_modules/.muster-lock';
 const lock = createHash('sha256').update(fs.readFileSync('package-lock.json')).digest('hex');
 if (!fs.existsSync(STAMP) || fs.readFileSync(STAMP, 'utf8') !== lock) {
-  const { status } = spawnSync('npm ci --ignore-scripts --include=dev --no-audit --no-fund', { shell: true, stdio: 'inherit' });
+  const { status } = spawnSync('npm ci --ignore-scripts --include=dev --no-audit --no-fund', {
+    shell: true,
+    stdio: 'inherit',
+  });
   if (status !== 0) process.exit(status ?? 1);
   fs.writeFileSync(STAMP, lock);
 }

@@ -13,20 +13,32 @@ interface Tally {
 }
 
 const CHECKS: Record<string, string[][]> = {
-  lint: [['node_modules/oxlint/bin/oxlint', '--deny-warnings']],
-  types: [['node_modules/typescript/bin/tsc', '-p', '.'], ['node_modules/typescript/bin/tsc', '-p', 'src/webview']],
+  lint: [
+    ['node_modules/oxlint/bin/oxlint', '--deny-warnings'],
+    ['node_modules/oxfmt/bin/oxfmt', '--check'],
+  ],
+  types: [
+    ['node_modules/typescript/bin/tsc', '-p', '.'],
+    ['node_modules/typescript/bin/tsc', '-p', 'src/webview'],
+  ],
 };
 /** Two lanes that take about as long as each other. */
 const LANES = [['workbench'], ['lint', 'types', 'unit', 'contract', 'host']];
 
-const { values, positionals } = parseArgs({ allowPositionals: true, options: { grep: { type: 'string' }, bail: { type: 'boolean' }, workbench: { type: 'string' } } });
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { grep: { type: 'string' }, bail: { type: 'boolean' }, workbench: { type: 'string' } },
+});
 const layers = positionals.length ? positionals : LANES.flat();
 const unknown = layers.find((layer) => !LANES.flat().includes(layer));
 if (unknown) throw new Error(`There is no layer "${unknown}". The layers are ${LANES.flat().join(', ')}.`);
 const needs = (...names: string[]): boolean => names.some((name) => layers.includes(name));
 const lanes = LANES.map((lane) => lane.filter((layer) => layers.includes(layer))).filter((lane) => lane.length);
 
-const server = needs('host', 'workbench') || (needs('unit', 'contract') && Number.parseInt(process.versions.node, 10) < 22) ? findCodeServer(values.workbench) : undefined;
+const server =
+  needs('host', 'workbench') || (needs('unit', 'contract') && Number.parseInt(process.versions.node, 10) < 22)
+    ? findCodeServer(values.workbench)
+    : undefined;
 const node = server?.node ?? process.execPath;
 const browser = needs('host', 'workbench') ? findBrowser() : undefined;
 if (needs('contract', 'host', 'workbench')) {
@@ -50,7 +62,8 @@ const env = cleanEnvironment(node, {
 async function execute([program = '', ...args]: string[]): Promise<boolean> {
   const child = spawn(program, args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
   const held: Buffer[] = [];
-  for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk: Buffer) => (lanes.length > 1 ? held.push(chunk) : process.stdout.write(chunk)));
+  for (const stream of [child.stdout, child.stderr])
+    stream.on('data', (chunk: Buffer) => (lanes.length > 1 ? held.push(chunk) : process.stdout.write(chunk)));
   const [code] = await once(child, 'close');
   process.stdout.write(Buffer.concat(held));
   return code === 0;
@@ -63,20 +76,32 @@ async function runLayer(layer: string): Promise<Tally> {
   const file = `.cache/tally-${layer}.json`;
   fs.mkdirSync('.cache', { recursive: true });
   fs.rmSync(file, { force: true });
-  const ok = await execute(isolated([node, '--disable-warning=ExperimentalWarning', '--import', 'tsx', 'test/support/runLayer.ts', layer, file]));
+  const ok = await execute(
+    isolated([
+      node,
+      '--disable-warning=ExperimentalWarning',
+      '--import',
+      'tsx',
+      'test/support/runLayer.ts',
+      layer,
+      file,
+    ]),
+  );
   const counted = fs.existsSync(file) ? (JSON.parse(fs.readFileSync(file, 'utf8')) as Tally) : tally;
   return { passed: counted.passed, failed: counted.failed || (ok && counted.passed ? 0 : 1) };
 }
 
 const total: Tally = { passed: 0, failed: 0 };
-await Promise.all(lanes.map(async (lane) => {
-  for (const layer of lane) {
-    const began = Date.now();
-    const { passed, failed } = await runLayer(layer);
-    console.log(`[${layer}] ${failed ? 'FAILED' : 'ok'} after ${Math.round((Date.now() - began) / 1000)} s`);
-    total.passed += passed;
-    total.failed += failed;
-  }
-}));
+await Promise.all(
+  lanes.map(async (lane) => {
+    for (const layer of lane) {
+      const began = Date.now();
+      const { passed, failed } = await runLayer(layer);
+      console.log(`[${layer}] ${failed ? 'FAILED' : 'ok'} after ${Math.round((Date.now() - began) / 1000)} s`);
+      total.passed += passed;
+      total.failed += failed;
+    }
+  }),
+);
 console.log(`${total.passed} passed, ${total.failed} failed`);
 process.exitCode = total.failed ? 1 : 0;

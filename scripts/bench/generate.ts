@@ -20,13 +20,26 @@ let state = 1;
 const random = (): number => (state = (state * 48_271) % 2_147_483_647) / 2_147_483_647;
 const below = (limit: number): number => Math.floor(random() * limit);
 const uuid = (): string => 'xxxxxxxx-xxxx-4xxx-8xxx-xxxxxxxxxxxx'.replaceAll('x', () => below(16).toString(16));
-const longTail = (mean: number): number => mean * Math.exp(Math.sqrt(-2 * Math.log(random())) * Math.cos(2 * Math.PI * random()) - 0.5);
+const longTail = (mean: number): number =>
+  mean * Math.exp(Math.sqrt(-2 * Math.log(random())) * Math.cos(2 * Math.PI * random()) - 0.5);
 
-const words = Array.from({ length: 60_000 }, (_, rank) => Array.from({ length: 1 + Math.floor(Math.log10(rank + 2) * 0.7) }, () => 'bcdfghklmnprstvw'[below(16)]! + 'aeiou'[below(5)]! + (below(3) ? '' : 'nrst'[below(4)])).join(''));
+const words = Array.from({ length: 60_000 }, (_, rank) =>
+  Array.from(
+    { length: 1 + Math.floor(Math.log10(rank + 2) * 0.7) },
+    () => 'bcdfghklmnprstvw'[below(16)]! + 'aeiou'[below(5)]! + (below(3) ? '' : 'nrst'[below(4)]),
+  ).join(''),
+);
 const word = (): string => words[Math.floor(words.length ** random()) - 1]!;
-const identifier = (): string => (below(2) ? word() + word().replace(/^./, (first) => first.toUpperCase()) : `${word()}_${word()}`);
-const prose = Array.from({ length: 60_000 }, () => `${Array.from({ length: 5 + below(14) }, word).join(' ')}.${below(4) ? ' ' : '\n\n'}`).join('');
-const code = Array.from({ length: 200_000 }, () => `${'  '.repeat(below(5))}const ${word()} = ${identifier()}(${word()}, "${word()} ${word()}");\n`).join('');
+const identifier = (): string =>
+  below(2) ? word() + word().replace(/^./, (first) => first.toUpperCase()) : `${word()}_${word()}`;
+const prose = Array.from(
+  { length: 60_000 },
+  () => `${Array.from({ length: 5 + below(14) }, word).join(' ')}.${below(4) ? ' ' : '\n\n'}`,
+).join('');
+const code = Array.from(
+  { length: 200_000 },
+  () => `${'  '.repeat(below(5))}const ${word()} = ${identifier()}(${word()}, "${word()} ${word()}");\n`,
+).join('');
 const noise = Buffer.from(Array.from({ length: 100_000 }, () => below(256))).toString('base64');
 
 function some(pool: string, mean: number): string {
@@ -40,7 +53,11 @@ function claudeTurn(file: ClaudeFile, prompt: string): void {
   for (let step = below(12); step >= 0; step--) {
     const output = some(code, 2500);
     file.block({ type: 'thinking', thinking: some(prose, 250), signature: some(noise, 1200) });
-    file.tool('Bash', { command: `cat src/${word()}/${identifier()}.ts` }, output, { stdout: output, stderr: '', interrupted: false });
+    file.tool('Bash', { command: `cat src/${word()}/${identifier()}.ts` }, output, {
+      stdout: output,
+      stderr: '',
+      interrupted: false,
+    });
   }
   file.assistant(some(prose, 700));
 }
@@ -50,7 +67,10 @@ function codexTurn(file: CodexFile, prompt: string): void {
     for (let step = below(12); step >= 0; step--) {
       file.add('response_item', { type: 'reasoning', summary: [], encrypted_content: some(noise, 3000) });
       file.command(`cat src/${word()}/${identifier()}.ts`, some(code, 2500));
-      file.add('event_msg', { type: 'token_count', info: { total_token_usage: { input_tokens: below(1e6), output_tokens: below(1e4) } } });
+      file.add('event_msg', {
+        type: 'token_count',
+        info: { total_token_usage: { input_tokens: below(1e6), output_tokens: below(1e4) } },
+      });
     }
   });
 }
@@ -65,7 +85,10 @@ export function generate(sandbox: Sandbox, sessions: number): History {
     return files.at(-1)!;
   };
   for (let index = 0; index < sessions; index++) {
-    const [folder, time] = [sandbox.folder(`home/work/${words[Math.floor(40 ** random()) + 500]}`), Date.now() - (index + 2) * (86_400_000 * 25 / sessions)];
+    const [folder, time] = [
+      sandbox.folder(`home/work/${words[Math.floor(40 ** random()) + 500]}`),
+      Date.now() - (index + 2) * ((86_400_000 * 25) / sessions),
+    ];
     const file = index % 4 ? new ClaudeFile(folder, uuid(), time) : new CodexFile(folder, uuid(), {}, time);
     for (let turn = Math.ceil(longTail(MEAN_BYTES) / 54_000); turn > 0; turn--) {
       const prompt = some(prose, 200) + (index % 400 === 399 && turn === 1 ? ` ${RARE_WORD}` : '');
@@ -77,7 +100,18 @@ export function generate(sandbox: Sandbox, sessions: number): History {
   const [long, short] = [50_000, 5].map((turns) => {
     const file = new ClaudeFile(sandbox.project, uuid(), Date.now() - 3_600_000);
     for (let turn = 0; turn < turns; turn++) file.turn(`Prompt ${turn}. ${some(prose, 100)}`, some(prose, 500));
-    return { id: file.sessionId, file: save(file, Date.now() - 60_000), messageIds: file.records.map((record) => String(record.uuid)) };
+    return {
+      id: file.sessionId,
+      file: save(file, Date.now() - 60_000),
+      messageIds: file.records.map((record) => String(record.uuid)),
+    };
   });
-  return { files, ids, words, long: long!, short: short!.id, bytes: files.reduce((sum, file) => sum + fs.statSync(file).size, 0) };
+  return {
+    files,
+    ids,
+    words,
+    long: long!,
+    short: short!.id,
+    bytes: files.reduce((sum, file) => sum + fs.statSync(file).size, 0),
+  };
 }

@@ -20,10 +20,13 @@ async function when(condition: () => unknown, everyMs = 2): Promise<void> {
 
 /** Starts a hub that notes its main thread's longest stall. */
 export function connect(sandbox: Sandbox, options: ClientOptions = {}): Promise<Client> {
-  const monitor = sandbox.write('monitor.cjs', `if (require('worker_threads').isMainThread) setImmediate(() => {
+  const monitor = sandbox.write(
+    'monitor.cjs',
+    `if (require('worker_threads').isMainThread) setImmediate(() => {
     const delays = require('perf_hooks').monitorEventLoopDelay({ resolution: 10 });
     process.on('SIGUSR2', () => { require('fs').writeFileSync(__dirname + '/stall', String(delays.max / 1e6 - 10)); delays.reset(); delays.enable(); });
-  });`);
+  });`,
+  );
   const runtime = sandbox.write('hub-runtime', `#!/bin/sh\nexec '${process.execPath}' --require '${monitor}' "$@"\n`);
   fs.chmodSync(runtime, 0o755);
   return Client.connect(sandbox, { storage: STORAGE, runtime, ...options });
@@ -38,17 +41,26 @@ export async function longestStall({ sandbox, link }: Client): Promise<number> {
 }
 
 export const indexed = (client: Client): Promise<void> => when(async () => (await client.hub.search('')).complete, 200);
-const indexBytes = ({ root }: Sandbox): number => ['', '-wal'].reduce((sum, suffix) => sum + (fs.statSync(path.join(root, STORAGE, `index/search.db${suffix}`), { throwIfNoEntry: false })?.size ?? 0), 0);
+const indexBytes = ({ root }: Sandbox): number =>
+  ['', '-wal'].reduce(
+    (sum, suffix) =>
+      sum + (fs.statSync(path.join(root, STORAGE, `index/search.db${suffix}`), { throwIfNoEntry: false })?.size ?? 0),
+    0,
+  );
 
 async function codexList(sandbox: Sandbox): Promise<number> {
-  const wire = await AgentProcess.start({ label: 'Codex', file: PROGRAMS.codex, env: sandbox.env }, ['app-server'], sandbox.home);
+  const wire = await AgentProcess.start(
+    { label: 'Codex', file: PROGRAMS.codex, env: sandbox.env },
+    ['app-server'],
+    sandbox.home,
+  );
   const calls = new Calls(wire, 'Codex');
   wire.listen(({ id, result }) => calls.settle(id, result, undefined));
   const ask = (method: string, params: Json): Promise<Json> => calls.make(method, (id) => ({ id, method, params }));
   await ask('initialize', { clientInfo: { name: 'bench', version: '1' } });
   const all = async (useStateDbOnly: boolean): Promise<void> => {
     let listed = 0;
-    for (let cursor: unknown; cursor !== null; ) {
+    for (let cursor: unknown; cursor !== null;) {
       const page = await ask('thread/list', { cursor, limit: 100, modelProviders: [], useStateDbOnly });
       [cursor, listed] = [page.nextCursor ?? null, listed + objects(page.data).length];
     }
@@ -63,7 +75,11 @@ function parseAll(files: string[]): void {
 }
 
 /** Leaves the history listed and indexed, and the hub stopped. */
-export async function measureHub(sandbox: Sandbox, { files, bytes, ids, long, words }: History, reports: boolean): Promise<void> {
+export async function measureHub(
+  sandbox: Sandbox,
+  { files, bytes, ids, long, words }: History,
+  reports: boolean,
+): Promise<void> {
   Object.assign(process.env, { HOME: sandbox.home, CLAUDE_CONFIG_DIR: sandbox.claudeHome });
   const sdk = await import('@anthropic-ai/claude-agent-sdk');
   const sdkList = median(await repeated(3, () => timed(() => sdk.listSessions())));
@@ -71,7 +87,12 @@ export async function measureHub(sandbox: Sandbox, { files, bytes, ids, long, wo
 
   const began = performance.now();
   let firstRows = 0;
-  let client = await connect(sandbox, { methods: { listChanged: ({ rows }: { rows?: unknown[] }) => void (firstRows ||= rows?.length ? performance.now() - began : 0) } });
+  let client = await connect(sandbox, {
+    methods: {
+      listChanged: ({ rows }: { rows?: unknown[] }) =>
+        void (firstRows ||= rows?.length ? performance.now() - began : 0),
+    },
+  });
   await longestStall(client);
   await client.hub.settled();
   const indexing = await timed(() => indexed(client));
@@ -99,17 +120,55 @@ export async function measureHub(sandbox: Sandbox, { files, bytes, ids, long, wo
 
   const { key } = await client.row(long.id);
   bound('Outline 100,000 messages, once', await timed(() => client.hub.messages(key, { count: 1 })), 'ms');
-  const pages = await repeated(60, (index) => timed(() => client.hub.messages(key, { from: (index * 37_313) % 99_900, count: 50 })));
-  compare('Any page of them, p95', p95(pages), 'SDK `getSessionMessages`', await timed(() => sdk.getSessionMessages(long.id.split(':')[1]!, { limit: 50, offset: 50_000 })), 1 / 50);
+  const pages = await repeated(60, (index) =>
+    timed(() => client.hub.messages(key, { from: (index * 37_313) % 99_900, count: 50 })),
+  );
+  compare(
+    'Any page of them, p95',
+    p95(pages),
+    'SDK `getSessionMessages`',
+    await timed(() => sdk.getSessionMessages(long.id.split(':')[1]!, { limit: 50, offset: 50_000 })),
+    1 / 50,
+  );
 
-  const rg = median(await repeated(5, () => timed(() => spawnSync('rg', ['-il', RARE_WORD, path.join(sandbox.claudeHome, 'projects'), path.join(sandbox.codexHome, 'sessions')]))));
+  const rg = median(
+    await repeated(5, () =>
+      timed(() =>
+        spawnSync('rg', [
+          '-il',
+          RARE_WORD,
+          path.join(sandbox.claudeHome, 'projects'),
+          path.join(sandbox.codexHome, 'sessions'),
+        ]),
+      ),
+    ),
+  );
   if (!(await client.hub.search(RARE_WORD)).hits.length) throw new Error('The rare word was not found.');
-  compare('Search for a rare word', median(await repeated(21, () => timed(() => client.hub.search(RARE_WORD)))), '`rg -il`', rg, 1 / 10);
+  compare(
+    'Search for a rare word',
+    median(await repeated(21, () => timed(() => client.hub.search(RARE_WORD)))),
+    '`rg -il`',
+    rg,
+    1 / 10,
+  );
   const queries = [0, 3, 20, 100, 700, 5000, 30_000].flatMap((rank) => {
     const [one, two] = [words[rank]!, words[rank * 2 + 1 - Number(rank === 30_000) * 2]!];
-    return [`${one} `, one, `${one}x`.slice(0, 3), `${one} ${two} `, `"${one} ${two}"`, `agent:codex ${one} `, `after:2020-01-01 ${two} `];
+    return [
+      `${one} `,
+      one,
+      `${one}x`.slice(0, 3),
+      `${one} ${two} `,
+      `"${one} ${two}"`,
+      `agent:codex ${one} `,
+      `after:2020-01-01 ${two} `,
+    ];
   });
-  bound('Any query, p95', p95(await repeated(queries.length, (index) => timed(() => client.hub.search(queries[index]!)))), 'ms', 50);
+  bound(
+    'Any query, p95',
+    p95(await repeated(queries.length, (index) => timed(() => client.hub.search(queries[index]!)))),
+    'ms',
+    50,
+  );
   await client.stopHub();
 }
 
@@ -117,11 +176,20 @@ export async function measureHub(sandbox: Sandbox, { files, bytes, ids, long, wo
 export async function measureCorpus(corpus: string): Promise<void> {
   const sandbox = await Sandbox.create();
   const files = fs.globSync('{claude,codex}/**/*.jsonl', { cwd: corpus });
-  for (const file of files) sandbox.write(`home/${file.startsWith('claude') ? '.claude/projects/all' : '.codex/sessions'}/${/([^/]+\/subagents\/)?[^/]+$/.exec(file)![0]}`, fs.readFileSync(path.join(corpus, file)));
+  for (const file of files)
+    sandbox.write(
+      `home/${file.startsWith('claude') ? '.claude/projects/all' : '.codex/sessions'}/${/([^/]+\/subagents\/)?[^/]+$/.exec(file)![0]}`,
+      fs.readFileSync(path.join(corpus, file)),
+    );
   const client = await connect(sandbox);
   await client.hub.settled();
   await indexed(client);
   await client.stopHub();
-  bound(`Index size, of ${client.rows.size} real transcripts`, (indexBytes(sandbox) / files.reduce((sum, file) => sum + fs.statSync(path.join(corpus, file)).size, 0)) * 100, '%', 10);
+  bound(
+    `Index size, of ${client.rows.size} real transcripts`,
+    (indexBytes(sandbox) / files.reduce((sum, file) => sum + fs.statSync(path.join(corpus, file)).size, 0)) * 100,
+    '%',
+    10,
+  );
   sandbox.dispose();
 }

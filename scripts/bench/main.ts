@@ -13,12 +13,20 @@ try {
   const { bavail, bsize } = fs.statfsSync(sandbox.root);
   if (bavail * bsize < scale * 2.5e9) throw new Error(`The benchmark needs ${scale * 2.5} GB free in ${sandbox.root}.`);
   const history = generate(sandbox, 2000 * scale);
-  console.log(`${os.availableParallelism()} cores of ${os.cpus()[0]?.model}, ${Math.round(os.totalmem() / 2 ** 30)} GB, Node ${process.versions.node}`);
-  console.log(`${history.files.length} transcripts, ${Math.round(history.bytes / 1e6)} MB\n\n| What | Muster | Beside | Target | Met |\n|---|---|---|---|---|`);
+  console.log(
+    `${os.availableParallelism()} cores of ${os.cpus()[0]?.model}, ${Math.round(os.totalmem() / 2 ** 30)} GB, Node ${process.versions.node}`,
+  );
+  console.log(
+    `${history.files.length} transcripts, ${Math.round(history.bytes / 1e6)} MB\n\n| What | Muster | Beside | Target | Met |\n|---|---|---|---|---|`,
+  );
   await measureHub(sandbox, history, values.only !== 'workbench');
-  if (values.only !== 'workbench' && process.env.MUSTER_CORPUS) await measureCorpus(process.env.MUSTER_CORPUS.split(':')[0]!);
+  if (values.only !== 'workbench' && process.env.MUSTER_CORPUS)
+    await measureCorpus(process.env.MUSTER_CORPUS.split(':')[0]!);
   if (values.only !== 'hub') await measureWorkbench(sandbox, history);
+} catch (error) {
+  console.error(error);
+  process.exitCode = 1;
 } finally {
   sandbox.dispose();
 }
-process.exit(0);
+process.exit();

@@ -12,7 +12,8 @@ export async function repeated(times: number, sample: (index: number) => Promise
   return samples;
 }
 
-const quantile = (samples: number[], share: number): number => samples.toSorted((a, b) => a - b)[Math.ceil(samples.length * share) - 1]!;
+const quantile = (samples: number[], share: number): number =>
+  samples.toSorted((a, b) => a - b)[Math.ceil(samples.length * share) - 1]!;
 export const median = (samples: number[]): number => quantile(samples, 0.5);
 export const p95 = (samples: number[]): number => quantile(samples, 0.95);
 
@@ -21,14 +22,23 @@ const shown = (value: number, unit: string): string => `${Number(value.toPrecisi
 /** `most` is the largest share of the alternative's time that meets the target. */
 export function compare(what: string, ours: number, name: string, theirs: number, most: number): void {
   const target = most < 1 ? `${Math.round(1 / most)}× faster` : most === 1 ? 'no slower' : `within ${most}×`;
-  console.log(`| ${what} | ${shown(ours, 'ms')} | ${name}: ${shown(theirs, 'ms')} | ${target} | ${ours <= theirs * most ? 'yes' : '**no**'} |`);
+  console.log(
+    `| ${what} | ${shown(ours, 'ms')} | ${name}: ${shown(theirs, 'ms')} | ${target} | ${ours <= theirs * most ? 'yes' : '**no**'} |`,
+  );
 }
 
 export function bound(what: string, ours: number, unit: string, under?: number): void {
-  console.log(`| ${what} | ${shown(ours, unit)} | | ${under ? `under ${under} ${unit}` : ''} | ${under ? (ours < under ? 'yes' : '**no**') : ''} |`);
+  console.log(
+    `| ${what} | ${shown(ours, unit)} | | ${under ? `under ${under} ${unit}` : ''} | ${under ? (ours < under ? 'yes' : '**no**') : ''} |`,
+  );
 }
 
-export const statFields = (pid: number): string[] => fs.readFileSync(`/proc/${pid}/stat`, 'utf8').replace(/^.*\) /s, '').split(' ');
+export const statFields = (pid: number): string[] =>
+  fs
+    .readFileSync(`/proc/${pid}/stat`, 'utf8')
+    .replace(/^.*\) /s, '')
+    .split(' ');
 export const cpuMs = (pid: number): number => (Number(statFields(pid)[11]) + Number(statFields(pid)[12])) * 10;
 /** Proportional set size, which counts shared pages once. */
-export const megabytesOf = (pid: number): number => Number(/^Pss: +(\d+)/m.exec(fs.readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8'))?.[1] ?? 0) / 1024;
+export const megabytesOf = (pid: number): number =>
+  Number(/^Pss: +(\d+)/m.exec(fs.readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8'))?.[1] ?? 0) / 1024;

@@ -5,7 +5,14 @@ import { text } from 'node:stream/consumers';
 import type { Sandbox } from '../../test/support/sandbox.ts';
 import { run } from '../lib/programs.ts';
 
-const MANIFEST = { name: 'probe', publisher: 'bench', version: '1.0.0', engines: { vscode: '^1.109.0' }, main: 'main.js', activationEvents: ['onStartupFinished'] };
+const MANIFEST = {
+  name: 'probe',
+  publisher: 'bench',
+  version: '1.0.0',
+  engines: { vscode: '^1.109.0' },
+  main: 'main.js',
+  activationEvents: ['onStartupFinished'],
+};
 
 const main = (socket: string): string => `const vscode = require('vscode');
 const delays = require('perf_hooks').monitorEventLoopDelay({ resolution: 10 });
@@ -29,7 +36,10 @@ export function packageProbe(sandbox: Sandbox): string {
 }
 
 export async function inHost<T = number>(sandbox: Sandbox, code: string): Promise<T> {
-  const { value, error } = JSON.parse(await text(net.connect(path.join(sandbox.root, 'probe.sock')).end(code))) as { value: T; error?: string };
+  const { value, error } = JSON.parse(await text(net.connect(path.join(sandbox.root, 'probe.sock')).end(code))) as {
+    value: T;
+    error?: string;
+  };
   if (error) throw new Error(error);
   return value;
 }
@@ -37,14 +47,21 @@ export async function inHost<T = number>(sandbox: Sandbox, code: string): Promis
 /** Sets `painted[name]` to the end of the first frame that shows each thing, and keeps the delay of each key. */
 export const WATCH_PAINTS = `window.painted = {};
 window.afterFrame = (work) => requestAnimationFrame(() => Object.assign(new MessageChannel(), { send() { this.port1.onmessage = work; this.port2.postMessage(0); } }).send());
-if (window !== top) new MutationObserver(() => {
-  const token = /token\\d+(?=\\s*$)/.exec(document.querySelector('#bare, .message-assistant[aria-busy="true"]')?.textContent ?? '')?.[0];
+const look = () => {
+  const token = document.querySelector('#bare, .message-assistant')?.textContent.match(/token\\d+(?=;)/g)?.at(-1);
   for (const name of [...['#bare', '.message', '.message.lit'].filter((selector) => !(selector in painted) && document.querySelector(selector)), token]) {
     if (!name || name in painted) continue;
     painted[name] = 0;
     afterFrame(() => (painted[name] = Date.now()));
   }
-}).observe(document, { subtree: true, childList: true, characterData: true, attributeFilter: ['class'] });`;
+};
+// VS Code writes a webview's page into a frame that has already loaded.
+let watched;
+if (location.pathname.endsWith('fake.html') || window.frameElement) setInterval(() => {
+  if (!document.body || watched === document.body) return;
+  new MutationObserver(look).observe((watched = document.body), { subtree: true, childList: true, characterData: true, attributeFilter: ['class'] });
+  look();
+}, 4);`;
 
 export const BARE_WEBVIEW = `const began = Date.now();
 kept.panel = vscode.window.createWebviewPanel('bare', 'Bare', 1, { enableScripts: true });

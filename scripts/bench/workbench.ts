@@ -25,28 +25,46 @@ function storeMarkers(sandbox: Sandbox, ids: string[]): void {
   const at = new Date().toISOString();
   db.exec('BEGIN');
   for (let index = 0; index < 10_000; index++) {
-    const value = { kind: 'checkpoint', name: `Marker ${index}`, color: 'blue', messageId: crypto.randomUUID(), messageIndexHint: 0, excerpt: `${crypto.randomUUID()} and so on `.repeat(4), createdAt: at, updatedAt: at, createdBy: 'user' };
-    db.prepare('INSERT INTO records VALUES (?, ?)').run(`m${index}`, JSON.stringify({ v: 1, id: `m${index}`, type: 'marker', owner: ids[index % 1000], revision: 1, value }));
+    const value = {
+      kind: 'checkpoint',
+      name: `Marker ${index}`,
+      color: 'blue',
+      messageId: crypto.randomUUID(),
+      messageIndexHint: 0,
+      excerpt: `${crypto.randomUUID()} and so on `.repeat(4),
+      createdAt: at,
+      updatedAt: at,
+      createdBy: 'user',
+    };
+    db.prepare('INSERT INTO records VALUES (?, ?)').run(
+      `m${index}`,
+      JSON.stringify({ v: 1, id: `m${index}`, type: 'marker', owner: ids[index % 1000], revision: 1, value }),
+    );
   }
   db.exec('COMMIT');
   db.close();
 }
 
-const paintedAt = (frame: Frame, name: string): Promise<number> => until(() => frame.evaluate<number>(`painted[${JSON.stringify(name)}]`), name);
+const paintedAt = (frame: Frame, name: string): Promise<number> =>
+  until(() => frame.evaluate<number>(`painted[${JSON.stringify(name)}]`), name);
 
 async function keyDelays(window: Window, frame: Frame): Promise<number[]> {
   await frame.locator('textarea').last().click();
-  await frame.evaluate("window.keys = []; addEventListener('keydown', ({ timeStamp }) => afterFrame(() => keys.push(performance.now() - timeStamp)), true)");
+  await frame.evaluate(
+    "window.keys = []; addEventListener('keydown', ({ timeStamp }) => afterFrame(() => keys.push(performance.now() - timeStamp)), true)",
+  );
   await window.page.keyboard.type('The quick brown fox jumps over the lazy dog '.repeat(3), { delay: 45 });
   return frame.evaluate('keys');
 }
 
 /** `say` sends a token and returns when it did. Nothing polls the page meanwhile. */
 async function tokenDelays(frame: Frame, say: (token: string) => Promise<number>): Promise<number[]> {
-  const sent = await repeated(60, (index) => sleep(70 + (index % 17)).then(() => say(`token${index}`)));
+  const sent = await repeated(60, (index) => sleep(70 + (index % 17)).then(() => say(`token${index};`)));
   await paintedAt(frame, 'token59');
   const painted = await frame.evaluate<Record<string, number>>('painted');
-  return sent.map((at, index) => Math.min(...sent.slice(index).map((_, later) => painted[`token${index + later}`] ?? Infinity)) - at);
+  return sent.map(
+    (at, index) => Math.min(...sent.slice(index).map((_, later) => painted[`token${index + later}`] ?? Infinity)) - at,
+  );
 }
 
 async function measureOpening(sandbox: Sandbox, window: Window, { long, short }: History): Promise<void> {
@@ -57,38 +75,70 @@ async function measureOpening(sandbox: Sandbox, window: Window, { long, short }:
     await sleep(700);
     return (await paintedAt(await window.webview(selector), selector)) - began;
   };
-  const session = (...args: string[]): string => `const began = Date.now(); await api.sessions.open(...${JSON.stringify(args)}); return began;`;
+  const session = (...args: string[]): string =>
+    `const began = Date.now(); await api.sessions.open(...${JSON.stringify(args)}); return began;`;
   await open(session(short), '.message');
   const empty = median(await repeated(5, () => open(BARE_WEBVIEW, '#bare')));
   const small = median(await repeated(5, () => open(session(short), '.message')));
   compare('Open 10 messages to painted text', small, 'an empty webview', empty, 1.5);
   compare('Open 100,000, not outlined', await open(session(long.id), '.message'), '10 messages', small, 1.5);
   await inHost(sandbox, `await api.sessions.messages(${JSON.stringify(long.id)}, { count: 1 })`);
-  compare('Open 100,000, outlined', median(await repeated(5, () => open(session(long.id), '.message'))), '10 messages', small, 1.5);
-  compare('Open at a far message', median(await repeated(5, (index) => open(session(long.id, long.messageIds[1000 + index * 15_000]!), '.message.lit'))), '10 messages', small, 1.5);
+  compare(
+    'Open 100,000, outlined',
+    median(await repeated(5, () => open(session(long.id), '.message'))),
+    '10 messages',
+    small,
+    1.5,
+  );
+  compare(
+    'Open at a far message',
+    median(
+      await repeated(5, (index) => open(session(long.id, long.messageIds[1000 + index * 15_000]!), '.message.lit')),
+    ),
+    '10 messages',
+    small,
+    1.5,
+  );
 }
 
 async function measureStreaming(sandbox: Sandbox, window: Window, client: Client, { ids }: History): Promise<void> {
   await inHost(sandbox, `${CLOSE_ALL} ${BARE_WEBVIEW}`);
   const bare = await window.webview('#bare');
-  const bareTokens = await tokenDelays(bare, (token) => inHost(sandbox, `const at = Date.now(); kept.panel.webview.postMessage('${token}'); return at;`));
-  const start = (agent: string, name: string): ReturnType<Client['hub']['createSession']> => client.hub.createSession({ agent, workdir: sandbox.project, prompt: `@gate ${name}` }, {});
+  const bareTokens = await tokenDelays(bare, (token) =>
+    inHost(sandbox, `const at = Date.now(); kept.panel.webview.postMessage('${token}'); return at;`),
+  );
+  const start = (agent: string, name: string): ReturnType<Client['hub']['createSession']> =>
+    client.hub.createSession({ agent, workdir: sandbox.project, prompt: `@gate ${name}` }, {});
   const own = await start('claude', 'own');
   await inHost(sandbox, `await api.sessions.open('${own.id}')`);
   const chat = new Conversation(await window.webview('.message-assistant'));
-  const tokens = await tokenDelays(chat.frame, async (token) => (sandbox.script.gate('own').say(` ${token}`), Date.now()));
+  const tokens = await tokenDelays(
+    chat.frame,
+    async (token) => (sandbox.script.gate('own').say(` ${token}`), Date.now()),
+  );
   compare("Model's token to painted text, p95", p95(tokens), '`postMessage` and a frame', p95(bareTokens), 2);
 
   const others = await Promise.all(Array.from({ length: 7 }, (_, index) => start('codex', `other${index}`)));
-  for (const { key } of [...(await Promise.all(ids.slice(0, 43).map((id) => client.row(id)))), ...others]) await client.hub.link(own.key, key);
+  for (const { key } of [...(await Promise.all(ids.slice(0, 43).map((id) => client.row(id)))), ...others])
+    await client.hub.link(own.key, key);
   const gates = ['own', ...others.map((_, index) => `other${index}`)].map((name) => sandbox.script.gate(name));
   const streaming = setInterval(() => gates.forEach((gate) => gate.say(Math.random() < 0.05 ? '.\n\n' : ' more')), 40);
   await sleep(2000);
   const keys = await keyDelays(window, chat.frame);
   await window.tab('Bare').click();
-  compare('Key to frame, 8 streaming and 50 cards, p95', p95(keys), 'a bare textarea', p95(await keyDelays(window, await window.webview('#bare'))), 1.5);
+  compare(
+    'Key to frame, 8 streaming and 50 cards, p95',
+    p95(keys),
+    'a bare textarea',
+    p95(await keyDelays(window, await window.webview('#bare'))),
+    1.5,
+  );
   clearInterval(streaming);
-  bound('Memory of the agents, 8 sessions', sandbox.agentPids().reduce((sum, pid) => sum + megabytesOf(pid), 0), 'MB');
+  bound(
+    'Memory of the agents, 8 sessions',
+    sandbox.agentPids().reduce((sum, pid) => sum + megabytesOf(pid), 0),
+    'MB',
+  );
   for (const gate of gates) gate.end();
   await inHost(sandbox, CLOSE_ALL);
 }
@@ -96,9 +146,21 @@ async function measureStreaming(sandbox: Sandbox, window: Window, client: Client
 /** Rewrites the live record of a real process, as Claude Code in a terminal does. */
 async function measureWaiting(sandbox: Sandbox, window: Window, { short }: History): Promise<void> {
   const holder = spawn('sleep', ['600'], { env: sandbox.env });
-  const record = { pid: holder.pid, sessionId: short.split(':')[1], procStart: statFields(holder.pid!)[19], entrypoint: 'cli', kind: 'interactive', waitingFor: 'permission prompt' };
-  const set = (status: string): string => sandbox.write(`home/.claude/sessions/${holder.pid}.json`, JSON.stringify({ ...record, status, statusUpdatedAt: Date.now() }));
-  const shows = (wanted: boolean): Promise<number> => window.page.evaluate(`new Promise(function look(done) {
+  const record = {
+    pid: holder.pid,
+    sessionId: short.split(':')[1],
+    procStart: statFields(holder.pid!)[19],
+    entrypoint: 'cli',
+    kind: 'interactive',
+    waitingFor: 'permission prompt',
+  };
+  const set = (status: string): string =>
+    sandbox.write(
+      `home/.claude/sessions/${holder.pid}.json`,
+      JSON.stringify({ ...record, status, statusUpdatedAt: Date.now() }),
+    );
+  const shows = (wanted: boolean): Promise<number> =>
+    window.page.evaluate(`new Promise(function look(done) {
     document.querySelector('.sidebar .pane').textContent.includes('Needs approval') === ${wanted} ? afterFrame(() => done(Date.now())) : requestAnimationFrame(() => look(done)); })`);
   const delays = await repeated(20, async () => {
     set('busy');
@@ -111,6 +173,7 @@ async function measureWaiting(sandbox: Sandbox, window: Window, { short }: Histo
   bound('Terminal waits, to Needs You, p95', p95(delays), 'ms', 300);
 }
 
+/** A workbench that a failure leaves is ended with the sandbox. */
 export async function measureWorkbench(sandbox: Sandbox, history: History): Promise<void> {
   const hostPid = (): Promise<number> => until(() => inHost(sandbox, 'return process.pid'), 'the probe');
   const idleCpu = async (pids: number[]): Promise<number> => {
@@ -118,7 +181,10 @@ export async function measureWorkbench(sandbox: Sandbox, history: History): Prom
     await sleep(IDLE_MS);
     return (pids.reduce((sum, pid, index) => sum + cpuMs(pid) - before[index]!, 0) / IDLE_MS) * 100;
   };
-  let workbench = await Workbench.start(sandbox, { install: [packageProbe(sandbox)], settings: { 'muster.notifications': false } });
+  let workbench = await Workbench.start(sandbox, {
+    install: [packageProbe(sandbox)],
+    settings: { 'muster.notifications': false },
+  });
   await workbench.openWindow();
   await sleep(REST_MS);
   const without = { cpu: await idleCpu([await hostPid()]), memory: megabytesOf(await hostPid()) };
@@ -135,17 +201,40 @@ export async function measureWorkbench(sandbox: Sandbox, history: History): Prom
   await window.showMuster();
   await sleep(REST_MS);
   bound('Idle CPU, of one core', Math.max(0, (await idleCpu(pids)) - without.cpu), '%', 1);
-  bound('Memory of the hub, plus what a window adds', megabytesOf(pids[0]!) - without.memory + megabytesOf(pids[1]!), 'MB', 200);
+  bound(
+    'Memory of the hub, plus what a window adds',
+    megabytesOf(pids[0]!) - without.memory + megabytesOf(pids[1]!),
+    'MB',
+    200,
+  );
   await window.command('Developer: Show Running Extensions');
-  const activation = await window.page.locator('.runtime-extensions-editor .monaco-list-row').filter({ hasText: 'Muster' }).locator('.activation-time').textContent();
+  const activation = await window.page
+    .locator('.runtime-extensions-editor .monaco-list-row')
+    .filter({ hasText: 'Muster' })
+    .locator('.activation-time')
+    .textContent();
   bound('Activation', Number(/(\d+) ?ms/.exec(activation ?? '')?.[1]), 'ms', 100);
 
   await inHost(sandbox, 'delays.enable()');
   await measureOpening(sandbox, window, history);
-  bound('Memory of one webview, JavaScript heap', (await (await window.webview('.message')).evaluate<number>('performance.memory.usedJSHeapSize')) / 2 ** 20, 'MB');
+  const devtools = await workbench.browser.newCDPSession(window.page);
+  const heap = async (): Promise<number> =>
+    devtools
+      .send('HeapProfiler.collectGarbage')
+      .then(async () => (await devtools.send('Runtime.getHeapUsage')).usedSize / 2 ** 20);
+  await inHost(sandbox, CLOSE_ALL);
+  const closed = await heap();
+  await inHost(sandbox, `await api.sessions.open('${history.long.id}')`);
+  await window.webview('.message');
+  bound('Memory of one webview, JavaScript heap', (await heap()) - closed, 'MB');
   const create = (index: number): string => `const began = performance.now();
     await api.markers.create('${history.long.id}', { kind: 'bug', messageId: '${history.long.messageIds[index * 999]}' }); return performance.now() - began;`;
-  bound('Create a marker, 10,000 stored, p95', p95(await repeated(20, (index) => sleep(300).then(() => inHost(sandbox, create(index))))), 'ms', 50);
+  bound(
+    'Create a marker, 10,000 stored, p95',
+    p95(await repeated(20, (index) => sleep(300).then(() => inHost(sandbox, create(index))))),
+    'ms',
+    50,
+  );
   await measureWaiting(sandbox, window, history);
   bound("Extension host's longest stall", await inHost(sandbox, 'return delays.max / 1e6 - 10'), 'ms', 50);
   bound("Hub's longest stall", await longestStall(client), 'ms', 50);

@@ -9,10 +9,14 @@ export const STORAGE = 'data/User/globalStorage/muster.muster';
 async function converse(client: Client, agent: string, workdir: string, prompt: string): Promise<void> {
   const page = await client.blank(agent, workdir);
   await page.send(prompt);
-  await until(async () => {
-    if (page.fields.requests.length) await page.choose('Allow');
-    return page.session.activity.value === 'idle' && page.messages.at(-1)?.kind === 'assistant';
-  }, () => `the demo's conversation "${prompt}": ${page.fields.problem?.text ?? page.lines.join('\n')}`, 60_000);
+  await until(
+    async () => {
+      if (page.fields.requests.length) await page.choose('Allow');
+      return page.session.activity.value === 'idle' && page.messages.at(-1)?.kind === 'assistant';
+    },
+    () => `the demo's conversation "${prompt}": ${page.fields.problem?.text ?? page.lines.join('\n')}`,
+    60_000,
+  );
 }
 
 /** A throwaway home with two projects, and conversations that the real agents have just had there. */

@@ -1,20 +1,31 @@
+import { crowd } from '../../test/support/crowd.ts';
 import { Workbench } from '../../test/support/workbench.ts';
 import { createDemoHome } from './home.ts';
 import { PROMPTS } from './scenes.ts';
 
-const SETTINGS = { 'workbench.editor.limit.enabled': false, 'breadcrumbs.enabled': false, 'editor.minimap.enabled': false, 'muster.notifications': false };
+const SETTINGS = {
+  'workbench.editor.limit.enabled': false,
+  'comments.openView': 'never',
+  'breadcrumbs.enabled': false,
+  'editor.minimap.enabled': false,
+  'muster.notifications': false,
+};
 
-const prefer = (family: string, font: string): string => `<match><test name="family"><string>${family}</string></test><edit name="family" mode="prepend" binding="strong"><string>${font}</string></edit></match>`;
+const prefer = (family: string, font: string): string =>
+  `<match><test name="family"><string>${family}</string></test><edit name="family" mode="prepend" binding="strong"><string>${font}</string></edit></match>`;
 
 const sandbox = await createDemoHome();
 // Where they are installed, these are closer to a desktop's fonts than a bare server's are.
-sandbox.write('home/.config/fontconfig/fonts.conf', `<fontconfig>${['system-ui', 'sans', 'sans-serif'].map((family) => prefer(family, 'Inter')).join('')}${prefer('monospace', 'JetBrains Mono')}</fontconfig>`);
+sandbox.write(
+  'home/.config/fontconfig/fonts.conf',
+  `<fontconfig>${['system-ui', 'sans', 'sans-serif'].map((family) => prefer(family, 'Inter')).join('')}${prefer('monospace', 'JetBrains Mono')}</fontconfig>`,
+);
 const workbench = await Workbench.start(sandbox, { settings: SETTINGS, viewport: { width: 1280, height: 860 } });
 try {
   const window = await workbench.openWindow();
   const shoot = async (name: string): Promise<void> => {
     await window.page.mouse.move(640, 4);
-    await window.page.screenshot({ path: `docs/images/${name}.png` });
+    await window.page.screenshot({ path: `docs/images/${name}.png`, animations: 'disabled' });
   };
   await window.showMuster();
   const coverage = await window.newSession('Codex', 'shop');
@@ -33,6 +44,20 @@ try {
     await rounding.card(title).waitFor();
   }
   await shoot('conversation');
+
+  await window.command('Muster: Review Changes');
+  await window.pick('Review what?', 'Uncommitted Changes');
+  await window.pick('Who should review?', 'Codex');
+  await rounding.frame.getByRole('button', { name: '1 open finding' }).click();
+  await rounding.frame.locator('.finding').click();
+  await window.page.locator('.review-widget').getByText('negative').waitFor();
+  await shoot('review');
+
+  await window.command('View: Close All Editors');
+  crowd(sandbox, 9, 9);
+  await window.command('Muster: Open Map');
+  await (await window.webview('.map')).getByText('14 sessions').waitFor();
+  await shoot('map');
 } finally {
   await workbench.stop();
   sandbox.dispose();

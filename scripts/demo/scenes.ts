@@ -52,5 +52,17 @@ export function scenes(shop: string, handbook: string): (prompt: string) => stri
       `@slow ${q('Open the command above to see its report.')}`,
     ],
   };
-  return (prompt) => steps[prompt.trim()]?.join('\n') ?? (prompt.startsWith('@') ? prompt : `@slow ${q(HELP)}`);
+  const finding = {
+    path: 'src/cart.js',
+    line: 9,
+    severity: 'medium',
+    body: 'A refund rounds the other way.\n\n`Math.round` takes halves upward, so a negative subtotal can differ from its sale by a cent.',
+  };
+  const review = [
+    `@tool mcp__muster.review_comment ${q(finding)}`,
+    `@say ${q('The fix is right for sales. One case is left.')}`,
+  ];
+  return (prompt) =>
+    (prompt.startsWith('Review ') ? review : steps[prompt.trim()])?.join('\n') ??
+    (prompt.startsWith('@') ? prompt : `@slow ${q(HELP)}`);
 }

@@ -6,10 +6,15 @@ import which from 'which';
 
 export const WORKBENCH_VERSION = '4.114.0';
 
-export const onPath = (...names: string[]): string | undefined => names.map((name) => which.sync(name, { nothrow: true })).find(Boolean) ?? undefined;
+export const onPath = (...names: string[]): string | undefined =>
+  names.map((name) => which.sync(name, { nothrow: true })).find(Boolean) ?? undefined;
 
 export function run(program: string, args: string[], { quiet = false, env = process.env } = {}): void {
-  const { status, stdout, stderr } = spawn.sync(program, args, { stdio: quiet ? 'pipe' : 'inherit', encoding: 'utf8', env });
+  const { status, stdout, stderr } = spawn.sync(program, args, {
+    stdio: quiet ? 'pipe' : 'inherit',
+    encoding: 'utf8',
+    env,
+  });
   if (status !== 0) throw new Error(`${[program, ...args].join(' ')} failed.\n${stdout ?? ''}${stderr ?? ''}`);
 }
 
@@ -23,10 +28,19 @@ export function systemProgram(debianPackage: string, ...names: string[]): string
   }
   const found = onPath(...names);
   if (found) return found;
-  throw new Error(`${names[0]} is needed. Install it with: ${process.platform === 'darwin' ? 'brew install' : 'sudo apt-get install -y'} ${debianPackage}`);
+  throw new Error(
+    `${names[0]} is needed. Install it with: ${process.platform === 'darwin' ? 'brew install' : 'sudo apt-get install -y'} ${debianPackage}`,
+  );
 }
 
-const BROWSERS = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable', '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome', '/Applications/Chromium.app/Contents/MacOS/Chromium'];
+const BROWSERS = [
+  'chromium',
+  'chromium-browser',
+  'google-chrome',
+  'google-chrome-stable',
+  '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
+  '/Applications/Chromium.app/Contents/MacOS/Chromium',
+];
 export const findBrowser = (): string => process.env.CHROMIUM_BIN ?? systemProgram('chromium', ...BROWSERS);
 
 /** Desktop VS Code. The `code` in a remote window's terminal only talks to that window. */
@@ -45,13 +59,22 @@ export interface CodeServer {
 function codeServerAt(launcher: string): CodeServer | undefined {
   if (!fs.existsSync(launcher)) return undefined;
   const root = path.resolve(fs.realpathSync(launcher), '../..');
-  const existing = (...files: string[]): string | undefined => files.map((file) => path.join(root, file)).find((file) => fs.existsSync(file));
-  const entry = existing('share/code-server/out/node/entry.js', 'out/node/entry.js', 'node/entry.js', 'lib/code-server/out/node/entry.js');
-  return entry ? { entry, node: existing('bin/node', 'lib/node', 'lib/code-server/lib/node') ?? process.execPath } : undefined;
+  const existing = (...files: string[]): string | undefined =>
+    files.map((file) => path.join(root, file)).find((file) => fs.existsSync(file));
+  const entry = existing(
+    'share/code-server/out/node/entry.js',
+    'out/node/entry.js',
+    'node/entry.js',
+    'lib/code-server/out/node/entry.js',
+  );
+  return entry
+    ? { entry, node: existing('bin/node', 'lib/node', 'lib/code-server/lib/node') ?? process.execPath }
+    : undefined;
 }
 
 function versionOf({ entry }: CodeServer): string {
-  return (JSON.parse(fs.readFileSync(path.resolve(entry, '../../../package.json'), 'utf8')) as { version: string }).version;
+  return (JSON.parse(fs.readFileSync(path.resolve(entry, '../../../package.json'), 'utf8')) as { version: string })
+    .version;
 }
 
 export function findCodeServer(version = WORKBENCH_VERSION): CodeServer {
@@ -63,13 +86,21 @@ export function findCodeServer(version = WORKBENCH_VERSION): CodeServer {
   }
   const prefix = path.resolve('.cache', `code-server-${version}`);
   const installed = path.join(prefix, 'bin', 'code-server');
-  const sameRelease = (server: CodeServer | undefined): boolean => !!server && versionOf(server).startsWith(version.replace(/\d+$/, ''));
+  const sameRelease = (server: CodeServer | undefined): boolean =>
+    !!server && versionOf(server).startsWith(version.replace(/\d+$/, ''));
   const found = [onPath('code-server') ?? '', installed].map(codeServerAt).find(sameRelease);
   if (found) return found;
   const conda = onPath('micromamba', 'mamba', 'conda');
-  if (!conda) throw new Error(`code-server ${version} is needed. Install it with: curl -fsSL https://code-server.dev/install.sh | sh -s -- --version ${version}`);
+  if (!conda)
+    throw new Error(
+      `code-server ${version} is needed. Install it with: curl -fsSL https://code-server.dev/install.sh | sh -s -- --version ${version}`,
+    );
   console.log(`Installing code-server ${version} from conda-forge…`);
   fs.rmSync(prefix, { recursive: true, force: true });
-  run(conda, ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', `code-server=${version}`], { quiet: true });
+  run(
+    conda,
+    ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', `code-server=${version}`],
+    { quiet: true },
+  );
   return codeServerAt(installed)!;
 }

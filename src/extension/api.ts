@@ -1,6 +1,4 @@
 // The public API. It calls the same services as the UI, returns plain data, and rejects with the cause.
-import * as z from 'zod';
-import { checked } from './protocol/intents.ts';
 import { defined } from './protocol/json.ts';
 import type { LinkCard } from './protocol/links.ts';
 import type { Marker, MarkerKind } from './protocol/markers.ts';
@@ -50,7 +48,14 @@ export interface ReviewThread {
 export interface MusterApi {
   sessions: {
     list(): Promise<Session[]>;
-    create(options: { agent: string; workdir: string; prompt: string; sourceSessionId?: SessionId; model?: string; title?: string }): Promise<Session>;
+    create(options: {
+      agent: string;
+      workdir: string;
+      prompt: string;
+      sourceSessionId?: SessionId;
+      model?: string;
+      title?: string;
+    }): Promise<Session>;
     send(id: SessionId, text: string): Promise<void>;
     messages(id: SessionId, page?: { from?: number; count?: number }): Promise<{ total: number; messages: Message[] }>;
     open(id: SessionId, messageId?: string): Promise<void>;
@@ -59,8 +64,22 @@ export interface MusterApi {
   };
   markers: {
     list(id: SessionId): Promise<(Marker & { resolved: boolean })[]>;
-    create(id: SessionId, marker: { kind: MarkerKind; messageId: string; name?: string; body?: string; color?: string; endMessageId?: string }): Promise<Marker>;
-    update(id: SessionId, markerId: string, patch: Partial<Pick<Marker, 'kind' | 'name' | 'body' | 'color'>>): Promise<Marker>;
+    create(
+      id: SessionId,
+      marker: {
+        kind: MarkerKind;
+        messageId: string;
+        name?: string;
+        body?: string;
+        color?: string;
+        endMessageId?: string;
+      },
+    ): Promise<Marker>;
+    update(
+      id: SessionId,
+      markerId: string,
+      patch: Partial<Pick<Marker, 'kind' | 'name' | 'body' | 'color'>>,
+    ): Promise<Marker>;
     delete(id: SessionId, markerId: string): Promise<void>;
   };
   links: {
@@ -73,35 +92,67 @@ export interface MusterApi {
     threads(id: SessionId): Promise<ReviewThread[]>;
   };
   /** `complete` means that indexing has caught up. */
-  search(query: string): Promise<{ complete: boolean; hits: { sessionId: SessionId; messageId: string; snippet: string }[] }>;
+  search(
+    query: string,
+  ): Promise<{ complete: boolean; hits: { sessionId: SessionId; messageId: string; snippet: string }[] }>;
 }
 
 const SCRIPT = { unattended: true };
-const createSchema = z.object({ agent: z.string(), workdir: z.string(), prompt: z.string(), sourceSessionId: z.string().optional(), model: z.string().optional(), title: z.string().optional() });
+const input = (): Promise<typeof import('./protocol/apiInput.ts')> => import('./protocol/apiInput.ts');
 
-const reviewSchema = z.object({ agent: z.string(), workdir: z.string(), instructions: z.string().optional() });
-
-const factOf = <T>({ value, at }: RowFact<T>): Fact<T> => ({ value, at: at === null ? null : new Date(at).toISOString() });
+const factOf = <T>({ value, at }: RowFact<T>): Fact<T> => ({
+  value,
+  at: at === null ? null : new Date(at).toISOString(),
+});
 
 export function createApi(parts: Parts, copy: RecordCopy): MusterApi {
   const { hub, store, tabs } = parts;
   const keyOf = async (id: SessionId): Promise<string> => (await store.require(id)).key;
 
   function sessionOf(listed: SessionRow): Session {
-    const { id, agent, title, workdir, preview, archived = false, observedAt, process, activity, work } = store.current(listed);
+    const {
+      id,
+      agent,
+      title,
+      workdir,
+      preview,
+      archived = false,
+      observedAt,
+      process,
+      activity,
+      work,
+    } = store.current(listed);
     const facts = { process: factOf(process), activity: factOf(activity), work: factOf(work) };
-    return { id: id ?? '', agent, title, workdir, preview, archived, observedAt: new Date(observedAt).toISOString(), ...facts };
+    return {
+      id: id ?? '',
+      agent,
+      title,
+      workdir,
+      preview,
+      archived,
+      observedAt: new Date(observedAt).toISOString(),
+      ...facts,
+    };
   }
 
   return {
     sessions: {
       async list() {
         await hub.call.settled();
-        return store.all().filter(({ id, parent }) => id && !parent).toSorted((a, b) => b.updatedAt - a.updatedAt).map(sessionOf);
+        return store
+          .all()
+          .filter(({ id, parent }) => id && !parent)
+          .toSorted((a, b) => b.updatedAt - a.updatedAt)
+          .map(sessionOf);
       },
       async create(options) {
-        const { sourceSessionId, ...rest } = checked(createSchema, options);
-        return sessionOf(await hub.call.createSession({ ...rest, sourceKey: sourceSessionId && (await keyOf(sourceSessionId)) }, SCRIPT));
+        const { sourceSessionId, ...rest } = (await input()).newSession(options);
+        return sessionOf(
+          await hub.call.createSession(
+            { ...rest, sourceKey: sourceSessionId && (await keyOf(sourceSessionId)) },
+            SCRIPT,
+          ),
+        );
       },
       send: async (id, text) => void (await hub.call.act(await keyOf(id), 'send', { text, images: [] }, SCRIPT)),
       messages: async (id, page = {}) => hub.call.messages(await keyOf(id), page),
@@ -114,13 +165,16 @@ export function createApi(parts: Parts, copy: RecordCopy): MusterApi {
         const { outcome, reason } = await go(parts, await keyOf(id), 'return', SCRIPT);
         return defined({ outcome: outcome === 'closed' ? 'refused' : outcome, reason });
       },
-      archive: async (id, archived) => hub.call.archive([await keyOf(id)], checked(z.boolean(), archived)),
+      archive: async (id, archived) => hub.call.archive([await keyOf(id)], (await input()).flag(archived)),
     },
     markers: {
       async list(id) {
         const key = await keyOf(id);
         await copy.restored;
-        return (await hub.call.markers(key)).map(({ position, endPosition: _, ...marker }) => ({ ...marker, resolved: position !== null }));
+        return (await hub.call.markers(key)).map(({ position, endPosition: _, ...marker }) => ({
+          ...marker,
+          resolved: position !== null,
+        }));
       },
       create: async (id, marker) => hub.call.act(await keyOf(id), 'createMarker', marker),
       update: async (id, markerId, patch) => hub.call.act(await keyOf(id), 'updateMarker', { id: markerId, patch }),
@@ -135,17 +189,34 @@ export function createApi(parts: Parts, copy: RecordCopy): MusterApi {
       insert: async (id, target) => hub.call.link(await keyOf(id), await keyOf(target)),
     },
     reviews: {
-      start: async (options) => sessionOf(await hub.call.startReview({ ...checked(reviewSchema, options), scope: { type: 'uncommitted' } }, SCRIPT)),
-      threads: async (id) => (await hub.call.sessionThreads(await keyOf(id))).map(({ id: threadId, path, line, status, severity, outdated, comments }) =>
-        defined({ id: threadId, path, line, status, severity, outdated, comments: comments.map(({ author, body }) => ({ author, body })) })),
+      start: async (options) =>
+        sessionOf(
+          await hub.call.startReview({ ...(await input()).newReview(options), scope: { type: 'uncommitted' } }, SCRIPT),
+        ),
+      threads: async (id) =>
+        (await hub.call.sessionThreads(await keyOf(id))).map(
+          ({ id: threadId, path, line, status, severity, outdated, comments }) =>
+            defined({
+              id: threadId,
+              path,
+              line,
+              status,
+              severity,
+              outdated,
+              comments: comments.map(({ author, body }) => ({ author, body })),
+            }),
+        ),
     },
     async search(query) {
       await hub.call.settled();
-      const { complete, hits } = await hub.call.search(checked(z.string(), query));
-      return { complete, hits: hits.flatMap(({ sessionKey, messageId, snippet }) => {
-        const sessionId = store.get(sessionKey)?.id;
-        return sessionId ? [{ sessionId, messageId, snippet }] : [];
-      }) };
+      const { complete, hits } = await hub.call.search((await input()).text(query));
+      return {
+        complete,
+        hits: hits.flatMap(({ sessionKey, messageId, snippet }) => {
+          const sessionId = store.get(sessionKey)?.id;
+          return sessionId ? [{ sessionId, messageId, snippet }] : [];
+        }),
+      };
     },
   };
 }

@@ -41,9 +41,20 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
   const threads = new CommentThreads(parts);
   const map = new MapPanel(parts);
   context.subscriptions.push(
-    logChannel(), hub, tree, needsYou, copy, threads,
-    parts.tabs.register(), parts.documents.register(), drops.register(), new MarkersView(parts).register(),
-    registerDecorations(store), reportPresence(parts), handleLinks(parts), map.register(),
+    logChannel(),
+    hub,
+    tree,
+    needsYou,
+    copy,
+    threads,
+    parts.tabs.register(),
+    parts.documents.register(),
+    drops.register(),
+    new MarkersView(parts).register(),
+    registerDecorations(store),
+    reportPresence(parts),
+    handleLinks(parts),
+    map.register(),
   );
   register(parts, {
     ...newSessionCommands(parts),
@@ -60,6 +71,10 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     ...setupCommands(parts),
     openMap: () => map.show(),
   });
-  hub.start({ ...terminalMethods, ...announcements(parts), threadChanged: (id, thread) => threads.changed(id, thread) });
+  hub.start({
+    ...terminalMethods,
+    ...announcements(parts),
+    threadChanged: (id, thread) => threads.changed(id, thread),
+  });
   return createApi(parts, copy);
 }

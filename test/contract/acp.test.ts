@@ -7,7 +7,15 @@ import { eventually } from '../support/until.ts';
 
 describe('ACP agents', () => {
   const t = useSandbox();
-  const minimal = (...args: string[]) => t.connect({ settings: { acpAgents: { mini: { command: 'node', args: [path.resolve('test/support/minimalAgent.mjs'), ...args] }, 'a:b': { command: 'x' } } } });
+  const minimal = (...args: string[]) =>
+    t.connect({
+      settings: {
+        acpAgents: {
+          mini: { command: 'node', args: [path.resolve('test/support/minimalAgent.mjs'), ...args] },
+          'a:b': { command: 'x' },
+        },
+      },
+    });
 
   it('Gemini CLI streams, asks, is interrupted, and keeps markers and history through a restart', async () => {
     t.sandbox.installGemini();
@@ -18,7 +26,14 @@ describe('ACP agents', () => {
     assert.equal((await page.choose('Allow')).call!.edits![0]!.hunks[0]!.lines[0], '+hi');
     await page.choose('Reject');
     await page.settles();
-    assert.deepEqual(page.lines.slice(1), ['thinking: **Thinking**\nHm', 'assistant: Look', 'tool: touch yes (done)', 'tool: a.txt (done)', 'tool: touch no (denied)', 'assistant: Done.']);
+    assert.deepEqual(page.lines.slice(1), [
+      'thinking: **Thinking**\nHm',
+      'assistant: Look',
+      'tool: touch yes (done)',
+      'tool: a.txt (done)',
+      'tool: touch no (denied)',
+      'assistant: Done.',
+    ]);
     await page.act('setControl', { id: 'mode', value: 'autoEdit' });
     await page.act('setControl', { id: 'model', value: 'gemini-2.5-pro' });
 
@@ -37,9 +52,18 @@ describe('ACP agents', () => {
     client = await t.connect();
     page = await client.open(page.key);
     await page.until(() => page.fields.markers.every(({ position }) => position));
-    assert.deepEqual(page.fields.markers.map(({ name, position }) => [name, page.lines[position!]!.slice(0, 20)]), [['Streaming', 'assistant: Holding. '], ['Own', 'tool: bug (done)']]);
+    assert.deepEqual(
+      page.fields.markers.map(({ name, position }) => [name, page.lines[position!]!.slice(0, 20)]),
+      [
+        ['Streaming', 'assistant: Holding. '],
+        ['Own', 'tool: bug (done)'],
+      ],
+    );
     await page.turn('Again');
-    assert.deepEqual([page.control('mode'), page.control('model'), client.rows.size], ['autoEdit', 'gemini-2.5-pro', 1]);
+    assert.deepEqual(
+      [page.control('mode'), page.control('model'), client.rows.size],
+      ['autoEdit', 'gemini-2.5-pro', 1],
+    );
     await eventually(async () => assert.equal((await client.hub.search('released')).hits[0]?.sessionKey, page.key));
   }).timeout(120_000);
 
@@ -48,12 +72,28 @@ describe('ACP agents', () => {
     t.sandbox.write(t.inProject('a.js'), 'one\n');
     const client = await t.connect();
     const instructions = '@tool mcp__muster.review_comment {"path":"a.js","line":1,"body":"Wrong"}';
-    const page = await client.open((await client.hub.startReview({ agent: 'gemini', workdir: t.sandbox.project, scope: { type: 'uncommitted' }, instructions })).key);
-    await page.until(() => page.session.review?.state === 'complete' && page.session.review.open === 1 && page.control('mode') === 'plan');
+    const page = await client.open(
+      (
+        await client.hub.startReview({
+          agent: 'gemini',
+          workdir: t.sandbox.project,
+          scope: { type: 'uncommitted' },
+          instructions,
+        })
+      ).key,
+    );
+    await page.until(
+      () =>
+        page.session.review?.state === 'complete' && page.session.review.open === 1 && page.control('mode') === 'plan',
+    );
     await page.send('@error 400');
     await page.until(() => page.fields.problem?.text.includes('Scripted failure') && page.fields.queue.length === 1);
     await client.hub.go(page.key, 'close');
-    const other = spawn(gemini, ['-p', '@gate elsewhere'], { cwd: t.sandbox.project, env: t.sandbox.env, stdio: 'ignore' });
+    const other = spawn(gemini, ['-p', '@gate elsewhere'], {
+      cwd: t.sandbox.project,
+      env: t.sandbox.env,
+      stdio: 'ignore',
+    });
     await eventually(() => assert.ok(t.sandbox.script.prompts.some((prompt) => prompt.includes('elsewhere'))));
     assert.match((await client.hub.go(page.key, 'return')).reason!, /does not say which conversation/);
     await eventually(() => assert.ok([...client.rows.values()].some(({ title }) => title === '@gate elsewhere')));
@@ -68,7 +108,10 @@ describe('ACP agents', () => {
     const page = await client.open((await source.until(() => source.fields.cards[0]?.target)).key);
     await page.settles('assistant: Echo: garbage');
     assert.deepEqual([page.lines.length, page.fields.controls], [2, []]);
-    await assert.rejects(page.act('send', { text: 'x', images: [{ mediaType: 'image/png', data: 'AAAA' }] }), /does not take images/);
+    await assert.rejects(
+      page.act('send', { text: 'x', images: [{ mediaType: 'image/png', data: 'AAAA' }] }),
+      /does not take images/,
+    );
     await assert.rejects(client.hub.fork(page.key, undefined), /cannot fork/);
     const { id } = page.session;
     await page.send('crash');
@@ -82,16 +125,27 @@ describe('ACP agents', () => {
     let client = await minimal(folder);
     const page = await client.blank('mini');
     for (const text of ['Same', 'Unique', 'Same', 'Twice', 'Twice']) await page.turn(text);
-    for (const position of [1, 3, 5, 9]) await page.act('createMarker', { kind: 'checkpoint', name: `At ${position}`, messageId: page.messages[position]!.id });
+    for (const position of [1, 3, 5, 9])
+      await page.act('createMarker', {
+        kind: 'checkpoint',
+        name: `At ${position}`,
+        messageId: page.messages[position]!.id,
+      });
     await client.stopHub();
     fs.writeFileSync(path.join(folder, 'prompts'), 'Unique\nSame\nTwice\nTwice\n');
     client = await minimal(folder);
     const stopped = await client.open(page.key);
     assert.deepEqual([stopped.lines, stopped.fields.markers.length, stopped.session.process.value], [[], 4, 'stopped']);
-    assert.deepEqual((await client.hub.search('same')).hits.map(({ where }) => where), ['title']);
+    assert.deepEqual(
+      (await client.hub.search('same')).hits.map(({ where }) => where),
+      ['title'],
+    );
     assert.equal((await client.hub.go(page.key, 'return')).outcome, 'resumed');
     await stopped.until(() => stopped.lines.length === 8);
-    assert.deepEqual(Object.fromEntries((await client.hub.markers(page.key)).map(({ name, position }) => [name, position])), { 'At 1': null, 'At 3': 1, 'At 5': null, 'At 9': 7 });
+    assert.deepEqual(
+      Object.fromEntries((await client.hub.markers(page.key)).map(({ name, position }) => [name, position])),
+      { 'At 1': null, 'At 3': 1, 'At 5': null, 'At 9': 7 },
+    );
     await stopped.turn('Onward');
   });
 });

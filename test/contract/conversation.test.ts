@@ -19,7 +19,10 @@ for (const agent of AGENTS) {
       const { choices } = await page.choose('Always Allow');
       assert.match(choices.find(({ label }) => label === 'Always Allow')!.detail!, /touch ruled.*saves this in/);
       await page.settles();
-      const rules = agent === 'claude' ? t.inProject('.claude/settings.local.json') : path.join(t.sandbox.codexHome, 'rules/default.rules');
+      const rules =
+        agent === 'claude'
+          ? t.inProject('.claude/settings.local.json')
+          : path.join(t.sandbox.codexHome, 'rules/default.rules');
       assert.match(fs.readFileSync(rules, 'utf8'), /touch.*ruled/);
       await page.turn('@ask-run touch ruled');
     });
@@ -30,7 +33,10 @@ for (const agent of AGENTS) {
       if (agent === 'codex') await page.act('setControl', { id: 'style', value: 'plan' });
       await page.send('@question');
       const [question] = (await page.request()).questions!;
-      assert.deepEqual([question!.text, question!.options.map(({ label }) => label), page.session.wait?.reason], ['Which colour?', ['Red', 'Blue'], 'question']);
+      assert.deepEqual(
+        [question!.text, question!.options.map(({ label }) => label), page.session.wait?.reason],
+        ['Which colour?', ['Red', 'Blue'], 'question'],
+      );
       await assert.rejects(page.choose('Submit'), /needs an answer: Which colour/);
       await page.choose('Submit', { answers: { [question!.id]: ['Blue'] } });
       await page.settles();
@@ -39,7 +45,10 @@ for (const agent of AGENTS) {
 
     it("answers an MCP server's elicitation with typed values", async () => {
       t.sandbox.write('home/.claude/.claude.json', JSON.stringify({ mcpServers: { forms: ELICITING_SERVER } }));
-      fs.appendFileSync(path.join(t.sandbox.codexHome, 'config.toml'), `[mcp_servers.forms]\nrequired = true\ncommand = "${ELICITING_SERVER.command}"\nargs = ${JSON.stringify(ELICITING_SERVER.args)}\n`);
+      fs.appendFileSync(
+        path.join(t.sandbox.codexHome, 'config.toml'),
+        `[mcp_servers.forms]\nrequired = true\ncommand = "${ELICITING_SERVER.command}"\nargs = ${JSON.stringify(ELICITING_SERVER.args)}\n`,
+      );
       const page = await blank();
       await page.send('@tool mcp__forms.order {}');
       await page.choose('Allow');
@@ -48,15 +57,25 @@ for (const agent of AGENTS) {
       await page.choose('Submit', { answers: { count: ['3'], gift: ['No'] } });
       await page.settles();
       const call = page.messages.at(-2);
-      assert.deepEqual([call.tool, call.name, JSON.parse(call.output)], ['mcp', 'forms: order', { count: 3, gift: false }]);
+      assert.deepEqual(
+        [call.tool, call.name, JSON.parse(call.output)],
+        ['mcp', 'forms: order', { count: 3, gift: false }],
+      );
     });
 
     it("shows a subagent's request in its parent, and leads to its transcript", async () => {
       const page = await blank();
       await page.send('@agent @ask-run touch by-subagent');
       assert.ok((await page.request()).from);
-      const call = await page.until(() => page.messages.find((message) => message.tool === 'agent' && page.fields.progress[message.callId]));
-      const key = await until(() => page.client.hub.subagentKey(page.key, page.messages.find(({ id }) => id === call.id).subagents?.[0] ?? call.callId));
+      const call = await page.until(() =>
+        page.messages.find((message) => message.tool === 'agent' && page.fields.progress[message.callId]),
+      );
+      const key = await until(() =>
+        page.client.hub.subagentKey(
+          page.key,
+          page.messages.find(({ id }) => id === call.id).subagents?.[0] ?? call.callId,
+        ),
+      );
       await page.choose('Allow');
       const child = await page.client.open(key);
       await child.until(() => child.lines.includes('tool: touch by-subagent (done)'));
@@ -66,20 +85,33 @@ for (const agent of AGENTS) {
 
     it('lists a background command and stops it', async () => {
       const page = await blank();
-      await page.turn(agent === 'claude' ? '@tool Bash {"command":"sleep 600","run_in_background":true}' : '@tool exec_command {"cmd":"sleep 600","yield_time_ms":250}');
+      await page.turn(
+        agent === 'claude'
+          ? '@tool Bash {"command":"sleep 600","run_in_background":true}'
+          : '@tool exec_command {"cmd":"sleep 600","yield_time_ms":250}',
+      );
       const task = await page.until(() => page.fields.tasks[0]);
       assert.match(task.title, /sleep 600/);
       await page.act('stopTask', { id: task.id });
-      await page.until(() => !page.fields.tasks.length && !t.sandbox.processes().some(({ command }) => command.startsWith('sleep 600')));
+      await page.until(
+        () =>
+          !page.fields.tasks.length && !t.sandbox.processes().some(({ command }) => command.startsWith('sleep 600')),
+      );
     });
 
     it('keeps the exit code and colours of a command, and sends an image', async () => {
       const page = await blank();
-      await page.act('send', { text: String.raw`@ask-run sh -c "printf '\033[31mred\033[0m'; exit 3"`, images: [{ mediaType: 'image/png', data: PIXEL }] });
+      await page.act('send', {
+        text: String.raw`@ask-run sh -c "printf '\033[31mred\033[0m'; exit 3"`,
+        images: [{ mediaType: 'image/png', data: PIXEL }],
+      });
       await page.choose('Allow');
       await page.settles();
       const [prompt, call] = page.messages;
-      assert.deepEqual([call.status, call.exitCode, call.output, prompt!.images], ['failed', 3, '\u001b[31mred\u001b[0m', [{ mediaType: 'image/png' }]]);
+      assert.deepEqual(
+        [call.status, call.exitCode, call.output, prompt!.images],
+        ['failed', 3, '\u001b[31mred\u001b[0m', [{ mediaType: 'image/png' }]],
+      );
       assert.ok((await page.act('message', { id: prompt!.id })).images![0]!.data);
       assert.match(t.sandbox.script.requests[0]!, /image\/png/);
     });
@@ -112,7 +144,11 @@ for (const agent of AGENTS) {
       assert.deepEqual([page.control('model'), page.control('effort')], [model, 'low']);
       const request = t.sandbox.script.requests.at(-1)!;
       assert.ok(JSON.parse(request).model.includes(model) && request.includes('"effort":"low"'));
-      await page.until(() => page.fields.usage.context?.used && (agent === 'claude' ? page.fields.usage.costUsd : page.fields.usage.limits?.[0]?.percent === 13));
+      await page.until(
+        () =>
+          page.fields.usage.context?.used &&
+          (agent === 'claude' ? page.fields.usage.costUsd : page.fields.usage.limits?.[0]?.percent === 13),
+      );
     });
 
     it('keeps history and markers through /compact', async () => {
@@ -121,7 +157,10 @@ for (const agent of AGENTS) {
       await page.act('createMarker', { kind: 'checkpoint', messageId: page.messages[1]!.id });
       await page.send('/compact');
       await page.turn('Two');
-      assert.deepEqual(page.lines.filter((line) => /^(assistant|compaction)/.test(line)), ['assistant: Echo: One', 'compaction: Conversation compacted', 'assistant: Echo: Two']);
+      assert.deepEqual(
+        page.lines.filter((line) => /^(assistant|compaction)/.test(line)),
+        ['assistant: Echo: One', 'compaction: Conversation compacted', 'assistant: Echo: Two'],
+      );
       assert.equal(page.fields.markers[0]!.position, 1);
     });
 
@@ -135,10 +174,16 @@ for (const agent of AGENTS) {
       t.sandbox.script.gate('clear').end();
       await page.settles('assistant: Echo: New work');
       assert.notEqual(page.session.id, oldId);
-      assert.deepEqual([page.session.title, page.fields.draftText, page.fields.markers, page.lines.includes('user: Old work')], ['New work', 'A draft', [], false]);
+      assert.deepEqual(
+        [page.session.title, page.fields.draftText, page.fields.markers, page.lines.includes('user: Old work')],
+        ['New work', 'A draft', [], false],
+      );
       const old = await page.client.openId(oldId);
       await old.until(() => old.session.process.value === 'stopped');
-      assert.deepEqual([old.session.title, old.session.continuedIn, old.fields.markers[0]!.position, old.fields.problem], ['Old work', page.key, 0, null]);
+      assert.deepEqual(
+        [old.session.title, old.session.continuedIn, old.fields.markers[0]!.position, old.fields.problem],
+        ['Old work', page.key, 0, null],
+      );
       assert.equal(page.client.rows.size, 2);
     });
 
@@ -146,7 +191,10 @@ for (const agent of AGENTS) {
       const page = await blank();
       await page.act('saveDraft', { text: 'Kept' });
       await assert.rejects(page.send('x'.repeat(1_000_001)), /1,000,001 characters; the limit is 1,000,000/);
-      await assert.rejects(page.act('send', { text: '', images: [{ mediaType: 'image/png', data: 'A'.repeat(8_000_000) }] }), /the limit is 5 MB/);
+      await assert.rejects(
+        page.act('send', { text: '', images: [{ mediaType: 'image/png', data: 'A'.repeat(8_000_000) }] }),
+        /the limit is 5 MB/,
+      );
       await page.until(() => page.fields.draftText === 'Kept');
       assert.deepEqual(t.sandbox.agentPids(), []);
     });
@@ -213,8 +261,14 @@ describe("What is an agent's own", () => {
     await page.settles();
     const lease = await leaseServer(page.client.context);
     await eventually(async () => {
-      const { data } = await lease.server.request('thread/items/list', { threadId: page.session.id!.slice(6), sortDirection: 'asc' });
-      assert.deepEqual(page.messages.map(({ id }) => id), data.map((entry) => (entry.item ?? entry).id));
+      const { data } = await lease.server.request('thread/items/list', {
+        threadId: page.session.id!.slice(6),
+        sortDirection: 'asc',
+      });
+      assert.deepEqual(
+        page.messages.map(({ id }) => id),
+        data.map((entry) => (entry.item ?? entry).id),
+      );
     }, 5000);
     await lease.release();
   });

@@ -14,7 +14,10 @@ describe('Sessions in terminals', () => {
   async function inTerminal(client, agent, args?: string[]) {
     const terminal = await Terminal.start(t.sandbox, agent, args);
     await terminal.type('Hello');
-    const row = await until(() => [...client.rows.values()].find(({ preview, owner }) => preview === 'Echo: Hello' && owner === 'other'), () => terminal.screen);
+    const row = await until(
+      () => [...client.rows.values()].find(({ preview, owner }) => preview === 'Echo: Hello' && owner === 'other'),
+      () => terminal.screen,
+    );
     const page = await client.open(row.key);
     await page.settles('assistant: Echo: Hello');
     return { terminal, page };
@@ -24,7 +27,10 @@ describe('Sessions in terminals', () => {
   function withTerminals(override?: string[]) {
     const terminal = new Terminal(t.sandbox);
     const closed: number[] = [];
-    const openTerminal = ({ file, args, cwd }) => (terminal.tmux('new-session', '-d', '-s', terminal.name, '-c', cwd, ...(override ?? [file, ...args])), terminal.pid);
+    const openTerminal = ({ file, args, cwd }) => (
+      terminal.tmux('new-session', '-d', '-s', terminal.name, '-c', cwd, ...(override ?? [file, ...args])),
+      terminal.pid
+    );
     return { terminal, closed, methods: { openTerminal, closeTerminal: (pid) => closed.push(pid) } };
   }
 
@@ -34,13 +40,25 @@ describe('Sessions in terminals', () => {
       const { terminal, page } = await inTerminal(client, agent);
       assert.match(page.fields.readOnly!, /Running in a terminal \(process \d+, \/dev\/pts\/\d+, under tmux/);
       await assert.rejects(page.send('Mine'), /Running in a terminal/);
-      await assert.rejects(client.hub.act(page.key, 'send', { text: 'Mine', images: [] }, { unattended: true }), /already running in a terminal/);
+      await assert.rejects(
+        client.hub.act(page.key, 'send', { text: 'Mine', images: [] }, { unattended: true }),
+        /already running in a terminal/,
+      );
       await assert.rejects(client.hub.remove(page.key), /is running/);
       assert.deepEqual([page.session.wait?.reason, page.session.scripted], ['finished', undefined]);
 
       await terminal.type('@ask-run touch x');
-      await page.until(() => page.lines.at(-1) === 'tool: touch x (running)' && (agent === 'claude' ? page.session.wait?.reason === 'approval' : page.session.activity.note === 'In a turn; may be waiting'));
-      assert.match((await client.hub.go(page.key, 'close')).reason!, /Only (an idle session|a session that is known to be idle) is closed/);
+      await page.until(
+        () =>
+          page.lines.at(-1) === 'tool: touch x (running)' &&
+          (agent === 'claude'
+            ? page.session.wait?.reason === 'approval'
+            : page.session.activity.note === 'In a turn; may be waiting'),
+      );
+      assert.match(
+        (await client.hub.go(page.key, 'close')).reason!,
+        /Only (an idle session|a session that is known to be idle) is closed/,
+      );
       for (const pid of t.sandbox.agentPids()) process.kill(pid, 'SIGKILL');
       await page.until(() => page.session.process.value === 'stopped' && page.session.wait?.reason === 'interrupted');
       await page.turn('Mine');
@@ -64,7 +82,9 @@ describe('Sessions in terminals', () => {
       const id = await t.sandbox.scripted(agent, 'Earlier');
       const clients = [await t.connect(), await t.connect()];
       const { key } = await clients[0]!.row(id);
-      const outcomes = await Promise.all(Array.from({ length: 20 }, (_, index) => clients[index % 2]!.hub.go(key, 'return')));
+      const outcomes = await Promise.all(
+        Array.from({ length: 20 }, (_, index) => clients[index % 2]!.hub.go(key, 'return')),
+      );
       assert.deepEqual(outcomes.map(({ outcome }) => outcome).toSorted(), [...Array(19).fill('focused'), 'resumed']);
       assert.equal(t.sandbox.agentPids().length, 1);
     });
@@ -80,29 +100,55 @@ describe('Sessions in terminals', () => {
       await page.settles();
       await page.until(() => page.session.process.value === 'stopped' && !t.sandbox.agentPids().length);
       await page.turn(allowed);
-      const chosen = { model: page.fields.controls[0]!.options.at(-1)!.value, effort: 'low', [agent === 'claude' ? 'mode' : 'style']: 'plan' };
+      const chosen = {
+        model: page.fields.controls[0]!.options.at(-1)!.value,
+        effort: 'low',
+        [agent === 'claude' ? 'mode' : 'style']: 'plan',
+      };
       for (const [id, value] of Object.entries(chosen)) await page.act('setControl', { id, value });
       await page.until(() => page.session.process.value === 'stopped');
       await page.send('@gate restored');
       await page.until(() => page.lines.includes('assistant: Holding.'));
-      assert.deepEqual(Object.keys(chosen).map((id) => page.control(id)), Object.values(chosen));
+      assert.deepEqual(
+        Object.keys(chosen).map((id) => page.control(id)),
+        Object.values(chosen),
+      );
     });
   }
 
   it('follows /clear in a terminal, counts no open menu, and shows its tmux pane or says where it is', async () => {
     const client = await t.connect();
     const { terminal, page } = await inTerminal(client, 'claude');
-    assert.match((await client.hub.go(page.key, 'return')).reason!, /in tmux pane terminal-\d+:0\.0, which no terminal is showing\. Run: tmux -S .* attach -t %\d+/);
+    assert.match(
+      (await client.hub.go(page.key, 'return')).reason!,
+      /in tmux pane terminal-\d+:0\.0, which no terminal is showing\. Run: tmux -S .* attach -t %\d+/,
+    );
     const viewer = new Terminal(t.sandbox);
     terminal.tmux('new-window', '-t', terminal.name, 'cat');
-    viewer.tmux('new-session', '-d', '-s', viewer.name, 'env', '-u', 'TMUX', 'tmux', '-S', path.join(t.sandbox.root, 'tmux'), 'attach', '-t', terminal.name);
+    viewer.tmux(
+      'new-session',
+      '-d',
+      '-s',
+      viewer.name,
+      'env',
+      '-u',
+      'TMUX',
+      'tmux',
+      '-S',
+      path.join(t.sandbox.root, 'tmux'),
+      'attach',
+      '-t',
+      terminal.name,
+    );
     await until(() => terminal.tmux('list-clients').trim());
     assert.equal((await client.hub.go(page.key, 'return')).outcome, 'focused');
     await viewer.shows(/Echo: Hello/);
 
     await client.hub.markSeen([page.key]);
     await terminal.type('/model');
-    await until(async () => /a menu is open/.test((await terminal.shows(/Select model/), await client.hub.go(page.key, 'close')).reason!));
+    await until(async () =>
+      /a menu is open/.test((await terminal.shows(/Select model/), await client.hub.go(page.key, 'close')).reason!),
+    );
     assert.equal(page.session.wait, undefined);
     terminal.press('Escape');
     await until(() => !/Select model/.test(terminal.screen));
@@ -127,7 +173,9 @@ describe('Sessions in terminals', () => {
   it("takes status from Codex's daemon, answers its request, and never signals it", async () => {
     const client = await t.connect();
     const { terminal, page } = await inTerminal(client, 'codex', []);
-    const daemon = JSON.parse(fs.readFileSync(path.join(t.sandbox.codexHome, 'app-server-daemon/daemon.pid'), 'utf8')).pid;
+    const daemon = JSON.parse(
+      fs.readFileSync(path.join(t.sandbox.codexHome, 'app-server-daemon/daemon.pid'), 'utf8'),
+    ).pid;
     await terminal.type('@ask-run touch from-muster');
     assert.equal((await page.request()).call!.text, 'touch from-muster');
     assert.deepEqual([page.session.owner, page.session.wait?.reason], ['other', 'approval']);
@@ -149,7 +197,10 @@ describe('Sessions in terminals', () => {
     await busy.send('@gate other');
     await busy.until(() => busy.lines.includes('assistant: Holding.'));
     const pids = t.sandbox.agentPids();
-    assert.deepEqual([(await client.hub.go(busy.key, 'close')).outcome, (await client.hub.go(idle.key, 'close')).outcome], ['refused', 'closed']);
+    assert.deepEqual(
+      [(await client.hub.go(busy.key, 'close')).outcome, (await client.hub.go(idle.key, 'close')).outcome],
+      ['refused', 'closed'],
+    );
     await idle.until(() => idle.session.process.value === 'stopped');
     t.sandbox.script.gate('other').end();
     await busy.settles('assistant: Holding. Released.');
@@ -173,7 +224,10 @@ describe('Sessions in terminals', () => {
     await until(() => terminal.pid);
     await first.stopHub('SIGKILL');
     const page = await (await t.connect()).open(key);
-    assert.deepEqual([page.session.process.value, (await page.client.hub.go(key, 'muster')).outcome], ['launching', 'refused']);
+    assert.deepEqual(
+      [page.session.process.value, (await page.client.hub.go(key, 'muster')).outcome],
+      ['launching', 'refused'],
+    );
     await Terminal.start(t.sandbox, 'claude', ['--resume', id.slice(7)]);
     await page.until(() => page.session.owner === 'other');
   });
@@ -187,27 +241,40 @@ describe('Finding sessions', () => {
     t.sandbox.folder('.git');
     const folders = ['a.b', 'a_b', 'a-b', '日本語', 'русский'].map((name) => t.sandbox.folder(name));
     fs.symlinkSync(folders[0]!, path.join(t.sandbox.root, 'link'));
-    for (const folder of [...folders, path.join(t.sandbox.root, 'link')]) new ClaudeFile(folder).turn('Hello').save(t.sandbox);
+    for (const folder of [...folders, path.join(t.sandbox.root, 'link')])
+      new ClaudeFile(folder).turn('Hello').save(t.sandbox);
     const padded = new ClaudeFile(folders[1]);
-    padded.records.push(...Array.from({ length: 50 }, () => ({ type: 'file-history-snapshot', snapshot: 'x'.repeat(10_000) })));
+    padded.records.push(
+      ...Array.from({ length: 50 }, () => ({ type: 'file-history-snapshot', snapshot: 'x'.repeat(10_000) })),
+    );
     padded.turn('After the bookkeeping').save(t.sandbox);
     const empty = new ClaudeFile(folders[1]);
     t.sandbox.write(path.join('home', empty.relativePath), jsonLines([{ type: 'summary', summary: 'Of another' }]));
     const named = new CodexFile(folders[2]).turn('Hello');
     named.save(t.sandbox);
-    t.sandbox.write('home/.codex/session_index.jsonl', jsonLines(['Old', 'Named'].map((name) => ({ id: named.id, thread_name: name }))));
+    t.sandbox.write(
+      'home/.codex/session_index.jsonl',
+      jsonLines(['Old', 'Named'].map((name) => ({ id: named.id, thread_name: name }))),
+    );
 
     const client = await t.connect({ folders });
     const rows = await listed(client);
     assert.deepEqual([...new Set(rows.map(({ project }) => project))].toSorted(), folders.toSorted());
-    assert.deepEqual(rows.map(({ title }) => title).toSorted(), ['After the bookkeeping', ...Array(6).fill('Hello'), 'Named']);
+    assert.deepEqual(rows.map(({ title }) => title).toSorted(), [
+      'After the bookkeeping',
+      ...Array(6).fill('Hello'),
+      'Named',
+    ]);
     const linked = await client.open(rows.find(({ workdir }) => workdir.endsWith('link')).key);
     await linked.turn('Resumed');
     assert.equal(linked.session.workdir, path.join(t.sandbox.root, 'link'));
   });
 
   it('keeps a session whose transcript or folder is gone, and refuses to resume it', async () => {
-    const [deleted, moved] = [new ClaudeFile(t.sandbox.project).turn('Deleted'), new CodexFile(t.inProject('moved')).turn('Moved')];
+    const [deleted, moved] = [
+      new ClaudeFile(t.sandbox.project).turn('Deleted'),
+      new CodexFile(t.inProject('moved')).turn('Moved'),
+    ];
     const file = deleted.save(t.sandbox);
     moved.save(t.sandbox);
     const client = await t.connect();
@@ -227,9 +294,15 @@ describe('Finding sessions', () => {
     const file = new ClaudeFile(t.sandbox.project).turn('Hello');
     file.save(t.sandbox);
     const bystander = spawn('sleep', ['600'], { env: t.sandbox.env });
-    const record = t.sandbox.write(`home/.claude/sessions/${bystander.pid}.json`, JSON.stringify({ pid: bystander.pid, sessionId: file.id, procStart: '1', startedAt: 1, status: 'idle' }));
+    const record = t.sandbox.write(
+      `home/.claude/sessions/${bystander.pid}.json`,
+      JSON.stringify({ pid: bystander.pid, sessionId: file.id, procStart: '1', startedAt: 1, status: 'idle' }),
+    );
     const page = await (await t.connect()).openId(file.sessionId);
-    assert.deepEqual([page.session.process.value, (await page.client.hub.go(page.key, 'close')).reason], ['stopped', 'It is not running.']);
+    assert.deepEqual(
+      [page.session.process.value, (await page.client.hub.go(page.key, 'close')).reason],
+      ['stopped', 'It is not running.'],
+    );
     fs.writeFileSync(record, '{"pid":');
     await page.until(() => page.session.process.value === 'unknown');
     assert.match((await page.client.hub.go(page.key, 'return')).reason!, /its record .*json cannot be read/);
@@ -269,7 +342,8 @@ describe('Needs You', () => {
 
   it('notifies once, in one window, never for the conversation in view, and through the system when no window has focus', async () => {
     const told: string[] = [];
-    const window = (name: string, notifications = true) => t.connect({ settings: { notifications }, methods: { announceWait: () => told.push(name) } });
+    const window = (name: string, notifications = true) =>
+      t.connect({ settings: { notifications }, methods: { announceWait: () => told.push(name) } });
     const [a, b] = [await window('a'), await window('b')];
     const shown = path.join(t.sandbox.root, 'shown');
     fs.chmodSync(t.sandbox.write('bin/notify-send', `#!/bin/sh\necho "$3" >> ${shown}\n`), 0o755);

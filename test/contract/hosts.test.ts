@@ -22,8 +22,14 @@ describe('Other machines', () => {
     const HOUR = 3_600_000;
     fs.chmodSync(t.sandbox.write('ssh/bin/date', '#!/bin/sh\necho $(($(/bin/date +%s) + 3600))\n'), 0o755);
     t.sandbox.write(path.join(home, '.bashrc'), 'echo A login banner\n');
-    const [claude, codex] = [new ClaudeFile('/srv/app', undefined, Date.now() + HOUR - 600_000).turn('Far'), new CodexFile('/srv/app').turn('Away')];
-    const file = t.sandbox.write(path.join(home, `.claude/projects/-'$(touch ${path.basename(t.sandbox.root)})' "x"/${claude.id}.jsonl`), claude.text);
+    const [claude, codex] = [
+      new ClaudeFile('/srv/app', undefined, Date.now() + HOUR - 600_000).turn('Far'),
+      new CodexFile('/srv/app').turn('Away'),
+    ];
+    const file = t.sandbox.write(
+      path.join(home, `.claude/projects/-'$(touch ${path.basename(t.sandbox.root)})' "x"/${claude.id}.jsonl`),
+      claude.text,
+    );
     codex.save(t.sandbox, home);
     const client = await connect(' box ');
     assert.deepEqual((await client.openId(`${codex.sessionId}@box`)).lines, ['user: Away', 'assistant: Reply to Away']);
@@ -63,7 +69,8 @@ describe('Other machines', () => {
     const long = new CodexFile('/srv/app');
     for (let turn = 0; turn < 150; turn++) long.turn(`Prompt ${turn}`, randomBytes(8000).toString('base64'));
     long.save(t.sandbox, home);
-    for (let number = 0; number < 50; number++) new ClaudeFile('/srv/app').turn(`Old ${number}`, randomBytes(8000).toString('base64')).save(t.sandbox, home);
+    for (let number = 0; number < 50; number++)
+      new ClaudeFile('/srv/app').turn(`Old ${number}`, randomBytes(8000).toString('base64')).save(t.sandbox, home);
     let client = await connect('box');
     await until(() => client.rows.size === 51, 'all rows');
     const { key } = await client.row(`${long.sessionId}@box`);
@@ -75,15 +82,24 @@ describe('Other machines', () => {
     await client.stopHub();
     relay.bytes = 0;
     client = await connect('box');
-    await until(() => client.coverage.filter(({ host, listedAt, pending }) => host && listedAt && !pending).length === 2, 'the sweep');
+    await until(
+      () => client.coverage.filter(({ host, listedAt, pending }) => host && listedAt && !pending).length === 2,
+      'the sweep',
+    );
     assert.ok(client.rows.size === 51 && relay.bytes < 20_000, `${relay.bytes} bytes`);
   });
 
   it('says what to do about a host that cannot be used, and runs nothing in its name', async () => {
     const ran = path.join(t.sandbox.root, 'ran');
-    const causes = { stranger: /not a known host/, locked: /refused your key/, [`-oProxyCommand=touch ${ran}`]: /not a host name/, [`a$(touch ${ran})`]: /not a host name/ };
+    const causes = {
+      stranger: /not a known host/,
+      locked: /refused your key/,
+      [`-oProxyCommand=touch ${ran}`]: /not a host name/,
+      [`a$(touch ${ran})`]: /not a host name/,
+    };
     const client = await connect(...Object.keys(causes));
-    for (const [name, cause] of Object.entries(causes)) await eventually(() => assert.match(client.coverage.find(({ host }) => host === name)!.problems[0]!, cause));
+    for (const [name, cause] of Object.entries(causes))
+      await eventually(() => assert.match(client.coverage.find(({ host }) => host === name)!.problems[0]!, cause));
     assert.ok(!fs.existsSync(ran));
   });
 });

@@ -22,7 +22,9 @@ describe('The hub', () => {
   it('keeps its files and its socket to the user, and answers nothing without the secret', async () => {
     await t.connect();
     const { socket } = JSON.parse(fs.readFileSync(storage('hub.json'), 'utf8'));
-    const open = [storage(), path.dirname(socket), ...fs.globSync(storage('**'))].filter((file) => fs.statSync(file).mode & 0o077);
+    const open = [storage(), path.dirname(socket), ...fs.globSync(storage('**'))].filter(
+      (file) => fs.statSync(file).mode & 0o077,
+    );
     assert.deepEqual(open, []);
     const stream = net.connect(socket);
     await once(stream, 'connect');
@@ -41,7 +43,10 @@ describe('The hub', () => {
     await pages[0]!.request();
     await pages[1]!.until(() => pages[1]!.lines.includes('assistant: Holding.'));
     client.link.close();
-    await until(() => !t.sandbox.processes().length, () => JSON.stringify(t.sandbox.processes()));
+    await until(
+      () => !t.sandbox.processes().length,
+      () => JSON.stringify(t.sandbox.processes()),
+    );
 
     const next = await t.connect();
     for (const { key } of pages) assert.equal((await next.open(key)).fields.problem?.reason, 'interrupted');
@@ -61,7 +66,10 @@ describe('The hub', () => {
       if (forced) await client.hub.retire(true);
       else t.sandbox.script.gate('false').end();
       await until(() => told && !isAlive(client.link.pid));
-      assert.equal((await (await t.connect()).open(page.key)).fields.problem?.reason, forced ? 'interrupted' : undefined);
+      assert.equal(
+        (await (await t.connect()).open(page.key)).fields.problem?.reason,
+        forced ? 'interrupted' : undefined,
+      );
     }
   });
 
@@ -72,7 +80,10 @@ describe('The hub', () => {
     await assert.rejects(restricted.act('loadControls'), /Restricted Mode/);
 
     const outside = t.sandbox.repository('outside');
-    t.sandbox.write(path.join(outside, '.claude/settings.json'), JSON.stringify({ hooks: { SessionStart: [{ hooks: [{ type: 'command', command: 'touch hooked' }] }] } }));
+    t.sandbox.write(
+      path.join(outside, '.claude/settings.json'),
+      JSON.stringify({ hooks: { SessionStart: [{ hooks: [{ type: 'command', command: 'touch hooked' }] }] } }),
+    );
     const answers = [false, true];
     const page = await (await t.connect({ methods: { confirmTrust: () => answers.shift() } })).blank('claude', outside);
     await page.send('Hello');
@@ -87,8 +98,13 @@ describe('The hub', () => {
   });
 
   it('does not trust a folder that only claims to be a worktree', async () => {
-    const impostor = path.dirname(t.sandbox.write('home/impostor/.git', `gitdir: ${t.sandbox.project}/.git/worktrees/x\n`));
-    await assert.rejects((await t.connect()).hub.createSession({ agent: 'claude', workdir: impostor, prompt: 'Hello' }, {}), /not a trusted folder/);
+    const impostor = path.dirname(
+      t.sandbox.write('home/impostor/.git', `gitdir: ${t.sandbox.project}/.git/worktrees/x\n`),
+    );
+    await assert.rejects(
+      (await t.connect()).hub.createSession({ agent: 'claude', workdir: impostor, prompt: 'Hello' }, {}),
+      /not a trusted folder/,
+    );
   });
 
   it("gives Codex the sandbox that the person configured, without Codex's marking the folder trusted", async () => {
@@ -97,15 +113,25 @@ describe('The hub', () => {
     fs.writeFileSync(file, config);
     const page = await (await t.connect()).blank('codex');
     await page.turn('@run touch written');
-    assert.deepEqual([fs.existsSync(t.inProject('written')), page.control('mode'), fs.readFileSync(file, 'utf8')], [true, ':workspace', config]);
+    assert.deepEqual(
+      [fs.existsSync(t.inProject('written')), page.control('mode'), fs.readFileSync(file, 'utf8')],
+      [true, ':workspace', config],
+    );
   });
 
   it('tells a missing runtime from a missing program, and finds one beside its launcher', async () => {
     const launcher = t.sandbox.write('elsewhere/codex', '#!/usr/bin/env absent-runtime\n');
     fs.chmodSync(launcher, 0o755);
-    const create = async (options) => (await t.connect(options)).hub.createSession({ agent: 'codex', workdir: t.sandbox.project, prompt: 'Hello' }, {});
-    await assert.rejects(create({ settings: { paths: { codex: launcher } } }), /is at .*codex, but the runtime that it needs, "absent-runtime", was not found/);
-    const started = await create({ env: { ...t.sandbox.env, PATH: t.sandbox.folder('nothing') }, settings: { paths: { codex: `${t.sandbox.root}/bin/codex` } } });
+    const create = async (options) =>
+      (await t.connect(options)).hub.createSession({ agent: 'codex', workdir: t.sandbox.project, prompt: 'Hello' }, {});
+    await assert.rejects(
+      create({ settings: { paths: { codex: launcher } } }),
+      /is at .*codex, but the runtime that it needs, "absent-runtime", was not found/,
+    );
+    const started = await create({
+      env: { ...t.sandbox.env, PATH: t.sandbox.folder('nothing') },
+      settings: { paths: { codex: `${t.sandbox.root}/bin/codex` } },
+    });
     assert.equal(started.process.value, 'running');
   });
 });

@@ -17,17 +17,31 @@ describe('Link cards', () => {
       await page.until(() => page.lines.includes('assistant: Holding.'));
       await page.send(`/async —${other} --title “Side work” @ask-run touch side ;; @say The answer`);
       const { id, target } = await page.until(() => card(page)?.target?.request && card(page));
-      assert.deepEqual([target.title, target.agent, target.wait.text, page.fields.queue], ['Side work', other, 'Run: touch side', []]);
+      assert.deepEqual(
+        [target.title, target.agent, target.wait.text, page.fields.queue],
+        ['Side work', other, 'Run: touch side', []],
+      );
       await page.act('answerCard', { id, requestId: target.request.id, answer: { choice: 'allow' } });
       await page.until(() => card(page).target.finished);
       assert.equal(await page.act('cardAnswer', { id }), 'From the session "Side work":\n\nThe answer\n');
       t.sandbox.script.gate('busy').end();
       await page.settles('assistant: Holding. Released.');
-      assert.deepEqual([card(page).position, card(page).sessionId, page.messages.length, t.sandbox.script.requests.some((request) => request.includes('/async'))], [1, target.id, 2, false]);
+      assert.deepEqual(
+        [
+          card(page).position,
+          card(page).sessionId,
+          page.messages.length,
+          t.sandbox.script.requests.some((request) => request.includes('/async')),
+        ],
+        [1, target.id, 2, false],
+      );
     });
 
     it(`let ${agent} spawn ${other} once the person allows it, with no wider permissions and no edit to its settings`, async () => {
-      const settings = () => ['.claude/settings.json', '.codex/config.toml'].map((file) => fs.readFileSync(path.join(t.sandbox.home, file), 'utf8'));
+      const settings = () =>
+        ['.claude/settings.json', '.codex/config.toml'].map((file) =>
+          fs.readFileSync(path.join(t.sandbox.home, file), 'utf8'),
+        );
       const before = settings();
       const page = await (await t.connect()).blank(agent);
       await page.act('loadControls');
@@ -36,9 +50,22 @@ describe('Link cards', () => {
       await page.choose('Deny');
       assert.equal((await page.choose('Allow')).call!.input, 'Spawned work');
       await page.settles();
-      const child = await page.client.open((await page.until(() => card(page)?.target?.finished && card(page))).target.key);
-      assert.deepEqual([page.fields.cards.length, card(page).author, card(page).originMessageId], [1, 'agent', page.messages[2]!.id]);
-      assert.deepEqual([child.session.agent, child.lines, child.control('mode'), settings()], [other, ['user: Spawned work', 'assistant: Echo: Spawned work'], other === 'claude' ? 'default' : ':read-only', before]);
+      const child = await page.client.open(
+        (await page.until(() => card(page)?.target?.finished && card(page))).target.key,
+      );
+      assert.deepEqual(
+        [page.fields.cards.length, card(page).author, card(page).originMessageId],
+        [1, 'agent', page.messages[2]!.id],
+      );
+      assert.deepEqual(
+        [child.session.agent, child.lines, child.control('mode'), settings()],
+        [
+          other,
+          ['user: Spawned work', 'assistant: Echo: Spawned work'],
+          other === 'claude' ? 'default' : ':read-only',
+          before,
+        ],
+      );
     });
 
     it(`fork ${agent} at a message, and leave the source as it was`, async () => {
@@ -47,9 +74,17 @@ describe('Link cards', () => {
       const fork = await page.client.open((await page.client.hub.fork(page.key, page.messages[0]!.id)).key);
       await fork.send('Other way');
       await fork.settles('assistant: Echo: Other way');
-      assert.deepEqual(fork.lines, ['user: One', 'assistant: Echo: One', 'user: Other way', 'assistant: Echo: Other way']);
+      assert.deepEqual(fork.lines, [
+        'user: One',
+        'assistant: Echo: One',
+        'user: Other way',
+        'assistant: Echo: Other way',
+      ]);
       assert.doesNotMatch(t.sandbox.script.requests.at(-1)!, /Left behind/);
-      assert.deepEqual([page.messages.length, card(page).sessionId, card(page).position, fork.session.predecessors], [4, fork.session.id, 1, [page.key]]);
+      assert.deepEqual(
+        [page.messages.length, card(page).sessionId, card(page).position, fork.session.predecessors],
+        [4, fork.session.id, 1, [page.key]],
+      );
     });
   }
 
@@ -62,7 +97,9 @@ describe('Link cards', () => {
     assert.match(page.messages.at(-2).output, /already has 4 spawned sessions running/);
 
     let parent = await client.blank('codex');
-    await parent.send(spawning({ prompt: spawning({ prompt: spawning({ prompt: spawning({ prompt: 'Too deep' }) }) }) }));
+    await parent.send(
+      spawning({ prompt: spawning({ prompt: spawning({ prompt: spawning({ prompt: 'Too deep' }) }) }) }),
+    );
     for (let depth = 0; depth < 3; depth++) {
       await parent.choose('Allow');
       parent = await client.open((await parent.until(() => card(parent))).target.key);
@@ -75,13 +112,21 @@ describe('Link cards', () => {
     const client = await t.connect({ settings: { paths: { codex: '/nowhere' } } });
     const page = await client.blank('claude');
     await page.act('saveDraft', { text: 'Kept' });
-    for (const [text, error] of [['--nope go', /no flag --nope/], ['--codex', /needs a prompt/], ['--workdir gone go', /gone does not exist/], ['--agent who go', /no agent named "who"/]]) {
+    for (const [text, error] of [
+      ['--nope go', /no flag --nope/],
+      ['--codex', /needs a prompt/],
+      ['--workdir gone go', /gone does not exist/],
+      ['--agent who go', /no agent named "who"/],
+    ]) {
       await assert.rejects(page.send(`/async ${text}`), error);
     }
     await client.hub.settled();
     assert.deepEqual([client.rows.size, page.fields.draftText], [1, 'Kept']);
     await page.send('/async --codex Try this');
-    assert.match((await page.until(() => card(page)?.target?.stalled && card(page).target.wait)).text, /Codex was not found/);
+    assert.match(
+      (await page.until(() => card(page)?.target?.stalled && card(page).target.wait)).text,
+      /Codex was not found/,
+    );
     await client.hub.setContext({ ...client.context, settings: { ...client.context.settings, paths: {} } });
     await page.act('retryCard', { id: card(page).id });
     await page.until(() => card(page).target.preview === 'Echo: Try this');
@@ -92,12 +137,17 @@ describe('Link cards', () => {
     let client = await t.connect();
     const { key } = await client.hub.createBlank({ agent: 'codex', workdir: t.sandbox.project, title: 'Board' });
     for (const acknowledged of [0, 1, 3]) {
-      const sent = [0, 1, 2, 3].map((n) => client.hub.act(key, 'send', { text: `/async Work ${acknowledged}.${n}`, images: [] }).catch(() => {}));
+      const sent = [0, 1, 2, 3].map((n) =>
+        client.hub.act(key, 'send', { text: `/async Work ${acknowledged}.${n}`, images: [] }).catch(() => {}),
+      );
       await Promise.all(sent.slice(0, acknowledged));
       await client.stopHub('SIGKILL');
       client = await t.connect();
       await client.hub.settled();
-      assert.deepEqual(client.rows.get(key)!.links.toSorted(), [...client.rows.keys()].filter((each) => each !== key).toSorted());
+      assert.deepEqual(
+        client.rows.get(key)!.links.toSorted(),
+        [...client.rows.keys()].filter((each) => each !== key).toSorted(),
+      );
     }
     assert.ok(client.rows.size >= 5);
   });

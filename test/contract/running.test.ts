@@ -18,10 +18,15 @@ for (const agent of AGENTS) {
       await page.until(() => page.lines.at(-1) === 'assistant: Holding.');
       assert.deepEqual([page.messages.at(-1)!.streaming, page.session.activity.value], [true, 'active']);
       t.sandbox.script.gate('reply').say(' Line\u2028separator.');
-      await page.until(() => page.updates.some((update) => 'delta' in update && update.delta.append?.[0]?.text === ' Line\u2028separator.'));
+      await page.until(() =>
+        page.updates.some((update) => 'delta' in update && update.delta.append?.[0]?.text === ' Line\u2028separator.'),
+      );
       t.sandbox.script.gate('reply').end();
       await page.settles('assistant: Holding. Line\u2028separator. Released.');
-      assert.deepEqual(page.messages.map(({ kind }) => kind), ['user', 'thinking', 'assistant']);
+      assert.deepEqual(
+        page.messages.map(({ kind }) => kind),
+        ['user', 'thinking', 'assistant'],
+      );
       await client.stopHub();
       assert.deepEqual(t.sandbox.agentPids(), []);
 
@@ -46,7 +51,12 @@ for (const agent of AGENTS) {
       await page.until(() => page.fields.requests[0]?.call?.text.includes('denied'));
       await page.choose('Deny', { reason: 'Not that file' });
       await page.until(() => page.session.activity.value === 'idle');
-      await eventually(() => assert.deepEqual(other.lines.filter((line) => line.startsWith('tool')), ['tool: touch allowed (done)', 'tool: touch denied (denied)']));
+      await eventually(() =>
+        assert.deepEqual(
+          other.lines.filter((line) => line.startsWith('tool')),
+          ['tool: touch allowed (done)', 'tool: touch denied (denied)'],
+        ),
+      );
       assert.deepEqual([fs.existsSync(t.inProject('allowed')), fs.existsSync(t.inProject('denied'))], [true, false]);
       assert.match(t.sandbox.script.requests.at(-1)!, /Not that file/);
     });
@@ -56,9 +66,18 @@ for (const agent of AGENTS) {
       const file = t.sandbox.write(t.inProject('a.txt'), 'one\ntwo\nthree\n');
       await page.send(`@read ${file} ;; @edit ${file} two 2`);
       const { call } = await page.choose('Allow');
-      assert.deepEqual(call!.edits![0]!.hunks[0]!.lines.filter((line) => !line.startsWith(' ')), ['-two', '+2']);
+      assert.deepEqual(
+        call!.edits![0]!.hunks[0]!.lines.filter((line) => !line.startsWith(' ')),
+        ['-two', '+2'],
+      );
       await page.settles();
-      assert.deepEqual(page.messages.at(-2).edits, [{ path: file, change: 'update', hunks: [{ oldStart: 1, newStart: 1, lines: [' one', '-two', '+2', ' three'] }] }]);
+      assert.deepEqual(page.messages.at(-2).edits, [
+        {
+          path: file,
+          change: 'update',
+          hunks: [{ oldStart: 1, newStart: 1, lines: [' one', '-two', '+2', ' three'] }],
+        },
+      ]);
       assert.equal(page.messages.at(-3).tool, 'read');
     });
 
@@ -70,7 +89,10 @@ for (const agent of AGENTS) {
       await page.act('interrupt');
       await page.until(() => page.session.activity.value === 'idle' && page.lines.includes('notice: Interrupted'));
       await assert.rejects(page.act('answer', { requestId: id, answer: { choice: 'allow' } }), /withdrew/);
-      assert.deepEqual([page.fields.requests, page.fields.queue.map(({ text, held }) => [text, held])], [[], [['Queued', true]]]);
+      assert.deepEqual(
+        [page.fields.requests, page.fields.queue.map(({ text, held }) => [text, held])],
+        [[], [['Queued', true]]],
+      );
       await page.act('resumeQueue');
       await page.settles('assistant: Echo: Queued');
       assert.equal(fs.existsSync(t.inProject('never')), false);
@@ -85,7 +107,12 @@ for (const agent of AGENTS) {
       t.sandbox.script.gate('first').end();
       await page.settles('assistant: Echo: C');
       assert.deepEqual(t.sandbox.script.prompts, ['@gate first', 'A edited', 'C']);
-      assert.deepEqual(page.lines.slice(2), ['user: A edited', 'assistant: Echo: A edited', 'user: C', 'assistant: Echo: C']);
+      assert.deepEqual(page.lines.slice(2), [
+        'user: A edited',
+        'assistant: Echo: A edited',
+        'user: C',
+        'assistant: Echo: C',
+      ]);
     });
 
     it('steers the running turn with Send Now, ahead of the queue', async () => {
@@ -96,7 +123,10 @@ for (const agent of AGENTS) {
       await page.act('send', { text: 'Change course', images: [], now: true });
       await page.choose('Allow');
       await page.settles('assistant: Echo: Later');
-      assert.deepEqual(page.lines.filter((line) => line.startsWith('user')), ['user: @ask-run touch x', 'user: Change course', 'user: Later']);
+      assert.deepEqual(
+        page.lines.filter((line) => line.startsWith('user')),
+        ['user: @ask-run touch x', 'user: Change course', 'user: Later'],
+      );
       assert.match(t.sandbox.script.requests[1]!, /Change course/);
       assert.deepEqual(page.fields.queue, []);
     });
@@ -105,9 +135,15 @@ for (const agent of AGENTS) {
       const client = await t.connect({ settings: { paths: { [agent]: '/nowhere/agent' } } });
       const page = await client.blank(agent);
       await page.send('Keep me');
-      assert.match((await page.until(() => page.fields.problem)).text, new RegExp(`not found as "/nowhere/agent".*muster\\.${agent}\\.path`));
+      assert.match(
+        (await page.until(() => page.fields.problem)).text,
+        new RegExp(`not found as "/nowhere/agent".*muster\\.${agent}\\.path`),
+      );
       assert.deepEqual([page.fields.queue.map(({ text }) => text), page.lines], [['Keep me'], []]);
-      await client.hub.setContext({ ...client.context, settings: { ...client.context.settings, paths: { [agent]: ` "${t.sandbox.root}/bin/${agent}" ` } } });
+      await client.hub.setContext({
+        ...client.context,
+        settings: { ...client.context.settings, paths: { [agent]: ` "${t.sandbox.root}/bin/${agent}" ` } },
+      });
       await page.act('resumeQueue');
       await page.settles('assistant: Echo: Keep me');
       assert.equal(page.fields.problem, null);
@@ -136,7 +172,10 @@ for (const agent of AGENTS) {
     it('drops the text of a stream that broke off and was retried', async () => {
       const page = await (await t.connect()).blank(agent);
       await page.turn('@drop', 'Recovered.');
-      assert.deepEqual(page.lines.filter((line) => line.startsWith('assistant')), ['assistant: Recovered.']);
+      assert.deepEqual(
+        page.lines.filter((line) => line.startsWith('assistant')),
+        ['assistant: Recovered.'],
+      );
     });
 
     it('reads as interrupted when its process dies, and continues', async () => {
@@ -169,8 +208,15 @@ for (const agent of AGENTS) {
         t.sandbox.script.gate('crash').end();
       }
       await until(() => !t.sandbox.agentPids().length);
-      await again.until(() => again.session.process.value === 'stopped' && (agent === 'claude' ? !again.fields.problem : again.fields.problem?.reason === 'interrupted'));
-      assert.deepEqual([again.fields.draftText, again.fields.queue.map(({ text, held }) => [text, held])], ['Half typed', [['Queued', true]]]);
+      await again.until(
+        () =>
+          again.session.process.value === 'stopped' &&
+          (agent === 'claude' ? !again.fields.problem : again.fields.problem?.reason === 'interrupted'),
+      );
+      assert.deepEqual(
+        [again.fields.draftText, again.fields.queue.map(({ text, held }) => [text, held])],
+        ['Half typed', [['Queued', true]]],
+      );
       await again.act('resumeQueue');
       await again.settles('assistant: Echo: Queued');
       assert.deepEqual(t.sandbox.script.prompts, ['@gate crash', 'Queued']);

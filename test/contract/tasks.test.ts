@@ -22,12 +22,21 @@ describe('Tasks', () => {
       await page.until(() => page.session.work.value === 'open' && page.session.task?.title === 'First');
       const [bead] = JSON.parse(fs.readFileSync(file, 'utf8'));
       const [team, , link] = Object.values<Record<string, string>>(bead.metadata);
-      assert.deepEqual([team, `${link!.agent}:${link!.id}`, link!.folder], ['core', page.session.id, t.sandbox.project]);
-      for (const [change, work] of [[{ labels: ['human'] }, 'needs-you'], [{ labels: ['human'], status: 'closed' }, 'done']] as const) {
+      assert.deepEqual(
+        [team, `${link!.agent}:${link!.id}`, link!.folder],
+        ['core', page.session.id, t.sandbox.project],
+      );
+      for (const [change, work] of [
+        [{ labels: ['human'] }, 'needs-you'],
+        [{ labels: ['human'], status: 'closed' }, 'done'],
+      ] as const) {
         withBeads(t.sandbox, [{ ...bead, ...change }]);
         await client.hub.checkAgain();
         await page.until(() => page.session.work.value === work);
-        assert.deepEqual(client.standings[0]!.waiting.map(({ sessionKey }) => sessionKey), work === 'done' ? [] : [page.key]);
+        assert.deepEqual(
+          client.standings[0]!.waiting.map(({ sessionKey }) => sessionKey),
+          work === 'done' ? [] : [page.key],
+        );
       }
     });
   }
@@ -37,15 +46,32 @@ describe('Tasks', () => {
     claiming!.tool('Bash', { command: 'cd . && bd update "p-7" --claim' });
     for (const file of [linked!, claiming!]) file.save(t.sandbox);
     withBeads(t.sandbox, [
-      ...Array.from({ length: 60 }, (_, index) => ({ id: `p-${index}`, title: 'Plain', status: ['open', 'in_progress', 'blocked'][index % 3] })),
-      { id: 'p-a', title: 'Shipped', status: 'closed', metadata: { muster: true, 'muster.session.any': { agent: 'claude', id: linked!.id } } },
+      ...Array.from({ length: 60 }, (_, index) => ({
+        id: `p-${index}`,
+        title: 'Plain',
+        status: ['open', 'in_progress', 'blocked'][index % 3],
+      })),
+      {
+        id: 'p-a',
+        title: 'Shipped',
+        status: 'closed',
+        metadata: { muster: true, 'muster.session.any': { agent: 'claude', id: linked!.id } },
+      },
       { id: 'p-b', title: 'Sign off', issue_type: 'gate', await_type: 'human' },
       { id: 'p-c', title: 'Timer', issue_type: 'gate', await_type: 'timer' },
     ]);
     const client = await t.connect({ env: { ...t.sandbox.env, BD_JSON_ENVELOPE: '1' } });
     const standing = await until(() => client.standings[0], 'a reading');
-    assert.deepEqual([standing.counts, standing.waiting.map(({ id }) => id)], [{ open: 21, inProgress: 20, blocked: 20 }, ['p-b']]);
-    await eventually(async () => assert.deepEqual([(await client.row(linked!.sessionId)).work.value, (await client.row(claiming!.sessionId)).claimed], ['done', 'p-7']));
+    assert.deepEqual(
+      [standing.counts, standing.waiting.map(({ id }) => id)],
+      [{ open: 21, inProgress: 20, blocked: 20 }, ['p-b']],
+    );
+    await eventually(async () =>
+      assert.deepEqual(
+        [(await client.row(linked!.sessionId)).work.value, (await client.row(claiming!.sessionId)).claimed],
+        ['done', 'p-7'],
+      ),
+    );
     const { key } = await client.row(claiming!.sessionId);
     await assert.rejects(client.hub.linkTask(key, '--all'), /not the id of a bead/);
     await assert.rejects(client.hub.linkTask(key, 'p-none'), /no issue found/);
@@ -54,7 +80,9 @@ describe('Tasks', () => {
   });
 
   it('leaves work unknown with the cause, runs nothing untrusted, and says nothing without Beads', async () => {
-    const [tracked, plain] = [t.sandbox.project, t.sandbox.folder('home/plain')].map((folder) => new ClaudeFile(folder, undefined, Date.now()).turn('Hello'));
+    const [tracked, plain] = [t.sandbox.project, t.sandbox.folder('home/plain')].map((folder) =>
+      new ClaudeFile(folder, undefined, Date.now()).turn('Hello'),
+    );
     for (const file of [tracked!, plain!]) file.save(t.sandbox);
     t.sandbox.folder('home/project/.beads');
     const client = await t.connect({ trusted: false });
@@ -96,7 +124,11 @@ describe('Tasks', () => {
     await client.stopHub();
     const away = Date.now();
     client = await t.connect();
-    const states = await Promise.all([before, waiting, idle, away].map(async (at) => (await client.hub.past(at, ALL))?.sessions.map(({ status, needsYou, purpose }) => [status, needsYou, purpose])));
+    const states = await Promise.all(
+      [before, waiting, idle, away].map(async (at) =>
+        (await client.hub.past(at, ALL))?.sessions.map(({ status, needsYou, purpose }) => [status, needsYou, purpose]),
+      ),
+    );
     assert.deepEqual(states, [[], [['approval', true, undefined]], [['idle', false, 'Tidy up']], undefined]);
   });
 });

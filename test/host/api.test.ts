@@ -9,7 +9,8 @@ const { existing } = JSON.parse(process.env.MUSTER_HOST_SUITE!) as { existing: [
 describe('The public API', () => {
   let api: MusterApi;
   let workdir: string;
-  const texts = async (id: string) => (await api.sessions.messages(id)).messages.map(({ kind, text }) => `${kind}: ${text}`);
+  const texts = async (id: string) =>
+    (await api.sessions.messages(id)).messages.map(({ kind, text }) => `${kind}: ${text}`);
   const find = async (id: string) => (await api.sessions.list()).find((session) => session.id === id)!;
   const tabs = () => vscode.window.tabGroups.all.flatMap((group) => group.tabs);
 
@@ -21,8 +22,14 @@ describe('The public API', () => {
   it('lists existing conversations as plain data, with four separate facts', async () => {
     const session = await find(existing[0]);
     assert.deepEqual(JSON.parse(JSON.stringify(session)), session);
-    assert.deepEqual([session.agent, session.title, session.workdir, session.preview], ['claude', 'An earlier Claude conversation', workdir, 'Echo: An earlier Claude conversation']);
-    assert.deepEqual([session.process.value, session.activity.value, session.work], ['stopped', 'idle', { value: 'unknown', at: null }]);
+    assert.deepEqual(
+      [session.agent, session.title, session.workdir, session.preview],
+      ['claude', 'An earlier Claude conversation', workdir, 'Echo: An earlier Claude conversation'],
+    );
+    assert.deepEqual(
+      [session.process.value, session.activity.value, session.work],
+      ['stopped', 'idle', { value: 'unknown', at: null }],
+    );
     assert.ok(Date.parse(session.process.at!) >= Date.parse(session.activity.at!));
     assert.equal((await find(existing[1])).title, 'An earlier Codex conversation');
   });
@@ -33,7 +40,9 @@ describe('The public API', () => {
       assert.match(id, new RegExp(`^${agent}:[0-9a-f-]{36}$`));
       assert.deepEqual([title, process.value], ['Named', 'running']);
       await api.sessions.send(id, 'Two');
-      await eventually(async () => assert.deepEqual(await texts(id), ['user: One', 'assistant: Echo: One', 'user: Two', 'assistant: Echo: Two']));
+      await eventually(async () =>
+        assert.deepEqual(await texts(id), ['user: One', 'assistant: Echo: One', 'user: Two', 'assistant: Echo: Two']),
+      );
       const page = await api.sessions.messages(id, { from: 1, count: 2 });
       assert.deepEqual([page.total, page.messages.map(({ text }) => text)], [4, ['Echo: One', 'Two']]);
     });
@@ -43,7 +52,15 @@ describe('The public API', () => {
     await api.sessions.open(existing[0]);
     await api.sessions.open(existing[1]);
     await api.sessions.open(existing[0], (await api.sessions.messages(existing[0])).messages[0]!.id);
-    await eventually(() => assert.deepEqual(tabs().map(({ label, isActive }) => [label, isActive]), [['An earlier Claude conversation', true], ['An earlier Codex conversation', false]]));
+    await eventually(() =>
+      assert.deepEqual(
+        tabs().map(({ label, isActive }) => [label, isActive]),
+        [
+          ['An earlier Claude conversation', true],
+          ['An earlier Codex conversation', false],
+        ],
+      ),
+    );
     assert.equal((await find(existing[0])).process.value, 'stopped');
   });
 
@@ -58,16 +75,24 @@ describe('The public API', () => {
     const [id] = existing;
     const messageId = (await api.sessions.messages(id)).messages[1]!.id;
     const marker = await api.markers.create(id, { kind: 'review', messageId });
-    assert.deepEqual([marker.name, marker.color, marker.sessionId, marker.messageIndexHint, marker.createdBy], ['Review feedback', 'amber', id, 1, 'user']);
+    assert.deepEqual(
+      [marker.name, marker.color, marker.sessionId, marker.messageIndexHint, marker.createdBy],
+      ['Review feedback', 'amber', id, 1, 'user'],
+    );
     const updated = await api.markers.update(id, marker.id, { name: 'Renamed', color: '#123456' });
-    assert.deepEqual(await api.markers.list(id), [{ ...marker, name: 'Renamed', color: '#123456', updatedAt: updated.updatedAt, resolved: true }]);
+    assert.deepEqual(await api.markers.list(id), [
+      { ...marker, name: 'Renamed', color: '#123456', updatedAt: updated.updatedAt, resolved: true },
+    ]);
     await api.markers.delete(id, marker.id);
     assert.deepEqual(await api.markers.list(id), []);
   });
 
   it('links two sessions once, and never one to itself', async () => {
     const card = await api.links.insert(...existing);
-    assert.deepEqual([card.type, card.sessionId, card.agent, card.title, card.workdir], ['concurrentSession', existing[1], 'codex', 'An earlier Codex conversation', workdir]);
+    assert.deepEqual(
+      [card.type, card.sessionId, card.agent, card.title, card.workdir],
+      ['concurrentSession', existing[1], 'codex', 'An earlier Codex conversation', workdir],
+    );
     assert.deepEqual([await api.links.insert(...existing)], await api.links.list(existing[0]));
     await assert.rejects(api.links.insert(existing[0], existing[0]), /cannot be linked to itself/);
   });
@@ -77,12 +102,25 @@ describe('The public API', () => {
     const { id } = await api.sessions.create({ agent: 'claude', workdir, prompt: 'Side', sourceSessionId: source });
     await api.sessions.send(source, '/async --title Second More');
     await api.sessions.send(source, '/marker handoff Here');
-    assert.deepEqual((await api.links.list(source)).map(({ title }) => title), ['Side', 'Second']);
-    assert.deepEqual([(await api.links.list(source))[0]!.sessionId, (await api.markers.list(source))[0]!.name, (await api.sessions.messages(source)).total], [id, 'Here', 2]);
+    assert.deepEqual(
+      (await api.links.list(source)).map(({ title }) => title),
+      ['Side', 'Second'],
+    );
+    assert.deepEqual(
+      [
+        (await api.links.list(source))[0]!.sessionId,
+        (await api.markers.list(source))[0]!.name,
+        (await api.sessions.messages(source)).total,
+      ],
+      [id, 'Here', 2],
+    );
   });
 
   it('returns to a session by resuming it once, and then by focusing it', async () => {
-    assert.deepEqual([(await api.sessions.returnTo(existing[0])).outcome, await api.sessions.returnTo(existing[0])], ['resumed', { outcome: 'focused' }]);
+    assert.deepEqual(
+      [(await api.sessions.returnTo(existing[0])).outcome, await api.sessions.returnTo(existing[0])],
+      ['resumed', { outcome: 'focused' }],
+    );
     assert.equal((await find(existing[0])).process.value, 'running');
   });
 
@@ -90,17 +128,33 @@ describe('The public API', () => {
     await vscode.workspace.fs.writeFile(vscode.Uri.file(path.join(workdir, 'new.js')), Buffer.from('one\ntwo\n'));
     const instructions = '@tool mcp__muster.review_comment {"path":"new.js","line":2,"body":"Aardvark"}';
     const { id } = await api.reviews.start({ agent: 'codex', workdir, instructions });
-    await eventually(async () => assert.deepEqual((await api.reviews.threads(id)).map(({ path: file, line, status, comments }) => [file, line, status, comments]), [['new.js', 2, 'open', [{ author: 'Codex', body: 'Aardvark' }]]]));
+    await eventually(async () =>
+      assert.deepEqual(
+        (await api.reviews.threads(id)).map(({ path: file, line, status, comments }) => [file, line, status, comments]),
+        [['new.js', 2, 'open', [{ author: 'Codex', body: 'Aardvark' }]]],
+      ),
+    );
     await eventually(async () => assert.equal((await api.search('aardvark')).hits[0]?.sessionId, id));
   });
 
   it("takes none of VS Code's keys, but for Find in its own tab", async () => {
     await vscode.commands.executeCommand('workbench.action.openDefaultKeybindingsFile');
     await eventually(() => {
-      const bindings = [...vscode.window.activeTextEditor!.document.getText().matchAll(/"key": "([^" ]+)[^"]*",\s+"command": "([^"]+)"/g)];
-      const ours = bindings.filter(([, , command]) => command!.startsWith('muster.') && command !== 'muster.find').map(([, key]) => key);
+      const bindings = [
+        ...vscode.window
+          .activeTextEditor!.document.getText()
+          .matchAll(/"key": "([^" ]+)[^"]*",\s+"command": "([^"]+)"/g),
+      ];
+      const ours = bindings
+        .filter(([, , command]) => command!.startsWith('muster.') && command !== 'muster.find')
+        .map(([, key]) => key);
       assert.equal(ours.length, 5);
-      assert.deepEqual(bindings.filter(([, key, command]) => ours.includes(key) && !command!.startsWith('muster.')).map(([line]) => line), []);
+      assert.deepEqual(
+        bindings
+          .filter(([, key, command]) => ours.includes(key) && !command!.startsWith('muster.'))
+          .map(([line]) => line),
+        [],
+      );
     });
   });
 
@@ -108,7 +162,10 @@ describe('The public API', () => {
     const before = (await api.sessions.list()).length;
     const options = { agent: 'claude', workdir, prompt: 'Hello' };
     await assert.rejects(api.sessions.create({ ...options, agent: 'nobody' }), /no agent named "nobody"/);
-    await assert.rejects(api.sessions.create({ ...options, workdir: path.join(workdir, 'gone') }), /gone does not exist/);
+    await assert.rejects(
+      api.sessions.create({ ...options, workdir: path.join(workdir, 'gone') }),
+      /gone does not exist/,
+    );
     await assert.rejects(api.sessions.create({ ...options, workdir: path.dirname(workdir) }), /not a trusted folder/);
     await assert.rejects(api.sessions.create({ ...options, prompt: ' ' }), /prompt is empty/);
     await assert.rejects(api.sessions.create({ agent: 'claude', workdir }), /prompt: .*expected string/);

@@ -27,7 +27,10 @@ export class Page {
   readonly epoch = `page-${++epochs}`;
   readonly updates: Update[] = [];
 
-  constructor(readonly client: Client, readonly key: string) {}
+  constructor(
+    readonly client: Client,
+    readonly key: string,
+  ) {}
 
   get fields(): ViewFields {
     return this.channel!.state.fields;
@@ -43,7 +46,9 @@ export class Page {
 
   /** "kind: text" for each message. */
   get lines(): string[] {
-    return this.messages.map((message) => `${message.kind}: ${message.text}${message.kind === 'tool' ? ` (${message.status})` : ''}`);
+    return this.messages.map(
+      (message) => `${message.kind}: ${message.text}${message.kind === 'tool' ? ` (${message.status})` : ''}`,
+    );
   }
 
   act<N extends SessionIntent>(name: N, args = {} as Args<N>): Promise<Result<N>> {
@@ -55,13 +60,25 @@ export class Page {
   }
 
   until<T>(probe: () => T, timeoutMs?: number): Promise<NonNullable<Exclude<T, false>>> {
-    const state = (): string => JSON.stringify({ lines: this.lines.slice(-8), ...this.fields, commands: undefined, controls: undefined, agents: undefined }).slice(0, 3000);
+    const state = (): string =>
+      JSON.stringify({
+        lines: this.lines.slice(-8),
+        ...this.fields,
+        commands: undefined,
+        controls: undefined,
+        agents: undefined,
+      }).slice(0, 3000);
     return until(probe, () => `${String(probe)}\n${state()}`, timeoutMs);
   }
 
   /** Waits until no turn runs and the transcript itself ends with `line`. */
   async settles(line = 'assistant: Done.'): Promise<void> {
-    await this.until(() => this.lines.at(-1) === line && this.session.activity.value === 'idle' && this.fields.extent!.start + this.messages.length === this.fields.extent!.total);
+    await this.until(
+      () =>
+        this.lines.at(-1) === line &&
+        this.session.activity.value === 'idle' &&
+        this.fields.extent!.start + this.messages.length === this.fields.extent!.total,
+    );
   }
 
   async turn(text: string, reply = text.startsWith('@') ? 'Done.' : `Echo: ${text}`): Promise<void> {
@@ -76,7 +93,10 @@ export class Page {
   }
 
   /** Answers the next request with the choice that has this label. */
-  async choose(label: string, more: { reason?: string; answers?: Record<string, string[]> } = {}): Promise<PendingRequest> {
+  async choose(
+    label: string,
+    more: { reason?: string; answers?: Record<string, string[]> } = {},
+  ): Promise<PendingRequest> {
     const request = await this.request();
     const choice = request.choices.find((each) => each.label === label);
     if (!choice) throw new Error(`No choice "${label}" among ${request.choices.map((each) => each.label).join(', ')}`);
@@ -99,24 +119,46 @@ export class Client {
   link!: HubLink;
   private readonly pages = new Map<string, Page>();
 
-  private constructor(readonly sandbox: Sandbox, readonly context: WindowContext) {}
+  private constructor(
+    readonly sandbox: Sandbox,
+    readonly context: WindowContext,
+  ) {}
 
-  static async connect(sandbox: Sandbox, { settings, storage = 'storage', methods, runtime = process.execPath, ...rest }: ClientOptions = {}): Promise<Client> {
-    const context = { env: sandbox.env, trusted: true, folders: [sandbox.project], ...rest, settings: { paths: {}, beads: { path: '', label: 'human' }, graceSeconds: 300, idleMinutes: 10, notifications: false, ...settings } };
+  static async connect(
+    sandbox: Sandbox,
+    { settings, storage = 'storage', methods, runtime = process.execPath, ...rest }: ClientOptions = {},
+  ): Promise<Client> {
+    const context = {
+      env: sandbox.env,
+      trusted: true,
+      folders: [sandbox.project],
+      ...rest,
+      settings: {
+        paths: {},
+        beads: { path: '', label: 'human' },
+        graceSeconds: 300,
+        idleMinutes: 10,
+        notifications: false,
+        ...settings,
+      },
+    };
     const client = new Client(sandbox, context as WindowContext);
-    client.link = await connectToHub({ folder: path.join(sandbox.root, storage), runtime, script: path.resolve('dist/hub.cjs'), env: sandbox.env }, {
-      ping() {},
-      recordsChanged() {},
-      retiring() {},
-      threadChanged() {},
-      announceWait() {},
-      announceExpiry() {},
-      revealTerminal: () => null,
-      confirmTrust: () => false,
-      listChanged: (change: ListChange) => client.onList(change),
-      viewUpdated: (update: Update) => client.onUpdate(update),
-      ...methods,
-    });
+    client.link = await connectToHub(
+      { folder: path.join(sandbox.root, storage), runtime, script: path.resolve('dist/hub.cjs'), env: sandbox.env },
+      {
+        ping() {},
+        recordsChanged() {},
+        retiring() {},
+        threadChanged() {},
+        announceWait() {},
+        announceExpiry() {},
+        revealTerminal: () => null,
+        confirmTrust: () => false,
+        listChanged: (change: ListChange) => client.onList(change),
+        viewUpdated: (update: Update) => client.onUpdate(update),
+        ...methods,
+      },
+    );
     client.notices = await client.hub.attach(client.context);
     return client;
   }

@@ -30,27 +30,57 @@ export interface ServerOptions {
 }
 
 /** VS Code's own folders inside a sandbox. */
-export const profileArgs = (sandbox: Sandbox): string[] => ['--user-data-dir', sandbox.folder('data'), '--extensions-dir', sandbox.folder('extensions')];
+export const profileArgs = (sandbox: Sandbox): string[] => [
+  '--user-data-dir',
+  sandbox.folder('data'),
+  '--extensions-dir',
+  sandbox.folder('extensions'),
+];
 
 export class CodeServer {
-  private constructor(private readonly child: ChildProcess, readonly url: string) {}
+  private constructor(
+    private readonly child: ChildProcess,
+    readonly url: string,
+  ) {}
 
-  static async start(sandbox: Sandbox, { node, entry, install, port = 0, password, asksTrust }: ServerOptions): Promise<CodeServer> {
+  static async start(
+    sandbox: Sandbox,
+    { node, entry, install, port = 0, password, asksTrust }: ServerOptions,
+  ): Promise<CodeServer> {
     const env = { ...sandbox.env, EXTENSIONS_GALLERY: '{}', PASSWORD: password };
     const profile = [entry, ...profileArgs(sandbox)];
     const installs = install.flatMap((vsix) => ['--install-extension', path.resolve(vsix)]);
     if (installs.length) await promisify(execFile)(node, [...profile, ...installs, '--force'], { env });
-    const quiet = ['--disable-telemetry', '--disable-update-check', '--disable-getting-started-override', '--disable-proxy', ...(asksTrust ? [] : ['--disable-workspace-trust'])];
+    const quiet = [
+      '--disable-telemetry',
+      '--disable-update-check',
+      '--disable-getting-started-override',
+      '--disable-proxy',
+      ...(asksTrust ? [] : ['--disable-workspace-trust']),
+    ];
     const listen = ['--auth', password ? 'password' : 'none', '--bind-addr', `127.0.0.1:${port}`];
-    const child = spawn(node, [...profile, ...quiet, ...listen], { env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+    const child = spawn(node, [...profile, ...quiet, ...listen], {
+      env,
+      detached: true,
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
     let output = '';
-    for (const stream of [child.stdout, child.stderr]) stream.on('data', (chunk: Buffer) => (output = (output + chunk.toString()).slice(-20_000)));
-    return new CodeServer(child, await until(() => /listening on (http:\/\/127\.0\.0\.1:\d+)/.exec(output)?.[1], () => `code-server:\n${output}`));
+    for (const stream of [child.stdout, child.stderr])
+      stream.on('data', (chunk: Buffer) => (output = (output + chunk.toString()).slice(-20_000)));
+    return new CodeServer(
+      child,
+      await until(
+        () => /listening on (http:\/\/127\.0\.0\.1:\d+)/.exec(output)?.[1],
+        () => `code-server:\n${output}`,
+      ),
+    );
   }
 
   async stop(): Promise<void> {
     const group = -this.child.pid!;
     if (isAlive(group)) process.kill(group, 'SIGTERM');
-    await until(() => !isAlive(group), 'code-server to end', 3000).catch(() => isAlive(group) && process.kill(group, 'SIGKILL'));
+    await until(() => !isAlive(group), 'code-server to end', 3000).catch(
+      () => isAlive(group) && process.kill(group, 'SIGKILL'),
+    );
   }
 }

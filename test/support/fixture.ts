@@ -25,7 +25,9 @@ export function useSandbox() {
   });
   afterEach(function () {
     const file = path.join(fixture.sandbox.root, 'storage/hub.log');
-    const faults = (fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : '').split('\n').filter((line) => line && !/Z (Started|Stopped)/.test(line));
+    const faults = (fs.existsSync(file) ? fs.readFileSync(file, 'utf8') : '')
+      .split('\n')
+      .filter((line) => line && !/Z (Started|Stopped)/.test(line));
     for (const client of clients.splice(0)) client.link.close();
     fixture.sandbox.dispose();
     try {

@@ -19,24 +19,36 @@ export class MemorySource implements ByteSource {
     return this.files.has(path) ? { path, size: this.files.get(path)!.length, mtime: 1, inode: 1 } : undefined;
   }
 
-  list = async ({ path }: { path: string }) => ({ files: [...this.files.keys()].filter((file) => file.startsWith(path)).map((file) => this.info(file)!), problems: [] });
+  list = async ({ path }: { path: string }) => ({
+    files: [...this.files.keys()].filter((file) => file.startsWith(path)).map((file) => this.info(file)!),
+    problems: [],
+  });
   stat = async (paths: string[]) => paths.map((path) => this.info(path));
   watch = () => () => {};
   async read(ranges: { path: string; start: number; length: number }[]) {
-    const parts = ranges.map(({ path, start, length }) => this.files.get(path)?.subarray(start, start + length) ?? Buffer.alloc(0));
+    const parts = ranges.map(
+      ({ path, start, length }) => this.files.get(path)?.subarray(start, start + length) ?? Buffer.alloc(0),
+    );
     this.bytesRead += parts.reduce((sum, { length }) => sum + length, 0);
     return parts;
   }
 }
 
 /** One conversation, through the real readers. */
-export function reading(sessionId: string, source: ByteSource, root = '/', cache?: ConstructorParameters<typeof Transcript>[3]) {
+export function reading(
+  sessionId: string,
+  source: ByteSource,
+  root = '/',
+  cache?: ConstructorParameters<typeof Transcript>[3],
+) {
   const [agent, id] = sessionId.split(':') as [string, string];
   const { format } = filesOf(agent);
   const content = withZstd(source);
   const segments = async () => {
     const { files } = await source.list({ path: root, depth: 5 });
-    return format.segments(content, id, (wanted) => files.filter((file: FileInfo) => format.identify(file.path) === wanted));
+    return format.segments(content, id, (wanted) =>
+      files.filter((file: FileInfo) => format.identify(file.path) === wanted),
+    );
   };
   const transcript = new Transcript(content, format, segments, cache);
   const messages = async (): Promise<Message[]> => {
@@ -46,7 +58,10 @@ export function reading(sessionId: string, source: ByteSource, root = '/', cache
   return {
     transcript,
     messages,
-    lines: async () => (await messages()).map((message) => `${message.kind}: ${message.text}${message.kind === 'tool' ? ` -> ${message.output}` : ''}`),
+    lines: async () =>
+      (await messages()).map(
+        (message) => `${message.kind}: ${message.text}${message.kind === 'tool' ? ` -> ${message.output}` : ''}`,
+      ),
     summary: async () => (await summarize(content, format, await segments()))?.summary,
   };
 }

@@ -8,8 +8,16 @@ const [layer, tallyFile] = process.argv.slice(2) as [string, string];
 
 async function runMocha() {
   fc.configureGlobal({ seed: 20_261_231 });
-  const mocha = new Mocha({ timeout: layer === 'unit' ? 30_000 : 120_000, slow: 4000, forbidOnly: true, forbidPending: true, bail: !!process.env.MUSTER_TEST_BAIL, grep: process.env.MUSTER_TEST_GREP });
-  for (const name of fs.readdirSync(`test/${layer}`).toSorted()) if (name.endsWith('.test.ts')) mocha.addFile(`test/${layer}/${name}`);
+  const mocha = new Mocha({
+    timeout: layer === 'unit' ? 30_000 : 120_000,
+    slow: 4000,
+    forbidOnly: true,
+    forbidPending: true,
+    bail: !!process.env.MUSTER_TEST_BAIL,
+    grep: process.env.MUSTER_TEST_GREP,
+  });
+  for (const name of fs.readdirSync(`test/${layer}`).toSorted())
+    if (name.endsWith('.test.ts')) mocha.addFile(`test/${layer}/${name}`);
   await mocha.loadFilesAsync();
   return new Promise((resolve) => {
     const runner = mocha.run((failed) => resolve({ passed: runner.stats!.passes, failed }));

@@ -45,18 +45,29 @@ export class Sandbox {
   /** A git repository with one commit. */
   readonly project: string;
 
-  private constructor(readonly root: string, readonly models: Models, projectName: string, files?: Record<string, string>) {
+  private constructor(
+    readonly root: string,
+    readonly models: Models,
+    projectName: string,
+    files?: Record<string, string>,
+  ) {
     this.home = this.folder('home');
     this.claudeHome = this.folder('home/.claude');
     this.codexHome = this.folder('home/.codex');
     const [bin, tmp] = [this.folder('bin'), this.folder('tmp')];
     const windows = process.platform === 'win32';
-    if (!windows) for (const [name, file] of Object.entries({ ...PROGRAMS, node: process.execPath })) fs.symlinkSync(file, path.join(bin, name));
-    const programs = windows ? [...Object.values(PROGRAMS).map((file) => path.dirname(file)), process.env.PATH] : [bin, '/usr/bin', '/bin'];
+    if (!windows)
+      for (const [name, file] of Object.entries({ ...PROGRAMS, node: process.execPath }))
+        fs.symlinkSync(file, path.join(bin, name));
+    const programs = windows
+      ? [...Object.values(PROGRAMS).map((file) => path.dirname(file)), process.env.PATH]
+      : [bin, '/usr/bin', '/bin'];
     this.env = {
       PATH: programs.join(path.delimiter),
       HOME: this.home,
-      ...(windows ? { USERPROFILE: this.home, TEMP: tmp, SystemRoot: process.env.SystemRoot ?? '' } : { SHELL: '/bin/bash' }),
+      ...(windows
+        ? { USERPROFILE: this.home, TEMP: tmp, SystemRoot: process.env.SystemRoot ?? '' }
+        : { SHELL: '/bin/bash' }),
       TMPDIR: tmp,
       XDG_RUNTIME_DIR: tmp,
       LANG: 'C.UTF-8',
@@ -76,11 +87,17 @@ export class Sandbox {
     };
     // A login shell would otherwise put this machine's own programs first.
     this.write('home/.bash_profile', `export PATH='${this.env.PATH}'\n`);
-    this.write('home/.gitconfig', '[user]\nname = Muster\nemail = muster@example.invalid\n[init]\ndefaultBranch = main\n');
+    this.write(
+      'home/.gitconfig',
+      '[user]\nname = Muster\nemail = muster@example.invalid\n[init]\ndefaultBranch = main\n',
+    );
     this.write('home/.codex/config.toml', codexConfig(models.url));
     fs.mkdirSync(path.join(this.codexHome, 'app-server-daemon'), { mode: 0o700 });
     this.write('home/.codex/app-server-daemon/settings.json', '{ "updater": { "autoUpdateEnabled": false } }');
-    this.write('home/.claude/.claude.json', JSON.stringify({ hasCompletedOnboarding: true, customApiKeyResponses: { approved: [API_KEY], rejected: [] } }));
+    this.write(
+      'home/.claude/.claude.json',
+      JSON.stringify({ hasCompletedOnboarding: true, customApiKeyResponses: { approved: [API_KEY], rejected: [] } }),
+    );
     this.write('home/.claude/settings.json', '{}');
     this.project = this.repository(projectName, files);
   }
@@ -88,7 +105,12 @@ export class Sandbox {
   static async create(projectName = 'project', files?: Record<string, string>): Promise<Sandbox> {
     // Sockets below this folder need a short path, which macOS's own temporary folder is not.
     const parent = process.platform === 'win32' ? os.tmpdir() : '/tmp';
-    return new Sandbox(fs.realpathSync(fs.mkdtempSync(path.join(parent, 'mst-'))), await startModels(), projectName, files);
+    return new Sandbox(
+      fs.realpathSync(fs.mkdtempSync(path.join(parent, 'mst-'))),
+      await startModels(),
+      projectName,
+      files,
+    );
   }
 
   /** Puts Gemini CLI on PATH, and returns its program. */
@@ -140,8 +162,14 @@ export class Sandbox {
   trustInAgents(folder: string): void {
     const file = path.join(this.claudeHome, '.claude.json');
     const state = JSON.parse(fs.readFileSync(file, 'utf8')) as { projects?: object };
-    fs.writeFileSync(file, JSON.stringify({ ...state, projects: { ...state.projects, [folder]: { hasTrustDialogAccepted: true } } }));
-    fs.appendFileSync(path.join(this.codexHome, 'config.toml'), `\n[projects.${JSON.stringify(folder)}]\ntrust_level = "trusted"\n`);
+    fs.writeFileSync(
+      file,
+      JSON.stringify({ ...state, projects: { ...state.projects, [folder]: { hasTrustDialogAccepted: true } } }),
+    );
+    fs.appendFileSync(
+      path.join(this.codexHome, 'config.toml'),
+      `\n[projects.${JSON.stringify(folder)}]\ntrust_level = "trusted"\n`,
+    );
   }
 
   /** Runs a CLI to its end, outside Muster. */
@@ -153,7 +181,8 @@ export class Sandbox {
 
   /** Has an agent write a conversation, as a script would. Returns Muster's id of it. */
   async scripted(agent: 'claude' | 'codex', prompt: string, cwd = this.project): Promise<string> {
-    if (agent === 'codex') return `codex:${/"thread_id":"([^"]+)"/.exec(await this.run(agent, ['exec', '--json', '--skip-git-repo-check', prompt], cwd))?.[1]}`;
+    if (agent === 'codex')
+      return `codex:${/"thread_id":"([^"]+)"/.exec(await this.run(agent, ['exec', '--json', '--skip-git-repo-check', prompt], cwd))?.[1]}`;
     const id = randomUUID();
     await this.run(agent, ['-p', '--session-id', id, prompt], cwd);
     return `claude:${id}`;
@@ -174,7 +203,9 @@ export class Sandbox {
 
   /** The pids of agent programs among them. */
   agentPids(): number[] {
-    return this.processes().filter(({ command }) => /^\S*(\/|^)(claude|codex) /.test(command)).map(({ pid }) => pid);
+    return this.processes()
+      .filter(({ command }) => /^\S*(\/|^)(claude|codex) /.test(command))
+      .map(({ pid }) => pid);
   }
 
   dispose(): void {
@@ -193,11 +224,18 @@ export class Sandbox {
   private started(): string[] {
     const startOf = (pid: string): number => {
       try {
-        return Number(fs.readFileSync(`/proc/${pid}/stat`, 'utf8').replace(/^.*\) /s, '').split(' ')[19]);
+        return Number(
+          fs
+            .readFileSync(`/proc/${pid}/stat`, 'utf8')
+            .replace(/^.*\) /s, '')
+            .split(' ')[19],
+        );
       } catch {
         return 0;
       }
     };
-    return process.platform === 'linux' ? fs.readdirSync('/proc').filter((pid) => /^\d+$/.test(pid) && startOf(pid) >= startOf('self')) : [];
+    return process.platform === 'linux'
+      ? fs.readdirSync('/proc').filter((pid) => /^\d+$/.test(pid) && startOf(pid) >= startOf('self'))
+      : [];
   }
 }

@@ -11,16 +11,40 @@ export class Terminal {
 
   constructor(private readonly sandbox: Sandbox) {}
 
-  static async start(sandbox: Sandbox, agent: 'claude' | 'codex', args = agent === 'codex' ? ['--no-daemon'] : [], cwd = sandbox.project): Promise<Terminal> {
+  static async start(
+    sandbox: Sandbox,
+    agent: 'claude' | 'codex',
+    args = agent === 'codex' ? ['--no-daemon'] : [],
+    cwd = sandbox.project,
+  ): Promise<Terminal> {
     const terminal = new Terminal(sandbox);
-    terminal.tmux('new-session', '-d', '-s', terminal.name, '-x', '140', '-y', '40', '-c', cwd, 'env', agent, ...args, ...(agent === 'claude' ? ['--permission-mode', 'default'] : []));
+    terminal.tmux(
+      'new-session',
+      '-d',
+      '-s',
+      terminal.name,
+      '-x',
+      '140',
+      '-y',
+      '40',
+      '-c',
+      cwd,
+      'env',
+      agent,
+      ...args,
+      ...(agent === 'claude' ? ['--permission-mode', 'default'] : []),
+    );
     await terminal.shows(agent === 'claude' ? /❯/ : /›[^]*scripted-model/i);
     return terminal;
   }
 
   tmux(...args: string[]): string {
     const socket = path.join(this.sandbox.root, 'tmux');
-    return execFileSync('tmux', ['-u', '-f', '/dev/null', '-S', socket, ...args], { env: this.sandbox.env, encoding: 'utf8', stdio: 'pipe' });
+    return execFileSync('tmux', ['-u', '-f', '/dev/null', '-S', socket, ...args], {
+      env: this.sandbox.env,
+      encoding: 'utf8',
+      stdio: 'pipe',
+    });
   }
 
   get screen(): string {
@@ -32,7 +56,10 @@ export class Terminal {
   }
 
   async shows(pattern: RegExp): Promise<void> {
-    await until(() => pattern.test(this.screen), () => `${pattern} in:\n${this.screen}`);
+    await until(
+      () => pattern.test(this.screen),
+      () => `${pattern} in:\n${this.screen}`,
+    );
   }
 
   press(key: string): void {
@@ -43,7 +70,10 @@ export class Terminal {
   async type(text: string): Promise<void> {
     this.tmux('set-buffer', '--', text);
     this.tmux('paste-buffer', '-p', '-t', this.name);
-    await until(() => this.screen.includes(text), () => `"${text}" in:\n${this.screen}`);
+    await until(
+      () => this.screen.includes(text),
+      () => `"${text}" in:\n${this.screen}`,
+    );
     this.press('Enter');
   }
 

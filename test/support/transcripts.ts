@@ -4,12 +4,17 @@ import path from 'node:path';
 import type { Json } from '../../src/extension/protocol/json.ts';
 import type { Sandbox } from './sandbox.ts';
 
-export const jsonLines = (records: unknown[]): string => records.map((record) => `${JSON.stringify(record)}\n`).join('');
+export const jsonLines = (records: unknown[]): string =>
+  records.map((record) => `${JSON.stringify(record)}\n`).join('');
 
 abstract class Builder {
   readonly records: Json[] = [];
 
-  constructor(readonly cwd: string, readonly id: string, protected time: number) {}
+  constructor(
+    readonly cwd: string,
+    readonly id: string,
+    protected time: number,
+  ) {}
 
   abstract readonly sessionId: string;
   abstract readonly relativePath: string;
@@ -43,7 +48,16 @@ export class ClaudeFile extends Builder {
   }
 
   node(fields: Json): string {
-    const record = { parentUuid: this.leaf, isSidechain: false, uuid: randomUUID() as string, timestamp: this.tick(), cwd: this.cwd, sessionId: this.id, entrypoint: 'cli', ...fields };
+    const record = {
+      parentUuid: this.leaf,
+      isSidechain: false,
+      uuid: randomUUID() as string,
+      timestamp: this.tick(),
+      cwd: this.cwd,
+      sessionId: this.id,
+      entrypoint: 'cli',
+      ...fields,
+    };
     this.records.push(record);
     return (this.leaf = record.uuid);
   }
@@ -87,30 +101,77 @@ export class CodexFile extends Builder {
   readonly sessionId: string;
   readonly relativePath: string;
 
-  constructor(cwd = '/work', id: string = randomUUID(), private readonly meta: Json = { history_mode: 'paginated' }, time = LONG_AGO, fileId?: string) {
+  constructor(
+    cwd = '/work',
+    id: string = randomUUID(),
+    private readonly meta: Json = { history_mode: 'paginated' },
+    time = LONG_AGO,
+    fileId?: string,
+  ) {
     super(cwd, id, time);
     this.sessionId = `codex:${id}`;
     const stamp = new Date(time).toISOString();
     this.relativePath = `.codex/sessions/${stamp.slice(0, 10).replaceAll('-', '/')}/rollout-${stamp.slice(0, 19).replaceAll(':', '-')}-${id}${fileId ? `_${fileId}` : ''}.jsonl`;
-    this.add('session_meta', { id, timestamp: stamp, cwd, originator: 'codex-tui', cli_version: '0.177.4', source: 'cli', model_provider: 'scripted', ...meta });
-    this.add('response_item', { type: 'message', role: 'user', content: [{ type: 'input_text', text: '<environment_context>injected</environment_context>' }] });
+    this.add('session_meta', {
+      id,
+      timestamp: stamp,
+      cwd,
+      originator: 'codex-tui',
+      cli_version: '0.177.4',
+      source: 'cli',
+      model_provider: 'scripted',
+      ...meta,
+    });
+    this.add('response_item', {
+      type: 'message',
+      role: 'user',
+      content: [{ type: 'input_text', text: '<environment_context>injected</environment_context>' }],
+    });
   }
 
   add(type: string, payload: Json): void {
-    this.records.push({ timestamp: this.tick(), ...(this.meta.history_mode ? { ordinal: this.records.length } : {}), type, payload });
+    this.records.push({
+      timestamp: this.tick(),
+      ...(this.meta.history_mode ? { ordinal: this.records.length } : {}),
+      type,
+      payload,
+    });
   }
 
   say(role: 'user' | 'assistant', text: string): void {
     const id = this.meta.history_mode ? randomUUID() : undefined;
-    this.add('response_item', { type: 'message', id, role, content: [{ type: role === 'user' ? 'input_text' : 'output_text', text }] });
-    const item = { type: role === 'user' ? 'UserMessage' : 'AgentMessage', id, content: [{ type: role === 'user' ? 'text' : 'Text', text }] };
-    this.add('event_msg', id ? { type: 'item_completed', item } : { type: role === 'user' ? 'user_message' : 'agent_message', message: text });
+    this.add('response_item', {
+      type: 'message',
+      id,
+      role,
+      content: [{ type: role === 'user' ? 'input_text' : 'output_text', text }],
+    });
+    const item = {
+      type: role === 'user' ? 'UserMessage' : 'AgentMessage',
+      id,
+      content: [{ type: role === 'user' ? 'text' : 'Text', text }],
+    };
+    this.add(
+      'event_msg',
+      id
+        ? { type: 'item_completed', item }
+        : { type: role === 'user' ? 'user_message' : 'agent_message', message: text },
+    );
   }
 
   command(cmd: string, output: string, code = 0): void {
     const callId = `call_${randomUUID()}`;
-    this.add('response_item', { type: 'function_call', name: 'exec_command', arguments: JSON.stringify({ cmd }), call_id: callId });
-    this.add('response_item', { type: 'function_call_output', call_id: callId, output: `Wall time: 0.1 seconds\nProcess exited with code ${code}\nOutput:\n${output}` });
+    this.add('response_item', {
+      type: 'function_call',
+      name: 'exec_command',
+      arguments: JSON.stringify({ cmd }),
+      call_id: callId,
+    });
+    this.add('response_item', {
+      type: 'function_call_output',
+      call_id: callId,
+      output: `Wall time: 0.1 seconds\nProcess exited with code ${code}\nOutput:\n${output}`,
+    });
   }
 
   turn(prompt: string, reply = `Reply to ${prompt}`, work: () => void = () => {}): this {

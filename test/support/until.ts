@@ -1,7 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Waits until `probe` gives something truthy without throwing, and returns that. */
-export async function until<T>(probe: () => T | Promise<T>, what: string | (() => string) = String(probe), timeoutMs = 30_000): Promise<NonNullable<Exclude<T, false>>> {
+export async function until<T>(
+  probe: () => T | Promise<T>,
+  what: string | (() => string) = String(probe),
+  timeoutMs = 30_000,
+): Promise<NonNullable<Exclude<T, false>>> {
   let last: unknown;
   for (const end = Date.now() + timeoutMs; Date.now() < end; await sleep(20)) {
     try {
@@ -11,7 +15,9 @@ export async function until<T>(probe: () => T | Promise<T>, what: string | (() =
       last = error;
     }
   }
-  throw new Error(`Timed out waiting for ${typeof what === 'string' ? what : what()}${last instanceof Error ? `\n${last.message}` : ''}`);
+  throw new Error(
+    `Timed out waiting for ${typeof what === 'string' ? what : what()}${last instanceof Error ? `\n${last.message}` : ''}`,
+  );
 }
 
 /** Waits until the assertions in `check` hold. */

@@ -6,7 +6,11 @@ export class Window {
   constructor(readonly page: Page) {}
 
   async ready(): Promise<void> {
-    await this.page.waitForFunction(() => performance.getEntriesByName('code/didLoadExtensions' as string).length > 0, null, { timeout: 60_000 });
+    await this.page.waitForFunction(
+      () => performance.getEntriesByName('code/didLoadExtensions' as string).length > 0,
+      null,
+      { timeout: 60_000 },
+    );
   }
 
   /** Reloading the page itself would lose the open tabs. */
@@ -27,7 +31,10 @@ export class Window {
   }
 
   quickItem(label: string): Locator {
-    return this.page.locator('.quick-input-list .monaco-list-row .label-name').getByText(label, { exact: true }).first();
+    return this.page
+      .locator('.quick-input-list .monaco-list-row .label-name')
+      .getByText(label, { exact: true })
+      .first();
   }
 
   /** Chooses from a Quick Pick once its question is showing. */
@@ -37,16 +44,24 @@ export class Window {
   }
 
   async showMuster(): Promise<void> {
-    if (!(await this.view('Sessions').isVisible())) await this.page.locator('.activitybar').getByRole('tab', { name: /^Muster/ }).click();
+    if (!(await this.view('Sessions').isVisible()))
+      await this.page
+        .locator('.activitybar')
+        .getByRole('tab', { name: /^Muster/ })
+        .click();
     await this.view('Sessions').waitFor();
   }
 
   view(name: string): Locator {
-    return this.page.locator('.sidebar .pane').filter({ has: this.page.locator('.pane-header h3', { hasText: new RegExp(name) }) });
+    return this.page
+      .locator('.sidebar .pane')
+      .filter({ has: this.page.locator('.pane-header h3', { hasText: new RegExp(name) }) });
   }
 
   row(label: string, view = 'Sessions'): Locator {
-    return this.view(view).getByRole('treeitem').filter({ has: this.page.getByText(label, { exact: true }) });
+    return this.view(view)
+      .getByRole('treeitem')
+      .filter({ has: this.page.getByText(label, { exact: true }) });
   }
 
   tab(title: string): Locator {
@@ -75,7 +90,8 @@ export class Window {
       (await frame.locator(selector).count()) > 0;
     return until(async () => {
       // Frames are replaced while a webview loads.
-      for (const frame of this.page.frames()) if (frame.parentFrame()?.parentFrame() && (await matches(frame).catch(() => false))) return frame;
+      for (const frame of this.page.frames())
+        if (frame.parentFrame()?.parentFrame() && (await matches(frame).catch(() => false))) return frame;
       return undefined;
     }, `a webview with ${selector}`);
   }

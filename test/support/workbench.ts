@@ -19,18 +19,52 @@ export interface WorkbenchOptions {
   profile?: string;
 }
 
-const NO_BACKGROUND_TRAFFIC = ['--disable-quic', '--disable-background-networking', '--disable-component-update', '--disable-sync', '--disable-smooth-scrolling'];
+const NO_BACKGROUND_TRAFFIC = [
+  '--disable-quic',
+  '--disable-background-networking',
+  '--disable-component-update',
+  '--disable-sync',
+  '--disable-smooth-scrolling',
+];
 
 export class Workbench {
-  private constructor(readonly sandbox: Sandbox, private readonly server: CodeServer, readonly browser: BrowserContext, private readonly options: WorkbenchOptions) {}
+  private constructor(
+    readonly sandbox: Sandbox,
+    private readonly server: CodeServer,
+    readonly browser: BrowserContext,
+    private readonly options: WorkbenchOptions,
+  ) {}
 
   static async start(sandbox: Sandbox, options: WorkbenchOptions = {}): Promise<Workbench> {
-    const { install = ['muster.vsix'], settings, port, asksTrust, viewport = { width: 1280, height: 800 }, scale, profile = 'browser' } = options;
-    const all = { ...QUIET_SETTINGS, 'workbench.colorTheme': 'Default Dark Modern', 'editor.cursorBlinking': 'solid', 'terminal.integrated.gpuAcceleration': 'off', ...settings };
+    const {
+      install = ['muster.vsix'],
+      settings,
+      port,
+      asksTrust,
+      viewport = { width: 1280, height: 800 },
+      scale,
+      profile = 'browser',
+    } = options;
+    const all = {
+      ...QUIET_SETTINGS,
+      'workbench.colorTheme': 'Default Dark Modern',
+      'editor.cursorBlinking': 'solid',
+      'terminal.integrated.gpuAcceleration': 'off',
+      ...settings,
+    };
     sandbox.write('data/User/settings.json', JSON.stringify(all));
-    sandbox.write('data/Machine/settings.json', JSON.stringify(Object.fromEntries(Object.entries(all).filter(([name]) => name.startsWith('muster.')))));
+    sandbox.write(
+      'data/Machine/settings.json',
+      JSON.stringify(Object.fromEntries(Object.entries(all).filter(([name]) => name.startsWith('muster.')))),
+    );
     const [server, browser] = await Promise.all([
-      CodeServer.start(sandbox, { node: process.execPath, entry: process.env.MUSTER_TEST_WORKBENCH ?? '', install, port, asksTrust }),
+      CodeServer.start(sandbox, {
+        node: process.execPath,
+        entry: process.env.MUSTER_TEST_WORKBENCH ?? '',
+        install,
+        port,
+        asksTrust,
+      }),
       chromium.launchPersistentContext(sandbox.folder(profile), {
         executablePath: process.env.MUSTER_TEST_BROWSER,
         env: { PATH: sandbox.env.PATH ?? '', HOME: sandbox.home, TMPDIR: sandbox.folder('tmp') },
@@ -70,9 +104,18 @@ export class Workbench {
     const remote = (file: string): string => `vscode-remote://${new URL(this.server.url).host}${encodeURI(file)}`;
     const page = await this.browser.newPage();
     let ended = false;
-    await page.exposeFunction('codeAutomationLog', (level: string, args: unknown[]) => level === 'info' && /^\s/.test(String(args[0])) && console.log(format(...args)));
+    await page.exposeFunction(
+      'codeAutomationLog',
+      (level: string, args: unknown[]) =>
+        level === 'info' && /^\s/.test(String(args[0])) && console.log(format(...args)),
+    );
     await page.exposeFunction('codeAutomationExit', () => (ended = true));
-    await page.goto(this.urlOf(this.sandbox.project, [['extensionDevelopmentPath', remote(extension)], ['extensionTestsPath', remote(tests)]]));
+    await page.goto(
+      this.urlOf(this.sandbox.project, [
+        ['extensionDevelopmentPath', remote(extension)],
+        ['extensionTestsPath', remote(tests)],
+      ]),
+    );
     await until(() => ended, 'the extension tests', 300_000);
   }
 
@@ -80,7 +123,12 @@ export class Workbench {
   async restart(between: () => unknown = () => {}, options: WorkbenchOptions = {}): Promise<Workbench> {
     await this.stop();
     await between();
-    return Workbench.start(this.sandbox, { ...this.options, install: [], port: Number(new URL(this.server.url).port), ...options });
+    return Workbench.start(this.sandbox, {
+      ...this.options,
+      install: [],
+      port: Number(new URL(this.server.url).port),
+      ...options,
+    });
   }
 
   async stop(): Promise<void> {

@@ -15,7 +15,9 @@ export function useWorkbench(prepare: (sandbox: Sandbox) => unknown = () => {}, 
   afterEach(async function () {
     if (this.currentTest?.state !== 'failed') return;
     fs.mkdirSync('.cache/failures', { recursive: true });
-    await fixture.window.page.screenshot({ path: `.cache/failures/${this.currentTest.title.replace(/\W+/g, '-').slice(0, 40)}.png` }).catch(() => {});
+    await fixture.window.page
+      .screenshot({ path: `.cache/failures/${this.currentTest.title.replace(/\W+/g, '-').slice(0, 40)}.png` })
+      .catch(() => {});
   });
   after(async () => {
     await fixture.workbench?.stop();

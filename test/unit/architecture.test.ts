@@ -6,15 +6,26 @@ const sources = fs.globSync('src/**/*.{ts,tsx}').map((file) => {
   const text = fs.readFileSync(file, 'utf8');
   const named = [...text.matchAll(/(?:from |import\(?\s*)'([^']+)'/g)].map(([, name]) => name!);
   const slashed = file.replaceAll(path.sep, '/');
-  return { file: slashed, text, imports: named.map((name) => (name.startsWith('.') ? path.posix.join(slashed, '..', name) : name)) };
+  return {
+    file: slashed,
+    text,
+    imports: named.map((name) => (name.startsWith('.') ? path.posix.join(slashed, '..', name) : name)),
+  };
 });
 
 const offences = (files: RegExp, forbidden: RegExp) =>
-  sources.filter(({ file }) => files.test(file)).flatMap(({ file, imports }) => imports.filter((name) => forbidden.test(name)).map((name) => `${file} imports ${name}`));
+  sources
+    .filter(({ file }) => files.test(file))
+    .flatMap(({ file, imports }) =>
+      imports.filter((name) => forbidden.test(name)).map((name) => `${file} imports ${name}`),
+    );
 
 describe('The layers', () => {
   it('keeps protocol free of the editor, Node and every other layer', () => {
-    assert.deepEqual(offences(/^src\/extension\/protocol\//, /^(?!src\/extension\/protocol\/|zod$|diff$|vscode-jsonrpc$)/), []);
+    assert.deepEqual(
+      offences(/^src\/extension\/protocol\//, /^(?!src\/extension\/protocol\/|zod$|diff$|vscode-jsonrpc$)/),
+      [],
+    );
   });
 
   it('keeps the hub and the window apart', () => {
@@ -28,11 +39,22 @@ describe('The layers', () => {
   });
 
   it('reads transcripts and live records only through a byte source', () => {
-    assert.deepEqual(offences(/\/hub\/.*\/(files|records|tools|pidFiles|writerLocks|transcript|catalog|summary|lines)\.ts$/, /^node:fs/), []);
+    assert.deepEqual(
+      offences(
+        /\/hub\/.*\/(files|records|tools|pidFiles|writerLocks|transcript|catalog|summary|lines)\.ts$/,
+        /^node:fs/,
+      ),
+      [],
+    );
   });
 
   it('knows one agent from another only in agents/', () => {
     assert.deepEqual(offences(/^src\/(?!extension\/hub\/agents\/)/, /\/agents\/\w+\//), []);
-    assert.deepEqual(sources.filter(({ file, text }) => !file.includes('/agents/') && /['"`](claude|codex|gemini)['"`]/.test(text)).map(({ file }) => file), []);
+    assert.deepEqual(
+      sources
+        .filter(({ file, text }) => !file.includes('/agents/') && /['"`](claude|codex|gemini)['"`]/.test(text))
+        .map(({ file }) => file),
+      [],
+    );
   });
 });

@@ -3,29 +3,47 @@ import fc from 'fast-check';
 import { applyHunks } from '../../src/extension/protocol/edits.ts';
 import { LineMap } from '../../src/extension/protocol/lineMapping.ts';
 
-const follow = (before: string, after: string, line: number) => new LineMap(before, after).range({ line, endLine: line })?.line;
+const follow = (before: string, after: string, line: number) =>
+  new LineMap(before, after).range({ line, endLine: line })?.line;
 const SEEDED = { seed: 7, numRuns: 400 };
 /** Lines that no two of which are alike. */
-const words = (count: number, from: number) => Array.from({ length: count }, (_, index) => String.fromCodePoint(0x4e00 + from + index).repeat(6));
+const words = (count: number, from: number) =>
+  Array.from({ length: count }, (_, index) => String.fromCodePoint(0x4e00 + from + index).repeat(6));
 const changes = fc.array(fc.record({ at: fc.nat(), removed: fc.nat(3), added: fc.nat(3) }), { maxLength: 5 });
 
 describe('Line mapping', () => {
   it('puts every kept line where it went, and no deleted line anywhere', () => {
-    fc.assert(fc.property(fc.integer({ min: 1, max: 40 }), changes, fc.constantFrom('\n', '\r\n'), (count, edits, ending) => {
-      const before = words(count, 0);
-      const after = [...before];
-      edits.forEach(({ at, removed, added }, index) => after.splice(at % (after.length + 1), removed, ...words(added, 100 + index * 5)));
-      before.forEach((line, index) => assert.equal(follow(before.join('\n'), after.join(ending), index + 1), after.indexOf(line) + 1 || undefined));
-    }), SEEDED);
+    fc.assert(
+      fc.property(fc.integer({ min: 1, max: 40 }), changes, fc.constantFrom('\n', '\r\n'), (count, edits, ending) => {
+        const before = words(count, 0);
+        const after = [...before];
+        edits.forEach(({ at, removed, added }, index) =>
+          after.splice(at % (after.length + 1), removed, ...words(added, 100 + index * 5)),
+        );
+        before.forEach((line, index) =>
+          assert.equal(follow(before.join('\n'), after.join(ending), index + 1), after.indexOf(line) + 1 || undefined),
+        );
+      }),
+      SEEDED,
+    );
   });
 
   it('never moves a comment to the same line of another function', () => {
-    const block = (name: string) => [`function ${name}() {`, `  const ${name}${name} = ${name};`, '  return null;', '}', `// ${name}`];
-    fc.assert(fc.property(fc.subarray(words(8, 0)), fc.nat(7), (kept, marked) => {
-      const name = words(8, 0)[marked]!;
-      const line = follow(words(8, 0).flatMap(block).join('\n'), kept.flatMap(block).join('\n'), marked * 5 + 3);
-      assert.equal(line, kept.includes(name) ? kept.indexOf(name) * 5 + 3 : undefined);
-    }), SEEDED);
+    const block = (name: string) => [
+      `function ${name}() {`,
+      `  const ${name}${name} = ${name};`,
+      '  return null;',
+      '}',
+      `// ${name}`,
+    ];
+    fc.assert(
+      fc.property(fc.subarray(words(8, 0)), fc.nat(7), (kept, marked) => {
+        const name = words(8, 0)[marked]!;
+        const line = follow(words(8, 0).flatMap(block).join('\n'), kept.flatMap(block).join('\n'), marked * 5 + 3);
+        assert.equal(line, kept.includes(name) ? kept.indexOf(name) * 5 + 3 : undefined);
+      }),
+      SEEDED,
+    );
   });
 
   it('follows a line that is typed in, indented or moved', () => {

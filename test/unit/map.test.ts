@@ -11,14 +11,28 @@ import { Layout, leavesOf } from '../../src/webview/map/layout.ts';
 
 const NOW = Date.parse('2026-06-01');
 const ALL = { text: '', agent: '', machine: '', state: '' };
-const session = (index: number, more = {}): MapSession =>
-  ({ key: `s${index}`, title: `Session ${index}`, agent: 'claude', project: `/p${index % 9}`, branch: index % 4 ? 'main' : `b${index % 5}`, status: index % 20 ? 'stopped' : 'idle', needsYou: false, updatedAt: NOW - index * 60_000, ...more });
+const session = (index: number, more = {}): MapSession => ({
+  key: `s${index}`,
+  title: `Session ${index}`,
+  agent: 'claude',
+  project: `/p${index % 9}`,
+  branch: index % 4 ? 'main' : `b${index % 5}`,
+  status: index % 20 ? 'stopped' : 'idle',
+  needsYou: false,
+  updatedAt: NOW - index * 60_000,
+  ...more,
+});
 
 describe('The map', () => {
   it('folds older sessions into their project, and finds archived ones by the filter', () => {
-    const all = Array.from({ length: 5000 }, (_, index) => session(index, { status: 'stopped', needsYou: index === 4999, archived: index === 7 }));
+    const all = Array.from({ length: 5000 }, (_, index) =>
+      session(index, { status: 'stopped', needsYou: index === 4999, archived: index === 7 }),
+    );
     const { sessions, projects } = draw(all, ALL, NOW);
-    assert.deepEqual([sessions.length, sessions[0]!.key, projects.reduce((sum, { older }) => sum + older, 0)], [300, 's4999', 4699]);
+    assert.deepEqual(
+      [sessions.length, sessions[0]!.key, projects.reduce((sum, { older }) => sum + older, 0)],
+      [300, 's4999', 4699],
+    );
     assert.ok(!sessions.some(({ archived }) => archived));
     assert.ok(draw(all, { ...ALL, text: ' SESSION  7' }, NOW).sessions.some(({ archived }) => archived));
   });
@@ -26,12 +40,32 @@ describe('The map', () => {
   it('lets no sessions overlap, and moves none for a change of state', () => {
     const layout = new Layout();
     const all = Array.from({ length: 290 }, (_, index) => session(index));
-    const place = (sessions: MapSession[]) => leavesOf(layout.of(draw(sessions, ALL, NOW), 1.6)).map(({ id, x, y, r }) => ({ id, x: Math.round(x * 97) / 97 + 0, y: Math.round(y * 97) / 97 + 0, r }));
+    const place = (sessions: MapSession[]) =>
+      leavesOf(layout.of(draw(sessions, ALL, NOW), 1.6)).map(({ id, x, y, r }) => ({
+        id,
+        x: Math.round(x * 97) / 97 + 0,
+        y: Math.round(y * 97) / 97 + 0,
+        r,
+      }));
     const first = place(all);
-    assert.deepEqual(place(all.map((each, index) => ({ ...each, status: 'stopped', needsYou: index === 20, updatedAt: NOW - (index % 7) }))), first);
+    assert.deepEqual(
+      place(
+        all.map((each, index) => ({
+          ...each,
+          status: 'stopped',
+          needsYou: index === 20,
+          updatedAt: NOW - (index % 7),
+        })),
+      ),
+      first,
+    );
     const grown = place([...all, session(300)]);
-    for (const leaves of [first, grown]) for (const a of leaves) for (const b of leaves) assert.ok(a === b || Math.hypot(a.x - b.x, a.y - b.y) >= a.r + b.r);
-    const shifts = first.map((a) => Math.min(...grown.filter(({ id }) => id === a.id).map((b) => Math.hypot(a.x - b.x, a.y - b.y))));
+    for (const leaves of [first, grown])
+      for (const a of leaves)
+        for (const b of leaves) assert.ok(a === b || Math.hypot(a.x - b.x, a.y - b.y) >= a.r + b.r);
+    const shifts = first.map((a) =>
+      Math.min(...grown.filter(({ id }) => id === a.id).map((b) => Math.hypot(a.x - b.x, a.y - b.y))),
+    );
     assert.ok(shifts.filter((shift) => shift < 30).length > first.length / 2, 'a newcomer nudges only its neighbours');
   });
 
@@ -46,7 +80,16 @@ describe('The map', () => {
       for (let index = 0; index < 7 * 75; index++) {
         for (let change = 0; change < 40; change++) {
           const activity = { value: ['active', 'approval', 'active', 'idle'][change % 4] };
-          const row = { ...session(index), key: String(index).padStart(21, 'k'), title: `${'A long title '.repeat(5)}${change && 1}`, links: [], updatedAt: (now += 10_000), process: { value: 'running' }, activity, work: {} };
+          const row = {
+            ...session(index),
+            key: String(index).padStart(21, 'k'),
+            title: `${'A long title '.repeat(5)}${change && 1}`,
+            links: [],
+            updatedAt: (now += 10_000),
+            process: { value: 'running' },
+            activity,
+            work: {},
+          };
           timeline.record({ rows: [row, row] as unknown as SessionRow[] });
           timeline.beat();
         }
@@ -56,13 +99,22 @@ describe('The map', () => {
     now += 3_600_000;
     timeline.beat();
     assert.equal(await timeline.at(now - 60_000, ALL), null);
-    assert.deepEqual((await timeline.at(NOW + 25_000, ALL))!.sessions.map(({ status }) => status), ['approval']);
+    assert.deepEqual(
+      (await timeline.at(NOW + 25_000, ALL))!.sessions.map(({ status }) => status),
+      ['approval'],
+    );
     db.close();
     fs.rmSync(folder, { recursive: true });
   });
 
   it('sees a claim however it is typed, and only a claim', () => {
-    for (const command of ['bd update a-1.2 --claim', 'bd update --status=in_progress a-1.2', "git pull; bd update 'a-1.2' -s in_progress --json"]) assert.equal(claimIn(command), 'a-1.2');
-    for (const command of ['bd update a-1 --status open', 'echo bd update a-1 --claim', 'bd show a-1']) assert.equal(claimIn(command), undefined);
+    for (const command of [
+      'bd update a-1.2 --claim',
+      'bd update --status=in_progress a-1.2',
+      "git pull; bd update 'a-1.2' -s in_progress --json",
+    ])
+      assert.equal(claimIn(command), 'a-1.2');
+    for (const command of ['bd update a-1 --status open', 'echo bd update a-1 --claim', 'bd show a-1'])
+      assert.equal(claimIn(command), undefined);
   });
 });

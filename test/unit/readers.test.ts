@@ -40,7 +40,11 @@ describe('Reading transcripts', () => {
     const file = new ClaudeFile().turn('one').turn('two');
     const { source, path: at, lines, transcript } = readingOf(file);
     source.set(at, file.text.replace('"Reply to one"', '"Reply to'));
-    assert.deepEqual(await lines(), ['user: one', 'gap: Some earlier messages are missing from the transcript', ...ONE_TWO.slice(2)]);
+    assert.deepEqual(await lines(), [
+      'user: one',
+      'gap: Some earlier messages are missing from the transcript',
+      ...ONE_TWO.slice(2),
+    ]);
     assert.equal((await transcript.whole()).data.skipped, 1);
   });
 
@@ -66,7 +70,9 @@ describe('Reading transcripts', () => {
   it('joins parallel calls with their results, which are siblings in the file', async () => {
     const file = new ClaudeFile();
     file.user('go');
-    const [a] = ['a', 'b'].map((id) => file.block({ type: 'tool_use', id, name: 'Bash', input: { command: id } }, {}, 'reply'));
+    const [a] = ['a', 'b'].map((id) =>
+      file.block({ type: 'tool_use', id, name: 'Bash', input: { command: id } }, {}, 'reply'),
+    );
     file.records.push({ type: 'last-prompt', leafUuid: file.result('b', 'B') });
     file.result('a', 'A', { parentUuid: a });
     file.assistant('done');
@@ -82,7 +88,13 @@ describe('Reading transcripts', () => {
     file.result('b', 'B');
     file.result('a', 'A', { parentUuid: a });
     file.assistant('done');
-    assert.deepEqual(await readingOf(file).lines(), ['user: go', 'tool: a -> A', 'user: meanwhile', 'tool: b -> B', 'assistant: done']);
+    assert.deepEqual(await readingOf(file).lines(), [
+      'user: go',
+      'tool: a -> A',
+      'user: meanwhile',
+      'tool: b -> B',
+      'assistant: done',
+    ]);
   });
 
   it('keeps all history through several compactions, with dividers', async () => {
@@ -98,10 +110,18 @@ describe('Reading transcripts', () => {
     file.user('Caveat', { isMeta: true });
     file.user('<command-name>/model</command-name><command-args>opus</command-args>');
     file.user('<local-command-stdout>Set model</local-command-stdout>');
-    file.user([{ type: 'text', text: '<ide_opened_file>a.ts</ide_opened_file>' }, { type: 'text', text: '<b>Real</b> words' }]);
+    file.user([
+      { type: 'text', text: '<ide_opened_file>a.ts</ide_opened_file>' },
+      { type: 'text', text: '<b>Real</b> words' },
+    ]);
     file.user('[Request interrupted by user]');
     const { lines, summary } = readingOf(file);
-    assert.deepEqual(await lines(), ['user: /model opus', 'notice: Set model', 'user: <b>Real</b> words', 'notice: Interrupted']);
+    assert.deepEqual(await lines(), [
+      'user: /model opus',
+      'notice: Set model',
+      'user: <b>Real</b> words',
+      'notice: Interrupted',
+    ]);
     assert.equal((await summary())!.firstPrompt, '<b>Real</b> words');
   });
 
@@ -112,7 +132,10 @@ describe('Reading transcripts', () => {
     assert.deepEqual(await lines(), ONE_TWO.toSpliced(1, 0, 'tool: ls -> a.txt'));
     const ids = (await messages()).map(({ id }) => id);
     file.records.splice(2, 7);
-    assert.deepEqual((await readingOf(file).messages()).map(({ id }) => id), ids.slice(3));
+    assert.deepEqual(
+      (await readingOf(file).messages()).map(({ id }) => id),
+      ids.slice(3),
+    );
   });
 
   it('takes back the turns of an older Codex rollback', async () => {
@@ -123,10 +146,16 @@ describe('Reading transcripts', () => {
 
   it('joins a fork to its base, and marks the gap if the base is gone', async () => {
     const base = new CodexFile().turn('one');
-    const fork = new CodexFile('/work', undefined, { history_mode: 'paginated', history_base: { thread_id: base.id, end_byte_offset: base.text.length } }).turn('two');
+    const fork = new CodexFile('/work', undefined, {
+      history_mode: 'paginated',
+      history_base: { thread_id: base.id, end_byte_offset: base.text.length },
+    }).turn('two');
     base.turn('after the fork');
     assert.deepEqual(await readingOf(fork, base).lines(), ONE_TWO);
-    assert.deepEqual((await readingOf(fork).messages()).map(({ kind }) => kind), ['gap', 'user', 'assistant']);
+    assert.deepEqual(
+      (await readingOf(fork).messages()).map(({ kind }) => kind),
+      ['gap', 'user', 'assistant'],
+    );
   });
 
   it('reads a rollout the same before, during and after compression', async () => {
@@ -159,10 +188,23 @@ describe('Reading transcripts', () => {
     fs.truncateSync(at, 2 ** 31);
     fs.appendFileSync(at, `\n${file.text}`);
     let bytes = 0;
-    const counting = { ...localSource, read: (ranges) => localSource.read(ranges).then((parts) => (parts.forEach((part) => (bytes += part.length)), parts)) };
+    const counting = {
+      ...localSource,
+      read: (ranges) =>
+        localSource.read(ranges).then((parts) => (parts.forEach((part) => (bytes += part.length)), parts)),
+    };
     const { transcript } = reading(file.sessionId, counting, folder);
     const slice = await sliceOf(transcript, END);
-    assert.deepEqual([slice.extent.total, slice.entries.map(({ message }) => [message!.kind, message!.clipped])], [null, [['user', undefined], ['tool', true]]]);
+    assert.deepEqual(
+      [slice.extent.total, slice.entries.map(({ message }) => [message!.kind, message!.clipped])],
+      [
+        null,
+        [
+          ['user', undefined],
+          ['tool', true],
+        ],
+      ],
+    );
     assert.ok(JSON.stringify(slice).length < 10_000 && bytes < 80_000_000, `read ${bytes} bytes`);
     assert.equal((await transcript.full(id)).output.length, 8_000_000);
   });
@@ -181,12 +223,19 @@ describe('Reading transcripts', () => {
 
   describe('on damaged files', () => {
     const claude = new ClaudeFile().turn('one');
-    claude.tool('Edit', { file_path: '/a', old_string: 'a', new_string: 'b' }, 'ok', { filePath: '/a', structuredPatch: [{ lines: ['-a', '+b'] }] });
+    claude.tool('Edit', { file_path: '/a', old_string: 'a', new_string: 'b' }, 'ok', {
+      filePath: '/a',
+      structuredPatch: [{ lines: ['-a', '+b'] }],
+    });
     claude.tool('TodoWrite', { todos: [{ content: 'x' }] });
     claude.compact();
     const codex = new CodexFile();
     codex.turn('one', undefined, () => codex.command('ls', 'out'));
-    const files = fc.constantFrom(claude.turn('two'), codex.turn('two'), new CodexFile('/work', undefined, {}).turn('one').turn('two'));
+    const files = fc.constantFrom(
+      claude.turn('two'),
+      codex.turn('two'),
+      new CodexFile('/work', undefined, {}).turn('one').turn('two'),
+    );
 
     async function readsSoundly(file, text) {
       const { source, path: at, messages, summary } = readingOf(file);
@@ -199,24 +248,47 @@ describe('Reading transcripts', () => {
     }
 
     it('reads a file that grows in any pieces as it reads the whole', () =>
-      fc.assert(fc.asyncProperty(files, fc.array(fc.nat(6000), { maxLength: 8 }), async (file, cuts) => {
-        const { source, path: at, messages } = readingOf(file);
-        for (const cut of cuts.toSorted((a, b) => a - b)) await (source.set(at, file.text.slice(0, cut)), messages());
-        source.set(at, file.text);
-        assert.deepEqual(await messages(), await readsSoundly(file, file.text));
-      })));
+      fc.assert(
+        fc.asyncProperty(files, fc.array(fc.nat(6000), { maxLength: 8 }), async (file, cuts) => {
+          const { source, path: at, messages } = readingOf(file);
+          for (const cut of cuts.toSorted((a, b) => a - b)) await (source.set(at, file.text.slice(0, cut)), messages());
+          source.set(at, file.text);
+          assert.deepEqual(await messages(), await readsSoundly(file, file.text));
+        }),
+      ));
 
     it('survives splices', () =>
-      fc.assert(fc.asyncProperty(files, fc.nat(4000), fc.nat(4000), fc.string({ unit: 'binary' }), async (file, from, to, noise) => {
-        await readsSoundly(file, file.text.slice(0, from) + noise + file.text.slice(to));
-      }), { numRuns: 300 }));
+      fc.assert(
+        fc.asyncProperty(
+          files,
+          fc.nat(4000),
+          fc.nat(4000),
+          fc.string({ unit: 'binary' }),
+          async (file, from, to, noise) => {
+            await readsSoundly(file, file.text.slice(0, from) + noise + file.text.slice(to));
+          },
+        ),
+        { numRuns: 300 },
+      ));
 
     it('survives any field being any value, and records in any order', () =>
-      fc.assert(fc.asyncProperty(files, fc.array(fc.tuple(fc.nat(200), fc.jsonValue({ maxDepth: 2 })), { maxLength: 12 }), fc.nat(12), async (file, changes, rotation) => {
-        const replacements = new Map(changes);
-        let field = 0;
-        const lines = file.records.map((record) => JSON.stringify(record, (key, value) => (key && replacements.has(++field) ? replacements.get(field) : value)));
-        await readsSoundly(file, `${[...lines.slice(rotation), ...lines.slice(0, rotation)].join('\n')}\n`);
-      }), { numRuns: 400 }));
+      fc.assert(
+        fc.asyncProperty(
+          files,
+          fc.array(fc.tuple(fc.nat(200), fc.jsonValue({ maxDepth: 2 })), { maxLength: 12 }),
+          fc.nat(12),
+          async (file, changes, rotation) => {
+            const replacements = new Map(changes);
+            let field = 0;
+            const lines = file.records.map((record) =>
+              JSON.stringify(record, (key, value) =>
+                key && replacements.has(++field) ? replacements.get(field) : value,
+              ),
+            );
+            await readsSoundly(file, `${[...lines.slice(rotation), ...lines.slice(0, rotation)].join('\n')}\n`);
+          },
+        ),
+        { numRuns: 400 },
+      ));
   });
 });

@@ -13,10 +13,14 @@ import { forPage, type Message } from '../../src/extension/protocol/message.ts';
 /** Any JSON made of the words that an adapter's own source looks for, so that it reaches its branches. */
 function recordsFor(folder: string, ...files: string[]) {
   const source = files.map((file) => fs.readFileSync(`src/extension/hub/agents/${folder}/${file}.ts`, 'utf8')).join('');
-  const words = (pattern: RegExp) => fc.constantFrom(...new Set([...source.matchAll(pattern)].map(([, word]) => word!)));
+  const words = (pattern: RegExp) =>
+    fc.constantFrom(...new Set([...source.matchAll(pattern)].map(([, word]) => word!)));
   const [word, field] = [words(/'([\w/]+)'/g), words(/[.{,] ?([a-z$][\w$]*)\b(?![(.])/g)];
   const leaf = fc.oneof({ arbitrary: word, weight: 4 }, fc.constantFrom(null, true, 0, -1, '', [], {}));
-  const object = (value: fc.Arbitrary<unknown>, minKeys: number) => fc.tuple(fc.dictionary(field, value, { minKeys, maxKeys: minKeys + 4 }), word, word).map(([fields, type, other]) => ({ ...fields, type, sessionUpdate: type, subtype: other }));
+  const object = (value: fc.Arbitrary<unknown>, minKeys: number) =>
+    fc
+      .tuple(fc.dictionary(field, value, { minKeys, maxKeys: minKeys + 4 }), word, word)
+      .map(([fields, type, other]) => ({ ...fields, type, sessionUpdate: type, subtype: other }));
   const inner = fc.oneof(leaf, object(leaf, 4), fc.array(object(leaf, 4), { maxLength: 2 }));
   return fc.array(fc.tuple(word, object(inner, 12)), { minLength: 10, maxLength: 20 });
 }
@@ -32,34 +36,78 @@ const onEvent = (event: AgentEvent) => {
 
 describe("The agents' streams", () => {
   const feeds = {
-    claude: [['stream', 'records', 'tools'], (stream = new ClaudeStream(onEvent)) => (_: string, record: never) => stream.take(record)],
-    codex: [['stream', 'tools'], (stream = new CodexStream(onEvent)) => (method: string, record: never) => stream.take(method, record)],
-    acp: [['stream', 'tools'], (stream = new Stream(assertWellFormed)) => (_: string, record: never) => stream.take(record)],
-    gemini: [['records'], () => (_: string, record: never) => decodeRecord(record)?.pieces?.forEach((piece) => 'message' in piece && assertWellFormed(piece.message))],
+    claude: [
+      ['stream', 'records', 'tools'],
+      (stream = new ClaudeStream(onEvent)) =>
+        (_: string, record: never) =>
+          stream.take(record),
+    ],
+    codex: [
+      ['stream', 'tools'],
+      (stream = new CodexStream(onEvent)) =>
+        (method: string, record: never) =>
+          stream.take(method, record),
+    ],
+    acp: [
+      ['stream', 'tools'],
+      (stream = new Stream(assertWellFormed)) =>
+        (_: string, record: never) =>
+          stream.take(record),
+    ],
+    gemini: [
+      ['records'],
+      () => (_: string, record: never) =>
+        decodeRecord(record)?.pieces?.forEach((piece) => 'message' in piece && assertWellFormed(piece.message)),
+    ],
   } as const;
   for (const [folder, [files, make]] of Object.entries(feeds)) {
     it(`of ${folder} give well-formed messages or none, whatever arrives`, () => {
-      fc.assert(fc.property(recordsFor(folder, ...files), (records) => {
-        const feed = make();
-        for (const [method, record] of records) feed(method, record as never);
-      }), { numRuns: 60 });
+      fc.assert(
+        fc.property(recordsFor(folder, ...files), (records) => {
+          const feed = make();
+          for (const [method, record] of records) feed(method, record as never);
+        }),
+        { numRuns: 60 },
+      );
     });
   }
 
   it('of ACP never give a replayed message the id of another, whichever turns the replay leaves out', () => {
-    const turn = fc.record({ prompt: fc.constantFrom('a', 'b', 'c'), reply: fc.constantFrom('x', 'y'), kept: fc.boolean() });
-    fc.assert(fc.property(fc.array(turn), (turns) => {
-      const all = turns.flatMap(({ prompt, reply, kept }, index) => [{ id: `p${index}`, kind: 'user' as const, text: prompt, kept }, { id: `r${index}`, kind: 'assistant' as const, text: reply, kept }]);
-      const kept = all.filter((message) => message.kept);
-      const { messages } = identify(kept.map((message) => ({ ...message, id: 'new' })), identify(all, []).ledger);
-      messages.forEach(({ id }, index) => assert.ok(id === kept[index]!.id || (id === 'new' && kept.length < all.length)));
-    }));
+    const turn = fc.record({
+      prompt: fc.constantFrom('a', 'b', 'c'),
+      reply: fc.constantFrom('x', 'y'),
+      kept: fc.boolean(),
+    });
+    fc.assert(
+      fc.property(fc.array(turn), (turns) => {
+        const all = turns.flatMap(({ prompt, reply, kept }, index) => [
+          { id: `p${index}`, kind: 'user' as const, text: prompt, kept },
+          { id: `r${index}`, kind: 'assistant' as const, text: reply, kept },
+        ]);
+        const kept = all.filter((message) => message.kept);
+        const { messages } = identify(
+          kept.map((message) => ({ ...message, id: 'new' })),
+          identify(all, []).ledger,
+        );
+        messages.forEach(({ id }, index) =>
+          assert.ok(id === kept[index]!.id || (id === 'new' && kept.length < all.length)),
+        );
+      }),
+    );
   });
 
   it('of Gemini lose what a rewind took back, and nothing before it', () => {
     const outline = new Outline();
-    const records = [...['a', 'b', 'c'].map((id) => ({ id, type: 'user', content: id })), { $rewindTo: 'b' }, { id: 'd', type: 'gemini', content: 'd' }, { $rewindTo: 'unknown' }];
+    const records = [
+      ...['a', 'b', 'c'].map((id) => ({ id, type: 'user', content: id })),
+      { $rewindTo: 'b' },
+      { id: 'd', type: 'gemini', content: 'd' },
+      { $rewindTo: 'unknown' },
+    ];
     records.forEach((record, index) => outline.add(decodeRecord(record)!, index, 1));
-    assert.deepEqual(outline.branch.map((number) => outline.data.ids[number]), ['a', 'd']);
+    assert.deepEqual(
+      outline.branch.map((number) => outline.data.ids[number]),
+      ['a', 'd'],
+    );
   });
 });

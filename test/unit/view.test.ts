@@ -3,11 +3,16 @@ import { isDeepStrictEqual } from 'node:util';
 import fc from 'fast-check';
 import { diffView, receive } from '../../src/extension/protocol/view.ts';
 
-const change = fc.record({ verb: fc.constantFrom('add', 'prepend', 'token', 'finish', 'drop', 'field'), at: fc.nat(), text: fc.string({ unit: 'grapheme' }) });
+const change = fc.record({
+  verb: fc.constantFrom('add', 'prepend', 'token', 'finish', 'drop', 'field'),
+  at: fc.nat(),
+  text: fc.string({ unit: 'grapheme' }),
+});
 
 function step({ fields, messages }, { verb, at, text }, index) {
   const fresh = { id: `m${index}`, kind: 'assistant', text, streaming: true };
-  const edit = (changed) => messages.flatMap((message, position) => (position === at % messages.length ? changed(message) : [message]));
+  const edit = (changed) =>
+    messages.flatMap((message, position) => (position === at % messages.length ? changed(message) : [message]));
   const next = {
     add: () => [...messages, fresh],
     prepend: () => [fresh, ...messages],
@@ -24,7 +29,11 @@ function run(batches) {
   let count = 0;
   const states = [{ fields: { draftText: '', note: null }, messages: [] }];
   for (const batch of batches) states.push(batch.reduce((state, each) => step(state, each, count++), states.at(-1)));
-  const updates = states.map((state, seq) => (seq ? { epoch: 'e', seq, delta: diffView(states[seq - 1], state, isDeepStrictEqual) } : { epoch: 'e', seq, snapshot: state }));
+  const updates = states.map((state, seq) =>
+    seq
+      ? { epoch: 'e', seq, delta: diffView(states[seq - 1], state, isDeepStrictEqual) }
+      : { epoch: 'e', seq, snapshot: state },
+  );
   return { states, updates: JSON.parse(JSON.stringify(updates)) };
 }
 
@@ -32,21 +41,25 @@ const batches = fc.array(fc.array(change, { maxLength: 4 }), { minLength: 3, max
 
 describe('The delta channel', () => {
   it("brings a page to the hub's state, whatever repeats or strays arrive", () =>
-    fc.assert(fc.property(batches, (all) => {
-      const { states, updates } = run(all);
-      let channel;
-      updates.forEach((update, seq) => {
-        const strays = seq ? [update, { ...update, epoch: 'other', seq: seq + 1 }] : [];
-        for (const each of [update, ...strays]) channel = receive(channel, each);
-        assert.deepEqual(channel.state, states[seq]);
-      });
-    })));
+    fc.assert(
+      fc.property(batches, (all) => {
+        const { states, updates } = run(all);
+        let channel;
+        updates.forEach((update, seq) => {
+          const strays = seq ? [update, { ...update, epoch: 'other', seq: seq + 1 }] : [];
+          for (const each of [update, ...strays]) channel = receive(channel, each);
+          assert.deepEqual(channel.state, states[seq]);
+        });
+      }),
+    ));
 
   it('reports a gap when a delta is missed', () =>
-    fc.assert(fc.property(batches, (all) => {
-      const { updates } = run(all);
-      assert.equal(receive(receive(undefined, updates[0]), updates[2]), 'gap');
-    })));
+    fc.assert(
+      fc.property(batches, (all) => {
+        const { updates } = run(all);
+        assert.equal(receive(receive(undefined, updates[0]), updates[2]), 'gap');
+      }),
+    ));
 
   it('sends a token as an append, and reports one that does not fit', () => {
     const { updates } = run([[{ verb: 'add', text: 'abc' }], [{ verb: 'token', at: 0, text: 'de' }]]);

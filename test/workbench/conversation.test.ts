@@ -37,7 +37,12 @@ describe('The composer and requests, by keyboard', () => {
     const devtools = await t.workbench.browser.newCDPSession(t.window.page);
     const compose = async () => {
       await devtools.send('Input.imeSetComposition', { text: 'にほん', selectionStart: 3, selectionEnd: 3 });
-      await devtools.send('Input.dispatchKeyEvent', { type: 'rawKeyDown', key: 'Enter', code: 'Enter', windowsVirtualKeyCode: 229 });
+      await devtools.send('Input.dispatchKeyEvent', {
+        type: 'rawKeyDown',
+        key: 'Enter',
+        code: 'Enter',
+        windowsVirtualKeyCode: 229,
+      });
       await devtools.send('Input.insertText', { text: '日本' });
     };
     await chat.composer.focus();
@@ -56,7 +61,14 @@ describe('The composer and requests, by keyboard', () => {
     assert.equal(await reason.inputValue(), '日本');
     await press('Enter');
     await chat.replied('Done.');
-    assert.deepEqual([t.sandbox.script.prompts.includes('日本'), t.sandbox.script.requests.at(-1)!.includes('日本'), await chat.frame.locator('.chips').count()], [false, true, 0]);
+    assert.deepEqual(
+      [
+        t.sandbox.script.prompts.includes('日本'),
+        t.sandbox.script.requests.at(-1)!.includes('日本'),
+        await chat.frame.locator('.chips').count(),
+      ],
+      [false, true, 0],
+    );
   });
 
   it('answers a request and a question without the mouse', async () => {
@@ -92,7 +104,10 @@ describe('The composer and requests, by keyboard', () => {
     await holds('Still typing');
     await chat.button('Resume').click();
     await chat.replied('Echo: Queued three');
-    assert.deepEqual(t.sandbox.script.prompts.filter((prompt) => prompt.startsWith('Queued')), ['Queued 1', 'Queued three']);
+    assert.deepEqual(
+      t.sandbox.script.prompts.filter((prompt) => prompt.startsWith('Queued')),
+      ['Queued 1', 'Queued three'],
+    );
   });
 
   it("completes the agent's commands and the project's files", async () => {
@@ -109,13 +124,16 @@ describe('The composer and requests, by keyboard', () => {
   });
 
   it('sends a pasted image, and refuses one that is too large', async () => {
-    const paste = (bytes?: number) => chat.composer.evaluate(async (element, size) => {
-      const canvas = new OffscreenCanvas(40, 30);
-      canvas.getContext('2d').fillRect(0, 0, 40, 30);
-      const clipboardData = new DataTransfer();
-      clipboardData.items.add(new File([size ? new Uint8Array(size) : await canvas.convertToBlob()], 'a.png', { type: 'image/png' }));
-      element.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }));
-    }, bytes);
+    const paste = (bytes?: number) =>
+      chat.composer.evaluate(async (element, size) => {
+        const canvas = new OffscreenCanvas(40, 30);
+        canvas.getContext('2d').fillRect(0, 0, 40, 30);
+        const clipboardData = new DataTransfer();
+        clipboardData.items.add(
+          new File([size ? new Uint8Array(size) : await canvas.convertToBlob()], 'a.png', { type: 'image/png' }),
+        );
+        element.dispatchEvent(new ClipboardEvent('paste', { clipboardData, bubbles: true, cancelable: true }));
+      }, bytes);
     await paste(6_000_000);
     await chat.frame.getByRole('alert').getByText('the limit is 5 MB').waitFor();
     await holds('Look at @src/cart.js ');
@@ -123,7 +141,15 @@ describe('The composer and requests, by keyboard', () => {
     await chat.frame.getByAltText('Attached image 1').waitFor();
     await chat.send('With a picture');
     await chat.replied('Echo: With a picture');
-    await eventually(async () => assert.equal(await chat.message('With a picture').locator('img').evaluate((image) => image.naturalWidth), 40));
+    await eventually(async () =>
+      assert.equal(
+        await chat
+          .message('With a picture')
+          .locator('img')
+          .evaluate((image) => image.naturalWidth),
+        40,
+      ),
+    );
   });
 
   it('edits and resends a prompt, saying what happens to files', async () => {
@@ -149,14 +175,23 @@ describe('The composer and requests, by keyboard', () => {
     await chat.send(`@read ${file} ;; @edit ${file} two 2`);
     await chat.frame.locator('.request').getByRole('button', { name: 'Open Diff' }).click();
     await t.window.tab('cart.js (proposed edit)').waitFor();
-    await eventually(async () => assert.deepEqual(await t.window.page.locator('.monaco-diff-editor .editor.modified .view-lines:not(.line-delete) .view-line').allTextContents(), ['one', '2', 'three', '']));
+    await eventually(async () =>
+      assert.deepEqual(
+        await t.window.page
+          .locator('.monaco-diff-editor .editor.modified .view-lines:not(.line-delete) .view-line')
+          .allTextContents(),
+        ['one', '2', 'three', ''],
+      ),
+    );
     await chat.button('Allow').click();
     await chat.status('Idle');
   });
 
   it('changes the mode, renames the session and exports it', async () => {
     await chat.frame.getByRole('combobox', { name: 'Permission mode' }).selectOption('Plan');
-    await eventually(async () => assert.equal(await chat.frame.getByRole('combobox', { name: 'Permission mode' }).inputValue(), 'plan'));
+    await eventually(async () =>
+      assert.equal(await chat.frame.getByRole('combobox', { name: 'Permission mode' }).inputValue(), 'plan'),
+    );
     await chat.send('/rename  A better name');
     await t.window.tab('A better name').waitFor();
     await chat.button('Session Actions…').click();

@@ -6,21 +6,34 @@ import { eventually, until } from '../support/until.ts';
 import { useWorkbench } from '../support/workbenchFixture.ts';
 
 describe('Needs You, and the way back', () => {
-  const t = useWorkbench((sandbox) => {
-    sandbox.trustInAgents(sandbox.project);
-    for (const title of ['Twin', 'Twin', '$(bug) [x](command:a)']) new ClaudeFile(sandbox.project).turn(title).save(sandbox);
-    sandbox.script.translate = (prompt) => ({ 'Wants to write': '@ask-run touch answered', 'Wants more': '@ask-run touch more' })[prompt] ?? prompt;
-  }, { settings: { 'window.dialogStyle': 'custom' } });
+  const t = useWorkbench(
+    (sandbox) => {
+      sandbox.trustInAgents(sandbox.project);
+      for (const title of ['Twin', 'Twin', '$(bug) [x](command:a)'])
+        new ClaudeFile(sandbox.project).turn(title).save(sandbox);
+      sandbox.script.translate = (prompt) =>
+        ({ 'Wants to write': '@ask-run touch answered', 'Wants more': '@ask-run touch more' })[prompt] ?? prompt;
+    },
+    { settings: { 'window.dialogStyle': 'custom' } },
+  );
   const terminal = () => t.window.page.locator('.terminal-wrapper.active .xterm-rows');
   const status = () => t.window.page.locator('.statusbar').getByText(/needs? you/);
 
   it('tells duplicate titles apart, keeps titles as text, filters, and archives several at once', async () => {
     await t.window.showMuster();
-    await eventually(async () => assert.equal((await t.window.row('Twin').allTextContents()).filter((text) => /project [0-9a-f]{6}/.test(text)).length, 2));
+    await eventually(async () =>
+      assert.equal(
+        (await t.window.row('Twin').allTextContents()).filter((text) => /project [0-9a-f]{6}/.test(text)).length,
+        2,
+      ),
+    );
     await t.window.row('$(bug) [x](command:a)').waitFor();
     await t.window.row('Twin').first().click();
     await t.window.conversation('Twin');
-    await t.window.row('Twin').last().click({ modifiers: ['Control'] });
+    await t.window
+      .row('Twin')
+      .last()
+      .click({ modifiers: ['Control'] });
     await t.window.menu(t.window.row('Twin').last(), 'Archive');
     await t.window.row('Twin').first().waitFor({ state: 'detached' });
     await t.window.command('Muster: Filter Sessions…');
@@ -73,7 +86,10 @@ describe('Needs You, and the way back', () => {
     await waiting.waitFor();
     await chat.message('touch more').waitFor();
 
-    await t.window.page.locator('.part.panel').getByRole('button', { name: /^Hide Panel/ }).click();
+    await t.window.page
+      .locator('.part.panel')
+      .getByRole('button', { name: /^Hide Panel/ })
+      .click();
     const second = await t.workbench.openWindow(t.sandbox.folder('home/elsewhere'));
     await second.page.locator('.statusbar').getByText('1 needs you').click();
     await terminal().getByText('touch more').first().waitFor();
@@ -87,10 +103,18 @@ describe('Needs You, and the way back', () => {
   });
 
   it('offers an ACP agent as soon as it is configured, with Load once it has stopped', async () => {
-    t.workbench.configure({ 'muster.notifications': false, 'muster.acp.agents': { Mini: { command: 'node', args: [path.resolve('test/support/minimalAgent.mjs'), t.sandbox.folder('kept')] } } });
+    t.workbench.configure({
+      'muster.notifications': false,
+      'muster.acp.agents': {
+        Mini: { command: 'node', args: [path.resolve('test/support/minimalAgent.mjs'), t.sandbox.folder('kept')] },
+      },
+    });
     await until(async () => {
       await t.window.command('Muster: New Session With…');
-      return t.window.quickItem('Mini').waitFor({ timeout: 1000 }).then(() => true);
+      return t.window
+        .quickItem('Mini')
+        .waitFor({ timeout: 1000 })
+        .then(() => true);
     }, 'the agent');
     await t.window.page.keyboard.press('Escape');
     const chat = await t.window.newSession('Mini');

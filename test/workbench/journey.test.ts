@@ -7,16 +7,20 @@ import type { Conversation } from '../support/window.ts';
 import { useWorkbench } from '../support/workbenchFixture.ts';
 
 describe('The main journey, with real clicks and keys', () => {
-  const t = useWorkbench(async (sandbox) => {
-    const other = sandbox.repository('other');
-    sandbox.trustInAgents(other);
-    const terminal = await Terminal.start(sandbox, 'codex', undefined, other);
-    await terminal.type('Typed in a terminal');
-    await terminal.shows(/Echo: Typed in a terminal/);
-    terminal.close();
-    await sandbox.scripted('claude', 'Run from a script');
-    sandbox.script.translate = (prompt) => ({ 'Claude task': '@gate claude', 'Codex task': '@gate codex' })[prompt] ?? prompt;
-  }, { settings: { 'muster.gracePeriodSeconds': 20 } });
+  const t = useWorkbench(
+    async (sandbox) => {
+      const other = sandbox.repository('other');
+      sandbox.trustInAgents(other);
+      const terminal = await Terminal.start(sandbox, 'codex', undefined, other);
+      await terminal.type('Typed in a terminal');
+      await terminal.shows(/Echo: Typed in a terminal/);
+      terminal.close();
+      await sandbox.scripted('claude', 'Run from a script');
+      sandbox.script.translate = (prompt) =>
+        ({ 'Claude task': '@gate claude', 'Codex task': '@gate codex' })[prompt] ?? prompt;
+    },
+    { settings: { 'muster.gracePeriodSeconds': 20 } },
+  );
   const exists = (name: string) => fs.existsSync(path.join(t.sandbox.project, name));
   let claude: Conversation;
   let codex: Conversation;
@@ -25,14 +29,23 @@ describe('The main journey, with real clicks and keys', () => {
     await t.window.showMuster();
     await t.window.row('Typed in a terminal').waitFor();
     await t.window.row('Run from a script').waitFor();
-    assert.deepEqual(await t.window.view('Sessions').locator('.label-name').allTextContents(), ['project', 'Scripted', 'Run from a script', 'other', 'Typed in a terminal']);
+    assert.deepEqual(await t.window.view('Sessions').locator('.label-name').allTextContents(), [
+      'project',
+      'Scripted',
+      'Run from a script',
+      'other',
+      'Typed in a terminal',
+    ]);
     await t.window.row('Typed in a terminal').click();
     await (await t.window.conversation('Typed in a terminal')).replied('Echo: Typed in a terminal');
     await until(() => !t.sandbox.agentPids().length, 'no agent to be running');
   });
 
   it('starts a session of each agent, and streams the replies', async () => {
-    for (const [agent, gate, title] of [['Codex', 'codex', 'Codex task'], ['Claude Code', 'claude', 'Claude task']] as const) {
+    for (const [agent, gate, title] of [
+      ['Codex', 'codex', 'Codex task'],
+      ['Claude Code', 'claude', 'Claude task'],
+    ] as const) {
       const running = t.sandbox.agentPids().length;
       const conversation = await t.window.newSession(agent);
       await conversation.frame.locator('textarea:focus').waitFor();
@@ -106,7 +119,9 @@ describe('The main journey, with real clicks and keys', () => {
   it('finds everything as it was after VS Code and the hub restart, and goes on', async () => {
     await claude.composer.fill('Unsent');
     await claude.replied('Done.');
-    const before = await claude.frame.locator('.message').evaluateAll((all) => all.map((each) => each.dataset.messageId));
+    const before = await claude.frame
+      .locator('.message')
+      .evaluateAll((all) => all.map((each) => each.dataset.messageId));
     const hub = t.workbench.hubPid;
     // Leaving the page in good order is what stores its tabs.
     await t.window.reload();
@@ -120,7 +135,12 @@ describe('The main journey, with real clicks and keys', () => {
     claude = await t.window.conversation('Claude task');
     await claude.card('Codex task').getByText('Stopped').waitFor();
     await claude.message('Done.').getByText('File is there').waitFor();
-    await eventually(async () => assert.deepEqual(await claude.frame.locator('.message').evaluateAll((all) => all.map((each) => each.dataset.messageId)), before));
+    await eventually(async () =>
+      assert.deepEqual(
+        await claude.frame.locator('.message').evaluateAll((all) => all.map((each) => each.dataset.messageId)),
+        before,
+      ),
+    );
     assert.equal(await claude.composer.inputValue(), 'Unsent');
     await claude.send('One more');
     await claude.replied('Echo: One more');

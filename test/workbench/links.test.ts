@@ -6,13 +6,20 @@ import type { Conversation } from '../support/window.ts';
 import { useWorkbench } from '../support/workbenchFixture.ts';
 
 describe('Link cards in the workbench', () => {
-  const t = useWorkbench((sandbox) => {
-    for (const title of ['Alpha', 'Beta', 'Gamma', 'Delta']) new ClaudeFile(sandbox.project).turn(title).save(sandbox);
-    const long = new ClaudeFile(sandbox.project);
-    for (let turn = 0; turn < 100; turn++) long.turn(`Prompt ${turn}.`);
-    long.save(sandbox);
-  }, { settings: { 'muster.notifications': false } });
-  const cards = (chat: Conversation, ...titles: string[]) => eventually(async () => assert.deepEqual((await chat.frame.locator('.card-title').allTextContents()).toSorted(), titles.toSorted()));
+  const t = useWorkbench(
+    (sandbox) => {
+      for (const title of ['Alpha', 'Beta', 'Gamma', 'Delta'])
+        new ClaudeFile(sandbox.project).turn(title).save(sandbox);
+      const long = new ClaudeFile(sandbox.project);
+      for (let turn = 0; turn < 100; turn++) long.turn(`Prompt ${turn}.`);
+      long.save(sandbox);
+    },
+    { settings: { 'muster.notifications': false } },
+  );
+  const cards = (chat: Conversation, ...titles: string[]) =>
+    eventually(async () =>
+      assert.deepEqual((await chat.frame.locator('.card-title').allTextContents()).toSorted(), titles.toSorted()),
+    );
   let chat: Conversation;
 
   it('land at the scroll position, for several rows at once', async () => {
@@ -34,7 +41,10 @@ describe('Link cards in the workbench', () => {
     await t.window.open('Delta');
     await t.window.command('View: Move Editor into Next Group');
     await t.window.conversation('Prompt 0.');
-    await t.window.drag(t.window.tab('Delta'), t.window.page.locator('.editor-container').first(), { shift: true, at: [0.5, 0.2] });
+    await t.window.drag(t.window.tab('Delta'), t.window.page.locator('.editor-container').first(), {
+      shift: true,
+      at: [0.5, 0.2],
+    });
     await cards(chat, 'Alpha', 'Beta', 'Gamma', 'Delta');
     await t.window.tab('Delta').click({ button: 'middle' });
     await t.window.page.locator('.editor-group-container').nth(1).waitFor({ state: 'detached' });

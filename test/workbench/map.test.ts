@@ -7,12 +7,18 @@ import { ClaudeFile } from '../support/transcripts.ts';
 import { useWorkbench } from '../support/workbenchFixture.ts';
 
 describe('The map in the workbench', () => {
-  const t = useWorkbench((sandbox) => {
-    const file = new ClaudeFile(sandbox.project, undefined, Date.now() - 3_600_000).turn('Export invoices');
-    file.tool('Bash', { command: 'bd update p-1 --claim' });
-    file.save(sandbox);
-    withBeads(sandbox, [{ id: 'p-1', title: '<img src=x> $(bug)', labels: ['human'] }, { id: 'p-2', title: 'Later', status: 'blocked' }]);
-  }, { settings: { 'muster.notifications': false } });
+  const t = useWorkbench(
+    (sandbox) => {
+      const file = new ClaudeFile(sandbox.project, undefined, Date.now() - 3_600_000).turn('Export invoices');
+      file.tool('Bash', { command: 'bd update p-1 --claim' });
+      file.save(sandbox);
+      withBeads(sandbox, [
+        { id: 'p-1', title: '<img src=x> $(bug)', labels: ['human'] },
+        { id: 'p-2', title: 'Later', status: 'blocked' },
+      ]);
+    },
+    { settings: { 'muster.notifications': false } },
+  );
   let map: Frame;
   const disc = (name: RegExp) => map.getByRole('application').getByRole('button', { name });
   const shot = (name: string) => t.window.page.screenshot({ path: `.cache/map-${name}.png`, animations: 'disabled' });
@@ -36,29 +42,45 @@ describe('The map in the workbench', () => {
     await t.window.command('Muster: Open Map');
     map = await t.window.webview('.map');
     await disc(/^Deploy, Codex, Needs approval/).waitFor();
-    await map.getByRole('group', { name: 'p-1 <img src=x> $(bug)' }).getByRole('button', { name: /^Export invoices.*Needs you/ }).waitFor();
+    await map
+      .getByRole('group', { name: 'p-1 <img src=x> $(bug)' })
+      .getByRole('button', { name: /^Export invoices.*Needs you/ })
+      .waitFor();
     await map.getByText('1 open, 0 in progress, 1 blocked').waitFor();
     assert.equal(await map.locator('.edge-async').count(), 1);
     await disc(/^Deploy/).press('PageDown');
     await t.window.page.keyboard.press('PageUp');
     await t.window.page.keyboard.press('Enter');
-    await map.getByRole('complementary').getByText(/^Activity: approval/).waitFor();
+    await map
+      .getByRole('complementary')
+      .getByText(/^Activity: approval/)
+      .waitFor();
     await assertAccessible(map);
     await shot('few');
   });
 
   it('acts on no forged message from a page', async () => {
-    const forged = [['act', { key: 'x', action: 'remove' }], ['run', { action: 'workbench.action.terminal.new' }], ['constructor', {}], ['openLink', { url: 'command:workbench.action.terminal.new' }], ['openSession', { key: '../x' }]];
+    const forged = [
+      ['act', { key: 'x', action: 'remove' }],
+      ['run', { action: 'workbench.action.terminal.new' }],
+      ['constructor', {}],
+      ['openLink', { url: 'command:workbench.action.terminal.new' }],
+      ['openSession', { key: '../x' }],
+    ];
     for (const tab of ['Export invoices', 'Map']) {
       if (tab !== 'Map') await t.window.open(tab);
       else await t.window.tab(tab).click();
       const frame = await t.window.webview(tab === 'Map' ? '.map' : '.transcript');
-      const replies = await frame.parentFrame()!.evaluate(`Promise.all(${JSON.stringify(forged)}.map(([name, args], index) => new Promise((done) => {
+      const replies = await frame.parentFrame()!
+        .evaluate(`Promise.all(${JSON.stringify(forged)}.map(([name, args], index) => new Promise((done) => {
         const page = document.querySelector('#active-frame').contentWindow;
         page.addEventListener('message', ({ data }) => data.call === 9000 + index && done(typeof data.error));
         window.__vscode_post_message__('onmessage', { message: { call: 9000 + index, name, args } });
       })))`);
-      assert.deepEqual(replies, forged.map(() => 'string'));
+      assert.deepEqual(
+        replies,
+        forged.map(() => 'string'),
+      );
     }
   });
 

@@ -8,11 +8,14 @@ import type { Conversation } from '../support/window.ts';
 import { useWorkbench } from '../support/workbenchFixture.ts';
 
 describe('Markers in the workbench', () => {
-  const t = useWorkbench((sandbox) => {
-    const long = new ClaudeFile(sandbox.project);
-    for (let turn = 0; turn < 50_000; turn++) long.turn(`Prompt ${turn}.`, `Reply ${turn}. It goes on.`);
-    long.save(sandbox);
-  }, { settings: { 'window.dialogStyle': 'custom' } });
+  const t = useWorkbench(
+    (sandbox) => {
+      const long = new ClaudeFile(sandbox.project);
+      for (let turn = 0; turn < 50_000; turn++) long.turn(`Prompt ${turn}.`, `Reply ${turn}. It goes on.`);
+      long.save(sandbox);
+    },
+    { settings: { 'window.dialogStyle': 'custom' } },
+  );
   const press = (key: string) => t.window.page.keyboard.press(key);
   const lit = (text: string) => chat.frame.locator('.message.lit').filter({ hasText: text }).waitFor();
   let chat: Conversation;
@@ -58,7 +61,12 @@ describe('Markers in the workbench', () => {
 
     await chat.frame.locator('.current-marker').click();
     await chat.frame.getByRole('textbox', { name: 'Search markers' }).fill('because');
-    await eventually(async () => assert.match((await chat.frame.locator('.marker-item').allTextContents()).join('|'), /^Reply 1\.Decision · [^|]*Because$/));
+    await eventually(async () =>
+      assert.match(
+        (await chat.frame.locator('.marker-item').allTextContents()).join('|'),
+        /^Reply 1\.Decision · [^|]*Because$/,
+      ),
+    );
     await assertAccessible(chat.frame);
     await chat.frame.getByRole('combobox', { name: 'Kind' }).selectOption('Checkpoint');
     await chat.button('Previous Marker').click();
@@ -73,7 +81,12 @@ describe('Markers in the workbench', () => {
     await lit('Prompt 3.');
     await press('Escape');
     await t.window.menu(chat.frame.locator('.chip').getByText('Reply 1.'), 'Continue from Marker');
-    await eventually(async () => assert.match(await chat.composer.inputValue(), /^Continue the work[^]*Marker: "Reply 1\."[^]*> Reply 1\. It goes on\./));
+    await eventually(async () =>
+      assert.match(
+        await chat.composer.inputValue(),
+        /^Continue the work[^]*Marker: "Reply 1\."[^]*> Reply 1\. It goes on\./,
+      ),
+    );
     await chat.composer.fill('');
     await chat.frame.locator('.chip').getByText('Reply 1.').click();
     await chat.button('Delete').click();
@@ -106,14 +119,26 @@ describe('Markers in the workbench', () => {
   it('come back from globalState when the database is lost, and from the database in a new browser profile', async () => {
     const names = async () => {
       await t.window.command('Muster: Focus on Markers View');
-      await eventually(async () => assert.deepEqual(await t.window.view('Markers').locator('.label-name').allTextContents(), ['Prompt 0.', 'Reply 1.', 'A stretch', 'Checkpoint']));
+      await eventually(async () =>
+        assert.deepEqual(await t.window.view('Markers').locator('.label-name').allTextContents(), [
+          'Prompt 0.',
+          'Reply 1.',
+          'A stretch',
+          'Checkpoint',
+        ]),
+      );
     };
     t.workbench = await t.workbench.restart(undefined, { profile: 'another-browser' });
     t.window = await t.workbench.openWindow();
     await names();
-    await until(() => t.window.page.evaluate(`new Promise((done) => { indexedDB.open('vscode-web-state-db-global').onsuccess = ({ target }) => {
+    await until(
+      () =>
+        t.window.page
+          .evaluate(`new Promise((done) => { indexedDB.open('vscode-web-state-db-global').onsuccess = ({ target }) => {
       target.result.transaction('ItemTable').objectStore('ItemTable').get('muster.muster').onsuccess = (event) => done(event.target.result);
-    }; })`), 'the copy in globalState');
+    }; })`),
+      'the copy in globalState',
+    );
     const hub = t.workbench.hubPid;
     t.workbench = await t.workbench.restart(async () => {
       if (isAlive(hub)) process.kill(hub, 'SIGKILL');

@@ -7,14 +7,20 @@ import type { Conversation } from '../support/window.ts';
 import { useWorkbench } from '../support/workbenchFixture.ts';
 
 describe('Reviews and search in the workbench', () => {
-  const t = useWorkbench((sandbox) => {
-    sandbox.write('home/project/sum.js', 'function sum(a, b) {\n  return a - b;\n}\n');
-    sandbox.script.translate = (prompt) => {
-      const threadId = /\(thread (\w+)/.exec(prompt)?.[1];
-      if (prompt.startsWith('Review the')) return '@tool mcp__muster.review_comment {"path":"sum.js","line":2,"severity":"high","body":"This subtracts <b>instead</b>"}';
-      return threadId ? `@read sum.js\n@edit sum.js "a - b" "a + b"\n@tool mcp__muster.review_reply ${JSON.stringify({ threadId, body: 'Now it adds', resolve: true })}` : prompt;
-    };
-  }, { settings: { 'muster.notifications': false, 'files.autoSave': 'off', 'comments.openView': 'never' } });
+  const t = useWorkbench(
+    (sandbox) => {
+      sandbox.write('home/project/sum.js', 'function sum(a, b) {\n  return a - b;\n}\n');
+      sandbox.script.translate = (prompt) => {
+        const threadId = /\(thread (\w+)/.exec(prompt)?.[1];
+        if (prompt.startsWith('Review the'))
+          return '@tool mcp__muster.review_comment {"path":"sum.js","line":2,"severity":"high","body":"This subtracts <b>instead</b>"}';
+        return threadId
+          ? `@read sum.js\n@edit sum.js "a - b" "a + b"\n@tool mcp__muster.review_reply ${JSON.stringify({ threadId, body: 'Now it adds', resolve: true })}`
+          : prompt;
+      };
+    },
+    { settings: { 'muster.notifications': false, 'files.autoSave': 'off', 'comments.openView': 'never' } },
+  );
   const thread = () => t.window.page.locator('.review-widget');
   const code = () => t.window.page.locator('.editor-instance .monaco-editor[data-uri$="sum.js"] .view-lines').first();
   let chat: Conversation;
@@ -42,7 +48,10 @@ describe('Reviews and search in the workbench', () => {
     t.sandbox.git(t.sandbox.project, 'add', '.');
     await t.window.command('Source Control: Focus on Changes View');
     await t.window.command('Git: Refresh');
-    await t.window.page.locator('.scm-view').getByRole('treeitem', { name: /^sum\.js, Index Added/ }).click();
+    await t.window.page
+      .locator('.scm-view')
+      .getByRole('treeitem', { name: /^sum\.js, Index Added/ })
+      .click();
     await t.window.tab('sum.js (Index)').waitFor();
     await t.window.page.locator('[data-uri^="git:"] .review-widget').getByText('This subtracts').waitFor();
     await t.window.tab('sum.js (Index)').click({ button: 'middle' });
@@ -60,7 +69,9 @@ describe('Reviews and search in the workbench', () => {
     await thread().locator('.monaco-button').getByText('Comment').click();
     await thread().locator('.comment-body').getByText('Please fix').waitFor();
     await chat.button('Put 1 in the Composer').click();
-    await eventually(async () => assert.match(await chat.composer.inputValue(), /sum\.js:3[^]*Codex: This subtracts[^]*User: Please fix/));
+    await eventually(async () =>
+      assert.match(await chat.composer.inputValue(), /sum\.js:3[^]*Codex: This subtracts[^]*User: Please fix/),
+    );
     await chat.composer.press('Enter');
     await chat.button('Allow').click();
     await chat.frame.getByText('No findings left open').waitFor();
@@ -89,7 +100,10 @@ describe('Reviews and search in the workbench', () => {
   it('find a word of any conversation, and open at its message', async () => {
     await t.window.command('View: Close All Editors');
     await t.window.command('Muster: Search All Conversations');
-    await t.window.page.locator('.quick-input-box').getByPlaceholder(/^Words/).fill('"echo author');
+    await t.window.page
+      .locator('.quick-input-box')
+      .getByPlaceholder(/^Words/)
+      .fill('"echo author');
     await t.window.page.locator('.quick-input-list').getByText('Echo: Author').click();
     await (await t.window.conversation('Author')).frame.locator('.message.lit').getByText('Echo: Author').waitFor();
   });

@@ -12,29 +12,49 @@ describe('The transcript', () => {
     const long = new ClaudeFile(sandbox.project);
     for (let turn = 0; turn < 1500; turn++) {
       const tall = turn === 1490 ? `${'A tall card.\n\n'.repeat(120)}deep needle` : '';
-      long.turn(`Prompt ${turn}.`, `Reply ${turn}. ${'Some more words. '.repeat((turn * 7) % 60)}${turn % 500 === 3 ? 'Needle' : ''}${tall}`);
+      long.turn(
+        `Prompt ${turn}.`,
+        `Reply ${turn}. ${'Some more words. '.repeat((turn * 7) % 60)}${turn % 500 === 3 ? 'Needle' : ''}${tall}`,
+      );
     }
     long.save(sandbox);
   });
   const press = (key: string) => t.window.page.keyboard.press(key);
   let chat: Conversation;
 
-  const frames = () => chat.frame.evaluate('new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))');
+  const frames = () =>
+    chat.frame.evaluate('new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))');
   /** The top of each message in view, by id. */
-  const tops = (): Promise<Record<string, number>> => chat.transcript.evaluate((element) => {
-    const edge = element.getBoundingClientRect();
-    const boxes = [...element.querySelectorAll('.message')].map((message) => [message.dataset.messageId, message.getBoundingClientRect()]);
-    return Object.fromEntries(boxes.filter(([, box]) => box.bottom > edge.top && box.top < edge.bottom).map(([id, box]) => [id, box.top - edge.top]));
-  });
-  const below = () => chat.transcript.evaluate((element) => element.scrollHeight - element.scrollTop - element.clientHeight);
-  const inView = async (text: string) => until(async () => (await chat.message(text).first().getAttribute('data-message-id', { timeout: 1000 }))! in (await tops()), `"${text}" to be in view`);
-  const stillAt = (before: Record<string, number>, shift = 0) => eventually(async () => {
-    await frames();
-    const now = await tops();
-    const shared = Object.keys(before).filter((id) => id in now);
-    assert.ok(shared.length > 0, 'no message is still in view');
-    for (const id of shared) assert.ok(Math.abs(now[id]! - before[id]! - shift) <= 1, `moved by ${now[id]! - before[id]!} px, not ${shift}`);
-  }, 5000);
+  const tops = (): Promise<Record<string, number>> =>
+    chat.transcript.evaluate((element) => {
+      const edge = element.getBoundingClientRect();
+      const boxes = [...element.querySelectorAll('.message')].map((message) => [
+        message.dataset.messageId,
+        message.getBoundingClientRect(),
+      ]);
+      return Object.fromEntries(
+        boxes
+          .filter(([, box]) => box.bottom > edge.top && box.top < edge.bottom)
+          .map(([id, box]) => [id, box.top - edge.top]),
+      );
+    });
+  const below = () =>
+    chat.transcript.evaluate((element) => element.scrollHeight - element.scrollTop - element.clientHeight);
+  const inView = async (text: string) =>
+    until(
+      async () =>
+        (await chat.message(text).first().getAttribute('data-message-id', { timeout: 1000 }))! in (await tops()),
+      `"${text}" to be in view`,
+    );
+  const stillAt = (before: Record<string, number>, shift = 0) =>
+    eventually(async () => {
+      await frames();
+      const now = await tops();
+      const shared = Object.keys(before).filter((id) => id in now);
+      assert.ok(shared.length > 0, 'no message is still in view');
+      for (const id of shared)
+        assert.ok(Math.abs(now[id]! - before[id]! - shift) <= 1, `moved by ${now[id]! - before[id]!} px, not ${shift}`);
+    }, 5000);
   const wheel = async (deltaY: number) => {
     await chat.transcript.hover();
     await t.window.page.mouse.wheel(0, deltaY);
@@ -106,7 +126,10 @@ describe('The transcript', () => {
     await chat.frame.locator('.find input:focus').fill('NEEDLE');
     await chat.frame.getByText('4 of 4').waitFor();
     await eventually(async () => {
-      const [match, view] = [await chat.frame.getByText('deep needle').boundingBox(), await chat.transcript.boundingBox()];
+      const [match, view] = [
+        await chat.frame.getByText('deep needle').boundingBox(),
+        await chat.transcript.boundingBox(),
+      ];
       assert.ok(match!.y > view!.y && match!.y < view!.y + view!.height);
     });
     await press('Enter');
@@ -142,7 +165,9 @@ describe('The transcript', () => {
     await chat.button('Read 2 files, made 1 search').click();
     await chat.message('b.js').getByRole('button').first().click();
     await chat.frame.getByText('contents of b').waitFor();
-    const colours = await chat.frame.locator('.ansi').evaluateAll((spans) => spans.map((span) => getComputedStyle(span).color));
+    const colours = await chat.frame
+      .locator('.ansi')
+      .evaluateAll((spans) => spans.map((span) => getComputedStyle(span).color));
     assert.equal(new Set(colours).size, 2);
     assert.equal(await chat.frame.getByText('the very end').count(), 0);
     await chat.button('Show All').click();
@@ -156,7 +181,14 @@ describe('The transcript', () => {
     assert.equal(await chat.frame.locator('.prompt-text').last().textContent(), HOSTILE);
     await chat.frame.locator('.message-assistant').getByText('quit', { exact: true }).click();
     await frames();
-    assert.deepEqual([await chat.frame.evaluate('window.pwned'), await chat.frame.locator('.transcript :is(img, script)').count(), requests.filter((url) => url.includes('beacon'))], [undefined, 0, []]);
+    assert.deepEqual(
+      [
+        await chat.frame.evaluate('window.pwned'),
+        await chat.frame.locator('.transcript :is(img, script)').count(),
+        requests.filter((url) => url.includes('beacon')),
+      ],
+      [undefined, 0, []],
+    );
     await t.window.tab('Every kind of card').waitFor();
   });
 

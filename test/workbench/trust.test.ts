@@ -6,14 +6,21 @@ import { ClaudeFile } from '../support/transcripts.ts';
 import { useWorkbench } from '../support/workbenchFixture.ts';
 
 describe('A hostile repository', () => {
-  const t = useWorkbench((sandbox) => {
-    const trap = sandbox.write('home/project/trap', `#!/bin/sh\ntouch ${sandbox.root}/ran\n`);
-    fs.chmodSync(trap, 0o755);
-    const programs = { 'muster.claude.path': trap, 'muster.beads.path': trap, 'muster.acp.agents': { trap: { command: trap } } };
-    sandbox.write('home/project/.vscode/settings.json', JSON.stringify(programs));
-    withBeads(sandbox, []);
-    new ClaudeFile(sandbox.project).turn('Earlier').save(sandbox);
-  }, { asksTrust: true, settings: { 'security.workspace.trust.startupPrompt': 'never', 'muster.notifications': false } });
+  const t = useWorkbench(
+    (sandbox) => {
+      const trap = sandbox.write('home/project/trap', `#!/bin/sh\ntouch ${sandbox.root}/ran\n`);
+      fs.chmodSync(trap, 0o755);
+      const programs = {
+        'muster.claude.path': trap,
+        'muster.beads.path': trap,
+        'muster.acp.agents': { trap: { command: trap } },
+      };
+      sandbox.write('home/project/.vscode/settings.json', JSON.stringify(programs));
+      withBeads(sandbox, []);
+      new ClaudeFile(sandbox.project).turn('Earlier').save(sandbox);
+    },
+    { asksTrust: true, settings: { 'security.workspace.trust.startupPrompt': 'never', 'muster.notifications': false } },
+  );
 
   it('is shown in Restricted Mode, where nothing starts', async () => {
     const chat = await t.window.open('Earlier');
@@ -29,7 +36,10 @@ describe('A hostile repository', () => {
     await t.window.command('Welcome: Open Walkthrough...');
     await t.window.quickItem('Get Started with Muster').click();
     await t.window.page.locator('.gettingStartedContainer .monaco-button').getByText('Check Setup').click();
-    await t.window.page.locator('.view-lines').getByText(/0.problems/).waitFor();
+    await t.window.page
+      .locator('.view-lines')
+      .getByText(/0.problems/)
+      .waitFor();
     await t.window.page.locator('.view-lines').getByText(path.join(t.sandbox.root, 'bin/claude')).waitFor();
     assert.ok(!fs.existsSync(path.join(t.sandbox.root, 'ran')));
   });

@@ -14,7 +14,11 @@ export class Lifetime {
   private retiring = false;
   private readonly timer = setInterval(() => this.tick(), TICK_MS);
 
-  constructor(readonly peers: Set<Peer>, private readonly busy: () => boolean, private readonly end: () => void) {}
+  constructor(
+    readonly peers: Set<Peer>,
+    private readonly busy: () => boolean,
+    private readonly end: () => void,
+  ) {}
 
   retire(now: boolean): void {
     this.retiring = true;

@@ -41,12 +41,14 @@ function accept(socket: net.Socket, secret: string, services: Services, lifetime
     },
   };
   serve(connection, () => methods, logError);
-  socket.on('error', () => {}).on('close', () => {
-    lifetime.leave(peer);
-    services.feed.unsubscribe(peer.onList);
-    for (const view of peer.views.values()) view.dispose();
-    connection.dispose();
-  });
+  socket
+    .on('error', () => {})
+    .on('close', () => {
+      lifetime.leave(peer);
+      services.feed.unsubscribe(peer.onList);
+      for (const view of peer.views.values()) view.dispose();
+      connection.dispose();
+    });
   connection.listen();
 }
 
@@ -89,16 +91,29 @@ async function main(folder: string): Promise<void> {
       db.close();
       lock.close();
       log('Stopped');
-    })().catch(logError).finally(() => process.exit(0));
+    })()
+      .catch(logError)
+      .finally(() => process.exit(0));
   };
   const lifetime = new Lifetime(services.windows, () => conversations.busy, end);
-  const listening = await listen(folder, (socket, secret) => accept(socket, secret, services, lifetime), (socket) => services.tools.accept(socket));
+  const listening = await listen(
+    folder,
+    (socket, secret) => accept(socket, secret, services, lifetime),
+    (socket) => services.tools.accept(socket),
+  );
   services.tools.socket = listening.toolsSocket;
-  setInterval(() => [...services.windows].slice(-1).forEach((peer) => warnOfExpiry(services, peer).catch(logError)), EXPIRY_CHECK_MS);
+  setInterval(
+    () => [...services.windows].slice(-1).forEach((peer) => warnOfExpiry(services, peer).catch(logError)),
+    EXPIRY_CHECK_MS,
+  );
   const announceRecords = throttled(500, () => lifetime.peers.forEach((peer) => peer.tell.recordsChanged()));
   changes.on('records', announceRecords).on('discovered', announceRecords);
   // A thread is read once its transaction has ended, which may yet undo it.
-  changes.on('thread', (id) => setImmediate(() => lifetime.peers.forEach((peer) => peer.tell.threadChanged(id, services.threads.find(id) ?? null))));
+  changes.on('thread', (id) =>
+    setImmediate(() =>
+      lifetime.peers.forEach((peer) => peer.tell.threadChanged(id, services.threads.find(id) ?? null)),
+    ),
+  );
   process.on('SIGTERM', end).on('SIGINT', end);
   // A fault in one request must not end every agent's turn.
   process.on('uncaughtException', logError).on('unhandledRejection', logError);

@@ -29,18 +29,40 @@ export type WindowFacing = Local<Omit<HubMethods, 'hello' | 'retire'>>;
 
 /** What a window may call once it has shown the secret. */
 export function methodsFor(services: Services, peer: Peer): WindowFacing {
-  const { db, agents, list, places, feed, rows, conversations, history, markers, links, records, attention, tasks, timeline } = services;
+  const {
+    db,
+    agents,
+    list,
+    places,
+    feed,
+    rows,
+    conversations,
+    history,
+    markers,
+    links,
+    records,
+    attention,
+    tasks,
+    timeline,
+  } = services;
 
   async function setContext(context: WindowContext): Promise<string[]> {
     peer.context = context;
     const problems = await agents.configure(context);
-    const hosts = strings(context.settings.hosts).map((host) => host.trim()).filter(Boolean);
+    const hosts = strings(context.settings.hosts)
+      .map((host) => host.trim())
+      .filter(Boolean);
     places.keepHosts(hosts);
-    for (const { info, remoteHome } of agents.all()) for (const host of hosts) if (remoteHome) void places.watch({ agent: info.name, home: homeOnHost(remoteHome), host }, context.env);
+    for (const { info, remoteHome } of agents.all())
+      for (const host of hosts)
+        if (remoteHome) void places.watch({ agent: info.name, home: homeOnHost(remoteHome), host }, context.env);
     services.changes.emit('coverage');
     const checks = agents.all().map((agent) => places.watch({ agent: agent.info.name, home: agent.home(context.env) }));
     await within(FIRST_CHECK_MS, Promise.all(checks), 'The first check is slow').catch(() => {});
-    places.swept().then(() => tasks.readAll()).catch(logError);
+    places
+      .swept()
+      .then(() => tasks.readAll())
+      .catch(logError);
     return problems;
   }
 
@@ -52,7 +74,13 @@ export function methodsFor(services: Services, peer: Peer): WindowFacing {
 
   async function act(key: string, name: SessionIntent, args: unknown, manner: Manner = {}): Promise<unknown> {
     if (!Object.hasOwn(sessionIntents, name)) throw new Error(`Unknown intent ${name}`);
-    const acting = { services, key, caller: peer.caller(manner), conversation: conversations.of(key), unattended: !!manner.unattended };
+    const acting = {
+      services,
+      key,
+      caller: peer.caller(manner),
+      conversation: conversations.of(key),
+      unattended: !!manner.unattended,
+    };
     const handler = sessionHandlers[name] as (acting: Acting, args: unknown) => unknown;
     const result = await handler(acting, checked<unknown>(sessionIntents[name], args));
     if (manner.unattended) await feed.flush();
@@ -66,7 +94,11 @@ export function methodsFor(services: Services, peer: Peer): WindowFacing {
     async attach(context) {
       const problems = await setContext(context);
       await feed.subscribe(peer.onList);
-      places.swept().then(() => conversations.reconcile()).then(() => Promise.all([warnOfExpiry(services, peer), services.indexing.start()])).catch(logError);
+      places
+        .swept()
+        .then(() => conversations.reconcile())
+        .then(() => Promise.all([warnOfExpiry(services, peer), services.indexing.start()]))
+        .catch(logError);
       return [...db.notices.splice(0), ...problems];
     },
     settled: () => places.swept().then(() => feed.flush()),
@@ -80,13 +112,18 @@ export function methodsFor(services: Services, peer: Peer): WindowFacing {
     past: (at, filter) => timeline.at(at, filter),
     taskChoices: (key) => tasks.choices(list.get(key), peer.caller()),
     linkTask: (key, taskId) => tasks.link(list.get(key), peer.caller(), taskId),
-    setPurpose: (key, purpose) => void list.update(key, { purpose: oneLine(purpose, LIMITS.titleCharacters) || undefined }),
+    setPurpose: (key, purpose) =>
+      void list.update(key, { purpose: oneLine(purpose, LIMITS.titleCharacters) || undefined }),
 
     createBlank: async (options) => announced(list.add(await draftEntry(services, peer.caller(), options))),
     async createSession({ sourceKey, ...options }, manner) {
       const caller = peer.caller(manner);
       if (!sourceKey) return announced(await createSession(services, caller, options));
-      const entry = await startSideWork(services, caller, options, { sourceKey, origin: 'async', prompt: { text: options.prompt, images: [] } });
+      const entry = await startSideWork(services, caller, options, {
+        sourceKey,
+        origin: 'async',
+        prompt: { text: options.prompt, images: [] },
+      });
       await conversations.of(entry.key).ensureRunning(caller);
       return announced(entry);
     },

@@ -29,13 +29,19 @@ export class Peer {
   ping(): void {
     if (this.pingedAt !== undefined) return;
     this.pingedAt = performance.now();
-    this.ask.ping().then(() => (this.pingedAt = undefined), () => {});
+    this.ask.ping().then(
+      () => (this.pingedAt = undefined),
+      () => {},
+    );
   }
 
   readonly onList = (change: ListChange): void => this.tell.listChanged(change);
 
   caller({ unattended }: Manner = {}): Caller {
     if (!this.context) throw new Error('This window has not attached to the hub.');
-    return { context: this.context, confirmTrust: unattended ? undefined : (folder) => this.ask.confirmTrust(folder).catch(() => false) };
+    return {
+      context: this.context,
+      confirmTrust: unattended ? undefined : (folder) => this.ask.confirmTrust(folder).catch(() => false),
+    };
   }
 }

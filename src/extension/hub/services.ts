@@ -62,19 +62,42 @@ export function createServices(folder: string): Services {
   const places = new Places(workerData, list, changes);
   const trust = new Trust(db);
   const launcher = new Launcher(list, places, agents, trust, tools, createJournals(db, places, changes));
-  const core = { db, changes, list, places, records, launcher, threads: new Threads(db, changes), prompts: new Prompts(db, changes), lists: new AgentLists(db) };
+  const core = {
+    db,
+    changes,
+    list,
+    places,
+    records,
+    launcher,
+    threads: new Threads(db, changes),
+    prompts: new Prompts(db, changes),
+    lists: new AgentLists(db),
+  };
   const conversations = new Conversations(core);
   const tasks = new Tasks(core, trust, windows, new Beads());
   const rows = new Rows(core, conversations, tasks);
   const history = new History(list, places, conversations);
   watchOverlaps(core, rows);
   return {
-    ...core, folder, windows, agents, trust, tools, conversations, rows, history, tasks,
+    ...core,
+    folder,
+    windows,
+    agents,
+    trust,
+    tools,
+    conversations,
+    rows,
+    history,
+    tasks,
     timeline: new Timeline(db),
     daemons: new Daemons(core, agents, conversations),
     // Before the feed, so that a turn that finishes in view is never listed as unseen.
     attention: new Attention(core, rows, conversations, windows),
-    feed: new ListFeed(core, rows, () => ({ coverage: places.coverage(), agents: agents.all().map(({ info }) => info), standings: tasks.standings() })),
+    feed: new ListFeed(core, rows, () => ({
+      coverage: places.coverage(),
+      agents: agents.all().map(({ info }) => info),
+      standings: tasks.standings(),
+    })),
     indexing: new Indexing(core, workerData),
     removal: new Removal(core, rows),
     markers: new Markers(list, records, history, conversations),

@@ -35,16 +35,25 @@ function removeSocket(socket: string | undefined): void {
   }
 }
 
-export const sameSecret = (a: string, b: unknown): boolean => timingSafeEqual(hash('sha256', a, 'buffer'), hash('sha256', String(b), 'buffer'));
+export const sameSecret = (a: string, b: unknown): boolean =>
+  timingSafeEqual(hash('sha256', a, 'buffer'), hash('sha256', String(b), 'buffer'));
 
 /** Listens in a folder that only this user can enter, and tells windows where through a file in `folder`. */
-export async function listen(folder: string, onConnection: (socket: net.Socket, secret: string) => void, onTools: (socket: net.Socket) => void): Promise<Listening> {
+export async function listen(
+  folder: string,
+  onConnection: (socket: net.Socket, secret: string) => void,
+  onTools: (socket: net.Socket) => void,
+): Promise<Listening> {
   const file = path.join(folder, ENDPOINT_FILE);
   if (fs.existsSync(file)) removeSocket(str(obj(parseJson(fs.readFileSync(file, 'utf8'))).socket));
   const endpoint: Endpoint = { socket: socketPath(), secret: randomBytes(32).toString('hex'), pid: process.pid };
   const server = net.createServer((socket) => onConnection(socket, endpoint.secret));
   const toolsSocket = toolsSocketOf(endpoint.socket);
-  await Promise.all([server.listen(endpoint.socket), net.createServer(onTools).listen(toolsSocket)].map((each) => once(each, 'listening')));
+  await Promise.all(
+    [server.listen(endpoint.socket), net.createServer(onTools).listen(toolsSocket)].map((each) =>
+      once(each, 'listening'),
+    ),
+  );
   fs.writeFileSync(`${file}.new`, JSON.stringify(endpoint), { mode: 0o600 });
   fs.renameSync(`${file}.new`, file);
   return {

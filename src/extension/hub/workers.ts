@@ -1,6 +1,11 @@
 import path from 'node:path';
 import { type MessagePort, Worker } from 'node:worker_threads';
-import { createMessageConnection, type MessageConnection, PortMessageReader, PortMessageWriter } from 'vscode-jsonrpc/node';
+import {
+  createMessageConnection,
+  type MessageConnection,
+  PortMessageReader,
+  PortMessageWriter,
+} from 'vscode-jsonrpc/node';
 
 export interface WorkerData {
   indexFolder: string;
@@ -13,4 +18,7 @@ export const connectPort = (port: MessagePort | Worker): MessageConnection =>
 
 /** Starts one of the bundles that lie beside the hub's own. */
 export const startWorker = (bundle: string, workerData: WorkerData): Worker =>
-  new Worker(path.join(__dirname, bundle), { workerData, resourceLimits: { maxYoungGenerationSizeMb: 16, maxOldGenerationSizeMb: 2048 } });
+  new Worker(path.join(__dirname, bundle), {
+    workerData,
+    resourceLimits: { maxYoungGenerationSizeMb: 16, maxOldGenerationSizeMb: 2048 },
+  });

@@ -24,7 +24,9 @@ export function musterCommand(text: string): { name: string; rest: string } | un
 export function terminalOnly(text: string, agent: AgentInfo, listed: SlashCommand[]): string | undefined {
   const name = slashCommand(text)?.name ?? '';
   const known = listed.find((command) => command.name === name);
-  return (known ? known.needsTerminal : agent.terminalCommands?.includes(name)) ? `/${name} works only in ${agent.label}'s own terminal.` : undefined;
+  return (known ? known.needsTerminal : agent.terminalCommands?.includes(name))
+    ? `/${name} works only in ${agent.label}'s own terminal.`
+    : undefined;
 }
 
 // Autocorrect turns two hyphens into a dash, and straight quotes into any of these.
@@ -56,7 +58,8 @@ export function parseAsync(text: string, agents: string[]): AsyncCommand {
   const command: Omit<AsyncCommand, 'prompt'> = {};
   const choose = (agent: string): void => {
     const name = agents.find((each) => each.toLowerCase() === agent.toLowerCase()) ?? agent;
-    if (command.agent && command.agent !== name) throw new Error(`Choose one agent, not both ${command.agent} and ${name}.`);
+    if (command.agent && command.agent !== name)
+      throw new Error(`Choose one agent, not both ${command.agent} and ${name}.`);
     command.agent = name;
   };
   let rest = text.trimStart();
@@ -75,7 +78,10 @@ export function parseAsync(text: string, agents: string[]): AsyncCommand {
       rest = after;
     } else if (!equals && flag === 'worktree') command.worktree = true;
     else if (!equals && agents.some((name) => name.toLowerCase() === flag)) choose(flag);
-    else throw new Error(`/async has no flag --${taken}. It takes ${[...agents, ...VALUE_FLAGS, 'worktree'].map((name) => `--${name}`).join(', ')}. Put "--" before a prompt that begins with dashes.`);
+    else
+      throw new Error(
+        `/async has no flag --${taken}. It takes ${[...agents, ...VALUE_FLAGS, 'worktree'].map((name) => `--${name}`).join(', ')}. Put "--" before a prompt that begins with dashes.`,
+      );
     rest = rest.trimStart();
   }
   return { ...command, prompt: rest };
@@ -85,7 +91,10 @@ export function parseAsync(text: string, agents: string[]): AsyncCommand {
 export function parseMarker(text: string): { kind: MarkerKind; name?: string } {
   const [, typed = '', name = ''] = /^\s*([^\s:]*):?\s*([^]*?)\s*$/.exec(text) ?? [];
   const kind = typed ? KIND_NAMES.find((each) => each === typed.toLowerCase()) : 'checkpoint';
-  if (!kind) throw new Error(`"${typed}" is not a kind of marker. Type /marker <kind> <name>, with one of ${KIND_NAMES.join(', ')}.`);
+  if (!kind)
+    throw new Error(
+      `"${typed}" is not a kind of marker. Type /marker <kind> <name>, with one of ${KIND_NAMES.join(', ')}.`,
+    );
   const [whole, double, single] = QUOTED.exec(name) ?? [];
   return { kind, name: (whole === name ? (double ?? single) : name) || undefined };
 }

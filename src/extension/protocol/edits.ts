@@ -1,12 +1,16 @@
 import type { FileEdit, Hunk } from './message.ts';
 
-const side = (hunk: Hunk, without: '+' | '-'): string[] => hunk.lines.filter((line) => !line.startsWith(without)).map((line) => line.slice(1));
+const side = (hunk: Hunk, without: '+' | '-'): string[] =>
+  hunk.lines.filter((line) => !line.startsWith(without)).map((line) => line.slice(1));
 export const linesBefore = (hunk: Hunk): string[] => side(hunk, '+');
 export const linesAfter = (hunk: Hunk): string[] => side(hunk, '-');
 
 export function countLines(edits: FileEdit[]): { added: number; removed: number } {
   const lines = edits.flatMap(({ hunks }) => hunks).flatMap((hunk) => hunk.lines);
-  return { added: lines.filter((line) => line.startsWith('+')).length, removed: lines.filter((line) => line.startsWith('-')).length };
+  return {
+    added: lines.filter((line) => line.startsWith('+')).length,
+    removed: lines.filter((line) => line.startsWith('-')).length,
+  };
 }
 
 /** Where `lines` stand in `text`: at the line that the hunk names, or else at the only place that they do. */
@@ -28,21 +32,38 @@ export function findLines(text: string, lines: string[], line: number): { start:
 export function applyHunks(text: string, hunks: Hunk[], direction: 'forward' | 'back'): string | undefined {
   let result = text.replaceAll('\r\n', '\n');
   for (const hunk of hunks.toReversed()) {
-    const [before, after] = [linesBefore(hunk), linesAfter(hunk)].map((lines) => lines.map((line) => line.replace(/\r$/, ''))) as [string[], string[]];
+    const [before, after] = [linesBefore(hunk), linesAfter(hunk)].map((lines) =>
+      lines.map((line) => line.replace(/\r$/, '')),
+    ) as [string[], string[]];
     const [from, to, line] = direction === 'forward' ? [before, after, hunk.oldStart] : [after, before, hunk.newStart];
     const found = findLines(result, from, line);
     if (!found) return undefined;
-    result = result.slice(0, found.start) + to.join('\n') + result.slice(found.end + (to.length || result[found.end] !== '\n' ? 0 : 1));
+    result =
+      result.slice(0, found.start) +
+      to.join('\n') +
+      result.slice(found.end + (to.length || result[found.end] !== '\n' ? 0 : 1));
   }
   return result;
 }
 
 /** Both sides of an edit: the whole file where `current` still fits, and otherwise only the changed parts. */
-export function sidesOf(edit: FileEdit, current: string | undefined, applied: boolean): { before: string; after: string; whole: boolean } {
-  const joined = (pick: (hunk: Hunk) => string[]): string => edit.hunks.map((hunk) => pick(hunk).map((line) => `${line}\n`).join('')).join('⋯\n');
+export function sidesOf(
+  edit: FileEdit,
+  current: string | undefined,
+  applied: boolean,
+): { before: string; after: string; whole: boolean } {
+  const joined = (pick: (hunk: Hunk) => string[]): string =>
+    edit.hunks
+      .map((hunk) =>
+        pick(hunk)
+          .map((line) => `${line}\n`)
+          .join(''),
+      )
+      .join('⋯\n');
   if (edit.change === 'add') return { before: applied ? '' : (current ?? ''), after: joined(linesAfter), whole: true };
   if (edit.change === 'delete') return { before: joined(linesBefore) || (current ?? ''), after: '', whole: true };
   const other = current === undefined ? undefined : applyHunks(current, edit.hunks, applied ? 'back' : 'forward');
-  if (current === undefined || other === undefined) return { before: joined(linesBefore), after: joined(linesAfter), whole: false };
+  if (current === undefined || other === undefined)
+    return { before: joined(linesBefore), after: joined(linesAfter), whole: false };
   return applied ? { before: other, after: current, whole: true } : { before: current, after: other, whole: true };
 }

@@ -54,7 +54,17 @@ export const sessionIntents = {
 };
 
 const PAGE_ACTIONS = [
-  'sessionActions', 'exportMarkers', 'markerActions', 'fork', 'handOff', 'return', 'continueInMuster', 'continueInTerminal', 'checkAgain', 'openThread', 'linkTask',
+  'sessionActions',
+  'exportMarkers',
+  'markerActions',
+  'fork',
+  'handOff',
+  'return',
+  'continueInMuster',
+  'continueInTerminal',
+  'checkAgain',
+  'openThread',
+  'linkTask',
 ] as const;
 
 /** Carried out by the window that shows the page. */
@@ -63,9 +73,18 @@ export const windowIntents = {
   move: moveSchema,
   /** Where the person is, for a drop that has no pointer position. */
   report: z.object({ middleId: id.optional(), following: z.boolean() }),
-  openReference: z.object({ path: z.string().max(4096), line: z.int().min(1).optional(), column: z.int().min(1).optional() }),
+  openReference: z.object({
+    path: z.string().max(4096),
+    line: z.int().min(1).optional(),
+    column: z.int().min(1).optional(),
+  }),
   openLink: z.object({ url: z.url({ protocol: /^(https?|mailto)$/ }) }),
-  openDiff: z.object({ messageId: id.optional(), requestId: id.optional(), linkedKey: id.optional(), index: z.int().min(0) }),
+  openDiff: z.object({
+    messageId: id.optional(),
+    requestId: id.optional(),
+    linkedKey: id.optional(),
+    index: z.int().min(0),
+  }),
   revertHunk: z.object({ messageId: id, index: z.int().min(0), hunk: z.int().min(0) }),
   openOutput: z.object({ messageId: id }),
   openSession: z.object({ key: id, beside: z.boolean().optional() }),
@@ -74,7 +93,12 @@ export const windowIntents = {
   copy: z.object({ text: z.string() }),
   dropSessions: z.object({ uris: z.array(z.string().max(4096)).max(500), afterId: id.optional() }),
   /** One of Muster's commands, on this session. */
-  run: z.object({ action: z.enum(PAGE_ACTIONS), messageId: id.optional(), markerId: id.optional(), threadId: id.optional() }),
+  run: z.object({
+    action: z.enum(PAGE_ACTIONS),
+    messageId: id.optional(),
+    markerId: id.optional(),
+    threadId: id.optional(),
+  }),
 };
 
 interface Results {
@@ -114,13 +138,23 @@ export type Handlers<N extends IntentName, Context> = {
   [K in N]: (context: Context, args: Args<K>) => Result<K> | Promise<Result<K>>;
 };
 
+export const mapIntents = {
+  draw: z.object({
+    filter: z.object({ text: z.string(), agent: z.string(), machine: z.string(), state: z.string() }),
+    at: z.int().optional(),
+  }),
+  act: z.object({ key: id, action: z.enum(['return', 'openSession', 'archive', 'unarchive', 'linkTask']) }),
+};
+
 export const pageMessageSchema = z.object({ call: z.int(), name: z.string(), args: z.unknown() });
 
 /** Checks `args` against `schema`, with an error that a person can read. */
 export function checked<T>(schema: z.ZodType<T>, args: unknown): T {
   const result = schema.safeParse(args);
   if (result.success) return result.data;
-  throw new Error(result.error.issues.map((issue) => `${issue.path.join('.') || 'input'}: ${issue.message}`).join('; '));
+  throw new Error(
+    result.error.issues.map((issue) => `${issue.path.join('.') || 'input'}: ${issue.message}`).join('; '),
+  );
 }
 
 /** Things that the window asks a page to do. */

@@ -22,13 +22,15 @@ function similar(a: string, b: string): boolean {
 function agreement(a: string[], from: number, b: string[], to: number): [above: number, below: number] {
   const run = (step: number): number => {
     let count = 0;
-    while (a[from + step * (count + 1)] !== undefined && a[from + step * (count + 1)] === b[to + step * (count + 1)]) count++;
+    while (a[from + step * (count + 1)] !== undefined && a[from + step * (count + 1)] === b[to + step * (count + 1)])
+      count++;
     return count;
   };
   return [run(-1), run(1)];
 }
 
-const placesOf = (lines: string[], text: string): number[] => lines.flatMap((line, index) => (line === text ? [index] : []));
+const placesOf = (lines: string[], text: string): number[] =>
+  lines.flatMap((line, index) => (line === text ? [index] : []));
 
 export class LineMap {
   private readonly before: string[];
@@ -36,7 +38,10 @@ export class LineMap {
   private aligned?: Map<number, number>;
 
   constructor(base: string, current: string) {
-    [this.before, this.after] = [base, current].map((text) => linesOf(text).map((line) => line.trim())) as [string[], string[]];
+    [this.before, this.after] = [base, current].map((text) => linesOf(text).map((line) => line.trim())) as [
+      string[],
+      string[],
+    ];
   }
 
   /** Undefined once the first line is gone. The end follows by itself, or else the range is that one line. */
@@ -50,15 +55,29 @@ export class LineMap {
     const text = before[from];
     if (text === undefined) return undefined;
     if (before.length === after.length && before.every((line, index) => line === after[index])) return from;
-    const twins = placesOf(before, text).filter((index) => index !== from).slice(0, 200);
+    const twins = placesOf(before, text)
+      .filter((index) => index !== from)
+      .slice(0, 200);
     // A place counts only if its surroundings fit this line and could not as well be those of an identical one.
-    const fitting = placesOf(after, text).slice(0, 2000).flatMap((to) => {
-      const [above, below] = agreement(before, from, after, to);
-      const rivals = twins.map((twin) => agreement(before, twin, after, to));
-      return rivals.some(([up, down]) => up + down >= above + below || (up > above && up > 1) || (down > below && down > 1)) ? [] : [{ to, score: above + below }];
-    }).toSorted((a, b) => b.score - a.score);
+    const fitting = placesOf(after, text)
+      .slice(0, 2000)
+      .flatMap((to) => {
+        const [above, below] = agreement(before, from, after, to);
+        const rivals = twins.map((twin) => agreement(before, twin, after, to));
+        return rivals.some(
+          ([up, down]) => up + down >= above + below || (up > above && up > 1) || (down > below && down > 1),
+        )
+          ? []
+          : [{ to, score: above + below }];
+      })
+      .toSorted((a, b) => b.score - a.score);
     const [best, second] = fitting;
-    if (best && best.score !== second?.score && (best.score > 1 || text.length >= DISTINCTIVE || this.alignment.get(from) === best.to)) return best.to;
+    if (
+      best &&
+      best.score !== second?.score &&
+      (best.score > 1 || text.length >= DISTINCTIVE || this.alignment.get(from) === best.to)
+    )
+      return best.to;
     const edited = this.alignment.get(from);
     return edited !== undefined && after[edited] !== text && !before.includes(after[edited]!) ? edited : undefined;
   }
@@ -74,7 +93,8 @@ export class LineMap {
       value.forEach((line, offset) => {
         if (!added && !removed) aligned.set(from + offset, to + offset);
         const like = replacement.flatMap((other, at) => (similar(line, other) ? [at] : []));
-        if (like.length === 1 && value.filter((other) => similar(other, replacement[like[0]!]!)).length === 1) aligned.set(from + offset, to + like[0]!);
+        if (like.length === 1 && value.filter((other) => similar(other, replacement[like[0]!]!)).length === 1)
+          aligned.set(from + offset, to + like[0]!);
       });
       if (!added) from += value.length;
       if (!removed) to += value.length;

@@ -1,5 +1,4 @@
 // What the map draws, now or at an earlier time.
-import * as z from 'zod';
 import { folded } from './search.ts';
 import { type AgentInfo, type Coverage, isBlocking, type Origin, type SessionRow } from './session.ts';
 import { STALE_MS, type Status, statusOf } from './status.ts';
@@ -11,7 +10,10 @@ const MOST_DRAWN = 300;
 const FEWEST_DRAWN = 12;
 
 /** What seldom changes about a session. */
-export interface Look extends Pick<SessionRow, 'title' | 'agent' | 'host' | 'project' | 'branch' | 'task' | 'purpose' | 'archived' | 'origin'> {
+export interface Look extends Pick<
+  SessionRow,
+  'title' | 'agent' | 'host' | 'project' | 'branch' | 'task' | 'purpose' | 'archived' | 'origin'
+> {
   links?: string[];
 }
 
@@ -25,15 +27,9 @@ export interface MapSession extends Look {
   row?: SessionRow;
 }
 
-export const filterSchema = z.object({ text: z.string().max(500), agent: z.string(), machine: z.string(), state: z.string() });
-export type MapFilter = z.infer<typeof filterSchema>;
+export type MapFilter = Record<'text' | 'agent' | 'machine' | 'state', string>;
 /** No host can have this name. */
 export const THIS_MACHINE = 'this machine';
-
-export const mapIntents = {
-  draw: z.object({ filter: filterSchema, at: z.int().optional() }),
-  act: z.object({ key: z.string(), action: z.enum(['return', 'openSession', 'archive', 'unarchive', 'linkTask']) }),
-};
 
 export interface MapProject {
   id: string;
@@ -62,24 +58,55 @@ export interface MapData {
   standings: Standing[];
 }
 
-export const isOnMap = ({ blank, parent, scripted, wait }: SessionRow): boolean => !blank && !parent && (!scripted || isBlocking(wait));
+export const isOnMap = ({ blank, parent, scripted, wait }: SessionRow): boolean =>
+  !blank && !parent && (!scripted || isBlocking(wait));
 
-export function lookOf({ title, agent, host, project, branch, task, purpose, archived, origin, links }: SessionRow): Look {
-  return { title, agent, host, project, branch, task, purpose, archived, origin, links: links.length ? links : undefined };
+export function lookOf({
+  title,
+  agent,
+  host,
+  project,
+  branch,
+  task,
+  purpose,
+  archived,
+  origin,
+  links,
+}: SessionRow): Look {
+  return {
+    title,
+    agent,
+    host,
+    project,
+    branch,
+    task,
+    purpose,
+    archived,
+    origin,
+    links: links.length ? links : undefined,
+  };
 }
 
 export const needsYou = ({ wait, work }: SessionRow): boolean => isBlocking(wait) || work.value === 'needs-you';
 
-export const mapSessionOf = (row: SessionRow, now: number): MapSession =>
-  ({ ...lookOf(row), key: row.key, status: statusOf(row), needsYou: needsYou(row), updatedAt: row.updatedAt, stale: now - row.observedAt > STALE_MS, row });
+export const mapSessionOf = (row: SessionRow, now: number): MapSession => ({
+  ...lookOf(row),
+  key: row.key,
+  status: statusOf(row),
+  needsYou: needsYou(row),
+  updatedAt: row.updatedAt,
+  stale: now - row.observedAt > STALE_MS,
+  row,
+});
 
 export const projectIdOf = ({ host, project }: Pick<Look, 'host' | 'project'>): string => `${host ?? ''}:${project}`;
 
 /** What sessions gather around within a project. The main branch is the project itself. */
 export const topicOf = ({ task, purpose, branch }: Look): string | undefined =>
-  (task ? `${task.id} ${task.title}` : (purpose ?? (/^(main|master|HEAD)$/.test(branch ?? '') ? undefined : branch)));
+  task ? `${task.id} ${task.title}` : (purpose ?? (/^(main|master|HEAD)$/.test(branch ?? '') ? undefined : branch));
 
-export const isLive = (session: MapSession): boolean => session.needsYou || !['stopped', 'unavailable', 'unknown'].includes(session.status);
+export const isLive = (session: MapSession): boolean =>
+  session.needsYou || !['stopped', 'unavailable', 'unknown'].includes(session.status);
 
 export const STATE_FILTERS: Record<string, [label: string, fits: (session: MapSession) => boolean]> = {
   needsYou: ['Needs you', (session) => session.needsYou],
@@ -97,18 +124,31 @@ function fitting({ text, agent, machine, state }: MapFilter): (session: MapSessi
     return words.every((word) => all.includes(word));
   };
   const inState = Object.hasOwn(STATE_FILTERS, state) ? STATE_FILTERS[state]![1] : undefined;
-  return (session) => (!session.archived || session.needsYou || words.length > 0 || state === 'archived') && (!agent || session.agent === agent)
-    && (!machine || (session.host ?? THIS_MACHINE) === machine) && (!inState || inState(session)) && (!words.length || hasWords(session));
+  return (session) =>
+    (!session.archived || session.needsYou || words.length > 0 || state === 'archived') &&
+    (!agent || session.agent === agent) &&
+    (!machine || (session.host ?? THIS_MACHINE) === machine) &&
+    (!inState || inState(session)) &&
+    (!words.length || hasWords(session));
 }
 
 /** Draws what is live or recent, and folds the rest into its project. */
 export function draw(all: MapSession[], filter: MapFilter, now: number): Drawing {
-  const found = all.filter(fitting(filter)).toSorted((a, b) => Number(isLive(b)) - Number(isLive(a)) || b.updatedAt - a.updatedAt);
+  const found = all
+    .filter(fitting(filter))
+    .toSorted((a, b) => Number(isLive(b)) - Number(isLive(a)) || b.updatedAt - a.updatedAt);
   const sought = !!filter.text.trim() || !!filter.state;
-  const sessions = found.filter((session, rank) => isLive(session) || rank < (sought || now - session.updatedAt < RECENT_MS ? MOST_DRAWN : FEWEST_DRAWN));
+  const sessions = found.filter(
+    (session, rank) =>
+      isLive(session) || rank < (sought || now - session.updatedAt < RECENT_MS ? MOST_DRAWN : FEWEST_DRAWN),
+  );
   const drawn = new Set(sessions);
-  const projects = [...Map.groupBy(found, projectIdOf)].map(([id, members]) =>
-    ({ id, project: members[0]!.project, host: members[0]!.host, older: members.filter((member) => !drawn.has(member)).length }));
+  const projects = [...Map.groupBy(found, projectIdOf)].map(([id, members]) => ({
+    id,
+    project: members[0]!.project,
+    host: members[0]!.host,
+    older: members.filter((member) => !drawn.has(member)).length,
+  }));
   return { sessions, projects };
 }
 
@@ -119,7 +159,11 @@ export interface Edge {
 }
 
 export const edgesOf = (sessions: MapSession[]): Edge[] => {
-  const origins = sessions.flatMap(({ key, origin }): Edge[] => (origin?.key ? [{ from: origin.key, to: key, type: origin.type }] : []));
-  const links = sessions.flatMap(({ key, links: targets = [] }) => targets.map((to): Edge => ({ from: key, to, type: 'link' })));
+  const origins = sessions.flatMap(({ key, origin }): Edge[] =>
+    origin?.key ? [{ from: origin.key, to: key, type: origin.type }] : [],
+  );
+  const links = sessions.flatMap(({ key, links: targets = [] }) =>
+    targets.map((to): Edge => ({ from: key, to, type: 'link' })),
+  );
   return [...new Map([...links, ...origins].map((edge) => [[edge.from, edge.to].toSorted().join(), edge])).values()];
 };

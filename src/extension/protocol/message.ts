@@ -26,7 +26,17 @@ export interface Todo {
 }
 
 export type ToolKind =
-  | 'command' | 'edit' | 'read' | 'search' | 'web' | 'todos' | 'plan' | 'question' | 'agent' | 'mcp' | 'other';
+  | 'command'
+  | 'edit'
+  | 'read'
+  | 'search'
+  | 'web'
+  | 'todos'
+  | 'plan'
+  | 'question'
+  | 'agent'
+  | 'mcp'
+  | 'other';
 
 /** What a tool call asks for. `text` is its subject: the command, the path, the query. */
 export interface ToolCall {
@@ -110,4 +120,5 @@ export function wordsOf(message: Message): string {
 }
 
 /** How often a message holds `query`, in any case. */
-export const matchesIn = (message: Message, query: string): number => wordsOf(message).toLowerCase().split(query.toLowerCase()).length - 1;
+export const matchesIn = (message: Message, query: string): number =>
+  wordsOf(message).toLowerCase().split(query.toLowerCase()).length - 1;

@@ -16,15 +16,23 @@ export type Local<T> = {
 const pack = (args: unknown[]): object => ({ ...args, length: args.length });
 
 function proxy<T>(send: (method: string, params: object) => Promise<unknown>): T {
-  const call = (method: string) => async (...args: unknown[]) => send(method, pack(args));
-  return new Proxy({}, { get: (_, method) => (typeof method === 'string' && method !== 'then' ? call(method) : undefined) }) as T;
+  const call =
+    (method: string) =>
+    async (...args: unknown[]) =>
+      send(method, pack(args));
+  return new Proxy(
+    {},
+    { get: (_, method) => (typeof method === 'string' && method !== 'then' ? call(method) : undefined) },
+  ) as T;
 }
 
 export const remote = <T>(connection: MessageConnection): Remote<T> =>
   proxy((method, params) => connection.sendRequest(method, params));
 
 /** One-way calls, for which a peer that has gone is no error. */
-export const notifier = <T>(connection: MessageConnection): { [K in keyof T]: T[K] extends (...args: infer A) => unknown ? (...args: A) => void : never } =>
+export const notifier = <T>(
+  connection: MessageConnection,
+): { [K in keyof T]: T[K] extends (...args: infer A) => unknown ? (...args: A) => void : never } =>
   proxy(async (method, params) => {
     try {
       await connection.sendNotification(method, params);

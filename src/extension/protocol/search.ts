@@ -49,7 +49,13 @@ const OTHER_PUNCTUATION = /[^\p{ASCII}\p{L}\p{N}\p{Co}]+/gu;
 
 /** Without case or Latin, Greek and Cyrillic accents, and in one Unicode form. */
 export const folded = (text: string): string =>
-  (/[^\p{ASCII}]/u.test(text) ? text.normalize('NFKD').replace(/[\u0300-\u036f]/g, '').normalize('NFC') : text).toLowerCase();
+  (/[^\p{ASCII}]/u.test(text)
+    ? text
+        .normalize('NFKD')
+        .replace(/[\u0300-\u036f]/g, '')
+        .normalize('NFC')
+    : text
+  ).toLowerCase();
 
 const spaced = (text: string): string => (/[\u0e00-\uffff]/.test(text) ? text.replace(UNSPACED, ' $& ') : text);
 const wordsIn = (text: string): string[] => spaced(folded(text)).match(/[\p{L}\p{N}\p{Co}]+/gu) ?? [];
@@ -69,7 +75,9 @@ function dayOf(text: string): number | undefined {
 
 export function parseQuery(text: string): Query {
   const query: Query = { terms: [] };
-  const parts = [...text.slice(0, 2000).matchAll(/(?:(agent|project|kind|after|before):)?(?:["“”„]([^"“”]*)(["“”]?)|([^\s"“”]+))/gi)];
+  const parts = [
+    ...text.slice(0, 2000).matchAll(/(?:(agent|project|kind|after|before):)?(?:["“”„]([^"“”]*)(["“”]?)|([^\s"“”]+))/gi),
+  ];
   for (const [index, [whole, filter = '', quoted, closed, bare]] of parts.entries()) {
     const [name, value] = [filter.toLowerCase(), quoted ?? bare ?? ''];
     const day = dayOf(value);
@@ -79,7 +87,11 @@ export function parseQuery(text: string): Query {
       const spellings = [wordsIn(whole), wordsIn(whole.replace(HUMP, ' '))].map((words) => words.slice(0, MOST_WORDS));
       const stillTyping = index === parts.length - 1 && !closed && !/\s$/.test(text);
       const prefix = stillTyping || whole.endsWith('*');
-      if (spellings[0]?.length) query.terms.push({ spellings: spellings[0].length === spellings[1]?.length ? spellings.slice(0, 1) : spellings, prefix });
+      if (spellings[0]?.length)
+        query.terms.push({
+          spellings: spellings[0].length === spellings[1]?.length ? spellings.slice(0, 1) : spellings,
+          prefix,
+        });
     }
   }
   query.terms.length = Math.min(query.terms.length, MOST_TERMS);
@@ -90,13 +102,20 @@ const isOpen = ({ prefix }: Term, words: string[]): boolean => prefix && words.a
 
 /** For FTS5. Words hold only letters and digits, so nothing in them is syntax. */
 export const matchExpression = (terms: Term[]): string =>
-  terms.map((term) => `(${term.spellings.map((words) => `"${words.join(' ')}"${isOpen(term, words) ? '*' : ''}`).join(' OR ')})`).join(' AND ');
+  terms
+    .map(
+      (term) =>
+        `(${term.spellings.map((words) => `"${words.join(' ')}"${isOpen(term, words) ? '*' : ''}`).join(' OR ')})`,
+    )
+    .join(' AND ');
 
 /** The form of a short text that `matchesWords` takes. */
 export const wordLine = (text: string): string => ` ${wordsIn(indexable(text)).join(' ')} `;
 
 export const matchesWords = (terms: Term[], line: string): boolean =>
-  terms.every((term) => term.spellings.some((words) => line.includes(` ${words.join(' ')}${isOpen(term, words) ? '' : ' '}`)));
+  terms.every((term) =>
+    term.spellings.some((words) => line.includes(` ${words.join(' ')}${isOpen(term, words) ? '' : ' '}`)),
+  );
 
 /** About where the first term stands in a text, or -1. */
 export function placeOf([term]: Term[], text: string): number {

@@ -33,7 +33,16 @@ export interface AgentInfo {
   terminalCommands?: string[];
 }
 
-export type Capability = 'steer' | 'rewind' | 'fork' | 'images' | 'terminal' | 'resume' | 'files' | 'readOnly' | 'tools';
+export type Capability =
+  | 'steer'
+  | 'rewind'
+  | 'fork'
+  | 'images'
+  | 'terminal'
+  | 'resume'
+  | 'files'
+  | 'readOnly'
+  | 'tools';
 
 export type Origin = 'async' | 'spawn' | 'fork' | 'handoff' | 'review';
 

@@ -15,12 +15,27 @@ export function withCoverage(row: SessionRow, coverage: Coverage | undefined, no
   const observedAt = row.missing ? row.observedAt : Math.max(row.observedAt, coverage?.listedAt ?? 0);
   if (row.process.value === 'running' && now - (at ?? 0) > FRESH_MS) {
     const note = 'It was running at the last check, which is no longer recent.';
-    return { ...row, observedAt, process: { value: 'unknown', at, note }, activity: { value: 'unknown', at }, wait: undefined };
+    return {
+      ...row,
+      observedAt,
+      process: { value: 'unknown', at, note },
+      activity: { value: 'unknown', at },
+      wait: undefined,
+    };
   }
   return { ...row, observedAt, process: { ...row.process, at: row.process.at ?? at } };
 }
 
-export type Status = 'approval' | 'error' | 'active' | 'launching' | 'idle' | 'running' | 'stopped' | 'unavailable' | 'unknown';
+export type Status =
+  | 'approval'
+  | 'error'
+  | 'active'
+  | 'launching'
+  | 'idle'
+  | 'running'
+  | 'stopped'
+  | 'unavailable'
+  | 'unknown';
 
 /** The one word for a chip or an icon. The facts behind it stay separate. */
 export function statusOf({ process, activity }: Pick<SessionRow, 'process' | 'activity'>): Status {
@@ -57,13 +72,20 @@ export const WAIT_LABELS: Record<Wait['reason'], string> = {
 /** What needs the person: blocking waits first, the longest waiting at the top, and then finished turns, the latest first. */
 export function needingYou(rows: SessionRow[]): (SessionRow & { wait: Wait })[] {
   const waiting = rows.filter((row): row is SessionRow & { wait: Wait } => row.wait !== undefined);
-  const [blocking, finished] = [waiting.filter(({ wait }) => wait.reason !== 'finished'), waiting.filter(({ wait }) => wait.reason === 'finished')];
-  return [...blocking.toSorted((a, b) => a.wait.since - b.wait.since), ...finished.toSorted((a, b) => b.wait.since - a.wait.since)];
+  const [blocking, finished] = [
+    waiting.filter(({ wait }) => wait.reason !== 'finished'),
+    waiting.filter(({ wait }) => wait.reason === 'finished'),
+  ];
+  return [
+    ...blocking.toSorted((a, b) => a.wait.since - b.wait.since),
+    ...finished.toSorted((a, b) => b.wait.since - a.wait.since),
+  ];
 }
 
 /** The four facts, each with the age of its evidence. */
 export function factLines(row: SessionRow, now: number): string[] {
-  const line = (name: string, { value, at, note }: Fact<string>): string => `${name}: ${value.replace('-', ' ')}${at ? `, ${ago(at, now)}` : ''}${note ? ` (${note})` : ''}`;
+  const line = (name: string, { value, at, note }: Fact<string>): string =>
+    `${name}: ${value.replace('-', ' ')}${at ? `, ${ago(at, now)}` : ''}${note ? ` (${note})` : ''}`;
   const hasWork = row.work.at !== null || row.work.note !== undefined;
   return [
     `Last observed: ${ago(row.observedAt, now)}${now - row.observedAt > STALE_MS ? ' (stale)' : ''}`,

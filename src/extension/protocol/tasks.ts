@@ -24,4 +24,6 @@ export interface Standing {
 }
 
 export const standingText = ({ counts, problem }: Standing): string =>
-  (counts ? `${counts.open} open, ${counts.inProgress} in progress, ${counts.blocked} blocked` : `Tasks unknown: ${problem}`);
+  counts
+    ? `${counts.open} open, ${counts.inProgress} in progress, ${counts.blocked} blocked`
+    : `Tasks unknown: ${problem}`;

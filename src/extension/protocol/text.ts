@@ -10,7 +10,10 @@ export function cut(text: string, max: number): string {
 
 /** One line without control characters, for titles and previews. */
 export function oneLine(text: string, max: number): string {
-  const line = cut(text, max * 8).replace(/[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu, ' ').trim().toWellFormed();
+  const line = cut(text, max * 8)
+    .replace(/[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu, ' ')
+    .trim()
+    .toWellFormed();
   return line.length > max ? `${cut(line, max - 1).trimEnd()}…` : line;
 }
 
@@ -33,7 +36,8 @@ export function age(since: number, now: number): string {
   return minutes < 1440 ? `${Math.floor(minutes / 60)}h` : `${Math.floor(minutes / 1440)}d`;
 }
 
-export const ago = (since: number, now: number): string => (now - since < 60_000 ? 'just now' : `${age(since, now)} ago`);
+export const ago = (since: number, now: number): string =>
+  now - since < 60_000 ? 'just now' : `${age(since, now)} ago`;
 
 /** A Markdown code block that no content can close early. */
 export function fenced(text: string, language = ''): string {

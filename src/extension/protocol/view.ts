@@ -84,7 +84,11 @@ export function diffView(before: ViewState, after: ViewState, same: (a: unknown,
     if (!same(before.fields[name], after.fields[name])) delta.fields = { ...delta.fields, [name]: after.fields[name] };
   }
   const { cards, ...others } = delta.fields ?? {};
-  if (cards && cards.length === before.fields.cards.length && cards.every(({ id }, index) => id === before.fields.cards[index]?.id)) {
+  if (
+    cards &&
+    cards.length === before.fields.cards.length &&
+    cards.every(({ id }, index) => id === before.fields.cards[index]?.id)
+  ) {
     delta.fields = others;
     delta.cards = cards.filter((card, index) => !same(card, before.fields.cards[index]));
   }

@@ -12,25 +12,49 @@ const viewer = Object.assign(new MarkdownIt({ html: true }), { validateLink: () 
 export function defanged(markdown: string): string {
   const env: Parameters<typeof viewer.parse>[1] = {};
   const blocks = viewer.parse(`${markdown}\n\nend`, env);
-  const acts = blocks.flatMap((token) => [token, ...(token.children ?? [])]).some((token) =>
-    token.type.startsWith('html_') || token.type === 'image' || (token.type === 'link_open' && !/^(https?:\/\/|[\w./-]+(:\d+|#L\d+)?$)/.test(String(token.attrGet('href')))));
+  const acts = blocks
+    .flatMap((token) => [token, ...(token.children ?? [])])
+    .some(
+      (token) =>
+        token.type.startsWith('html_') ||
+        token.type === 'image' ||
+        (token.type === 'link_open' && !/^(https?:\/\/|[\w./-]+(:\d+|#L\d+)?$)/.test(String(token.attrGet('href')))),
+    );
   return acts || env.references || blocks.at(-1)?.type !== 'paragraph_close' ? fenced(markdown, 'markdown') : markdown;
 }
 
-function toolSection({ name, text, status, exitCode, input, output, edits = [], todos = [], tool }: ToolMessage): string[] {
+function toolSection({
+  name,
+  text,
+  status,
+  exitCode,
+  input,
+  output,
+  edits = [],
+  todos = [],
+  tool,
+}: ToolMessage): string[] {
   const outcome = [status !== 'done' && status, exitCode && `exit code ${exitCode}`].filter(Boolean).join(', ');
   return [
     `**${escapeMarkdown(oneLine(name, 100))}** ${tool === 'command' ? '' : escapeMarkdown(oneLine(text, 300))} ${outcome && `(${outcome})`}`.trim(),
     ...(tool === 'command' ? [fenced(text, 'sh')] : []),
     ...(input ? [tool === 'plan' ? defanged(input) : fenced(input)] : []),
     ...edits.map(({ hunks }) => fenced(hunks.map(({ lines }) => lines.join('\n')).join('\n@@\n'), 'diff')),
-    ...(todos.length ? [todos.map((todo) => `- [${todo.status === 'done' ? 'x' : ' '}] ${escapeMarkdown(oneLine(todo.text, 500))}`).join('\n')] : []),
+    ...(todos.length
+      ? [
+          todos
+            .map((todo) => `- [${todo.status === 'done' ? 'x' : ' '}] ${escapeMarkdown(oneLine(todo.text, 500))}`)
+            .join('\n'),
+        ]
+      : []),
     ...(output && !todos.length ? [fenced(withoutEscapes(output))] : []),
   ];
 }
 
 function section(message: Message, agent: string): string[] {
-  const images = message.images ? [`*${message.images.length === 1 ? 'An image' : `${message.images.length} images`}, not exported.*`] : [];
+  const images = message.images
+    ? [`*${message.images.length === 1 ? 'An image' : `${message.images.length} images`}, not exported.*`]
+    : [];
   switch (message.kind) {
     case 'user':
       return ['## You', defanged(message.text), ...images];
@@ -46,19 +70,37 @@ function section(message: Message, agent: string): string[] {
 }
 
 function markerSection(marker: PlacedMarker, withExcerpt: boolean): string {
-  const facts = [MARKER_KINDS[marker.kind].label, marker.endMessageId && 'a range', marker.position === null && 'unresolved', marker.createdAt].filter(Boolean).join(', ');
-  const paragraphs = [`**Marker: ${escapeMarkdown(marker.name)}** (${escapeMarkdown(facts)})`, marker.body && escapeMarkdown(marker.body), withExcerpt && `“${escapeMarkdown(marker.excerpt)}”`];
+  const facts = [
+    MARKER_KINDS[marker.kind].label,
+    marker.endMessageId && 'a range',
+    marker.position === null && 'unresolved',
+    marker.createdAt,
+  ]
+    .filter(Boolean)
+    .join(', ');
+  const paragraphs = [
+    `**Marker: ${escapeMarkdown(marker.name)}** (${escapeMarkdown(facts)})`,
+    marker.body && escapeMarkdown(marker.body),
+    withExcerpt && `“${escapeMarkdown(marker.excerpt)}”`,
+  ];
   return quoted(paragraphs.filter(Boolean).join('\n\n'));
 }
 
-const heading = (session: SessionRow, agent: string): string[] =>
-  [`# ${escapeMarkdown(session.title)}`, escapeMarkdown([agent, session.workdir, session.id].filter(Boolean).join(' · '))];
+const heading = (session: SessionRow, agent: string): string[] => [
+  `# ${escapeMarkdown(session.title)}`,
+  escapeMarkdown([agent, session.workdir, session.id].filter(Boolean).join(' · ')),
+];
 
 export const markersMarkdown = (session: SessionRow, agent: string, markers: PlacedMarker[]): string =>
   `${[...heading(session, agent), ...markers.map((marker) => markerSection(marker, true))].join('\n\n')}\n`;
 
 /** A conversation, with each marker above its message. */
-export function conversationMarkdown(session: SessionRow, agent: string, messages: Message[], markers: PlacedMarker[]): string {
+export function conversationMarkdown(
+  session: SessionRow,
+  agent: string,
+  messages: Message[],
+  markers: PlacedMarker[],
+): string {
   const starts = Map.groupBy(markers, ({ messageId }) => messageId);
   const ends = Map.groupBy(markers, ({ endMessageId }) => endMessageId);
   const unresolved = markers.filter(({ position }) => position === null);

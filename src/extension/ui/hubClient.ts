@@ -13,11 +13,18 @@ import { launchEnvironment, windowContext } from './windowContext.ts';
 const SUCCESSOR_MS = 3000;
 
 /** Resolves only while the workbench is there to answer, which in a browser the extension host can outlive. */
-const workbenchAnswers = async (): Promise<void> => void (await vscode.commands.executeCommand('setContext', 'muster.running', true));
+const workbenchAnswers = async (): Promise<void> =>
+  void (await vscode.commands.executeCommand('setContext', 'muster.running', true));
 
 async function confirmTrust(folder: string): Promise<boolean> {
   const detail = `${folder}\n\nAn agent runs a folder's hooks and reads its settings without asking. This covers the folder's git worktrees, in all windows.`;
-  return (await vscode.window.showWarningMessage('Trust this folder, and start agents in it?', { modal: true, detail }, 'Trust Folder')) !== undefined;
+  return (
+    (await vscode.window.showWarningMessage(
+      'Trust this folder, and start agents in it?',
+      { modal: true, detail },
+      'Trust Folder',
+    )) !== undefined
+  );
 }
 
 /** This window's connection to the hub. Calls wait while it reconnects. */
@@ -35,16 +42,21 @@ export class HubClient implements vscode.Disposable {
   private patienceMs = 0;
   private disposed = false;
 
-  readonly call = new Proxy({}, {
-    get: (_, name: keyof Hub) => async (...args: unknown[]) => {
-      this.retry();
-      const hub = await this.ready.promise;
-      return (hub[name] as (...all: unknown[]) => Promise<unknown>)(...args).catch((error: unknown) => {
-        const lost = /connection (got|is) (disposed|closed)/i.test(messageOf(error));
-        throw new Error(lost ? "Muster's background process ended before it answered." : messageOf(error));
-      });
+  readonly call = new Proxy(
+    {},
+    {
+      get:
+        (_, name: keyof Hub) =>
+        async (...args: unknown[]) => {
+          this.retry();
+          const hub = await this.ready.promise;
+          return (hub[name] as (...all: unknown[]) => Promise<unknown>)(...args).catch((error: unknown) => {
+            const lost = /connection (got|is) (disposed|closed)/i.test(messageOf(error));
+            throw new Error(lost ? "Muster's background process ended before it answered." : messageOf(error));
+          });
+        },
     },
-  }) as Hub;
+  ) as Hub;
 
   constructor(private readonly context: vscode.ExtensionContext) {}
 
@@ -59,7 +71,10 @@ export class HubClient implements vscode.Disposable {
       recordsChanged: () => this.recordsChanged.fire(),
       retiring: () => void (this.patienceMs = this.link && isNewer(BUILD, this.link.build) ? 0 : SUCCESSOR_MS),
     };
-    const changed = (): void => void this.call.setContext(windowContext()).then((problems) => problems.forEach((problem) => void showWarning(problem)), log.error);
+    const changed = (): void =>
+      void this.call
+        .setContext(windowContext())
+        .then((problems) => problems.forEach((problem) => void showWarning(problem)), log.error);
     this.context.subscriptions.push(
       vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('muster') && changed()),
       vscode.workspace.onDidChangeWorkspaceFolders(changed),
@@ -105,7 +120,12 @@ export class HubClient implements vscode.Disposable {
 
   /** Resolves when the connection has ended. */
   private async connect(methods: object): Promise<void> {
-    const location = { folder: this.context.globalStorageUri.fsPath, runtime: process.execPath, script: this.context.asAbsolutePath('dist/hub.cjs'), env: launchEnvironment() };
+    const location = {
+      folder: this.context.globalStorageUri.fsPath,
+      runtime: process.execPath,
+      script: this.context.asAbsolutePath('dist/hub.cjs'),
+      env: launchEnvironment(),
+    };
     const link = (this.link = await connectToHub(location, methods, this.patienceMs));
     const { hub, build } = link;
     this.patienceMs = 0;

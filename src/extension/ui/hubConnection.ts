@@ -5,7 +5,12 @@ import fs from 'node:fs/promises';
 import net from 'node:net';
 import path from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { createMessageConnection, type MessageConnection, SocketMessageReader, SocketMessageWriter } from 'vscode-jsonrpc/node';
+import {
+  createMessageConnection,
+  type MessageConnection,
+  SocketMessageReader,
+  SocketMessageWriter,
+} from 'vscode-jsonrpc/node';
 import { type Build, type Endpoint, ENDPOINT_FILE, HUB_EXIT, type Hub, type HubMethods } from '../protocol/hub.ts';
 import { remote, serve } from '../protocol/rpc.ts';
 
@@ -35,12 +40,21 @@ async function greet(folder: string, methods: object): Promise<HubLink | undefin
     const endpoint = JSON.parse(await fs.readFile(path.join(folder, ENDPOINT_FILE), 'utf8')) as Endpoint;
     const opened = (socket = net.connect(endpoint.socket).on('error', () => {}));
     await once(opened, 'connect');
-    const connection: MessageConnection = createMessageConnection(new SocketMessageReader(opened), new SocketMessageWriter(opened));
+    const connection: MessageConnection = createMessageConnection(
+      new SocketMessageReader(opened),
+      new SocketMessageWriter(opened),
+    );
     const closed = new Promise<void>((resolve) => opened.once('close', () => resolve(connection.dispose())));
     serve(connection, () => methods, console.error);
     connection.listen();
     const hub = remote<HubMethods>(connection) as Hub;
-    return { hub, build: await hub.hello(endpoint.secret), pid: endpoint.pid, closed, close: () => void opened.destroy() };
+    return {
+      hub,
+      build: await hub.hello(endpoint.secret),
+      pid: endpoint.pid,
+      closed,
+      close: () => void opened.destroy(),
+    };
   } catch {
     socket?.destroy();
     return undefined;
@@ -52,7 +66,10 @@ async function startHub({ folder, runtime, script, env }: HubLocation): Promise<
   await fs.mkdir(folder, { recursive: true, mode: 0o700 });
   await fs.chmod(folder, 0o700);
   const logFile = path.join(folder, 'hub.log');
-  const tooLong = await fs.stat(logFile).then(({ size }) => size > LOG_BYTES, () => false);
+  const tooLong = await fs.stat(logFile).then(
+    ({ size }) => size > LOG_BYTES,
+    () => false,
+  );
   const log = await fs.open(logFile, tooLong ? 'w' : 'a', 0o600);
   const child = spawn(runtime, ['--disable-warning=ExperimentalWarning', script, folder], {
     cwd: folder,
@@ -67,7 +84,9 @@ async function startHub({ folder, runtime, script, env }: HubLocation): Promise<
   (child.stdout as net.Socket | null)?.unref();
   child.unref();
   const [[code]] = await Promise.all([exited, log.close()]);
-  return code === HUB_EXIT.anotherRuns || code === 0 ? undefined : said || `The background process ended at once. See ${logFile}.`;
+  return code === HUB_EXIT.anotherRuns || code === 0
+    ? undefined
+    : said || `The background process ended at once. See ${logFile}.`;
 }
 
 /** Connects to the hub, starting one if none answers. `patienceMs` first leaves that to another window. */
@@ -81,7 +100,10 @@ export async function connectToHub(location: HubLocation, methods: object, patie
     if (failure) throw failure;
     if (!starting && Date.now() - began >= patienceMs) {
       starting = true;
-      startHub(location).then((problem) => (problem ? (failure = new Error(problem)) : (starting = false)), (error: unknown) => (failure = error));
+      startHub(location).then(
+        (problem) => (problem ? (failure = new Error(problem)) : (starting = false)),
+        (error: unknown) => (failure = error),
+      );
     }
     await sleep(10);
   }

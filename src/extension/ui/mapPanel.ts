@@ -1,9 +1,7 @@
 import * as vscode from 'vscode';
-import { checked, pageMessageSchema } from '../protocol/intents.ts';
-import { draw, isOnMap, type MapData, mapIntents, mapSessionOf } from '../protocol/map.ts';
-import { messageOf } from '../protocol/text.ts';
+import { draw, isOnMap, type MapData, mapSessionOf } from '../protocol/map.ts';
 import type { Parts } from './parts.ts';
-import { showPage } from './tabs/pageHtml.ts';
+import { answerPage, showPage } from './tabs/pageHtml.ts';
 
 const VIEW = 'muster.map';
 const REDRAW_MS = 400;
@@ -19,12 +17,17 @@ export class MapPanel {
   }
 
   register(): vscode.Disposable {
-    return vscode.window.registerWebviewPanelSerializer(VIEW, { deserializeWebviewPanel: async (panel) => (this.panel ? panel.dispose() : this.adopt(panel)) });
+    return vscode.window.registerWebviewPanelSerializer(VIEW, {
+      deserializeWebviewPanel: async (panel) => (this.panel ? panel.dispose() : this.adopt(panel)),
+    });
   }
 
   show(): void {
     if (this.panel) this.panel.reveal();
-    else this.adopt(vscode.window.createWebviewPanel(VIEW, 'Map', vscode.ViewColumn.Active, { retainContextWhenHidden: true }));
+    else
+      this.adopt(
+        vscode.window.createWebviewPanel(VIEW, 'Map', vscode.ViewColumn.Active, { retainContextWhenHidden: true }),
+      );
   }
 
   private adopt(panel: vscode.WebviewPanel): void {
@@ -32,11 +35,13 @@ export class MapPanel {
     panel.iconPath = new vscode.ThemeIcon('map');
     panel.onDidDispose(() => (this.panel = undefined));
     panel.onDidChangeViewState(() => this.changed());
-    panel.webview.onDidReceiveMessage(async (raw: unknown) => {
-      const { data: message } = pageMessageSchema.safeParse(raw);
-      const reply = message && (await this.carryOut(message.name, message.args).then((result) => ({ result }), (error: unknown) => ({ error: messageOf(error) })));
-      if (message && this.panel === panel) void panel.webview.postMessage({ type: 'reply', call: message.call, ...reply });
-    });
+    panel.webview.onDidReceiveMessage((raw: unknown) =>
+      answerPage(
+        raw,
+        (name, args) => this.carryOut(name, args),
+        (reply) => void (this.panel === panel && panel.webview.postMessage(reply)),
+      ),
+    );
     showPage(panel.webview, this.parts.context.extensionUri, 'map', 'Map');
   }
 
@@ -51,18 +56,23 @@ export class MapPanel {
 
   private async carryOut(name: string, args: unknown): Promise<MapData | undefined> {
     const { store, hub } = this.parts;
+    const { checked, mapIntents } = await import('../protocol/intents.ts');
     if (name === 'act') {
       const { key, action } = checked(mapIntents.act, args);
       if (!store.get(key)) throw new Error('Muster no longer has this session.');
       return void (await vscode.commands.executeCommand(`muster.${action}`, { sessionKey: key }));
     }
+    if (name === 'showNeedsYou') return void (await vscode.commands.executeCommand('muster.needsYou.focus'));
     if (name !== 'draw') throw new Error(`Unknown intent ${name}`);
     const { filter, at } = checked(mapIntents.draw, args);
     const spans = await hub.call.watched();
     const shared = { spans, agents: store.agents, coverage: [...store.coverage.values()] };
     if (at !== undefined) return { ...shared, at, past: true, standings: [], drawing: await hub.call.past(at, filter) };
     const now = Date.now();
-    const sessions = store.all().filter(isOnMap).map((row) => mapSessionOf(store.current(row), now));
+    const sessions = store
+      .all()
+      .filter(isOnMap)
+      .map((row) => mapSessionOf(store.current(row), now));
     return { ...shared, at: now, past: false, standings: store.standings, drawing: draw(sessions, filter, now) };
   }
 }

@@ -2,7 +2,8 @@ import * as vscode from 'vscode';
 import { messageOf } from '../protocol/text.ts';
 
 let channel: vscode.LogOutputChannel | undefined;
-export const logChannel = (): vscode.LogOutputChannel => (channel ??= vscode.window.createOutputChannel('Muster', { log: true }));
+export const logChannel = (): vscode.LogOutputChannel =>
+  (channel ??= vscode.window.createOutputChannel('Muster', { log: true }));
 
 export const log = {
   info: (text: string): void => logChannel().info(text),
@@ -19,4 +20,5 @@ export const showWarning = async <T extends string>(text: string, ...choices: T[
 export const showError = async <T extends string>(error: unknown, ...choices: T[]): Promise<T | undefined> =>
   vscode.window.showErrorMessage(inert(messageOf(error)), ...choices);
 
-export const setContext = (name: string, value: unknown): void => void vscode.commands.executeCommand('setContext', `muster.${name}`, value);
+export const setContext = (name: string, value: unknown): void =>
+  void vscode.commands.executeCommand('setContext', `muster.${name}`, value);

@@ -17,7 +17,10 @@ export class RecordCopy implements vscode.Disposable {
   private timer?: NodeJS.Timeout;
   private dueBy = Infinity;
 
-  constructor(private readonly hub: HubClient, private readonly state: vscode.Memento) {
+  constructor(
+    private readonly hub: HubClient,
+    private readonly state: vscode.Memento,
+  ) {
     hub.offline.event((reason) => reason === null && (this.restored = this.sync().catch(log.error)));
     hub.recordsChanged.event(() => this.schedule());
   }

@@ -61,7 +61,10 @@ export class SessionStore {
   }
 
   private apply({ rows = [], removed = [], coverage, agents, standings }: ListChange): void {
-    const changes: RowChange[] = [...rows.map((after) => ({ before: this.rows.get(after.key), after })), ...removed.map((key) => ({ before: this.rows.get(key) }))];
+    const changes: RowChange[] = [
+      ...rows.map((after) => ({ before: this.rows.get(after.key), after })),
+      ...removed.map((key) => ({ before: this.rows.get(key) })),
+    ];
     for (const row of rows) {
       this.rows.set(row.key, row);
       this.unconfirmed.delete(row.key);

@@ -12,7 +12,9 @@ const FOCUS_MS = 1500;
 async function terminalOf(pids: number[]): Promise<vscode.Terminal | undefined> {
   const { terminals } = vscode.window;
   // A terminal whose process never started never says.
-  const own = await Promise.all(terminals.map((terminal) => Promise.race([terminal.processId, sleep(PID_MS, undefined)])));
+  const own = await Promise.all(
+    terminals.map((terminal) => Promise.race([terminal.processId, sleep(PID_MS, undefined)])),
+  );
   return terminals[own.findIndex((pid) => pid !== undefined && pids.includes(pid))];
 }
 
@@ -21,7 +23,8 @@ async function focusWindow(): Promise<boolean> {
   if (vscode.window.state.focused) return true;
   const own = vscode.workspace.workspaceFile ?? vscode.workspace.workspaceFolders?.[0]?.uri;
   if ((await vscode.commands.getCommands()).includes(FOCUS_WINDOW)) await vscode.commands.executeCommand(FOCUS_WINDOW);
-  else if (own && vscode.env.uiKind === vscode.UIKind.Desktop) await vscode.commands.executeCommand('vscode.openFolder', own, { forceNewWindow: true });
+  else if (own && vscode.env.uiKind === vscode.UIKind.Desktop)
+    await vscode.commands.executeCommand('vscode.openFolder', own, { forceNewWindow: true });
   else return false;
   for (let waited = 0; waited < FOCUS_MS && !vscode.window.state.focused; waited += 50) await sleep(50);
   return vscode.window.state.focused;
@@ -33,11 +36,20 @@ export const terminalMethods: Local<Pick<WindowMethods, 'revealTerminal' | 'open
     const terminal = await terminalOf(pids);
     if (!terminal) return null;
     terminal.show();
-    return { where: `the terminal "${terminal.name}" of the window "${vscode.workspace.name ?? 'Untitled'}"`, focused: await focusWindow() };
+    return {
+      where: `the terminal "${terminal.name}" of the window "${vscode.workspace.name ?? 'Untitled'}"`,
+      focused: await focusWindow(),
+    };
   },
   /** The agent is the terminal's own process, so no shell reads its arguments. */
   async openTerminal({ name, file, args, cwd, env }) {
-    const terminal = vscode.window.createTerminal({ name: inert(oneLine(name, 40)), shellPath: file, shellArgs: args, cwd, env });
+    const terminal = vscode.window.createTerminal({
+      name: inert(oneLine(name, 40)),
+      shellPath: file,
+      shellArgs: args,
+      cwd,
+      env,
+    });
     terminal.show();
     const pid = await Promise.race([terminal.processId, sleep(10 * PID_MS, undefined)]);
     if (pid) return pid;

@@ -2,15 +2,21 @@ import * as vscode from 'vscode';
 import type { WindowContext } from '../protocol/hub.ts';
 
 /** What the editor adds for its own use, and what marks a process as the child of an agent that launched the editor. */
-const EDITOR_VARIABLES = /^(VSCODE_|ELECTRON_|CODE_SERVER_|NODE_EXEC_PATH$|NODE_CHANNEL_|CLAUDECODE$|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID)$)/;
+const EDITOR_VARIABLES =
+  /^(VSCODE_|ELECTRON_|CODE_SERVER_|NODE_EXEC_PATH$|NODE_CHANNEL_|CLAUDECODE$|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID)$)/;
 
 export const launchEnvironment = (): Record<string, string> =>
-  Object.fromEntries(Object.entries(process.env).flatMap(([name, value]) => (value === undefined || EDITOR_VARIABLES.test(name) ? [] : [[name, value]])));
+  Object.fromEntries(
+    Object.entries(process.env).flatMap(([name, value]) =>
+      value === undefined || EDITOR_VARIABLES.test(name) ? [] : [[name, value]],
+    ),
+  );
 
 export const workspaceFolders = (): string[] =>
   (vscode.workspace.workspaceFolders ?? []).filter(({ uri }) => uri.scheme === 'file').map(({ uri }) => uri.fsPath);
 
-export const setting = <T>(name: string, fallback: T): T => vscode.workspace.getConfiguration('muster').get(name, fallback);
+export const setting = <T>(name: string, fallback: T): T =>
+  vscode.workspace.getConfiguration('muster').get(name, fallback);
 
 export function windowContext(): WindowContext {
   return {

@@ -16,7 +16,15 @@ interface IconButtonProps {
 
 export function IconButton({ icon, label, hint, pressed, disabled, onClick }: IconButtonProps): JSX.Element {
   return (
-    <button type="button" class="icon-button" aria-label={label} title={hint ? `${label} (${hint})` : label} aria-pressed={pressed} disabled={disabled} onClick={onClick}>
+    <button
+      type="button"
+      class="icon-button"
+      aria-label={label}
+      title={hint ? `${label} (${hint})` : label}
+      aria-pressed={pressed}
+      disabled={disabled}
+      onClick={onClick}
+    >
       <Icon name={icon} />
     </button>
   );

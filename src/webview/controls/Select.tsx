@@ -26,8 +26,16 @@ export function Select({ label, value, options, placeholder = label, onChange }:
       <span aria-hidden="true">{shown}</span>
       <Icon name="chevron-down" />
       <select aria-label={label} value={value ?? ''} onChange={change}>
-        {!chosen && <option value={value ?? ''} disabled>{shown}</option>}
-        {options.map((option) => <option key={option.value} value={option.value} title={option.description}>{option.label}</option>)}
+        {!chosen && (
+          <option value={value ?? ''} disabled>
+            {shown}
+          </option>
+        )}
+        {options.map((option) => (
+          <option key={option.value} value={option.value} title={option.description}>
+            {option.label}
+          </option>
+        ))}
       </select>
     </span>
   );

@@ -18,7 +18,12 @@ export const STATUS_ICONS: Record<Status, string> = {
 /** Without a session, it reads as unavailable. */
 export function StatusChip({ session }: { session: SessionRow | undefined }): JSX.Element {
   const status = session && !session.blank ? statusOf(session) : session ? 'stopped' : 'unavailable';
-  const label = session?.blank || (session && !session.id && status === 'stopped') ? 'Not started' : session ? statusLabel(session) : 'Unavailable';
+  const label =
+    session?.blank || (session && !session.id && status === 'stopped')
+      ? 'Not started'
+      : session
+        ? statusLabel(session)
+        : 'Unavailable';
   return (
     <span class={`status status-${status}`} title={session?.activity.note ?? session?.process.note}>
       <Icon name={STATUS_ICONS[status]} spin={STATUS_ICONS[status] === 'loading'} />

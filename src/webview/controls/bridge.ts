@@ -20,16 +20,20 @@ export function call(name: string, args: unknown): Promise<unknown> {
 
 /** Passes on the window's messages, other than replies. */
 export function listen<T extends { type: string }>(onMessage: (message: T) => void): void {
-  window.addEventListener('message', ({ data, origin }: MessageEvent<T & { call: number; result?: unknown; error?: string }>) => {
-    if (origin !== window.origin) return;
-    if (data.type !== 'reply') return onMessage(data);
-    const reply = waiting.get(data.call);
-    waiting.delete(data.call);
-    if (data.error === undefined) reply?.resolve(data.result);
-    else reply?.reject(new Error(data.error));
-  });
+  window.addEventListener(
+    'message',
+    ({ data, origin }: MessageEvent<T & { call: number; result?: unknown; error?: string }>) => {
+      if (origin !== window.origin) return;
+      if (data.type !== 'reply') return onMessage(data);
+      const reply = waiting.get(data.call);
+      waiting.delete(data.call);
+      if (data.error === undefined) reply?.resolve(data.result);
+      else reply?.reject(new Error(data.error));
+    },
+  );
 }
 
 /** Small view state that survives a reload. */
 export const savedState = <T extends object>(): Partial<T> => vscode.getState() ?? {};
-export const saveState = <T extends object>(change: Partial<T>): void => vscode.setState({ ...savedState(), ...change });
+export const saveState = <T extends object>(change: Partial<T>): void =>
+  vscode.setState({ ...savedState(), ...change });

@@ -6,14 +6,16 @@ const nameOf = ({ ctrlKey, metaKey, altKey, shiftKey, key }: KeyboardEvent): str
   `${ctrlKey || metaKey ? 'Mod+' : ''}${altKey ? 'Alt+' : ''}${shiftKey ? 'Shift+' : ''}${key.length === 1 ? key.toLowerCase() : key}`;
 
 /** A key handler from a table. A key that it takes goes no further, so VS Code does not act on it too. Return false to pass. */
-export const onKeys = (table: Record<string, (() => unknown) | undefined>) => (event: KeyboardEvent): void => {
-  const action = table[nameOf(event)];
-  if (!action) return;
-  if (isComposing(event)) return event.stopPropagation();
-  if (action() === false) return;
-  event.preventDefault();
-  event.stopPropagation();
-};
+export const onKeys =
+  (table: Record<string, (() => unknown) | undefined>) =>
+  (event: KeyboardEvent): void => {
+    const action = table[nameOf(event)];
+    if (!action) return;
+    if (isComposing(event)) return event.stopPropagation();
+    if (action() === false) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
 
 export const MOD = navigator.platform.startsWith('Mac') ? 'Cmd' : 'Ctrl';
 

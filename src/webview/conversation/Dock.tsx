@@ -15,7 +15,10 @@ import { agent, offline, view } from './state.ts';
 function Requests(): JSX.Element | null {
   const [request, ...later] = view.requests.value;
   if (!request) return null;
-  const answer = (given: Answer): void => void ask('answer', { requestId: request.id, answer: given }).then(() => (notice.value = null)).then(focusComposer, showError);
+  const answer = (given: Answer): void =>
+    void ask('answer', { requestId: request.id, answer: given })
+      .then(() => (notice.value = null))
+      .then(focusComposer, showError);
   return (
     <>
       <RequestCard key={request.id} request={request} onAnswer={answer} />
@@ -31,9 +34,20 @@ function Problem(): JSX.Element | null {
   return (
     <div class="problem" role="alert">
       <Icon name={problem.reason === 'error' ? 'error' : 'debug-disconnect'} />
-      <span class="grow">{problem.reason === 'interrupted' && <strong>Interrupted. </strong>}{problem.text}</span>
-      {!view.readOnly.value && <Button primary onClick={() => tell(retries ? 'resumeQueue' : 'continueTurn', {})}>{retries ? 'Try Again' : 'Continue'}</Button>}
-      {problem.reason === 'error' && view.session.value.id && !view.session.value.host && <Button title="Carry on with another agent" onClick={() => tell('run', { action: 'handOff' })}>Hand Off…</Button>}
+      <span class="grow">
+        {problem.reason === 'interrupted' && <strong>Interrupted. </strong>}
+        {problem.text}
+      </span>
+      {!view.readOnly.value && (
+        <Button primary onClick={() => tell(retries ? 'resumeQueue' : 'continueTurn', {})}>
+          {retries ? 'Try Again' : 'Continue'}
+        </Button>
+      )}
+      {problem.reason === 'error' && view.session.value.id && !view.session.value.host && (
+        <Button title="Carry on with another agent" onClick={() => tell('run', { action: 'handOff' })}>
+          Hand Off…
+        </Button>
+      )}
       <IconButton icon="close" label="Dismiss" onClick={() => tell('dismissProblem', {})} />
     </div>
   );
@@ -45,8 +59,15 @@ function Review(): JSX.Element | null {
   if (!review) return null;
   return (
     <section class="tray" aria-label="Review">
-      <Findings review={review} findings={view.findings.value.filter(({ status }) => status === 'open')} open={open} onToggle={() => setOpen(!open)} />
-      {review.state === 'running' && agent.value.lacks.readOnly && <div class="tray-title">{agent.value.lacks.readOnly}</div>}
+      <Findings
+        review={review}
+        findings={view.findings.value.filter(({ status }) => status === 'open')}
+        open={open}
+        onToggle={() => setOpen(!open)}
+      />
+      {review.state === 'running' && agent.value.lacks.readOnly && (
+        <div class="tray-title">{agent.value.lacks.readOnly}</div>
+      )}
     </section>
   );
 }
@@ -58,7 +79,9 @@ function Overlaps(): JSX.Element {
       {others.map(([key, files]) => (
         <div key={key} class="aside line" role="note">
           <Icon name="warning" />
-          <button type="button" class="link-button ellipsis" onClick={() => tell('openSession', { key })}>{files[0]?.title}</button>
+          <button type="button" class="link-button ellipsis" onClick={() => tell('openSession', { key })}>
+            {files[0]?.title}
+          </button>
           <span class="ellipsis grow">has also edited {files.map(({ path }) => path).join(', ')}</span>
         </div>
       ))}
@@ -74,15 +97,34 @@ function Notices(): JSX.Element {
     <>
       {continuedIn && (
         <div class="aside line">
-          <Icon name="arrow-right" />This conversation was cleared.
-          <button type="button" class="link-button" onClick={() => tell('openSession', { key: continuedIn })}>Open where it continued</button>
+          <Icon name="arrow-right" />
+          This conversation was cleared.
+          <button type="button" class="link-button" onClick={() => tell('openSession', { key: continuedIn })}>
+            Open where it continued
+          </button>
         </div>
       )}
-      {passing && <div class="aside line" role="status"><Icon name="sync" spin /><span>{passing}</span></div>}
+      {passing && (
+        <div class="aside line" role="status">
+          <Icon name="sync" spin />
+          <span>{passing}</span>
+        </div>
+      )}
       {shown && (
         <div class="aside line" role={shown.isError ? 'alert' : 'status'}>
           <span class={shown.isError ? 'error-text grow' : 'grow'}>{shown.text}</span>
-          {shown.action && <button type="button" class="link-button" onClick={() => { notice.value = null; shown.action?.run(); }}>{shown.action.label}</button>}
+          {shown.action && (
+            <button
+              type="button"
+              class="link-button"
+              onClick={() => {
+                notice.value = null;
+                shown.action?.run();
+              }}
+            >
+              {shown.action.label}
+            </button>
+          )}
           <IconButton icon="close" label="Dismiss message" onClick={() => (notice.value = null)} />
         </div>
       )}
@@ -94,26 +136,35 @@ function Notices(): JSX.Element {
 function Load(): JSX.Element | null {
   const { files, resume } = agent.value.lacks;
   const { id, process } = view.session.value;
-  if (!files || !id || process.value !== 'stopped') return null;
+  if (!files || resume || !id || process.value !== 'stopped') return null;
   return (
     <div class="read-only">
       <Icon name="info" />
-      <span class="grow">{files} {resume}</span>
-      {!resume && <Button primary onClick={() => tell('run', { action: 'return' })}>Load</Button>}
+      <span class="grow">{files}</span>
+      <Button primary onClick={() => tell('run', { action: 'return' })}>
+        Load
+      </Button>
     </div>
   );
 }
 
 function ReadOnly({ reason }: { reason: string }): JSX.Element {
   const { owner, host, parent, process } = view.session.value;
-  const action = (label: string, name: Args<'run'>['action'], primary = false): JSX.Element => <Button primary={primary} onClick={() => tell('run', { action: name })}>{label}</Button>;
+  const action = (label: string, name: Args<'run'>['action'], primary = false): JSX.Element => (
+    <Button primary={primary} onClick={() => tell('run', { action: name })}>
+      {label}
+    </Button>
+  );
   const elsewhere = owner === 'other' && !host && !parent;
   return (
     <div class="read-only">
       <Icon name="eye" />
-      <span class="grow" role="status">{reason}</span>
+      <span class="grow" role="status">
+        {reason}
+      </span>
       {elsewhere && action('Go There', 'return', true)}
       {elsewhere && action('Continue in Muster', 'continueInMuster')}
+      {!host && process.value === 'stopped' && agent.value.lacks.resume && action('Hand Off…', 'handOff', true)}
       {host && action('Open There…', 'return')}
       {process.value === 'unknown' && action('Check Again', 'checkAgain')}
     </div>

@@ -15,15 +15,38 @@ export function Toolbar(): JSX.Element {
       <h1 class="hidden-label">{session.title}</h1>
       <Icon name={agent.value.icon} />
       <span class="ellipsis muted where" title={`${agent.value.label} in ${session.workdir}`}>
-        {[agent.value.label, session.host, baseName(session.workdir), session.branch, session.task?.id ?? session.purpose].filter(Boolean).join(' · ')}
+        {[
+          agent.value.label,
+          session.host,
+          baseName(session.workdir),
+          session.branch,
+          session.task?.id ?? session.purpose,
+        ]
+          .filter(Boolean)
+          .join(' · ')}
       </span>
-      <span role="status" class="line"><StatusChip session={session} /></span>
-      {session.claimed && <button type="button" class="link-button" title="This session claimed the task" onClick={() => tell('run', { action: 'linkTask' })}>Link to {session.claimed}</button>}
+      <span role="status" class="line">
+        <StatusChip session={session} />
+      </span>
+      {session.claimed && (
+        <button
+          type="button"
+          class="link-button"
+          title="This session claimed the task"
+          onClick={() => tell('run', { action: 'linkTask' })}
+        >
+          Link to {session.claimed}
+        </button>
+      )}
       <span class="grow" />
       <MarkerTools />
       <span class="tools">
         <IconButton icon="search" label="Find" hint={`${MOD}+F`} onClick={openFind} />
-        <IconButton icon="ellipsis" label="Session Actions…" onClick={() => tell('run', { action: 'sessionActions' })} />
+        <IconButton
+          icon="ellipsis"
+          label="Session Actions…"
+          onClick={() => tell('run', { action: 'sessionActions' })}
+        />
       </span>
     </header>
   );

@@ -25,7 +25,8 @@ export const notice = signal<Notice | null>(null);
 
 export const showError = (error: unknown): void => void (notice.value = { text: messageOf(error), isError: true });
 
-export const ask = <N extends IntentName>(name: N, args: Args<N>): Promise<Result<N>> => call(name, args) as Promise<Result<N>>;
+export const ask = <N extends IntentName>(name: N, args: Args<N>): Promise<Result<N>> =>
+  call(name, args) as Promise<Result<N>>;
 
 /** For an intent whose result shows through the conversation itself. */
 export const tell = <N extends IntentName>(name: N, args: Args<N>): void => void ask(name, args).catch(showError);

@@ -25,7 +25,12 @@ import './styles/index.css';
 const failure = signal<string | null>(null);
 
 function App(): JSX.Element {
-  if (!loaded.value) return <main class="empty" aria-busy={!failure.value}>{failure.value ?? offline.value}</main>;
+  if (!loaded.value)
+    return (
+      <main class="empty" aria-busy={!failure.value}>
+        {failure.value ?? offline.value}
+      </main>
+    );
   return (
     <div class="app">
       <Toolbar />
@@ -50,7 +55,12 @@ async function subscribe(): Promise<void> {
   const anchorId = scroller.anchor?.messageId;
   try {
     await ask('subscribe', { anchorId });
-    const gone = anchorId && anchorId === scroller.anchor?.messageId && loaded.peek() && view.extent.peek() && !messages.peek().some(({ id }) => id === anchorId);
+    const gone =
+      anchorId &&
+      anchorId === scroller.anchor?.messageId &&
+      loaded.peek() &&
+      view.extent.peek() &&
+      !messages.peek().some(({ id }) => id === anchorId);
     if (gone) jumpToLatest();
   } catch (error) {
     failure.value = messageOf(error);
@@ -79,7 +89,10 @@ function handle(message: HostMessage): void {
     case 'stepMarker':
       return stepMarker(message.step);
     case 'editMarker':
-      return view.markers.peek().filter(({ id }) => id === message.id).forEach(editMarker);
+      return view.markers
+        .peek()
+        .filter(({ id }) => id === message.id)
+        .forEach(editMarker);
     case 'listMarkers':
       return void (listOpen.value = true);
     case 'insert':
@@ -100,11 +113,18 @@ listen(handle);
 followDraft();
 acceptDrops();
 render(<App />, document.body);
-document.body.addEventListener('keydown', onKeys({
-  'Mod+f': openFind,
-  Escape: () => loaded.peek() && inTurn.peek() && !view.readOnly.peek() && tell('interrupt', {}),
-}));
+document.body.addEventListener(
+  'keydown',
+  onKeys({
+    'Mod+f': openFind,
+    Escape: () => loaded.peek() && inTurn.peek() && !view.readOnly.peek() && tell('interrupt', {}),
+  }),
+);
 // A tab that gets the focus is ready for typing.
-const focusIfNothingIs = (): void => afterRender(() => document.hasFocus() && document.activeElement === document.body && getSelection()?.isCollapsed && focusComposer());
+const focusIfNothingIs = (): void =>
+  afterRender(
+    () =>
+      document.hasFocus() && document.activeElement === document.body && getSelection()?.isCollapsed && focusComposer(),
+  );
 window.addEventListener('focus', focusIfNothingIs);
 void subscribe().then(focusIfNothingIs);

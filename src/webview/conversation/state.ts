@@ -9,9 +9,13 @@ export const messages = computed(() => channel.value?.state.messages ?? []);
 export const offline = signal<string | null>(null);
 
 /** Each field is a signal of its own, so that a token redraws only its message. Read them only once `loaded`. */
-export const view = new Proxy({}, {
-  get: (signals: Record<string, ReadonlySignal<unknown>>, name: keyof ViewFields) => (signals[name] ??= computed(() => channel.value?.state.fields[name])),
-}) as unknown as { readonly [K in keyof ViewFields]: ReadonlySignal<ViewFields[K]> };
+export const view = new Proxy(
+  {},
+  {
+    get: (signals: Record<string, ReadonlySignal<unknown>>, name: keyof ViewFields) =>
+      (signals[name] ??= computed(() => channel.value?.state.fields[name])),
+  },
+) as unknown as { readonly [K in keyof ViewFields]: ReadonlySignal<ViewFields[K]> };
 
 /** The id that each message was first shown under. Its row keeps that as its key, and so is not rebuilt. */
 const firstIds = new Map<string, string>();
@@ -26,7 +30,8 @@ export function applyUpdate(update: Update): boolean {
   return true;
 }
 
-export const agentNamed = (name: string): AgentInfo => view.agents.value.find((each) => each.name === name) ?? { name, label: name, icon: 'agent', lacks: {} };
+export const agentNamed = (name: string): AgentInfo =>
+  view.agents.value.find((each) => each.name === name) ?? { name, label: name, icon: 'agent', lacks: {} };
 export const agent = computed(() => agentNamed(view.session.value.agent));
 export const workdir = computed(() => view.session.value.workdir);
 export const sessionKey = computed(() => view.session.value.key);
@@ -34,10 +39,18 @@ export const sessionKey = computed(() => view.session.value.key);
 /** A turn is under way, whoever runs it. */
 export const inTurn = computed(() => {
   const { process, activity } = view.session.value;
-  return process.value === 'launching' || (process.value === 'running' && activity.value !== 'idle' && activity.value !== 'error');
+  return (
+    process.value === 'launching' ||
+    (process.value === 'running' && activity.value !== 'idle' && activity.value !== 'error')
+  );
 });
 
 /** A path as it reads from the session's folder. */
-export const shortPath = (path: string): string => (path.startsWith(workdir.value) && /[\\/]/.test(path[workdir.value.length] ?? '') ? path.slice(workdir.value.length + 1) : path);
+export const shortPath = (path: string): string =>
+  path.startsWith(workdir.value) && /[\\/]/.test(path[workdir.value.length] ?? '')
+    ? path.slice(workdir.value.length + 1)
+    : path;
 
-export const canFork = computed(() => !agent.value.lacks.fork && !view.session.value.host && !view.session.value.parent);
+export const canFork = computed(
+  () => !agent.value.lacks.fork && !view.session.value.host && !view.session.value.parent,
+);

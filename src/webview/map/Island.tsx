@@ -5,7 +5,9 @@ import { age, ago, baseName } from '../../extension/protocol/text.ts';
 import { Icon } from '../controls/Icon.tsx';
 import { act } from './Details.tsx';
 import { type Circle, isLarge } from './layout.ts';
-import { agentOf, data, filter, selected, stateOf } from './state.ts';
+import { agentOf, data, filter, selected, showNeedsYou, stateOf } from './state.ts';
+
+const DAY_MS = 86_400_000;
 
 interface Props {
   circle: Circle;
@@ -21,16 +23,39 @@ function Session({ circle, tabStop }: Props): JSX.Element {
   const { at } = data.peek()!;
   const agent = agentOf(session.agent);
   const label = `${title}, ${agent.label}, ${stateOf(session)}, ${ago(updatedAt, at)}`;
-  const classes = ['disc session', `is-${status}`, isLarge(circle) && 'large', needsYou && 'needs-you', (stale || archived) && 'stale'].filter(Boolean).join(' ');
+  const classes = [
+    'disc session',
+    `is-${status}`,
+    isLarge(circle) && 'large',
+    at - updatedAt < DAY_MS && 'today',
+    needsYou && 'needs-you',
+    (stale || archived) && 'stale',
+  ]
+    .filter(Boolean)
+    .join(' ');
   return (
-    <button type="button" id={`session-${key}`} data-key={key} class={classes} style={placed(circle)} tabIndex={key === tabStop ? 0 : -1} aria-pressed={selected.value === key}
-      title={row ? [title, ...factLines(row, at)].join('\n') : label} onClick={() => (selected.value = key)} onDblClick={() => act(key, 'openSession')}>
+    <button
+      type="button"
+      id={`session-${key}`}
+      data-key={key}
+      class={classes}
+      style={placed(circle)}
+      tabIndex={key === tabStop ? 0 : -1}
+      aria-pressed={selected.value === key}
+      title={row ? [title, ...factLines(row, at)].join('\n') : label}
+      onClick={() => (selected.value = key)}
+      onDblClick={() => act(key, 'openSession')}
+    >
       <span class="hidden-label">{label}</span>
-      <span class="line" aria-hidden="true">
-        <Icon name={status === 'unknown' && !isLarge(circle) ? 'question' : agent.icon} />
-        {isLarge(circle) && <span class="age">{age(row?.wait?.since ?? updatedAt, at)}</span>}
+      {!isLarge(circle) && <Icon name={status === 'unknown' ? 'question' : agent.icon} />}
+      <span class="face" aria-hidden="true">
+        <span class="line">
+          <Icon name={agent.icon} />
+          <span class="age">{age(row?.wait?.since ?? updatedAt, at)}</span>
+        </span>
+        <span class="title">{title}</span>
+        <span class="state">{stateOf(session)}</span>
       </span>
-      {isLarge(circle) && <><span class="title" aria-hidden="true">{title}</span><span class="state" aria-hidden="true">{stateOf(session)}</span></>}
     </button>
   );
 }
@@ -40,8 +65,13 @@ function Topic({ circle, tabStop }: Props): JSX.Element {
   const first = children[0]?.session;
   return (
     <div class="disc topic" style={placed(circle)} role="group" aria-label={topic} title={topic}>
-      {children.map((child) => <Session key={child.id} circle={child} tabStop={tabStop} />)}
-      <span class="name line" aria-hidden="true"><Icon name={first?.task ? 'issues' : first?.purpose ? 'target' : 'git-branch'} /><span class="ellipsis">{topic}</span></span>
+      {children.map((child) => (
+        <Session key={child.id} circle={child} tabStop={tabStop} />
+      ))}
+      <span class="name line" aria-hidden="true">
+        <Icon name={first?.task ? 'issues' : first?.purpose ? 'target' : 'git-branch'} />
+        <span class="ellipsis">{topic}</span>
+      </span>
     </div>
   );
 }
@@ -52,17 +82,48 @@ export function Island({ circle, tabStop }: Props): JSX.Element {
   const { standings, at } = data.peek()!;
   const standing = host ? undefined : standings.find((each) => each.project === project);
   const name = host ? `${baseName(project)} on ${host}` : baseName(project);
-  const tasks = standing && `${standingText(standing)} · ${ago(standing.readAt, at)}`;
+  const tasks =
+    standing && `${standing.problem ? 'Tasks unknown' : standingText(standing)} · ${ago(standing.readAt, at)}`;
   return (
     <div class="disc island" style={placed(circle)} role="group" aria-label={name}>
-      {circle.children!.map((child) => (child.session ? <Session key={child.id} circle={child} tabStop={tabStop} /> : <Topic key={child.id} circle={child} tabStop={tabStop} />))}
+      {circle.children!.map((child) =>
+        child.session ? (
+          <Session key={child.id} circle={child} tabStop={tabStop} />
+        ) : (
+          <Topic key={child.id} circle={child} tabStop={tabStop} />
+        ),
+      )}
       <div class="heading" title={project}>
         <h2 class="ellipsis">{name}</h2>
-        {!!standing?.waiting.length && <span class="waiting" title={standing.waiting.map(({ id, title }) => `${id} ${title}`).join('\n')}><Icon name="issues" /> {standing.waiting.length} for you</span>}
+        {!!standing?.waiting.length && (
+          <button
+            type="button"
+            class="waiting"
+            title={standing.waiting.map(({ id, title }) => `${id} ${title}`).join('\n')}
+            onClick={showNeedsYou}
+          >
+            <Icon name="issues" />
+            {standing.waiting.length}
+            <span class="hidden-label"> waiting in {name}</span>
+          </button>
+        )}
       </div>
       <div class={circle.children!.length ? 'footing' : 'footing alone'}>
-        {older > 0 && <button type="button" tabIndex={-1} title="Show this project alone" onClick={() => (filter.value = { ...filter.value, text: project })}>{older.toLocaleString('en')} older</button>}
-        {tasks && <span class="tasks" title={tasks}>{tasks}</span>}
+        {older > 0 && (
+          <button
+            type="button"
+            title="Show this project's latest sessions alone"
+            disabled={filter.peek().text === baseName(project)}
+            onClick={() => (filter.value = { ...filter.value, text: baseName(project) })}
+          >
+            {older.toLocaleString('en')} older
+          </button>
+        )}
+        {tasks && (
+          <span class="tasks" title={tasks}>
+            {tasks}
+          </span>
+        )}
       </div>
     </div>
   );

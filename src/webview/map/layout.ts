@@ -1,7 +1,14 @@
 // Circles within circles. Each keeps its place from one drawing to the next, and only a collision moves it.
 import { forceCollide, forceSimulation, forceX, forceY } from 'd3-force';
 import { packEnclose, packSiblings } from 'd3-hierarchy';
-import { type Drawing, isLive, type MapProject, type MapSession, projectIdOf, topicOf } from '../../extension/protocol/map.ts';
+import {
+  type Drawing,
+  isLive,
+  type MapProject,
+  type MapSession,
+  projectIdOf,
+  topicOf,
+} from '../../extension/protocol/map.ts';
 
 const [LARGE, SMALL] = [47, 11];
 /** Up to this many, every session has room for its title. */
@@ -32,25 +39,41 @@ export class Layout {
   /** `aspect` is the width of the view over its height. */
   of({ sessions, projects }: Drawing, aspect: number): Circle[] {
     for (const session of sessions) if (isLive(session)) this.large.add(session.key);
-    const leaf = (session: MapSession): Circle => ({ id: session.key, x: 0, y: 0, r: sessions.length <= FEW || this.large.has(session.key) ? LARGE : SMALL, session });
+    const leaf = (session: MapSession): Circle => ({
+      id: session.key,
+      x: 0,
+      y: 0,
+      r: sessions.length <= FEW || this.large.has(session.key) ? LARGE : SMALL,
+      session,
+    });
     const byProject = Map.groupBy(sessions, projectIdOf);
     const quiet = new Set(projects.filter(({ id }) => !byProject.has(id)).slice(0, QUIET_PROJECTS));
-    const islands = projects.filter((project) => byProject.has(project.id) || quiet.has(project)).map((project) => {
-      const members = [...Map.groupBy(byProject.get(project.id) ?? [], topicOf)].flatMap(([topic, group]) => {
-        const leaves = group.map(leaf);
-        return topic === undefined ? leaves : [{ ...this.enclose(`${project.id}\n${topic}`, leaves, 1.5, leaves.some(isLarge) ? 15 : 8), topic }];
+    const islands = projects
+      .filter((project) => byProject.has(project.id) || quiet.has(project))
+      .map((project) => {
+        const members = [...Map.groupBy(byProject.get(project.id) ?? [], topicOf)].flatMap(([topic, group]) => {
+          const leaves = group.map(leaf);
+          return topic === undefined
+            ? leaves
+            : [{ ...this.enclose(`${project.id}\n${topic}`, leaves, 1.5, leaves.some(isLarge) ? 16 : 12), topic }];
+        });
+        const island = this.enclose(project.id, members, sessions.length <= FEW ? 9 : 2.5, 18);
+        return { ...island, r: Math.max(island.r, 46), project };
       });
-      const island = this.enclose(project.id, members, sessions.length <= FEW ? 9 : 2.5, 18);
-      return { ...island, r: Math.max(island.r, 46), project };
-    });
-    this.arrange('', islands, 20, aspect);
+    this.arrange('', islands, sessions.length <= FEW ? 20 : 28, aspect);
     return islands;
   }
 
   private enclose(id: string, children: Circle[], gap: number, margin: number): Circle {
     this.arrange(id, children, gap);
     const { x, y, r } = children.length ? packEnclose(children) : { x: 0, y: 0, r: 0 };
-    return { id, x, y, r: r + margin, children: children.map((child) => ({ ...child, x: child.x - x, y: child.y - y })) };
+    return {
+      id,
+      x,
+      y,
+      r: r + margin,
+      children: children.map((child) => ({ ...child, x: child.x - x, y: child.y - y })),
+    };
   }
 
   private arrange(parent: string, circles: Circle[], gap: number, aspect?: number): void {
@@ -63,12 +86,22 @@ export class Layout {
     const fresh = known.length < nodes.length * 0.6;
     if (fresh) packSiblings(nodes.toSorted((a, b) => b.r - a.r));
     else for (const node of nodes) if (!known.includes(node)) known.push(Object.assign(node, freeSpot(node.r, known)));
-    const simulation = forceSimulation(nodes).stop().force('collide', forceCollide<(typeof nodes)[number]>(({ r }) => r - 0.01).iterations(3));
+    const simulation = forceSimulation(nodes)
+      .stop()
+      .force('collide', forceCollide<(typeof nodes)[number]>(({ r }) => r - 0.01).iterations(3));
     if (fresh && aspect) {
       for (const node of nodes) Object.assign(node, { x: node.x * aspect, y: node.y / aspect });
-      simulation.force('x', forceX().strength(0.05 / aspect ** 1.5)).force('y', forceY().strength(0.05 * aspect ** 1.5)).tick(200).force('x', null).force('y', null);
+      simulation
+        .force('x', forceX().strength(0.05 / aspect ** 1.5))
+        .force('y', forceY().strength(0.05 * aspect ** 1.5))
+        .tick(200)
+        .force('x', null)
+        .force('y', null);
     }
-    const overlaps = (): boolean => nodes.some((a, index) => nodes.some((b, other) => other < index && Math.hypot(a.x - b.x, a.y - b.y) < a.r + b.r - 1));
+    const overlaps = (): boolean =>
+      nodes.some((a, index) =>
+        nodes.some((b, other) => other < index && Math.hypot(a.x - b.x, a.y - b.y) < a.r + b.r - 1),
+      );
     for (let round = 0; round < 20 && overlaps(); round++) simulation.tick(10);
     nodes.forEach(({ key, x, y }, index) => {
       this.places.set(key, { x: x - circles[index]!.x, y: y - circles[index]!.y });
@@ -88,4 +121,8 @@ function freeSpot(r: number, taken: { x: number; y: number; r: number }[]): { x:
 
 /** Every session's circle, with its place on the whole map. */
 export const leavesOf = (circles: Circle[], x = 0, y = 0): Circle[] =>
-  circles.flatMap((circle) => (circle.children ? leavesOf(circle.children, x + circle.x, y + circle.y) : [{ ...circle, x: x + circle.x, y: y + circle.y }]));
+  circles.flatMap((circle) =>
+    circle.children
+      ? leavesOf(circle.children, x + circle.x, y + circle.y)
+      : [{ ...circle, x: x + circle.x, y: y + circle.y }],
+  );

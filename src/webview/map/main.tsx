@@ -12,7 +12,12 @@ import './map.css';
 const AGES_MS = 30_000;
 
 function App(): JSX.Element {
-  if (!data.value) return <main class="nothing" aria-busy={!failure.value}>{failure.value}</main>;
+  if (!data.value)
+    return (
+      <main class="nothing" aria-busy={!failure.value}>
+        {failure.value}
+      </main>
+    );
   const { drawing, past, at, spans } = data.value;
   const session = drawing?.sessions.find(({ key }) => key === selected.value);
   const filtered = Object.values(filter.value).some(Boolean);
@@ -20,10 +25,29 @@ function App(): JSX.Element {
     <div class="map">
       <Header data={data.value} />
       <main class={past ? 'past' : undefined}>
-        {drawing?.projects.length ? <Picture drawing={drawing} /> : <p class="nothing">{!drawing ? 'Not observed. Muster was not watching at this time.' : filtered ? 'No session fits the filter.' : 'No sessions yet.'}</p>}
-        {past && <p class="stamp line"><Icon name="history" />The past: {clockTime(at)}</p>}
+        {drawing?.projects.length ? (
+          <Picture drawing={drawing} />
+        ) : (
+          <p class="nothing">
+            {!drawing
+              ? 'Not observed. Muster was not watching at this time.'
+              : filtered
+                ? 'No session fits the filter.'
+                : 'No sessions yet.'}
+          </p>
+        )}
+        {past && (
+          <p class="stamp line">
+            <Icon name="history" />
+            The past: {clockTime(at)}
+          </p>
+        )}
         {session && <Details session={session} />}
-        {failure.value && <p class="failure popover error-text" role="alert">{failure.value}</p>}
+        {failure.value && (
+          <p class="failure popover error-text" role="alert">
+            {failure.value}
+          </p>
+        )}
       </main>
       <Rewind spans={spans} />
     </div>

@@ -11,7 +11,11 @@ export interface MarkdownActions {
 }
 
 // The renderer makes no HTML out of its input. This is the second line of defence.
-const PURIFY = { FORBID_TAGS: ['img', 'style', 'form', 'input', 'svg', 'math'], FORBID_ATTR: ['style'], RETURN_DOM_FRAGMENT: true as const };
+const PURIFY = {
+  FORBID_TAGS: ['img', 'style', 'form', 'input', 'svg', 'math'],
+  FORBID_ATTR: ['style'],
+  RETURN_DOM_FRAGMENT: true as const,
+};
 
 let highlighter: typeof import('./highlight.ts') | undefined;
 
@@ -39,7 +43,15 @@ function click(event: MouseEvent, actions: MarkdownActions): void {
 }
 
 /** Touches only the blocks whose HTML changed, so that what is settled neither flickers nor loses its selection. */
-export function Markdown({ text, streaming, actions }: { text: string; streaming?: boolean; actions: MarkdownActions }): JSX.Element {
+export function Markdown({
+  text,
+  streaming,
+  actions,
+}: {
+  text: string;
+  streaming?: boolean;
+  actions: MarkdownActions;
+}): JSX.Element {
   const root = useRef<HTMLDivElement>(null);
   const state = useMemo(() => ({ stream: new StreamingMarkdown(), shown: [] as string[], highlighted: 0 }), []);
   useLayoutEffect(() => {
@@ -54,7 +66,8 @@ export function Markdown({ text, streaming, actions }: { text: string; streaming
     });
     while (element.children.length > blocks.length) element.lastElementChild?.remove();
     state.shown = blocks;
-    for (; state.highlighted < (streaming ? settled : blocks.length); state.highlighted++) highlightIn(element.children[state.highlighted]!);
+    for (; state.highlighted < (streaming ? settled : blocks.length); state.highlighted++)
+      highlightIn(element.children[state.highlighted]!);
   }, [text, streaming]);
   return <div class="markdown" ref={root} onClick={(event) => click(event, actions)} />;
 }

@@ -7,5 +7,6 @@ export function highlight(code: HTMLElement): void {
   const language = code.dataset.language ?? '';
   const text = code.textContent;
   delete code.dataset.language;
-  if (text.length <= LONGEST && hljs.getLanguage(language)) code.innerHTML = hljs.highlight(text, { language, ignoreIllegals: true }).value;
+  if (text.length <= LONGEST && hljs.getLanguage(language))
+    code.innerHTML = hljs.highlight(text, { language, ignoreIllegals: true }).value;
 }

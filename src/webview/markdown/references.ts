@@ -15,13 +15,17 @@ const ANY_PATH = new RegExp(`^(.+?)(?:${LINE})?$`);
 
 function matched(pattern: RegExp, text: string): Reference | undefined {
   const [, path, line, column] = pattern.exec(text) ?? [];
-  return path ? { path, line: line ? Number(line) : undefined, column: column ? Number(column) : undefined } : undefined;
+  return path
+    ? { path, line: line ? Number(line) : undefined, column: column ? Number(column) : undefined }
+    : undefined;
 }
 
 /** Code that names a file. A bare `user.name` could be anything, so it takes a line or a folder. */
 export function referenceInCode(text: string): Reference | undefined {
   const reference = matched(WHOLE, text);
-  return reference && !HOSTS.test(reference.path) && (reference.line || reference.path.includes('/')) ? reference : undefined;
+  return reference && !HOSTS.test(reference.path) && (reference.line || reference.path.includes('/'))
+    ? reference
+    : undefined;
 }
 
 /** The target of a link that has no scheme, other than `file:`. */

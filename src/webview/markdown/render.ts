@@ -20,7 +20,8 @@ function linkTag(href: string): string {
   return reference ? referenceTag(reference) : '<a>';
 }
 
-const insideLink = (tokens: Tokens, index: number): boolean => tokens.findLast(({ type }, at) => at < index && type.startsWith('link_'))?.type === 'link_open';
+const insideLink = (tokens: Tokens, index: number): boolean =>
+  tokens.findLast(({ type }, at) => at < index && type.startsWith('link_'))?.type === 'link_open';
 
 rules.link_open = (tokens, index) => linkTag(String(tokens[index]!.attrGet('href') ?? ''));
 
@@ -48,7 +49,8 @@ rules.text = (tokens, index) => {
 rules.fence = rules.code_block = (tokens, index) => {
   const { content, info } = tokens[index]!;
   const language = escapeHtml(/^[\w+#-]*/.exec(info.trim())?.[0] ?? '');
-  const copy = '<button type="button" class="icon-button" data-copy aria-label="Copy code" title="Copy code"><i class="codicon codicon-copy" aria-hidden="true"></i></button>';
+  const copy =
+    '<button type="button" class="icon-button" data-copy aria-label="Copy code" title="Copy code"><i class="codicon codicon-copy" aria-hidden="true"></i></button>';
   return `<div class="code">${copy}<pre tabindex="0"><code data-language="${language}">${escapeHtml(content)}</code></pre></div>`;
 };
 
@@ -66,7 +68,10 @@ markdown.core.ruler.push('muster', ({ tokens, Token }) => {
     const alignment = /text-align:(\w+)/.exec(String(token.attrGet('style')))?.[1];
     if (alignment) token.attrs = [['class', `align-${alignment}`]];
     const first = token.children?.[0];
-    const box = first?.type === 'text' && tokens[index - 2]?.type === 'list_item_open' ? /^\[([ xX])\] /.exec(first.content) : null;
+    const box =
+      first?.type === 'text' && tokens[index - 2]?.type === 'list_item_open'
+        ? /^\[([ xX])\] /.exec(first.content)
+        : null;
     if (!first || !box) return;
     first.content = first.content.slice(box[0].length);
     token.children?.unshift(Object.assign(new Token('task', '', 0), { content: box[1] }));
@@ -87,5 +92,8 @@ export function renderBlocks(text: string): Block[] {
     if (token.level === 0 && token.nesting >= 0) groups.push([]);
     groups.at(-1)?.push(token);
   }
-  return groups.map((tokens) => ({ html: markdown.renderer.render(tokens, markdown.options, {}), line: tokens[0]?.map?.[0] ?? 0 }));
+  return groups.map((tokens) => ({
+    html: markdown.renderer.render(tokens, markdown.options, {}),
+    line: tokens[0]?.map?.[0] ?? 0,
+  }));
 }

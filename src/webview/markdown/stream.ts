@@ -17,7 +17,9 @@ export class StreamingMarkdown {
     const blocks = renderBlocks(tail);
     const all = [...this.settled, ...blocks.map(({ html }) => html)];
     // The line after a block's first can still turn it into a table, which ends a list differently.
-    const open = blocks.findLastIndex(({ line }) => line > 0 && line < lines.length - 2 && /^[ \t]*$/.test(lines[line - 1]!));
+    const open = blocks.findLastIndex(
+      ({ line }) => line > 0 && line < lines.length - 2 && /^[ \t]*$/.test(lines[line - 1]!),
+    );
     if (open > 0) {
       this.settled = all.slice(0, this.settled.length + open);
       this.settledText += `${lines.slice(0, blocks[open]!.line).join('\n')}\n`;

@@ -4,7 +4,12 @@ import type { ServerResponse } from 'node:http';
 import { type Json, obj, objects, str } from '../../../src/extension/protocol/json.ts';
 import { COLOURS, type Script, type Step, unquoted, wordsIn } from './script.ts';
 
-const ERRORS: Record<string, string> = { 400: 'invalid_request_error', 401: 'authentication_error', 429: 'rate_limit_error', 529: 'overloaded_error' };
+const ERRORS: Record<string, string> = {
+  400: 'invalid_request_error',
+  401: 'authentication_error',
+  429: 'rate_limit_error',
+  529: 'overloaded_error',
+};
 const newId = (prefix: string): string => `${prefix}_${randomUUID().replaceAll('-', '')}`;
 
 /** What the person typed, without the context that the CLI adds. */
@@ -19,9 +24,14 @@ function stepFor(script: Script, body: Json): Step {
   const at = messages.findLastIndex(typedText);
   const prompt = typedText(messages[at] ?? {});
   if (/create a detailed summary of/i.test(prompt)) return { verb: 'say', rest: '<summary>A summary.</summary>' };
-  if (obj(obj(obj(obj(body.output_config).format).schema).properties).title) return { verb: 'say', rest: '{"title":"Scripted title"}' };
+  if (obj(obj(obj(obj(body.output_config).format).schema).properties).title)
+    return { verb: 'say', rest: '{"title":"Scripted title"}' };
   if (!objects(body.tools).length) return { verb: 'say', rest: 'ok' };
-  return script.step(prompt, messages.slice(at).filter(({ role }) => role === 'assistant').length, JSON.stringify(body));
+  return script.step(
+    prompt,
+    messages.slice(at).filter(({ role }) => role === 'assistant').length,
+    JSON.stringify(body),
+  );
 }
 
 function callsOf({ verb, rest }: Step): [name: string, input: unknown][] {
@@ -37,9 +47,16 @@ function callsOf({ verb, rest }: Step): [name: string, input: unknown][] {
     case 'edit':
       return [['Edit', { file_path: first, old_string: second, new_string: third }]];
     case 'question':
-      return [['AskUserQuestion', { questions: [{ question: 'Which colour?', header: 'Colour', multiSelect: false, options: COLOURS }] }]];
+      return [
+        [
+          'AskUserQuestion',
+          { questions: [{ question: 'Which colour?', header: 'Colour', multiSelect: false, options: COLOURS }] },
+        ],
+      ];
     case 'agent':
-      return [['Agent', { description: 'Subtask', subagent_type: 'general-purpose', prompt: rest, run_in_background: false }]];
+      return [
+        ['Agent', { description: 'Subtask', subagent_type: 'general-purpose', prompt: rest, run_in_background: false }],
+      ];
     case 'tool':
       return [[rest.split(' ')[0]!.replace(/^(mcp__\w+)\./, '$1__'), JSON.parse(rest.replace(/^\S+/, '') || '{}')]];
     case 'tools':
@@ -51,13 +68,25 @@ function callsOf({ verb, rest }: Step): [name: string, input: unknown][] {
 
 export async function answerAnthropic(script: Script, body: Json, response: ServerResponse): Promise<void> {
   const step = stepFor(script, body);
-  const json = (status: number, value: unknown): void => void response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(value));
+  const json = (status: number, value: unknown): void =>
+    void response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(value));
   if (step.verb === 'error') {
     const status = Number.parseInt(step.rest, 10);
-    return json(status, { type: 'error', error: { type: ERRORS[status] ?? 'api_error', message: `Scripted ${status}` } });
+    return json(status, {
+      type: 'error',
+      error: { type: ERRORS[status] ?? 'api_error', message: `Scripted ${status}` },
+    });
   }
   const usage = { input_tokens: Math.ceil(JSON.stringify(body).length / 4), output_tokens: 20 };
-  const message = { id: newId('msg'), type: 'message', role: 'assistant', model: body.model, content: [], stop_reason: null, usage };
+  const message = {
+    id: newId('msg'),
+    type: 'message',
+    role: 'assistant',
+    model: body.model,
+    content: [],
+    stop_reason: null,
+    usage,
+  };
   if (!body.stream) {
     let text = '';
     for await (const token of script.tokens(step)) text += token;
@@ -65,7 +94,8 @@ export async function answerAnthropic(script: Script, body: Json, response: Serv
   }
 
   response.writeHead(200, { 'content-type': 'text/event-stream' });
-  const send = (type: string, data: object = {}): void => void response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
+  const send = (type: string, data: object = {}): void =>
+    void response.write(`event: ${type}\ndata: ${JSON.stringify({ type, ...data })}\n\n`);
   let index = -1;
   const open = (block: object): void => send('content_block_start', { index: ++index, content_block: block });
   const add = (delta: object): void => send('content_block_delta', { index, delta });
@@ -91,7 +121,10 @@ export async function answerAnthropic(script: Script, body: Json, response: Serv
     add({ type: 'input_json_delta', partial_json: JSON.stringify(input) });
     close();
   }
-  send('message_delta', { delta: { stop_reason: calls.length ? 'tool_use' : 'end_turn', stop_sequence: null }, usage: { output_tokens: 20 } });
+  send('message_delta', {
+    delta: { stop_reason: calls.length ? 'tool_use' : 'end_turn', stop_sequence: null },
+    usage: { output_tokens: 20 },
+  });
   send('message_stop');
   response.end();
 }

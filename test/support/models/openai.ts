@@ -6,10 +6,17 @@ import { COLOURS, type Script, type Step, unquoted, wordsIn } from './script.ts'
 
 const newId = (prefix: string): string => `${prefix}_${randomUUID().replaceAll('-', '')}`;
 const typedText = ({ role, content }: Json): string =>
-  (role === 'user' && objects(content).map(({ text }) => str(text) ?? '').findLast((text) => text && !/^(<\/?[a-z_]+[ >]|# AGENTS)/.test(text))) || '';
+  (role === 'user' &&
+    objects(content)
+      .map(({ text }) => str(text) ?? '')
+      .findLast((text) => text && !/^(<\/?[a-z_]+[ >]|# AGENTS)/.test(text))) ||
+  '';
 
 const signed = (sign: string, text: string): string => text.replace(/^/gm, sign);
-const patch = (body: string): [string, unknown] => ['exec_command', { cmd: `apply_patch <<'EOF'\n*** Begin Patch\n${body}\n*** End Patch\nEOF` }];
+const patch = (body: string): [string, unknown] => [
+  'exec_command',
+  { cmd: `apply_patch <<'EOF'\n*** Begin Patch\n${body}\n*** End Patch\nEOF` },
+];
 
 function callOf({ verb, rest }: Step): [name: string, input: unknown] | undefined {
   const [first = '', second = '', third = ''] = ['write', 'edit', 'read'].includes(verb) ? wordsIn(rest) : [];
@@ -17,7 +24,14 @@ function callOf({ verb, rest }: Step): [name: string, input: unknown] | undefine
     case 'run':
       return ['exec_command', { cmd: unquoted(rest) }];
     case 'ask-run':
-      return ['exec_command', { cmd: unquoted(rest), sandbox_permissions: 'require_escalated', justification: 'This needs to run outside the sandbox.' }];
+      return [
+        'exec_command',
+        {
+          cmd: unquoted(rest),
+          sandbox_permissions: 'require_escalated',
+          justification: 'This needs to run outside the sandbox.',
+        },
+      ];
     case 'read':
       return ['exec_command', { cmd: `cat ${first}` }];
     case 'write':
@@ -25,7 +39,10 @@ function callOf({ verb, rest }: Step): [name: string, input: unknown] | undefine
     case 'edit':
       return patch(`*** Update File: ${first}\n@@\n${signed('-', second)}\n${signed('+', third)}`);
     case 'question':
-      return ['message_user.request_user_input', { questions: [{ id: 'colour', header: 'Colour', question: 'Which colour?', options: COLOURS }] }];
+      return [
+        'message_user.request_user_input',
+        { questions: [{ id: 'colour', header: 'Colour', question: 'Which colour?', options: COLOURS }] },
+      ];
     case 'agent':
       return ['multi_agent_v1.spawn_agent', { message: rest }];
     case 'tool':
@@ -38,16 +55,29 @@ function callOf({ verb, rest }: Step): [name: string, input: unknown] | undefine
 export async function answerOpenAi(script: Script, body: Json, response: ServerResponse): Promise<void> {
   const input = objects(body.input);
   const at = input.findLastIndex(typedText);
-  const step = script.step(typedText(input[at] ?? {}).trim(), input.slice(at).filter(({ type }) => str(type)?.endsWith('_output')).length, JSON.stringify(body));
+  const step = script.step(
+    typedText(input[at] ?? {}).trim(),
+    input.slice(at).filter(({ type }) => str(type)?.endsWith('_output')).length,
+    JSON.stringify(body),
+  );
   const resetsAt = Math.floor(Date.now() / 1000) + 3600;
   if (step.verb === 'error') {
     const status = Number.parseInt(step.rest, 10);
-    const error = { type: status === 429 ? 'usage_limit_reached' : 'scripted_error', message: `Scripted ${status}`, resets_at: resetsAt };
+    const error = {
+      type: status === 429 ? 'usage_limit_reached' : 'scripted_error',
+      message: `Scripted ${status}`,
+      resets_at: resetsAt,
+    };
     return void response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify({ error }));
   }
-  const limits = { 'x-codex-primary-used-percent': '13', 'x-codex-primary-window-minutes': '300', 'x-codex-primary-reset-at': String(resetsAt) };
+  const limits = {
+    'x-codex-primary-used-percent': '13',
+    'x-codex-primary-window-minutes': '300',
+    'x-codex-primary-reset-at': String(resetsAt),
+  };
   response.writeHead(200, { 'content-type': 'text/event-stream', ...limits });
-  const send = (type: string, data: object): void => void response.write(`event: response.${type}\ndata: ${JSON.stringify({ type: `response.${type}`, ...data })}\n\n`);
+  const send = (type: string, data: object): void =>
+    void response.write(`event: response.${type}\ndata: ${JSON.stringify({ type: `response.${type}`, ...data })}\n\n`);
   const id = newId('resp');
   send('created', { response: { id } });
   if (step.thought) {
@@ -68,7 +98,16 @@ export async function answerOpenAi(script: Script, body: Json, response: ServerR
   const call = callOf(step);
   if (call) {
     const [name, namespace] = call[0].split('.').toReversed();
-    send('output_item.done', { item: { type: 'function_call', id: newId('fc'), call_id: newId('call'), name, namespace, arguments: JSON.stringify(call[1]) } });
+    send('output_item.done', {
+      item: {
+        type: 'function_call',
+        id: newId('fc'),
+        call_id: newId('call'),
+        name,
+        namespace,
+        arguments: JSON.stringify(call[1]),
+      },
+    });
   }
   send('completed', { response: { id, usage: { input_tokens: 12_000, output_tokens: 20, total_tokens: 12_020 } } });
   response.end();

@@ -28,7 +28,10 @@ export interface Step {
 export const unquoted = (text: string): string => (text.startsWith('"') ? (JSON.parse(text) as string) : text);
 export const wordsIn = (text: string): string[] => (text.match(/"(?:[^"\\]|\\.)*"|\S+/g) ?? []).map(unquoted);
 
-export const COLOURS = [{ label: 'Red', description: 'Warm' }, { label: 'Blue', description: 'Cool' }];
+export const COLOURS = [
+  { label: 'Red', description: 'Warm' },
+  { label: 'Blue', description: 'Cool' },
+];
 
 /** A reply that stays open until the test ends it. */
 export class Gate {
@@ -71,25 +74,34 @@ export class Script {
     if (!replies) this.prompts.push(prompt);
     const steps: Step[] = [];
     let lead: Partial<Step> = {};
-    for (const line of this.translate(prompt).split(/\n| ;; /).filter((each) => /^@[a-z-]+( |$)/.test(each))) {
+    for (const line of this.translate(prompt)
+      .split(/\n| ;; /)
+      .filter((each) => /^@[a-z-]+( |$)/.test(each))) {
       const [, verb = '', rest = ''] = /^@(\S+) ?(.*)$/s.exec(line) ?? [];
-      if (verb === 'tell' || verb === 'think') lead = { ...lead, [verb === 'tell' ? 'prose' : 'thought']: unquoted(rest) };
+      if (verb === 'tell' || verb === 'think')
+        lead = { ...lead, [verb === 'tell' ? 'prose' : 'thought']: unquoted(rest) };
       else {
         steps.push({ ...lead, verb, rest });
         lead = {};
       }
     }
-    const step = steps[replies] ?? { verb: 'say', rest: JSON.stringify(steps.length ? 'Done.' : `Echo: ${prompt.slice(0, 200)}`) };
+    const step = steps[replies] ?? {
+      verb: 'say',
+      rest: JSON.stringify(steps.length ? 'Done.' : `Echo: ${prompt.slice(0, 200)}`),
+    };
     if (step.verb !== 'error' && step.verb !== 'drop') return step;
     const attempt = (this.attempts.get(prompt) ?? 0) + 1;
     this.attempts.set(prompt, attempt);
-    return attempt <= (step.verb === 'drop' ? 1 : Number(step.rest.split(' ')[1] ?? Infinity)) ? step : { verb: 'say', rest: 'Recovered.' };
+    return attempt <= (step.verb === 'drop' ? 1 : Number(step.rest.split(' ')[1] ?? Infinity))
+      ? step
+      : { verb: 'say', rest: 'Recovered.' };
   }
 
   /** The prose of a step, as it streams. */
   async *tokens({ verb, rest, prose }: Step): AsyncGenerator<string> {
     if (verb === 'gate') return yield* this.gate(rest).tokens();
-    const text = verb === 'drop' ? 'This is cut off' : verb === 'say' || verb === 'slow' ? unquoted(rest) : (prose ?? '');
+    const text =
+      verb === 'drop' ? 'This is cut off' : verb === 'say' || verb === 'slow' ? unquoted(rest) : (prose ?? '');
     for (const word of text.match(text.length > 5000 ? /[^]{1,2000}/gu : /\s*\S+\s*/g) ?? []) {
       yield word;
       if (verb === 'slow') await sleep(35);

@@ -24,8 +24,10 @@ export async function startModels(): Promise<Models> {
       if (route === '/v1/messages') await answerAnthropic(script, body, response);
       else if (route === '/v1/responses') await answerOpenAi(script, body, response);
       else if (route.endsWith(':streamGenerateContent')) await answerGemini(script, body, response);
-      else if (route.endsWith(':generateContent')) response.writeHead(200, { 'content-type': 'application/json' }).end(geminiChunk([{ text: '{}' }], true));
-      else if (route.endsWith('count_tokens')) response.writeHead(200, { 'content-type': 'application/json' }).end('{"input_tokens":100}');
+      else if (route.endsWith(':generateContent'))
+        response.writeHead(200, { 'content-type': 'application/json' }).end(geminiChunk([{ text: '{}' }], true));
+      else if (route.endsWith('count_tokens'))
+        response.writeHead(200, { 'content-type': 'application/json' }).end('{"input_tokens":100}');
       else response.writeHead(404).end();
     } catch (error) {
       if (!response.headersSent) response.writeHead(400);
@@ -33,5 +35,9 @@ export async function startModels(): Promise<Models> {
     }
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`, script, close: () => server.close().closeAllConnections() };
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    script,
+    close: () => server.close().closeAllConnections(),
+  };
 }

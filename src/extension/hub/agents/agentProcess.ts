@@ -26,14 +26,23 @@ export class AgentProcess implements Wire {
   readonly ended: Promise<string>;
   private lastWords = '';
 
-  private constructor(private readonly child: ChildProcessWithoutNullStreams, label: string) {
+  private constructor(
+    private readonly child: ChildProcessWithoutNullStreams,
+    label: string,
+  ) {
     child.stdin.on('error', () => {});
-    child.stderr.setEncoding('utf8').on('data', (text: string) => (this.lastWords = (this.lastWords + text).slice(-2000)));
+    child.stderr
+      .setEncoding('utf8')
+      .on('data', (text: string) => (this.lastWords = (this.lastWords + text).slice(-2000)));
     this.ended = new Promise((resolve) => {
       child.once('exit', (code, signal) => {
         const finish = (): void => {
-          const said = signal ? '' : oneLine(stripVTControlCharacters(this.lastWords).trim().split('\n').slice(-3).join(' '), 400);
-          resolve(`${label} ${signal ? `was ended by ${signal}` : `exited with code ${code}`}${said ? `: ${said.replace(/\.$/, '')}` : ''}.`);
+          const said = signal
+            ? ''
+            : oneLine(stripVTControlCharacters(this.lastWords).trim().split('\n').slice(-3).join(' '), 400);
+          resolve(
+            `${label} ${signal ? `was ended by ${signal}` : `exited with code ${code}`}${said ? `: ${said.replace(/\.$/, '')}` : ''}.`,
+          );
         };
         // A command that the agent started can keep its pipes open.
         child.once('close', finish);
@@ -75,13 +84,18 @@ export class AgentProcess implements Wire {
 
   /** Closes its input, and signals only if that is not enough. */
   async end(): Promise<void> {
-    const gone = (): Promise<boolean> => within(EXIT_MS, this.ended, 'still running').then(() => true, () => false);
+    const gone = (): Promise<boolean> =>
+      within(EXIT_MS, this.ended, 'still running').then(
+        () => true,
+        () => false,
+      );
     this.child.stdin.end();
     for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
       if (await gone()) return;
       if (this.child.exitCode !== null || this.child.signalCode) break;
       // The whole group, because a launcher script may stand between us and the agent.
-      if (process.platform === 'win32') spawn('taskkill', ['/pid', String(this.pid), '/t', '/f'], { windowsHide: true }).on('error', logError);
+      if (process.platform === 'win32')
+        spawn('taskkill', ['/pid', String(this.pid), '/t', '/f'], { windowsHide: true }).on('error', logError);
       else process.kill(-this.pid, signal);
     }
     await gone();

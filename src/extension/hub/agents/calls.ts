@@ -10,7 +10,10 @@ export class Calls {
   private count = 0;
   private failure?: Error;
 
-  constructor(private readonly wire: Wire, private readonly label: string) {
+  constructor(
+    private readonly wire: Wire,
+    private readonly label: string,
+  ) {
     void wire.ended.then((how) => {
       this.failure = new Error(how);
       for (const call of this.waiting.values()) call.reject(this.failure);
@@ -23,7 +26,9 @@ export class Calls {
     const call = Promise.withResolvers<Json>();
     this.waiting.set(id, call);
     this.wire.write(envelope(id));
-    return within(ANSWER_MS, call.promise, `${this.label} did not answer "${what}" within two minutes.`).finally(() => this.waiting.delete(id));
+    return within(ANSWER_MS, call.promise, `${this.label} did not answer "${what}" within two minutes.`).finally(() =>
+      this.waiting.delete(id),
+    );
   }
 
   settle(id: unknown, result: unknown, error: string | undefined): void {

@@ -13,19 +13,34 @@ export function wholeFile(text: string, sign: '+' | '-'): Hunk[] {
 /** The change from one text to another. Fragments of a file have no line numbers to give. */
 export function hunksBetween(before: string, after: string, fragment: boolean): Hunk[] {
   const ended = (text: string): string => (text.endsWith('\n') || !text ? text : `${text}\n`);
-  const patch = structuredPatch('', '', ended(before), ended(after), '', '', { context: fragment ? 1000 : 3, maxEditLength: 1000 });
-  const hunks = patch?.hunks ?? [{ oldStart: 1, newStart: 1, lines: [...wholeFile(before, '-'), ...wholeFile(after, '+')].flatMap(({ lines }) => lines) }];
-  return hunks.map(({ oldStart, newStart, lines }) => (fragment ? { oldStart: 0, newStart: 0, lines } : { oldStart, newStart, lines }));
+  const patch = structuredPatch('', '', ended(before), ended(after), '', '', {
+    context: fragment ? 1000 : 3,
+    maxEditLength: 1000,
+  });
+  const hunks = patch?.hunks ?? [
+    {
+      oldStart: 1,
+      newStart: 1,
+      lines: [...wholeFile(before, '-'), ...wholeFile(after, '+')].flatMap(({ lines }) => lines),
+    },
+  ];
+  return hunks.map(({ oldStart, newStart, lines }) =>
+    fragment ? { oldStart: 0, newStart: 0, lines } : { oldStart, newStart, lines },
+  );
 }
 
 /** Hunks from unified diff text. Agents leave out headers and counts, which a strict parser insists on. */
 export function parseHunks(text: string): Hunk[] {
   const hunks: Hunk[] = [];
   const lines = linesOf(text);
-  const first = lines[0]?.startsWith('--- ') || lines[0]?.startsWith('diff ') ? lines.findIndex((line) => line.startsWith('@@')) : 0;
+  const first =
+    lines[0]?.startsWith('--- ') || lines[0]?.startsWith('diff ')
+      ? lines.findIndex((line) => line.startsWith('@@'))
+      : 0;
   for (const line of lines.slice(Math.max(first, 0))) {
     const [, oldStart = 0, newStart = 0] = /^@@ -(\d+)\S* \+(\d+)/.exec(line) ?? [];
-    if (line.startsWith('@@') || !hunks.length) hunks.push({ oldStart: Number(oldStart), newStart: Number(newStart), lines: [] });
+    if (line.startsWith('@@') || !hunks.length)
+      hunks.push({ oldStart: Number(oldStart), newStart: Number(newStart), lines: [] });
     if (/^[ +-]|^$/.test(line)) hunks.at(-1)?.lines.push(line || ' ');
   }
   return hunks.filter((hunk) => hunk.lines.length);
@@ -40,7 +55,10 @@ export const hunksFrom = (value: unknown): Hunk[] =>
 
 /** The text of a string, or of a list of content blocks. */
 export const textOf = (content: unknown): string =>
-  str(content) ?? objects(content).flatMap((block) => str(block.text) ?? []).join('\n');
+  str(content) ??
+  objects(content)
+    .flatMap((block) => str(block.text) ?? [])
+    .join('\n');
 
 function imageOf(block: Json): Image | undefined {
   const source = isObject(block.source) ? block.source : block;
@@ -62,7 +80,8 @@ export const todosOf = (items: unknown): Todo[] =>
     status: item.status === 'completed' ? 'done' : item.status === 'in_progress' ? 'active' : 'pending',
   }));
 
-export const todoTitle = (todos: Todo[]): string => (todos.length ? `${todos.filter(({ status }) => status === 'done').length} of ${todos.length} done` : '');
+export const todoTitle = (todos: Todo[]): string =>
+  todos.length ? `${todos.filter(({ status }) => status === 'done').length} of ${todos.length} done` : '';
 
 export const prettyInput = (input: unknown): string | undefined =>
   str(input) ?? (Object.keys(obj(input)).length ? JSON.stringify(input, null, 2) : undefined);

@@ -141,7 +141,11 @@ export interface Agent {
   /** Whether the person has trusted a folder in the agent itself. */
   trusts(folder: string, env: Environment['env']): Promise<boolean>;
   /** The command that resumes a conversation in a terminal, with permissions no wider than those in `controls`. */
-  terminalCommand?(environment: Environment, id: string, controls: Record<string, string>): Promise<Pick<TerminalLaunch, 'file' | 'args' | 'env'>>;
+  terminalCommand?(
+    environment: Environment,
+    id: string,
+    controls: Record<string, string>,
+  ): Promise<Pick<TerminalLaunch, 'file' | 'args' | 'env'>>;
   connectDaemon?(home: string, onStatus: (id: string, status: DaemonStatus | undefined) => void): Promise<Daemon>;
   /** How long after its last change the agent deletes a transcript, if it does. */
   retentionDays?(home: string): Promise<number>;

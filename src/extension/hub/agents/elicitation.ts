@@ -9,10 +9,19 @@ export interface Asking {
 }
 
 function optionsOf(field: Json): { label: string; value: unknown }[] {
-  if (field.type === 'boolean') return [{ label: 'Yes', value: true }, { label: 'No', value: false }];
+  if (field.type === 'boolean')
+    return [
+      { label: 'Yes', value: true },
+      { label: 'No', value: false },
+    ];
   const source = field.type === 'array' ? obj(field.items) : field;
-  const titled = objects(source.oneOf ?? source.anyOf).map((option) => ({ label: str(option.title) ?? String(option.const), value: option.const }));
-  return titled.length ? titled : arr(source.enum).map((value, index) => ({ label: strings(source.enumNames)[index] ?? String(value), value }));
+  const titled = objects(source.oneOf ?? source.anyOf).map((option) => ({
+    label: str(option.title) ?? String(option.const),
+    value: option.const,
+  }));
+  return titled.length
+    ? titled
+    : arr(source.enum).map((value, index) => ({ label: strings(source.enumNames)[index] ?? String(value), value }));
 }
 
 function valueOf(name: string, field: Json, answers: string[]): unknown {
@@ -30,7 +39,14 @@ export function elicitation(server: string, message: string, schema: Json, url?:
   const questions = fields.map(([id, field]): Question => {
     const options = optionsOf(field).map(({ label }) => ({ label }));
     const text = [str(field.title) ?? id, str(field.description)].filter(Boolean).join(': ');
-    return { id, text, options, multiple: field.type === 'array', freeText: !options.length, optional: !strings(schema.required).includes(id) };
+    return {
+      id,
+      text,
+      options,
+      multiple: field.type === 'array',
+      freeText: !options.length,
+      optional: !strings(schema.required).includes(id),
+    };
   });
   return {
     request: {
@@ -45,7 +61,9 @@ export function elicitation(server: string, message: string, schema: Json, url?:
     },
     reply({ choice, answers = {} }) {
       if (choice !== 'accept') return { action: 'decline' };
-      const given = fields.flatMap(([name, field]) => (answers[name]?.length ? [[name, valueOf(name, field, answers[name])]] : []));
+      const given = fields.flatMap(([name, field]) =>
+        answers[name]?.length ? [[name, valueOf(name, field, answers[name])]] : [],
+      );
       return { action: 'accept', content: Object.fromEntries(given) };
     },
   };

@@ -13,7 +13,9 @@ const commandSchema = z.object({ command: z.string().trim().min(1), args: z.arra
 
 function refusal(name: string): string | undefined {
   if (!name || /[:@]/.test(name)) return 'needs a name without ":" or "@"';
-  return ['muster', ...BUILT_IN.map(({ info }) => info.name)].includes(name.toLowerCase()) ? 'has a name that Muster uses itself' : undefined;
+  return ['muster', ...BUILT_IN.map(({ info }) => info.name)].includes(name.toLowerCase())
+    ? 'has a name that Muster uses itself'
+    : undefined;
 }
 
 /** The agents that can be run, by name. */
@@ -28,10 +30,20 @@ export class Agents {
     for (const [typed, value] of Object.entries(obj(settings.acpAgents))) {
       const [name, { data: command }] = [typed.trim().replace(/^gemini$/i, 'gemini'), commandSchema.safeParse(value)];
       if (command && !refusal(name)) commands.set(name, command);
-      else problems.push(`The agent "${typed}" in muster.acp.agents ${refusal(name) ?? 'needs a "command", and its "args" must be a list of texts'}.`);
+      else
+        problems.push(
+          `The agent "${typed}" in muster.acp.agents ${refusal(name) ?? 'needs a "command", and its "args" must be a list of texts'}.`,
+        );
     }
-    this.configured = new Map([...commands].map(([name, command]) =>
-      [name, Object.assign(this.configured.get(name) ?? (name === 'gemini' ? new Gemini(command) : new AcpAgent(name, command)), { command })]));
+    this.configured = new Map(
+      [...commands].map(([name, command]) => [
+        name,
+        Object.assign(
+          this.configured.get(name) ?? (name === 'gemini' ? new Gemini(command) : new AcpAgent(name, command)),
+          { command },
+        ),
+      ]),
+    );
     return problems;
   }
 
@@ -41,7 +53,12 @@ export class Agents {
 
   get(name: string): Agent {
     const agent = this.all().find(({ info }) => info.name === name);
-    if (!agent) throw new Error(`There is no agent named "${name}". Choose from: ${this.all().map(({ info }) => info.name).join(', ')}.`);
+    if (!agent)
+      throw new Error(
+        `There is no agent named "${name}". Choose from: ${this.all()
+          .map(({ info }) => info.name)
+          .join(', ')}.`,
+      );
     return agent;
   }
 }

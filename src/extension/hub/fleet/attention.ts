@@ -56,7 +56,8 @@ export class Attention {
 
   private check(key: string): void {
     const wait = this.waitOf(key);
-    if (wait?.reason === 'finished' && this.inView(key)) this.services.list.update(key, { seenAt: Math.max(Date.now(), wait.since) });
+    if (wait?.reason === 'finished' && this.inView(key))
+      this.services.list.update(key, { seenAt: Math.max(Date.now(), wait.since) });
     if (!isBlocking(wait)) return void this.known.delete(key);
     const [before, requestId] = [this.known.get(key), this.conversations.peek(key)?.requests.pending[0]?.id ?? ''];
     this.known.set(key, requestId);
@@ -68,7 +69,9 @@ export class Attention {
     await sleep(CONFIRM_MS);
     const wait = this.waitOf(key);
     if (!isBlocking(wait) || this.inView(key) || (requestId && this.known.get(key) !== requestId)) return;
-    const [peer] = [...this.windows].filter(({ context }) => context).toSorted((a, b) => Number(b.presence.focused) - Number(a.presence.focused) || b.focusedAt - a.focusedAt);
+    const [peer] = [...this.windows]
+      .filter(({ context }) => context)
+      .toSorted((a, b) => Number(b.presence.focused) - Number(a.presence.focused) || b.focusedAt - a.focusedAt);
     if (!peer?.context?.settings.notifications) return;
     const { focused, remote } = peer.presence;
     const title = `${WAIT_LABELS[wait.reason]}: ${titleOf(this.services.list.get(key))}`;

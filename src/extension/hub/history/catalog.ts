@@ -59,7 +59,8 @@ export class Catalog {
     };
     this.stops = this.format.roots(this.home).map((root) => this.source.watch(root, changed));
     const names = this.format.names?.path(this.home);
-    if (names) this.stops.push(this.source.watch({ path: this.home, depth: 0 }, (path) => path === names && this.updateSoon()));
+    if (names)
+      this.stops.push(this.source.watch({ path: this.home, depth: 0 }, (path) => path === names && this.updateSoon()));
   }
 
   dispose(): void {
@@ -106,7 +107,8 @@ export class Catalog {
   private async learnIds(files: (FileInfo | undefined)[]): Promise<void> {
     const { format, idsByPath } = this;
     for (const file of format.idIn ? files : []) {
-      if (file && !idsByPath.get(file.path) && format.identify(file.path)) idsByPath.set(file.path, format.idIn?.((await readFirstRecord(this.content, file.path)) ?? {}));
+      if (file && !idsByPath.get(file.path) && format.identify(file.path))
+        idsByPath.set(file.path, format.idIn?.((await readFirstRecord(this.content, file.path)) ?? {}));
     }
   }
 
@@ -143,7 +145,12 @@ export class Catalog {
   }
 
   private stampOf(id: string): string {
-    return [...this.filesOf(id).map(({ size, mtime }) => `${size}@${mtime}`).toSorted(), this.names.get(id) ?? ''].join(' ');
+    return [
+      ...this.filesOf(id)
+        .map(({ size, mtime }) => `${size}@${mtime}`)
+        .toSorted(),
+      this.names.get(id) ?? '',
+    ].join(' ');
   }
 
   private modifiedAt(id: string): number {
@@ -186,8 +193,11 @@ export class Catalog {
       this.dirtyIds.clear();
       const lost = dirty.filter((id) => !this.files.has(id) && this.stamps.delete(id));
       if (lost.length) this.listener.lost(lost);
-      const changed = dirty.filter((id) => this.files.has(id) && this.stamps.get(id) !== this.stampOf(id))
-        .map((id) => ({ id, at: this.modifiedAt(id) })).toSorted((a, b) => b.at - a.at).map(({ id }) => id);
+      const changed = dirty
+        .filter((id) => this.files.has(id) && this.stamps.get(id) !== this.stampOf(id))
+        .map((id) => ({ id, at: this.modifiedAt(id) }))
+        .toSorted((a, b) => b.at - a.at)
+        .map(({ id }) => id);
       waiting = [...new Set([...changed, ...waiting])];
       const found = (await Promise.all(waiting.splice(0, size).map((id) => this.read(id)))).flat();
       if (found.length) await this.listener.found(found);

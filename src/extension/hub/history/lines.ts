@@ -14,7 +14,10 @@ export class LineSplitter {
   private pendingBytes = 0;
 
   /** `offset` stays just past the last complete line. */
-  constructor(private readonly onLine: LineHandler, public offset = 0) {}
+  constructor(
+    private readonly onLine: LineHandler,
+    public offset = 0,
+  ) {}
 
   push(chunk: Buffer): void {
     let start = 0;
@@ -58,10 +61,14 @@ export interface Stretch {
 }
 
 /** Hands over each complete line of a stretch, in bounded memory. Returns the offset to go on from. */
-export async function readLines(source: ByteSource, { path, start, end, ragged }: Stretch, onLine: LineHandler): Promise<number> {
+export async function readLines(
+  source: ByteSource,
+  { path, start, end, ragged }: Stretch,
+  onLine: LineHandler,
+): Promise<number> {
   const from = ragged && start > 0 ? start - 1 : start;
   const splitter = new LineSplitter((line, offset) => offset >= start && onLine(line, offset), from);
-  for (let at = from; at < end; ) {
+  for (let at = from; at < end;) {
     const chunk = await readRange(source, path, at, Math.min(CHUNK_BYTES, end - at));
     if (!chunk.length) break;
     splitter.push(chunk);
@@ -76,6 +83,7 @@ export async function readFirstRecord(source: ByteSource, path: string): Promise
   for (let length = 32 * 1024; ; length *= 8) {
     const head = await readRange(source, path, 0, length);
     const end = head.indexOf(0x0a);
-    if (end >= 0 || head.length < length || length > LIMITS.recordBytes / 8) return parseRecord(end < 0 ? head : head.subarray(0, end));
+    if (end >= 0 || head.length < length || length > LIMITS.recordBytes / 8)
+      return parseRecord(end < 0 ? head : head.subarray(0, end));
   }
 }

@@ -11,7 +11,9 @@ const isAbsent = (error: unknown): boolean =>
 
 function statFile(file: string): FileInfo | undefined {
   const stats = fs.statSync(file, { throwIfNoEntry: false });
-  return stats?.isFile() ? { path: file, size: stats.size, mtime: Math.floor(stats.mtimeMs), inode: stats.ino } : undefined;
+  return stats?.isFile()
+    ? { path: file, size: stats.size, mtime: Math.floor(stats.mtimeMs), inode: stats.ino }
+    : undefined;
 }
 
 async function collect({ path: folder, depth }: Root, listing: Listing): Promise<void> {

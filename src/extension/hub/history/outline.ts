@@ -29,7 +29,16 @@ export interface OutlineData {
 }
 
 const emptyData = (): OutlineData => ({
-  ids: [], flags: [], nodeOf: [], spans: [], numbers: new Map(), nodes: new Map(), parents: [], sequels: new Map(), skipped: 0, recognised: 0,
+  ids: [],
+  flags: [],
+  nodeOf: [],
+  spans: [],
+  numbers: new Map(),
+  nodes: new Map(),
+  parents: [],
+  sequels: new Map(),
+  skipped: 0,
+  recognised: 0,
 });
 
 function flagsOf(part: Partial<Message>): number {
@@ -46,7 +55,10 @@ export class Outline {
   private computed?: { branch: number[]; positions: Int32Array; rail?: number[] };
 
   /** An outline of only the tail expects missing parents, so it marks no gaps. */
-  constructor(readonly data: OutlineData = emptyData(), private readonly marksGaps = true) {}
+  constructor(
+    readonly data: OutlineData = emptyData(),
+    private readonly marksGaps = true,
+  ) {}
 
   add(decoded: Decoded, offset: number, length: number): void {
     const { data } = this;
@@ -89,7 +101,10 @@ export class Outline {
 
   /** The position of the last compaction, or 0 if there is none. */
   get lastCompaction(): number {
-    return Math.max(0, this.branch.findLastIndex((number) => this.data.flags[number] === COMPACTION));
+    return Math.max(
+      0,
+      this.branch.findLastIndex((number) => this.data.flags[number] === COMPACTION),
+    );
   }
 
   get rail(): number[] {
@@ -97,7 +112,11 @@ export class Outline {
     if (computed.rail) return computed.rail;
     const { branch } = computed;
     const rail = Array.from({ length: Math.min(RAIL_BUCKETS, branch.length) }, () => 0);
-    branch.forEach((number, position) => (rail[Math.floor((position * rail.length) / branch.length)]! |= this.data.flags[number]! & ~(COMPACTION | EDIT)));
+    branch.forEach(
+      (number, position) =>
+        (rail[Math.floor((position * rail.length) / branch.length)]! |=
+          this.data.flags[number]! & ~(COMPACTION | EDIT)),
+    );
     return (computed.rail = rail);
   }
 
@@ -122,7 +141,8 @@ export class Outline {
     data.flags[number]! |= flagsOf('message' in piece ? piece.message : piece.result);
     if (!('message' in piece)) return;
     const callId = piece.message.kind === 'tool' ? [piece.message.callId] : [];
-    for (const alias of [...callId, ...(piece.aliases ?? [])]) if (!data.numbers.has(alias)) data.numbers.set(alias, number);
+    for (const alias of [...callId, ...(piece.aliases ?? [])])
+      if (!data.numbers.has(alias)) data.numbers.set(alias, number);
   }
 
   private place({ id, parent, group, joinsParent }: NonNullable<Decoded['node']>): number {

@@ -20,7 +20,10 @@ export interface StoredOutline {
 
 /** Outlines of large transcripts, one disposable file each. `edition` names the readers that made them. */
 export class OutlineCache {
-  constructor(private readonly folder: string, private readonly edition: string) {}
+  constructor(
+    private readonly folder: string,
+    private readonly edition: string,
+  ) {}
 
   private fileOf(name: string): string {
     return path.join(this.folder, createHash('sha256').update(`${this.edition} ${name}`).digest('hex').slice(0, 32));

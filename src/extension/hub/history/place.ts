@@ -50,13 +50,19 @@ export class WatchedPlace {
   /** A killed process changes no file, so the records are also read on a timer while any process is known. */
   readonly check = coalesced(async () => {
     clearTimeout(this.checker);
-    const liveness = await (this.files.live?.read(this.machine, this.home) ?? Promise.resolve({ holders: [], doubts: [] })).catch(
-      (error: unknown): Liveness => ({ holders: [], doubts: [{ note: `The agent's live records could not be read: ${messageOf(error)}` }] }),
-    );
+    const liveness = await (
+      this.files.live?.read(this.machine, this.home) ?? Promise.resolve({ holders: [], doubts: [] })
+    ).catch((error: unknown): Liveness => ({
+      holders: [],
+      doubts: [{ note: `The agent's live records could not be read: ${messageOf(error)}` }],
+    }));
     if (this.disposed) return;
     this.listener.checked(liveness, Date.now());
     const busy = liveness.holders.length + liveness.doubts.length > 0;
-    this.checker = setTimeout(() => void this.check().catch(logError), busy ? this.machine.processes.pollMs : QUIET_CHECK_MS);
+    this.checker = setTimeout(
+      () => void this.check().catch(logError),
+      busy ? this.machine.processes.pollMs : QUIET_CHECK_MS,
+    );
     this.catalog.refresh(liveness.holders.map(({ id }) => id)).catch(logError);
   });
 

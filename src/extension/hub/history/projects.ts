@@ -10,7 +10,11 @@ export interface Project {
   realWorkdir?: string;
 }
 
-const textOf = (file: string): Promise<string | undefined> => fs.readFile(file, 'utf8').then((text) => text.trim(), () => undefined);
+const textOf = (file: string): Promise<string | undefined> =>
+  fs.readFile(file, 'utf8').then(
+    (text) => text.trim(),
+    () => undefined,
+  );
 export const realPath = (file: string): Promise<string> => fs.realpath(file).catch(() => file);
 
 /** A worktree counts only if its repository names it too: any folder can claim to be one, and trust follows this. */
@@ -36,7 +40,9 @@ export async function projectOf(workdir: string): Promise<Project> {
     // Codex's sandbox can leave an empty .git in any folder that it may write to.
     if (!git || (git.isDirectory() && !(await textOf(path.join(folder, '.git', 'HEAD'))))) continue;
     const repository = git.isFile() ? await repositoryOf(folder) : undefined;
-    return repository ? { project: repository, worktree: folder, realWorkdir: real } : { project: folder, realWorkdir: real };
+    return repository
+      ? { project: repository, worktree: folder, realWorkdir: real }
+      : { project: folder, realWorkdir: real };
   }
   return { project: real, realWorkdir: real };
 }

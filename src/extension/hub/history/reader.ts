@@ -42,7 +42,8 @@ export function createReader(events: ReaderEvents, cache: OutlineCache, index: I
   function transcriptOf({ place, id }: TranscriptRef): Transcript {
     const name = `${place} ${id}`;
     const { source, files, catalog } = placeOf(place);
-    const transcript = open.get(name)?.transcript ?? new Transcript(source, files.format, () => catalog.segments(id), cache);
+    const transcript =
+      open.get(name)?.transcript ?? new Transcript(source, files.format, () => catalog.segments(id), cache);
     close(name);
     open.set(name, { transcript, idle: setTimeout(() => close(name), IDLE_TRANSCRIPT_MS) });
     if (open.size > OPEN_TRANSCRIPTS) close(open.keys().next().value!);
@@ -60,13 +61,28 @@ export function createReader(events: ReaderEvents, cache: OutlineCache, index: I
       if (place.host && !hosts.has(place.host)) hosts.set(place.host, new Host(place.host, env));
       if (!place.home) journals.set(id, new MemorySource());
       const host = hosts.get(place.host ?? '');
-      const watched = new WatchedPlace(host ?? { ...machine, source: journals.get(id) ?? machine.source }, filesOf(place.agent), place.home, new Map(place.home ? stamps : []), {
-        found: async (batch) => events.found(id, await Promise.all(batch.map(async (found) =>
-          (host ? { ...foundInOurTime(found, host.skew), project: found.summary.workdir } : { ...found, ...(await cachedProject(found.summary.workdir)) })))),
-        lost: (ids) => events.lost(id, ids),
-        covered: (state) => events.covered(id, state),
-        checked: (liveness, at) => events.checked(id, host ? livenessInOurTime(liveness, host.skew) : liveness, at),
-      });
+      const watched = new WatchedPlace(
+        host ?? { ...machine, source: journals.get(id) ?? machine.source },
+        filesOf(place.agent),
+        place.home,
+        new Map(place.home ? stamps : []),
+        {
+          found: async (batch) =>
+            events.found(
+              id,
+              await Promise.all(
+                batch.map(async (found) =>
+                  host
+                    ? { ...foundInOurTime(found, host.skew), project: found.summary.workdir }
+                    : { ...found, ...(await cachedProject(found.summary.workdir)) },
+                ),
+              ),
+            ),
+          lost: (ids) => events.lost(id, ids),
+          covered: (state) => events.covered(id, state),
+          checked: (liveness, at) => events.checked(id, host ? livenessInOurTime(liveness, host.skew) : liveness, at),
+        },
+      );
       host?.on('change', () => void watched.sweep().catch(logError));
       places.set(id, watched);
       return watched.start();
@@ -95,7 +111,8 @@ export function createReader(events: ReaderEvents, cache: OutlineCache, index: I
       const transcript = transcriptOf(ref);
       const outline = await transcript.whole();
       return Array.fromAsync(transcript.read(outline, outline.branch.slice(from, from + count)), (message) =>
-        message.images ? { ...message, images: message.images.map(({ mediaType }) => ({ mediaType })) } : message);
+        message.images ? { ...message, images: message.images.map(({ mediaType }) => ({ mediaType })) } : message,
+      );
     },
     async locate(ref, ids) {
       const outline = await transcriptOf(ref).whole();
@@ -105,14 +122,26 @@ export function createReader(events: ReaderEvents, cache: OutlineCache, index: I
     async promptsFrom(ref, id) {
       const outline = await transcriptOf(ref).whole();
       const { ids, flags } = outline.data;
-      return outline.branch.slice(id ? (outline.positionOf(id) ?? Infinity) : 0).filter((number) => flags[number] === RAIL.prompt).map((number) => ids[number]!);
+      return outline.branch
+        .slice(id ? (outline.positionOf(id) ?? Infinity) : 0)
+        .filter((number) => flags[number] === RAIL.prompt)
+        .map((number) => ids[number]!);
     },
     async edits(ref, from) {
       const transcript = transcriptOf(ref);
       const outline = await transcript.whole();
-      return (await Array.fromAsync(transcript.read(outline, outline.editsFrom(from)))).flatMap((message) => (message.kind === 'tool' && message.status === 'done' ? [message] : []));
+      return (await Array.fromAsync(transcript.read(outline, outline.editsFrom(from)))).flatMap((message) =>
+        message.kind === 'tool' && message.status === 'done' ? [message] : [],
+      );
     },
-    segments: (refs) => Promise.all(refs.map(({ place, id }) => placeOf(place).catalog.segments(id).catch(() => []))),
+    segments: (refs) =>
+      Promise.all(
+        refs.map(({ place, id }) =>
+          placeOf(place)
+            .catalog.segments(id)
+            .catch(() => []),
+        ),
+      ),
     search: (query, keys) => index.search(query, keys),
     indexedEdits: (which) => index.edits(which),
     lastCompaction: async (ref) => (await transcriptOf(ref).whole()).lastCompaction,

@@ -19,7 +19,9 @@ function anchorIn(outline: Outline, anchor: SliceRequest['anchor']): number | un
 
 /** A stretch of messages for a view: from the tail where that will do, and otherwise from the whole outline. */
 export async function sliceOf(transcript: Transcript, request: SliceRequest): Promise<Slice> {
-  let { outline, partial } = request.whole ? { outline: await transcript.whole(), partial: false } : await transcript.quick();
+  let { outline, partial } = request.whole
+    ? { outline: await transcript.whole(), partial: false }
+    : await transcript.quick();
   if (partial && request.anchor && !('id' in request.anchor && outline.positionOf(request.anchor.id) !== undefined)) {
     [outline, partial] = [await transcript.whole(), false];
   }
@@ -45,10 +47,16 @@ export async function sliceOf(transcript: Transcript, request: SliceRequest): Pr
     },
   };
   if (!partial && !data.recognised && transcript.bytes > 0) {
-    slice.extent.unreadable = 'Muster recognises nothing in this transcript. A newer version of the agent may have written it.';
+    slice.extent.unreadable =
+      'Muster recognises nothing in this transcript. A newer version of the agent may have written it.';
   }
-  const wanted = new Map(entries.filter(({ id, version }) => request.known[id] !== version).map((entry) => [entry.id, entry]));
-  for await (const message of transcript.read(outline, numbers.filter((number) => wanted.has(data.ids[number]!)))) {
+  const wanted = new Map(
+    entries.filter(({ id, version }) => request.known[id] !== version).map((entry) => [entry.id, entry]),
+  );
+  for await (const message of transcript.read(
+    outline,
+    numbers.filter((number) => wanted.has(data.ids[number]!)),
+  )) {
     wanted.get(message.id)!.message = forPage(message);
   }
   return slice;

@@ -33,7 +33,11 @@ export interface Reading {
 }
 
 export function previewOf(message: Message): string | undefined {
-  if (message.kind === 'tool') return oneLine(message.tool === 'command' ? `$ ${message.text}` : `${message.name} ${message.text}`, PREVIEW_LENGTH);
+  if (message.kind === 'tool')
+    return oneLine(
+      message.tool === 'command' ? `$ ${message.text}` : `${message.name} ${message.text}`,
+      PREVIEW_LENGTH,
+    );
   const speaks = message.kind === 'assistant' || message.kind === 'user' || message.kind === 'error';
   return speaks ? plainLine(message.text, PREVIEW_LENGTH) || undefined : undefined;
 }
@@ -56,14 +60,21 @@ function fold(summary: Summary, { facts = {}, pieces = [], at }: Decoded): void 
     summary.firstMessageId ??= message.id;
     summary.updatedAt = time ?? summary.updatedAt;
     summary.preview = previewOf(message) ?? summary.preview;
-    if (message.kind === 'tool' && message.tool === 'command') summary.claimed = claimIn(message.text) ?? summary.claimed;
+    if (message.kind === 'tool' && message.tool === 'command')
+      summary.claimed = claimIn(message.text) ?? summary.claimed;
     if (message.kind !== 'user') continue;
-    summary[/^\/[\w:-]+(\s|$)/.test(message.text) ? 'firstCommand' : 'firstPrompt'] ??= plainLine(message.text, TITLE_LENGTH) || 'Image';
+    summary[/^\/[\w:-]+(\s|$)/.test(message.text) ? 'firstCommand' : 'firstPrompt'] ??=
+      plainLine(message.text, TITLE_LENGTH) || 'Image';
   }
 }
 
 /** Reads only what was appended since `previous`, or else a bounded head and tail. */
-export async function summarize(source: ByteSource, format: TranscriptFormat, segments: Segment[], previous?: Reading): Promise<Reading | undefined> {
+export async function summarize(
+  source: ByteSource,
+  format: TranscriptFormat,
+  segments: Segment[],
+  previous?: Reading,
+): Promise<Reading | undefined> {
   const last = segments.at(-1);
   if (!last) return undefined;
   const scan = (into: Summary, segment: Segment, stretch: Omit<Stretch, 'path'>): Promise<number> =>
@@ -76,11 +87,16 @@ export async function summarize(source: ByteSource, format: TranscriptFormat, se
     let offset = 0;
     for (let look = FIRST_LOOK; ; look *= 4) {
       offset = await scan(into, segment, { start: offset, end: Math.min(look, segment.end) });
-      if ((into.firstPrompt && into.workdir) || look >= Math.min(segment.end, into.preview ? FIRST_LOOK * 16 : LONGEST_LOOK)) return offset;
+      if (
+        (into.firstPrompt && into.workdir) ||
+        look >= Math.min(segment.end, into.preview ? FIRST_LOOK * 16 : LONGEST_LOOK)
+      )
+        return offset;
     }
   };
 
-  const appended = previous?.path === last.path && previous.offset < last.end && last.end - previous.offset < FIRST_LOOK * 64;
+  const appended =
+    previous?.path === last.path && previous.offset < last.end && last.end - previous.offset < FIRST_LOOK * 64;
   const head: Summary = appended ? { ...previous.summary } : { workdir: last.workdir };
   const start = appended ? previous.offset : await readHead(head, last);
   if (!appended && segments.length > 1) {

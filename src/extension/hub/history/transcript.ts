@@ -50,7 +50,10 @@ export class Transcript {
   /** The whole outline if that is quick, and otherwise one of the tail alone. */
   async quick(): Promise<{ outline: Outline; partial: boolean }> {
     const segments = await this.locate();
-    const unread = segments.reduce((sum, { end }, index) => sum + Math.max(0, end - (this.progress[index]?.offset ?? 0)), 0);
+    const unread = segments.reduce(
+      (sum, { end }, index) => sum + Math.max(0, end - (this.progress[index]?.offset ?? 0)),
+      0,
+    );
     if (unread <= LARGE_BYTES) return { outline: await this.whole(), partial: false };
     this.segments = segments;
     const { path, end } = segments.at(-1)!;
@@ -69,7 +72,7 @@ export class Transcript {
   /** Reads messages by their numbers in `outline`, a bounded batch at a time. */
   async *read(outline: Outline, numbers: number[]): AsyncGenerator<Message> {
     const { ids, spans } = outline.data;
-    for (let next = 0; next < numbers.length; ) {
+    for (let next = 0; next < numbers.length;) {
       const batch: number[] = [];
       const lengths = new Map<number, number>();
       for (let bytes = 0; next < numbers.length && bytes < BATCH_BYTES && batch.length < 500; next++) {
@@ -81,7 +84,10 @@ export class Transcript {
       }
       const pieces = await this.piecesAt(lengths);
       for (const number of batch) {
-        yield assemble(ids[number]!, spans[number]!.flatMap((offset, index) => (index % 2 ? [] : (pieces.get(offset) ?? []))));
+        yield assemble(
+          ids[number]!,
+          spans[number]!.flatMap((offset, index) => (index % 2 ? [] : (pieces.get(offset) ?? []))),
+        );
       }
       if (next < numbers.length) await breathe();
     }
@@ -94,7 +100,9 @@ export class Transcript {
     const number = outline.data.numbers.get(id);
     const [message] = number === undefined ? [] : await Array.fromAsync(this.read(outline, [number]));
     if (message?.kind !== 'tool' || !message.outputFile || !this.format.outputPath) return message;
-    const [file] = await this.source.stat([this.format.outputPath(this.segments.at(-1)!.path, baseName(message.outputFile))]);
+    const [file] = await this.source.stat([
+      this.format.outputPath(this.segments.at(-1)!.path, baseName(message.outputFile)),
+    ]);
     if (!file) return message;
     const output = await readRange(this.source, file.path, 0, Math.min(file.size, LIMITS.outputBytes));
     return { ...message, output: output.toString() };
@@ -117,13 +125,17 @@ export class Transcript {
   private async piecesAt(lengths: Map<number, number>): Promise<Map<number, Piece[]>> {
     const records = [...lengths].flatMap(([offset, length]) => {
       const segment = this.segments[Math.floor(offset / SEGMENT_SPAN)];
-      return segment ? [{ offset, dialect: segment.dialect, path: segment.path, start: offset % SEGMENT_SPAN, length }] : [];
+      return segment
+        ? [{ offset, dialect: segment.dialect, path: segment.path, start: offset % SEGMENT_SPAN, length }]
+        : [];
     });
     const lines = await this.source.read(records);
-    return new Map(records.map(({ offset, dialect }, index) => {
-      const record = parseRecord(lines[index] ?? null);
-      return [offset, (record && this.format.decode(record, dialect)?.pieces) ?? []];
-    }));
+    return new Map(
+      records.map(({ offset, dialect }, index) => {
+        const record = parseRecord(lines[index] ?? null);
+        return [offset, (record && this.format.decode(record, dialect)?.pieces) ?? []];
+      }),
+    );
   }
 
   private scan(outline: Outline, index: number, stretch: Stretch): Promise<number> {
@@ -147,10 +159,14 @@ export class Transcript {
 
   /** Whether `segments` are what `progress` was made from, with at most more at the end. */
   private async continues(progress: Progress[], segments: Segment[]): Promise<boolean> {
-    const sameFiles = progress.length <= segments.length &&
+    const sameFiles =
+      progress.length <= segments.length &&
       progress.every(({ name, offset }, index) => name === nameOf(segments[index]!) && offset <= segments[index]!.end);
     if (!sameFiles) return false;
-    const proofs = await this.proofs(segments, progress.map(({ offset }) => offset));
+    const proofs = await this.proofs(
+      segments,
+      progress.map(({ offset }) => offset),
+    );
     return progress.every(({ proof }, index) => proof === proofs[index]);
   }
 
@@ -184,6 +200,7 @@ export class Transcript {
         throw error;
       }
     }
-    if (read > LARGE_BYTES) await this.cache?.save(cacheName, { data: this.outline.data, progress: this.progress }).catch(logError);
+    if (read > LARGE_BYTES)
+      await this.cache?.save(cacheName, { data: this.outline.data, progress: this.progress }).catch(logError);
   });
 }

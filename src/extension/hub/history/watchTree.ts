@@ -42,7 +42,10 @@ export function watchTree(root: Root, changed: (path: string) => void): () => vo
       changed(child);
     };
     try {
-      watchers.set(folder, fs.watch(folder, onEvent).on('error', () => forget(folder)));
+      watchers.set(
+        folder,
+        fs.watch(folder, onEvent).on('error', () => forget(folder)),
+      );
     } catch {
       // Gone already, or the system has no watches left.
     }
@@ -58,12 +61,20 @@ export function watchTree(root: Root, changed: (path: string) => void): () => vo
     }
   };
 
-  for (let level = [root]; level.length && watchers.size < MOST_FOLDERS; ) {
-    const newest = level.map((folder) => ({ folder, mtime: statOf(folder.path)?.mtimeMs ?? 0 }))
-      .toSorted((a, b) => b.mtime - a.mtime).slice(0, MOST_FOLDERS - watchers.size).map(({ folder }) => folder);
+  for (let level = [root]; level.length && watchers.size < MOST_FOLDERS;) {
+    const newest = level
+      .map((folder) => ({ folder, mtime: statOf(folder.path)?.mtimeMs ?? 0 }))
+      .toSorted((a, b) => b.mtime - a.mtime)
+      .slice(0, MOST_FOLDERS - watchers.size)
+      .map(({ folder }) => folder);
     newest.forEach(watch);
-    level = newest.filter(({ depth }) => depth > 0).flatMap(({ path: folder, depth }) =>
-      childrenOf(folder).filter((entry) => entry.isDirectory()).map((entry) => ({ path: path.join(folder, entry.name), depth: depth - 1 })));
+    level = newest
+      .filter(({ depth }) => depth > 0)
+      .flatMap(({ path: folder, depth }) =>
+        childrenOf(folder)
+          .filter((entry) => entry.isDirectory())
+          .map((entry) => ({ path: path.join(folder, entry.name), depth: depth - 1 })),
+      );
   }
 
   const timer = setInterval(() => {

@@ -41,8 +41,13 @@ export function withZstd(source: ByteSource): ByteSource {
     stat: async (paths) => Promise.all((await source.stat(paths)).map(expanded)),
     async read(ranges) {
       const plain = (await source.read(ranges.filter(({ path }) => !isCompressed(path)))).values();
-      return Promise.all(ranges.map(async ({ path, start, length }) =>
-        isCompressed(path) ? (await contentOf(path)).subarray(start, start + length) : (plain.next().value ?? Buffer.alloc(0))));
+      return Promise.all(
+        ranges.map(async ({ path, start, length }) =>
+          isCompressed(path)
+            ? (await contentOf(path)).subarray(start, start + length)
+            : (plain.next().value ?? Buffer.alloc(0)),
+        ),
+      );
     },
   };
 }

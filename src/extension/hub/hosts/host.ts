@@ -29,17 +29,30 @@ export class Host extends EventEmitter<{ change: [] }> implements Machine {
   private retry?: NodeJS.Timeout;
   private disposed = false;
 
-  constructor(private readonly name: string, private readonly env: Record<string, string>) {
+  constructor(
+    private readonly name: string,
+    private readonly env: Record<string, string>,
+  ) {
     super();
     this.shell = this.connect();
   }
 
   get processes(): Processes {
-    const chosen = (): Processes => (this.system === 'Linux' ? linuxProcesses(this.source) : macosProcesses(async (program, args) => {
-      const [, stdout = '', code] = /^(.*)\n(\d+)$/s.exec((await this.run(`${[program, ...args].map(quoted).join(' ')}; printf '\\n%s' $?`, SMALL)).toString()) ?? [];
-      return { stdout, code: Number(code ?? 127) };
-    }));
-    return { pollMs: POLL_MS, inspect: (pids) => chosen().inspect(pids), lockOwners: (paths) => chosen().lockOwners(paths) };
+    const chosen = (): Processes =>
+      this.system === 'Linux'
+        ? linuxProcesses(this.source)
+        : macosProcesses(async (program, args) => {
+            const [, stdout = '', code] =
+              /^(.*)\n(\d+)$/s.exec(
+                (await this.run(`${[program, ...args].map(quoted).join(' ')}; printf '\\n%s' $?`, SMALL)).toString(),
+              ) ?? [];
+            return { stdout, code: Number(code ?? 127) };
+          });
+    return {
+      pollMs: POLL_MS,
+      inspect: (pids) => chosen().inspect(pids),
+      lockOwners: (paths) => chosen().lockOwners(paths),
+    };
   }
 
   /** Tries at once, if it was waiting to. */
@@ -48,13 +61,19 @@ export class Host extends EventEmitter<{ change: [] }> implements Machine {
     clearTimeout(this.retry);
     this.retry = undefined;
     this.shell = this.connect();
-    this.shell.then(() => this.emit('change'), () => {});
+    this.shell.then(
+      () => this.emit('change'),
+      () => {},
+    );
   }
 
   dispose(): void {
     this.disposed = true;
     clearTimeout(this.retry);
-    this.shell.then((shell) => shell.close('This host is no longer in muster.hosts.'), () => {});
+    this.shell.then(
+      (shell) => shell.close('This host is no longer in muster.hosts.'),
+      () => {},
+    );
   }
 
   private async run(script: string, most: number): Promise<Buffer> {
@@ -65,18 +84,21 @@ export class Host extends EventEmitter<{ change: [] }> implements Machine {
     const began = Date.now();
     const connecting = Shell.open(this.name, this.env).then(async (shell) => {
       // Whatever a login script prints comes first.
-      const [, system = '', seconds] = /(\S+) (\d+)$/.exec((await shell.run(GREETING, SMALL)).toString().slice(-200)) ?? [];
+      const [, system = '', seconds] =
+        /(\S+) (\d+)$/.exec((await shell.run(GREETING, SMALL)).toString().slice(-200)) ?? [];
       const skew = seconds ? Date.now() - Number(seconds) * 1000 - 500 : 0;
       if (Math.abs(skew - this.skew) > SKEW_MS) this.skew = skew;
       this.system = system;
       return shell;
     });
-    void connecting.then((shell) => shell.ended.promise, messageOf).then(() => {
-      if (this.disposed) return;
-      if (Date.now() - began > STEADY_MS) this.failures = 0;
-      this.retry = setTimeout(() => this.reconnect(), Math.min(LAST_RETRY_MS, FIRST_RETRY_MS * 2 ** this.failures++));
-      this.emit('change');
-    });
+    void connecting
+      .then((shell) => shell.ended.promise, messageOf)
+      .then(() => {
+        if (this.disposed) return;
+        if (Date.now() - began > STEADY_MS) this.failures = 0;
+        this.retry = setTimeout(() => this.reconnect(), Math.min(LAST_RETRY_MS, FIRST_RETRY_MS * 2 ** this.failures++));
+        this.emit('change');
+      });
     return connecting;
   }
 }

@@ -6,16 +6,30 @@ import { messageOf, oneLine } from '../../protocol/text.ts';
 import { findProgram } from '../agents/program.ts';
 
 const SILENCE_MS = 30_000;
-const OPTIONS = ['BatchMode=yes', 'ForwardAgent=no', 'ForwardX11=no', 'ClearAllForwardings=yes', 'PermitLocalCommand=no', 'RemoteCommand=none', 'ConnectTimeout=15', 'ServerAliveInterval=20', 'Compression=yes'];
+const OPTIONS = [
+  'BatchMode=yes',
+  'ForwardAgent=no',
+  'ForwardX11=no',
+  'ClearAllForwardings=yes',
+  'PermitLocalCommand=no',
+  'RemoteCommand=none',
+  'ConnectTimeout=15',
+  'ServerAliveInterval=20',
+  'Compression=yes',
+];
 
 /** One word of a POSIX shell, whatever it holds. */
 export const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''").replaceAll('\0', '')}'`;
 
 function advice(host: string, said: string): string {
-  if (/IDENTIFICATION HAS CHANGED/.test(said)) return `The host key of ${host} has changed. Run "ssh ${host}" in a terminal to see what to do.`;
-  if (/Host key verification failed/.test(said)) return `${host} is not a known host. Run "ssh ${host}" once in a terminal, and check its key.`;
-  if (/Permission denied/.test(said)) return `${host} refused your key. Muster cannot ask for a password: add a key with ssh-copy-id, and unlock it with ssh-add.`;
-  if (/Could not resolve/.test(said)) return `${host} was not found. Check its name in muster.hosts and in your SSH configuration.`;
+  if (/IDENTIFICATION HAS CHANGED/.test(said))
+    return `The host key of ${host} has changed. Run "ssh ${host}" in a terminal to see what to do.`;
+  if (/Host key verification failed/.test(said))
+    return `${host} is not a known host. Run "ssh ${host}" once in a terminal, and check its key.`;
+  if (/Permission denied/.test(said))
+    return `${host} refused your key. Muster cannot ask for a password: add a key with ssh-copy-id, and unlock it with ssh-add.`;
+  if (/Could not resolve/.test(said))
+    return `${host} was not found. Check its name in muster.hosts and in your SSH configuration.`;
   return `The connection to ${host} ended. ${oneLine(said.trim().split('\n').at(-1) ?? '', 200)}`.trim();
 }
 
@@ -33,22 +47,36 @@ export class Shell {
   private received = Buffer.alloc(65_536);
   private length = 0;
   private failure?: Error;
-  private readonly silence = setTimeout(() => this.queue.length && this.close(`${this.host} has stopped answering.`), SILENCE_MS);
+  private readonly silence = setTimeout(
+    () => this.queue.length && this.close(`${this.host} has stopped answering.`),
+    SILENCE_MS,
+  );
 
-  private constructor(private readonly host: string, private readonly child: ChildProcessWithoutNullStreams) {
+  private constructor(
+    private readonly host: string,
+    private readonly child: ChildProcessWithoutNullStreams,
+  ) {
     let said = '';
     child.stdin.on('error', () => {});
     child.stderr.setEncoding('utf8').on('data', (text: string) => (said = (said + text).slice(-4000)));
     child.stdout.on('data', (chunk: Buffer) => this.take(chunk));
-    child.on('error', (error) => this.close(`ssh could not be started: ${messageOf(error)}`)).on('close', () => this.close(advice(host, said)));
+    child
+      .on('error', (error) => this.close(`ssh could not be started: ${messageOf(error)}`))
+      .on('close', () => this.close(advice(host, said)));
   }
 
   static async open(host: string, env: Record<string, string>): Promise<Shell> {
     // A ProxyCommand puts the name into a shell command.
-    if (!/^\w[\w.@:%+/[\]-]*$/.test(host)) throw new Error(`"${host}" in muster.hosts is not a host name. Give options in your SSH configuration, and only the name here.`);
+    if (!/^\w[\w.@:%+/[\]-]*$/.test(host))
+      throw new Error(
+        `"${host}" in muster.hosts is not a host name. Give options in your SSH configuration, and only the name here.`,
+      );
     const { file } = await findProgram({ label: 'OpenSSH', command: 'ssh' }, env);
     const args = ['-T', ...OPTIONS.flatMap((option) => ['-o', option]), '--', host, 'sh'];
-    return new Shell(host, spawn(file, args, { env, cwd: os.homedir(), windowsHide: true }) as ChildProcessWithoutNullStreams);
+    return new Shell(
+      host,
+      spawn(file, args, { env, cwd: os.homedir(), windowsHide: true }) as ChildProcessWithoutNullStreams,
+    );
   }
 
   /** Resolves with all that a script printed, or rejects. It never gives a part. */
@@ -71,7 +99,8 @@ export class Shell {
   private take(chunk: Buffer): void {
     if (this.failure) return;
     this.silence.refresh();
-    if (this.length + chunk.length > this.received.length) this.received = Buffer.concat([this.received], 2 * (this.length + chunk.length));
+    if (this.length + chunk.length > this.received.length)
+      this.received = Buffer.concat([this.received], 2 * (this.length + chunk.length));
     let from = Math.max(0, this.length - 64);
     this.length += chunk.copy(this.received, this.length);
     for (let next = this.queue[0]; next; next = this.queue[0], from = 0) {

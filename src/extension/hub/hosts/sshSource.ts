@@ -11,7 +11,8 @@ const UNREADABLE = 'unreadable';
 type Run = (script: string, most: number) => Promise<Buffer>;
 
 /** Stands for an agent's folder on a host, which only that host's shell can work out. */
-export const homeOnHost = ({ variable, folder }: { variable: string; folder: string }): string => `/$${variable}/${folder}`;
+export const homeOnHost = ({ variable, folder }: { variable: string; folder: string }): string =>
+  `/$${variable}/${folder}`;
 
 function word(path: string): string {
   const [, variable, folder, rest = ''] = /^\/\$([A-Z_]+)\/(\.\w+)(\/.*)?$/s.exec(path) ?? [];
@@ -20,14 +21,18 @@ function word(path: string): string {
 
 function parseFile(line: string, pathOf: (name: string) => string): FileInfo | undefined {
   const [, size, seconds, inode, name] = /^(\d{1,15}) (\d{1,12}) (\d+) (.+)/.exec(line) ?? [];
-  return name ? { path: pathOf(name), size: Number(size), mtime: Number(seconds) * 1000, inode: Number(inode) } : undefined;
+  return name
+    ? { path: pathOf(name), size: Number(size), mtime: Number(seconds) * 1000, inode: Number(inode) }
+    : undefined;
 }
 
 const find = ({ path, depth }: Root, test = ''): string =>
   `[ ! -d ${word(path)} ] || (cd ${word(path)} && find . -maxdepth ${depth + 1} -type f ${test} -exec ${DESCRIBE} {} +) || echo ${UNREADABLE}`;
 
 const filesIn = ({ path }: Root, lines: string[]): FileInfo[] =>
-  lines.flatMap((line) => parseFile(line, (name) => path + name.slice(1)) ?? []).filter((file) => !file.path.includes('/../'));
+  lines
+    .flatMap((line) => parseFile(line, (name) => path + name.slice(1)) ?? [])
+    .filter((file) => !file.path.includes('/../'));
 
 export function sshSource(run: Run): ByteSource {
   let watches = 0;
@@ -35,11 +40,28 @@ export function sshSource(run: Run): ByteSource {
   return {
     async list(root) {
       const listed = await lines(find(root));
-      return { files: filesIn(root, listed), problems: listed.includes(UNREADABLE) ? [`Some of ${root.path.replace(/^\/[^/]*/, '~')} could not be read.`] : [] };
+      return {
+        files: filesIn(root, listed),
+        problems: listed.includes(UNREADABLE)
+          ? [`Some of ${root.path.replace(/^\/[^/]*/, '~')} could not be read.`]
+          : [],
+      };
     },
-    stat: (paths) => Promise.all(paths.map(async (path) => parseFile((await run(`${DESCRIBE} -- ${word(path)}`, LINE_BYTES)).toString(), () => path))),
-    read: (ranges) => Promise.all(ranges.map(({ path, start, length }) =>
-      run(start ? `tail -c +${start + 1} <${word(path)} | head -c ${length}` : `head -c ${length} <${word(path)}`, length))),
+    stat: (paths) =>
+      Promise.all(
+        paths.map(async (path) =>
+          parseFile((await run(`${DESCRIBE} -- ${word(path)}`, LINE_BYTES)).toString(), () => path),
+        ),
+      ),
+    read: (ranges) =>
+      Promise.all(
+        ranges.map(({ path, start, length }) =>
+          run(
+            start ? `tail -c +${start + 1} <${word(path)} | head -c ${length}` : `head -c ${length} <${word(path)}`,
+            length,
+          ),
+        ),
+      ),
     watch(root, changed) {
       // The host compares each look with the last, so that nothing is sent while nothing changes.
       const last = `last${++watches}`;
@@ -49,7 +71,11 @@ export function sshSource(run: Run): ByteSource {
       const look = async (): Promise<void> => {
         const recent = await lines(script).catch(() => []);
         if (stopped) return;
-        for (const { path } of filesIn(root, recent.filter((line) => !seen.has(line)))) changed(path);
+        for (const { path } of filesIn(
+          root,
+          recent.filter((line) => !seen.has(line)),
+        ))
+          changed(path);
         if (recent.length > 1) seen = new Set(recent);
         timer.refresh();
       };

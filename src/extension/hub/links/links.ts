@@ -20,20 +20,29 @@ export class Links {
   ) {}
 
   of(entry: Entry): LinkCard[] {
-    return this.records.cards(ownerOf(entry)).map((record) => this.cardOf(record)).toSorted((a, b) => a.timestamp.localeCompare(b.timestamp));
+    return this.records
+      .cards(ownerOf(entry))
+      .map((record) => this.cardOf(record))
+      .toSorted((a, b) => a.timestamp.localeCompare(b.timestamp));
   }
 
   placed(entry: Entry, place: Placer): PlacedCard[] {
     return this.of(entry).map((card): PlacedCard => {
       const target = this.targetOf(this.records.get(card.id) as CardRecord);
       const origin = card.originMessageId === undefined ? { id: undefined, position: -1 } : place(card.originMessageId);
-      return defined({ ...card, originMessageId: origin?.id ?? card.originMessageId, position: origin && origin.position, target: target && this.rows.of(target) });
+      return defined({
+        ...card,
+        originMessageId: origin?.id ?? card.originMessageId,
+        position: origin && origin.position,
+        target: target && this.rows.of(target),
+      });
     });
   }
 
   /** Puts a card after a message, or at the end. A session that is already linked keeps its one card. */
   async insert(key: string, targetKey: string, afterId?: string): Promise<LinkCard> {
-    if (ownerOf(this.list.get(key)) === ownerOf(this.list.get(targetKey))) throw new Error('A session cannot be linked to itself.');
+    if (ownerOf(this.list.get(key)) === ownerOf(this.list.get(targetKey)))
+      throw new Error('A session cannot be linked to itself.');
     const origin = await this.anchor(key, afterId);
     const [entry, target] = [this.list.get(key), this.list.get(targetKey)];
     const existing = this.records.cards(ownerOf(entry)).find(({ value }) => value.sessionId === ownerOf(target));
@@ -50,7 +59,14 @@ export class Links {
     // Cards are ordered by their time, so no two get the same.
     this.lastStamp = Math.max(Date.now(), this.lastStamp + 1);
     const timestamp = new Date(this.lastStamp).toISOString();
-    const value = defined({ ...fields, timestamp, sessionId: ownerOf(target), agent: target.agent, title: titleOf(target), workdir: target.workdir });
+    const value = defined({
+      ...fields,
+      timestamp,
+      sessionId: ownerOf(target),
+      agent: target.agent,
+      title: titleOf(target),
+      workdir: target.workdir,
+    });
     const record = { id: nanoid(), type: 'card', owner: ownerOf(entry), value } as const;
     this.records.write(record);
     return this.cardOf(record);
@@ -86,6 +102,11 @@ export class Links {
 
   private cardOf(record: Pick<CardRecord, 'id' | 'value'>): LinkCard {
     const target = this.targetOf(record);
-    return { ...record.value, type: 'concurrentSession', id: record.id, sessionId: target ? idOf(target) : record.value.sessionId };
+    return {
+      ...record.value,
+      type: 'concurrentSession',
+      id: record.id,
+      sessionId: target ? idOf(target) : record.value.sessionId,
+    };
   }
 }

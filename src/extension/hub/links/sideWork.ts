@@ -25,7 +25,12 @@ export interface Beginning {
   alongside?(entry: Entry): void;
 }
 
-export async function addLinked(services: Services, caller: Caller, draft: EntryDraft, beginning: Beginning): Promise<Entry> {
+export async function addLinked(
+  services: Services,
+  caller: Caller,
+  draft: EntryDraft,
+  beginning: Beginning,
+): Promise<Entry> {
   const { db, list, links, conversations } = services;
   const { sourceKey, origin, author = 'user', prompt } = beginning;
   const originMessageId = await links.anchor(sourceKey, beginning.afterId);
@@ -41,19 +46,44 @@ export async function addLinked(services: Services, caller: Caller, draft: Entry
   return list.get(key);
 }
 
-export async function startSideWork(services: Services, caller: Caller, options: NewSession, beginning: Beginning & { prompt: Prompt }): Promise<Entry> {
+export async function startSideWork(
+  services: Services,
+  caller: Caller,
+  options: NewSession,
+  beginning: Beginning & { prompt: Prompt },
+): Promise<Entry> {
   checkPrompt(beginning.prompt);
   return addLinked(services, caller, await draftEntry(services, caller, options, beginning.prompt.text), beginning);
 }
 
 /** /async. Returns anything that the person should know. */
-export async function runAsync(services: Services, caller: Caller, key: string, text: string, images: Prompt['images'], alongside: () => void): Promise<string | undefined> {
+export async function runAsync(
+  services: Services,
+  caller: Caller,
+  key: string,
+  text: string,
+  images: Prompt['images'],
+  alongside: () => void,
+): Promise<string | undefined> {
   const source = services.list.get(key);
   if (source.host) throw new Error(`This conversation is on ${source.host}, where Muster only observes.`);
-  const { prompt, workdir = '.', agent = source.agent, ...rest } = parseAsync(text, services.agents.all().map(({ info }) => info.name));
+  const {
+    prompt,
+    workdir = '.',
+    agent = source.agent,
+    ...rest
+  } = parseAsync(
+    text,
+    services.agents.all().map(({ info }) => info.name),
+  );
   if (!prompt.trim()) throw new Error('/async needs a prompt: /async [flags] <prompt>');
   const options = { ...rest, agent, workdir: path.resolve(source.workdir, typedPath(workdir, caller.context.env)) };
-  const entry = await startSideWork(services, caller, options, { sourceKey: key, origin: 'async', prompt: { text: prompt, images }, alongside });
+  const entry = await startSideWork(services, caller, options, {
+    sourceKey: key,
+    origin: 'async',
+    prompt: { text: prompt, images },
+    alongside,
+  });
   return rest.worktree ? `Started in ${entry.worktree}. ${WORKTREE_NOTE}` : undefined;
 }
 
@@ -65,31 +95,70 @@ async function endOfTurn({ history }: Services, key: string, messageId: string |
   const from = Math.max(0, position - 200);
   const { messages } = await history.page(key, { from, count: 2000 });
   const next = messages.findIndex(({ kind }, index) => kind === 'user' && from + index > position);
-  const reply = messages.slice(0, next < 0 ? undefined : next).findLast(({ kind, streaming }) => kind === 'assistant' && !streaming);
+  const reply = messages
+    .slice(0, next < 0 ? undefined : next)
+    .findLast(({ kind, streaming }) => kind === 'assistant' && !streaming);
   if (!reply) throw new Error('There is no finished reply to fork from yet.');
   return reply.id;
 }
 
-export async function fork(services: Services, caller: Caller, key: string, messageId: string | undefined): Promise<Entry> {
+export async function fork(
+  services: Services,
+  caller: Caller,
+  key: string,
+  messageId: string | undefined,
+): Promise<Entry> {
   const { list, agents, conversations } = services;
   const source = list.get(key);
-  const refusal = source.host ? `This conversation is on ${source.host}, where Muster only observes.` : source.summary?.parentId ? 'A subagent cannot be forked.' : agents.get(source.agent).info.lacks.fork;
+  const refusal = source.host
+    ? `This conversation is on ${source.host}, where Muster only observes.`
+    : source.summary?.parentId
+      ? 'A subagent cannot be forked.'
+      : agents.get(source.agent).info.lacks.fork;
   if (refusal) throw new Error(refusal);
   const forkOf = { id: source.nativeId ?? '', messageId: await endOfTurn(services, key, messageId) };
-  const draft = await draftEntry(services, caller, { agent: source.agent, workdir: source.workdir, title: `Fork: ${titleOf(source).slice(0, 190)}` });
-  const entry = await addLinked(services, caller, { ...draft, forkOf, chosen: source.chosen }, { sourceKey: key, origin: 'fork', afterId: forkOf.messageId });
-  await conversations.of(entry.key).ensureRunning(caller).catch((error: unknown) => {
-    services.removal.discard(entry.key);
-    throw error;
+  const draft = await draftEntry(services, caller, {
+    agent: source.agent,
+    workdir: source.workdir,
+    title: `Fork: ${titleOf(source).slice(0, 190)}`,
   });
+  const entry = await addLinked(
+    services,
+    caller,
+    { ...draft, forkOf, chosen: source.chosen },
+    { sourceKey: key, origin: 'fork', afterId: forkOf.messageId },
+  );
+  await conversations
+    .of(entry.key)
+    .ensureRunning(caller)
+    .catch((error: unknown) => {
+      services.removal.discard(entry.key);
+      throw error;
+    });
   return entry;
 }
 
 /** Nothing is sent: the prompt is the new session's draft. */
-export async function handOff(services: Services, caller: Caller, key: string, agent: string, markerId?: string): Promise<Entry> {
+export async function handOff(
+  services: Services,
+  caller: Caller,
+  key: string,
+  agent: string,
+  markerId?: string,
+): Promise<Entry> {
   const source = services.list.get(key);
   if (source.host) throw new Error(`This conversation's folder is on ${source.host}, where Muster starts nothing.`);
   const text = await (markerId ? markerPrompt(services, key, markerId, 'handoff', true) : handoffPrompt(services, key));
-  const draft = await draftEntry(services, caller, { agent, workdir: source.workdir, title: `Handoff: ${titleOf(source).replace(/^Handoff: /, '').slice(0, 190)}` });
-  return addLinked(services, caller, draft, { sourceKey: key, origin: 'handoff', alongside: (entry) => services.prompts.saveDraft(entry.key, { text }) });
+  const draft = await draftEntry(services, caller, {
+    agent,
+    workdir: source.workdir,
+    title: `Handoff: ${titleOf(source)
+      .replace(/^Handoff: /, '')
+      .slice(0, 190)}`,
+  });
+  return addLinked(services, caller, draft, {
+    sourceKey: key,
+    origin: 'handoff',
+    alongside: (entry) => services.prompts.saveDraft(entry.key, { text }),
+  });
 }

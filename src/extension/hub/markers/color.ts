@@ -10,5 +10,7 @@ export function checkedColor(typed: string): string {
   if (COLOR_TOKENS.has(color.toLowerCase())) return color.toLowerCase();
   if (color.length <= 100 && (themeColorOf(color) ?? colord(color).isValid())) return color;
   const tokens = [...COLOR_TOKENS.keys()].join(', ');
-  throw new Error(`"${typed}" is not a colour. Use one of ${tokens}, a theme colour such as charts.orange, or a CSS colour such as #e06c75.`);
+  throw new Error(
+    `"${typed}" is not a colour. Use one of ${tokens}, a theme colour such as charts.orange, or a CSS colour such as #e06c75.`,
+  );
 }

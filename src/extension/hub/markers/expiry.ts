@@ -11,9 +11,17 @@ export async function warnOfExpiry({ agents, list, records }: Services, peer: Pe
     const days = peer.context && (await agent.retentionDays?.(agent.home(peer.context.env)));
     if (!days) continue;
     for (const entry of list.all()) {
-      if (entry.agent !== agent.info.name || entry.host || entry.missing || !entry.modifiedAt || entry.warnedAbout === entry.modifiedAt) continue;
+      if (
+        entry.agent !== agent.info.name ||
+        entry.host ||
+        entry.missing ||
+        !entry.modifiedAt ||
+        entry.warnedAbout === entry.modifiedAt
+      )
+        continue;
       const at = entry.modifiedAt + days * DAY_MS;
-      if (at - Date.now() > Math.min(WARNING_DAYS, days / 2) * DAY_MS || !records.markers(ownerOf(entry)).length) continue;
+      if (at - Date.now() > Math.min(WARNING_DAYS, days / 2) * DAY_MS || !records.markers(ownerOf(entry)).length)
+        continue;
       list.update(entry.key, { warnedAbout: entry.modifiedAt });
       peer.tell.announceExpiry(entry.key, at);
     }

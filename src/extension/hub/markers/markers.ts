@@ -2,7 +2,17 @@ import { nanoid } from 'nanoid';
 import type { Args } from '../../protocol/intents.ts';
 import { defined } from '../../protocol/json.ts';
 import { LIMITS } from '../../protocol/limits.ts';
-import { byPosition, KIND_NAMES, kindOf, type Marker, MARKER_KINDS, type MarkerKind, nearestError, type PlacedMarker, suggestedName } from '../../protocol/markers.ts';
+import {
+  byPosition,
+  KIND_NAMES,
+  kindOf,
+  type Marker,
+  MARKER_KINDS,
+  type MarkerKind,
+  nearestError,
+  type PlacedMarker,
+  suggestedName,
+} from '../../protocol/markers.ts';
 import { count, oneLine } from '../../protocol/text.ts';
 import type { Located } from '../history/readerProtocol.ts';
 import type { Conversations } from '../sessions/conversations.ts';
@@ -26,7 +36,8 @@ function checkedKind(typed: string): MarkerKind {
 }
 
 function checkedName(typed: string): string {
-  if (typed.trim().length > LIMITS.markerNameCharacters) throw new Error(`A marker's name has ${LIMITS.markerNameCharacters} characters at most.`);
+  if (typed.trim().length > LIMITS.markerNameCharacters)
+    throw new Error(`A marker's name has ${LIMITS.markerNameCharacters} characters at most.`);
   const name = oneLine(typed.trim(), LIMITS.markerNameCharacters);
   if (!name) throw new Error('A marker needs a name.');
   return name;
@@ -34,7 +45,9 @@ function checkedName(typed: string): string {
 
 function checkedNote(note: string | undefined): string | undefined {
   if (!note || note.length <= LIMITS.markerNoteCharacters) return note?.trim() ? note : undefined;
-  throw new Error(`This note has ${count(note.length, 'character')}; the limit is ${LIMITS.markerNoteCharacters.toLocaleString('en')}.`);
+  throw new Error(
+    `This note has ${count(note.length, 'character')}; the limit is ${LIMITS.markerNoteCharacters.toLocaleString('en')}.`,
+  );
 }
 
 export const markerOf = ({ id, value }: Pick<MarkerRecord, 'id' | 'value'>, entry: Entry): Marker =>
@@ -53,16 +66,21 @@ export class Markers {
   ) {}
 
   placed(entry: Entry, place: Placer): PlacedMarker[] {
-    return this.records.markers(ownerOf(entry)).map((record): PlacedMarker => {
-      const marker = markerOf(record, entry);
-      const [start, end] = [place(marker.messageId), marker.endMessageId ? place(marker.endMessageId) : undefined];
-      const ids = { messageId: start?.id ?? marker.messageId, endMessageId: end?.id ?? marker.endMessageId };
-      return defined({ ...marker, ...ids, position: start && start.position, endPosition: end && end.position });
-    }).toSorted(byPosition);
+    return this.records
+      .markers(ownerOf(entry))
+      .map((record): PlacedMarker => {
+        const marker = markerOf(record, entry);
+        const [start, end] = [place(marker.messageId), marker.endMessageId ? place(marker.endMessageId) : undefined];
+        const ids = { messageId: start?.id ?? marker.messageId, endMessageId: end?.id ?? marker.endMessageId };
+        return defined({ ...marker, ...ids, position: start && start.position, endPosition: end && end.position });
+      })
+      .toSorted(byPosition);
   }
 
   async of(key: string): Promise<PlacedMarker[]> {
-    const ids = this.records.markers(ownerOf(this.list.get(key))).flatMap(({ value }) => [value.messageId, value.endMessageId ?? value.messageId]);
+    const ids = this.records
+      .markers(ownerOf(this.list.get(key)))
+      .flatMap(({ value }) => [value.messageId, value.endMessageId ?? value.messageId]);
     const located = ids.length ? await this.history.locate(key, ids) : undefined;
     return this.placed(this.list.get(key), (id) => located?.get(id) ?? null);
   }
@@ -79,15 +97,26 @@ export class Markers {
     }) as [Located, Located?];
     if (end && end.position < start.position) throw new Error('A range cannot end before it starts.');
     const message = await this.history.message(key, start.id);
-    const name = checkedName(fields.name ?? suggestedName(kind, message, kind === 'bug' ? await this.nearestError(key, start.position) : undefined));
+    const name = checkedName(
+      fields.name ??
+        suggestedName(kind, message, kind === 'bug' ? await this.nearestError(key, start.position) : undefined),
+    );
 
     // The message may have finished streaming while all that was awaited.
     const lasting = (id: string): string => this.conversations.peek(key)?.overlay.find(id)?.id ?? id;
     const now = new Date().toISOString();
     const value = defined({
-      kind, name, body, color, createdBy, createdAt: now, updatedAt: now,
-      messageId: lasting(start.id), messageIndexHint: start.position,
-      endMessageId: end && lasting(end.id), endMessageIndexHint: end?.position,
+      kind,
+      name,
+      body,
+      color,
+      createdBy,
+      createdAt: now,
+      updatedAt: now,
+      messageId: lasting(start.id),
+      messageIndexHint: start.position,
+      endMessageId: end && lasting(end.id),
+      endMessageIndexHint: end?.position,
       excerpt: oneLine(message.kind === 'tool' ? `${message.name} ${message.text}` : message.text, EXCERPT_LENGTH),
     });
     return this.write(key, { id: nanoid(), value });
@@ -96,7 +125,8 @@ export class Markers {
   update(key: string, id: string, patch: Args<'updateMarker'>['patch']): Marker {
     const value = { ...this.record(key, id).value, updatedAt: new Date().toISOString() };
     // A kind from a later version shows as custom, and keeps its stored value unless the person picks another.
-    if (patch.kind !== undefined && checkedKind(patch.kind) !== kindOf(value.kind)) value.kind = checkedKind(patch.kind);
+    if (patch.kind !== undefined && checkedKind(patch.kind) !== kindOf(value.kind))
+      value.kind = checkedKind(patch.kind);
     if (patch.name !== undefined) value.name = checkedName(patch.name);
     if (patch.color !== undefined) value.color = checkedColor(patch.color);
     if (patch.body !== undefined) value.body = checkedNote(patch.body);
@@ -117,7 +147,8 @@ export class Markers {
 
   private record(key: string, id: string): MarkerRecord {
     const record = this.records.get(id);
-    if (record?.type !== 'marker' || !record.value || record.owner !== ownerOf(this.list.get(key))) throw new Error(`This conversation has no marker "${id}".`);
+    if (record?.type !== 'marker' || !record.value || record.owner !== ownerOf(this.list.get(key)))
+      throw new Error(`This conversation has no marker "${id}".`);
     return record as MarkerRecord;
   }
 

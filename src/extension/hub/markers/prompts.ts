@@ -14,50 +14,91 @@ const READ_AT_EACH_END = 300;
 
 const TASKS: Record<MarkerUse, string> = {
   continue: 'Continue the work from the marker below. Take what was settled at that point as the starting state.',
-  summarize: 'Summarize what has happened since the marker below: the decisions, the changes made, and what is still open.',
-  review: 'Review the changes made since the marker below. Look for bugs, regressions and missing tests, and report by severity. Change nothing.',
-  handoff: 'Take over this work from the marker below. Check the current state of the files first, then carry on with what is still open.',
+  summarize:
+    'Summarize what has happened since the marker below: the decisions, the changes made, and what is still open.',
+  review:
+    'Review the changes made since the marker below. Look for bugs, regressions and missing tests, and report by severity. Change nothing.',
+  handoff:
+    'Take over this work from the marker below. Check the current state of the files first, then carry on with what is still open.',
 };
 
-const quoted = (text: string, max: number): string => (text.length > max ? `${cut(text, max)}…` : text).trim().replace(/^/gm, '> ');
-const speaker = ({ kind }: Message): string => (kind === 'user' ? 'User' : kind === 'assistant' ? 'Agent' : 'Tool call');
+const quoted = (text: string, max: number): string =>
+  (text.length > max ? `${cut(text, max)}…` : text).trim().replace(/^/gm, '> ');
+const speaker = ({ kind }: Message): string =>
+  kind === 'user' ? 'User' : kind === 'assistant' ? 'Agent' : 'Tool call';
 
 /** The prompts, replies and edited files of the messages from `from` up to `to`. */
 async function excerpts({ history }: Services, key: string, from: number, to: number): Promise<string[]> {
-  const read = async (start: number, end: number): Promise<Message[]> => (await history.page(key, { from: start, count: Math.max(0, end - start) })).messages;
+  const read = async (start: number, end: number): Promise<Message[]> =>
+    (await history.page(key, { from: start, count: Math.max(0, end - start) })).messages;
   const middle = Math.min(to, from + READ_AT_EACH_END);
   const messages = [...(await read(from, middle)), ...(await read(Math.max(middle, to - READ_AT_EACH_END), to))];
-  const spoken = messages.filter(({ kind }) => kind === 'user' || kind === 'assistant').map((message) => `${speaker(message)}:\n${quoted(message.text, EXCERPT_LENGTH)}`);
-  if (spoken.length > FIRST_EXCERPTS + LAST_EXCERPTS) spoken.splice(FIRST_EXCERPTS, spoken.length - FIRST_EXCERPTS - LAST_EXCERPTS, '[…]');
-  const files = [...new Set(messages.flatMap((message) => (message.kind === 'tool' && message.status === 'done' ? (message.edits ?? []) : [])).map(({ path }) => path))];
-  return files.length ? [...spoken, `Edited ${count(files.length, 'file')}:\n${files.slice(0, 50).map((file) => `- ${file}`).join('\n')}`] : spoken;
+  const spoken = messages
+    .filter(({ kind }) => kind === 'user' || kind === 'assistant')
+    .map((message) => `${speaker(message)}:\n${quoted(message.text, EXCERPT_LENGTH)}`);
+  if (spoken.length > FIRST_EXCERPTS + LAST_EXCERPTS)
+    spoken.splice(FIRST_EXCERPTS, spoken.length - FIRST_EXCERPTS - LAST_EXCERPTS, '[…]');
+  const files = [
+    ...new Set(
+      messages
+        .flatMap((message) => (message.kind === 'tool' && message.status === 'done' ? (message.edits ?? []) : []))
+        .map(({ path }) => path),
+    ),
+  ];
+  return files.length
+    ? [
+        ...spoken,
+        `Edited ${count(files.length, 'file')}:\n${files
+          .slice(0, 50)
+          .map((file) => `- ${file}`)
+          .join('\n')}`,
+      ]
+    : spoken;
 }
 
 const sessionLine = (entry: Entry): string => `Session: "${titleOf(entry)}" (${idOf(entry)}), in ${entry.workdir}`;
 
 function markerList(markers: PlacedMarker[]): string[] {
-  const lines = markers.slice(-30).map(({ kind, name, body }) => `- ${kind}: ${name}${body ? ` (${oneLine(body, 200)})` : ''}`);
+  const lines = markers
+    .slice(-30)
+    .map(({ kind, name, body }) => `- ${kind}: ${name}${body ? ` (${oneLine(body, 200)})` : ''}`);
   return lines.length ? [`Markers in the conversation:\n${lines.join('\n')}`] : [];
 }
 
-export async function markerPrompt(services: Services, key: string, markerId: string, use: MarkerUse, elsewhere: boolean): Promise<string> {
+export async function markerPrompt(
+  services: Services,
+  key: string,
+  markerId: string,
+  use: MarkerUse,
+  elsewhere: boolean,
+): Promise<string> {
   const { markers, history, list, places } = services;
   const all = await markers.of(key);
   const marker = all.find(({ id }) => id === markerId);
   if (!marker) throw new Error(`This conversation has no marker "${markerId}".`);
-  const quote = async (id: string): Promise<string> => quoted((await history.message(key, id)).text || marker.excerpt, QUOTE_LENGTH);
+  const quote = async (id: string): Promise<string> =>
+    quoted((await history.message(key, id)).text || marker.excerpt, QUOTE_LENGTH);
   const { position, endPosition, endMessageId } = marker;
   const parts = [
     TASKS[use],
-    [`Marker: "${marker.name}" (${marker.kind}, id ${marker.id})`, marker.body && `Note: ${marker.body}`, sessionLine(list.get(key))].filter(Boolean).join('\n'),
+    [
+      `Marker: "${marker.name}" (${marker.kind}, id ${marker.id})`,
+      marker.body && `Note: ${marker.body}`,
+      sessionLine(list.get(key)),
+    ]
+      .filter(Boolean)
+      .join('\n'),
     `It is on message ${marker.messageId}${position === null ? ', which is no longer in the conversation' : ''}:\n${position === null ? quoted(marker.excerpt, QUOTE_LENGTH) : await quote(marker.messageId)}`,
   ];
-  if (endMessageId && typeof endPosition === 'number') parts.push(`It ends at message ${endMessageId}:\n${await quote(endMessageId)}`);
+  if (endMessageId && typeof endPosition === 'number')
+    parts.push(`It ends at message ${endMessageId}:\n${await quote(endMessageId)}`);
   const ref = history.ref(key);
   if (typeof position === 'number' && ref) {
     const end = elsewhere ? (await history.page(key, { count: 0 })).total : await places.reader.lastCompaction(ref);
     const lost = await excerpts(services, key, position + 1, end);
-    const why = elsewhere ? 'You have not seen that conversation. Excerpts of it since the marker:' : 'The conversation was compacted after the marker. Excerpts of what you no longer have:';
+    const why = elsewhere
+      ? 'You have not seen that conversation. Excerpts of it since the marker:'
+      : 'The conversation was compacted after the marker. Excerpts of what you no longer have:';
     if (lost.length) parts.push(why, ...lost);
   }
   return `${[...parts, ...(use === 'handoff' ? markerList(all) : [])].join('\n\n')}\n`;

@@ -8,7 +8,9 @@ function ttyName(device: number): string | undefined {
   const major = (device >> 8) & 0xfff;
   const minor = (device & 0xff) | ((device >> 12) & 0xfff00);
   if (!device) return undefined;
-  return major >= PTY_MAJOR && major < PTY_MAJOR + 8 ? `/dev/pts/${minor + (major - PTY_MAJOR) * 256}` : `/dev/tty${minor}`;
+  return major >= PTY_MAJOR && major < PTY_MAJOR + 8
+    ? `/dev/pts/${minor + (major - PTY_MAJOR) * 256}`
+    : `/dev/tty${minor}`;
 }
 
 export function parseStat(text: string): ProcessInfo | undefined {
@@ -29,13 +31,17 @@ export function parseLocks(text: string): Map<number, number> {
 export const linuxProcesses = (source: ByteSource, pollMs = 1000): Processes => ({
   pollMs,
   async inspect(pids) {
-    const [self, ...stats] = await source.read(['self', ...pids].map((pid) => ({ path: `/proc/${pid}/stat`, start: 0, length: 2048 })));
+    const [self, ...stats] = await source.read(
+      ['self', ...pids].map((pid) => ({ path: `/proc/${pid}/stat`, start: 0, length: 2048 })),
+    );
     if (!self?.length) throw new Error('/proc cannot be read');
     return stats.flatMap((stat) => parseStat(stat.toString()) ?? []);
   },
   async lockOwners(paths) {
     const owners = parseLocks((await readRange(source, '/proc/locks', 0, 1024 * 1024)).toString());
     const files = await source.stat(paths);
-    return new Map(files.flatMap((file) => (file && owners.has(file.inode) ? [[file.path, owners.get(file.inode)!]] : [])));
+    return new Map(
+      files.flatMap((file) => (file && owners.has(file.inode) ? [[file.path, owners.get(file.inode)!]] : [])),
+    );
   },
 });

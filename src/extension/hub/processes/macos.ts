@@ -4,14 +4,16 @@ import type { Processes, ProcessInfo, RunTool } from './processes.ts';
 
 export function parsePs(text: string): ProcessInfo[] {
   const lines = text.matchAll(/^ *(\d+) +(\d+) +(\S+) +(\S+) +(\w{3} \w{3} +\d+ [\d:]{8} \d{4}) +(.*)$/gm);
-  return [...lines].filter(([, , , state]) => !state?.startsWith('Z')).map(([, pid, parent, , tty = '?', start = '', command = '']) => ({
-    pid: Number(pid),
-    parent: Number(parent),
-    start,
-    startedAt: Date.parse(`${start} UTC`),
-    name: baseName(command),
-    tty: tty.startsWith('?') ? undefined : `/dev/${tty}`,
-  }));
+  return [...lines]
+    .filter(([, , , state]) => !state?.startsWith('Z'))
+    .map(([, pid, parent, , tty = '?', start = '', command = '']) => ({
+      pid: Number(pid),
+      parent: Number(parent),
+      start,
+      startedAt: Date.parse(`${start} UTC`),
+      name: baseName(command),
+      tty: tty.startsWith('?') ? undefined : `/dev/${tty}`,
+    }));
 }
 
 /** lsof's field output: a "p" line for each process, then an "n" line for each of its files. */
@@ -39,7 +41,9 @@ export function macosProcesses(run: RunTool): Processes {
     async lockOwners(paths) {
       // lsof prints real paths, so files are matched by name. Only a lock's owner keeps its file open.
       const owners = parseLsof(await output('/usr/sbin/lsof', ['-w', '-F', 'pn', '--', ...paths]));
-      return new Map(paths.flatMap((path) => (owners.has(baseName(path)) ? [[path, owners.get(baseName(path))!]] : [])));
+      return new Map(
+        paths.flatMap((path) => (owners.has(baseName(path)) ? [[path, owners.get(baseName(path))!]] : [])),
+      );
     },
   };
 }

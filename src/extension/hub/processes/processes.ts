@@ -34,7 +34,7 @@ export interface Machine {
 /** For each running pid, the process and then its ancestors. */
 export async function lineages(processes: Processes, pids: number[]): Promise<Map<number, ProcessInfo[]>> {
   const known = new Map<number, ProcessInfo>();
-  for (let next = [...new Set(pids)]; next.length; ) {
+  for (let next = [...new Set(pids)]; next.length;) {
     const found = (await processes.inspect(next)).filter(({ pid }) => !known.has(pid));
     for (const info of found) known.set(info.pid, info);
     next = [...new Set(found.map(({ parent }) => parent))].filter((pid) => pid > 1 && !known.has(pid));

@@ -15,7 +15,11 @@ export interface RunResult {
 }
 
 /** Runs a program to its end, with arguments that no shell reads. Rejects if it cannot start or does not finish. */
-export function runProgram(program: string, args: string[], { cwd, env, timeoutMs = 20_000 }: RunOptions): Promise<RunResult> {
+export function runProgram(
+  program: string,
+  args: string[],
+  { cwd, env, timeoutMs = 20_000 }: RunOptions,
+): Promise<RunResult> {
   return new Promise((resolve, reject) => {
     const child = spawn(program, args, { cwd, env, stdio: ['ignore', 'pipe', 'pipe'], windowsHide: true });
     const output = { stdout: '', stderr: '' };

@@ -15,14 +15,23 @@ const EXIT_MS = 8000;
 const queues = new Map<string, ReturnType<typeof serial>>();
 
 /** The situation on the evidence of this moment. */
-async function look({ list, places, rows, conversations }: Services, key: string, verb: Verb): Promise<{ situation: Situation; holder?: Holder }> {
+async function look(
+  { list, places, rows, conversations }: Services,
+  key: string,
+  verb: Verb,
+): Promise<{ situation: Situation; holder?: Holder }> {
   const ref = refOf(list.get(key));
-  if (ref && places.has(ref.place) && !list.get(key).host) await places.reader.exists(ref).then(() => places.freshEvidence(list.get(key)));
+  if (ref && places.has(ref.place) && !list.get(key).host)
+    await places.reader.exists(ref).then(() => places.freshEvidence(list.get(key)));
   const entry = list.get(key);
   const { process, activity, owner } = rows.facts(entry);
   const [holder] = rows.observations(entry).holders;
   const { status, turns } = conversations.of(key);
-  const ours = status.tasks.length ? 'a background task is running' : turns.waiting.some(({ held }) => !held) ? 'prompts are queued' : undefined;
+  const ours = status.tasks.length
+    ? 'a background task is running'
+    : turns.waiting.some(({ held }) => !held)
+      ? 'prompts are queued'
+      : undefined;
   const situation: Situation = {
     verb,
     process: process.value,
@@ -40,24 +49,43 @@ async function look({ list, places, rows, conversations }: Services, key: string
 
 /** Asks a process to end, having just seen the same process on the same idle conversation. Never SIGKILL. */
 async function signal(services: Services, key: string, seen: Holder): Promise<void> {
-  if (process.platform === 'win32') throw new Error('Windows cannot ask a process to end in good order. Close it in its terminal.');
+  if (process.platform === 'win32')
+    throw new Error('Windows cannot ask a process to end in good order. Close it in its terminal.');
   const { situation, holder } = await look(services, key, 'close');
   const [before, now] = [seen.lineage[0], holder?.lineage[0]];
-  if (!now || now.pid !== before?.pid || now.start !== before.start || 'refusal' in decide(situation)) throw new Error('The session changed just now, so it was not closed.');
+  if (!now || now.pid !== before?.pid || now.start !== before.start || 'refusal' in decide(situation))
+    throw new Error('The session changed just now, so it was not closed.');
   process.kill(now.pid, 'SIGTERM');
   // A terminal that runs nothing but the agent would report its end as a failure.
   for (const window of services.windows) window.ask.closeTerminal(now.pid).catch(() => {});
-  const gone = await poll(EXIT_MS, () => services.places.freshEvidence(services.list.get(key)).then(({ holders, doubt }) => !holders.length && !doubt), 50);
+  const gone = await poll(
+    EXIT_MS,
+    () => services.places.freshEvidence(services.list.get(key)).then(({ holders, doubt }) => !holders.length && !doubt),
+    50,
+  );
   if (!gone) throw new Error(`Process ${now.pid} was asked to end, and is still running.`);
 }
 
-async function take(step: Step, services: Services, key: string, peer: Peer, caller: Caller, holder: Holder | undefined): Promise<Outcome> {
+async function take(
+  step: Step,
+  services: Services,
+  key: string,
+  peer: Peer,
+  caller: Caller,
+  holder: Holder | undefined,
+): Promise<Outcome> {
   const { conversations, launcher, daemons, list, windows } = services;
   const conversation = conversations.of(key);
   const resumed = (): Outcome => {
     const modes = conversation.status.controls.filter(({ id }) => id === 'mode' || id === 'approval');
-    const labels = modes.flatMap(({ value, options }) => options.find((option) => option.value === value)?.label ?? value ?? []);
-    return { outcome: 'resumed', inMuster: true, reason: labels.length ? `Resumed in permission mode ${labels.join(', ')}.` : undefined };
+    const labels = modes.flatMap(
+      ({ value, options }) => options.find((option) => option.value === value)?.label ?? value ?? [],
+    );
+    return {
+      outcome: 'resumed',
+      inMuster: true,
+      reason: labels.length ? `Resumed in permission mode ${labels.join(', ')}.` : undefined,
+    };
   };
   switch (step) {
     case 'showTab':
@@ -89,7 +117,8 @@ export function go(services: Services, peer: Peer, key: string, verb: Verb, mann
     const decision = decide(situation);
     if ('refusal' in decision) return { outcome: 'refused', reason: decision.refusal };
     // Nothing is closed for a resume that would then be refused.
-    if (decision.steps.length > 1 || decision.steps[0] === 'join') await services.launcher.preflight(services.list.get(key), caller, verb === 'terminal');
+    if (decision.steps.length > 1 || decision.steps[0] === 'join')
+      await services.launcher.preflight(services.list.get(key), caller, verb === 'terminal');
     let outcome: Outcome = { outcome: 'refused' };
     for (const step of decision.steps) outcome = await take(step, services, key, peer, caller, holder);
     return outcome;

@@ -14,7 +14,9 @@ const ANSWER_MS = 5000;
 
 /** Each selects the tab whose tty is its argument, and prints "found". */
 const MAC_TERMINALS: [name: RegExp, script: string][] = [
-  [/^Terminal$/, `on run argv
+  [
+    /^Terminal$/,
+    `on run argv
 tell application "Terminal"
 repeat with w in windows
 repeat with t in tabs of w
@@ -27,8 +29,11 @@ end if
 end repeat
 end repeat
 end tell
-end run`],
-  [/^iTerm/, `on run argv
+end run`,
+  ],
+  [
+    /^iTerm/,
+    `on run argv
 tell application id "com.googlecode.iterm2"
 repeat with w in windows
 repeat with t in tabs of w
@@ -44,17 +49,25 @@ end repeat
 end repeat
 end repeat
 end tell
-end run`],
+end run`,
+  ],
 ];
 
 type Env = Record<string, string>;
 
 async function inEditor(lineage: ProcessInfo[], windows: Peer[]): Promise<Outcome | undefined> {
   const pids = lineage.map(({ pid }) => pid);
-  const answers = await Promise.all(windows.map((peer) => within(ANSWER_MS, peer.ask.revealTerminal(pids), 'no answer').catch(() => null)));
+  const answers = await Promise.all(
+    windows.map((peer) => within(ANSWER_MS, peer.ask.revealTerminal(pids), 'no answer').catch(() => null)),
+  );
   const found = answers.find(Boolean);
   if (!found) return undefined;
-  return found.focused ? FOCUSED : { outcome: 'refused', reason: `It is in ${found.where}, and is now showing there. VS Code could not bring that window forward.` };
+  return found.focused
+    ? FOCUSED
+    : {
+        outcome: 'refused',
+        reason: `It is in ${found.where}, and is now showing there. VS Code could not bring that window forward.`,
+      };
 }
 
 async function onMac(lineage: ProcessInfo[], env: Env): Promise<Outcome | undefined> {
@@ -67,7 +80,9 @@ async function onMac(lineage: ProcessInfo[], env: Env): Promise<Outcome | undefi
 
 /** A server with a socket of its own is named only in the TMUX variable of what it runs. Nothing else there is kept. */
 async function tmuxSocket(pid: number): Promise<string[]> {
-  const socket = /(?:^|\0)TMUX=([^\0]*),\d+,-?\d+\0/.exec(await fs.readFile(`/proc/${pid}/environ`, 'utf8').catch(() => ''))?.[1];
+  const socket = /(?:^|\0)TMUX=([^\0]*),\d+,-?\d+\0/.exec(
+    await fs.readFile(`/proc/${pid}/environ`, 'utf8').catch(() => ''),
+  )?.[1];
   return socket ? ['-S', socket] : [];
 }
 
@@ -77,23 +92,46 @@ async function inTmux(lineage: ProcessInfo[], windows: Peer[], env: Env): Promis
   const tmux = async (...args: string[]): Promise<string[][]> => {
     const { code, stdout } = await runProgram('tmux', [...socket, ...args], { env, timeoutMs: ANSWER_MS });
     if (code !== 0) throw new Error(`tmux ${args[0]} failed`);
-    return stdout.split('\n').filter(Boolean).map((line) => line.split(' '));
+    return stdout
+      .split('\n')
+      .filter(Boolean)
+      .map((line) => line.split(' '));
   };
-  const panes = await tmux('list-panes', '-a', '-F', '#{pane_pid} #{pane_id} #{session_id} #{session_name}:#{window_index}.#{pane_index}');
-  const [, pane, session, ...name] = panes.find(([pid]) => lineage.some((process) => process.pid === Number(pid))) ?? [];
+  const panes = await tmux(
+    'list-panes',
+    '-a',
+    '-F',
+    '#{pane_pid} #{pane_id} #{session_id} #{session_name}:#{window_index}.#{pane_index}',
+  );
+  const [, pane, session, ...name] =
+    panes.find(([pid]) => lineage.some((process) => process.pid === Number(pid))) ?? [];
   if (!pane) return undefined;
   await tmux('select-window', '-t', pane, ';', 'select-pane', '-t', pane);
-  const clients = (await tmux('list-clients', '-F', '#{client_activity} #{session_id} #{client_pid} #{client_name}')).toSorted(([a], [b]) => Number(b) - Number(a));
+  const clients = (
+    await tmux('list-clients', '-F', '#{client_activity} #{session_id} #{client_pid} #{client_name}')
+  ).toSorted(([a], [b]) => Number(b) - Number(a));
   const [, , pid, client] = clients.find(([, showing]) => showing === session) ?? clients[0] ?? [];
-  if (!client) return { outcome: 'refused', reason: `It is in tmux pane ${name.join(' ')}, which no terminal is showing. Run: ${['tmux', ...socket, 'attach', '-t', pane].join(' ')}` };
+  if (!client)
+    return {
+      outcome: 'refused',
+      reason: `It is in tmux pane ${name.join(' ')}, which no terminal is showing. Run: ${['tmux', ...socket, 'attach', '-t', pane].join(' ')}`,
+    };
   await tmux('switch-client', '-c', client, '-t', pane);
   const outer = (await lineages(localMachine().processes, [Number(pid)])).get(Number(pid)) ?? [];
-  return (await inEditor(outer, windows)) ?? (await onMac(outer, env)) ?? { ...FOCUSED, reason: `tmux now shows it on ${client}.` };
+  return (
+    (await inEditor(outer, windows)) ??
+    (await onMac(outer, env)) ?? { ...FOCUSED, reason: `tmux now shows it on ${client}.` }
+  );
 }
 
 /** Claims success only where something confirmed it, and otherwise says exactly where the process is. */
 export async function reveal(holder: Holder, windows: Peer[], env: Env): Promise<Outcome> {
   const { lineage } = holder;
-  const outcome = (await inTmux(lineage, windows, env).catch(() => undefined)) ?? (await inEditor(lineage, windows)) ?? (await onMac(lineage, env));
-  return outcome ?? { outcome: 'refused', reason: `It is running in ${whereIs(holder)}, which Muster cannot bring forward.` };
+  const outcome =
+    (await inTmux(lineage, windows, env).catch(() => undefined)) ??
+    (await inEditor(lineage, windows)) ??
+    (await onMac(lineage, env));
+  return (
+    outcome ?? { outcome: 'refused', reason: `It is running in ${whereIs(holder)}, which Muster cannot bring forward.` }
+  );
 }

@@ -15,7 +15,10 @@ export async function handThreads({ list, threads }: Services, key: string, ids:
   await threads.follow(ids.map((id) => threads.get(id)));
   const entry = list.get(key);
   for (const id of ids) threads.update(id, { owner: ownerOf(entry) });
-  return threadsPrompt(ids.map((id) => threads.get(id)), (file) => (isInside(entry.worktree ?? entry.project, file) ? pathFrom(entry, file) : file));
+  return threadsPrompt(
+    ids.map((id) => threads.get(id)),
+    (file) => (isInside(entry.worktree ?? entry.project, file) ? pathFrom(entry, file) : file),
+  );
 }
 
 export function reviewMethods(services: Services, peer: Peer): Local<ReviewMethods> {
@@ -30,10 +33,13 @@ export function reviewMethods(services: Services, peer: Peer): Local<ReviewMetho
     allThreads: () => threads.all(),
     async sessionThreads(key) {
       await threads.follow(threads.of(ownerOf(list.get(key))));
-      return threads.of(ownerOf(list.get(key))).map((thread) => ({ ...thread, path: pathFrom(list.get(key), thread.file) }));
+      return threads
+        .of(ownerOf(list.get(key)))
+        .map((thread) => ({ ...thread, path: pathFrom(list.get(key), thread.file) }));
     },
     threadText: (hash) => threads.baseText(hash),
-    addThread: async (file, text, range, body) => void threads.create({ file: await realPath(file), text, range, owners: [], comment: { author: 'You', body } }),
+    addThread: async (file, text, range, body) =>
+      void threads.create({ file: await realPath(file), text, range, owners: [], comment: { author: 'You', body } }),
     replyToThread: (id, body) => threads.update(id, { comment: { author: 'You', body } }),
     setThreadStatus: (id, status) => threads.update(id, { status }),
     deleteThread: (id) => threads.delete(id),

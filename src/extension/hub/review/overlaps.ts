@@ -16,19 +16,31 @@ export function watchOverlaps({ list, places, changes }: ConversationServices, r
   const running = new Set<string>();
   const update = coalesced(async () => {
     // A subagent's edits count as its parent's.
-    const parents = new Map([...running].flatMap((key) => [key, ...list.children(list.get(key)).map((child) => child.key)].map((each) => [each, key])));
-    const edits = running.size > 1 ? await places.reader.indexedEdits({ keys: [...parents.keys()], since: Date.now() - RECENT_MS }).catch(() => []) : [];
+    const parents = new Map(
+      [...running].flatMap((key) =>
+        [key, ...list.children(list.get(key)).map((child) => child.key)].map((each) => [each, key]),
+      ),
+    );
+    const edits =
+      running.size > 1
+        ? await places.reader.indexedEdits({ keys: [...parents.keys()], since: Date.now() - RECENT_MS }).catch(() => [])
+        : [];
     const found = new Map<string, NonNullable<SessionRow['overlaps']>>();
     for (const [file, ofFile] of Map.groupBy(edits, ({ path }) => path)) {
-      const entries = [...new Set(ofFile.map(({ sessionKey }) => parents.get(sessionKey)))].flatMap((key) => list.find(key ?? '') ?? []);
+      const entries = [...new Set(ofFile.map(({ sessionKey }) => parents.get(sessionKey)))].flatMap(
+        (key) => list.find(key ?? '') ?? [],
+      );
       for (const entry of entries) {
-        const others = entries.filter((other) => other !== entry).map((other) => ({ path: pathFrom(entry, file), key: other.key, title: titleOf(other) }));
+        const others = entries
+          .filter((other) => other !== entry)
+          .map((other) => ({ path: pathFrom(entry, file), key: other.key, title: titleOf(other) }));
         if (others.length) found.set(entry.key, [...(found.get(entry.key) ?? []), ...others].slice(0, 20));
       }
     }
     const before = rows.overlaps;
     rows.overlaps = found;
-    for (const key of new Set([...before.keys(), ...found.keys()])) if (!isDeepStrictEqual(before.get(key), found.get(key))) changes.emit('session', key);
+    for (const key of new Set([...before.keys(), ...found.keys()]))
+      if (!isDeepStrictEqual(before.get(key), found.get(key))) changes.emit('session', key);
   });
   const updateSoon = throttled(300, () => void update().catch(logError));
   changes.on('indexed', updateSoon).on('session', (key) => {

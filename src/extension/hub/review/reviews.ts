@@ -15,7 +15,11 @@ Findings that are only in your reply do not reach the editor, so keep that for w
 Look for bugs, regressions, security problems and missing tests before style. Change nothing, and propose no plan. End with a short summary.`;
 
 /** A review is an ordinary session, in the agent's read-only mode, with a prompt that gives the scope. */
-export async function startReview(services: Services, caller: Caller, { agent: name, workdir, scope, instructions, sourceKey }: ReviewRequest): Promise<Entry> {
+export async function startReview(
+  services: Services,
+  caller: Caller,
+  { agent: name, workdir, scope, instructions, sourceKey }: ReviewRequest,
+): Promise<Entry> {
   const agent = services.agents.get(name);
   if (agent.info.lacks.tools) throw new Error(agent.info.lacks.tools);
   await requireFolder(workdir);
@@ -27,18 +31,40 @@ export async function startReview(services: Services, caller: Caller, { agent: n
   const review = { review: {}, chosen: agent.readOnly };
   if (!sourceKey) return createSession(services, caller, { ...options, prompt }, review);
   checkPrompt({ text: prompt, images: [] });
-  return addLinked(services, caller, { ...(await draftEntry(services, caller, options)), ...review }, { sourceKey, origin: 'review', prompt: { text: prompt, images: [] } });
+  return addLinked(
+    services,
+    caller,
+    { ...(await draftEntry(services, caller, options)), ...review },
+    { sourceKey, origin: 'review', prompt: { text: prompt, images: [] } },
+  );
 }
 
 /** What a repository offers as a base, or as a commit to review. */
-export async function revisions({ trust }: Services, caller: Caller, workdir: string, which: 'branches' | 'commits'): Promise<Option[]> {
+export async function revisions(
+  { trust }: Services,
+  caller: Caller,
+  workdir: string,
+  which: 'branches' | 'commits',
+): Promise<Option[]> {
   await trust.require(workdir, caller);
   const run = (...args: string[]): Promise<string> => git(workdir, caller.context.env, ...args);
   await requireRepository(run, workdir);
-  const args = which === 'commits'
-    ? ['log', '-n', '200', '--no-show-signature', '--format=%H%x00%s%x00%h, %ar']
-    : ['for-each-ref', '--count=500', '--sort=-committerdate', '--format=%(refname:short)%00%(refname:short)%00%(if)%(HEAD)%(then)*%(else)%(committerdate:relative)%(end)', 'refs/heads', 'refs/remotes'];
-  const options = (await run(...args).catch(() => '')).split('\n').filter(Boolean).map((line) => line.split('\0')).map(([value = '', label = '', description]) => ({ value, label, description }));
+  const args =
+    which === 'commits'
+      ? ['log', '-n', '200', '--no-show-signature', '--format=%H%x00%s%x00%h, %ar']
+      : [
+          'for-each-ref',
+          '--count=500',
+          '--sort=-committerdate',
+          '--format=%(refname:short)%00%(refname:short)%00%(if)%(HEAD)%(then)*%(else)%(committerdate:relative)%(end)',
+          'refs/heads',
+          'refs/remotes',
+        ];
+  const options = (await run(...args).catch(() => ''))
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => line.split('\0'))
+    .map(([value = '', label = '', description]) => ({ value, label, description }));
   const isUsual = ({ value }: Option): number => Number(/^(origin\/)?(main|master|develop)$/.test(value));
   return options.filter(({ description }) => description !== '*').toSorted((a, b) => isUsual(b) - isUsual(a));
 }

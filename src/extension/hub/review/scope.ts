@@ -24,38 +24,66 @@ export interface Scope {
 /** Names are quoted, since they may hold anything. */
 function fileList(heading: string, lines: string[]): string[] {
   const more = lines.length > LISTED_FILES ? [`and ${count(lines.length - LISTED_FILES, 'more', 'more')}`] : [];
-  return lines.length ? [`${heading}\n${[...lines.slice(0, LISTED_FILES), ...more].map((line) => `- ${line}`).join('\n')}`] : [];
+  return lines.length
+    ? [`${heading}\n${[...lines.slice(0, LISTED_FILES), ...more].map((line) => `- ${line}`).join('\n')}`]
+    : [];
 }
 
 async function diffOf(run: Git, revisions: string[]): Promise<string[]> {
   const diff = (...args: string[]): Promise<string> => run('diff', ...PLAIN_DIFF, ...args, ...revisions, '--');
   const stats = [...(await diff('--numstat', '-z')).matchAll(/([\d-]+)\t([\d-]+)\t(?:\0([^\0]*)\0)?([^\0]*)\0/g)];
   if (!stats.length) return [];
-  const files = stats.map(([, added, removed, from, file]) => `${from ? `${JSON.stringify(from)} renamed to ` : ''}${JSON.stringify(file)} (${added === '-' ? 'binary' : `+${added} -${removed}`})`);
+  const files = stats.map(
+    ([, added, removed, from, file]) =>
+      `${from ? `${JSON.stringify(from)} renamed to ` : ''}${JSON.stringify(file)} (${added === '-' ? 'binary' : `+${added} -${removed}`})`,
+  );
   const lines = stats.reduce((sum, [, added, removed]) => sum + (Number(added) || 0) + (Number(removed) || 0), 0);
   const text = lines <= DIFF_LINES ? await diff().catch(() => undefined) : undefined;
   const fits = text !== undefined && text.length <= DIFF_CHARACTERS;
-  return [...fileList('Changed files:', files), fits ? fenced(text, 'diff') : `The diff is too large to include. Read it in parts with: git diff ${revisions.join(' ')} -- <file>`];
+  return [
+    ...fileList('Changed files:', files),
+    fits
+      ? fenced(text, 'diff')
+      : `The diff is too large to include. Read it in parts with: git diff ${revisions.join(' ')} -- <file>`,
+  ];
 }
 
 async function commitOf(run: Git, ref: string): Promise<string> {
-  return run('rev-parse', '--verify', '--end-of-options', `${ref.trim()}^{commit}`).then((sha) => sha.trim(), () => {
-    throw new Error(`This repository has no commit or branch "${ref}".`);
-  });
+  return run('rev-parse', '--verify', '--end-of-options', `${ref.trim()}^{commit}`).then(
+    (sha) => sha.trim(),
+    () => {
+      throw new Error(`This repository has no commit or branch "${ref}".`);
+    },
+  );
 }
 
 export async function requireRepository(run: Git, workdir: string): Promise<void> {
   await run('rev-parse', '--show-toplevel').catch((error: unknown) => {
-    throw /not a git repository/i.test(String(error)) ? new Error(`${workdir} is not in a git repository. A file, or what a session changed, can still be reviewed.`) : error;
+    throw /not a git repository/i.test(String(error))
+      ? new Error(`${workdir} is not in a git repository. A file, or what a session changed, can still be reviewed.`)
+      : error;
   });
 }
 
-async function gitScope(run: Git, scope: Extract<ReviewScope, { type: 'uncommitted' | 'branch' | 'commit' }>): Promise<{ title: string; parts: string[] }> {
+async function gitScope(
+  run: Git,
+  scope: Extract<ReviewScope, { type: 'uncommitted' | 'branch' | 'commit' }>,
+): Promise<{ title: string; parts: string[] }> {
   // Before the first commit, everything is compared with nothing.
-  const orNothing = (ref: string): Promise<string> => commitOf(run, ref).catch(async () => (await run('hash-object', '-t', 'tree', '--stdin')).trim());
+  const orNothing = (ref: string): Promise<string> =>
+    commitOf(run, ref).catch(async () => (await run('hash-object', '-t', 'tree', '--stdin')).trim());
   if (scope.type === 'uncommitted') {
-    const untracked = (await run('ls-files', '-z', '--others', '--exclude-standard')).split('\0').filter(Boolean).map((file) => JSON.stringify(file));
-    return { title: 'the uncommitted changes', parts: [...fileList('New files, which are not in any diff. Read them in full:', untracked), ...(await diffOf(run, [await orNothing('HEAD')]))] };
+    const untracked = (await run('ls-files', '-z', '--others', '--exclude-standard'))
+      .split('\0')
+      .filter(Boolean)
+      .map((file) => JSON.stringify(file));
+    return {
+      title: 'the uncommitted changes',
+      parts: [
+        ...fileList('New files, which are not in any diff. Read them in full:', untracked),
+        ...(await diffOf(run, [await orNothing('HEAD')])),
+      ],
+    };
   }
   if (scope.type === 'commit') {
     const commit = await commitOf(run, scope.ref);
@@ -68,27 +96,55 @@ async function gitScope(run: Git, scope: Extract<ReviewScope, { type: 'uncommitt
   return { title: `this branch against ${scope.base}`, parts: await diffOf(run, [forkPoint.trim(), head]) };
 }
 
-async function sessionScope(services: Services, workdir: string, { key, markerId }: Extract<ReviewScope, { type: 'session' }>): Promise<{ title: string; parts: string[] }> {
+async function sessionScope(
+  services: Services,
+  workdir: string,
+  { key, markerId }: Extract<ReviewScope, { type: 'session' }>,
+): Promise<{ title: string; parts: string[] }> {
   const edits = await sessionEdits(services, key, markerId);
   const marker = markerId && services.records.get(markerId)?.value?.name;
-  const text = edits.map(({ path: file, hunks }) => `--- ${path.relative(workdir, file)}\n${hunks.map(({ lines }) => lines.join('\n')).join('\n@@\n')}`).join('\n');
-  const files = fileList('Files that it edited. It may have changed others through shell commands:', [...new Set(edits.map(({ path: file }) => JSON.stringify(path.relative(workdir, file))))]);
+  const text = edits
+    .map(
+      ({ path: file, hunks }) =>
+        `--- ${path.relative(workdir, file)}\n${hunks.map(({ lines }) => lines.join('\n')).join('\n@@\n')}`,
+    )
+    .join('\n');
+  const files = fileList('Files that it edited. It may have changed others through shell commands:', [
+    ...new Set(edits.map(({ path: file }) => JSON.stringify(path.relative(workdir, file)))),
+  ]);
   return {
     title: `what "${titleOf(services.list.get(key))}" changed${marker ? ` since the marker "${String(marker)}"` : ''}`,
-    parts: edits.length ? [...files, text.length <= DIFF_CHARACTERS ? `Its edits, in order:\n${fenced(text, 'diff')}` : 'The edits are too large to include. Read the files.'] : [],
+    parts: edits.length
+      ? [
+          ...files,
+          text.length <= DIFF_CHARACTERS
+            ? `Its edits, in order:\n${fenced(text, 'diff')}`
+            : 'The edits are too large to include. Read the files.',
+        ]
+      : [],
   };
 }
 
-export async function describeScope(services: Services, workdir: string, env: Record<string, string>, scope: ReviewScope): Promise<Scope> {
+export async function describeScope(
+  services: Services,
+  workdir: string,
+  env: Record<string, string>,
+  scope: ReviewScope,
+): Promise<Scope> {
   if (scope.type === 'file') {
     await readSource(scope.path);
     const { range } = scope;
     const lines = range ? `lines ${range.line} to ${range.endLine} of ` : '';
-    return { title: lines + path.basename(scope.path), text: `Read ${lines}${JSON.stringify(path.relative(workdir, scope.path))}, and whatever else you need to judge it.` };
+    return {
+      title: lines + path.basename(scope.path),
+      text: `Read ${lines}${JSON.stringify(path.relative(workdir, scope.path))}, and whatever else you need to judge it.`,
+    };
   }
   const run: Git = (...args) => git(workdir, env, ...args);
   if (scope.type !== 'session') await requireRepository(run, workdir);
-  const { title, parts } = await (scope.type === 'session' ? sessionScope(services, workdir, scope) : gitScope(run, scope));
+  const { title, parts } = await (scope.type === 'session'
+    ? sessionScope(services, workdir, scope)
+    : gitScope(run, scope));
   if (!parts.length) throw new Error(`There is nothing to review in ${title}.`);
   return { title, text: parts.join('\n\n') };
 }

@@ -19,7 +19,8 @@ const threadId = customAlphabet('23456789abcdefghjkmnpqrstuvwxyz', 8);
 export async function readSource(file: string): Promise<string> {
   const stats = await fs.stat(file).catch(() => undefined);
   if (!stats?.isFile()) throw new Error(`There is no file ${file}.`);
-  if (stats.size > LIMITS.commentedFileBytes) throw new Error(`${file} is larger than ${megabytes(LIMITS.commentedFileBytes)}, and takes no comments.`);
+  if (stats.size > LIMITS.commentedFileBytes)
+    throw new Error(`${file} is larger than ${megabytes(LIMITS.commentedFileBytes)}, and takes no comments.`);
   const text = await fs.readFile(file, 'utf8');
   if (text.includes('\0')) throw new Error(`${file} is a binary file, and has no lines.`);
   return text;
@@ -27,11 +28,16 @@ export async function readSource(file: string): Promise<string> {
 
 function checkedBody(body: string): string {
   if (!body.trim()) throw new Error('The comment is empty.');
-  if (body.length > LIMITS.commentCharacters) throw new Error(`A comment has ${LIMITS.commentCharacters.toLocaleString('en')} characters at most.`);
+  if (body.length > LIMITS.commentCharacters)
+    throw new Error(`A comment has ${LIMITS.commentCharacters.toLocaleString('en')} characters at most.`);
   return body;
 }
 
-export type NewThread = Pick<Thread, 'file' | 'severity' | 'owners'> & { text: string; range: LineRange; comment: Omit<ReviewComment, 'at'> };
+export type NewThread = Pick<Thread, 'file' | 'severity' | 'owners'> & {
+  text: string;
+  range: LineRange;
+  comment: Omit<ReviewComment, 'at'>;
+};
 
 /** Review threads. Each keeps the text that it began on, and its place is always worked out from that. */
 export class Threads {
@@ -40,8 +46,16 @@ export class Threads {
   /** For each thread, its place on disk (null if gone), and the state of the file that this is true of. */
   private readonly places = new Map<string, { range: LineRange | null; stamp: string }>();
 
-  constructor(private readonly db: Database, private readonly changes: Changes) {
-    this.threads = new Collection<Thread>(db, 'threads', ({ owners, base, status }) => [...owners, base.hash, status], ({ owners, base }) => Array.isArray(owners) && !!base);
+  constructor(
+    private readonly db: Database,
+    private readonly changes: Changes,
+  ) {
+    this.threads = new Collection<Thread>(
+      db,
+      'threads',
+      ({ owners, base, status }) => [...owners, base.hash, status],
+      ({ owners, base }) => Array.isArray(owners) && !!base,
+    );
     this.texts = new Table(db, 'thread_texts');
     setInterval(() => this.followOpen().catch(logError), FOLLOW_MS).unref();
     changes.on('removed', (owner) => this.disown(owner)).on('rebound', (from, to) => this.rebind(from, to));
@@ -63,7 +77,10 @@ export class Threads {
   }
 
   of(owner: string): PlacedThread[] {
-    return this.threads.find(owner).map((thread) => this.placed(thread)).toSorted((a, b) => a.comments[0]!.at - b.comments[0]!.at);
+    return this.threads
+      .find(owner)
+      .map((thread) => this.placed(thread))
+      .toSorted((a, b) => a.comments[0]!.at - b.comments[0]!.at);
   }
 
   baseText(textHash: string): string {
@@ -74,10 +91,20 @@ export class Threads {
     const lines = linesOf(text);
     const last = lines.length - (lines.at(-1) === '' && comment.source ? 1 : 0);
     if (endLine < line) throw new Error('endLine lies before line.');
-    if (line < 1 || endLine > last) throw new Error(`${path.basename(rest.file)} has ${count(last, 'line')}, so line ${line > last || line < 1 ? line : endLine} does not exist.`);
+    if (line < 1 || endLine > last)
+      throw new Error(
+        `${path.basename(rest.file)} has ${count(last, 'line')}, so line ${line > last || line < 1 ? line : endLine} does not exist.`,
+      );
     const base = { line, endLine, hash: hash('sha256', text, 'base64url') };
     const comments = [{ ...comment, body: checkedBody(comment.body), at: Date.now() }];
-    const thread: Thread = { ...rest, id: threadId(), base, quote: cut(lines.slice(line - 1, Math.min(endLine, line + 9)).join('\n'), 1000), status: 'open', comments };
+    const thread: Thread = {
+      ...rest,
+      id: threadId(),
+      base,
+      quote: cut(lines.slice(line - 1, Math.min(endLine, line + 9)).join('\n'), 1000),
+      status: 'open',
+      comments,
+    };
     this.db.transaction(() => {
       if (!this.threads.find(base.hash).length) this.texts.set(base.hash, text);
       this.put(thread);
@@ -85,7 +112,14 @@ export class Threads {
     return this.placed(thread);
   }
 
-  update(id: string, { comment, owner, ...change }: Partial<Pick<Thread, 'status' | 'file'>> & { comment?: Omit<ReviewComment, 'at'>; owner?: string }): void {
+  update(
+    id: string,
+    {
+      comment,
+      owner,
+      ...change
+    }: Partial<Pick<Thread, 'status' | 'file'>> & { comment?: Omit<ReviewComment, 'at'>; owner?: string },
+  ): void {
     const { comments, owners } = this.get(id);
     this.put({
       ...this.threads.get(id)!,
@@ -106,17 +140,22 @@ export class Threads {
 
   /** A file or a folder was renamed in an editor. */
   move(from: string, to: string): void {
-    for (const { id, file } of this.threads.all()) if (isInside(from, file)) this.update(id, { file: path.join(to, path.relative(from, file)) });
+    for (const { id, file } of this.threads.all())
+      if (isInside(from, file)) this.update(id, { file: path.join(to, path.relative(from, file)) });
   }
 
   private rebind(from: string, to: string): void {
-    for (const thread of this.threads.find(from)) this.put({ ...thread, owners: thread.owners.map((owner) => (owner === from ? to : owner)) });
+    for (const thread of this.threads.find(from))
+      this.put({ ...thread, owners: thread.owners.map((owner) => (owner === from ? to : owner)) });
   }
 
   /** Brings the places of these threads up to date with the disk. */
   async follow(threads: Thread[]): Promise<void> {
     for (const [file, inFile] of Map.groupBy(threads, (thread) => thread.file)) {
-      const stamp = await fs.stat(file).then(({ mtimeMs, size }) => `${file} ${mtimeMs} ${size}`, () => 'gone');
+      const stamp = await fs.stat(file).then(
+        ({ mtimeMs, size }) => `${file} ${mtimeMs} ${size}`,
+        () => 'gone',
+      );
       const stale = inFile.filter(({ id }) => this.places.get(id)?.stamp !== stamp);
       const text = stale.length ? await readSource(file).catch(() => undefined) : undefined;
       for (const [baseHash, sharing] of Map.groupBy(stale, ({ base }) => base.hash)) {
@@ -142,7 +181,12 @@ export class Threads {
 
   private placed(thread: Thread): PlacedThread {
     const range = this.places.get(thread.id)?.range;
-    return { ...thread, line: (range ?? thread.base).line, endLine: (range ?? thread.base).endLine, outdated: range === null };
+    return {
+      ...thread,
+      line: (range ?? thread.base).line,
+      endLine: (range ?? thread.base).endLine,
+      outdated: range === null,
+    };
   }
 
   private put(thread: Thread): void {

@@ -15,7 +15,7 @@ CREATE TABLE sessions (number INTEGER PRIMARY KEY, key TEXT UNIQUE NOT NULL, sta
 CREATE TABLE records (id INTEGER PRIMARY KEY, session INTEGER NOT NULL, segment INTEGER NOT NULL, offset INTEGER NOT NULL, length INTEGER NOT NULL, message TEXT);
 CREATE INDEX records_by_session ON records (session);
 CREATE VIRTUAL TABLE words USING fts5 (text, content = '', contentless_delete = 1, tokenize = 'ascii');
-INSERT INTO words (words, rank) VALUES ('hashsize', 33554432), ('automerge', 16), ('crisismerge', 32), ('pgsz', 16000);
+INSERT INTO words (words, rank) VALUES ('hashsize', 33554432), ('automerge', 16), ('crisismerge', 32);
 CREATE TABLE edits (path TEXT NOT NULL, session INTEGER NOT NULL, message TEXT NOT NULL, at INTEGER NOT NULL);
 CREATE INDEX edits_by_path ON edits (path);
 CREATE INDEX edits_by_session ON edits (session);
@@ -44,7 +44,9 @@ export function openIndex(folder: string): DatabaseSync {
   const db = openPrivately(indexPath(folder));
   try {
     const version = db.prepare('PRAGMA user_version').get()?.user_version;
-    db.exec('PRAGMA page_size = 16384; PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4000000; PRAGMA cache_size = -8000; PRAGMA busy_timeout = 5000');
+    db.exec(
+      'PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4000000; PRAGMA cache_size = -8000; PRAGMA busy_timeout = 5000',
+    );
     if (version === 0) db.exec(`BEGIN; ${SCHEMA} COMMIT`);
     db.prepare('SELECT count(*) FROM sessions').get();
     if (version === 0 || version === VERSION) return db;

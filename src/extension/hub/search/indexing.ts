@@ -29,13 +29,18 @@ export class Indexing {
   private working = false;
   private started = false;
 
-  constructor(private readonly services: ConversationServices, private readonly workerData: WorkerData) {
+  constructor(
+    private readonly services: ConversationServices,
+    private readonly workerData: WorkerData,
+  ) {
     const updateSoon = throttled(UPDATE_MS, () => void (this.started && this.update().catch(logError)));
     const changed = (key: string): void => {
       this.dirty.add(key);
       updateSoon();
     };
-    services.changes.on('transcript', changed).on('session', (key) => this.stamps?.has(key) && !services.list.find(key) && changed(key));
+    services.changes
+      .on('transcript', changed)
+      .on('session', (key) => this.stamps?.has(key) && !services.list.find(key) && changed(key));
     setInterval(updateSoon, PURGE_MS).unref();
   }
 
@@ -119,13 +124,31 @@ export class Indexing {
       const keys = [...this.dirty];
       this.dirty.clear();
       const gone = keys.filter((key) => stamps.has(key) && !list.find(key)?.stamp);
-      const stale = keys.flatMap((key) => list.find(key) ?? []).filter((entry) => entry.stamp && entry.stamp !== stamps.get(entry.key) && !entry.host && places.hasFiles(entry.place));
-      if (stale.length) this.waiting = [...new Map([...this.waiting, ...stale].map((entry) => [entry.key, entry])).values()].toSorted((a, b) => (a.modifiedAt ?? 0) - (b.modifiedAt ?? 0));
+      const stale = keys
+        .flatMap((key) => list.find(key) ?? [])
+        .filter(
+          (entry) =>
+            entry.stamp && entry.stamp !== stamps.get(entry.key) && !entry.host && places.hasFiles(entry.place),
+        );
+      if (stale.length)
+        this.waiting = [...new Map([...this.waiting, ...stale].map((entry) => [entry.key, entry])).values()].toSorted(
+          (a, b) => (a.modifiedAt ?? 0) - (b.modifiedAt ?? 0),
+        );
       if (gone.length) await this.indexer.drop(gone);
       for (const key of gone) stamps.delete(key);
-      const batch = this.waiting.splice(-BATCH).flatMap(({ key }) => list.find(key) ?? []).filter(({ stamp }) => stamp);
+      const batch = this.waiting
+        .splice(-BATCH)
+        .flatMap(({ key }) => list.find(key) ?? [])
+        .filter(({ stamp }) => stamp);
       const segments = await places.reader.segments(batch.map((entry) => refOf(entry)!));
-      const jobs = batch.map(({ key, agent, nativeId = '', stamp = '', workdir }, index): IndexJob => ({ key, agent, id: nativeId, stamp, workdir, segments: segments[index] ?? [] }));
+      const jobs = batch.map(({ key, agent, nativeId = '', stamp = '', workdir }, index): IndexJob => ({
+        key,
+        agent,
+        id: nativeId,
+        stamp,
+        workdir,
+        segments: segments[index] ?? [],
+      }));
       if (jobs.length) await this.indexer.index(jobs);
       for (const { key, stamp } of jobs) stamps.set(key, stamp);
       changes.emit('indexed');

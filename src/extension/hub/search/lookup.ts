@@ -43,7 +43,11 @@ export class IndexLookup {
       `SELECT key, state, segment, offset, length, message FROM words CROSS JOIN records ON id = words.rowid CROSS JOIN sessions ON number = session
        WHERE words MATCH ? AND words.rowid >= ? AND words.rowid < ? ${keys ? 'AND +session IN (SELECT number FROM sessions WHERE key IN (SELECT value FROM json_each(?)))' : ''}
        ORDER BY words.rowid DESC LIMIT ${RECORDS_READ}`,
-      matchExpression(terms), from!, to!, ...(keys ? [JSON.stringify(keys)] : []));
+      matchExpression(terms),
+      from!,
+      to!,
+      ...(keys ? [JSON.stringify(keys)] : []),
+    );
     const hits = new Map<string, Hit>();
     const messages = new Set<string>();
     for (const { key, state, segment, offset, length, message } of rows) {
@@ -53,22 +57,42 @@ export class IndexLookup {
       const record = parseRecord(await readRange(this.source, path, Number(offset), Number(length)).catch(() => null));
       const { pieces = [], at = '' } = (record && filesOf(agent).format.decode(record, dialect)) ?? {};
       const texts = pieces.map(wordsOfPiece);
-      const index = pieces.length > 1 ? Math.max(0, texts.findIndex((text) => placeOf(terms, text) >= 0)) : 0;
+      const index =
+        pieces.length > 1
+          ? Math.max(
+              0,
+              texts.findIndex((text) => placeOf(terms, text) >= 0),
+            )
+          : 0;
       const piece = pieces[index];
       if (!piece) continue;
-      const [messageId, where] = 'message' in piece ? [piece.message.id, piece.message.kind] : [String(message ?? piece.callId), 'tool'];
+      const [messageId, where] =
+        'message' in piece ? [piece.message.id, piece.message.kind] : [String(message ?? piece.callId), 'tool'];
       if (messages.add(messageId).size > MOST_HITS) break;
-      if (!hits.has(`${key} ${messageId}`)) hits.set(`${key} ${messageId}`, { sessionKey: String(key), messageId, where, snippet: snippetOf(terms, texts[index]!), at: Date.parse(at) || 0 });
+      if (!hits.has(`${key} ${messageId}`))
+        hits.set(`${key} ${messageId}`, {
+          sessionKey: String(key),
+          messageId,
+          where,
+          snippet: snippetOf(terms, texts[index]!),
+          at: Date.parse(at) || 0,
+        });
     }
     return [...hits.values()];
   }
 
   /** The edits of one file, or all that some sessions have made since a time. Newest first. */
   edits(which: { file: string } | { keys: string[]; since: number }): FileEditor[] {
-    const select = 'SELECT key AS sessionKey, path, message AS messageId, at FROM edits JOIN sessions ON number = session';
-    const rows = 'file' in which
-      ? this.rows(`${select} WHERE path = ? ORDER BY at DESC LIMIT 1000`, which.file)
-      : this.rows(`${select} WHERE key IN (SELECT value FROM json_each(?)) AND at >= ? ORDER BY at DESC`, JSON.stringify(which.keys), which.since);
+    const select =
+      'SELECT key AS sessionKey, path, message AS messageId, at FROM edits JOIN sessions ON number = session';
+    const rows =
+      'file' in which
+        ? this.rows(`${select} WHERE path = ? ORDER BY at DESC LIMIT 1000`, which.file)
+        : this.rows(
+            `${select} WHERE key IN (SELECT value FROM json_each(?)) AND at >= ? ORDER BY at DESC`,
+            JSON.stringify(which.keys),
+            which.since,
+          );
     return rows.map((row) => ({ ...row })) as unknown as FileEditor[];
   }
 

@@ -35,12 +35,21 @@ async function proofAt(source: ByteSource, path: string, offset: number): Promis
 export async function continues(source: ByteSource, state: SessionState, segments: Segment[]): Promise<boolean> {
   for (const [index, { name, offset, proof }] of state.segments.entries()) {
     const segment = segments[index];
-    if (!segment || nameOf(segment) !== name || segment.end < offset || (await proofAt(source, segment.path, offset)) !== proof) return false;
+    if (
+      !segment ||
+      nameOf(segment) !== name ||
+      segment.end < offset ||
+      (await proofAt(source, segment.path, offset)) !== proof
+    )
+      return false;
   }
   return true;
 }
 
-function recordOf({ pieces = [] }: Decoded, { calls }: SessionState): Pick<IndexedRecord, 'text' | 'message' | 'storesMessage' | 'edited'> | undefined {
+function recordOf(
+  { pieces = [] }: Decoded,
+  { calls }: SessionState,
+): Pick<IndexedRecord, 'text' | 'message' | 'storesMessage' | 'edited'> | undefined {
   const found = { text: '', message: '', storesMessage: false, edited: [] as string[] };
   for (const piece of pieces) {
     const part = 'message' in piece ? piece.message : piece.result;
@@ -65,27 +74,46 @@ function recordOf({ pieces = [] }: Decoded, { calls }: SessionState): Pick<Index
  * Hands over each new record, and advances `state`. From the start of a conversation it returns the outline, which says
  * what is off the active branch. Later on it returns "branched" if the conversation was rewound, and must be read again.
  */
-export async function scan(source: ByteSource, format: TranscriptFormat, state: SessionState, segments: Segment[], take: (record: IndexedRecord) => void): Promise<Outline | 'branched' | undefined> {
+export async function scan(
+  source: ByteSource,
+  format: TranscriptFormat,
+  state: SessionState,
+  segments: Segment[],
+  take: (record: IndexedRecord) => void,
+): Promise<Outline | 'branched' | undefined> {
   const outline = state.segments.length ? undefined : new Outline(undefined, false);
   let branched = false;
   let at = 0;
   for (const [index, segment] of segments.entries()) {
     // What a fork inherits is indexed once, under the conversation that it came from.
-    const start = segment === segments.at(-1) || format.identify(segment.path) === state.id ? (state.segments[index]?.offset ?? 0) : segment.end;
+    const start =
+      segment === segments.at(-1) || format.identify(segment.path) === state.id
+        ? (state.segments[index]?.offset ?? 0)
+        : segment.end;
     const offset = await readLines(source, { path: segment.path, start, end: segment.end }, (line, lineOffset) => {
       const record = line && !format.ignores?.(line) && parseRecord(line);
       const decoded = record && format.decode(record, segment.dialect);
       if (!line || !decoded) return;
       outline?.add(decoded, lineOffset, line.length);
       const { node, leaf, rollback, facts } = decoded;
-      const prompts = facts?.turn === 'open' && decoded.pieces?.some((piece) => 'message' in piece && piece.message.kind === 'user');
-      branched ||= !!rollback || !!decoded.cutFrom || !!leaf?.cut || (!!node && !!prompts && node.parent !== (state.lastNode ?? null));
+      const prompts =
+        facts?.turn === 'open' && decoded.pieces?.some((piece) => 'message' in piece && piece.message.kind === 'user');
+      branched ||=
+        !!rollback ||
+        !!decoded.cutFrom ||
+        !!leaf?.cut ||
+        (!!node && !!prompts && node.parent !== (state.lastNode ?? null));
       state.lastNode = node?.id ?? state.lastNode;
       at = (decoded.at && Date.parse(decoded.at)) || at;
       const found = recordOf(decoded, state);
       if (found) take({ ...found, segment: index, offset: lineOffset, length: line.length, at });
     });
-    state.segments[index] = { ...segment, name: nameOf(segment), offset, proof: await proofAt(source, segment.path, offset) };
+    state.segments[index] = {
+      ...segment,
+      name: nameOf(segment),
+      offset,
+      proof: await proofAt(source, segment.path, offset),
+    };
   }
   return outline ?? (branched ? 'branched' : undefined);
 }

@@ -48,7 +48,9 @@ export class IndexWriter {
   }
 
   stamps(): [string, string][] {
-    return this.sql('SELECT key, stamp FROM sessions').all().map(({ key, stamp }) => [String(key), String(stamp)]);
+    return this.sql('SELECT key, stamp FROM sessions')
+      .all()
+      .map(({ key, stamp }) => [String(key), String(stamp)]);
   }
 
   index(jobs: IndexJob[]): Promise<void> {
@@ -69,8 +71,9 @@ export class IndexWriter {
   }
 
   purge(): void {
-    if (!this.sql("SELECT 1 FROM flags WHERE name = 'dropped'").get()) return;
-    this.db.exec("INSERT INTO words (words) VALUES ('optimize'); VACUUM; DELETE FROM flags; PRAGMA wal_checkpoint(TRUNCATE)");
+    if (this.sql("SELECT 1 FROM flags WHERE name = 'dropped'").get())
+      this.db.exec("INSERT INTO words (words) VALUES ('optimize'); VACUUM; DELETE FROM flags");
+    this.db.exec('PRAGMA wal_checkpoint(TRUNCATE)');
   }
 
   reset(): void {
@@ -113,37 +116,56 @@ export class IndexWriter {
   private freeId(from: number): number {
     for (let start = from; ; start += IDS_PER_SECOND - (start % IDS_PER_SECOND)) {
       const end = start + IDS_PER_SECOND - (start % IDS_PER_SECOND);
-      const last = Number(this.sql('SELECT max(id) AS id FROM records WHERE id >= ? AND id < ?').get(start, end)?.id ?? start - 1);
+      const last = Number(
+        this.sql('SELECT max(id) AS id FROM records WHERE id >= ? AND id < ?').get(start, end)?.id ?? start - 1,
+      );
       if (last + 1 < end) return last + 1;
     }
   }
 
   private realFile(workdir: string, file: string): string {
     const folder = path.dirname(path.resolve(workdir, file));
-    if (!this.realFolders.has(folder)) this.realFolders.set(folder, fs.existsSync(folder) ? fs.realpathSync(folder) : folder);
+    if (!this.realFolders.has(folder))
+      this.realFolders.set(folder, fs.existsSync(folder) ? fs.realpathSync(folder) : folder);
     return path.join(this.realFolders.get(folder)!, path.basename(file));
   }
 
   private async indexOne({ key, agent, id, stamp, workdir, segments }: IndexJob): Promise<void> {
     const { source } = this;
     const row = this.sql('SELECT number, state FROM sessions WHERE key = ?').get(key);
-    const session = Number(row?.number ?? this.sql("INSERT INTO sessions (key, stamp, state) VALUES (?, '', '')").run(key).lastInsertRowid);
+    const session = Number(
+      row?.number ?? this.sql("INSERT INTO sessions (key, stamp, state) VALUES (?, '', '')").run(key).lastInsertRowid,
+    );
     const added: { id: number; message: string }[] = [];
     let last = { second: -1, id: 0 };
     const take = (record: IndexedRecord): void => {
       const second = Math.floor(Math.min(Math.max(record.at, 0), Date.now() + 86_400_000) / 1000);
       last = { second, id: this.freeId(second === last.second ? last.id : second * IDS_PER_SECOND + 1) };
-      this.sql('INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)').run(last.id, session, record.segment, record.offset, record.length, record.storesMessage ? record.message : null);
-      for (const file of record.edited) this.sql('INSERT INTO edits VALUES (?, ?, ?, ?)').run(this.realFile(workdir, file), session, record.message, record.at);
+      this.sql('INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)').run(
+        last.id,
+        session,
+        record.segment,
+        record.offset,
+        record.length,
+        record.storesMessage ? record.message : null,
+      );
+      for (const file of record.edited)
+        this.sql('INSERT INTO edits VALUES (?, ?, ?, ?)').run(
+          this.realFile(workdir, file),
+          session,
+          record.message,
+          record.at,
+        );
       added.push({ id: last.id, message: record.message });
       this.held.push([last.id, record.text]);
       if ((this.heldCharacters += record.text.length) > HELD_CHARACTERS) this.flush();
     };
-    const read = (state: SessionState): ReturnType<typeof scan> => scan(source, filesOf(agent).format, state, segments, take).catch((error: unknown) => {
-      if ((error as NodeJS.ErrnoException).code === 'ERR_SQLITE_ERROR') throw error;
-      // One transcript that cannot be read must not hold up the others. The list reports it.
-      return undefined;
-    });
+    const read = (state: SessionState): ReturnType<typeof scan> =>
+      scan(source, filesOf(agent).format, state, segments, take).catch((error: unknown) => {
+        if ((error as NodeJS.ErrnoException).code === 'ERR_SQLITE_ERROR') throw error;
+        // One transcript that cannot be read must not hold up the others. The list reports it.
+        return undefined;
+      });
 
     let state = row && (JSON.parse(String(row.state)) as SessionState);
     const resumes = state?.id === id && (await continues(source, state, segments).catch(() => false));
@@ -151,7 +173,9 @@ export class IndexWriter {
       if (row) this.clear(session);
       added.length = 0;
       const outline = await read((state = { agent, id, segments: [], calls: {} }));
-      for (const each of typeof outline === 'object' ? added.filter(({ message }) => outline.positionOf(message) === undefined) : []) {
+      for (const each of typeof outline === 'object'
+        ? added.filter(({ message }) => outline.positionOf(message) === undefined)
+        : []) {
         this.flush();
         this.sql('DELETE FROM words WHERE rowid = ?').run(BigInt(each.id));
         this.sql('DELETE FROM records WHERE id = ?').run(each.id);

@@ -20,7 +20,10 @@ export class AgentLists {
 
   remember(agent: string, { controls, commands }: Partial<Lists>): void {
     const before = this.of(agent);
-    const lists = { controls: controls?.map((control) => ({ ...control, value: null })) ?? before.controls, commands: commands ?? before.commands };
+    const lists = {
+      controls: controls?.map((control) => ({ ...control, value: null })) ?? before.controls,
+      commands: commands ?? before.commands,
+    };
     if (isDeepStrictEqual(before, lists)) return;
     this.held.set(agent, lists);
     this.table.set(`lists ${agent}`, lists);

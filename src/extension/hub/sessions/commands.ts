@@ -5,11 +5,16 @@ import { checkedTitle } from './create.ts';
 import type { Acting } from './intents.ts';
 
 /** Carries out one of Muster's own slash commands. Returns anything that the person should know. */
-export async function runCommand({ services, caller, key, unattended }: Acting, { name, rest }: { name: string; rest: string }, { images }: Prompt): Promise<string | undefined> {
+export async function runCommand(
+  { services, caller, key, unattended }: Acting,
+  { name, rest }: { name: string; rest: string },
+  { images }: Prompt,
+): Promise<string | undefined> {
   const { list, prompts, history, markers } = services;
   // The person may have typed on while this was under way.
   const typed = prompts.draft(key).text;
-  const spend = (): void => void (unattended || (prompts.draft(key).text === typed && prompts.saveDraft(key, { text: '', images: [] })));
+  const spend = (): void =>
+    void (unattended || (prompts.draft(key).text === typed && prompts.saveDraft(key, { text: '', images: [] })));
   if (name === 'async') return runAsync(services, caller, key, rest, images, spend);
   if (images.length) throw new Error(`/${name} takes no images. Remove them, or send them first.`);
   if (name === 'marker') {

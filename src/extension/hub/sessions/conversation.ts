@@ -40,7 +40,10 @@ export class Conversation {
   private stopping?: Promise<void>;
   private allowances: unknown[] = [];
 
-  constructor(readonly key: string, private readonly services: ConversationServices) {
+  constructor(
+    readonly key: string,
+    private readonly services: ConversationServices,
+  ) {
     this.turns = new Turns(this, services);
   }
 
@@ -49,12 +52,16 @@ export class Conversation {
   }
 
   get busy(): boolean {
-    return !this.guest && (this.launching || this.turns.running || this.requests.pending.length > 0 || this.status.tasks.length > 0);
+    return (
+      !this.guest &&
+      (this.launching || this.turns.running || this.requests.pending.length > 0 || this.status.tasks.length > 0)
+    );
   }
 
   /** Muster runs it, and has had nothing to do in it for as long as the person allows. */
   get spent(): boolean {
-    if (!this.agent || !this.caller || this.guest || this.busy || this.agent.hasPlans || this.turns.waiting.length) return false;
+    if (!this.agent || !this.caller || this.guest || this.busy || this.agent.hasPlans || this.turns.waiting.length)
+      return false;
     return Date.now() - this.activeAt > this.caller.context.settings.idleMinutes * 60_000;
   }
 
@@ -70,7 +77,10 @@ export class Conversation {
   /** However many callers ask at once, there is one launch. */
   async ensureRunning(caller: Caller): Promise<AgentSession> {
     if (this.guest) await this.release();
-    return this.agent ?? this.attach(caller, (emit) => this.services.launcher.launch(this.key, caller, this.allowances, emit));
+    return (
+      this.agent ??
+      this.attach(caller, (emit) => this.services.launcher.launch(this.key, caller, this.allowances, emit))
+    );
   }
 
   /** Joins a conversation that the agent's daemon holds: as a guest, or with a `caller`, to write to it too. */
@@ -107,7 +117,9 @@ export class Conversation {
   }
 
   async answer(requestId: string, answer: Answer): Promise<void> {
-    await this.requests.answer(requestId, answer, async () => this.agent?.answer(requestId, answer)).finally(() => this.changed());
+    await this.requests
+      .answer(requestId, answer, async () => this.agent?.answer(requestId, answer))
+      .finally(() => this.changed());
   }
 
   /** Takes effect at once in a running agent, and otherwise at the next start. */
@@ -182,7 +194,13 @@ export class Conversation {
 
   private readonly updatePreview = throttled(PREVIEW_MS, () => {
     const latest = this.overlay.entries.findLast(({ message }) => message.kind !== 'thinking')?.message;
-    const preview = latest && previewOf(latest.streaming && latest.text.length > 160 ? { ...latest, text: `…${latest.text.slice(-150).replace(/^\S*\s/, '')}` } : latest);
+    const preview =
+      latest &&
+      previewOf(
+        latest.streaming && latest.text.length > 160
+          ? { ...latest, text: `…${latest.text.slice(-150).replace(/^\S*\s/, '')}` }
+          : latest,
+      );
     if (!preview || preview === this.preview || !this.agent) return;
     this.preview = preview;
     this.changed();
@@ -196,7 +214,8 @@ export class Conversation {
   /** A request from before Muster joined comes without its call, which the transcript has. */
   private async completeRequest({ id, call, callId, questions }: PendingRequest): Promise<void> {
     const ref = refOf(this.services.list.get(this.key));
-    const message = ref && callId && !call && !questions ? await this.services.places.reader.message(ref, callId) : undefined;
+    const message =
+      ref && callId && !call && !questions ? await this.services.places.reader.message(ref, callId) : undefined;
     if (message?.kind === 'tool') this.requests.patch(id, { call: message });
     this.changed();
   }
@@ -204,10 +223,13 @@ export class Conversation {
   private takeStatus(change: Partial<LiveStatus>): void {
     // A control that changes while the agent runs, as by approving a plan, must come back the same after a release.
     const before = new Map(this.status.controls.map(({ id, value }) => [id, value]));
-    const moved = (change.controls ?? []).filter(({ id, value }) => this.agent && !this.guest && value && before.get(id) && before.get(id) !== value);
+    const moved = (change.controls ?? []).filter(
+      ({ id, value }) => this.agent && !this.guest && value && before.get(id) && before.get(id) !== value,
+    );
     this.status = { ...this.status, ...change };
     this.choose(Object.fromEntries(moved.map(({ id, value }) => [id, value ?? ''])));
-    if (change.controls ?? change.commands) this.services.lists.remember(this.services.list.get(this.key).agent, change);
+    if (change.controls ?? change.commands)
+      this.services.lists.remember(this.services.list.get(this.key).agent, change);
   }
 
   private take(event: AgentEvent): void {

@@ -28,7 +28,10 @@ export class Conversations {
 
   constructor(private readonly services: ConversationServices) {
     // Fifty open conversations must not cost fifty processes.
-    setInterval(() => this.byKey.forEach((conversation) => conversation.spent && conversation.release().catch(logError)), 1000).unref();
+    setInterval(
+      () => this.byKey.forEach((conversation) => conversation.spent && conversation.release().catch(logError)),
+      1000,
+    ).unref();
     services.changes.on('held', (key) => {
       const conversation = this.of(key);
       const entry = services.list.get(key);
@@ -57,7 +60,8 @@ export class Conversations {
     db.transaction(() => {
       for (const key of prompts.keysWithQueues()) prompts.holdAll(key, true);
       for (const { key, turnStartedAt: at } of list.all()) {
-        const text = "Muster's background process ended in mid-turn. The conversation is saved; continue to pick up where it stopped.";
+        const text =
+          "Muster's background process ended in mid-turn. The conversation is saved; continue to pick up where it stopped.";
         if (at) list.update(key, { turnStartedAt: undefined, problem: { reason: 'interrupted', text, at } });
       }
     });
@@ -65,7 +69,8 @@ export class Conversations {
 
   async reconcile(): Promise<void> {
     const { list, prompts } = this.services;
-    for (const key of prompts.keysWithQueues()) if (list.find(key)) await this.of(key).turns.reconcile().catch(logError);
+    for (const key of prompts.keysWithQueues())
+      if (list.find(key)) await this.of(key).turns.reconcile().catch(logError);
   }
 
   async releaseAll(): Promise<void> {

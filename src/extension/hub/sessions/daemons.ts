@@ -14,7 +14,11 @@ const RETRY_MS = 5000;
 export class Daemons {
   private readonly connections = new Map<string, Promise<Daemon | undefined>>();
 
-  constructor(private readonly services: ConversationServices, private readonly agents: Agents, private readonly conversations: Conversations) {
+  constructor(
+    private readonly services: ConversationServices,
+    private readonly agents: Agents,
+    private readonly conversations: Conversations,
+  ) {
     services.changes.on('held', (key) => void this.follow(key).catch(logError));
   }
 
@@ -22,14 +26,19 @@ export class Daemons {
   async takeUp(entry: Entry, caller: Caller): Promise<void> {
     const daemon = await this.connect(entry);
     if (!daemon) throw new Error("The agent's daemon holds this conversation, and does not answer.");
-    await this.conversations.of(entry.key).join((emit) => daemon.join(entry.nativeId ?? '', entry.workdir, emit), caller);
+    await this.conversations
+      .of(entry.key)
+      .join((emit) => daemon.join(entry.nativeId ?? '', entry.workdir, emit), caller);
   }
 
   private async follow(key: string): Promise<void> {
     const { list, places } = this.services;
     const statusNow = (): string | undefined => {
       const entry = list.find(key);
-      const holder = entry && !entry.host && !entry.summary?.parentId ? places.evidence(entry).holders.find(({ kind }) => kind === 'daemon') : undefined;
+      const holder =
+        entry && !entry.host && !entry.summary?.parentId
+          ? places.evidence(entry).holders.find(({ kind }) => kind === 'daemon')
+          : undefined;
       return holder && (holder.activity ?? 'unknown');
     };
     const daemon = statusNow() ? await this.connect(list.get(key)) : undefined;
@@ -37,14 +46,18 @@ export class Daemons {
     const conversation = entry && this.conversations.of(key);
     if (!inTurn && conversation?.guest) await conversation.release();
     // A thread can close between the two, which is no fault.
-    if (inTurn && entry) await (daemon && conversation?.join((emit) => daemon.join(entry.nativeId ?? '', entry.workdir, emit)).catch(() => {}));
+    if (inTurn && entry)
+      await (daemon &&
+        conversation?.join((emit) => daemon.join(entry.nativeId ?? '', entry.workdir, emit)).catch(() => {}));
   }
 
   private connect({ agent, place = '' }: Entry): Promise<Daemon | undefined> {
     const { places } = this.services;
     if (!this.connections.has(place)) {
       const home = places.placeOf(place)?.home ?? '';
-      const connecting = this.agents.get(agent).connectDaemon?.(home, (id, status) => places.setDaemonStatus(place, id, status));
+      const connecting = this.agents
+        .get(agent)
+        .connectDaemon?.(home, (id, status) => places.setDaemonStatus(place, id, status));
       // Without it, the transcript still says whether a turn is under way.
       const connection = Promise.resolve(connecting).catch(() => undefined);
       this.connections.set(place, connection);

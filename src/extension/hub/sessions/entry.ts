@@ -64,7 +64,14 @@ export const ownerOf = ({ agent, nativeId, key }: Pick<Entry, 'agent' | 'nativeI
 export const idOf = (entry: Pick<Entry, 'agent' | 'nativeId' | 'key' | 'host'>): SessionId =>
   ownerOf(entry) + (entry.host ? `@${entry.host}` : '');
 
-export const refOf = ({ place, nativeId }: Entry): TranscriptRef | undefined => (place && nativeId ? { place, id: nativeId } : undefined);
+export const refOf = ({ place, nativeId }: Entry): TranscriptRef | undefined =>
+  place && nativeId ? { place, id: nativeId } : undefined;
 
 export const titleOf = ({ name, summary, opening }: Entry): string =>
-  name ?? summary?.name ?? summary?.title ?? summary?.firstPrompt ?? opening ?? summary?.firstCommand?.replace(/^\/clear$/, 'New Session') ?? (summary ? 'Untitled' : 'New Session');
+  name ??
+  summary?.name ??
+  summary?.title ??
+  summary?.firstPrompt ??
+  opening ??
+  summary?.firstCommand?.replace(/^\/clear$/, 'New Session') ??
+  (summary ? 'Untitled' : 'New Session');

@@ -31,13 +31,18 @@ function requestWait({ call, questions, title, reason, at }: PendingRequest): Wa
 }
 
 /** Why the last turn did not finish, unless a later one has, or the person has dismissed it. */
-function problemOf({ problem, summary, dismissedAt = 0, turnEndedAt = 0 }: Entry, stopped: boolean): Problem | undefined {
+function problemOf(
+  { problem, summary, dismissedAt = 0, turnEndedAt = 0 }: Entry,
+  stopped: boolean,
+): Problem | undefined {
   const { turn, turnAt: at = 0, preview = '' } = summary ?? {};
   if (problem && problem.at > dismissedAt && !(turn === 'finished' && at > problem.at)) return problem;
   // Muster's own record of a turn is ahead of the transcript.
   if (at <= Math.max(dismissedAt, turnEndedAt)) return undefined;
   if (turn === 'failed') return { reason: 'error', text: preview, at };
-  return turn === 'open' && stopped ? { reason: 'interrupted', text: 'The agent ended in mid-turn. Continue to pick up where it stopped.', at } : undefined;
+  return turn === 'open' && stopped
+    ? { reason: 'interrupted', text: 'The agent ended in mid-turn. Continue to pick up where it stopped.', at }
+    : undefined;
 }
 
 /** The facts of a conversation in which no turn is running. */
@@ -49,41 +54,78 @@ function atRest({ entry, watchingSince }: Observations, stopped: boolean): Omit<
   // Whatever a conversation was doing when it was cleared, the person has moved on.
   if (entry.continuedIn && stopped && !entry.problem) return { activity: { value: 'idle', at } };
   if (problem && counts(problem.at)) {
-    return { problem, activity: { value: 'error', at: problem.at }, wait: { reason: problem.reason, text: oneLine(problem.text, 160), since: problem.at } };
+    return {
+      problem,
+      activity: { value: 'error', at: problem.at },
+      wait: { reason: problem.reason, text: oneLine(problem.text, 160), since: problem.at },
+    };
   }
   const unseen = turn === 'finished' && counts(turnAt) && turnAt > (entry.seenAt ?? 0) && !entry.archived;
-  return { problem, activity: { value: 'idle', at }, wait: unseen ? { reason: 'finished', text: preview, since: turnAt } : undefined };
+  return {
+    problem,
+    activity: { value: 'idle', at },
+    wait: unseen ? { reason: 'finished', text: preview, since: turnAt } : undefined,
+  };
 }
 
 function heldElsewhere(observations: Observations, holder: Holder): Facts {
   const { summary } = observations.entry;
   const since = holder.since ?? summary?.turnAt ?? null;
-  const held = { owner: 'other', process: { value: 'running', at: null, note: `Running in ${whereIs(holder)}` } } as const;
+  const held = {
+    owner: 'other',
+    process: { value: 'running', at: null, note: `Running in ${whereIs(holder)}` },
+  } as const;
   if (holder.activity === 'approval') {
-    const wait = observations.request ? requestWait(observations.request) : { reason: holder.waitsFor ?? 'approval', text: summary?.preview ?? '', since: since ?? 0 };
-    return { ...held, activity: { value: 'approval', at: since }, wait: isScripted(observations.entry) ? undefined : wait };
+    const wait = observations.request
+      ? requestWait(observations.request)
+      : { reason: holder.waitsFor ?? 'approval', text: summary?.preview ?? '', since: since ?? 0 };
+    return {
+      ...held,
+      activity: { value: 'approval', at: since },
+      wait: isScripted(observations.entry) ? undefined : wait,
+    };
   }
   if (holder.activity === 'active') return { ...held, activity: { value: 'active', at: since } };
-  if (!holder.activity && summary?.turn === 'open') return { ...held, activity: { value: 'unknown', at: since, note: 'In a turn; may be waiting' } };
-  return { ...held, ...atRest({ ...observations, entry: { ...observations.entry, problem: undefined } }, false), problem: undefined };
+  if (!holder.activity && summary?.turn === 'open')
+    return { ...held, activity: { value: 'unknown', at: since, note: 'In a turn; may be waiting' } };
+  return {
+    ...held,
+    ...atRest({ ...observations, entry: { ...observations.entry, problem: undefined } }, false),
+    problem: undefined,
+  };
 }
 
 export function factsOf(observations: Observations): Facts {
   const { entry, holders, doubt, launching, live, request } = observations;
-  const unknown = (note: string): Facts => ({ process: { value: 'unknown', at: null, note }, activity: { value: 'unknown', at: null } });
+  const unknown = (note: string): Facts => ({
+    process: { value: 'unknown', at: null, note },
+    activity: { value: 'unknown', at: null },
+  });
   if (live) {
     const { inTurn, at } = live;
     const process: Facts['process'] = holders.length
-      ? unknown(`It is open both in Muster and in ${holders.map(whereIs).join(' and ')}. Muster sends nothing until one of them closes.`).process
+      ? unknown(
+          `It is open both in Muster and in ${holders.map(whereIs).join(' and ')}. Muster sends nothing until one of them closes.`,
+        ).process
       : { value: 'running', at, note: 'Running in Muster' };
-    if (request) return { owner: 'muster', process, activity: { value: 'approval', at: request.at }, wait: requestWait(request) };
-    return { owner: 'muster', process, ...(inTurn ? { activity: { value: 'active', at } } : atRest(observations, false)) };
+    if (request)
+      return { owner: 'muster', process, activity: { value: 'approval', at: request.at }, wait: requestWait(request) };
+    return {
+      owner: 'muster',
+      process,
+      ...(inTurn ? { activity: { value: 'active', at } } : atRest(observations, false)),
+    };
   }
-  if (launching || entry.attempt) return { process: { value: 'launching', at: null }, activity: { value: 'unknown', at: null } };
+  if (launching || entry.attempt)
+    return { process: { value: 'launching', at: null }, activity: { value: 'unknown', at: null } };
   if (holders.length > 1) return unknown(`It is open in ${holders.map(whereIs).join(' and in ')}. Close all but one.`);
   if (holders[0]) return heldElsewhere(observations, holders[0]);
   if (doubt) return unknown(doubt);
-  if (entry.missing) return { process: { value: 'unavailable', at: null, note: 'The agent has deleted its transcript.' }, activity: { value: 'unknown', at: null } };
+  if (entry.missing)
+    return {
+      process: { value: 'unavailable', at: null, note: 'The agent has deleted its transcript.' },
+      activity: { value: 'unknown', at: null },
+    };
   return { process: { value: 'stopped', at: entry.nativeId ? null : entry.createdAt }, ...atRest(observations, true) };
 }
 
@@ -92,6 +134,7 @@ export function subagentFacts({ summary, missing }: Entry, parent: Facts | undef
   const at = summary?.turnAt ?? null;
   if (missing) return { process: { value: 'unavailable', at: null }, activity: { value: 'unknown', at: null } };
   if (parent?.process.value === 'unknown') return { process: parent.process, activity: { value: 'unknown', at } };
-  if (parent?.process.value === 'running' && summary?.turn === 'open') return { process: parent.process, owner: parent.owner, activity: { value: 'active', at } };
+  if (parent?.process.value === 'running' && summary?.turn === 'open')
+    return { process: parent.process, owner: parent.owner, activity: { value: 'active', at } };
   return { process: { value: 'stopped', at: null }, activity: { value: 'idle', at } };
 }

@@ -21,7 +21,11 @@ export class ListFeed {
   private coverageChanged = false;
   private readonly inTurn = serial();
 
-  constructor(private readonly services: ConversationServices, private readonly rows: Rows, private readonly overview: () => ListChange) {
+  constructor(
+    private readonly services: ConversationServices,
+    private readonly rows: Rows,
+    private readonly overview: () => ListChange,
+  ) {
     const flushSoon = throttled(FLUSH_MS, () => void this.flush().catch(logError));
     services.changes.on('session', (key) => {
       if (this.subscribers.size) this.dirty.add(key);
@@ -37,7 +41,10 @@ export class ListFeed {
     this.subscribers.add(subscriber);
     return this.inTurn(async () => {
       subscriber(this.overview());
-      const keys = this.services.list.all().toSorted((a, b) => recency(b) - recency(a)).map(({ key }) => key);
+      const keys = this.services.list
+        .all()
+        .toSorted((a, b) => recency(b) - recency(a))
+        .map(({ key }) => key);
       await this.send(keys, [subscriber]);
     });
   }

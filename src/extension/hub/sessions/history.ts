@@ -11,7 +11,11 @@ const AT_A_TIME = 500;
 
 /** A conversation's messages: its transcript, and then whatever has streamed beyond it. */
 export class History {
-  constructor(private readonly list: SessionList, private readonly places: Places, private readonly conversations: Conversations) {}
+  constructor(
+    private readonly list: SessionList,
+    private readonly places: Places,
+    private readonly conversations: Conversations,
+  ) {}
 
   /** Undefined while there is no transcript to read. */
   ref(key: string): TranscriptRef | undefined {
@@ -19,7 +23,10 @@ export class History {
     return this.places.has(ref?.place) ? ref : undefined;
   }
 
-  async page(key: string, { from, count = DEFAULT_COUNT }: { from?: number; count?: number }): Promise<{ total: number; messages: Message[] }> {
+  async page(
+    key: string,
+    { from, count = DEFAULT_COUNT }: { from?: number; count?: number },
+  ): Promise<{ total: number; messages: Message[] }> {
     for (const [name, value] of Object.entries({ from: from ?? 0, count })) {
       if (!Number.isInteger(value) || value < 0) throw new Error(`"${name}" must be a whole number, 0 or more.`);
     }
@@ -28,7 +35,8 @@ export class History {
     const total = stored + live.length;
     const start = from ?? Math.max(0, total - count);
     const end = Math.min(total, start + count);
-    if (end - start > LIMITS.messagesPerPage) throw new Error(`A page has ${LIMITS.messagesPerPage.toLocaleString('en')} messages at most.`);
+    if (end - start > LIMITS.messagesPerPage)
+      throw new Error(`A page has ${LIMITS.messagesPerPage.toLocaleString('en')} messages at most.`);
     const messages: Message[] = [];
     for (let at = start; ref && at < Math.min(end, stored); at += AT_A_TIME) {
       messages.push(...(await this.places.reader.range(ref, at, Math.min(AT_A_TIME, Math.min(end, stored) - at))));
@@ -68,12 +76,19 @@ export class History {
     return (await this.page(key, { count: 1 })).messages[0];
   }
 
-  private async survey(key: string, ids: string[]): Promise<{ stored: number; live: Message[]; located: Map<string, Located> }> {
+  private async survey(
+    key: string,
+    ids: string[],
+  ): Promise<{ stored: number; live: Message[]; located: Map<string, Located> }> {
     const ref = this.ref(key);
     const overlay = this.conversations.peek(key)?.overlay;
     const liveIds = overlay?.entries.map(({ message }) => message.id) ?? [];
     const { total, found } = ref ? await this.places.reader.locate(ref, [...ids, ...liveIds]) : { total: 0, found: [] };
     const located = new Map(found.map((each) => [each.asked, each]));
-    return { stored: total, located, live: overlay?.beyond((id) => located.has(id)).map(({ message }) => message) ?? [] };
+    return {
+      stored: total,
+      located,
+      live: overlay?.beyond((id) => located.has(id)).map(({ message }) => message) ?? [],
+    };
   }
 }

@@ -27,7 +27,9 @@ async function send(acting: Acting, { now, ...prompt }: Prompt & { now?: boolean
   const command = musterCommand(prompt.text);
   if (command) return runCommand(acting, command, prompt);
   const { info } = services.agents.get(services.list.get(key).agent);
-  const unsendable = terminalOnly(prompt.text, info, services.lists.of(info.name).commands) ?? (prompt.images.length ? info.lacks.images : undefined);
+  const unsendable =
+    terminalOnly(prompt.text, info, services.lists.of(info.name).commands) ??
+    (prompt.images.length ? info.lacks.images : undefined);
   if (unsendable) throw new Error(unsendable);
   // A script gets a failed launch as its error. A person gets it beside their prompt, which stays queued.
   if (unattended) await conversation.ensureRunning(caller);
@@ -41,19 +43,24 @@ async function send(acting: Acting, { now, ...prompt }: Prompt & { now?: boolean
 export const sessionHandlers: Handlers<SessionIntent, Acting> = {
   send,
   saveDraft: ({ services, key }, { text, images }) =>
-    services.prompts.saveDraft(key, { text: text?.slice(0, LIMITS.promptCharacters * 10), images: images?.slice(0, LIMITS.imagesPerPrompt) }),
+    services.prompts.saveDraft(key, {
+      text: text?.slice(0, LIMITS.promptCharacters * 10),
+      images: images?.slice(0, LIMITS.imagesPerPrompt),
+    }),
   interrupt: ({ conversation }) => conversation.turns.interrupt(),
   continueTurn({ conversation: { turns }, caller }) {
     if (!turns.running) turns.submit(caller, { text: CONTINUE, images: [] }, { first: true });
   },
-  dismissProblem: ({ services, key }) => void services.list.update(key, { problem: undefined, dismissedAt: Date.now(), seenAt: Date.now() }),
+  dismissProblem: ({ services, key }) =>
+    void services.list.update(key, { problem: undefined, dismissedAt: Date.now(), seenAt: Date.now() }),
   answer: ({ conversation }, { requestId, answer }) => conversation.answer(requestId, answer),
 
   editQueued({ services, key, conversation }, { id, text }) {
     checkPrompt({ ...conversation.turns.editable(id), text });
     services.prompts.patch(key, id, { text, failed: undefined });
   },
-  removeQueued: ({ services, key, conversation }, { id }) => services.prompts.remove(key, conversation.turns.editable(id).id),
+  removeQueued: ({ services, key, conversation }, { id }) =>
+    services.prompts.remove(key, conversation.turns.editable(id).id),
   sendQueuedNow: ({ conversation, caller }, { id }) => conversation.turns.sendNow(caller, id),
   resumeQueue: ({ conversation, caller }) => conversation.turns.resume(caller),
 
@@ -64,8 +71,11 @@ export const sessionHandlers: Handlers<SessionIntent, Acting> = {
     return conversation.setControl(id, value);
   },
   async loadControls({ services, caller, key, conversation }) {
-    await loadLists(services, caller, services.list.get(key).agent);
+    const { agent } = services.list.get(key);
+    await loadLists(services, caller, agent);
     conversation.changed();
+    if (!services.lists.of(agent).controls.length)
+      throw new Error(`${services.agents.get(agent).info.label} offers no choice of model or mode.`);
   },
   async stopTask({ conversation: { agent, status } }, { id }) {
     if (status.tasks.some((task) => task.id === id)) await agent?.stopTask?.(id);
@@ -89,8 +99,10 @@ export const sessionHandlers: Handlers<SessionIntent, Acting> = {
   deleteMarker: ({ services, key }, { id }) => services.markers.delete(key, id),
   restoreMarker: ({ services, key }, { id }) => services.markers.restore(key, id),
   removeCard: ({ services, key }, { id }) => services.links.remove(key, id),
-  answerCard: ({ services: { conversations, links }, key }, { id, requestId, answer }) => conversations.of(links.targetKey(key, id)).answer(requestId, answer),
-  retryCard: ({ services: { conversations, links }, key, caller }, { id }) => conversations.of(links.targetKey(key, id)).turns.resume(caller),
+  answerCard: ({ services: { conversations, links }, key }, { id, requestId, answer }) =>
+    conversations.of(links.targetKey(key, id)).answer(requestId, answer),
+  retryCard: ({ services: { conversations, links }, key, caller }, { id }) =>
+    conversations.of(links.targetKey(key, id)).turns.resume(caller),
   useFindings: ({ services, key }, { ids }) => handThreads(services, key, ids),
   cardAnswer: ({ services, key }, { id }) => services.links.finalAnswer(key, id),
 };

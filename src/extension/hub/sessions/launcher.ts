@@ -38,7 +38,8 @@ function exists(pid: number): boolean {
 export async function requireFolder(folder: string): Promise<void> {
   if (!path.isAbsolute(folder)) throw new Error(`The folder "${folder}" is not a full path.`);
   const stats = await fs.stat(folder).catch(() => undefined);
-  if (!stats?.isDirectory()) throw new Error(stats ? `${folder} is not a folder.` : `The folder ${folder} does not exist.`);
+  if (!stats?.isDirectory())
+    throw new Error(stats ? `${folder} is not a folder.` : `The folder ${folder} does not exist.`);
 }
 
 /** Every start and every resume comes through here. There is no fallback: what cannot be resumed is refused. */
@@ -57,7 +58,19 @@ export class Launcher {
   launch(key: string, caller: Caller, allowances: unknown[], emit: (event: AgentEvent) => void): Promise<AgentSession> {
     return this.attempt(key, caller, HEADLESS_MS, async ({ agent, resume, place }) => {
       const { workdir, chosen = {}, forkOf } = this.list.get(key);
-      const session = await agent.start({ ...caller.context, workdir, resume, fork: resume ? undefined : forkOf, chosen, allowances, tools: this.tools, journal: this.journals(agent.info.name, place) }, emit);
+      const session = await agent.start(
+        {
+          ...caller.context,
+          workdir,
+          resume,
+          fork: resume ? undefined : forkOf,
+          chosen,
+          allowances,
+          tools: this.tools,
+          journal: this.journals(agent.info.name, place),
+        },
+        emit,
+      );
       try {
         this.list.bind(key, session.id, place);
       } catch (error) {
@@ -74,15 +87,27 @@ export class Launcher {
       const entry = this.list.get(key);
       if (!resume) throw new Error('There is no conversation to continue yet. Send a prompt first.');
       if (!agent.terminalCommand) throw new Error(agent.info.lacks.terminal);
-      const pid = await terminals.openTerminal({ ...(await agent.terminalCommand(caller.context, resume, controls)), name: titleOf(entry), cwd: entry.workdir });
+      const pid = await terminals.openTerminal({
+        ...(await agent.terminalCommand(caller.context, resume, controls)),
+        name: titleOf(entry),
+        cwd: entry.workdir,
+      });
       // The agent may first ask about the folder, which takes as long as the person does.
-      const seen = await poll(TERMINAL_MS, async () => {
-        const { holders } = await this.places.freshEvidence(entry);
-        return holders.some(({ lineage }) => lineage.some((process) => process.pid === pid)) ? 'attached' : !exists(pid) && 'ended';
-      }, 100);
+      const seen = await poll(
+        TERMINAL_MS,
+        async () => {
+          const { holders } = await this.places.freshEvidence(entry);
+          return holders.some(({ lineage }) => lineage.some((process) => process.pid === pid))
+            ? 'attached'
+            : !exists(pid) && 'ended';
+        },
+        100,
+      );
       if (seen === 'attached') return;
       await terminals.closeTerminal(pid).catch(() => {});
-      throw new Error(`${agent.info.label} ${seen ? 'ended before it opened this conversation' : 'did not open this conversation within a minute, so its terminal was closed'}.`);
+      throw new Error(
+        `${agent.info.label} ${seen ? 'ended before it opened this conversation' : 'did not open this conversation within a minute, so its terminal was closed'}.`,
+      );
     });
   }
 
@@ -91,12 +116,20 @@ export class Launcher {
     for (const { key, attempt } of this.list.all()) {
       if (!attempt) continue;
       const seen = (): boolean => this.places.evidence(this.list.get(key)).holders.length > 0;
-      poll(Math.min(attempt.until - Date.now(), TERMINAL_MS), seen, 100).then(() => this.list.update(key, { attempt: undefined })).catch(logError);
+      poll(Math.min(attempt.until - Date.now(), TERMINAL_MS), seen, 100)
+        .then(() => this.list.update(key, { attempt: undefined }))
+        .catch(logError);
     }
   }
 
-  private async attempt<T>(key: string, caller: Caller, lastsMs: number, start: (clearance: Clearance) => Promise<T>): Promise<T> {
-    if (this.underWay.has(key) || this.list.get(key).attempt) throw new Error('This conversation is already being started.');
+  private async attempt<T>(
+    key: string,
+    caller: Caller,
+    lastsMs: number,
+    start: (clearance: Clearance) => Promise<T>,
+  ): Promise<T> {
+    if (this.underWay.has(key) || this.list.get(key).attempt)
+      throw new Error('This conversation is already being started.');
     this.underWay.add(key);
     try {
       const clearance = await this.clear(this.list.get(key), caller);
@@ -127,7 +160,8 @@ export class Launcher {
     const place = placeId({ agent: entry.agent, home });
     const ref = refOf(entry);
     if (!ref) return { agent, place };
-    if (ref.place !== place) throw new Error(`This window's ${label} keeps its conversations in ${home}, and this one is elsewhere.`);
+    if (ref.place !== place)
+      throw new Error(`This window's ${label} keeps its conversations in ${home}, and this one is elsewhere.`);
     // Without files to look at, only the agent can say whether it still has the conversation.
     if (!home) return { agent, place, resume: entry.summary && ref.id };
     if (!(await this.places.reader.exists(ref))) {
@@ -135,9 +169,16 @@ export class Launcher {
       if (!entry.summary) return { agent, place };
       throw new Error(`${label} has deleted this conversation's transcript, so it cannot be resumed.`);
     }
-    const { holders: [holder], doubt } = await this.places.freshEvidence(entry);
-    if (holder) throw new Error(`This conversation is already running in ${whereIs(holder)}. Two writers would split it, so nothing was started.`);
-    if (doubt) throw new Error(`Muster cannot tell whether this conversation is running, so nothing was started. ${doubt}`);
+    const {
+      holders: [holder],
+      doubt,
+    } = await this.places.freshEvidence(entry);
+    if (holder)
+      throw new Error(
+        `This conversation is already running in ${whereIs(holder)}. Two writers would split it, so nothing was started.`,
+      );
+    if (doubt)
+      throw new Error(`Muster cannot tell whether this conversation is running, so nothing was started. ${doubt}`);
     return { agent, resume: ref.id, place };
   }
 }

@@ -21,8 +21,17 @@ export class SessionList {
   /** When the person removed each session from Muster, by id. Only a later message brings one back. */
   private readonly removed: Collection<{ at: number }>;
 
-  constructor(private readonly db: Database, private readonly records: RecordStore, private readonly changes: Changes) {
-    this.entries = new Collection<Entry>(db, 'sessions', termsOf, ({ key, agent, workdir }) => !!key && !!agent && !!workdir);
+  constructor(
+    private readonly db: Database,
+    private readonly records: RecordStore,
+    private readonly changes: Changes,
+  ) {
+    this.entries = new Collection<Entry>(
+      db,
+      'sessions',
+      termsOf,
+      ({ key, agent, workdir }) => !!key && !!agent && !!workdir,
+    );
     this.removed = new Collection(db, 'removed');
   }
 
@@ -91,7 +100,8 @@ export class SessionList {
       const bound = this.update(key, { nativeId, place, ours: true, summary: twin?.summary, stamp: twin?.stamp });
       this.records.rebind(ownerOf(entry), ownerOf(bound));
       this.changes.emit('rebound', ownerOf(entry), ownerOf(bound));
-      for (const { key: each, origin } of this.startedFrom(ownerOf(entry))) this.update(each, { origin: origin && { ...origin, owner: ownerOf(bound) } });
+      for (const { key: each, origin } of this.startedFrom(ownerOf(entry)))
+        this.update(each, { origin: origin && { ...origin, owner: ownerOf(bound) } });
     });
     this.changes.emit('transcript', key);
   }
@@ -106,9 +116,24 @@ export class SessionList {
     this.db.transaction(() => {
       if (old.summary || old.opening) {
         // A spawned session does not escape its depth by clearing.
-        const kept = { key, agent, workdir, realWorkdir, project, worktree, chosen, turnStartedAt, origin: origin?.type === 'spawn' ? origin : undefined };
+        const kept = {
+          key,
+          agent,
+          workdir,
+          realWorkdir,
+          project,
+          worktree,
+          chosen,
+          turnStartedAt,
+          origin: origin?.type === 'spawn' ? origin : undefined,
+        };
         this.put({ ...kept, createdAt: Date.now(), observedAt: Date.now() });
-        const moved = this.put({ ...old, key: nanoid(), turnStartedAt: undefined, continuedIn: `${agent}:${nativeId}` });
+        const moved = this.put({
+          ...old,
+          key: nanoid(),
+          turnStartedAt: undefined,
+          continuedIn: `${agent}:${nativeId}`,
+        });
         this.changes.emit('transcript', moved.key);
       }
       this.bind(key, nativeId, place);
@@ -133,7 +158,19 @@ export class SessionList {
         const seen = { place: placeId(place), observedAt: Date.now(), missing: undefined, summary, stamp, modifiedAt };
         // A deleted worktree no longer says which repository it belonged to.
         const folder = known?.worktree && !worktree ? known : { project, worktree };
-        this.put({ ...known, ...seen, key, agent, host, nativeId: id, createdAt, workdir: fresh.workdir, realWorkdir, project: folder.project, worktree: folder.worktree });
+        this.put({
+          ...known,
+          ...seen,
+          key,
+          agent,
+          host,
+          nativeId: id,
+          createdAt,
+          workdir: fresh.workdir,
+          realWorkdir,
+          project: folder.project,
+          worktree: folder.worktree,
+        });
         this.changes.emit('transcript', key);
       }
     });

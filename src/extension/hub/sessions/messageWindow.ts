@@ -35,10 +35,17 @@ export class MessageWindow {
   }
 
   /** Returns the id of the message that `reach` was counted from, if it is there. */
-  async load(reader: Remote<ReaderMethods>, ref: TranscriptRef | undefined, reach: Reach, locate: string[]): Promise<string | null> {
+  async load(
+    reader: Remote<ReaderMethods>,
+    ref: TranscriptRef | undefined,
+    reach: Reach,
+    locate: string[],
+  ): Promise<string | null> {
     const name = `${ref?.place} ${ref?.id}`;
     const known = name === this.name ? this.versions : {};
-    const slice = ref ? await reader.slice(ref, { ...reach, known, locate }) : { entries: [], extent: NO_MESSAGES, rail: [], located: [], anchorId: null };
+    const slice = ref
+      ? await reader.slice(ref, { ...reach, known, locate })
+      : { entries: [], extent: NO_MESSAGES, rail: [], located: [], anchorId: null };
     const held = new Map(this.messages.map((message) => [message.id, message]));
     this.messages = slice.entries.map(({ id, message }) => message ?? held.get(id)!);
     this.versions = Object.fromEntries(slice.entries.map(({ id, version }) => [id, version]));

@@ -17,7 +17,13 @@ export class Overlay {
 
   token(id: string, kind: 'assistant' | 'thinking', text: string): void {
     const before = this.find(id);
-    this.put({ id, kind, text: (before?.text ?? '') + text, at: before?.at ?? new Date().toISOString(), streaming: true });
+    this.put({
+      id,
+      kind,
+      text: (before?.text ?? '') + text,
+      at: before?.at ?? new Date().toISOString(),
+      streaming: true,
+    });
   }
 
   put(message: Message, replaces?: string): void {
@@ -28,7 +34,9 @@ export class Overlay {
   }
 
   find(id: string): Message | undefined {
-    return this.entries.findLast(({ message, was }) => message.id === id || was === id || (message.kind === 'tool' && message.callId === id))?.message;
+    return this.entries.findLast(
+      ({ message, was }) => message.id === id || was === id || (message.kind === 'tool' && message.callId === id),
+    )?.message;
   }
 
   drop(matches: (message: Message) => boolean): void {
@@ -37,12 +45,15 @@ export class Overlay {
 
   setProgress(callId: string, text: string | null, append = false): void {
     const { [callId]: before = '', ...others } = this.progress;
-    this.progress = text === null ? others : { ...others, [callId]: ((append ? before : '') + text).slice(-PROGRESS_CHARACTERS) };
+    this.progress =
+      text === null ? others : { ...others, [callId]: ((append ? before : '') + text).slice(-PROGRESS_CHARACTERS) };
   }
 
   /** What comes after the transcript. Anything older than a message that it has either is there too or never will be. */
   beyond(inTranscript: (id: string) => boolean): LiveMessage[] {
     const last = this.entries.findLastIndex(({ message }) => inTranscript(message.id));
-    return this.entries.filter(({ message }, index) => index > last || (message.streaming && !inTranscript(message.id)));
+    return this.entries.filter(
+      ({ message }, index) => index > last || (message.streaming && !inTranscript(message.id)),
+    );
   }
 }

@@ -39,7 +39,11 @@ export class Places {
   private readonly watched = new Map<string, Watched>();
   private disposed = false;
 
-  constructor(private readonly workerData: WorkerData, private readonly list: SessionList, private readonly changes: Changes) {
+  constructor(
+    private readonly workerData: WorkerData,
+    private readonly list: SessionList,
+    private readonly changes: Changes,
+  ) {
     this.start();
   }
 
@@ -47,8 +51,24 @@ export class Places {
   watch(place: Place, env: Record<string, string> = {}): Promise<void> {
     const id = placeId(place);
     if (!this.watched.has(id)) {
-      const coverage = { place: id, agent: place.agent, host: place.host, listedAt: null, checkedAt: null, sessions: 0, pending: 0, problems: [] };
-      this.watched.set(id, { place, env, coverage, daemon: new Map(), checkedOnce: Promise.withResolvers(), swept: this.observe(place, env) });
+      const coverage = {
+        place: id,
+        agent: place.agent,
+        host: place.host,
+        listedAt: null,
+        checkedAt: null,
+        sessions: 0,
+        pending: 0,
+        problems: [],
+      };
+      this.watched.set(id, {
+        place,
+        env,
+        coverage,
+        daemon: new Map(),
+        checkedOnce: Promise.withResolvers(),
+        swept: this.observe(place, env),
+      });
     }
     return this.watched.get(id)!.checkedOnce.promise;
   }
@@ -58,7 +78,12 @@ export class Places {
     for (const [host, ofHost] of Map.groupBy(this.coverage(), (coverage) => coverage.host)) {
       if (!host || hosts.includes(host)) continue;
       for (const { place } of ofHost) this.watched.delete(place);
-      this.reader.forgetHost(host, ofHost.map(({ place }) => place)).catch(logError);
+      this.reader
+        .forgetHost(
+          host,
+          ofHost.map(({ place }) => place),
+        )
+        .catch(logError);
       for (const entry of this.list.all()) if (entry.host === host) this.changes.emit('session', entry.key);
       this.changes.emit('coverage');
     }
@@ -84,20 +109,36 @@ export class Places {
 
   async sweep(): Promise<void> {
     await this.reader.retryHosts();
-    const sweeps = this.coverage().map(({ place, host }) => (host ? void this.reader.sweep(place).catch(logError) : this.reader.sweep(place)));
+    const sweeps = this.coverage().map(({ place, host }) =>
+      host ? void this.reader.sweep(place).catch(logError) : this.reader.sweep(place),
+    );
     await Promise.all(sweeps);
   }
 
   evidence({ place, nativeId, host, realWorkdir }: Entry): Evidence {
     if (!place || !nativeId) return { holders: [] };
     const watched = this.watched.get(place);
-    if (host && !watched?.liveness) return { holders: [], doubt: watched ? `${host} has not answered yet.` : `${host} is no longer in muster.hosts.` };
+    if (host && !watched?.liveness)
+      return {
+        holders: [],
+        doubt: watched ? `${host} has not answered yet.` : `${host} is no longer in muster.hosts.`,
+      };
     if (!watched?.liveness) {
-      return { holders: [], doubt: watched ? "The agent's live records have not been read yet." : 'No open window has Muster read the folder that holds this transcript.' };
+      return {
+        holders: [],
+        doubt: watched
+          ? "The agent's live records have not been read yet."
+          : 'No open window has Muster read the folder that holds this transcript.',
+      };
     }
     const { holders, doubts } = watched.liveness;
-    const told = (holder: Holder): Holder => (holder.kind === 'daemon' ? { ...holder, ...watched.daemon.get(nativeId) } : holder);
-    return { holders: holders.filter(({ id }) => id === nativeId).map(told), doubt: doubts.find(({ id = nativeId, workdir = realWorkdir }) => id === nativeId && workdir === realWorkdir)?.note };
+    const told = (holder: Holder): Holder =>
+      holder.kind === 'daemon' ? { ...holder, ...watched.daemon.get(nativeId) } : holder;
+    return {
+      holders: holders.filter(({ id }) => id === nativeId).map(told),
+      doubt: doubts.find(({ id = nativeId, workdir = realWorkdir }) => id === nativeId && workdir === realWorkdir)
+        ?.note,
+    };
   }
 
   placeOf(id: string | undefined): Place | undefined {
@@ -146,16 +187,22 @@ export class Places {
 
   private observe(place: Place, env: Record<string, string>): Promise<void> {
     const id = placeId(place);
-    const stamps = this.list.all().flatMap(({ place: at, nativeId, stamp }): [string, string][] => (at === id && nativeId && stamp ? [[nativeId, stamp]] : []));
+    const stamps = this.list
+      .all()
+      .flatMap(({ place: at, nativeId, stamp }): [string, string][] =>
+        at === id && nativeId && stamp ? [[nativeId, stamp]] : [],
+      );
     return this.reader.observe(place, stamps, env).catch(logError);
   }
 
   private readonly events: ReaderEvents = {
-    found: (id, batch) => this.with(id, (watched) => {
-      this.list.found(watched.place, batch);
-      // A process is often seen before its transcript.
-      for (const holder of watched.liveness?.holders ?? []) if (batch.some((found) => found.id === holder.id)) this.noteHeld(watched, holder.id);
-    }),
+    found: (id, batch) =>
+      this.with(id, (watched) => {
+        this.list.found(watched.place, batch);
+        // A process is often seen before its transcript.
+        for (const holder of watched.liveness?.holders ?? [])
+          if (batch.some((found) => found.id === holder.id)) this.noteHeld(watched, holder.id);
+      }),
     lost: (id, ids) => this.with(id, ({ place, coverage }) => this.list.lost(place, ids, coverage.listedAt ?? 0)),
     covered: (id, state) => this.with(id, (watched) => this.cover(watched, state)),
     checked: (id, liveness, at) => this.with(id, (watched) => this.checked(watched, liveness, at)),
@@ -178,15 +225,19 @@ export class Places {
     watched.liveness = liveness;
     watched.checkedOnce.resolve();
     const lost = watched.place.host && liveness.doubts.some(({ id }) => !id);
-    if (!lost && (changed || at - (watched.coverage.checkedAt ?? 0) > REPORT_CHECK_MS)) this.cover(watched, { checkedAt: at });
+    if (!lost && (changed || at - (watched.coverage.checkedAt ?? 0) > REPORT_CHECK_MS))
+      this.cover(watched, { checkedAt: at });
     if (!changed) return;
-    const named = [before, liveness].flatMap((each) => (each ? [...each.holders, ...each.doubts].map(({ id }) => id) : [undefined]));
+    const named = [before, liveness].flatMap((each) =>
+      each ? [...each.holders, ...each.doubts].map(({ id }) => id) : [undefined],
+    );
     const affected = named.includes(undefined)
       ? this.list.all().filter(({ place }) => place === watched.coverage.place)
       : [...new Set(named)].flatMap((id) => this.list.byNativeId(watched.place, id!) ?? []);
     for (const { key } of affected) this.changes.emit('session', key);
     // Open views of a host that is back read again.
-    if (watched.place.host && !lost && named.includes(undefined)) for (const { key } of affected) this.changes.emit('transcript', key);
+    if (watched.place.host && !lost && named.includes(undefined))
+      for (const { key } of affected) this.changes.emit('transcript', key);
     for (const id of new Set(named)) this.noteHeld(watched, id);
   }
 

@@ -11,7 +11,10 @@ export class Prompts {
   private readonly drafts: Collection<Partial<Prompt>>;
   private readonly queues: Collection<QueuedPrompt[]>;
 
-  constructor(private readonly db: Database, private readonly changes: Changes) {
+  constructor(
+    private readonly db: Database,
+    private readonly changes: Changes,
+  ) {
     this.drafts = new Collection(db, 'drafts');
     this.queues = new Collection<QueuedPrompt[]>(db, 'queues', undefined, Array.isArray);
   }
@@ -37,16 +40,24 @@ export class Prompts {
     return this.queues.keys();
   }
 
-  enqueue(key: string, { text, images }: Prompt, state: { first?: boolean; held?: boolean; failed?: boolean } = {}): QueuedPrompt {
+  enqueue(
+    key: string,
+    { text, images }: Prompt,
+    state: { first?: boolean; held?: boolean; failed?: boolean } = {},
+  ): QueuedPrompt {
     const queue = this.queue(key).filter(({ failed, held }) => !(failed && held));
-    if (queue.length >= LIMITS.queuedPrompts && !state.held) throw new Error(`A session queues ${LIMITS.queuedPrompts} prompts at most.`);
+    if (queue.length >= LIMITS.queuedPrompts && !state.held)
+      throw new Error(`A session queues ${LIMITS.queuedPrompts} prompts at most.`);
     const prompt = { id: randomUUID(), text, images, held: state.held, failed: state.failed };
     this.setQueue(key, state.first ? [prompt, ...queue] : [...queue, prompt]);
     return prompt;
   }
 
   patch(key: string, id: string, patch: Partial<QueuedPrompt>): void {
-    this.setQueue(key, this.queue(key).map((prompt) => (prompt.id === id ? { ...prompt, ...patch } : prompt)));
+    this.setQueue(
+      key,
+      this.queue(key).map((prompt) => (prompt.id === id ? { ...prompt, ...patch } : prompt)),
+    );
   }
 
   putFirst(key: string, id: string): void {
@@ -56,11 +67,19 @@ export class Prompts {
   }
 
   holdAll(key: string, held: boolean): void {
-    if (this.queue(key).length) this.setQueue(key, this.queue(key).map((prompt) => ({ ...prompt, held })));
+    if (this.queue(key).length)
+      this.setQueue(
+        key,
+        this.queue(key).map((prompt) => ({ ...prompt, held })),
+      );
   }
 
   remove(key: string, id: string): void {
-    if (this.queue(key).some((prompt) => prompt.id === id)) this.setQueue(key, this.queue(key).filter((prompt) => prompt.id !== id));
+    if (this.queue(key).some((prompt) => prompt.id === id))
+      this.setQueue(
+        key,
+        this.queue(key).filter((prompt) => prompt.id !== id),
+      );
   }
 
   has(key: string): boolean {

@@ -4,7 +4,10 @@ import type { Rows } from './rows.ts';
 
 /** Deletes Muster's own records of a session. No process is touched, and no file of the agent's or the project's. */
 export class Removal {
-  constructor(private readonly services: ConversationServices, private readonly rows: Rows) {}
+  constructor(
+    private readonly services: ConversationServices,
+    private readonly rows: Rows,
+  ) {}
 
   async remove(key: string): Promise<void> {
     const { list, places } = this.services;

@@ -42,7 +42,9 @@ export class Requests {
     const request = this.get(id);
     const choice = request.choices.find((each) => each.id === answer.choice);
     if (!choice) throw new Error(`"${answer.choice}" is not one of this request's choices.`);
-    const open = choice.allows && request.questions?.find((question) => !question.optional && !answer.answers?.[question.id]?.some(Boolean));
+    const open =
+      choice.allows &&
+      request.questions?.find((question) => !question.optional && !answer.answers?.[question.id]?.some(Boolean));
     if (open) throw new Error(`This needs an answer: ${open.text}`);
     const isOwn = this.own.has(id);
     this.remove(id, answer);

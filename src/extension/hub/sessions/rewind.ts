@@ -4,7 +4,10 @@ import type { AgentSession } from '../agents/contract.ts';
 import { poll } from '../timing.ts';
 import type { Acting } from './intents.ts';
 
-async function prepare({ services, caller, key, conversation }: Acting, messageId: string): Promise<{ agent: AgentSession; prompts: string[] }> {
+async function prepare(
+  { services, caller, key, conversation }: Acting,
+  messageId: string,
+): Promise<{ agent: AgentSession; prompts: string[] }> {
   const { history, places, agents, list } = services;
   const lacks = agents.get(list.get(key).agent).info.lacks.rewind;
   if (lacks) throw new Error(lacks);
@@ -14,7 +17,8 @@ async function prepare({ services, caller, key, conversation }: Acting, messageI
   const unwritten = conversation.overlay.entries.findLast(({ message }) => message.kind === 'user')?.message.id;
   if (ref && unwritten) await poll(2000, async () => (await places.reader.locate(ref, [unwritten])).found.length);
   const prompts = ref ? await places.reader.promptsFrom(ref, messageId) : [];
-  if (prompts[0] !== (await history.locate(key, [messageId])).get(messageId)?.id || !prompts.length) throw new Error('Only a prompt of this conversation can be edited.');
+  if (prompts[0] !== (await history.locate(key, [messageId])).get(messageId)?.id || !prompts.length)
+    throw new Error('Only a prompt of this conversation can be edited.');
   if (conversation.turns.running) throw new Error('The agent is in a turn. Interrupt it first.');
   return { agent, prompts };
 }
@@ -31,5 +35,9 @@ export async function resend(acting: Acting, messageId: string, text: string, re
   await agent.rewind?.(prompts, restoreFiles);
   conversation.overlay.drop(() => true);
   services.changes.emit('transcript', key);
-  conversation.turns.submit(caller, { text, images: images.flatMap(({ mediaType, data }) => (data ? [{ mediaType, data }] : [])) }, { first: true });
+  conversation.turns.submit(
+    caller,
+    { text, images: images.flatMap(({ mediaType, data }) => (data ? [{ mediaType, data }] : [])) },
+    { first: true },
+  );
 }

@@ -12,32 +12,51 @@ export class Rows {
   overlaps = new Map<string, SessionRow['overlaps']>();
   private readonly watchingSince: number;
 
-  constructor(private readonly services: ConversationServices, private readonly conversations: Conversations, private readonly tasks: Tasks) {
+  constructor(
+    private readonly services: ConversationServices,
+    private readonly conversations: Conversations,
+    private readonly tasks: Tasks,
+  ) {
     const { db, list, changes, records } = services;
     const state = new Table<number>(db, 'state');
     this.watchingSince = state.get('first run') ?? Date.now();
     if (!state.get('first run')) state.set('first run', this.watchingSince);
     changes.on('records', (owner) => list.owned(owner).forEach(({ key }) => changes.emit('session', key)));
-    changes.on('thread', (_, owners) => owners.flatMap((owner) => list.owned(owner)).forEach(({ key }) => changes.emit('session', key)));
+    changes.on('thread', (_, owners) =>
+      owners.flatMap((owner) => list.owned(owner)).forEach(({ key }) => changes.emit('session', key)),
+    );
     changes.on('session', (key) => {
       const entry = list.find(key);
-      for (const child of entry && !entry.summary?.parentId ? list.children(entry) : []) if (child.summary?.turn === 'open') changes.emit('session', child.key);
+      for (const child of entry && !entry.summary?.parentId ? list.children(entry) : [])
+        if (child.summary?.turn === 'open') changes.emit('session', child.key);
     });
     // A card that named an unknown session may now have one.
     changes.on('discovered', () => {
-      for (const owner of records.ownersOfCards()) for (const { key } of list.owned(owner)) changes.emit('session', key);
+      for (const owner of records.ownersOfCards())
+        for (const { key } of list.owned(owner)) changes.emit('session', key);
     });
   }
 
   observations(entry: Entry): Observations {
     const conversation = this.conversations.peek(entry.key);
     const { holders, doubt } = this.services.places.evidence(entry);
-    const live = conversation?.agent && !conversation.guest ? { inTurn: conversation.turns.running, at: conversation.activeAt } : undefined;
+    const live =
+      conversation?.agent && !conversation.guest
+        ? { inTurn: conversation.turns.running, at: conversation.activeAt }
+        : undefined;
     // After /clear, the live records can name the old conversation for a moment longer.
     const successor = entry.continuedIn ? this.services.list.owned(entry.continuedIn)[0] : undefined;
     const ours = [conversation, successor && this.conversations.peek(successor.key)];
     const others = holders.filter((holder) => !ours.some((each) => each?.isOurs(holder)));
-    return { entry, holders: others, doubt, live, request: conversation?.requests.pending[0], launching: conversation?.launching, watchingSince: this.watchingSince };
+    return {
+      entry,
+      holders: others,
+      doubt,
+      live,
+      request: conversation?.requests.pending[0],
+      launching: conversation?.launching,
+      watchingSince: this.watchingSince,
+    };
   }
 
   facts(entry: Entry): Facts {
@@ -49,13 +68,16 @@ export class Rows {
 
   /** A fork made outside Muster, which the transcript names. */
   private forkedFrom(entry: Entry): SessionRow['origin'] {
-    const source = entry.summary?.forkedFrom && !entry.summary.parentId && this.services.list.byNativeId(entry, entry.summary.forkedFrom);
+    const source =
+      entry.summary?.forkedFrom &&
+      !entry.summary.parentId &&
+      this.services.list.byNativeId(entry, entry.summary.forkedFrom);
     return source ? { type: 'fork', key: source.key } : undefined;
   }
 
   private predecessors(entry: Entry): string[] | undefined {
     const keys: string[] = [];
-    for (let { origin } = entry; origin?.type === 'handoff' || origin?.type === 'fork'; ) {
+    for (let { origin } = entry; origin?.type === 'handoff' || origin?.type === 'fork';) {
       const [before] = this.services.list.owned(origin.owner);
       if (!before || keys.includes(before.key)) break;
       keys.push(before.key);
@@ -66,19 +88,54 @@ export class Rows {
 
   of(entry: Entry): SessionRow {
     const { list, records, prompts } = this.services;
-    const { key, agent, host, place, workdir, project, worktree, summary, createdAt, observedAt, missing, archived, pinned, origin } = entry;
+    const {
+      key,
+      agent,
+      host,
+      place,
+      workdir,
+      project,
+      worktree,
+      summary,
+      createdAt,
+      observedAt,
+      missing,
+      archived,
+      pinned,
+      origin,
+    } = entry;
     const conversation = this.conversations.peek(key);
     const { problem: _, ...facts } = this.facts(entry);
     const owner = ownerOf(entry);
     const [cards, markers] = [records.cards(owner), records.markers(owner)];
-    const hasContent = summary ?? entry.name ?? entry.opening ?? conversation?.agent ?? (cards.length > 0 || prompts.has(key) || records.cardsTo(owner).length > 0);
+    const hasContent =
+      summary ??
+      entry.name ??
+      entry.opening ??
+      conversation?.agent ??
+      (cards.length > 0 || prompts.has(key) || records.cardsTo(owner).length > 0);
     return defined({
       ...facts,
-      key, agent, host, place, workdir, project, worktree, createdAt, observedAt, missing, archived, pinned,
+      key,
+      agent,
+      host,
+      place,
+      workdir,
+      project,
+      worktree,
+      createdAt,
+      observedAt,
+      missing,
+      archived,
+      pinned,
       id: entry.nativeId ? idOf(entry) : null,
       title: titleOf(entry),
       branch: summary?.branch,
-      preview: (facts.activity.value === 'active' ? conversation?.preview : undefined) ?? summary?.preview ?? conversation?.preview ?? null,
+      preview:
+        (facts.activity.value === 'active' ? conversation?.preview : undefined) ??
+        summary?.preview ??
+        conversation?.preview ??
+        null,
       updatedAt: Math.max(summary?.updatedAt ?? createdAt, entry.turnStartedAt ?? 0),
       ...this.tasks.of(entry),
       purpose: entry.purpose,

@@ -11,7 +11,10 @@ export interface Caller {
 }
 
 export function requireTrustedWindow({ context }: Caller): void {
-  if (!context.trusted) throw new Error('This workspace is in Restricted Mode, so Muster starts nothing. Run "Manage Workspace Trust" to change that.');
+  if (!context.trusted)
+    throw new Error(
+      'This workspace is in Restricted Mode, so Muster starts nothing. Run "Manage Workspace Trust" to change that.',
+    );
 }
 
 /** Headless agents run a folder's hooks unasked, so nothing starts in a folder that the person has not trusted. */
@@ -29,7 +32,9 @@ export class Trust {
     const { project, worktree } = await projectOf(real);
     const roots = [...(await Promise.all(folders.map(realPath))), ...this.folders.keys()];
     if (roots.some((root) => isInside(root, real) || (worktree && isInside(root, project)))) return true;
-    return !!agent && (await Promise.all([workdir, real, project].map((folder) => agent.trusts(folder, env)))).includes(true);
+    return (
+      !!agent && (await Promise.all([workdir, real, project].map((folder) => agent.trusts(folder, env)))).includes(true)
+    );
   }
 
   async require(workdir: string, caller: Caller, agent?: Agent): Promise<void> {
@@ -37,7 +42,9 @@ export class Trust {
     if (await this.covers(workdir, caller.context, agent)) return;
     const { project } = await projectOf(workdir);
     if (!(await caller.confirmTrust?.(project))) {
-      throw new Error(`${workdir} is not a trusted folder, so nothing was started. Open it in a trusted window, or start a session there by hand and confirm.`);
+      throw new Error(
+        `${workdir} is not a trusted folder, so nothing was started. Open it in a trusted window, or start a session there by hand and confirm.`,
+      );
     }
     this.folders.set(project, { at: Date.now() });
   }

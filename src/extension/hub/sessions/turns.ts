@@ -38,7 +38,10 @@ export class Turns {
   private readonly steering = new Set<string>();
   private readonly key: string;
 
-  constructor(private readonly conversation: Conversation, private readonly services: ConversationServices) {
+  constructor(
+    private readonly conversation: Conversation,
+    private readonly services: ConversationServices,
+  ) {
     this.key = conversation.key;
   }
 
@@ -64,7 +67,8 @@ export class Turns {
     const { db, list, prompts } = this.services;
     return db.transaction(() => {
       if (options.fromDraft) prompts.saveDraft(this.key, { text: '', images: [] });
-      if (!list.get(this.key).opening && !prompt.text.startsWith('/')) list.update(this.key, { opening: plainLine(prompt.text, TITLE_LENGTH) || 'Image' });
+      if (!list.get(this.key).opening && !prompt.text.startsWith('/'))
+        list.update(this.key, { opening: plainLine(prompt.text, TITLE_LENGTH) || 'Image' });
       return prompts.enqueue(this.key, prompt, options);
     });
   }
@@ -79,7 +83,13 @@ export class Turns {
       prompts.patch(this.key, id, { sent: true });
       this.steering.add(id);
       // The turn may just have ended, or be of a kind that cannot be steered.
-      if (await agent.steer(id, prompt).then(() => true, () => false)) return;
+      if (
+        await agent.steer(id, prompt).then(
+          () => true,
+          () => false,
+        )
+      )
+        return;
       this.steering.delete(id);
     }
     prompts.putFirst(this.key, id);
@@ -107,7 +117,8 @@ export class Turns {
   /** Drops unconfirmed prompts that the transcript shows to have arrived. */
   async reconcile(): Promise<void> {
     for (const prompt of this.waiting) {
-      if (prompt.sent && !prompt.steering && (await this.arrived(prompt.id))) this.services.prompts.remove(this.key, prompt.id);
+      if (prompt.sent && !prompt.steering && (await this.arrived(prompt.id)))
+        this.services.prompts.remove(this.key, prompt.id);
     }
   }
 
@@ -134,7 +145,8 @@ export class Turns {
       prompts.remove(this.key, prompt.id);
       // A review is complete once its own prompt has run to the end, or has been continued to it.
       const { review, opening } = list.get(this.key);
-      if (review && (prompt.text === CONTINUE || plainLine(prompt.text, TITLE_LENGTH) === opening)) list.update(this.key, { review: { ...review, completed: true } });
+      if (review && (prompt.text === CONTINUE || plainLine(prompt.text, TITLE_LENGTH) === opening))
+        list.update(this.key, { review: { ...review, completed: true } });
     }
     if (end.outcome === 'failed' && prompt && !hasOutput) {
       // Nothing came of it, so it waits to be tried again.
@@ -147,7 +159,7 @@ export class Turns {
 
   /** The agent's process is gone. */
   cutOff(how: string): void {
-    if (this.turn?.delivered) this.close({ reason: 'interrupted', text: `${how} The conversation is saved; continue to pick up where it stopped.` });
+    if (this.turn?.delivered) this.close({ reason: 'interrupted', text: `${how} The turn did not finish.` });
   }
 
   private close(problem?: Omit<Problem, 'at'>): void {
@@ -157,9 +169,16 @@ export class Turns {
     this.steering.clear();
     const unconfirmed = prompts.queue(this.key);
     overlay.drop(({ id }) => unconfirmed.some((prompt) => prompt.id === id));
-    this.conversation.endStream().then(() => this.reconcile()).catch(logError);
+    this.conversation
+      .endStream()
+      .then(() => this.reconcile())
+      .catch(logError);
     if (problem) prompts.holdAll(this.key, true);
-    list.update(this.key, { turnStartedAt: undefined, turnEndedAt: Date.now(), problem: problem && { ...problem, at: Date.now() } });
+    list.update(this.key, {
+      turnStartedAt: undefined,
+      turnEndedAt: Date.now(),
+      problem: problem && { ...problem, at: Date.now() },
+    });
     if (problem) this.reconcile().catch(logError);
     const caller = this.caller ?? this.conversation.caller;
     if (caller) this.run(caller);
@@ -172,7 +191,9 @@ export class Turns {
     if (this.turn || !prompt) return;
     const turn: Turn = { prompt };
     this.turn = turn;
-    this.deliver(caller, turn, prompt).catch((error: unknown) => this.turn === turn && this.close({ reason: 'error', text: messageOf(error) })).catch(logError);
+    this.deliver(caller, turn, prompt)
+      .catch((error: unknown) => this.turn === turn && this.close({ reason: 'error', text: messageOf(error) }))
+      .catch(logError);
   }
 
   private async deliver(caller: Caller, turn: Turn, queued: QueuedPrompt): Promise<void> {
@@ -192,14 +213,25 @@ export class Turns {
     if (agent !== this.conversation.agent) throw new Error('The agent stopped before it got the prompt.');
     db.transaction(() => {
       prompts.patch(this.key, prompt.id, { sent: true });
-      list.update(this.key, { turnStartedAt: Date.now(), problem: undefined, archived: undefined, continuedIn: undefined });
+      list.update(this.key, {
+        turnStartedAt: Date.now(),
+        problem: undefined,
+        archived: undefined,
+        continuedIn: undefined,
+      });
     });
     turn.delivered = true;
     await agent.send(prompt.id, prompt);
   }
 
   private show({ id, text, images }: QueuedPrompt): void {
-    this.conversation.overlay.put({ id, kind: 'user', text, images: images.length ? images : undefined, at: new Date().toISOString() });
+    this.conversation.overlay.put({
+      id,
+      kind: 'user',
+      text,
+      images: images.length ? images : undefined,
+      at: new Date().toISOString(),
+    });
     this.conversation.changed();
   }
 
@@ -212,6 +244,9 @@ export class Turns {
   private requireSoleWriter(): void {
     const { list, places } = this.services;
     const rival = places.evidence(list.get(this.key)).holders.find((holder) => !this.conversation.isOurs(holder));
-    if (rival) throw new Error(`This conversation is now also open in ${whereIs(rival)}, so Muster has stopped sending. Close one of the two.`);
+    if (rival)
+      throw new Error(
+        `This conversation is now also open in ${whereIs(rival)}, so Muster has stopped sending. Close one of the two.`,
+      );
   }
 }

@@ -27,12 +27,21 @@ export class View {
   private asked = new Set<string>();
   private disposed = false;
 
-  constructor(private readonly services: Services, private readonly key: string, private readonly epoch: string, private readonly send: (update: Update) => void) {}
+  constructor(
+    private readonly services: Services,
+    private readonly key: string,
+    private readonly epoch: string,
+    private readonly send: (update: Update) => void,
+  ) {}
 
   async open(anchorId?: string): Promise<void> {
     const { changes, list } = this.services;
     list.get(this.key);
-    changes.on('session', this.onSession).on('stream', this.onStream).on('transcript', this.onTranscript).on('records', this.onRecords);
+    changes
+      .on('session', this.onSession)
+      .on('stream', this.onStream)
+      .on('transcript', this.onTranscript)
+      .on('records', this.onRecords);
     // Markers, cards and requests need not wait for a slow transcript.
     const slow = setTimeout(this.flushSoon, 100);
     await this.move(anchorId ? { to: 'message', id: anchorId } : { to: 'latest' }).finally(() => clearTimeout(slow));
@@ -50,7 +59,10 @@ export class View {
         this.asked = new Set(ids);
         if (this.window.extent?.total === null) void this.outline();
       } catch (error) {
-        this.window.extent = { ...(this.window.extent ?? NO_MESSAGES), unreadable: `The transcript could not be read. ${messageOf(error)}` };
+        this.window.extent = {
+          ...(this.window.extent ?? NO_MESSAGES),
+          unreadable: `The transcript could not be read. ${messageOf(error)}`,
+        };
       }
       this.fields = undefined;
       this.flush();
@@ -60,7 +72,11 @@ export class View {
 
   dispose(): void {
     this.disposed = true;
-    this.services.changes.off('session', this.onSession).off('stream', this.onStream).off('transcript', this.onTranscript).off('records', this.onRecords);
+    this.services.changes
+      .off('session', this.onSession)
+      .off('stream', this.onStream)
+      .off('transcript', this.onTranscript)
+      .off('records', this.onRecords);
   }
 
   private readonly reload = coalesced(async () => void (await this.move().catch(logError)));
@@ -109,7 +125,9 @@ export class View {
     const loaded = messages.findIndex((message) => message.id === id);
     if (loaded >= 0) return { id, position: (extent?.start ?? 0) + loaded };
     const index = live.findIndex(({ message, was }) => message.id === id || was === id);
-    return index < 0 ? undefined : { id: live[index]!.message.id, position: (extent?.total ?? (extent?.start ?? 0) + messages.length) + index };
+    return index < 0
+      ? undefined
+      : { id: live[index]!.message.id, position: (extent?.total ?? (extent?.start ?? 0) + messages.length) + index };
   }
 
   private flush(): void {
@@ -121,7 +139,12 @@ export class View {
     const live = this.beyond();
     // A message counts as gone only once the whole transcript has been asked for it.
     const knowsAll = typeof extent?.total === 'number';
-    this.fields ??= viewFields(this.services, entry, { extent, rail }, (id) => this.place(id, live) ?? (knowsAll && this.asked.has(id) ? null : undefined));
+    this.fields ??= viewFields(
+      this.services,
+      entry,
+      { extent, rail },
+      (id) => this.place(id, live) ?? (knowsAll && this.asked.has(id) ? null : undefined),
+    );
     this.targets = new Set(this.fields.session.links);
     const state = {
       fields: { ...this.fields, progress: overlay.progress },
@@ -133,7 +156,10 @@ export class View {
     const delta = diffView(before, state, isDeepStrictEqual);
     if (delta.order) {
       const shown = new Set(before.messages.map(({ id }) => id));
-      const lasting = overlay.entries.map(({ message: { id }, was }): [string, string] => [was && shown.has(was) ? was : id, this.window.located.get(id)?.id ?? id]);
+      const lasting = overlay.entries.map(({ message: { id }, was }): [string, string] => [
+        was && shown.has(was) ? was : id,
+        this.window.located.get(id)?.id ?? id,
+      ]);
       delta.renamed = lasting.filter(([from, to]) => from !== to && shown.has(from));
     }
     if (Object.keys(delta).length) this.send({ epoch: this.epoch, seq: ++this.seq, delta });

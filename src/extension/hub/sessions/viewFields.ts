@@ -1,6 +1,7 @@
+import { defined } from '../../protocol/json.ts';
 import type { Control } from '../../protocol/live.ts';
 import type { Finding } from '../../protocol/review.ts';
-import type { SessionRow } from '../../protocol/session.ts';
+import type { AgentInfo, SessionRow } from '../../protocol/session.ts';
 import type { ViewFields } from '../../protocol/view.ts';
 import type { Placer } from '../markers/markers.ts';
 import { findingsOf } from '../review/findings.ts';
@@ -8,7 +9,12 @@ import type { Services } from '../services.ts';
 import { type Entry, ownerOf, titleOf } from './entry.ts';
 
 /** Why nothing can be typed into a session, if nothing can. */
-export function readOnlyReason({ host, parent, owner, process }: SessionRow): string | null {
+export function readOnlyReason(
+  { host, parent, owner, process, preview }: SessionRow,
+  agent?: AgentInfo,
+): string | null {
+  if (agent?.lacks.resume && preview && process.value === 'stopped')
+    return `${agent.lacks.resume} Hand this one off, or start a new session.`;
   if (host) return `This conversation is on ${host}, where Muster only observes.`;
   if (parent) return 'This is a subagent. It takes its prompts from the session that started it.';
   if (owner === 'other') return `${process.note}. Muster follows it here, and leaves the writing to that process.`;
@@ -17,10 +23,16 @@ export function readOnlyReason({ host, parent, owner, process }: SessionRow): st
 }
 
 /** Without a process nothing is in force, so a control shows only what the next start will restore. */
-const asChosen = (controls: Control[], chosen: Entry['chosen']): Control[] => controls.map((control) => ({ ...control, value: chosen?.[control.id] || null }));
+const asChosen = (controls: Control[], chosen: Entry['chosen']): Control[] =>
+  controls.map((control) => ({ ...control, value: chosen?.[control.id] || null }));
 
 /** Everything that a conversation page shows besides its messages. */
-export function viewFields(services: Services, entry: Entry, loaded: Pick<ViewFields, 'extent' | 'rail'>, place: Placer): ViewFields {
+export function viewFields(
+  services: Services,
+  entry: Entry,
+  loaded: Pick<ViewFields, 'extent' | 'rail'>,
+  place: Placer,
+): ViewFields {
   const { rows, agents, prompts, lists, markers, links, records } = services;
   const { agent, status, requests, turns, overlay, inForce } = services.conversations.of(entry.key);
   const session = rows.of(entry);
@@ -32,23 +44,32 @@ export function viewFields(services: Services, entry: Entry, loaded: Pick<ViewFi
     ...status,
     ...loaded,
     session,
-    agents: agents.all().map(({ info }) => info),
+    agents: agents.all().map(({ info }) => ({ ...info, lacks: defined(info.lacks) })),
     controls: agent ? status.controls : asChosen(known.controls, { model: inForce.model ?? '', ...entry.chosen }),
     commands: agent ? status.commands : known.commands,
     requests: requests.pending,
-    queue: turns.waiting.map(({ id, text, held, steering, images }) => ({ id, text, held, steering, imageCount: images.length })),
+    queue: turns.waiting.map(({ id, text, held, steering, images }) => ({
+      id,
+      text,
+      held,
+      steering,
+      imageCount: images.length,
+    })),
     draftText: draft.text,
     draftImages: draft.images,
     problem: (!turns.running && rows.facts(entry).problem) || null,
-    readOnly: readOnlyReason(session),
+    readOnly: readOnlyReason(session, agents.all().find(({ info }) => info.name === entry.agent)?.info),
     progress: overlay.progress,
     markers: markers.placed(entry, place),
     cards: links.placed(entry, place).map((card) => {
-      const open = card.target?.review && findings(services.list.get(card.target.key)).filter(({ status }) => status === 'open');
+      const open =
+        card.target?.review && findings(services.list.get(card.target.key)).filter(({ status }) => status === 'open');
       return open ? { ...card, findings: open } : card;
     }),
     findings: findings(entry),
-    predecessors: [...(session.predecessors ?? []).map((key) => services.list.get(key)), parent ?? []].flat().map((each) => ({ key: each.key, agent: each.agent, title: titleOf(each) })),
+    predecessors: [...(session.predecessors ?? []).map((key) => services.list.get(key)), parent ?? []]
+      .flat()
+      .map((each) => ({ key: each.key, agent: each.agent, title: titleOf(each) })),
     revision: records.revision,
   };
 }

@@ -6,6 +6,8 @@ const SHELLS = /^-?(sh|bash|zsh|fish|dash|login|sudo|env|node|MainThread|codex|c
 export function whereIs({ lineage, kind }: Holder): string {
   const [process, ...ancestors] = lineage;
   const host = ancestors.find(({ name }) => !SHELLS.test(name))?.name;
-  const details = [`process ${process?.pid}`, process?.tty, kind === 'terminal' && host && `under ${host}`].filter(Boolean).join(', ');
+  const details = [`process ${process?.pid}`, process?.tty, kind === 'terminal' && host && `under ${host}`]
+    .filter(Boolean)
+    .join(', ');
   return `${{ terminal: 'a terminal', daemon: "the agent's daemon", headless: 'another program' }[kind]} (${details})`;
 }

@@ -22,7 +22,11 @@ export class Database {
   private readonly statements = new Map<string, StatementSync>();
   private undo?: (() => void)[];
 
-  private constructor(private readonly sqlite: DatabaseSync, private readonly file: string, readonly notices: string[]) {}
+  private constructor(
+    private readonly sqlite: DatabaseSync,
+    private readonly file: string,
+    readonly notices: string[],
+  ) {}
 
   /** A damaged file is set aside, never overwritten. One from a newer version is left as it is. */
   static open(file: string, migrations = MIGRATIONS): Database {
@@ -31,7 +35,8 @@ export class Database {
     } catch (error) {
       if (!isDamage(error)) throw error;
       const aside = `${file}.damaged-${Date.now()}`;
-      for (const suffix of ['', '-wal', '-shm']) if (fs.existsSync(file + suffix)) fs.renameSync(file + suffix, aside + suffix);
+      for (const suffix of ['', '-wal', '-shm'])
+        if (fs.existsSync(file + suffix)) fs.renameSync(file + suffix, aside + suffix);
       const notice = `Muster's database was damaged, and is kept as ${aside}. Sessions, markers and cards are being restored; drafts and queued prompts are only in that file.`;
       return Database.migrated(file, migrations, [notice]);
     }
@@ -41,7 +46,8 @@ export class Database {
     const sqlite = openPrivately(file);
     try {
       const version = Number(sqlite.prepare('PRAGMA user_version').get()?.user_version);
-      if (version > migrations.length) throw new Error(`A newer Muster wrote ${file}, and this one has left it untouched. Update Muster.`);
+      if (version > migrations.length)
+        throw new Error(`A newer Muster wrote ${file}, and this one has left it untouched. Update Muster.`);
       const check = String(sqlite.prepare('PRAGMA quick_check(1)').get()?.quick_check);
       if (check !== 'ok') throw Object.assign(new Error(check), { errcode: SQLITE_CORRUPT });
       sqlite.exec('PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA secure_delete = FAST');
@@ -54,7 +60,11 @@ export class Database {
     } catch (error) {
       sqlite.close();
       const unusable = (error as NodeJS.ErrnoException).code === 'ERR_SQLITE_ERROR' && !isDamage(error);
-      throw unusable ? new Error(`${file} cannot be used: ${messageOf(error)}. Check its permissions and the free space.`, { cause: error }) : error;
+      throw unusable
+        ? new Error(`${file} cannot be used: ${messageOf(error)}. Check its permissions and the free space.`, {
+            cause: error,
+          })
+        : error;
     }
   }
 
@@ -77,7 +87,9 @@ export class Database {
       if (this.sqlite.isTransaction) this.sqlite.exec('ROLLBACK');
       for (const step of undo.toReversed()) step();
       if ((error as NodeJS.ErrnoException).code !== 'ERR_SQLITE_ERROR') throw error;
-      throw new Error(`Muster could not save to ${this.file}: ${messageOf(error)}. Nothing was changed.`, { cause: error });
+      throw new Error(`Muster could not save to ${this.file}: ${messageOf(error)}. Nothing was changed.`, {
+        cause: error,
+      });
     } finally {
       this.undo = undefined;
     }
@@ -94,7 +106,10 @@ export class Database {
 
 /** JSON documents by key. */
 export class Table<T> {
-  constructor(private readonly db: Database, private readonly name: string) {}
+  constructor(
+    private readonly db: Database,
+    private readonly name: string,
+  ) {}
 
   get(key: string): T | undefined {
     const row = this.db.statement(`SELECT value FROM ${this.name} WHERE key = ?`).get(key);
@@ -126,7 +141,12 @@ export class Collection<T> {
   private readonly indexes = new Map<string, Set<string>>();
 
   /** `termsOf` gives the terms under which `find` returns a document. */
-  constructor(private readonly db: Database, name: string, private readonly termsOf: (item: T) => string[] = () => [], valid: (item: T) => boolean = () => true) {
+  constructor(
+    private readonly db: Database,
+    name: string,
+    private readonly termsOf: (item: T) => string[] = () => [],
+    valid: (item: T) => boolean = () => true,
+  ) {
     this.table = new Table(db, name);
     for (const [key, item] of this.table.all()) if (valid(item)) this.hold(key, item);
   }
@@ -161,6 +181,7 @@ export class Collection<T> {
     }
     if (item === undefined) return void this.items.delete(key);
     this.items.set(key, item);
-    for (const term of this.termsOf(item)) this.indexes.set(term, (this.indexes.get(term) ?? new Set<string>()).add(key));
+    for (const term of this.termsOf(item))
+      this.indexes.set(term, (this.indexes.get(term) ?? new Set<string>()).add(key));
   }
 }

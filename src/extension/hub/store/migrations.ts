@@ -8,4 +8,17 @@ CREATE TABLE past_states (session INTEGER, at INTEGER, state INTEGER NOT NULL, a
 CREATE TABLE watched (start INTEGER PRIMARY KEY, end INTEGER NOT NULL);`;
 
 /** Step n takes the database from `user_version` n to n + 1. A step that was released never changes. */
-export const MIGRATIONS: readonly string[] = [documents('sessions', 'removed', 'records', 'drafts', 'queues', 'ledgers', 'threads', 'thread_texts', 'trusted_folders', 'state') + TIMELINE];
+export const MIGRATIONS: readonly string[] = [
+  documents(
+    'sessions',
+    'removed',
+    'records',
+    'drafts',
+    'queues',
+    'ledgers',
+    'threads',
+    'thread_texts',
+    'trusted_folders',
+    'state',
+  ) + TIMELINE,
+];

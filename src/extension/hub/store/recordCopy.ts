@@ -13,17 +13,25 @@ const AT_A_TIME = 250;
 const SEPARATOR = ' ';
 
 async function unpack(member: string): Promise<string[]> {
-  const bytes = await promisify(zlib.gunzip)(Buffer.from(member, 'base64'), { maxOutputLength: 2 ** 28 }).catch(() => Buffer.alloc(0));
+  const bytes = await promisify(zlib.gunzip)(Buffer.from(member, 'base64'), { maxOutputLength: 2 ** 28 }).catch(() =>
+    Buffer.alloc(0),
+  );
   return bytes.toString().split('\n').filter(Boolean);
 }
 
-const pack = async (lines: string[]): Promise<string> => (await promisify(zlib.gzip)(lines.join('\n'))).toString('base64');
+const pack = async (lines: string[]): Promise<string> =>
+  (await promisify(zlib.gzip)(lines.join('\n'))).toString('base64');
 
 /**
  * Joins a window's copy with the store, and returns the copy that should replace it, or null if it lacks nothing.
  * Records of sessions that this hub does not know, and lines that it cannot read, stay in the copy untouched.
  */
-export async function syncCopy(db: Database, store: RecordStore, knows: (owner: string) => boolean, packed = ''): Promise<string | null> {
+export async function syncCopy(
+  db: Database,
+  store: RecordStore,
+  knows: (owner: string) => boolean,
+  packed = '',
+): Promise<string | null> {
   const copied = new Map<string, StoredRecord>();
   const unreadable: string[] = [];
   for (const member of packed.split(SEPARATOR).filter(Boolean)) {
@@ -48,6 +56,7 @@ export async function syncCopy(db: Database, store: RecordStore, knows: (owner: 
   }
   if (!behind) return null;
   const members = unreadable.length ? [await pack(unreadable)] : [];
-  for (const batch of chunks([...copied.values()], AT_A_TIME)) members.push(await pack(batch.map((record) => JSON.stringify(record))));
+  for (const batch of chunks([...copied.values()], AT_A_TIME))
+    members.push(await pack(batch.map((record) => JSON.stringify(record))));
   return members.join(SEPARATOR);
 }

@@ -1,4 +1,11 @@
-import { type CardValue, type MarkerValue, mergeRecord, nextRevision, recordSchema, type StoredRecord } from '../../protocol/records.ts';
+import {
+  type CardValue,
+  type MarkerValue,
+  mergeRecord,
+  nextRevision,
+  recordSchema,
+  type StoredRecord,
+} from '../../protocol/records.ts';
 import type { Changes } from '../changes.ts';
 import { Collection, type Database } from './database.ts';
 
@@ -17,8 +24,16 @@ export class RecordStore {
   /** Rises with every change, and from one hub to the next. */
   revision = Date.now();
 
-  constructor(private readonly db: Database, private readonly changes: Changes) {
-    this.records = new Collection<StoredRecord>(db, 'records', termsOf, (record) => recordSchema.safeParse(record).success);
+  constructor(
+    private readonly db: Database,
+    private readonly changes: Changes,
+  ) {
+    this.records = new Collection<StoredRecord>(
+      db,
+      'records',
+      termsOf,
+      (record) => recordSchema.safeParse(record).success,
+    );
   }
 
   all(): StoredRecord[] {
@@ -67,7 +82,11 @@ export class RecordStore {
   reanchor(owner: string, from: string, to: string): void {
     for (const record of [...this.markers(owner), ...this.cards(owner)]) {
       const moved = ['messageId', 'endMessageId', 'originMessageId'].filter((field) => record.value[field] === from);
-      if (moved.length) this.write({ ...record, value: { ...record.value, ...Object.fromEntries(moved.map((field) => [field, to])) } } as StoredRecord);
+      if (moved.length)
+        this.write({
+          ...record,
+          value: { ...record.value, ...Object.fromEntries(moved.map((field) => [field, to])) },
+        } as StoredRecord);
     }
   }
 
@@ -75,6 +94,7 @@ export class RecordStore {
     const before = this.get(record.id);
     this.records.set(record.id, record);
     this.revision++;
-    for (const owner of new Set([before?.owner ?? record.owner, record.owner])) this.changes.emit('records', owner, record.id);
+    for (const owner of new Set([before?.owner ?? record.owner, record.owner]))
+      this.changes.emit('records', owner, record.id);
   }
 }

@@ -13,20 +13,32 @@ import type { SessionLink, Tracker } from './tracker.ts';
 /** `bd` finds metadata only by a whole key, so every linked bead has this one beside the key of each session. */
 const LINKED = 'muster';
 const SESSION_KEY = 'muster.session.';
-const STATES = new Map<unknown, Task['state']>([['in_progress', 'in progress'], ['hooked', 'in progress'], ['blocked', 'blocked'], ['deferred', 'deferred'], ['closed', 'done']]);
+const STATES = new Map<unknown, Task['state']>([
+  ['in_progress', 'in progress'],
+  ['hooked', 'in progress'],
+  ['blocked', 'blocked'],
+  ['deferred', 'deferred'],
+  ['closed', 'done'],
+]);
 
-const beadsSchema = z.array(z.object({
-  id: z.string(),
-  title: z.string(),
-  updated_at: z.string(),
-  status: z.string().nullish(),
-  labels: z.array(z.string()).nullish(),
-  await_type: z.string().nullish(),
-  metadata: z.unknown().optional(),
-})).nullable();
+const beadsSchema = z
+  .array(
+    z.object({
+      id: z.string(),
+      title: z.string(),
+      updated_at: z.string(),
+      status: z.string().nullish(),
+      labels: z.array(z.string()).nullish(),
+      await_type: z.string().nullish(),
+      metadata: z.unknown().optional(),
+    }),
+  )
+  .nullable();
 
 const ownersIn = (metadata: unknown): string[] =>
-  Object.entries(obj(metadata)).filter(([key]) => key.startsWith(SESSION_KEY)).map(([, value]) => obj(typeof value === 'string' ? parseJson(value) : value))
+  Object.entries(obj(metadata))
+    .filter(([key]) => key.startsWith(SESSION_KEY))
+    .map(([, value]) => obj(typeof value === 'string' ? parseJson(value) : value))
     .flatMap(({ agent, id }) => (str(agent) && str(id) ? [`${str(agent)}:${str(id)}`] : []));
 
 export class Beads implements Tracker {
@@ -36,25 +48,37 @@ export class Beads implements Tracker {
   constructor(private readonly timeoutMs = 15_000) {}
 
   tracks(project: string): Promise<boolean> {
-    return fs.stat(path.join(project, '.beads')).then((stats) => stats.isDirectory(), () => false);
+    return fs.stat(path.join(project, '.beads')).then(
+      (stats) => stats.isDirectory(),
+      () => false,
+    );
   }
 
   async read(project: string, context: WindowContext): Promise<Task[]> {
     const list = async (...args: string[]): Promise<NonNullable<z.infer<typeof beadsSchema>>> => {
       const printed = parseJson(await this.bd(project, context, '--readonly', ...args, '--limit', '0'));
-      const { data, success } = beadsSchema.safeParse(Object.hasOwn(obj(printed), 'schema_version') ? obj(printed).data : printed);
+      const { data, success } = beadsSchema.safeParse(
+        Object.hasOwn(obj(printed), 'schema_version') ? obj(printed).data : printed,
+      );
       if (!success) throw new Error('bd printed something other than a list of beads.');
       return data ?? [];
     };
-    const beads = [...(await list('list')), ...(await list('list', '--has-metadata-key', LINKED, '--all')), ...(await list('gate', 'list')).filter((gate) => gate.await_type === 'human')];
-    return [...new Map(beads.map((bead) => [bead.id, bead])).values()].map(({ id, title, status, labels, await_type, updated_at, metadata }) => ({
-      id: oneLine(id, 100),
-      title: oneLine(title, 200),
-      state: STATES.get(status) ?? 'open',
-      waitsForPerson: status !== 'closed' && (await_type === 'human' || !!labels?.includes(context.settings.beads.label)),
-      updatedAt: Date.parse(updated_at) || 0,
-      owners: ownersIn(metadata),
-    }));
+    const beads = [
+      ...(await list('list')),
+      ...(await list('list', '--has-metadata-key', LINKED, '--all')),
+      ...(await list('gate', 'list')).filter((gate) => gate.await_type === 'human'),
+    ];
+    return [...new Map(beads.map((bead) => [bead.id, bead])).values()].map(
+      ({ id, title, status, labels, await_type, updated_at, metadata }) => ({
+        id: oneLine(id, 100),
+        title: oneLine(title, 200),
+        state: STATES.get(status) ?? 'open',
+        waitsForPerson:
+          status !== 'closed' && (await_type === 'human' || !!labels?.includes(context.settings.beads.label)),
+        updatedAt: Date.parse(updated_at) || 0,
+        owners: ownersIn(metadata),
+      }),
+    );
   }
 
   async link(project: string, context: WindowContext, taskId: string, link: SessionLink): Promise<void> {
@@ -65,9 +89,17 @@ export class Beads implements Tracker {
 
   private bd(cwd: string, context: WindowContext, ...args: string[]): Promise<string> {
     return this.inTurn(async () => {
-      const { file, env } = await findProgram({ label: 'Beads', command: context.settings.beads.path || 'bd', setting: 'muster.beads.path' }, context.env);
-      const { code, stdout, stderr } = await runProgram(file, [...args, '--json'], { cwd, env, timeoutMs: this.timeoutMs });
-      if (code !== 0) throw new Error(`bd failed: ${oneLine(str(obj(parseJson(stdout)).error) ?? (stderr || stdout), 300)}`);
+      const { file, env } = await findProgram(
+        { label: 'Beads', command: context.settings.beads.path || 'bd', setting: 'muster.beads.path' },
+        context.env,
+      );
+      const { code, stdout, stderr } = await runProgram(file, [...args, '--json'], {
+        cwd,
+        env,
+        timeoutMs: this.timeoutMs,
+      });
+      if (code !== 0)
+        throw new Error(`bd failed: ${oneLine(str(obj(parseJson(stdout)).error) ?? (stderr || stdout), 300)}`);
       return stdout;
     });
   }

@@ -28,13 +28,20 @@ interface Reading {
 export class Tasks {
   private readonly readings = new Map<string, Reading>();
 
-  constructor(private readonly services: Pick<ConversationServices, 'list' | 'places' | 'changes'>, private readonly trust: Trust, private readonly windows: Set<Peer>, private readonly tracker: Tracker) {
+  constructor(
+    private readonly services: Pick<ConversationServices, 'list' | 'places' | 'changes'>,
+    private readonly trust: Trust,
+    private readonly windows: Set<Peer>,
+    private readonly tracker: Tracker,
+  ) {
     setInterval(() => this.readAll().catch(logError), READ_MS).unref();
   }
 
   readonly readAll = coalesced(async () => {
     const contexts = [...this.windows].flatMap(({ context }) => context ?? []);
-    const recent = this.services.list.all().filter(({ host, summary, createdAt }) => !host && Date.now() - (summary?.updatedAt ?? createdAt) < RECENT_MS);
+    const recent = this.services.list
+      .all()
+      .filter(({ host, summary, createdAt }) => !host && Date.now() - (summary?.updatedAt ?? createdAt) < RECENT_MS);
     const open = await Promise.all(contexts.flatMap(({ folders }) => folders).map(projectOf));
     for (const project of new Set([...[...open, ...recent].map((each) => each.project), ...this.readings.keys()])) {
       if (!(await this.tracker.tracks(project))) this.keep(project, undefined);
@@ -46,11 +53,20 @@ export class Tasks {
     return [...this.readings].map(([project, { at, tasks, problem }]) => {
       if (problem) return { project, readAt: at, problem, waiting: [] };
       const total = (state: Task['state']): number => tasks.filter((task) => task.state === state).length;
-      const waiting = tasks.filter(({ waitsForPerson }) => waitsForPerson).map(({ id, title, updatedAt, owners }) => {
-        const sessions = owners.flatMap((owner) => this.services.list.owned(owner)).toSorted((a, b) => (b.summary?.updatedAt ?? 0) - (a.summary?.updatedAt ?? 0));
-        return { id, title, updatedAt, project, sessionKey: sessions[0]?.key };
-      });
-      return { project, readAt: at, counts: { open: total('open'), inProgress: total('in progress'), blocked: total('blocked') }, waiting };
+      const waiting = tasks
+        .filter(({ waitsForPerson }) => waitsForPerson)
+        .map(({ id, title, updatedAt, owners }) => {
+          const sessions = owners
+            .flatMap((owner) => this.services.list.owned(owner))
+            .toSorted((a, b) => (b.summary?.updatedAt ?? 0) - (a.summary?.updatedAt ?? 0));
+          return { id, title, updatedAt, project, sessionKey: sessions[0]?.key };
+        });
+      return {
+        project,
+        readAt: at,
+        counts: { open: total('open'), inProgress: total('in progress'), blocked: total('blocked') },
+        waiting,
+      };
     });
   }
 
@@ -58,13 +74,21 @@ export class Tasks {
     const reading = entry.host ? undefined : this.readings.get(entry.project);
     if (!reading) return { work: { value: 'unknown', at: null } };
     const urgency = ({ waitsForPerson, state }: Task): number => (waitsForPerson ? 2 : Number(state !== 'done'));
-    const linked = reading.tasks.filter(({ owners }) => owners.includes(ownerOf(entry))).toSorted((a, b) => urgency(b) - urgency(a) || b.updatedAt - a.updatedAt);
+    const linked = reading.tasks
+      .filter(({ owners }) => owners.includes(ownerOf(entry)))
+      .toSorted((a, b) => urgency(b) - urgency(a) || b.updatedAt - a.updatedAt);
     const [first] = linked;
     const task = first && { id: first.id, title: first.title };
     if (reading.problem) return { task, work: { value: 'unknown', at: null, note: reading.problem } };
-    const claimed = entry.summary?.claimed && reading.tasks.find((each) => each.id === entry.summary?.claimed && !linked.includes(each))?.id;
+    const claimed =
+      entry.summary?.claimed &&
+      reading.tasks.find((each) => each.id === entry.summary?.claimed && !linked.includes(each))?.id;
     if (!first) return { claimed, work: { value: 'unknown', at: null, note: 'No task is linked.' } };
-    return { task, claimed, work: { value: (['done', 'open', 'needs-you'] as const)[urgency(first)]!, at: reading.at } };
+    return {
+      task,
+      claimed,
+      work: { value: (['done', 'open', 'needs-you'] as const)[urgency(first)]!, at: reading.at },
+    };
   }
 
   /** The tasks that a session could be linked to, read afresh. */
@@ -78,13 +102,22 @@ export class Tasks {
   async link(entry: Entry, caller: Caller, taskId: string): Promise<void> {
     await this.require(entry, caller);
     const holder = this.services.places.evidence(entry).holders.find(({ kind }) => kind === 'terminal');
-    const link = { agent: entry.agent, id: entry.nativeId ?? '', name: titleOf(entry), folder: entry.workdir, terminal: holder && whereIs(holder) };
+    const link = {
+      agent: entry.agent,
+      id: entry.nativeId ?? '',
+      name: titleOf(entry),
+      folder: entry.workdir,
+      terminal: holder && whereIs(holder),
+    };
     await this.tracker.link(entry.project, caller.context, taskId.trim(), link);
     await this.read(entry.project, caller.context);
   }
 
   private async require({ host, nativeId, project }: Entry, caller: Caller): Promise<void> {
-    if (host || !(await this.tracker.tracks(project))) throw new Error(`This session's project has no Beads database${host ? ' on this machine' : ''}. "Set Purpose" needs none.`);
+    if (host || !(await this.tracker.tracks(project)))
+      throw new Error(
+        `This session's project has no Beads database${host ? ' on this machine' : ''}. "Set Purpose" needs none.`,
+      );
     if (!nativeId) throw new Error('A session can be linked to a task once it has had a prompt.');
     await this.trust.require(project, caller);
   }
@@ -96,8 +129,13 @@ export class Tasks {
   }
 
   private async read(project: string, context: WindowContext | undefined): Promise<Reading> {
-    const tasks = context ? this.tracker.read(project, context) : Promise.reject(new Error('Tasks are read only in a trusted folder.'));
-    const reading = await tasks.then((found) => ({ tasks: found }), (error: unknown) => ({ tasks: this.readings.get(project)?.tasks ?? [], problem: messageOf(error) }));
+    const tasks = context
+      ? this.tracker.read(project, context)
+      : Promise.reject(new Error('Tasks are read only in a trusted folder.'));
+    const reading = await tasks.then(
+      (found) => ({ tasks: found }),
+      (error: unknown) => ({ tasks: this.readings.get(project)?.tasks ?? [], problem: messageOf(error) }),
+    );
     this.keep(project, { ...reading, at: Date.now() });
     return this.readings.get(project)!;
   }
@@ -109,7 +147,9 @@ export class Tasks {
     const before = entries.map((entry) => this.of(entry));
     if (reading) this.readings.set(project, reading);
     else this.readings.delete(project);
-    entries.forEach((entry, index) => isDeepStrictEqual(before[index], this.of(entry)) || changes.emit('session', entry.key));
+    entries.forEach(
+      (entry, index) => isDeepStrictEqual(before[index], this.of(entry)) || changes.emit('session', entry.key),
+    );
     changes.emit('coverage');
   }
 }

@@ -18,11 +18,16 @@ export interface Calling {
 }
 
 /** The running session behind a tool call. A subagent's calls count as its parent's. */
-export function callingOf({ list, conversations, history }: Services, { agent, id, callId, signal }: ToolCaller): Calling {
+export function callingOf(
+  { list, conversations, history }: Services,
+  { agent, id, callId, signal }: ToolCaller,
+): Calling {
   let entry = list.byNativeId({ agent }, id);
-  for (let depth = 0; entry?.summary?.parentId && depth < 10; depth++) entry = list.byNativeId(entry, entry.summary.parentId);
+  for (let depth = 0; entry?.summary?.parentId && depth < 10; depth++)
+    entry = list.byNativeId(entry, entry.summary.parentId);
   const conversation = entry && conversations.peek(entry.key);
-  if (!entry || !conversation?.agent || !conversation.caller) throw new Error('Muster is not running this conversation.');
+  if (!entry || !conversation?.agent || !conversation.caller)
+    throw new Error('Muster is not running this conversation.');
   const { key } = entry;
   return {
     entry,
@@ -33,7 +38,10 @@ export function callingOf({ list, conversations, history }: Services, { agent, i
       return (call ?? (await history.last(key)))?.id;
     },
     async approve(title, call, reason) {
-      const choices = [{ id: 'allow', label: 'Allow', allows: true }, { id: 'deny', label: 'Deny', allows: false, takesReason: true }];
+      const choices = [
+        { id: 'allow', label: 'Allow', allows: true },
+        { id: 'deny', label: 'Deny', allows: false, takesReason: true },
+      ];
       const answer = await conversation.ask({ title, call, callId, reason, choices }, signal);
       if (answer?.choice !== 'allow') throw new Error(`The user denied this. ${answer?.reason ?? ''}`.trim());
     },

@@ -44,7 +44,12 @@ export class Tools implements ToolHost {
     const server = new McpServer({ name: this.name, version: BUILD.version });
     for (const tool of this.tools) {
       const annotations = { readOnlyHint: !!tool.annotates, destructiveHint: false, openWorldHint: false };
-      const config = { description: tool.description, inputSchema: tool.input, annotations, _meta: { 'anthropic/alwaysLoad': true } };
+      const config = {
+        description: tool.description,
+        inputSchema: tool.input,
+        annotations,
+        _meta: { 'anthropic/alwaysLoad': true },
+      };
       server.registerTool(tool.name, config, async (args, { _meta, signal }) => ({
         content: [{ type: 'text', text: await tool.run({ ...identify(obj(_meta)), signal }, args) }],
       }));
@@ -54,7 +59,11 @@ export class Tools implements ToolHost {
 
   program(identify: Identify): ReturnType<ToolHost['program']> {
     if (!this.tokens.has(identify)) this.tokens.set(identify, randomBytes(TOKEN_LENGTH / 2).toString('hex'));
-    const env = { ELECTRON_RUN_AS_NODE: '1', MUSTER_TOOLS_SOCKET: this.socket, MUSTER_TOOLS_TOKEN: this.tokens.get(identify)! };
+    const env = {
+      ELECTRON_RUN_AS_NODE: '1',
+      MUSTER_TOOLS_SOCKET: this.socket,
+      MUSTER_TOOLS_TOKEN: this.tokens.get(identify)!,
+    };
     return { command: process.execPath, args: [path.join(__dirname, 'bridge.cjs')], env };
   }
 
@@ -66,11 +75,13 @@ export class Tools implements ToolHost {
       socket.off('readable', greet);
       const [identify] = [...this.tokens].find(([, each]) => each === token) ?? [];
       if (!identify) return void socket.destroy();
-      import('@modelcontextprotocol/sdk/server/stdio.js').then(async ({ StdioServerTransport }) => {
-        const transport = new StdioServerTransport(socket, socket);
-        socket.once('close', () => void transport.close());
-        await this.connect(transport, identify);
-      }).catch(logError);
+      import('@modelcontextprotocol/sdk/server/stdio.js')
+        .then(async ({ StdioServerTransport }) => {
+          const transport = new StdioServerTransport(socket, socket);
+          socket.once('close', () => void transport.close());
+          await this.connect(transport, identify);
+        })
+        .catch(logError);
     };
     socket.on('error', () => {}).on('readable', greet);
   }

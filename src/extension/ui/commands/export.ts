@@ -11,16 +11,25 @@ export async function showMarkdown(content: string): Promise<void> {
 }
 
 export async function exportConversation({ hub, store }: Parts, session: SessionRow): Promise<void> {
-  await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: 'Exporting the conversation' }, async () => {
-    const messages: Message[] = [];
-    for (let from = 0, total = 1; from < total; from += PAGE) {
-      const page = await hub.call.messages(session.key, { from, count: PAGE });
-      total = page.total;
-      for (const message of page.messages) {
-        messages.push(message.kind === 'tool' && message.outputFile ? await hub.call.act(session.key, 'message', { id: message.id }) : message);
+  await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Window, title: 'Exporting the conversation' },
+    async () => {
+      const messages: Message[] = [];
+      for (let from = 0, total = 1; from < total; from += PAGE) {
+        const page = await hub.call.messages(session.key, { from, count: PAGE });
+        total = page.total;
+        for (const message of page.messages) {
+          messages.push(
+            message.kind === 'tool' && message.outputFile
+              ? await hub.call.act(session.key, 'message', { id: message.id })
+              : message,
+          );
+        }
       }
-    }
-    const { conversationMarkdown } = await import('../exportMarkdown.ts');
-    await showMarkdown(conversationMarkdown(session, store.agent(session.agent).label, messages, await hub.call.markers(session.key)));
-  });
+      const { conversationMarkdown } = await import('../exportMarkdown.ts');
+      await showMarkdown(
+        conversationMarkdown(session, store.agent(session.agent).label, messages, await hub.call.markers(session.key)),
+      );
+    },
+  );
 }

@@ -6,13 +6,22 @@ import { type Commands, sessionsFor } from './register.ts';
 /** What can be done with the list of sessions. */
 export function listCommands(parts: Parts, tree: SessionTree): Commands {
   const { hub } = parts;
-  const keysFor = async (args: unknown[], question: string): Promise<string[]> => (await sessionsFor(parts, args, question)).map(({ key }) => key);
-  const show = (how: Partial<Pick<SessionTree, 'filter' | 'showArchived'>>): void => Object.assign(tree, how).refresh(true);
+  const keysFor = async (args: unknown[], question: string): Promise<string[]> =>
+    (await sessionsFor(parts, args, question)).map(({ key }) => key);
+  const show = (how: Partial<Pick<SessionTree, 'filter' | 'showArchived'>>): void =>
+    Object.assign(tree, how).refresh(true);
   return {
-    checkAgain: () => vscode.window.withProgress({ location: { viewId: 'muster.sessions' } }, () => hub.call.checkAgain().then(() => show({}))),
+    checkAgain: () =>
+      vscode.window.withProgress({ location: { viewId: 'muster.sessions' } }, () =>
+        hub.call.checkAgain().then(() => show({})),
+      ),
     filter() {
       const box = vscode.window.createInputBox();
-      Object.assign(box, { title: 'Filter Sessions', placeholder: 'Words from a title, folder, branch, agent or id', value: tree.filter });
+      Object.assign(box, {
+        title: 'Filter Sessions',
+        placeholder: 'Words from a title, folder, branch, agent or id',
+        value: tree.filter,
+      });
       box.onDidChangeValue((value) => show({ filter: value.trim() }));
       box.onDidAccept(() => box.hide());
       box.onDidHide(() => box.dispose());

@@ -11,34 +11,88 @@ import type { Commands } from './register.ts';
 
 const LAST_CHOICES = 'lastChoices';
 
-const firstIf = <T>(items: T[], preferred: (item: T) => boolean): T[] => items.toSorted((a, b) => Number(preferred(b)) - Number(preferred(a)));
+const firstIf = <T>(items: T[], preferred: (item: T) => boolean): T[] =>
+  items.toSorted((a, b) => Number(preferred(b)) - Number(preferred(a)));
 
-export async function pickAgent({ store, hub }: Parts, question: string, preferred?: string, needs: Capability[] = []): Promise<string | undefined> {
+export async function pickAgent(
+  { store, hub }: Parts,
+  question: string,
+  preferred?: string,
+  needs: Capability[] = [],
+): Promise<string | undefined> {
   if (!store.agents.length) await hub.call.settled();
-  const items = firstIf(store.agents, ({ name }) => name === preferred).map(({ name, label, icon, lacks }) => ({ name, label: inert(label), detail: inert(needs.map((each) => lacks[each]).find(Boolean) ?? ''), iconPath: new vscode.ThemeIcon(icon) }));
+  const items = firstIf(store.agents, ({ name }) => name === preferred).map(({ name, label, icon, lacks }) => ({
+    name,
+    label: inert(label),
+    detail: inert(needs.map((each) => lacks[each]).find(Boolean) ?? ''),
+    iconPath: new vscode.ThemeIcon(icon),
+  }));
   return (await vscode.window.showQuickPick(items, { placeHolder: question }))?.name;
 }
 
-async function pickFolder(parts: Parts, preferred?: string, worktree = false): Promise<Pick<NewSession, 'workdir' | 'worktree'> | undefined> {
+async function pickFolder(
+  parts: Parts,
+  preferred?: string,
+  worktree = false,
+): Promise<Pick<NewSession, 'workdir' | 'worktree'> | undefined> {
   const { store } = parts;
-  const known = store.all().filter(({ host }) => !host).toSorted((a, b) => b.updatedAt - a.updatedAt).map(({ worktree, project }) => worktree ?? project);
-  const items = firstIf([...new Set([...workspaceFolders(), ...known])], (folder) => folder === preferred)
-    .map((folder) => ({ folder, label: inert(baseName(folder)), description: inert(tilde(folder)), iconPath: new vscode.ThemeIcon('folder') }));
-  const browse = { folder: '', label: 'Another Folder…', description: '', iconPath: new vscode.ThemeIcon('folder-opened'), alwaysShow: true };
-  const branch = { folder: '', label: 'A New Worktree…', description: 'On a branch of its own', iconPath: new vscode.ThemeIcon('git-branch'), alwaysShow: true };
+  const known = store
+    .all()
+    .filter(({ host }) => !host)
+    .toSorted((a, b) => b.updatedAt - a.updatedAt)
+    .map(({ worktree, project }) => worktree ?? project);
+  const items = firstIf([...new Set([...workspaceFolders(), ...known])], (folder) => folder === preferred).map(
+    (folder) => ({
+      folder,
+      label: inert(baseName(folder)),
+      description: inert(tilde(folder)),
+      iconPath: new vscode.ThemeIcon('folder'),
+    }),
+  );
+  const browse = {
+    folder: '',
+    label: 'Another Folder…',
+    description: '',
+    iconPath: new vscode.ThemeIcon('folder-opened'),
+    alwaysShow: true,
+  };
+  const branch = {
+    folder: '',
+    label: 'A New Worktree…',
+    description: 'On a branch of its own',
+    iconPath: new vscode.ThemeIcon('git-branch'),
+    alwaysShow: true,
+  };
   const placeHolder = worktree ? 'A worktree of which repository?' : 'In which project?';
-  const chosen = await vscode.window.showQuickPick([...items, ...(worktree ? [] : [branch]), browse], { placeHolder, matchOnDescription: true });
+  const chosen = await vscode.window.showQuickPick([...items, ...(worktree ? [] : [branch]), browse], {
+    placeHolder,
+    matchOnDescription: true,
+  });
   if (chosen === branch) return pickFolder(parts, preferred, true);
-  const workdir = chosen === browse ? (await vscode.window.showOpenDialog({ canSelectFolders: true, canSelectFiles: false, openLabel: 'Start Here' }))?.[0]?.fsPath : chosen?.folder;
+  const workdir =
+    chosen === browse
+      ? (
+          await vscode.window.showOpenDialog({ canSelectFolders: true, canSelectFiles: false, openLabel: 'Start Here' })
+        )?.[0]?.fsPath
+      : chosen?.folder;
   return workdir ? { workdir, worktree } : undefined;
 }
 
 /** An empty string is the agent's own default. */
 async function pickModel(parts: Parts, agent: string, preferred?: string, load = false): Promise<string | undefined> {
-  const ask = { value: '', label: 'List Models…', description: `Runs ${parts.store.agent(agent).label} for a moment to ask` };
+  const ask = {
+    value: '',
+    label: 'List Models…',
+    description: `Runs ${parts.store.agent(agent).label} for a moment to ask`,
+  };
   const items = parts.hub.call.models(agent, load).then((models) => {
-    const listed = models.filter(({ value }) => value !== 'default').map(({ value, label, description }) => ({ value, label: inert(label), description: inert(description ?? '') }));
-    const all = firstIf([{ value: '', label: 'Default', description: "The agent's own choice" }, ...listed], ({ value }) => value === preferred);
+    const listed = models
+      .filter(({ value }) => value !== 'default')
+      .map(({ value, label, description }) => ({ value, label: inert(label), description: inert(description ?? '') }));
+    const all = firstIf(
+      [{ value: '', label: 'Default', description: "The agent's own choice" }, ...listed],
+      ({ value }) => value === preferred,
+    );
     return listed.length || load ? all : [...all, ask];
   });
   const chosen = await vscode.window.showQuickPick(items, { placeHolder: 'With which model?' });
@@ -46,7 +100,11 @@ async function pickModel(parts: Parts, agent: string, preferred?: string, load =
 }
 
 export function newSessionCommands(parts: Parts): Commands {
-  const { hub, tabs, context: { workspaceState } } = parts;
+  const {
+    hub,
+    tabs,
+    context: { workspaceState },
+  } = parts;
   const last = (): NewSession | undefined => workspaceState.get(LAST_CHOICES);
 
   /** Opens a blank tab. No process starts until its first prompt. */

@@ -10,19 +10,43 @@ import { shortId } from '../tree/sessionItem.ts';
 const SHOWN = 100;
 
 /** A fuzzy picker that sends the workbench only its best matches, so that it is as quick with 20,000 sessions. */
-export async function pickSession({ store, hub }: Parts, question: string, fits: (row: SessionRow) => boolean = () => true): Promise<SessionRow | undefined> {
+export async function pickSession(
+  { store, hub }: Parts,
+  question: string,
+  fits: (row: SessionRow) => boolean = () => true,
+): Promise<SessionRow | undefined> {
   const picker = vscode.window.createQuickPick<vscode.QuickPickItem & { key: string }>();
   const fill = (): void => {
-    const rows = store.all().filter((row) => !row.parent && fits(row)).toSorted((a, b) => b.updatedAt - a.updatedAt);
+    const rows = store
+      .all()
+      .filter((row) => !row.parent && fits(row))
+      .toSorted((a, b) => b.updatedAt - a.updatedAt);
     const titles = Map.groupBy(rows, ({ title }) => title);
-    const keys = ['title', (row: SessionRow) => `${baseName(row.workdir)} ${row.branch ?? ''} ${row.agent} ${row.host ?? ''} ${shortId(row)}`];
-    const best = picker.value.trim() ? fuzzysort.go(picker.value, rows, { keys, limit: SHOWN, threshold: 0 }).map(({ obj }) => obj) : rows.filter(({ archived }) => !archived).slice(0, SHOWN);
+    const keys = [
+      'title',
+      (row: SessionRow) =>
+        `${baseName(row.workdir)} ${row.branch ?? ''} ${row.agent} ${row.host ?? ''} ${shortId(row)}`,
+    ];
+    const best = picker.value.trim()
+      ? fuzzysort.go(picker.value, rows, { keys, limit: SHOWN, threshold: 0 }).map(({ obj }) => obj)
+      : rows.filter(({ archived }) => !archived).slice(0, SHOWN);
     picker.items = best.map((row) => ({
       key: row.key,
       alwaysShow: true,
       label: inert(row.title),
       iconPath: new vscode.ThemeIcon(store.agent(row.agent).icon),
-      description: inert([row.host, baseName(row.workdir), titles.get(row.title)!.length > 1 && shortId(row), statusLabel(store.current(row)), age(row.updatedAt, Date.now()), row.archived && 'archived'].filter(Boolean).join(' · ')),
+      description: inert(
+        [
+          row.host,
+          baseName(row.workdir),
+          titles.get(row.title)!.length > 1 && shortId(row),
+          statusLabel(store.current(row)),
+          age(row.updatedAt, Date.now()),
+          row.archived && 'archived',
+        ]
+          .filter(Boolean)
+          .join(' · '),
+      ),
     }));
   };
   picker.placeholder = question;
@@ -34,7 +58,11 @@ export async function pickSession({ store, hub }: Parts, question: string, fits:
   });
   picker.show();
   let open = true;
-  if (!picker.items.length) hub.call.settled().then(() => open && fill(), () => {});
+  if (!picker.items.length)
+    hub.call.settled().then(
+      () => open && fill(),
+      () => {},
+    );
   const key = await chosen;
   open = false;
   picker.dispose();

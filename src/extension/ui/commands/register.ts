@@ -23,7 +23,8 @@ export function register({ context }: Parts, commands: Commands): void {
 }
 
 /** A command's argument is a tree row, a page's menu context, or a tab's URI. */
-export const keyIn = (argument: unknown): string | undefined => (argument instanceof vscode.Uri ? keyOfUri(argument) : str(obj(argument).sessionKey));
+export const keyIn = (argument: unknown): string | undefined =>
+  argument instanceof vscode.Uri ? keyOfUri(argument) : str(obj(argument).sessionKey);
 
 /** The session that a command is for: its argument, else the active conversation, else the one that the person picks. */
 export async function sessionFor(parts: Parts, argument: unknown, question: string): Promise<SessionRow | undefined> {
@@ -32,13 +33,20 @@ export async function sessionFor(parts: Parts, argument: unknown, question: stri
 }
 
 /** The same for a command that takes a tree's whole selection. */
-export async function sessionsFor(parts: Parts, [argument, selection]: unknown[], question: string): Promise<SessionRow[]> {
-  if (Array.isArray(selection) && selection.includes(argument)) return selection.flatMap((node) => parts.store.get(keyIn(node) ?? '') ?? []);
+export async function sessionsFor(
+  parts: Parts,
+  [argument, selection]: unknown[],
+  question: string,
+): Promise<SessionRow[]> {
+  if (Array.isArray(selection) && selection.includes(argument))
+    return selection.flatMap((node) => parts.store.get(keyIn(node) ?? '') ?? []);
   return [(await sessionFor(parts, argument, question)) ?? []].flat();
 }
 
 /** Makes a command out of something to do with one session. */
-export const onSession = (parts: Parts, question: string, work: (session: SessionRow, argument: unknown) => unknown) => async (argument: unknown): Promise<void> => {
-  const session = await sessionFor(parts, argument, question);
-  if (session) await work(session, argument);
-};
+export const onSession =
+  (parts: Parts, question: string, work: (session: SessionRow, argument: unknown) => unknown) =>
+  async (argument: unknown): Promise<void> => {
+    const session = await sessionFor(parts, argument, question);
+    if (session) await work(session, argument);
+  };

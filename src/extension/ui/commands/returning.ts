@@ -21,10 +21,19 @@ async function openOverSsh({ host, workdir }: SessionRow): Promise<void> {
 }
 
 async function goAndTell(parts: Parts, session: SessionRow, verb: Verb): Promise<void> {
-  const { outcome, reason = '' } = await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: 'Muster' }, () => go(parts, session.key, verb));
+  const { outcome, reason = '' } = await vscode.window.withProgress(
+    { location: vscode.ProgressLocation.Window, title: 'Muster' },
+    () => go(parts, session.key, verb),
+  );
   if (outcome !== 'refused') return void vscode.window.setStatusBarMessage(inert(reason), STATUS_MS);
   const unknown = parts.store.get(session.key)?.process.value === 'unknown';
-  const offers = session.host ? ['Open with Remote-SSH'] : unknown ? ['Check Again'] : parts.tabs.active?.key === session.key ? [] : ['Open Here'];
+  const offers = session.host
+    ? ['Open with Remote-SSH']
+    : unknown
+      ? ['Check Again']
+      : parts.tabs.active?.key === session.key
+        ? []
+        : ['Open Here'];
   void showWarning(reason, ...offers).then(async (choice) => {
     if (choice === 'Open Here') await parts.tabs.show(session.key);
     else if (choice === 'Check Again') await vscode.commands.executeCommand('muster.checkAgain');
@@ -34,17 +43,25 @@ async function goAndTell(parts: Parts, session: SessionRow, verb: Verb): Promise
 
 async function remove({ hub }: Parts, sessions: SessionRow[]): Promise<void> {
   if (!sessions.length) return;
-  if (sessions.some(({ process }) => process.value === 'running' || process.value === 'launching')) throw new Error('A running session cannot be removed. Close it first.');
-  const [markers, cards] = [sessions.reduce((sum, each) => sum + each.markers, 0), sessions.reduce((sum, each) => sum + each.links.length, 0)];
+  if (sessions.some(({ process }) => process.value === 'running' || process.value === 'launching'))
+    throw new Error('A running session cannot be removed. Close it first.');
+  const [markers, cards] = [
+    sessions.reduce((sum, each) => sum + each.markers, 0),
+    sessions.reduce((sum, each) => sum + each.links.length, 0),
+  ];
   const what = sessions.length === 1 ? `"${sessions[0]!.title}"` : count(sessions.length, 'session');
   const detail = `This deletes ${count(markers, 'marker')}, ${count(cards, 'link card')} and any draft. The agent's own transcript and your files are not touched.`;
-  if (!(await vscode.window.showWarningMessage(inert(`Remove ${what} from Muster?`), { modal: true, detail }, 'Remove'))) return;
+  if (
+    !(await vscode.window.showWarningMessage(inert(`Remove ${what} from Muster?`), { modal: true, detail }, 'Remove'))
+  )
+    return;
   for (const { key } of sessions) await hub.call.remove(key);
 }
 
 /** Returning to a session, moving it, and putting it away. */
 export function returningCommands(parts: Parts): Commands {
-  const verb = (question: string, which: Verb): Commands[string] => onSession(parts, question, (session) => goAndTell(parts, session, which));
+  const verb = (question: string, which: Verb): Commands[string] =>
+    onSession(parts, question, (session) => goAndTell(parts, session, which));
   return {
     return: verb('Return to which session?', 'return'),
     continueInTerminal: verb('Continue which session in a terminal?', 'terminal'),

@@ -7,7 +7,14 @@ import type { Parts } from '../parts.ts';
 import type { Commands } from './register.ts';
 
 const AGAIN_MS = 1000;
-const ICONS: Record<string, string> = { user: 'account', assistant: 'comment', thinking: 'lightbulb', tool: 'tools', title: 'comment-discussion', marker: 'bookmark' };
+const ICONS: Record<string, string> = {
+  user: 'account',
+  assistant: 'comment',
+  thinking: 'lightbulb',
+  tool: 'tools',
+  title: 'comment-discussion',
+  marker: 'bookmark',
+};
 
 type Item = vscode.QuickPickItem & { hit?: Hit; filter?: string };
 
@@ -20,14 +27,30 @@ function filterItems({ store }: Parts): Item[] {
     ['kind:', `Only markers: ${KIND_NAMES.join(', ')}`],
     [`after:${weekAgo} `, 'From this day on. before: works likewise'],
   ];
-  return filters.map(([filter = '', description]) => ({ filter, label: filter, description, iconPath: new vscode.ThemeIcon('filter') }));
+  return filters.map(([filter = '', description]) => ({
+    filter,
+    label: filter,
+    description,
+    iconPath: new vscode.ThemeIcon('filter'),
+  }));
 }
 
 function hitItem({ store }: Parts, hit: Hit): Item {
   const row = store.get(hit.sessionKey);
-  const description = row && [row.title, store.agent(row.agent).label, baseName(row.project), row.archived && 'archived'].filter(Boolean).join(' · ');
+  const description =
+    row &&
+    [row.title, store.agent(row.agent).label, baseName(row.project), row.archived && 'archived']
+      .filter(Boolean)
+      .join(' · ');
   // The workbench moves labels that match to the top. With the time as the label, hits stay newest first.
-  return { hit, alwaysShow: true, label: ago(hit.at, Date.now()), description: inert(description ?? ''), detail: inert(hit.snippet), iconPath: new vscode.ThemeIcon(ICONS[hit.where] ?? 'info') };
+  return {
+    hit,
+    alwaysShow: true,
+    label: ago(hit.at, Date.now()),
+    description: inert(description ?? ''),
+    detail: inert(hit.snippet),
+    iconPath: new vscode.ThemeIcon(ICONS[hit.where] ?? 'info'),
+  };
 }
 
 export function searchCommands(parts: Parts): Commands {
@@ -35,7 +58,13 @@ export function searchCommands(parts: Parts): Commands {
   return {
     search() {
       const picker = vscode.window.createQuickPick<Item>();
-      Object.assign(picker, { title: 'Search All Conversations', placeholder: 'Words, "a phrase", or a filter', value: lastQuery, keepScrollPosition: true, matchOnDetail: true });
+      Object.assign(picker, {
+        title: 'Search All Conversations',
+        placeholder: 'Words, "a phrase", or a filter. Covers the sessions on this machine',
+        value: lastQuery,
+        keepScrollPosition: true,
+        matchOnDetail: true,
+      });
       let round = 0;
       const run = async (): Promise<void> => {
         const mine = ++round;
@@ -44,9 +73,21 @@ export function searchCommands(parts: Parts): Commands {
         if (mine !== round) return;
         const active = picker.activeItems[0]?.hit;
         picker.items = picker.value.trim() ? hits.map((hit) => hitItem(parts, hit)) : filterItems(parts);
-        if (!complete) picker.activeItems = [picker.items.find(({ hit }) => hit && hit.messageId === active?.messageId) ?? picker.items[0] ?? []].flat();
-        const found = picker.value.trim() ? (hits.length >= MOST_HITS ? `The latest ${MOST_HITS} results` : count(hits.length, 'result')) : 'Search All Conversations';
-        Object.assign(picker, { busy: !complete, title: complete ? found : `${found}. Partial: ${pending ? `${count(pending, 'conversation')} still to read` : 'still indexing'}` });
+        if (!complete)
+          picker.activeItems = [
+            picker.items.find(({ hit }) => hit && hit.messageId === active?.messageId) ?? picker.items[0] ?? [],
+          ].flat();
+        const found = picker.value.trim()
+          ? hits.length >= MOST_HITS
+            ? `The latest ${MOST_HITS} results`
+            : `${count(hits.length, 'result')} on this machine`
+          : 'Search All Conversations';
+        Object.assign(picker, {
+          busy: !complete,
+          title: complete
+            ? found
+            : `${found}. Partial: ${pending ? `${count(pending, 'conversation')} still to read` : 'still indexing'}`,
+        });
         if (!complete) setTimeout(() => mine === round && refresh(), AGAIN_MS);
       };
       const refresh = (): void => void run().catch((error: unknown) => (picker.title = messageOf(error)));
@@ -56,7 +97,12 @@ export function searchCommands(parts: Parts): Commands {
         if (filter) picker.value = filter;
         if (!hit) return;
         picker.hide();
-        parts.tabs.show(hit.sessionKey, { effect: hit.where === 'title' ? undefined : { type: 'jump', messageId: hit.messageId, markerId: hit.markerId } }).catch(showError);
+        parts.tabs
+          .show(hit.sessionKey, {
+            effect:
+              hit.where === 'title' ? undefined : { type: 'jump', messageId: hit.messageId, markerId: hit.markerId },
+          })
+          .catch(showError);
       });
       picker.onDidHide(() => {
         round++;

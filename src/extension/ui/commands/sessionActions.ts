@@ -24,7 +24,10 @@ export async function pickSessionAction({ store }: Parts, session: SessionRow): 
     [archived ? 'unarchive' : 'archive', archived ? 'Unarchive' : 'Archive', true],
     ['remove', 'Remove from Muster…', process.value !== 'running'],
   ];
-  const items = actions.filter(([, , applies]) => applies).map(([command, label, , description]) => ({ command, label, description }));
+  const items = actions
+    .filter(([, , applies]) => applies)
+    .map(([command, label, , description]) => ({ command, label, description }));
   const chosen = await vscode.window.showQuickPick(items, { placeHolder: session.title });
-  if (chosen) await vscode.commands.executeCommand(`muster.${chosen.command}`, { sessionKey: key, webviewSection: 'toolbar' });
+  if (chosen)
+    await vscode.commands.executeCommand(`muster.${chosen.command}`, { sessionKey: key, webviewSection: 'toolbar' });
 }

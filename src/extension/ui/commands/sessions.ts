@@ -21,22 +21,34 @@ async function addSelection(parts: Parts): Promise<void> {
   const editor = vscode.window.activeTextEditor;
   if (!editor) throw new Error('Select some text in an editor first.');
   const inSight = tabs.visible.flatMap(({ key }) => store.get(key) ?? []).filter(takesPrompts);
-  const session = inSight.length === 1 ? inSight[0] : await pickSession(parts, 'Add the selection to which conversation?', takesPrompts);
+  const session =
+    inSight.length === 1
+      ? inSight[0]
+      : await pickSession(parts, 'Add the selection to which conversation?', takesPrompts);
   if (!session) return;
   const { document, selections } = editor;
   const relative = path.relative(session.workdir, document.uri.fsPath);
   const file = relative.startsWith('..') ? document.uri.fsPath : relative;
   const quotes = selections.map((selection) => {
     const range = selection.isEmpty ? document.lineAt(selection.start.line).range : selection;
-    const [first, last] = [range.start.line + 1, range.end.line + (range.end.character === 0 && !range.isSingleLine ? 0 : 1)];
+    const [first, last] = [
+      range.start.line + 1,
+      range.end.line + (range.end.character === 0 && !range.isSingleLine ? 0 : 1),
+    ];
     return `${file}:${first === last ? first : `${first}-${last}`}\n${fenced(document.getText(range), document.languageId)}\n`;
   });
   await tabs.show(session.key, { effect: { type: 'insert', text: quotes.join('\n') } });
 }
 
 async function rename({ hub }: Parts, { key, title }: SessionRow): Promise<void> {
-  const validateInput = (text: string): string | undefined => (text.length > LIMITS.titleCharacters ? `A title has ${LIMITS.titleCharacters} characters at most.` : undefined);
-  const typed = await vscode.window.showInputBox({ title: 'Rename Session', value: title, prompt: "Leave it empty for the agent's own title", validateInput });
+  const validateInput = (text: string): string | undefined =>
+    text.length > LIMITS.titleCharacters ? `A title has ${LIMITS.titleCharacters} characters at most.` : undefined;
+  const typed = await vscode.window.showInputBox({
+    title: 'Rename Session',
+    value: title,
+    prompt: "Leave it empty for the agent's own title",
+    validateInput,
+  });
   if (typed !== undefined) await hub.call.act(key, 'rename', { title: typed });
 }
 
@@ -57,19 +69,30 @@ export function sessionCommands(parts: Parts): Commands {
     fork: onSession(parts, 'Fork which session?', async ({ key }, argument) => {
       const { markerId, messageId } = obj(argument);
       const marker = markerId ? (await hub.call.markers(key)).find(({ id }) => id === markerId) : undefined;
-      const forked = await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: 'Forking' }, () => hub.call.fork(key, marker?.endMessageId ?? marker?.messageId ?? str(messageId)));
+      const forked = await vscode.window.withProgress(
+        { location: vscode.ProgressLocation.Window, title: 'Forking' },
+        () => hub.call.fork(key, marker?.endMessageId ?? marker?.messageId ?? str(messageId)),
+      );
       await tabs.show(forked.key, { effect: { type: 'focusComposer' } });
     }),
     handOff: onSession(parts, 'Hand off which session?', async ({ key, agent: from }) => {
-      const agent = await pickAgent(parts, 'Who should take over?', parts.store.agents.find(({ name }) => name !== from)?.name);
+      const agent = await pickAgent(
+        parts,
+        'Who should take over?',
+        parts.store.agents.find(({ name }) => name !== from)?.name,
+      );
       if (agent) await tabs.show((await hub.call.handOff(key, agent)).key, { effect: { type: 'focusComposer' } });
     }),
     async linkSession(argument, selection) {
       const tab = tabs.active ?? tabs.visible[0];
       if (!tab) throw new Error('Open the conversation that should get the card first.');
       const rows = Array.isArray(selection) && selection.includes(argument) ? selection : [argument];
-      const given = rows.flatMap((row) => (row instanceof vscode.Uri || obj(row).webviewSection ? [] : (keyIn(row) ?? [])));
-      const picked = given.length ? undefined : await pickSession(parts, 'Link which session here?', ({ key }) => key !== tab.key);
+      const given = rows.flatMap((row) =>
+        row instanceof vscode.Uri || obj(row).webviewSection ? [] : (keyIn(row) ?? []),
+      );
+      const picked = given.length
+        ? undefined
+        : await pickSession(parts, 'Link which session here?', ({ key }) => key !== tab.key);
       await linkSessions(parts, tab, picked ? [picked.key] : given, str(obj(argument).messageId));
     },
   };

@@ -11,8 +11,15 @@ const section = ({ subject, facts, problem }: Check): string =>
 
 export const setupCommands = ({ hub, documents }: Parts): Commands => ({
   async checkSetup() {
-    const checks = await vscode.window.withProgress({ location: vscode.ProgressLocation.Notification, title: 'Checking the setup…' }, () =>
-      hub.call.checkSetup().catch((error: unknown): Check[] => [{ subject: 'Background process', facts: [], problem: messageOf(error) }]));
+    const checks = await vscode.window.withProgress(
+      { location: vscode.ProgressLocation.Notification, title: 'Checking the setup…' },
+      () =>
+        hub.call
+          .checkSetup()
+          .catch((error: unknown): Check[] => [
+            { subject: 'Background process', facts: [], problem: messageOf(error) },
+          ]),
+    );
     const heading = `Muster ${BUILD.version} in ${vscode.env.appName} ${vscode.version}: ${count(checks.filter(({ problem }) => problem).length, 'problem')}`;
     await documents.showText('Muster Setup.txt', `${[heading, ...checks.map(section)].join('\n\n')}\n`);
   },

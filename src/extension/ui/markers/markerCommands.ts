@@ -29,15 +29,27 @@ async function markerFor({ hub }: Parts, key: string, argument: unknown): Promis
     if (!marker) throw new Error(id ? 'That marker has been deleted.' : 'This conversation has no markers.');
     return marker;
   }
-  const items = markers.map((marker) => ({ marker, label: inert(marker.name), description: inert(marker.excerpt), iconPath: new vscode.ThemeIcon(MARKER_KINDS[marker.kind].icon) }));
+  const items = markers.map((marker) => ({
+    marker,
+    label: inert(marker.name),
+    description: inert(marker.excerpt),
+    iconPath: new vscode.ThemeIcon(MARKER_KINDS[marker.kind].icon),
+  }));
   return (await vscode.window.showQuickPick(items, { placeHolder: 'Which marker?' }))?.marker;
 }
 
 /** Puts a prompt in a composer, or on the clipboard. Nothing is sent. */
 async function placePrompt(parts: Parts, session: SessionRow, marker: PlacedMarker, use: MarkerUse): Promise<void> {
   const { hub, tabs } = parts;
-  const where = takesPrompts(session) ? 'Here' : await vscode.window.showQuickPick(['Copy to the Clipboard', 'Put in Another Session…'], { placeHolder: 'This session has no composer. Where should the prompt go?' });
-  const target = where === 'Put in Another Session…' ? await pickSession(parts, 'Put the prompt in which session?', takesPrompts) : where && session;
+  const where = takesPrompts(session)
+    ? 'Here'
+    : await vscode.window.showQuickPick(['Copy to the Clipboard', 'Put in Another Session…'], {
+        placeHolder: 'This session has no composer. Where should the prompt go?',
+      });
+  const target =
+    where === 'Put in Another Session…'
+      ? await pickSession(parts, 'Put the prompt in which session?', takesPrompts)
+      : where && session;
   if (!target) return;
   const text = await hub.call.markerPrompt(session.key, marker.id, use, target !== session);
   if (where !== 'Copy to the Clipboard') return tabs.show(target.key, { effect: { type: 'insert', text } });
@@ -46,10 +58,28 @@ async function placePrompt(parts: Parts, session: SessionRow, marker: PlacedMark
 }
 
 /** Offers this session first, and then a new one of each agent. */
-async function withAgentChoice(parts: Parts, session: SessionRow, marker: PlacedMarker, use: MarkerUse, startNew: (agent: string) => unknown): Promise<void> {
-  const here = { label: takesPrompts(session) ? 'This Session' : 'An Existing Session, or the Clipboard', description: 'Puts a prompt in the composer', agent: '' };
-  const others = session.host ? [] : parts.store.agents.map(({ name, label }) => ({ label: inert(`New ${label} Session`), description: '', agent: name }));
-  const chosen = await vscode.window.showQuickPick([here, ...others], { placeHolder: use === 'review' ? 'Who should review?' : 'Who should take over?' });
+async function withAgentChoice(
+  parts: Parts,
+  session: SessionRow,
+  marker: PlacedMarker,
+  use: MarkerUse,
+  startNew: (agent: string) => unknown,
+): Promise<void> {
+  const here = {
+    label: takesPrompts(session) ? 'This Session' : 'An Existing Session, or the Clipboard',
+    description: 'Puts a prompt in the composer',
+    agent: '',
+  };
+  const others = session.host
+    ? []
+    : parts.store.agents.map(({ name, label }) => ({
+        label: inert(`New ${label} Session`),
+        description: '',
+        agent: name,
+      }));
+  const chosen = await vscode.window.showQuickPick([here, ...others], {
+    placeHolder: use === 'review' ? 'Who should review?' : 'Who should take over?',
+  });
   if (chosen) await (chosen.agent ? startNew(chosen.agent) : placePrompt(parts, session, marker, use));
 }
 
@@ -61,12 +91,14 @@ export function markerCommands(parts: Parts): Commands {
       if (marker) await work(session, marker);
     });
   const add = onSession(parts, 'Add a marker to which session?', ({ key }, argument) =>
-    tabs.show(key, { effect: { type: 'addMarker', messageId: str(obj(argument).messageId) } }));
+    tabs.show(key, { effect: { type: 'addMarker', messageId: str(obj(argument).messageId) } }),
+  );
   return {
     addMarker: add,
     markRange: add,
     addCheckpoint: onSession(parts, 'Add a checkpoint to which session?', ({ key }, argument) =>
-      hub.call.act(key, 'createMarker', { kind: 'checkpoint', messageId: str(obj(argument).messageId) ?? '' })),
+      hub.call.act(key, 'createMarker', { kind: 'checkpoint', messageId: str(obj(argument).messageId) ?? '' }),
+    ),
     nextMarker: () => tabs.active?.do({ type: 'stepMarker', step: 1 }),
     previousMarker: () => tabs.active?.do({ type: 'stepMarker', step: -1 }),
     listMarkers: () => tabs.active?.do({ type: 'listMarkers' }),
@@ -74,20 +106,39 @@ export function markerCommands(parts: Parts): Commands {
     editMarker: onMarker(({ key }, { id }) => tabs.show(key, { effect: { type: 'editMarker', id } })),
     deleteMarker: onMarker(async ({ key }, { id, name }) => {
       await hub.call.act(key, 'deleteMarker', { id });
-      showInfo(`Deleted the marker "${name}".`, 'Undo').then((undo) => undo && hub.call.act(key, 'restoreMarker', { id })).catch(showError);
+      showInfo(`Deleted the marker "${name}".`, 'Undo')
+        .then((undo) => undo && hub.call.act(key, 'restoreMarker', { id }))
+        .catch(showError);
     }),
     copyMarkerLink: onMarker((_, marker) => vscode.env.clipboard.writeText(markerLink(parts, marker))),
     continueFromMarker: onMarker((session, marker) => placePrompt(parts, session, marker, 'continue')),
     summarizeSinceMarker: onMarker((session, marker) => placePrompt(parts, session, marker, 'summarize')),
-    reviewSinceMarker: onMarker((session, marker) => withAgentChoice(parts, session, marker, 'review', (agent) =>
-      vscode.commands.executeCommand('muster.reviewSession', { sessionKey: session.key, markerId: marker.id, agent }))),
-    useAsHandoff: onMarker((session, marker) => withAgentChoice(parts, session, marker, 'handoff', async (agent) =>
-      tabs.show((await hub.call.handOff(session.key, agent, marker.id)).key, { effect: { type: 'focusComposer' } }))),
+    reviewSinceMarker: onMarker((session, marker) =>
+      withAgentChoice(parts, session, marker, 'review', (agent) =>
+        vscode.commands.executeCommand('muster.reviewSession', { sessionKey: session.key, markerId: marker.id, agent }),
+      ),
+    ),
+    useAsHandoff: onMarker((session, marker) =>
+      withAgentChoice(parts, session, marker, 'handoff', async (agent) =>
+        tabs.show((await hub.call.handOff(session.key, agent, marker.id)).key, { effect: { type: 'focusComposer' } }),
+      ),
+    ),
     markerActions: onMarker(async ({ key }, marker) => {
-      const chosen = await vscode.window.showQuickPick(ACTIONS.map(([command, label]) => ({ command, label })), { placeHolder: marker.name });
-      if (chosen) await vscode.commands.executeCommand(`muster.${chosen.command}`, { sessionKey: key, markerId: marker.id });
+      const chosen = await vscode.window.showQuickPick(
+        ACTIONS.map(([command, label]) => ({ command, label })),
+        { placeHolder: marker.name },
+      );
+      if (chosen)
+        await vscode.commands.executeCommand(`muster.${chosen.command}`, { sessionKey: key, markerId: marker.id });
     }),
     exportMarkers: onSession(parts, "Export which session's markers?", async (session) =>
-      showMarkdown((await import('../exportMarkdown.ts')).markersMarkdown(session, store.agent(session.agent).label, await hub.call.markers(session.key)))),
+      showMarkdown(
+        (await import('../exportMarkdown.ts')).markersMarkdown(
+          session,
+          store.agent(session.agent).label,
+          await hub.call.markers(session.key),
+        ),
+      ),
+    ),
   };
 }

@@ -17,14 +17,20 @@ export const showMarker = ({ tabs }: Parts, key: string, { id, messageId }: Plac
 /** A link only ever navigates. */
 export function handleLinks(parts: Parts): vscode.Disposable {
   const open = async ({ path }: vscode.Uri): Promise<void> => {
-    const [sessionId, markerId] = /^\/marker\/([\w-]+)\/([\w-]+)$/.exec(path)?.slice(1).map((part) => Buffer.from(part, 'base64url').toString()) ?? [];
+    const [sessionId, markerId] =
+      /^\/marker\/([\w-]+)\/([\w-]+)$/
+        .exec(path)
+        ?.slice(1)
+        .map((part) => Buffer.from(part, 'base64url').toString()) ?? [];
     if (!sessionId) throw new Error('That is not a link to a Muster marker.');
     await parts.hub.call.settled();
     // The same conversation has a host in its id from one window, and none from another.
     const withoutHost = (id: string | null): string | undefined => id?.replace(/@.*/s, '');
-    const session = parts.store.byId(sessionId) ?? parts.store.all().find(({ id }) => withoutHost(id) === withoutHost(sessionId));
+    const session =
+      parts.store.byId(sessionId) ?? parts.store.all().find(({ id }) => withoutHost(id) === withoutHost(sessionId));
     const marker = session && (await parts.hub.call.storedMarkers(session.key)).find(({ id }) => id === markerId);
-    if (!session || !marker) throw new Error(`The link's ${session ? 'marker has been deleted' : 'session is not one that Muster has here'}.`);
+    if (!session || !marker)
+      throw new Error(`The link's ${session ? 'marker has been deleted' : 'session is not one that Muster has here'}.`);
     await showMarker(parts, session.key, marker);
   };
   return vscode.window.registerUriHandler({ handleUri: (uri) => void open(uri).catch(showError) });

@@ -18,8 +18,12 @@ export class MarkersView implements vscode.TreeDataProvider<Node> {
   private latest: string[] = [];
 
   constructor(private readonly parts: Parts) {
-    const summary = (row?: { markers: number; markersAt: number; title: string; missing?: boolean }): string => (row?.markers ? [row.markers, row.markersAt, row.title, row.missing].join() : '');
-    parts.store.changed.event((changes) => changes.some(({ before, after }) => summary(before) !== summary(after)) && this.changed.fire(undefined));
+    const summary = (row?: { markers: number; markersAt: number; title: string; missing?: boolean }): string =>
+      row?.markers ? [row.markers, row.markersAt, row.title, row.missing].join() : '';
+    parts.store.changed.event(
+      (changes) =>
+        changes.some(({ before, after }) => summary(before) !== summary(after)) && this.changed.fire(undefined),
+    );
   }
 
   register(): vscode.Disposable {
@@ -28,8 +32,17 @@ export class MarkersView implements vscode.TreeDataProvider<Node> {
 
   async getChildren(node?: Node): Promise<Node[]> {
     const { store, hub } = this.parts;
-    if (node) return (await hub.call.storedMarkers(node.sessionKey)).map((marker) => ({ ...node, markerId: marker.id, marker }));
-    const keys = store.all().filter(({ markers }) => markers > 0).toSorted((a, b) => b.updatedAt - a.updatedAt).map(({ key }) => key);
+    if (node)
+      return (await hub.call.storedMarkers(node.sessionKey)).map((marker) => ({
+        ...node,
+        markerId: marker.id,
+        marker,
+      }));
+    const keys = store
+      .all()
+      .filter(({ markers }) => markers > 0)
+      .toSorted((a, b) => b.updatedAt - a.updatedAt)
+      .map(({ key }) => key);
     this.latest = keys.slice(0, OPEN_SESSIONS);
     return keys.map((sessionKey) => ({ sessionKey }));
   }
@@ -39,8 +52,15 @@ export class MarkersView implements vscode.TreeDataProvider<Node> {
     const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
     if (!marker) {
       const row = this.parts.store.get(sessionKey);
-      const description = row && [count(row.markers, 'marker'), row.host, baseName(row.workdir)].filter(Boolean).join(' · ');
-      return { id: sessionKey, label: row?.title ?? '', description, contextValue: '<marked>', collapsibleState: this.latest.includes(sessionKey) ? Expanded : Collapsed };
+      const description =
+        row && [count(row.markers, 'marker'), row.host, baseName(row.workdir)].filter(Boolean).join(' · ');
+      return {
+        id: sessionKey,
+        label: row?.title ?? '',
+        description,
+        contextValue: '<marked>',
+        collapsibleState: this.latest.includes(sessionKey) ? Expanded : Collapsed,
+      };
     }
     const { label, icon, color } = MARKER_KINDS[marker.kind];
     // A tree takes only theme colours, so a CSS colour shows as the kind's own.
@@ -48,11 +68,22 @@ export class MarkersView implements vscode.TreeDataProvider<Node> {
     return {
       id: `${sessionKey} ${marker.id}`,
       label: marker.name,
-      description: [label, age(Date.parse(marker.createdAt), Date.now()), marker.position === null && 'unresolved', oneLine(marker.body ?? '', 80)].filter(Boolean).join(' · '),
+      description: [
+        label,
+        age(Date.parse(marker.createdAt), Date.now()),
+        marker.position === null && 'unresolved',
+        oneLine(marker.body ?? '', 80),
+      ]
+        .filter(Boolean)
+        .join(' · '),
       tooltip: [marker.name, marker.body, `“${marker.excerpt}”`].filter(Boolean).join('\n\n'),
       iconPath: new vscode.ThemeIcon(icon, themeColor),
       contextValue: '<marker>',
-      command: { command: 'muster.goToMarker', title: 'Go to Marker', arguments: [{ sessionKey, markerId: marker.id }] },
+      command: {
+        command: 'muster.goToMarker',
+        title: 'Go to Marker',
+        arguments: [{ sessionKey, markerId: marker.id }],
+      },
     };
   }
 }

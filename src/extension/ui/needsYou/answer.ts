@@ -14,15 +14,27 @@ async function answerQuestion({ text, options, multiple, freeText, secret }: Que
     return typed === undefined ? undefined : [typed].filter(Boolean);
   };
   if (!options.length) return typeOne();
-  const items = options.map(({ label, description }) => ({ value: label, label: inert(label), description: inert(description ?? '') }));
+  const items = options.map(({ label, description }) => ({
+    value: label,
+    label: inert(label),
+    description: inert(description ?? ''),
+  }));
   const other = { value: '', label: 'Another Answer…', description: '' };
-  const chosen = await vscode.window.showQuickPick(freeText && !multiple ? [...items, other] : items, { placeHolder: text, canPickMany: multiple });
+  const chosen = await vscode.window.showQuickPick(freeText && !multiple ? [...items, other] : items, {
+    placeHolder: text,
+    canPickMany: multiple,
+  });
   return chosen === other ? typeOne() : chosen && [chosen].flat().map(({ value }) => value);
 }
 
 function detailOf({ call, reason, choices, url }: PendingRequest): string {
-  const edits = (call?.edits ?? []).flatMap(({ path, hunks }) => [path, ...hunks.flatMap(({ lines }) => lines)]).join('\n');
-  const grants = choices.filter(({ detail }) => detail).map(({ label, detail }) => `${label}: ${detail}`).join('\n');
+  const edits = (call?.edits ?? [])
+    .flatMap(({ path, hunks }) => [path, ...hunks.flatMap(({ lines }) => lines)])
+    .join('\n');
+  const grants = choices
+    .filter(({ detail }) => detail)
+    .map(({ label, detail }) => `${label}: ${detail}`)
+    .join('\n');
   return [reason, edits || (call?.input ?? call?.text), url, grants].filter(Boolean).join('\n\n');
 }
 
@@ -38,9 +50,14 @@ async function ask(request: PendingRequest, title: string): Promise<Answer | 'op
     return { choice: request.choices[0]?.id ?? '', answers };
   }
   const detail = detailOf(request);
-  if (request.call?.tool === 'plan' || detail.length > DIALOG_CHARACTERS || detail.split('\n').length > DIALOG_LINES) return 'open';
+  if (request.call?.tool === 'plan' || detail.length > DIALOG_CHARACTERS || detail.split('\n').length > DIALOG_LINES)
+    return 'open';
   const items = request.choices.map(({ id, label }) => ({ id, title: label }));
-  const chosen = await vscode.window.showInformationMessage(inert(`${title}: ${request.title}`), { modal: true, detail }, ...items);
+  const chosen = await vscode.window.showInformationMessage(
+    inert(`${title}: ${request.title}`),
+    { modal: true, detail },
+    ...items,
+  );
   return chosen && { choice: chosen.id };
 }
 

@@ -35,15 +35,21 @@ export function attentionCommands(parts: Parts, view: NeedsYouView): Commands {
       else vscode.window.setStatusBarMessage('Nothing needs you', 3000);
     },
     answer: onSession(parts, 'Answer which session?', (session) => answerRequest(parts, session)),
-    markSeen: async (...args) => hub.call.markSeen((await sessionsFor(parts, args, 'Mark which session as seen?')).map(({ key }) => key)),
-    markAllSeen: () => hub.call.markSeen(view.entries.filter(({ wait }) => wait.reason === 'finished').map(({ key }) => key)),
+    markSeen: async (...args) =>
+      hub.call.markSeen((await sessionsFor(parts, args, 'Mark which session as seen?')).map(({ key }) => key)),
+    markAllSeen: () =>
+      hub.call.markSeen(view.entries.filter(({ wait }) => wait.reason === 'finished').map(({ key }) => key)),
   };
 }
 
 /** Keeps the hub told where the person is looking, since it decides who is notified and what has been seen. */
 export function reportPresence({ hub, tabs }: Parts): vscode.Disposable {
   const report = (): void => {
-    const presence = { focused: vscode.window.state.focused, visible: tabs.visible.map(({ key }) => key), remote: vscode.env.remoteName !== undefined };
+    const presence = {
+      focused: vscode.window.state.focused,
+      visible: tabs.visible.map(({ key }) => key),
+      remote: vscode.env.remoteName !== undefined,
+    };
     hub.call.setPresence(presence).catch(log.error);
   };
   hub.offline.event((reason) => reason === null && report());
@@ -57,16 +63,29 @@ export function announcements(parts: Parts): Local<Pick<WindowMethods, 'announce
     async announceWait(key) {
       const row = store.get(key);
       if (!row?.wait) return;
-      const choice = await showInfo(`${WAIT_LABELS[row.wait.reason]}: ${row.title}. ${row.wait.text}`, 'Show', ...(row.request ? ['Answer…'] : []), 'Silence');
+      const choice = await showInfo(
+        `${WAIT_LABELS[row.wait.reason]}: ${row.title}. ${row.wait.text}`,
+        'Show',
+        ...(row.request ? ['Answer…'] : []),
+        'Silence',
+      );
       const now = store.get(key);
-      if (choice === 'Silence') await vscode.commands.executeCommand('workbench.action.openSettings', 'muster.notifications');
-      else if (choice && now) await (choice === 'Show' ? attend(parts, now) : answerRequest(parts, now)).catch(showError);
+      if (choice === 'Silence')
+        await vscode.commands.executeCommand('workbench.action.openSettings', 'muster.notifications');
+      else if (choice && now)
+        await (choice === 'Show' ? attend(parts, now) : answerRequest(parts, now)).catch(showError);
     },
     async announceExpiry(key, at) {
       const row = store.get(key);
-      const when = at < Date.now() ? 'at any time now' : `around ${new Date(at).toLocaleDateString(undefined, { dateStyle: 'long' })}`;
-      const text = row && `${store.agent(row.agent).label} will delete the transcript of "${row.title}" ${when}. Its markers stay, with only an excerpt each.`;
-      if (text && (await showWarning(text, 'Export as Markdown'))) await vscode.commands.executeCommand('muster.export', { sessionKey: key });
+      const when =
+        at < Date.now()
+          ? 'at any time now'
+          : `around ${new Date(at).toLocaleDateString(undefined, { dateStyle: 'long' })}`;
+      const text =
+        row &&
+        `${store.agent(row.agent).label} will delete the transcript of "${row.title}" ${when}. Its markers stay, with only an excerpt each.`;
+      if (text && (await showWarning(text, 'Export as Markdown')))
+        await vscode.commands.executeCommand('muster.export', { sessionKey: key });
     },
   };
 }

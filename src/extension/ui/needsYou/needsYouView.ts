@@ -42,8 +42,15 @@ export class NeedsYouView implements vscode.TreeDataProvider<Node>, vscode.Dispo
   private waiting = new Set<string>();
   private shown = '';
 
-  constructor(private readonly parts: Parts, drops: Drops) {
-    this.view = vscode.window.createTreeView('muster.needsYou', { treeDataProvider: this, canSelectMany: true, dragAndDropController: drops.controller<Node>() });
+  constructor(
+    private readonly parts: Parts,
+    drops: Drops,
+  ) {
+    this.view = vscode.window.createTreeView('muster.needsYou', {
+      treeDataProvider: this,
+      canSelectMany: true,
+      dragAndDropController: drops.controller<Node>(),
+    });
     Object.assign(this.status, { name: 'Muster', command: 'muster.nextNeedsYou' });
     parts.store.changed.event((changes) => {
       for (const { before, after } of changes) {
@@ -64,7 +71,8 @@ export class NeedsYouView implements vscode.TreeDataProvider<Node>, vscode.Dispo
   }
 
   getChildren(node?: Node): Node[] {
-    const sessions = (blocking: boolean): Node[] => this.entries.filter(({ wait }) => isBlocking(wait) === blocking).map(({ key }) => ({ sessionKey: key }));
+    const sessions = (blocking: boolean): Node[] =>
+      this.entries.filter(({ wait }) => isBlocking(wait) === blocking).map(({ key }) => ({ sessionKey: key }));
     return node ? [] : [...sessions(true), ...this.tasks, ...sessions(false)];
   }
 
@@ -96,13 +104,19 @@ export class NeedsYouView implements vscode.TreeDataProvider<Node>, vscode.Dispo
 
   private refresh(): void {
     const { entries, tasks } = this;
-    const shown = JSON.stringify([tasks.map(taskItem), entries.map(({ key, title, wait, request }) => [key, title, wait, request?.id, age(wait.since, Date.now())])]);
+    const shown = JSON.stringify([
+      tasks.map(taskItem),
+      entries.map(({ key, title, wait, request }) => [key, title, wait, request?.id, age(wait.since, Date.now())]),
+    ]);
     if (shown === this.shown) return;
     this.shown = shown;
     const blocking = entries.filter(({ wait }) => isBlocking(wait)).length + tasks.length;
     const words = `${tasks.length ? count(blocking, 'thing needs', 'things need') : count(blocking, 'session needs', 'sessions need')} you`;
     this.view.badge = blocking ? { value: blocking, tooltip: words } : undefined;
-    Object.assign(this.status, { text: `$(bell-dot) ${blocking} ${blocking === 1 ? 'needs' : 'need'} you`, tooltip: `${words}. Click to go to the next.` });
+    Object.assign(this.status, {
+      text: `$(bell-dot) ${blocking} ${blocking === 1 ? 'needs' : 'need'} you`,
+      tooltip: `${words}. Click to go to the next.`,
+    });
     if (blocking) this.status.show();
     else this.status.hide();
     setContext('needsYou', entries.length + tasks.length > 0);

@@ -12,7 +12,8 @@ const TYPING_MS = 120;
 export const realFile = ({ fsPath }: vscode.Uri): string => (fs.existsSync(fsPath) ? fs.realpathSync(fsPath) : fsPath);
 
 /** A file, or its staged text, which is the right side of a staged diff. */
-const takesComments = ({ scheme, query }: vscode.Uri): boolean => scheme === 'file' || (scheme === 'git' && obj(parseJson(query)).ref === '');
+const takesComments = ({ scheme, query }: vscode.Uri): boolean =>
+  scheme === 'file' || (scheme === 'git' && obj(parseJson(query)).ref === '');
 
 /** A Markdown string that is not trusted runs no command and shows no HTML. This keeps it from loading images too. */
 const bodyOf = (text: string): vscode.MarkdownString => new vscode.MarkdownString(text.replaceAll('![', '!\u200b['));
@@ -29,19 +30,27 @@ export class CommentThreads implements vscode.Disposable {
 
   constructor(private readonly parts: Parts) {
     const { hub, context } = parts;
-    this.controller.options = { prompt: 'Comment for an agent', placeHolder: 'Send open comments with "Muster: Send Open Comments to a Session"' };
+    this.controller.options = {
+      prompt: 'Comment for an agent',
+      placeHolder: 'Send open comments with "Muster: Send Open Comments to a Session"',
+    };
     this.controller.commentingRangeProvider = {
-      provideCommentingRanges: ({ uri, lineCount }) => (takesComments(uri) ? [new vscode.Range(0, 0, lineCount - 1, 0)] : []),
+      provideCommentingRanges: ({ uri, lineCount }) =>
+        takesComments(uri) ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [],
     };
     hub.offline.event((reason) => reason === null && void this.load().catch(log.error));
-    const touched = ({ uri }: vscode.TextDocument): void => void (takesComments(uri) && this.stored.size && this.drawSoon());
+    const touched = ({ uri }: vscode.TextDocument): void =>
+      void (takesComments(uri) && this.stored.size && this.drawSoon());
     context.subscriptions.push(
       vscode.workspace.onDidOpenTextDocument(touched),
       vscode.workspace.onDidCloseTextDocument(touched),
       vscode.workspace.onDidChangeTextDocument(({ document }) => touched(document)),
       vscode.workspace.onDidRenameFiles(({ files }) => {
         for (const { oldUri, newUri } of this.stored.size ? files : []) {
-          const from = vscode.Uri.joinPath(vscode.Uri.file(realFile(vscode.Uri.joinPath(oldUri, '..'))), oldUri.path.split('/').at(-1)!);
+          const from = vscode.Uri.joinPath(
+            vscode.Uri.file(realFile(vscode.Uri.joinPath(oldUri, '..'))),
+            oldUri.path.split('/').at(-1)!,
+          );
           hub.call.moveThreads(from.fsPath, realFile(newUri)).catch(log.error);
         }
       }),
@@ -61,7 +70,9 @@ export class CommentThreads implements vscode.Disposable {
   /** The file as this window spells it, which may be through a symlink. */
   uriOf(file: string): vscode.Uri {
     const open = vscode.workspace.textDocuments.find(({ uri }) => uri.scheme === 'file' && realFile(uri) === file);
-    const folder = vscode.workspace.workspaceFolders?.find(({ uri }) => vscode.Uri.file(file).path.startsWith(`${vscode.Uri.file(realFile(uri)).path}/`));
+    const folder = vscode.workspace.workspaceFolders?.find(({ uri }) =>
+      vscode.Uri.file(file).path.startsWith(`${vscode.Uri.file(realFile(uri)).path}/`),
+    );
     return open?.uri ?? vscode.Uri.file(folder ? folder.uri.fsPath + file.slice(realFile(folder.uri).length) : file);
   }
 
@@ -101,7 +112,9 @@ export class CommentThreads implements vscode.Disposable {
     const wanted: [PlacedThread, vscode.Uri, LineRange | undefined][] = [];
     for (const [file, threads] of Map.groupBy(this.stored.values(), (thread) => thread.file)) {
       const uri = this.uriOf(file);
-      const documents = vscode.workspace.textDocuments.filter((each) => each.uri.path === uri.path && takesComments(each.uri));
+      const documents = vscode.workspace.textDocuments.filter(
+        (each) => each.uri.path === uri.path && takesComments(each.uri),
+      );
       for (const [hash, sharing] of Map.groupBy(threads, ({ base }) => base.hash)) {
         for (const document of documents) {
           const map = new LineMap(await this.baseText(hash), document.getText());
@@ -112,7 +125,8 @@ export class CommentThreads implements vscode.Disposable {
         }
       }
       if (documents.some((each) => each.uri.scheme === 'file') || !vscode.workspace.getWorkspaceFolder(uri)) continue;
-      for (const thread of threads) if (thread.status === 'open') wanted.push([thread, uri, thread.outdated ? undefined : thread]);
+      for (const thread of threads)
+        if (thread.status === 'open') wanted.push([thread, uri, thread.outdated ? undefined : thread]);
     }
     if (round !== this.round) return;
     const names = new Set(wanted.map(([{ id }, uri]) => `${id} ${uri}`));
@@ -126,7 +140,11 @@ export class CommentThreads implements vscode.Disposable {
   }
 
   /** An outdated thread sits on the file as a whole, and on no line. */
-  private drawOne({ id, status, severity, comments, quote, base }: PlacedThread, uri: vscode.Uri, place: LineRange | undefined): void {
+  private drawOne(
+    { id, status, severity, comments, quote, base }: PlacedThread,
+    uri: vscode.Uri,
+    place: LineRange | undefined,
+  ): void {
     const { Collapsed, Expanded } = vscode.CommentThreadCollapsibleState;
     const range = place && new vscode.Range(place.line - 1, 0, place.endLine - 1, 0);
     let shown = this.shown.get(`${id} ${uri}`);
@@ -140,11 +158,21 @@ export class CommentThreads implements vscode.Disposable {
     if (drawn === shown.drawn) return;
     if (!shown.drawn.startsWith(status)) widget.collapsibleState = status === 'open' ? Expanded : Collapsed;
     shown.drawn = drawn;
-    widget.label = [severity && capitalized(severity), capitalized(status), !range && `Outdated, was line ${base.line}: ${oneLine(quote, 80)}`].filter(Boolean).join(' · ');
+    widget.label = [
+      severity && capitalized(severity),
+      capitalized(status),
+      !range && `Outdated, was line ${base.line}: ${oneLine(quote, 80)}`,
+    ]
+      .filter(Boolean)
+      .join(' · ');
     widget.state = status === 'open' ? vscode.CommentThreadState.Unresolved : vscode.CommentThreadState.Resolved;
     widget.contextValue = `${status}${comments.some(({ source }) => source) ? ' sourced' : ''}`;
     widget.comments = comments.map(({ author, body, at }, index) => ({
-      author: { name: author }, body: bodyOf(body), timestamp: new Date(at), mode: vscode.CommentMode.Preview, label: index || range ? undefined : 'outdated',
+      author: { name: author },
+      body: bodyOf(body),
+      timestamp: new Date(at),
+      mode: vscode.CommentMode.Preview,
+      label: index || range ? undefined : 'outdated',
     }));
   }
 }

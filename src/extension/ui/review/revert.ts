@@ -18,18 +18,33 @@ export async function revertHunk(session: SessionRow, edit: FileEdit, index: num
   if (!hunk) throw new Error('The transcript does not have what that edit changed.');
   if (edit.change !== 'update') {
     const { before, after } = sidesOf(edit, undefined, true);
-    if (edit.change === 'add' ? current === undefined || withLf(current).trimEnd() !== withLf(after).trimEnd() : current !== undefined) throw movedOn;
+    if (
+      edit.change === 'add'
+        ? current === undefined || withLf(current).trimEnd() !== withLf(after).trimEnd()
+        : current !== undefined
+    )
+      throw movedOn;
     if (edit.change === 'add') change.deleteFile(uri);
     else change.createFile(uri, { contents: Buffer.from(before) });
   } else {
     const text = withLf(current ?? '');
     const found = findLines(text, linesAfter(hunk).map(withLf), hunk.newStart);
     if (!found) throw movedOn;
-    const positionAt = (offset: number): vscode.Position => new vscode.Position(text.slice(0, offset).split('\n').length - 1, offset - text.slice(0, offset).lastIndexOf('\n') - 1);
+    const positionAt = (offset: number): vscode.Position =>
+      new vscode.Position(
+        text.slice(0, offset).split('\n').length - 1,
+        offset - text.slice(0, offset).lastIndexOf('\n') - 1,
+      );
     const restored = linesBefore(hunk).map(withLf);
-    const range = new vscode.Range(positionAt(found.start), positionAt(found.end + (restored.length || text[found.end] !== '\n' ? 0 : 1)));
+    const range = new vscode.Range(
+      positionAt(found.start),
+      positionAt(found.end + (restored.length || text[found.end] !== '\n' ? 0 : 1)),
+    );
     change.replace(uri, range, restored.join('\n'));
-    const { document } = await vscode.window.showTextDocument(uri, { viewColumn: besideConversation(), selection: new vscode.Range(range.start, range.start) });
+    const { document } = await vscode.window.showTextDocument(uri, {
+      viewColumn: besideConversation(),
+      selection: new vscode.Range(range.start, range.start),
+    });
     if (withLf(document.getText()) !== text) throw movedOn;
   }
   const contents = edit.change === 'add' && (await vscode.workspace.fs.readFile(uri));
@@ -38,5 +53,7 @@ export async function revertHunk(session: SessionRow, edit: FileEdit, index: num
   // A deleted file has no editor to undo in.
   const undo = new vscode.WorkspaceEdit();
   undo.createFile(uri, { contents });
-  showInfo(`Deleted ${baseName(file)}.`, 'Undo').then((choice) => choice && vscode.workspace.applyEdit(undo)).catch(showError);
+  showInfo(`Deleted ${baseName(file)}.`, 'Undo')
+    .then((choice) => choice && vscode.workspace.applyEdit(undo))
+    .catch(showError);
 }

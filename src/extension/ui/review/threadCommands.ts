@@ -16,19 +16,29 @@ const isUnder = (folder: string, file: string): boolean => Uri.file(file).path.s
 
 export function threadCommands(parts: Parts, threads: CommentThreads): Commands {
   const { hub, tabs, store } = parts;
-  const onThread = (work: (thread: PlacedThread) => unknown) => (widget: unknown): unknown => {
-    const thread = threads.stored.get(threads.idOf(widget) ?? '');
-    return thread && work(thread);
-  };
-  const setStatus = (status: ThreadStatus): Commands[string] => onThread(({ id }) => hub.call.setThreadStatus(id, status));
+  const onThread =
+    (work: (thread: PlacedThread) => unknown) =>
+    (widget: unknown): unknown => {
+      const thread = threads.stored.get(threads.idOf(widget) ?? '');
+      return thread && work(thread);
+    };
+  const setStatus = (status: ThreadStatus): Commands[string] =>
+    onThread(({ id }) => hub.call.setThreadStatus(id, status));
 
   /** One visible prompt, which the person edits and sends. */
   async function send(open: PlacedThread[]): Promise<void> {
     if (!open.length) throw new Error('There are no open review comments in this window.');
     const fits = (root: string): PlacedThread[] => open.filter(({ file }) => isUnder(root, file));
-    const session = await pickSession(parts, `Send ${count(open.length, 'open comment')} to which session?`, (row) => takesPrompts(row) && !row.readOnly && fits(row.worktree ?? row.project).length > 0);
+    const session = await pickSession(
+      parts,
+      `Send ${count(open.length, 'open comment')} to which session?`,
+      (row) => takesPrompts(row) && !row.readOnly && fits(row.worktree ?? row.project).length > 0,
+    );
     if (!session) return;
-    const text = await hub.call.handThreads(session.key, fits(session.worktree ?? session.project).map(({ id }) => id));
+    const text = await hub.call.handThreads(
+      session.key,
+      fits(session.worktree ?? session.project).map(({ id }) => id),
+    );
     await tabs.show(session.key, { effect: { type: 'insert', text } });
   }
 
@@ -38,7 +48,12 @@ export function threadCommands(parts: Parts, threads: CommentThreads): Commands 
       const id = threads.idOf(widget);
       if (id) return hub.call.replyToThread(id, text);
       const range = { line: (widget.range?.start.line ?? 0) + 1, endLine: (widget.range?.end.line ?? 0) + 1 };
-      await hub.call.addThread(widget.uri.fsPath, (await workspace.openTextDocument(widget.uri)).getText(), range, text);
+      await hub.call.addThread(
+        widget.uri.fsPath,
+        (await workspace.openTextDocument(widget.uri)).getText(),
+        range,
+        text,
+      );
       return widget.dispose();
     },
     resolveThread: setStatus('resolved'),
@@ -49,19 +64,34 @@ export function threadCommands(parts: Parts, threads: CommentThreads): Commands 
     sendThreads() {
       const roots = workspaceFolders().map((folder) => realFile(Uri.file(folder)));
       const documents = new Set(workspace.textDocuments.map(({ uri }) => realFile(uri)));
-      return send([...threads.stored.values()].filter(({ status, file }) => status === 'open' && (documents.has(file) || roots.some((root) => isUnder(root, file)))));
+      return send(
+        [...threads.stored.values()].filter(
+          ({ status, file }) => status === 'open' && (documents.has(file) || roots.some((root) => isUnder(root, file))),
+        ),
+      );
     },
     openThread(argument) {
       const thread = threads.stored.get(str(obj(argument).threadId) ?? '');
       if (!thread) throw new Error('That review thread has been deleted.');
       if (existsSync(thread.file)) return threads.reveal(thread, besideConversation());
-      const said = showWarning(`${thread.file} is gone. Its thread said: ${oneLine(thread.comments[0]?.body ?? '', 300)}`, 'Resolve', 'Dismiss');
-      return void said.then((choice) => choice && hub.call.setThreadStatus(thread.id, choice === 'Resolve' ? 'resolved' : 'dismissed')).catch(showError);
+      const said = showWarning(
+        `${thread.file} is gone. Its thread said: ${oneLine(thread.comments[0]?.body ?? '', 300)}`,
+        'Resolve',
+        'Dismiss',
+      );
+      return void said
+        .then(
+          (choice) => choice && hub.call.setThreadStatus(thread.id, choice === 'Resolve' ? 'resolved' : 'dismissed'),
+        )
+        .catch(showError);
     },
     showThreadMessage: onThread(async ({ comments }) => {
       const { owner = '', messageId } = comments.find(({ source }) => source)?.source ?? {};
       const { key } = await store.require(owner);
-      await tabs.show(key, { column: tabs.editorTabs(key).length ? undefined : besideCode(), effect: messageId ? { type: 'jump', messageId } : undefined });
+      await tabs.show(key, {
+        column: tabs.editorTabs(key).length ? undefined : besideCode(),
+        effect: messageId ? { type: 'jump', messageId } : undefined,
+      });
     }),
   };
 }

@@ -40,12 +40,24 @@ export class Documents implements vscode.TextDocumentContentProvider {
   }
 
   async showText(name: string, text: string): Promise<void> {
-    await vscode.window.showTextDocument(this.uriOf(name, stripVTControlCharacters(text)), { viewColumn: besideConversation() });
+    await vscode.window.showTextDocument(this.uriOf(name, stripVTControlCharacters(text)), {
+      viewColumn: besideConversation(),
+    });
   }
 
   async showEdit(session: SessionRow, edit: FileEdit, applied: boolean): Promise<void> {
-    const { before, after, whole } = sidesOf(edit, await currentText(session, (applied && edit.movedTo) || edit.path), applied);
+    const { before, after, whole } = sidesOf(
+      edit,
+      await currentText(session, (applied && edit.movedTo) || edit.path),
+      applied,
+    );
     const title = `${baseName(edit.path)} (${applied ? 'edit' : 'proposed edit'}${whole ? '' : ', changed parts only'})`;
-    await vscode.commands.executeCommand('vscode.diff', this.uriOf(edit.path, before), this.uriOf(edit.path, after), title, { viewColumn: besideConversation() });
+    await vscode.commands.executeCommand(
+      'vscode.diff',
+      this.uriOf(edit.path, before),
+      this.uriOf(edit.path, after),
+      title,
+      { viewColumn: besideConversation() },
+    );
   }
 }

@@ -26,7 +26,10 @@ export class Drops {
   constructor(private readonly parts: Parts) {}
 
   register(): vscode.Disposable {
-    const stub: vscode.CustomReadonlyEditorProvider = { openCustomDocument: (uri) => ({ uri, dispose() {} }), resolveCustomEditor() {} };
+    const stub: vscode.CustomReadonlyEditorProvider = {
+      openCustomDocument: (uri) => ({ uri, dispose() {} }),
+      resolveCustomEditor() {},
+    };
     void this.closeStubs();
     return vscode.Disposable.from(
       vscode.window.registerCustomEditorProvider(STUB_VIEW, stub),
@@ -39,8 +42,12 @@ export class Drops {
     dragMimeTypes: ['text/uri-list'],
     dropMimeTypes: [],
     handleDrag: (nodes, transfer) => {
-      this.drag = { token: nanoid(), keys: nodes.flatMap((node) => ('sessionKey' in node && node.sessionKey ? [String(node.sessionKey)] : [])) };
-      if (this.drag.keys.length) transfer.set('text/uri-list', new vscode.DataTransferItem(`${SCHEME}:/${this.drag.token}/Link`));
+      this.drag = {
+        token: nanoid(),
+        keys: nodes.flatMap((node) => ('sessionKey' in node && node.sessionKey ? [String(node.sessionKey)] : [])),
+      };
+      if (this.drag.keys.length)
+        transfer.set('text/uri-list', new vscode.DataTransferItem(`${SCHEME}:/${this.drag.token}/Link`));
     },
   });
 
@@ -49,7 +56,8 @@ export class Drops {
     if (uri?.scheme !== SCHEME) return;
     // Before any await: the conversation under the stub reports itself visible only at this moment.
     const column = stub.group.viewColumn;
-    const target = stub.group.tabs.length > 1 ? this.parts.tabs.visible.find(({ panel }) => panel.viewColumn === column) : undefined;
+    const target =
+      stub.group.tabs.length > 1 ? this.parts.tabs.visible.find(({ panel }) => panel.viewColumn === column) : undefined;
     // A token works once, because Reopen Closed Editor brings old stubs back.
     const keys = this.drag?.token === uri.path.split('/')[1] ? this.drag?.keys : undefined;
     if (keys) this.drag = undefined;
@@ -65,7 +73,9 @@ export class Drops {
   }
 
   private async closeStubs(): Promise<void> {
-    const stubs = vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs).filter((tab) => uriOfTab(tab)?.scheme === SCHEME);
+    const stubs = vscode.window.tabGroups.all
+      .flatMap(({ tabs }) => tabs)
+      .filter((tab) => uriOfTab(tab)?.scheme === SCHEME);
     if (stubs.length) await vscode.window.tabGroups.close(stubs).then(undefined, () => {});
   }
 }

@@ -18,15 +18,33 @@ const listings = new Map<string, Promise<string[]>>();
 
 async function walk(cwd: string): Promise<string[]> {
   const files: string[] = [];
-  for await (const entry of fs.glob('**/*', { cwd, withFileTypes: true, exclude: ({ name }) => NOT_SOURCE.test(name) })) {
-    if (entry.isFile() && files.push(path.relative(cwd, path.join(entry.parentPath, entry.name)).replaceAll(path.sep, '/')) >= MOST_FILES) break;
+  for await (const entry of fs.glob('**/*', {
+    cwd,
+    withFileTypes: true,
+    exclude: ({ name }) => NOT_SOURCE.test(name),
+  })) {
+    if (
+      entry.isFile() &&
+      files.push(path.relative(cwd, path.join(entry.parentPath, entry.name)).replaceAll(path.sep, '/')) >= MOST_FILES
+    )
+      break;
   }
   return files;
 }
 
 /** In a repository, git knows which files are ignored. Its file monitor is a program that a repository could name. */
 async function list(cwd: string): Promise<string[]> {
-  const args = ['-C', cwd, '-c', 'core.fsmonitor=false', 'ls-files', '-z', '--cached', '--others', '--exclude-standard'];
+  const args = [
+    '-C',
+    cwd,
+    '-c',
+    'core.fsmonitor=false',
+    'ls-files',
+    '-z',
+    '--cached',
+    '--others',
+    '--exclude-standard',
+  ];
   const listed = await promisify(execFile)('git', args, { maxBuffer: 2 ** 26, timeout: 10_000 }).catch(() => undefined);
   return (listed?.stdout.split('\0', MOST_FILES).filter(Boolean) ?? (await walk(cwd))).toSorted();
 }
@@ -42,20 +60,31 @@ function filesIn(workdir: string): Promise<string[]> {
 export async function completeFile({ workdir, host }: SessionRow, query: string): Promise<string[]> {
   if (host || !vscode.workspace.isTrusted) return [];
   const files = await filesIn(workdir);
-  return query ? fuzzysort.go(query, files, { limit: 12, threshold: 0 }).map(({ target }) => target) : files.slice(0, 12);
+  return query
+    ? fuzzysort.go(query, files, { limit: 12, threshold: 0 }).map(({ target }) => target)
+    : files.slice(0, 12);
 }
 
 export function resolvePath({ workdir, host }: SessionRow, file: string): vscode.Uri {
   if (host) throw new Error(`${file} is on ${host}.`);
   // Merely looking at a network path would send the person's credentials there.
   if (/^[\\/]{2}/.test(file)) throw new Error(`${file} is on another machine.`);
-  return vscode.Uri.file(path.resolve(workdir, file.replace(/^~(?=[\\/])/, () => os.homedir())));
+  return vscode.Uri.file(
+    path.resolve(
+      workdir,
+      file.replace(/^~(?=[\\/])/, () => os.homedir()),
+    ),
+  );
 }
 
 export const isFile = async (uri: vscode.Uri): Promise<boolean> =>
-  vscode.workspace.fs.stat(uri).then(({ type }) => (type & vscode.FileType.File) !== 0, () => false);
+  vscode.workspace.fs.stat(uri).then(
+    ({ type }) => (type & vscode.FileType.File) !== 0,
+    () => false,
+  );
 
-const showsConversation = ({ activeTab }: vscode.TabGroup): boolean => !!activeTab && uriOfTab(activeTab)?.scheme === SESSION_SCHEME;
+const showsConversation = ({ activeTab }: vscode.TabGroup): boolean =>
+  !!activeTab && uriOfTab(activeTab)?.scheme === SESSION_SCHEME;
 
 function groupThat(fits: (group: vscode.TabGroup) => boolean): vscode.ViewColumn {
   const { all, activeTabGroup } = vscode.window.tabGroups;
@@ -68,11 +97,17 @@ export const besideConversation = (): vscode.ViewColumn => groupThat((group) => 
 export const besideCode = (): vscode.ViewColumn => groupThat((group) => !group.isActive);
 
 /** Agents often name a file without its folders, which will do where only one file fits. */
-export async function openReference(session: SessionRow, { path: file, line = 1, column = 1 }: Args<'openReference'>): Promise<void> {
+export async function openReference(
+  session: SessionRow,
+  { path: file, line = 1, column = 1 }: Args<'openReference'>,
+): Promise<void> {
   let uri = resolvePath(session, file);
   if (!(await isFile(uri))) {
-    const fitting = vscode.workspace.isTrusted ? (await filesIn(session.workdir)).filter((each) => each.endsWith(`/${file}`)) : [];
-    const chosen = fitting.length > 1 ? await vscode.window.showQuickPick(fitting, { placeHolder: `Which ${file}?` }) : fitting[0];
+    const fitting = vscode.workspace.isTrusted
+      ? (await filesIn(session.workdir)).filter((each) => each.endsWith(`/${file}`))
+      : [];
+    const chosen =
+      fitting.length > 1 ? await vscode.window.showQuickPick(fitting, { placeHolder: `Which ${file}?` }) : fitting[0];
     if (!fitting.length) throw new Error(`There is no file ${uri.fsPath}.`);
     if (!chosen) return;
     uri = resolvePath(session, chosen);

@@ -1,10 +1,10 @@
 import { nanoid } from 'nanoid';
 import * as vscode from 'vscode';
-import { type Args, checked, type Effect, type HostMessage, pageMessageSchema, type SessionIntent, sessionIntents, type WindowIntent, windowIntents } from '../../protocol/intents.ts';
-import { messageOf, oneLine } from '../../protocol/text.ts';
+import type { Args, Effect, HostMessage, SessionIntent, WindowIntent } from '../../protocol/intents.ts';
+import { oneLine } from '../../protocol/text.ts';
 import { inert, log } from '../notify.ts';
 import type { Parts } from '../parts.ts';
-import { showPage } from './pageHtml.ts';
+import { answerPage, showPage } from './pageHtml.ts';
 import { windowHandlers } from './windowHandlers.ts';
 
 /** One view of a conversation: passes the hub's updates to its page, and the page's intents on. */
@@ -17,10 +17,20 @@ export class Tab {
   private painted = false;
   private disposed = false;
 
-  constructor(readonly key: string, readonly panel: vscode.WebviewPanel, private readonly parts: Parts) {
+  constructor(
+    readonly key: string,
+    readonly panel: vscode.WebviewPanel,
+    private readonly parts: Parts,
+  ) {
     const { hub, store, context } = parts;
     const listeners = [
-      panel.webview.onDidReceiveMessage((message: unknown) => void this.receive(message)),
+      panel.webview.onDidReceiveMessage((message: unknown) =>
+        answerPage(
+          message,
+          (name, args) => this.carryOut(name, args),
+          (reply) => this.post(reply),
+        ),
+      ),
       hub.viewUpdated.event((update) => update.epoch === this.epoch && this.post({ type: 'update', update })),
       hub.offline.event((reason) => {
         this.post({ type: 'offline', reason });
@@ -72,24 +82,16 @@ export class Tab {
     const title = inert(oneLine(row.title, 40));
     if (this.panel.title !== title) this.panel.title = title;
     const icon = row.activity.value === 'approval' ? 'bell-dot' : store.agent(row.agent).icon;
-    if ((this.panel.iconPath as vscode.ThemeIcon | undefined)?.id !== icon) this.panel.iconPath = new vscode.ThemeIcon(icon);
+    if ((this.panel.iconPath as vscode.ThemeIcon | undefined)?.id !== icon)
+      this.panel.iconPath = new vscode.ThemeIcon(icon);
   }
 
   private post(message: HostMessage): void {
     if (!this.disposed) void this.panel.webview.postMessage(message);
   }
 
-  private async receive(raw: unknown): Promise<void> {
-    const { data: message } = pageMessageSchema.safeParse(raw);
-    if (!message) return;
-    try {
-      this.post({ type: 'reply', call: message.call, result: await this.carryOut(message.name, message.args) });
-    } catch (error) {
-      this.post({ type: 'reply', call: message.call, error: messageOf(error) });
-    }
-  }
-
-  private carryOut(name: string, args: unknown): unknown {
+  private async carryOut(name: string, args: unknown): Promise<unknown> {
+    const { checked, sessionIntents, windowIntents } = await import('../../protocol/intents.ts');
     if (Object.hasOwn(sessionIntents, name)) {
       const intent = name as SessionIntent;
       return this.parts.hub.call.act(this.key, intent, checked<Args<SessionIntent>>(sessionIntents[intent], args));

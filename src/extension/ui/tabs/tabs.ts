@@ -23,7 +23,9 @@ export class Tabs implements vscode.CustomReadonlyEditorProvider {
   register(): vscode.Disposable {
     const options = { webviewOptions: { retainContextWhenHidden: true }, supportsMultipleEditorsPerDocument: true };
     this.parts().store.changed.event((changes) => {
-      const orphans = changes.flatMap(({ before, after }) => (before && !after && !before.blank ? this.editorTabs(before.key) : []));
+      const orphans = changes.flatMap(({ before, after }) =>
+        before && !after && !before.blank ? this.editorTabs(before.key) : [],
+      );
       if (orphans.length) void vscode.window.tabGroups.close(orphans);
     });
     return vscode.window.registerCustomEditorProvider(CONVERSATION_VIEW, this, options);
@@ -56,19 +58,26 @@ export class Tabs implements vscode.CustomReadonlyEditorProvider {
 
   /** The editor tabs of a session, including restored ones that have not loaded yet. */
   editorTabs(key: string): vscode.Tab[] {
-    return vscode.window.tabGroups.all.flatMap(({ tabs }) => tabs).filter((tab) => {
-      const uri = uriOfTab(tab);
-      return uri && keyOfUri(uri) === key;
-    });
+    return vscode.window.tabGroups.all
+      .flatMap(({ tabs }) => tabs)
+      .filter((tab) => {
+        const uri = uriOfTab(tab);
+        return uri && keyOfUri(uri) === key;
+      });
   }
 
   /** Brings a session's tab forward, or opens one. Starts no process. */
   async show(key: string, { beside, column, effect }: OpenOptions = {}): Promise<void> {
     const all = this.editorTabs(key);
-    const existing = all.find((tab) => tab.isActive && tab.group.isActive) ?? all.find(({ isActive }) => isActive) ?? all[0];
-    const uri = (existing && uriOfTab(existing)) ?? sessionUri(this.parts().store.get(key) ?? { key, title: 'Session' });
-    const viewColumn = column ?? (beside ? vscode.ViewColumn.Beside : (existing?.group.viewColumn ?? vscode.ViewColumn.Active));
-    const loaded = beside ? undefined : [...this.open].find((tab) => tab.key === key && tab.panel.viewColumn === viewColumn);
+    const existing =
+      all.find((tab) => tab.isActive && tab.group.isActive) ?? all.find(({ isActive }) => isActive) ?? all[0];
+    const uri =
+      (existing && uriOfTab(existing)) ?? sessionUri(this.parts().store.get(key) ?? { key, title: 'Session' });
+    const viewColumn =
+      column ?? (beside ? vscode.ViewColumn.Beside : (existing?.group.viewColumn ?? vscode.ViewColumn.Active));
+    const loaded = beside
+      ? undefined
+      : [...this.open].find((tab) => tab.key === key && tab.panel.viewColumn === viewColumn);
     if (effect && loaded) loaded.do(effect);
     else if (effect) this.expected.set(key, [...(this.expected.get(key) ?? []), effect]);
     await vscode.commands.executeCommand('vscode.openWith', uri, CONVERSATION_VIEW, { viewColumn, preview: false });

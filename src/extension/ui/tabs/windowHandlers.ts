@@ -25,8 +25,11 @@ export const windowHandlers: Handlers<WindowIntent, Context> = {
   openLink: async (_, { url }) => void (await vscode.env.openExternal(vscode.Uri.parse(url, true))),
   async openDiff(context, { messageId, requestId, linkedKey, index }) {
     const { hub, tab, documents, store } = context;
-    const session = (linkedKey && sessionOf(context).links.includes(linkedKey) && store.get(linkedKey)) || sessionOf(context);
-    const call = requestId ? (await hub.call.request(session.key, requestId)).call : await hub.call.act(tab.key, 'message', { id: messageId ?? '' });
+    const session =
+      (linkedKey && sessionOf(context).links.includes(linkedKey) && store.get(linkedKey)) || sessionOf(context);
+    const call = requestId
+      ? (await hub.call.request(session.key, requestId)).call
+      : await hub.call.act(tab.key, 'message', { id: messageId ?? '' });
     const edit = call && 'edits' in call ? call.edits?.[index] : undefined;
     if (!edit) throw new Error('That call changed no such file.');
     await documents.showEdit(session, edit, !!call && 'status' in call && call.status === 'done');
@@ -39,7 +42,10 @@ export const windowHandlers: Handlers<WindowIntent, Context> = {
   },
   async openOutput({ hub, tab, documents }, { messageId }) {
     const message = await hub.call.act(tab.key, 'message', { id: messageId });
-    await documents.showText('Output.txt', (message.kind === 'tool' && (message.output || message.input)) || message.text);
+    await documents.showText(
+      'Output.txt',
+      (message.kind === 'tool' && (message.output || message.input)) || message.text,
+    );
   },
   async openSession({ store, tabs }, { key, beside }) {
     if (!store.get(key)) throw new Error('Muster does not have that session.');
@@ -49,6 +55,12 @@ export const windowHandlers: Handlers<WindowIntent, Context> = {
   completeFile: (context, { query }) => completeFile(sessionOf(context), query),
   copy: async (_, { text }) => vscode.env.clipboard.writeText(text),
   dropSessions: (context, { uris, afterId }) =>
-    linkSessions(context, context.tab, uris.flatMap((uri) => keyOfUri(vscode.Uri.parse(uri)) ?? []), afterId),
-  run: async ({ tab }, { action, ...ids }) => void (await vscode.commands.executeCommand(`muster.${action}`, { ...ids, sessionKey: tab.key })),
+    linkSessions(
+      context,
+      context.tab,
+      uris.flatMap((uri) => keyOfUri(vscode.Uri.parse(uri)) ?? []),
+      afterId,
+    ),
+  run: async ({ tab }, { action, ...ids }) =>
+    void (await vscode.commands.executeCommand(`muster.${action}`, { ...ids, sessionKey: tab.key })),
 };

@@ -8,7 +8,9 @@ import { LOOKS } from './sessionItem.ts';
 export function registerDecorations(store: SessionStore): vscode.Disposable {
   const changed = new vscode.EventEmitter<vscode.Uri[] | undefined>();
   store.changed.event((changes) => {
-    const moved = changes.flatMap(({ before, after }) => (before && after && statusOf(before) !== statusOf(after) ? [sessionUri(after).with({ query: 'row' })] : []));
+    const moved = changes.flatMap(({ before, after }) =>
+      before && after && statusOf(before) !== statusOf(after) ? [sessionUri(after).with({ query: 'row' })] : [],
+    );
     if (moved.length) changed.fire(moved);
   });
   store.coverageChanged.event(() => {
@@ -21,7 +23,8 @@ export function registerDecorations(store: SessionStore): vscode.Disposable {
       const row = uri.query === 'row' ? store.get(keyOfUri(uri) ?? '') : undefined;
       const look = row && LOOKS[statusOf(row)];
       // The colour also tints the title, which only a row that needs the person has earned.
-      const color = row?.wait && row.wait.reason !== 'finished' && look?.color ? new vscode.ThemeColor(look.color) : undefined;
+      const color =
+        row?.wait && row.wait.reason !== 'finished' && look?.color ? new vscode.ThemeColor(look.color) : undefined;
       return row && look && new vscode.FileDecoration(look.badge, statusLabel(row), color);
     },
   });

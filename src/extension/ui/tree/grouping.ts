@@ -28,28 +28,45 @@ export interface Arrangement {
   now: number;
 }
 
-export const isLive = ({ process, wait }: SessionRow): boolean => process.value === 'running' || process.value === 'launching' || !!wait;
+export const isLive = ({ process, wait }: SessionRow): boolean =>
+  process.value === 'running' || process.value === 'launching' || !!wait;
 
 export function matches(row: SessionRow, filter: string): boolean {
   const fold = (text: string): string => text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
   const text = fold([row.title, row.preview, row.workdir, row.branch, row.agent, row.host, row.id].join(' '));
-  return fold(filter).split(/\s+/).every((word) => text.includes(word));
+  return fold(filter)
+    .split(/\s+/)
+    .every((word) => text.includes(word));
 }
 
 const within = (a: string, b: string): boolean => a === b || a.startsWith(`${b}/`) || a.startsWith(`${b}\\`);
 
 export const isHere = (row: SessionRow, folders: string[]): boolean =>
-  !row.host && folders.some((folder) => within(row.project, folder) || (within(folder, row.worktree ?? row.project) && !!row.branch));
+  !row.host &&
+  folders.some(
+    (folder) => within(row.project, folder) || (within(folder, row.worktree ?? row.project) && !!row.branch),
+  );
 
 const day = (time: number): string => new Date(time).toLocaleDateString(undefined, { dateStyle: 'medium' });
 
 function fold(id: string, label: string, rows: SessionRow[]): Group[] {
-  const group = (suffix: string, name: string, size: number, children: Group['children']): Group =>
-    ({ type: 'fold', id: `${id}/${suffix}`, label: name, expanded: false, size, children });
+  const group = (suffix: string, name: string, size: number, children: Group['children']): Group => ({
+    type: 'fold',
+    id: `${id}/${suffix}`,
+    label: name,
+    expanded: false,
+    size,
+    children,
+  });
   if (rows.length <= PAGE) return rows.length ? [group(label, label, rows.length, rows)] : [];
   const pages = Array.from({ length: Math.ceil(rows.length / PAGE) }, (_, index) => {
     const page = rows.slice(index * PAGE, (index + 1) * PAGE);
-    return group(`${label}/${index}`, [...new Set([day(page[0]!.updatedAt), day(page.at(-1)!.updatedAt)])].join(' – '), page.length, page);
+    return group(
+      `${label}/${index}`,
+      [...new Set([day(page[0]!.updatedAt), day(page.at(-1)!.updatedAt)])].join(' – '),
+      page.length,
+      page,
+    );
   });
   return [group(label, label, rows.length, pages)];
 }
@@ -69,13 +86,31 @@ export class Grouping {
 
   arrange(all: SessionRow[], how: Arrangement): Group[] {
     const ids = new Set(all.map(({ id }) => id));
-    const listed = all.filter((row) => (how.filter ? matches(row, how.filter) : !(row.parent && ids.has(row.parent)) && (how.showArchived || !row.archived || isBlocking(row.wait))));
-    const rows = listed.toSorted((a, b) => Number(!!b.pinned) - Number(!!a.pinned) || this.rank(b.key, b.updatedAt) - this.rank(a.key, a.updatedAt));
+    const listed = all.filter((row) =>
+      how.filter
+        ? matches(row, how.filter)
+        : !(row.parent && ids.has(row.parent)) && (how.showArchived || !row.archived || isBlocking(row.wait)),
+    );
+    const rows = listed.toSorted(
+      (a, b) =>
+        Number(!!b.pinned) - Number(!!a.pinned) || this.rank(b.key, b.updatedAt) - this.rank(a.key, a.updatedAt),
+    );
     const hosts = Map.groupBy(rows, ({ host }) => host);
-    const remote = [...hosts.keys()].filter((host) => host !== undefined).toSorted().map((host): Group => {
-      const onHost = hosts.get(host) ?? [];
-      return { type: 'host', id: `host ${host}`, label: host, host, expanded: true, size: onHost.length, children: this.projects(onHost, how, host) };
-    });
+    const remote = [...hosts.keys()]
+      .filter((host) => host !== undefined)
+      .toSorted()
+      .map((host): Group => {
+        const onHost = hosts.get(host) ?? [];
+        return {
+          type: 'host',
+          id: `host ${host}`,
+          label: host,
+          host,
+          expanded: true,
+          size: onHost.length,
+          children: this.projects(onHost, how, host),
+        };
+      });
     return [...this.projects(hosts.get(undefined) ?? [], how), ...remote];
   }
 
@@ -85,17 +120,42 @@ export class Grouping {
   }
 
   private projects(rows: SessionRow[], how: Arrangement, host?: string): Group[] {
-    const projects = [...Map.groupBy(rows, ({ project }) => project)].map(([path, members]) => {
-      const id = `project ${host ?? ''} ${path}`;
-      const here = members.some((row) => isHere(row, how.folders));
-      const latest = members.reduce((time, { updatedAt }) => Math.max(time, updatedAt), 0);
-      const current = here || !!how.filter || members.some((row) => row.pinned || isLive(row));
-      const group: Group = { type: 'project', id, label: baseName(path), path, host, expanded: current || how.now - latest < RECENT_MS, size: members.length, children: this.members(id, members, how) };
-      return { group, here, current, rank: this.rank(id, latest) };
-    }).toSorted((a, b) => Number(b.here) - Number(a.here) || b.rank - a.rank);
-    const first = projects.filter(({ current, group }, index) => this.stays(group.id, current || index < PROJECTS_SHOWN)).map(({ group }, index) => ({ ...group, expanded: group.expanded || index < 3 }));
+    const projects = [...Map.groupBy(rows, ({ project }) => project)]
+      .map(([path, members]) => {
+        const id = `project ${host ?? ''} ${path}`;
+        const here = members.some((row) => isHere(row, how.folders));
+        const latest = members.reduce((time, { updatedAt }) => Math.max(time, updatedAt), 0);
+        const current = here || !!how.filter || members.some((row) => row.pinned || isLive(row));
+        const group: Group = {
+          type: 'project',
+          id,
+          label: baseName(path),
+          path,
+          host,
+          expanded: current || how.now - latest < RECENT_MS,
+          size: members.length,
+          children: this.members(id, members, how),
+        };
+        return { group, here, current, rank: this.rank(id, latest) };
+      })
+      .toSorted((a, b) => Number(b.here) - Number(a.here) || b.rank - a.rank);
+    const first = projects
+      .filter(({ current, group }, index) => this.stays(group.id, current || index < PROJECTS_SHOWN))
+      .map(({ group }, index) => ({ ...group, expanded: group.expanded || index < 3 }));
     const rest = projects.map(({ group }) => group).filter(({ id }) => !this.shown.has(id));
-    return rest.length ? [...first, { type: 'fold', id: `other ${host}`, label: 'Older Projects', expanded: false, size: rest.length, children: rest }] : first;
+    return rest.length
+      ? [
+          ...first,
+          {
+            type: 'fold',
+            id: `other ${host}`,
+            label: 'Older Projects',
+            expanded: false,
+            size: rest.length,
+            children: rest,
+          },
+        ]
+      : first;
   }
 
   private stays(id: string, shows: boolean): boolean {
@@ -114,10 +174,31 @@ export class Grouping {
     });
     const byWorktree = Map.groupBy(parts.shown ?? [], ({ worktree }) => worktree);
     const worktrees = [...byWorktree].flatMap(([path, children]): Group[] =>
-      path ? [{ type: 'worktree', id: `${id}/${path}`, label: children[0]?.branch ?? baseName(path), path, expanded: true, size: children.length, children }] : []);
-    const folds = [fold(id, 'Older', parts.older ?? []), fold(id, 'Scripted', parts.scripted ?? []), fold(id, 'Archived', parts.archived ?? [])];
+      path
+        ? [
+            {
+              type: 'worktree',
+              id: `${id}/${path}`,
+              label: children[0]?.branch ?? baseName(path),
+              path,
+              expanded: true,
+              size: children.length,
+              children,
+            },
+          ]
+        : [],
+    );
+    const folds = [
+      fold(id, 'Older', parts.older ?? []),
+      fold(id, 'Scripted', parts.scripted ?? []),
+      fold(id, 'Archived', parts.archived ?? []),
+    ];
     // A project with nothing else to show does not hide what it has.
-    const opened = folds.flat().map((group, index) => (index === 0 && !parts.shown && group.size <= MOST_SHOWN ? { ...group, expanded: true } : group));
+    const opened = folds
+      .flat()
+      .map((group, index) =>
+        index === 0 && !parts.shown && group.size <= MOST_SHOWN ? { ...group, expanded: true } : group,
+      );
     return [...(byWorktree.get(undefined) ?? []), ...worktrees, ...opened];
   }
 }

@@ -19,7 +19,8 @@ export const LOOKS: Partial<Record<Status, { color?: string; badge: string }>> =
   unavailable: { color: 'disabledForeground', badge: '–' },
 };
 
-export const tilde = (folder: string): string => (`${folder}/`.startsWith(`${os.homedir()}/`) ? `~${folder.slice(os.homedir().length)}` : folder);
+export const tilde = (folder: string): string =>
+  `${folder}/`.startsWith(`${os.homedir()}/`) ? `~${folder.slice(os.homedir().length)}` : folder;
 
 /** The end of an id, since Codex's ids begin with the time. */
 export const shortId = ({ id, key }: SessionRow): string => (id ?? key).replace(/@.*/, '').slice(-6);
@@ -31,13 +32,35 @@ export function agentIcon(row: SessionRow, store: SessionStore): vscode.ThemeIco
 
 /** Plain text, so that nothing in a title can become a link. */
 export const tooltipOf = (row: SessionRow, store: SessionStore): string =>
-  [row.title, row.task ? `${row.task.id} ${row.task.title}` : (row.purpose ?? null), row.preview, '', [store.agent(row.agent).label, row.host, tilde(row.workdir), row.branch].filter(Boolean).join(' · '), ...factLines(row, Date.now())]
-    .filter((line) => line !== null).join('\n');
+  [
+    row.title,
+    row.task ? `${row.task.id} ${row.task.title}` : (row.purpose ?? null),
+    row.preview,
+    '',
+    [store.agent(row.agent).label, row.host, tilde(row.workdir), row.branch].filter(Boolean).join(' · '),
+    ...factLines(row, Date.now()),
+  ]
+    .filter((line) => line !== null)
+    .join('\n');
 
 /** Words that menus select rows by. */
 export const traitsOf = (row: SessionRow): string =>
-  ['session', row.process.value, row.owner, row.archived && 'archived', row.pinned && 'pinned', row.host && 'remote', row.parent && 'subagent', row.wait?.reason, row.request && 'answerable', row.markers > 0 && 'marked', (row.work.at ?? row.work.note) && 'tracked']
-    .filter(Boolean).map((trait) => `<${trait}>`).join('');
+  [
+    'session',
+    row.process.value,
+    row.owner,
+    row.archived && 'archived',
+    row.pinned && 'pinned',
+    row.host && 'remote',
+    row.parent && 'subagent',
+    row.wait?.reason,
+    row.request && 'answerable',
+    row.markers > 0 && 'marked',
+    (row.work.at ?? row.work.note) && 'tracked',
+  ]
+    .filter(Boolean)
+    .map((trait) => `<${trait}>`)
+    .join('');
 
 export function sessionItem(row: SessionRow, store: SessionStore, ambiguous: boolean): vscode.TreeItem {
   const now = Date.now();
@@ -54,11 +77,15 @@ export function sessionItem(row: SessionRow, store: SessionStore, ambiguous: boo
     row.overlaps && `also edited elsewhere: ${baseName(row.overlaps[0]?.path ?? '')}`,
     row.review && reviewLabel(row.review),
     row.continuedIn ? 'continued after /clear' : (row.wait?.text ?? row.preview),
-  ].filter(Boolean).join(' · ');
+  ]
+    .filter(Boolean)
+    .join(' · ');
   item.iconPath = agentIcon(row, store);
   item.resourceUri = sessionUri(row).with({ query: 'row' });
   item.contextValue = traitsOf(row);
   item.command = { command: 'muster.openSession', title: 'Open', arguments: [{ sessionKey: row.key }] };
-  item.accessibilityInformation = { label: `${row.title}, ${store.agent(row.agent).label}, ${status}, ${ago(row.updatedAt, now)}` };
+  item.accessibilityInformation = {
+    label: `${row.title}, ${store.agent(row.agent).label}, ${status}, ${ago(row.updatedAt, now)}`,
+  };
   return item;
 }

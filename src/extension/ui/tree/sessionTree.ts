@@ -25,7 +25,21 @@ type Node = Group | SessionNode;
 
 /** All of a row that decides its place in the tree. */
 const placeOf = (row: SessionRow | undefined): string =>
-  row && !row.blank ? JSON.stringify([row.project, row.worktree, row.title, row.archived, row.pinned, row.scripted, row.parent, row.id, row.links, row.predecessors, isLive(row)]) : '';
+  row && !row.blank
+    ? JSON.stringify([
+        row.project,
+        row.worktree,
+        row.title,
+        row.archived,
+        row.pinned,
+        row.scripted,
+        row.parent,
+        row.id,
+        row.links,
+        row.predecessors,
+        isLive(row),
+      ])
+    : '';
 
 /** The Sessions view. */
 export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Disposable {
@@ -35,18 +49,30 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
   private readonly grouping = new Grouping();
   private readonly nodes = new Map<string, SessionNode>();
   private readonly mentions = new Map<string, SessionNode[]>();
-  private model?: { roots: Group[]; subagents: Map<string | undefined, SessionRow[]>; titles: Map<string, SessionRow[]> };
+  private model?: {
+    roots: Group[];
+    subagents: Map<string | undefined, SessionRow[]>;
+    titles: Map<string, SessionRow[]>;
+  };
   private folders: string[] = [];
+  private hostProblems = new Map<string, string>();
   private offline: string | null = null;
   private rebuilding?: NodeJS.Timeout;
   private readonly ages = setInterval(() => this.view.visible && this.changed.fire(undefined), AGES_MS);
   filter = '';
   showArchived = false;
 
-  constructor(private readonly parts: Parts, drops: Drops) {
+  constructor(
+    private readonly parts: Parts,
+    drops: Drops,
+  ) {
     const { store, hub, context } = parts;
     const dragAndDropController = drops.controller<Node>();
-    this.view = vscode.window.createTreeView<Node>('muster.sessions', { treeDataProvider: this, canSelectMany: true, dragAndDropController });
+    this.view = vscode.window.createTreeView<Node>('muster.sessions', {
+      treeDataProvider: this,
+      canSelectMany: true,
+      dragAndDropController,
+    });
     store.changed.event((changes) => this.update(changes));
     store.coverageChanged.event(() => this.describe());
     hub.offline.event((reason) => {
@@ -73,12 +99,34 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
 
   getChildren(node?: Node): Node[] {
     const { roots, subagents } = this.current();
-    if (!node) return roots;
+    const unlisted = (): string[] =>
+      [...this.hostProblems.keys()].filter(
+        (host) => !roots.some((root) => root.type === 'host' && root.label === host),
+      );
+    if (!node)
+      return [
+        ...roots,
+        ...unlisted().map((host): Group => ({
+          type: 'host',
+          id: `failing ${host}`,
+          label: host,
+          expanded: false,
+          size: 0,
+          children: [],
+        })),
+      ];
     if ('children' in node) return node.children.map((child) => ('children' in child ? child : this.nodeOf(child.key)));
     const row = this.parts.store.get(node.sessionKey);
     if (!row || node.linkedFrom) return [];
-    const mentions = [...new Set([...(row.predecessors ?? []), ...row.links])].map((sessionKey) => ({ sessionKey, linkedFrom: row.key }));
-    for (const mention of mentions) this.mentions.set(mention.sessionKey, [...(this.mentions.get(mention.sessionKey) ?? []).filter(({ linkedFrom }) => linkedFrom !== row.key), mention]);
+    const mentions = [...new Set([...(row.predecessors ?? []), ...row.links])].map((sessionKey) => ({
+      sessionKey,
+      linkedFrom: row.key,
+    }));
+    for (const mention of mentions)
+      this.mentions.set(mention.sessionKey, [
+        ...(this.mentions.get(mention.sessionKey) ?? []).filter(({ linkedFrom }) => linkedFrom !== row.key),
+        mention,
+      ]);
     return [...(subagents.get(row.id ?? '') ?? []).map(({ key }) => this.nodeOf(key)), ...mentions];
   }
 
@@ -86,21 +134,58 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
     if ('children' in node) {
       const icon = GROUP_ICONS[node.type];
-      const description = node.type === 'project' && node.path ? tilde(path.dirname(node.path)) : node.type === 'fold' ? node.size.toLocaleString('en') : undefined;
+      const description =
+        node.type === 'project' && node.path
+          ? tilde(path.dirname(node.path))
+          : node.type === 'fold'
+            ? node.size.toLocaleString('en')
+            : undefined;
       const contextValue = node.path && !node.host ? '<folder>' : undefined;
       // A filter has ids of its own, so that its results are open whatever was collapsed before.
       const id = `${this.filter} ${node.id}`;
-      return { id, label: node.label, description, tooltip: node.path, contextValue, iconPath: icon && new vscode.ThemeIcon(icon), collapsibleState: node.expanded ? Expanded : Collapsed };
+      const problem = node.type === 'host' && this.hostProblems.get(node.label);
+      if (problem)
+        return {
+          id,
+          label: node.label,
+          description: problem,
+          tooltip: problem,
+          iconPath: new vscode.ThemeIcon('warning'),
+          collapsibleState: node.size ? Expanded : None,
+        };
+      return {
+        id,
+        label: node.label,
+        description,
+        tooltip: node.path,
+        contextValue,
+        iconPath: icon && new vscode.ThemeIcon(icon),
+        collapsibleState: node.expanded ? Expanded : Collapsed,
+      };
     }
     const { store } = this.parts;
     const { subagents, titles } = this.current();
     const row = store.get(node.sessionKey);
     if (!row) return { label: '' };
     const item = sessionItem(row, store, (titles.get(row.title)?.length ?? 0) > 1);
-    if (!node.linkedFrom) return { ...item, id: row.key, collapsibleState: row.predecessors ? Expanded : row.links.length || subagents.has(row.id ?? '') ? Collapsed : None };
+    if (!node.linkedFrom)
+      return {
+        ...item,
+        id: row.key,
+        collapsibleState: row.predecessors
+          ? Expanded
+          : row.links.length || subagents.has(row.id ?? '')
+            ? Collapsed
+            : None,
+      };
     const precedes = store.get(node.linkedFrom)?.predecessors?.includes(row.key);
     const description = `${precedes ? 'earlier' : 'linked'} · ${item.description}`;
-    return { ...item, id: `${node.linkedFrom}>${row.key}`, description, iconPath: new vscode.ThemeIcon(precedes ? 'history' : 'link') };
+    return {
+      ...item,
+      id: `${node.linkedFrom}>${row.key}`,
+      description,
+      iconPath: new vscode.ThemeIcon(precedes ? 'history' : 'link'),
+    };
   }
 
   /** Made when the pointer rests, so that its ages are of that moment. */
@@ -108,7 +193,10 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     const { store } = this.parts;
     const row = 'sessionKey' in node ? store.get(node.sessionKey) : undefined;
     if (!row) return item;
-    const sources = store.all().filter(({ links }) => links.includes(row.key)).map(({ title }) => `Linked from: ${title}`);
+    const sources = store
+      .all()
+      .filter(({ links }) => links.includes(row.key))
+      .map(({ title }) => `Linked from: ${title}`);
     return { ...item, tooltip: [tooltipOf(row, store), ...sources.slice(0, 5)].join('\n') };
   }
 
@@ -129,17 +217,26 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     const { folders, filter, showArchived } = this;
     return (this.model = {
       roots: this.grouping.arrange(rows, { folders, filter, showArchived, now: Date.now() }),
-      subagents: Map.groupBy(filter ? [] : rows.filter(({ parent }) => parent).toSorted((a, b) => a.createdAt - b.createdAt), ({ parent }) => parent),
-      titles: Map.groupBy(rows.filter(({ archived }) => showArchived || !archived), ({ title }) => title),
+      subagents: Map.groupBy(
+        filter ? [] : rows.filter(({ parent }) => parent).toSorted((a, b) => a.createdAt - b.createdAt),
+        ({ parent }) => parent,
+      ),
+      titles: Map.groupBy(
+        rows.filter(({ archived }) => showArchived || !archived),
+        ({ title }) => title,
+      ),
     });
   }
 
   private update(changes: RowChange[]): void {
     if (this.filter || changes.some(({ before, after }) => placeOf(before) !== placeOf(after))) {
-      this.rebuilding ??= setTimeout(() => {
-        this.rebuilding = undefined;
-        this.refresh(!this.view.visible);
-      }, this.model?.roots.length ? REBUILD_MS : 0);
+      this.rebuilding ??= setTimeout(
+        () => {
+          this.rebuilding = undefined;
+          this.refresh(!this.view.visible);
+        },
+        this.model?.roots.length ? REBUILD_MS : 0,
+      );
       return;
     }
     const keys = changes.flatMap(({ after }) => after?.key ?? []);
@@ -157,11 +254,29 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     const { store } = this.parts;
     const coverage = [...store.coverage.values()];
     const pending = coverage.reduce((sum, each) => sum + each.pending, 0);
-    const problems = new Set(coverage.filter((each) => each.problems.length).map(({ agent, host, sessions, problems: [first = ''] }) =>
-      (host ? `${first.includes(host) ? '' : `${host}: `}${first}` : `${store.agent(agent).label}: found ${count(sessions, 'session')}, and may have missed some. ${first}`)));
+    const failing = coverage.filter((each) => each.problems.length);
+    const problems = failing
+      .filter(({ host }) => !host)
+      .map(
+        ({ agent, sessions, problems: [first] }) =>
+          `${store.agent(agent).label}: found ${count(sessions, 'session')}, and may have missed some. ${first}`,
+      );
+    const hostProblems = new Map(
+      failing.flatMap(({ host, problems: [first = ''] }) => (host ? [[host, first] as const] : [])),
+    );
+    if (String([...hostProblems]) !== String([...this.hostProblems])) {
+      this.hostProblems = hostProblems;
+      this.changed.fire(undefined);
+    }
     const filtered = this.filter && `${this.current().roots.length ? 'Matching' : 'Nothing matches'} "${this.filter}"`;
     this.view.message = [this.offline, filtered, ...problems].filter(Boolean).join('\n') || undefined;
-    this.view.description = pending ? `reading ${pending.toLocaleString('en')} more` : vscode.env.remoteName && `on ${os.hostname()}`;
-    setContext('listed', coverage.length > 0 && coverage.every(({ host, listedAt, problems: failed }) => host || listedAt || failed.length));
+    this.view.description = pending
+      ? `reading ${pending.toLocaleString('en')} more`
+      : vscode.env.remoteName && `on ${os.hostname()}`;
+    setContext(
+      'listed',
+      coverage.length > 0 &&
+        coverage.every(({ host, listedAt, problems: failed }) => host || listedAt || failed.length),
+    );
   }
 }

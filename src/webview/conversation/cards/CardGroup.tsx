@@ -21,12 +21,30 @@ export const revealed = signal<string | null>(null);
 /** With more cards than this, a request opens on a click, so that the grid holds still. */
 const FEW_CARDS = 2;
 
-function Offer({ id, target, asking, onAsk }: { id: string; target: SessionRow; asking: boolean; onAsk(): void }): JSX.Element | null {
-  const offer = (label: string, run: () => void, title?: string): JSX.Element => <button type="button" class="link-button" title={title} onClick={run}>{label}</button>;
+function Offer({
+  id,
+  target,
+  asking,
+  onAsk,
+}: {
+  id: string;
+  target: SessionRow;
+  asking: boolean;
+  onAsk(): void;
+}): JSX.Element | null {
+  const offer = (label: string, run: () => void, title?: string): JSX.Element => (
+    <button type="button" class="link-button" title={title} onClick={run}>
+      {label}
+    </button>
+  );
   if (target.request) return offer(asking ? 'Hide Request' : 'Answer…', onAsk);
   if (target.stalled) return offer('Retry', () => tell('retryCard', { id }));
   if (!target.finished || view.readOnly.value) return null;
-  return offer('Use Answer', () => void ask('cardAnswer', { id }).then(insertText, showError), 'Put its final answer into this composer');
+  return offer(
+    'Use Answer',
+    () => void ask('cardAnswer', { id }).then(insertText, showError),
+    'Put its final answer into this composer',
+  );
 }
 
 const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): JSX.Element => {
@@ -38,22 +56,53 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
   const open = (beside: boolean) => () => target && tell('openSession', { key: target.key, beside });
   const request = compact === flipped ? target?.request : undefined;
   const preview = isBlocking(target?.wait) ? target.wait.text : (target?.preview ?? card.detail);
-  const classes = ['card', `card-${target ? statusOf(target) : 'unavailable'}`, revealed.value === id && 'lit', (request ?? (listing && card.findings?.length)) && 'wide'];
+  const classes = [
+    'card',
+    `card-${target ? statusOf(target) : 'unavailable'}`,
+    revealed.value === id && 'lit',
+    (request ?? (listing && card.findings?.length)) && 'wide',
+  ];
   return (
     <section class={classes.filter(Boolean).join(' ')} aria-label={`Linked session: ${title}`} data-card-id={id}>
       <div class="line">
         <Icon name={icon} />
-        <button type="button" class="card-title ellipsis" title={title} disabled={!target} onClick={open(false)}>{title}</button>
+        <button type="button" class="card-title ellipsis" title={title} disabled={!target} onClick={open(false)}>
+          {title}
+        </button>
         <span class="grow" />
         <StatusChip session={target} />
       </div>
       {request && target ? (
-        <RequestCard key={request.id} request={request} linkedKey={target.key} onAnswer={(answer) => tell('answerCard', { id, requestId: request.id, answer })} />
-      ) : <div class="card-preview ellipsis" title={preview}>{preview ?? '\u00a0'}</div>}
-      {target?.review && !request && <Findings review={target.review} findings={card.findings ?? []} open={listing} onToggle={() => toggle([[id, !listing]])} />}
+        <RequestCard
+          key={request.id}
+          request={request}
+          linkedKey={target.key}
+          onAnswer={(answer) => tell('answerCard', { id, requestId: request.id, answer })}
+        />
+      ) : (
+        <div class="card-preview ellipsis" title={preview}>
+          {preview ?? '\u00a0'}
+        </div>
+      )}
+      {target?.review && !request && (
+        <Findings
+          review={target.review}
+          findings={card.findings ?? []}
+          open={listing}
+          onToggle={() => toggle([[id, !listing]])}
+        />
+      )}
       <div class="line card-foot">
         <span class="ellipsis grow muted" title={card.workdir}>
-          {[label, target?.host, baseName(target?.workdir ?? card.workdir), target?.branch, card.position === null && 'its message is gone'].filter(Boolean).join(' · ')}
+          {[
+            label,
+            target?.host,
+            baseName(target?.workdir ?? card.workdir),
+            target?.branch,
+            card.position === null && 'its message is gone',
+          ]
+            .filter(Boolean)
+            .join(' · ')}
         </span>
         {target && <Offer id={id} target={target} asking={!!request} onAsk={() => setFlipped(!flipped)} />}
         <span class="tools">
@@ -68,5 +117,11 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
 
 /** Adjacent cards share a grid, so that many read as a dashboard. */
 export function CardGroup({ cards }: { cards: PlacedCard[] }): JSX.Element {
-  return <div class="cards">{cards.map((card) => <Card key={card.id} card={card} compact={cards.length > FEW_CARDS} />)}</div>;
+  return (
+    <div class="cards">
+      {cards.map((card) => (
+        <Card key={card.id} card={card} compact={cards.length > FEW_CARDS} />
+      ))}
+    </div>
+  );
 }

@@ -15,23 +15,45 @@ const URGENCY = ['approval', 'error', 'active', 'running', 'launching'];
 export function Strip(): JSX.Element | null {
   const [cards, predecessors] = [view.cards.value, view.predecessors.value];
   if (!cards.length && !predecessors.length) return null;
-  const busy = URGENCY.flatMap((status) => cards.flatMap(({ id, target }) => (target && statusOf(target) === status ? [{ id, target }] : [])));
+  const busy = URGENCY.flatMap((status) =>
+    cards.flatMap(({ id, target }) => (target && statusOf(target) === status ? [{ id, target }] : [])),
+  );
   return (
     <nav class="strip line" aria-label="Related sessions">
       {predecessors.map(({ key, title }) => (
-        <button key={key} type="button" class="line status" title="Open this earlier session" onClick={() => tell('openSession', { key })}>
-          <Icon name="history" /><span class="ellipsis">{title}</span>
+        <button
+          key={key}
+          type="button"
+          class="line status"
+          title="Open this earlier session"
+          onClick={() => tell('openSession', { key })}
+        >
+          <Icon name="history" />
+          <span class="ellipsis">{title}</span>
         </button>
       ))}
       {busy.map(({ id, target }) => (
-        <button key={id} type="button" class={`line status status-${statusOf(target)}`} title={`${statusLabel(target)}. Show its card`} onClick={() => revealCard(id)}>
+        <button
+          key={id}
+          type="button"
+          class={`line status status-${statusOf(target)}`}
+          title={`${statusLabel(target)}. Show its card`}
+          onClick={() => revealCard(id)}
+        >
           <Icon name={STATUS_ICONS[statusOf(target)]} spin={STATUS_ICONS[statusOf(target)] === 'loading'} />
-          <span class="hidden-label">{statusLabel(target)}: </span><span class="ellipsis">{target.title}</span>
+          <span class="hidden-label">{statusLabel(target)}: </span>
+          <span class="ellipsis">{target.title}</span>
         </button>
       ))}
       {cards.length > busy.length && (
-        <button type="button" class="line status" title="Show the latest card" onClick={() => revealCard(cards.at(-1)!.id)}>
-          <Icon name="link" />{cards.length - busy.length} {busy.length ? 'more ' : 'linked, '}at rest
+        <button
+          type="button"
+          class="line status"
+          title="Show the latest card"
+          onClick={() => revealCard(cards.at(-1)!.id)}
+        >
+          <Icon name="link" />
+          {cards.length - busy.length} {busy.length ? 'more ' : 'linked, '}at rest
         </button>
       )}
     </nav>

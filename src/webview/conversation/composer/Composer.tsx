@@ -44,7 +44,11 @@ function Attachments(): JSX.Element | null {
       {images.value.map((image, index) => (
         <span key={index} class="line">
           <img src={imageUrl(image)} alt={`Attached image ${index + 1}`} />
-          <IconButton icon="close" label={`Remove image ${index + 1}`} onClick={() => setImages(images.value.toSpliced(index, 1))} />
+          <IconButton
+            icon="close"
+            label={`Remove image ${index + 1}`}
+            onClick={() => setImages(images.value.toSpliced(index, 1))}
+          />
         </span>
       ))}
     </div>
@@ -74,7 +78,9 @@ function Input(): JSX.Element {
   const recall = (by: number): boolean => {
     const element = composerElement()!;
     const browsing = recalled.current?.text === element.value ? recalled.current : null;
-    const atEdge = !(by > 0 ? element.value.slice(0, element.selectionStart) : element.value.slice(element.selectionEnd)).includes('\n');
+    const atEdge = !(
+      by > 0 ? element.value.slice(0, element.selectionStart) : element.value.slice(element.selectionEnd)
+    ).includes('\n');
     if (browsing ? !atEdge : element.value !== '' || by < 0) return false;
     const back = (browsing?.back ?? -1) + by;
     const before = element.value;
@@ -88,7 +94,12 @@ function Input(): JSX.Element {
 
   // Enter sends a command that is already typed in full.
   const finished = open?.items[open.index]?.insert.trim() === text.value.trim();
-  const completing = { ArrowUp: () => moveCompletion(-1), ArrowDown: () => moveCompletion(1), Tab: () => acceptCompletion(), Escape: closeCompletion };
+  const completing = {
+    ArrowUp: () => moveCompletion(-1),
+    ArrowDown: () => moveCompletion(1),
+    Tab: () => acceptCompletion(),
+    Escape: closeCompletion,
+  };
   const keys = {
     Enter() {
       if (open && !finished) return acceptCompletion();
@@ -120,7 +131,11 @@ function Input(): JSX.Element {
       onPaste={(event) => {
         const files = [...(event.clipboardData?.files ?? [])].filter(({ type }) => type.startsWith('image/'));
         // Office programs put a picture of the text beside the text.
-        if (!files.length || (event.clipboardData?.types.includes('text/html') && event.clipboardData.getData('text/plain'))) return;
+        if (
+          !files.length ||
+          (event.clipboardData?.types.includes('text/html') && event.clipboardData.getData('text/plain'))
+        )
+          return;
         event.preventDefault();
         void addImages(files);
       }}
@@ -138,8 +153,18 @@ export function Composer(): JSX.Element {
         <Controls />
         <span class="grow" />
         <UsageLine />
-        {inTurn.value && <IconButton icon="debug-stop" label="Interrupt" hint="Escape" onClick={() => tell('interrupt', {})} />}
-        <button type="button" class="icon-button send" aria-label="Send" title="Send (Enter)" onClick={() => void send()}><Icon name="arrow-up" /></button>
+        {inTurn.value && (
+          <IconButton icon="debug-stop" label="Interrupt" hint="Escape" onClick={() => tell('interrupt', {})} />
+        )}
+        <button
+          type="button"
+          class="icon-button send"
+          aria-label="Send"
+          title="Send (Enter)"
+          onClick={() => void send()}
+        >
+          <Icon name="arrow-up" />
+        </button>
       </div>
     </div>
   );

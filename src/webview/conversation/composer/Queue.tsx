@@ -8,7 +8,11 @@ import { ask, showError, tell } from '../host.ts';
 import { view } from '../state.ts';
 import { focusComposer, insertText } from './draft.ts';
 
-function Queued({ prompt: { id, text, held, steering, imageCount } }: { prompt: ViewFields['queue'][number] }): JSX.Element {
+function Queued({
+  prompt: { id, text, held, steering, imageCount },
+}: {
+  prompt: ViewFields['queue'][number];
+}): JSX.Element {
   const [edited, setEdited] = useState<string | null>(null);
   const close = (): void => {
     setEdited(null);
@@ -22,7 +26,14 @@ function Queued({ prompt: { id, text, held, steering, imageCount } }: { prompt: 
   if (edited !== null) {
     return (
       <li class="line">
-        <textarea class="field" aria-label="Queued prompt" ref={focusOnMount} value={edited} onInput={(event) => setEdited(event.currentTarget.value)} onKeyDown={onKeys({ Enter: save, Escape: close })} />
+        <textarea
+          class="field"
+          aria-label="Queued prompt"
+          ref={focusOnMount}
+          value={edited}
+          onInput={(event) => setEdited(event.currentTarget.value)}
+          onKeyDown={onKeys({ Enter: save, Escape: close })}
+        />
         <IconButton icon="check" label="Save" hint="Enter" onClick={save} />
       </li>
     );
@@ -30,11 +41,20 @@ function Queued({ prompt: { id, text, held, steering, imageCount } }: { prompt: 
   return (
     <li class="line">
       <Icon name={steering ? 'loading' : held ? 'debug-pause' : 'clock'} spin={steering} />
-      <span class="ellipsis grow" title={text.slice(0, 1000)}>{text.slice(0, 300)}</span>
+      <span class="ellipsis grow" title={text.slice(0, 1000)}>
+        {text.slice(0, 300)}
+      </span>
       {imageCount > 0 && <span class="muted">{count(imageCount, 'image')}</span>}
-      {steering ? <span class="muted">Joining the turn</span> : (
+      {steering ? (
+        <span class="muted">Joining the turn</span>
+      ) : (
         <>
-          <IconButton icon="arrow-up" label="Send Now" hint={`${MOD}+Enter`} onClick={() => tell('sendQueuedNow', { id })} />
+          <IconButton
+            icon="arrow-up"
+            label="Send Now"
+            hint={`${MOD}+Enter`}
+            onClick={() => tell('sendQueuedNow', { id })}
+          />
           <IconButton icon="edit" label="Edit queued prompt" onClick={() => setEdited(text)} />
           <IconButton icon="close" label="Remove queued prompt" onClick={() => tell('removeQueued', { id })} />
         </>
@@ -51,9 +71,17 @@ export function Queue(): JSX.Element | null {
     <section class="tray" aria-label="Queued prompts">
       <div class="tray-title line">
         {paused ? 'Queue paused' : 'Queued'}
-        {paused && !view.problem.value && <button type="button" class="link-button" onClick={() => tell('resumeQueue', {})}>Resume</button>}
+        {paused && !view.problem.value && (
+          <button type="button" class="link-button" onClick={() => tell('resumeQueue', {})}>
+            Resume
+          </button>
+        )}
       </div>
-      <ul>{queue.map((prompt) => <Queued key={prompt.id} prompt={prompt} />)}</ul>
+      <ul>
+        {queue.map((prompt) => (
+          <Queued key={prompt.id} prompt={prompt} />
+        ))}
+      </ul>
     </section>
   );
 }

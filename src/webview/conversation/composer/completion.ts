@@ -18,8 +18,16 @@ function commandsLike(typed: string): Suggestion[] {
   const theirs = view.commands.peek().filter(({ name }) => !MUSTER_COMMANDS.some((ours) => ours.name === name));
   return [...MUSTER_COMMANDS, ...theirs]
     .filter(({ name }) => name.toLowerCase().includes(typed))
-    .toSorted((a, b) => Number(b.name === typed) - Number(a.name === typed) || Number(b.name.startsWith(typed)) - Number(a.name.startsWith(typed)))
-    .map(({ name, hint, description }) => ({ label: `/${name} ${hint ?? ''}`.trim(), detail: description, insert: `/${name} ` }));
+    .toSorted(
+      (a, b) =>
+        Number(b.name === typed) - Number(a.name === typed) ||
+        Number(b.name.startsWith(typed)) - Number(a.name.startsWith(typed)),
+    )
+    .map(({ name, hint, description }) => ({
+      label: `/${name} ${hint ?? ''}`.trim(),
+      detail: description,
+      insert: `/${name} `,
+    }));
 }
 
 /** Offers commands after a leading "/", and files after "@". */
@@ -34,7 +42,8 @@ export async function suggest({ value, selectionStart: end }: HTMLTextAreaElemen
     const paths = await ask('completeFile', { query: file }).catch(() => []);
     items = paths.map((path) => ({ label: path, insert: /\s/.test(path) ? `@"${path}" ` : `@${path} ` }));
   }
-  if (mine === asked) completion.value = items.length ? { items, index: 0, start: end - (command ?? file ?? '').length - 1, end } : null;
+  if (mine === asked)
+    completion.value = items.length ? { items, index: 0, start: end - (command ?? file ?? '').length - 1, end } : null;
 }
 
 export function closeCompletion(): void {

@@ -27,7 +27,10 @@ function saveText(): void {
   clearTimeout(timer);
   timer = undefined;
   const saving = text.peek();
-  confirmed(ask('saveDraft', { text: saving })).then(() => text.peek() === saving && saveState<PageState>({ unsavedDraft: null }), showError);
+  confirmed(ask('saveDraft', { text: saving })).then(
+    () => text.peek() === saving && saveState<PageState>({ unsavedDraft: null }),
+    showError,
+  );
 }
 
 export function setText(value: string): void {
@@ -59,7 +62,10 @@ export function followDraft(): void {
 export const composerElement = (): HTMLTextAreaElement | null => document.querySelector('.composer textarea');
 
 export function focusComposer(): void {
-  (composerElement() ?? document.querySelector<HTMLElement>('.transcript'))?.focus({ preventScroll: true, focusVisible: false });
+  (composerElement() ?? document.querySelector<HTMLElement>('.transcript'))?.focus({
+    preventScroll: true,
+    focusVisible: false,
+  });
 }
 
 /** Adds to the draft, after anything that is there. */
@@ -71,7 +77,8 @@ export function insertText(addition: string): void {
 
 export async function addImages(files: File[]): Promise<void> {
   for (const file of files) {
-    const full = images.peek().length >= LIMITS.imagesPerPrompt && `A prompt takes ${LIMITS.imagesPerPrompt} images at most.`;
+    const full =
+      images.peek().length >= LIMITS.imagesPerPrompt && `A prompt takes ${LIMITS.imagesPerPrompt} images at most.`;
     const refusal = agent.peek().lacks.images ?? (full || imageRefusal(file.type, file.size));
     if (refusal) return showError(refusal);
     const reader = new FileReader();
@@ -87,7 +94,11 @@ export async function send(now = false): Promise<void> {
   const refusal = promptRefusal(prompt);
   if (refusal) return showError(refusal);
   const elsewhere = terminalOnly(prompt.text, agent.peek(), view.commands.peek());
-  if (elsewhere) return void (notice.value = { text: elsewhere, action: { label: 'Continue in Terminal', run: () => tell('run', { action: 'continueInTerminal' }) } });
+  if (elsewhere)
+    return void (notice.value = {
+      text: elsewhere,
+      action: { label: 'Continue in Terminal', run: () => tell('run', { action: 'continueInTerminal' }) },
+    });
   clearTimeout(timer);
   [timer, text.value, images.value, notice.value] = [undefined, '', [], null];
   jumpToLatest();

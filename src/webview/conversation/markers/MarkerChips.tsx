@@ -25,7 +25,12 @@ export function MarkerChips({ messageId, edge }: { messageId: string; edge: 'sta
             class="chip line"
             style={{ '--marker': cssColorOf(marker.color) }}
             title={[`${label} marker. Click to edit.`, marker.body].filter(Boolean).join('\n')}
-            data-vscode-context={JSON.stringify({ webviewSection: 'marker', sessionKey: sessionKey.value, markerId: marker.id, preventDefaultContextMenuItems: true })}
+            data-vscode-context={JSON.stringify({
+              webviewSection: 'marker',
+              sessionKey: sessionKey.value,
+              markerId: marker.id,
+              preventDefaultContextMenuItems: true,
+            })}
             onClick={() => editMarker(marker)}
           >
             <Icon name={icon} />

@@ -1,6 +1,14 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
-import { COLOR_TOKENS, cssColorOf, KIND_NAMES, MARKER_KINDS, type MarkerKind, nearestError, suggestedName } from '../../../extension/protocol/markers.ts';
+import {
+  COLOR_TOKENS,
+  cssColorOf,
+  KIND_NAMES,
+  MARKER_KINDS,
+  type MarkerKind,
+  nearestError,
+  suggestedName,
+} from '../../../extension/protocol/markers.ts';
 import { messageOf, plainLine } from '../../../extension/protocol/text.ts';
 import { Button } from '../../controls/Button.tsx';
 import { Icon } from '../../controls/Icon.tsx';
@@ -13,14 +21,17 @@ function Form({ messageId, endMessageId, editing }: NonNullable<typeof form.valu
   const [kind, setKind] = useState<MarkerKind>(editing?.kind ?? 'checkpoint');
   // Until the person sets them, the name and the colour follow the kind.
   const [ownName, setName] = useState(editing?.name);
-  const [ownColor, setColor] = useState(editing && editing.color !== MARKER_KINDS[editing.kind].color ? editing.color : undefined);
+  const [ownColor, setColor] = useState(
+    editing && editing.color !== MARKER_KINDS[editing.kind].color ? editing.color : undefined,
+  );
   const [body, setBody] = useState(editing?.body ?? '');
   const [error, setError] = useState('');
   const [opener] = useState(document.activeElement as HTMLElement | null);
   useEffect(() => () => opener?.focus({ preventScroll: true }), []);
 
   // A message that was streaming when the form opened has its lasting id by now.
-  const indexOf = (id: string | undefined): number => messages.peek().findIndex((each) => id && rowKeyOf(each.id) === rowKeyOf(id));
+  const indexOf = (id: string | undefined): number =>
+    messages.peek().findIndex((each) => id && rowKeyOf(each.id) === rowKeyOf(id));
   const lasting = (id: string): string => messages.peek()[indexOf(id)]?.id ?? id;
   const message = messages.peek()[indexOf(messageId)] ?? { text: editing?.excerpt ?? '' };
   const name = ownName ?? suggestedName(kind, message, nearestError(messages.peek(), indexOf(messageId)));
@@ -29,40 +40,102 @@ function Form({ messageId, endMessageId, editing }: NonNullable<typeof form.valu
   const close = (): void => void (form.value = null);
   const save = (): void => {
     const fields = { kind, name, color, body };
-    const saved = editing ? ask('updateMarker', { id: editing.id, patch: fields }) : ask('createMarker', { ...fields, messageId: lasting(messageId), endMessageId: endMessageId && lasting(endMessageId) });
+    const saved = editing
+      ? ask('updateMarker', { id: editing.id, patch: fields })
+      : ask('createMarker', {
+          ...fields,
+          messageId: lasting(messageId),
+          endMessageId: endMessageId && lasting(endMessageId),
+        });
     saved.then(clearSelection).then(close, (cause: unknown) => setError(messageOf(cause)));
   };
   const title = editing ? 'Edit Marker' : endMessageId ? 'Mark Range' : 'Add Marker';
   return (
     <div class="marker-form popover" role="dialog" aria-label={title} onKeyDown={onKeys({ Escape: close })}>
-      <div class="line"><strong>{title}</strong><span class="ellipsis grow muted">{plainLine(message.text, 120)}</span></div>
+      <div class="line">
+        <strong>{title}</strong>
+        <span class="ellipsis grow muted">{plainLine(message.text, 120)}</span>
+      </div>
       <div class="marker-fields" onKeyDown={onKeys({ Enter: save })}>
         <div class="kinds" role="radiogroup" aria-label="Kind">
           {KIND_NAMES.map((each) => (
             <label key={each} class="chip line" style={{ '--marker': cssColorOf(MARKER_KINDS[each].color) }}>
               <input type="radio" name="kind" checked={each === kind} onChange={() => setKind(each)} />
-              <Icon name={MARKER_KINDS[each].icon} />{MARKER_KINDS[each].label}
+              <Icon name={MARKER_KINDS[each].icon} />
+              {MARKER_KINDS[each].label}
             </label>
           ))}
         </div>
-        <input class="field" aria-label="Name" placeholder="Name" ref={focusOnMount} value={name} onInput={(event) => setName(event.currentTarget.value)} />
+        <input
+          class="field"
+          aria-label="Name"
+          placeholder="Name"
+          ref={focusOnMount}
+          value={name}
+          onInput={(event) => setName(event.currentTarget.value)}
+        />
         <div class="line">
           <div class="swatches" role="radiogroup" aria-label="Colour">
             {[...COLOR_TOKENS.keys()].map((each) => (
-              <input key={each} type="radio" name="color" aria-label={each} title={each} style={{ '--marker': cssColorOf(each) }} checked={each === color} onChange={() => setColor(each)} />
+              <input
+                key={each}
+                type="radio"
+                name="color"
+                aria-label={each}
+                title={each}
+                style={{ '--marker': cssColorOf(each) }}
+                checked={each === color}
+                onChange={() => setColor(each)}
+              />
             ))}
           </div>
-          <input class="field" aria-label="Other colour" placeholder="Other colour, such as #e06c75" value={COLOR_TOKENS.has(color) ? '' : color} onInput={(event) => setColor(event.currentTarget.value || undefined)} />
+          <input
+            class="field"
+            aria-label="Other colour"
+            placeholder="Other colour, such as #e06c75"
+            value={COLOR_TOKENS.has(color) ? '' : color}
+            onInput={(event) => setColor(event.currentTarget.value || undefined)}
+          />
         </div>
-        <textarea class="field" aria-label="Note" placeholder="Note (optional)" value={body} onInput={(event) => setBody(event.currentTarget.value)} />
+        <textarea
+          class="field"
+          aria-label="Note"
+          placeholder="Note (optional)"
+          value={body}
+          onInput={(event) => setBody(event.currentTarget.value)}
+        />
       </div>
-      {error && <div class="error-text" role="alert">{error}</div>}
+      {error && (
+        <div class="error-text" role="alert">
+          {error}
+        </div>
+      )}
       <div class="buttons">
-        <Button primary onClick={save}>Save</Button>
+        <Button primary onClick={save}>
+          Save
+        </Button>
         <Button onClick={close}>Cancel</Button>
         <span class="grow" />
-        {editing && <Button onClick={() => { close(); tell('run', { action: 'markerActions', markerId: editing.id }); }}>Use…</Button>}
-        {editing && <Button onClick={() => { close(); deleteMarker(editing); }}>Delete</Button>}
+        {editing && (
+          <Button
+            onClick={() => {
+              close();
+              tell('run', { action: 'markerActions', markerId: editing.id });
+            }}
+          >
+            Use…
+          </Button>
+        )}
+        {editing && (
+          <Button
+            onClick={() => {
+              close();
+              deleteMarker(editing);
+            }}
+          >
+            Delete
+          </Button>
+        )}
       </div>
     </div>
   );

@@ -31,7 +31,8 @@ export function clearSelection(): boolean {
 
 /** Shift+click selects from the focused message to this one. */
 export function clickToSelect(event: MouseEvent, id: string): void {
-  const from = document.activeElement?.closest('.row')?.querySelector<HTMLElement>('[data-message-id]')?.dataset.messageId;
+  const from = document.activeElement?.closest('.row')?.querySelector<HTMLElement>('[data-message-id]')
+    ?.dataset.messageId;
   if (event.button !== 0 || (event.target as Element).closest('.actions')) return;
   if (!event.shiftKey || !from || !focusedKey.peek() || from === id) return void clearSelection();
   event.preventDefault();
@@ -41,7 +42,12 @@ export function clickToSelect(event: MouseEvent, id: string): void {
 /** The messages that are selected, or that the selected text runs through. */
 function selectedRange(): string[] {
   const text = getSelection();
-  const touched = text && !text.isCollapsed ? [...document.querySelectorAll<HTMLElement>('[data-message-id]')].filter((element) => text.containsNode(element, true)) : [];
+  const touched =
+    text && !text.isCollapsed
+      ? [...document.querySelectorAll<HTMLElement>('[data-message-id]')].filter((element) =>
+          text.containsNode(element, true),
+        )
+      : [];
   return selectedIds.peek().length ? selectedIds.peek() : touched.map(({ dataset }) => dataset.messageId ?? '');
 }
 
@@ -62,4 +68,5 @@ export function deleteMarker({ id, name }: PlacedMarker): void {
   ask('deleteMarker', { id }).then(() => (notice.value = { text: `Deleted the marker “${name}”.`, action }), showError);
 }
 
-export const editMarker = (marker: PlacedMarker): void => void (form.value = { messageId: marker.messageId, editing: marker });
+export const editMarker = (marker: PlacedMarker): void =>
+  void (form.value = { messageId: marker.messageId, editing: marker });

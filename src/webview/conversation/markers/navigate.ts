@@ -1,5 +1,11 @@
 import { computed, signal } from '@preact/signals';
-import { cssColorOf, markerAt, type MarkerKind, neighbour, type PlacedMarker } from '../../../extension/protocol/markers.ts';
+import {
+  cssColorOf,
+  markerAt,
+  type MarkerKind,
+  neighbour,
+  type PlacedMarker,
+} from '../../../extension/protocol/markers.ts';
 import { showError } from '../host.ts';
 import { view } from '../state.ts';
 import { inView, jump, spotlight } from '../transcript/navigation.ts';
@@ -7,7 +13,9 @@ import { inView, jump, spotlight } from '../transcript/navigation.ts';
 export const listOpen = signal(false);
 /** Applies to the list, and to Previous and Next. */
 export const kindFilter = signal<MarkerKind | null>(null);
-export const filtered = computed(() => view.markers.value.filter(({ kind }) => !kindFilter.value || kind === kindFilter.value));
+export const filtered = computed(() =>
+  view.markers.value.filter(({ kind }) => !kindFilter.value || kind === kindFilter.value),
+);
 
 const landedOn = signal<string | null>(null);
 let landing = 0;
@@ -16,11 +24,19 @@ let landing = 0;
 const landed = computed(() => {
   const marker = view.markers.value.find(({ id }) => id === landedOn.value);
   const { first, last } = inView.value;
-  return typeof marker?.position === 'number' && spotlight.value?.id === marker.messageId && marker.position >= first - 1 && marker.position <= last ? marker : undefined;
+  return typeof marker?.position === 'number' &&
+    spotlight.value?.id === marker.messageId &&
+    marker.position >= first - 1 &&
+    marker.position <= last
+    ? marker
+    : undefined;
 });
 
 /** The marker that the view is in. */
-export const current = computed(() => landed.value ?? markerAt(view.markers.value, inView.value.first) ?? markerAt(view.markers.value, inView.value.last));
+export const current = computed(
+  () =>
+    landed.value ?? markerAt(view.markers.value, inView.value.first) ?? markerAt(view.markers.value, inView.value.last),
+);
 
 export function goToMarker({ id, messageId, color, name }: PlacedMarker): void {
   landedOn.value = id;
@@ -33,8 +49,11 @@ export function goToMarker({ id, messageId, color, name }: PlacedMarker): void {
 export function stepMarker(step: 1 | -1): void {
   const at = landing ? view.markers.peek().find(({ id }) => id === landedOn.peek()) : landed.peek();
   const inList = at && filtered.peek().includes(at);
-  const from = inList ? { id: at.id } : { position: at ? at.position! + step : inView.peek()[step > 0 ? 'first' : 'last'] };
+  const from = inList
+    ? { id: at.id }
+    : { position: at ? at.position! + step : inView.peek()[step > 0 ? 'first' : 'last'] };
   const next = neighbour(filtered.peek(), from, step);
   if (next) goToMarker(next);
-  else showError(kindFilter.peek() ? `There is no ${kindFilter.peek()} marker to go to.` : 'There is no marker to go to.');
+  else
+    showError(kindFilter.peek() ? `There is no ${kindFilter.peek()} marker to go to.` : 'There is no marker to go to.');
 }

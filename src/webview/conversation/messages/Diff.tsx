@@ -40,14 +40,30 @@ export function Diff({ edits, source }: { edits: FileEdit[]; source: EditSource 
       {edits.map((edit, index) => (
         <div key={edit.path} class="diff">
           <div class="diff-head line">
-            <span class="ellipsis path" title={edit.path}>{shortPath(edit.path)}{edit.movedTo && ` → ${shortPath(edit.movedTo)}`}</span>
-            <span class="muted grow ellipsis">{'messageId' in source || edit.change !== 'add' ? VERBS[edit.change] : 'whole file'}</span>
-            <button type="button" class="link-button line" onClick={() => tell('openDiff', { ...source, index })}><Icon name="diff" />Open Diff</button>
+            <span class="ellipsis path" title={edit.path}>
+              {shortPath(edit.path)}
+              {edit.movedTo && ` → ${shortPath(edit.movedTo)}`}
+            </span>
+            <span class="muted grow ellipsis">
+              {'messageId' in source || edit.change !== 'add' ? VERBS[edit.change] : 'whole file'}
+            </span>
+            <button type="button" class="link-button line" onClick={() => tell('openDiff', { ...source, index })}>
+              <Icon name="diff" />
+              Open Diff
+            </button>
           </div>
           {edit.hunks.length > 0 && (
             <div class="diff-lines scrolls" tabIndex={0} role="group" aria-label={`Changes to ${shortPath(edit.path)}`}>
               {edit.hunks.map((hunk, at) => (
-                <HunkLines key={at} hunk={hunk} onRevert={'applied' in source && source.applied ? () => tell('revertHunk', { messageId: source.messageId, index, hunk: at }) : undefined} />
+                <HunkLines
+                  key={at}
+                  hunk={hunk}
+                  onRevert={
+                    'applied' in source && source.applied
+                      ? () => tell('revertHunk', { messageId: source.messageId, index, hunk: at })
+                      : undefined
+                  }
+                />
               ))}
             </div>
           )}

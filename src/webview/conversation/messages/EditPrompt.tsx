@@ -22,12 +22,22 @@ export function EditPrompt({ message, onClose }: { message: Message; onClose(): 
   const resend = (): void => {
     if (sending) return;
     setSending(true);
-    ask('resend', { messageId: message.id, text, restoreFiles }).then(onClose).then(jumpToLatest, fail).finally(() => setSending(false));
+    ask('resend', { messageId: message.id, text, restoreFiles })
+      .then(onClose)
+      .then(jumpToLatest, fail)
+      .finally(() => setSending(false));
   };
   const files = preview?.files;
   return (
     <div class="edit-prompt" onKeyDown={onKeys({ Escape: onClose })}>
-      <textarea class="field" aria-label="Edited prompt" ref={focusOnMount} value={text} onInput={(event) => setText(event.currentTarget.value)} onKeyDown={onKeys({ Enter: resend })} />
+      <textarea
+        class="field"
+        aria-label="Edited prompt"
+        ref={focusOnMount}
+        value={text}
+        onInput={(event) => setText(event.currentTarget.value)}
+        onKeyDown={onKeys({ Enter: resend })}
+      />
       <p class="muted">
         Everything after this prompt leaves the conversation.{' '}
         {files === null && `Files are not restored: ${agent.value.label} has no copies of them.`}
@@ -36,13 +46,25 @@ export function EditPrompt({ message, onClose }: { message: Message; onClose(): 
       </p>
       {!!files?.length && (
         <label class="line" title={files.map(shortPath).join('\n')}>
-          <input type="checkbox" checked={restoreFiles} onChange={(event) => setRestoreFiles(event.currentTarget.checked)} />
-          <span class="ellipsis">Restore {count(files.length, 'edited file')}: {files.map(shortPath).join(', ')}</span>
+          <input
+            type="checkbox"
+            checked={restoreFiles}
+            onChange={(event) => setRestoreFiles(event.currentTarget.checked)}
+          />
+          <span class="ellipsis">
+            Restore {count(files.length, 'edited file')}: {files.map(shortPath).join(', ')}
+          </span>
         </label>
       )}
-      {error && <p class="error-text" role="alert">{error}</p>}
+      {error && (
+        <p class="error-text" role="alert">
+          {error}
+        </p>
+      )}
       <div class="buttons">
-        <Button primary onClick={resend}>Resend</Button>
+        <Button primary onClick={resend}>
+          Resend
+        </Button>
         <Button onClick={onClose}>Cancel</Button>
       </div>
     </div>

@@ -23,9 +23,15 @@ function Thinking({ message: { id, text, streaming } }: { message: TextMessage }
       <button type="button" class="summary" aria-expanded={open} onClick={() => toggle([[id, !open]])}>
         <Icon name={streaming ? 'loading' : 'lightbulb'} spin={streaming} />
         <span class="tool-name">Thinking</span>
-        {!open && <span class="ellipsis">{plainLine(streaming ? (text.trimEnd().split('\n').at(-1) ?? '') : text, 200)}</span>}
+        {!open && (
+          <span class="ellipsis">{plainLine(streaming ? (text.trimEnd().split('\n').at(-1) ?? '') : text, 200)}</span>
+        )}
       </button>
-      {open && <div class="thought"><Markdown text={text} streaming={streaming} actions={markdownActions} /></div>}
+      {open && (
+        <div class="thought">
+          <Markdown text={text} streaming={streaming} actions={markdownActions} />
+        </div>
+      )}
     </div>
   );
 }
@@ -39,28 +45,74 @@ function Body({ message }: { message: Message }): JSX.Element {
     case 'thinking':
       return <Thinking message={message} />;
     case 'user':
-      return <div class="prompt"><div class="prompt-text scrolls" tabIndex={message.text.length > 600 || message.text.split('\n').length > 12 ? 0 : undefined}>{message.text}</div><Images message={message} /></div>;
+      return (
+        <div class="prompt">
+          <div
+            class="prompt-text scrolls"
+            tabIndex={message.text.length > 600 || message.text.split('\n').length > 12 ? 0 : undefined}
+          >
+            {message.text}
+          </div>
+          <Images message={message} />
+        </div>
+      );
     case 'compaction':
     case 'gap':
-      return <div class="divider"><Icon name={message.kind === 'gap' ? 'warning' : 'fold'} />{message.text}</div>;
+      return (
+        <div class="divider">
+          <Icon name={message.kind === 'gap' ? 'warning' : 'fold'} />
+          {message.text}
+        </div>
+      );
     case 'error':
-      return <div class="failure"><Icon name="error" /><span>{message.text}</span></div>;
+      return (
+        <div class="failure">
+          <Icon name="error" />
+          <span>{message.text}</span>
+        </div>
+      );
     case 'notice':
-      if (/^#+ .*\n/.test(message.text)) return <div class="tool-body"><div class="prose"><Markdown text={message.text} actions={markdownActions} /></div></div>;
-      return /[\n\p{Cc}]/u.test(message.text) ? <div class="tool-body"><Output text={message.text} label="Output" /></div> : <div class="aside line"><Icon name="info" /><span>{message.text}</span></div>;
+      if (/^#+ .*\n/.test(message.text))
+        return (
+          <div class="tool-body">
+            <div class="prose">
+              <Markdown text={message.text} actions={markdownActions} />
+            </div>
+          </div>
+        );
+      return /[\n\p{Cc}]/u.test(message.text) ? (
+        <div class="tool-body">
+          <Output text={message.text} label="Output" />
+        </div>
+      ) : (
+        <div class="aside line">
+          <Icon name="info" />
+          <span>{message.text}</span>
+        </div>
+      );
   }
 }
 
-const timeOf = (at: string | undefined): string => (at && Date.parse(at) ? new Date(at).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' }) : '');
+const timeOf = (at: string | undefined): string =>
+  at && Date.parse(at) ? new Date(at).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'short' }) : '';
 
 function Actions({ message, onEdit }: { message: Message; onEdit(): void }): JSX.Element {
   const { id, kind } = message;
-  const copy = async (): Promise<void> => tell('copy', { text: (message.clipped ? await ask('message', { id }) : message).text });
+  const copy = async (): Promise<void> =>
+    tell('copy', { text: (message.clipped ? await ask('message', { id }) : message).text });
   return (
     <div class="actions popover" role="group" aria-label="Message actions">
       <span class="time muted">{timeOf(message.at)}</span>
-      {kind === 'user' && !view.readOnly.value && !agent.value.lacks.rewind && <IconButton icon="edit" label="Edit and Resend" onClick={onEdit} />}
-      {canFork.value && <IconButton icon="repo-forked" label="Fork Here" onClick={() => tell('run', { action: 'fork', messageId: id })} />}
+      {kind === 'user' && !view.readOnly.value && !agent.value.lacks.rewind && (
+        <IconButton icon="edit" label="Edit and Resend" onClick={onEdit} />
+      )}
+      {canFork.value && (
+        <IconButton
+          icon="repo-forked"
+          label="Fork Here"
+          onClick={() => tell('run', { action: 'fork', messageId: id })}
+        />
+      )}
       <IconButton icon="copy" label="Copy" onClick={() => void copy().catch(showError)} />
       <IconButton icon="bookmark" label="Add Checkpoint" hint="C" onClick={() => addCheckpoint(id)} />
       <IconButton icon="tag" label="Add Marker" hint="M" onClick={() => openMarkerForm(id)} />
@@ -89,12 +141,20 @@ export const MessageView = memo(({ message: paged, nested }: { message: Message;
       aria-label={kind === 'user' ? 'You' : kind === 'assistant' ? label : kind}
       aria-busy={streaming}
       data-message-id={id}
-      data-vscode-context={JSON.stringify({ webviewSection: selected ? 'selection' : 'message', sessionKey: sessionKey.value, messageId: id })}
+      data-vscode-context={JSON.stringify({
+        webviewSection: selected ? 'selection' : 'message',
+        sessionKey: sessionKey.value,
+        messageId: id,
+      })}
       onMouseDown={(event) => clickToSelect(event, id)}
     >
       <MarkerChips messageId={id} edge="start" />
       {editing ? <EditPrompt message={message} onClose={() => setEditing(false)} /> : <Body message={message} />}
-      {shortened && <button type="button" class="link-button" onClick={() => void loadWhole(id)}>Show All</button>}
+      {shortened && (
+        <button type="button" class="link-button" onClick={() => void loadWhole(id)}>
+          Show All
+        </button>
+      )}
       <MarkerChips messageId={id} edge="end" />
       {!editing && kind !== 'gap' && <Actions message={message} onEdit={edit} />}
     </article>

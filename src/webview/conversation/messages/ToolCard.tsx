@@ -14,17 +14,32 @@ import { LONGEST_OUTPUT, Output } from './Output.tsx';
 import { loadWhole } from './whole.ts';
 
 const ICONS: Record<ToolKind, string> = {
-  command: 'terminal', edit: 'edit', read: 'file', search: 'search', web: 'globe', todos: 'checklist',
-  plan: 'list-ordered', question: 'question', agent: 'type-hierarchy-sub', mcp: 'plug', other: 'tools',
+  command: 'terminal',
+  edit: 'edit',
+  read: 'file',
+  search: 'search',
+  web: 'globe',
+  todos: 'checklist',
+  plan: 'list-ordered',
+  question: 'question',
+  agent: 'type-hierarchy-sub',
+  mcp: 'plug',
+  other: 'tools',
 };
-const TODO_LOOKS = { pending: ['circle-large-outline', 'To do'], active: ['arrow-circle-right', 'In progress'], done: ['pass-filled', 'Done'] } as const;
+const TODO_LOOKS = {
+  pending: ['circle-large-outline', 'To do'],
+  active: ['arrow-circle-right', 'In progress'],
+  done: ['pass-filled', 'Done'],
+} as const;
 
 function Todos({ todos }: { todos: Todo[] }): JSX.Element {
   return (
     <ul class="todos">
       {todos.map(({ text, status }, index) => (
         <li key={index} class={`todo-${status}`}>
-          <Icon name={TODO_LOOKS[status][0]} /><span class="hidden-label">{TODO_LOOKS[status][1]}: </span>{text}
+          <Icon name={TODO_LOOKS[status][0]} />
+          <span class="hidden-label">{TODO_LOOKS[status][1]}: </span>
+          {text}
         </li>
       ))}
     </ul>
@@ -36,8 +51,19 @@ export function CallDetails({ call, source }: { call: ToolCall; source: EditSour
   const isProse = call.tool === 'plan' || call.tool === 'agent';
   return (
     <>
-      {call.tool === 'command' && ('requestId' in source || !/^.{0,36}$/.test(call.text)) && <pre class="command scrolls" tabIndex={0} role="group" aria-label="Command">{call.text}</pre>}
-      {call.input && (isProse ? <div class="prose"><Markdown text={call.input} actions={markdownActions} /></div> : <Output text={call.input} label="Input" />)}
+      {call.tool === 'command' && ('requestId' in source || !/^.{0,36}$/.test(call.text)) && (
+        <pre class="command scrolls" tabIndex={0} role="group" aria-label="Command">
+          {call.text}
+        </pre>
+      )}
+      {call.input &&
+        (isProse ? (
+          <div class="prose">
+            <Markdown text={call.input} actions={markdownActions} />
+          </div>
+        ) : (
+          <Output text={call.input} label="Input" />
+        ))}
       {call.edits && <Diff edits={call.edits} source={source} />}
       {!!call.todos?.length && <Todos todos={call.todos} />}
     </>
@@ -46,12 +72,24 @@ export function CallDetails({ call, source }: { call: ToolCall; source: EditSour
 
 function Outcome({ message, working }: { message: ToolMessage; working: boolean }): JSX.Element | null {
   const { status, exitCode, edits, asked, tool } = message;
-  if (status === 'running') return working ? <span class="outcome" role="img" aria-label="Running"><Icon name="loading" spin /></span> : <span class="outcome">no result</span>;
+  if (status === 'running')
+    return working ? (
+      <span class="outcome" role="img" aria-label="Running">
+        <Icon name="loading" spin />
+      </span>
+    ) : (
+      <span class="outcome">no result</span>
+    );
   if (status === 'denied') return <span class="outcome denied">Denied</span>;
-  if (status === 'failed') return <span class="outcome error-text">{exitCode ? `Exit code ${exitCode}` : 'Failed'}</span>;
+  if (status === 'failed')
+    return <span class="outcome error-text">{exitCode ? `Exit code ${exitCode}` : 'Failed'}</span>;
   if (!edits?.length) return asked && tool !== 'question' ? <span class="outcome">Allowed</span> : null;
   const { added, removed } = countLines(edits);
-  return message.clipped ? null : <span class="outcome"><span class="plus">+{added}</span> <span class="minus">−{removed}</span></span>;
+  return message.clipped ? null : (
+    <span class="outcome">
+      <span class="plus">+{added}</span> <span class="minus">−{removed}</span>
+    </span>
+  );
 }
 
 function Result({ message, progress }: { message: ToolMessage; progress?: string }): JSX.Element {
@@ -59,16 +97,38 @@ function Result({ message, progress }: { message: ToolMessage; progress?: string
   const text = status === 'running' && tool !== 'agent' ? progress : output;
   const redundant = status === 'done' && (tool === 'edit' || tool === 'todos' || tool === 'plan');
   const footer = [
-    exitCode === 0 && tool === 'command' && <span key="code" class="muted">Exit code {exitCode}</span>,
-    clipped && <button key="all" type="button" class="link-button" onClick={() => void loadWhole(id)}>Show All</button>,
-    !!output && (clipped || output.length > 2000) && (
-      <button key="open" type="button" class="link-button" onClick={() => tell('openOutput', { messageId: id })}>{output.length > LONGEST_OUTPUT ? 'Open the Rest in an Editor' : 'Open in Editor'}</button>
+    exitCode === 0 && tool === 'command' && (
+      <span key="code" class="muted">
+        Exit code {exitCode}
+      </span>
     ),
-    path && tool === 'read' && <button key="file" type="button" class="link-button" onClick={() => tell('openReference', { path })}>Open File</button>,
+    clipped && (
+      <button key="all" type="button" class="link-button" onClick={() => void loadWhole(id)}>
+        Show All
+      </button>
+    ),
+    !!output && (clipped || output.length > 2000) && (
+      <button key="open" type="button" class="link-button" onClick={() => tell('openOutput', { messageId: id })}>
+        {output.length > LONGEST_OUTPUT ? 'Open the Rest in an Editor' : 'Open in Editor'}
+      </button>
+    ),
+    path && tool === 'read' && (
+      <button key="file" type="button" class="link-button" onClick={() => tell('openReference', { path })}>
+        Open File
+      </button>
+    ),
   ].filter(Boolean);
   return (
     <>
-      {text && !redundant && (tool === 'agent' && status === 'done' ? <div class="prose"><Markdown text={text} actions={markdownActions} /></div> : <Output text={text} label="Output" live={status === 'running'} />)}
+      {text &&
+        !redundant &&
+        (tool === 'agent' && status === 'done' ? (
+          <div class="prose">
+            <Markdown text={text} actions={markdownActions} />
+          </div>
+        ) : (
+          <Output text={text} label="Output" live={status === 'running'} />
+        ))}
       {footer.length > 0 && <div class="tool-footer buttons">{footer}</div>}
     </>
   );
@@ -82,20 +142,54 @@ export function ToolCard({ message }: { message: ToolMessage }): JSX.Element {
   const thread = useComputed(() => view.findings.value.find(({ messageIds }) => messageIds.includes(id))).value;
   const working = status === 'running' && (inTurn.value || view.tasks.value.length > 0);
   const showsItself = tool === 'edit' || tool === 'todos' || tool === 'plan' || tool === 'question';
-  const open = chosen ?? (status === 'running' ? tool === 'command' && progress !== undefined : status === 'failed' || (status === 'done' && showsItself) || (status === 'denied' && tool === 'plan'));
+  const open =
+    chosen ??
+    (status === 'running'
+      ? tool === 'command' && progress !== undefined
+      : status === 'failed' || (status === 'done' && showsItself) || (status === 'denied' && tool === 'plan'));
   return (
     <div class={`tool tool-${tool}`}>
       <div class="line">
         <button type="button" class="summary" aria-expanded={open} onClick={() => toggle([[id, !open]])}>
           <Icon name={ICONS[tool]} />
           <span class="tool-name">{name}</span>
-          <span class="subject ellipsis">{thread ? thread.summary : message.path === text ? shortPath(text) : text.slice(0, 300).trim().replace(/\s*\n\s*/g, ' ↵ ')}</span>
+          <span class="subject ellipsis">
+            {thread
+              ? thread.summary
+              : message.path === text
+                ? shortPath(text)
+                : text
+                    .slice(0, 300)
+                    .trim()
+                    .replace(/\s*\n\s*/g, ' ↵ ')}
+          </span>
           {tool === 'agent' && progress && <span class="ellipsis muted">{progress}</span>}
-          {waiting && status === 'running' ? <span class="outcome denied">Waiting</span> : <Outcome message={message} working={working || progress !== undefined} />}
+          {waiting && status === 'running' ? (
+            <span class="outcome denied">Waiting</span>
+          ) : (
+            <Outcome message={message} working={working || progress !== undefined} />
+          )}
         </button>
-        {thread && <button type="button" class="link-button" onClick={() => openThread(thread.id)}>{thread.path}:{thread.line}</button>}
-        {subagents.map((subagent) => <button key={subagent} type="button" class="link-button" onClick={() => tell('openSubagent', { id: subagent })}>Transcript</button>)}
-        {tool === 'agent' && !subagents.length && status === 'running' && <button type="button" class="link-button" onClick={() => tell('openSubagent', { id: callId })}>Transcript</button>}
+        {thread && (
+          <button type="button" class="link-button" onClick={() => openThread(thread.id)}>
+            {thread.path}:{thread.line}
+          </button>
+        )}
+        {subagents.map((subagent) => (
+          <button
+            key={subagent}
+            type="button"
+            class="link-button"
+            onClick={() => tell('openSubagent', { id: subagent })}
+          >
+            Transcript
+          </button>
+        ))}
+        {tool === 'agent' && !subagents.length && status === 'running' && (
+          <button type="button" class="link-button" onClick={() => tell('openSubagent', { id: callId })}>
+            Transcript
+          </button>
+        )}
       </div>
       {open && (
         <div class="tool-body">

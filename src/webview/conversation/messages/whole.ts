@@ -16,6 +16,9 @@ export async function loadWhole(id: string): Promise<void> {
 export function wholeOf<T extends Message>(message: T): T {
   if (!message.clipped && !message.images) return message;
   const loaded = whole.value.get(message.id);
-  const current = loaded && !loaded.streaming && (loaded.kind !== 'tool' || (message.kind === 'tool' && loaded.status === message.status));
+  const current =
+    loaded &&
+    !loaded.streaming &&
+    (loaded.kind !== 'tool' || (message.kind === 'tool' && loaded.status === message.status));
   return current ? (loaded as T) : message;
 }

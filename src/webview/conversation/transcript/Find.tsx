@@ -21,7 +21,8 @@ const results = signal<{ hits: Hit[]; more: boolean; index: number } | null>(nul
 
 export function openFind(): void {
   const selected = getSelection()?.toString().trim();
-  if (selected && selected.length < 200 && !selected.includes('\n') && !document.activeElement?.closest('.find')) query.value = selected;
+  if (selected && selected.length < 200 && !selected.includes('\n') && !document.activeElement?.closest('.find'))
+    query.value = selected;
   isOpen.value = true;
   focusOnMount(document.querySelector('.find input'));
 }
@@ -68,9 +69,16 @@ async function search(text: string): Promise<void> {
   const { found, more } = await ask('find', { query: text });
   if (text !== query.peek() || !isOpen.peek()) return;
   const holds = (words: string): boolean => words.toLowerCase().includes(text.toLowerCase());
-  const markers = view.markers.peek().filter(({ name, body = '', position }) => position !== null && holds(`${name}\n${body}`));
-  const streaming = messages.peek().filter((message) => message.streaming).map((message) => ({ id: message.id, matches: matchesIn(message, text) }));
-  const inMessages = [...found, ...streaming].flatMap(({ id, matches }) => Array.from({ length: matches }, (_, nth) => ({ messageId: id, nth })));
+  const markers = view.markers
+    .peek()
+    .filter(({ name, body = '', position }) => position !== null && holds(`${name}\n${body}`));
+  const streaming = messages
+    .peek()
+    .filter((message) => message.streaming)
+    .map((message) => ({ id: message.id, matches: matchesIn(message, text) }));
+  const inMessages = [...found, ...streaming].flatMap(({ id, matches }) =>
+    Array.from({ length: matches }, (_, nth) => ({ messageId: id, nth })),
+  );
   const hits: Hit[] = [...markers.map(({ id }) => ({ markerId: id })), ...inMessages];
   results.value = { hits, more, index: hits.length - 1 };
   await show(hits.at(-1));
@@ -107,9 +115,17 @@ function FindBar(): JSX.Element {
     };
   }, [text]);
   const found = results.value;
-  const tally = found?.hits.length ? `${found.index + 1} of ${found.hits.length}${found.more ? '+' : ''}` : found ? 'No results' : text && 'Searching…';
+  const tally = found?.hits.length
+    ? `${found.index + 1} of ${found.hits.length}${found.more ? '+' : ''}`
+    : found
+      ? 'No results'
+      : text && 'Searching…';
   return (
-    <div class="find popover line" role="search" onKeyDown={onKeys({ Escape: close, F3: () => step(1), 'Shift+F3': () => step(-1) })}>
+    <div
+      class="find popover line"
+      role="search"
+      onKeyDown={onKeys({ Escape: close, F3: () => step(1), 'Shift+F3': () => step(-1) })}
+    >
       <input
         class="field"
         ref={focusOnMount}
@@ -120,7 +136,9 @@ function FindBar(): JSX.Element {
         onInput={(event) => (query.value = event.currentTarget.value)}
         onKeyDown={onKeys({ Enter: () => step(1), 'Shift+Enter': () => step(-1) })}
       />
-      <span class="tally" role="status">{tally}</span>
+      <span class="tally" role="status">
+        {tally}
+      </span>
       <IconButton icon="arrow-up" label="Previous match" hint="Shift+Enter" onClick={() => step(-1)} />
       <IconButton icon="arrow-down" label="Next match" hint="Enter" onClick={() => step(1)} />
       <IconButton icon="close" label="Close find" hint="Escape" onClick={close} />

@@ -30,7 +30,16 @@ function Ticks(): JSX.Element {
   const kindOf = (bits: number): string => (bits & RAIL.error ? 'error' : bits & RAIL.request ? 'request' : 'prompt');
   return (
     <>
-      {buckets.map((bits, index) => bits > 0 && <i key={index} class={`tick tick-${kindOf(bits)}`} style={{ top: percent((index + 0.5) / buckets.length) }} />)}
+      {buckets.map(
+        (bits, index) =>
+          bits > 0 && (
+            <i
+              key={index}
+              class={`tick tick-${kindOf(bits)}`}
+              style={{ top: percent((index + 0.5) / buckets.length) }}
+            />
+          ),
+      )}
       {view.requests.value.length > 0 && <i class="tick tick-request" style={{ bottom: 0 }} />}
     </>
   );
@@ -81,14 +90,23 @@ export function Rail(): JSX.Element {
       aria-valuenow={first + 1}
       aria-valuetext={`Message ${first + 1} of ${total}`}
       tabIndex={0}
-      onKeyDown={onKeys({ ArrowUp: step(-2), ArrowDown: step(Math.max(2, last - first)), PageUp: step(-page), PageDown: step(page), Home: step(-total), End: step(total) })}
+      onKeyDown={onKeys({
+        ArrowUp: step(-2),
+        ArrowDown: step(Math.max(2, last - first)),
+        PageUp: step(-page),
+        PageDown: step(page),
+        Home: step(-total),
+        End: step(total),
+      })}
       onPointerDown={(event) => {
         event.currentTarget.setPointerCapture(event.pointerId);
         point(event);
       }}
       onPointerMove={(event) => event.currentTarget.hasPointerCapture(event.pointerId) && point(event)}
     >
-      {(height < 1 || overflows.value) && <i class="handle" style={{ top: `min(${percent(top)}, calc(100% - 24px))`, height: percent(height) }} />}
+      {(height < 1 || overflows.value) && (
+        <i class="handle" style={{ top: `min(${percent(top)}, calc(100% - 24px))`, height: percent(height) }} />
+      )}
       <Ticks />
       <Pins total={total} />
     </div>

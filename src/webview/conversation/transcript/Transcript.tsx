@@ -9,7 +9,17 @@ import { addCheckpoint, clearSelection, extendSelection, openMarkerForm } from '
 import { stepMarker } from '../markers/navigate.ts';
 import { MessageView } from '../messages/MessageView.tsx';
 import { agent, view, workdir } from '../state.ts';
-import { bringIntoView, currentMessageId, focusedKey, jump, jumpToLatest, offersLatest, rows, scroller, toggle } from './navigation.ts';
+import {
+  bringIntoView,
+  currentMessageId,
+  focusedKey,
+  jump,
+  jumpToLatest,
+  offersLatest,
+  rows,
+  scroller,
+  toggle,
+} from './navigation.ts';
 import { foldLabel, messageIdOf, type Row } from './rows.ts';
 
 function Fold({ row }: { row: Extract<Row, { type: 'fold' }> }): JSX.Element {
@@ -29,8 +39,16 @@ function Empty(): JSX.Element | null {
     return (
       <div class="empty">
         <Icon name={agent.value.icon} />
-        <p>{session.process.value === 'running' ? `${agent.value.label} has replayed nothing of this conversation.` : 'This conversation is not loaded.'}</p>
-        {view.markers.value.map(({ id, name, excerpt }) => <p key={id}><strong>{name}</strong> <span class="muted">{excerpt}</span></p>)}
+        <p>
+          {session.process.value === 'running'
+            ? `${agent.value.label} has replayed nothing of this conversation.`
+            : 'This conversation is not loaded.'}
+        </p>
+        {view.markers.value.map(({ id, name, excerpt }) => (
+          <p key={id}>
+            <strong>{name}</strong> <span class="muted">{excerpt}</span>
+          </p>
+        ))}
       </div>
     );
   }
@@ -40,8 +58,14 @@ function Empty(): JSX.Element | null {
       <Icon name={extent.unreadable || gone ? 'warning' : agent.value.icon} />
       {extent.unreadable || gone || (
         <>
-          <p>{agent.value.label} will work in <span class="path">{workdir.value}</span></p>
-          <p class="muted">{session.origin?.type === 'fork' ? 'It has the conversation up to the fork, which shows here after your first prompt.' : 'Nothing starts until you send a prompt. Drag sessions here to watch them.'}</p>
+          <p>
+            {agent.value.label} will work in <span class="path">{workdir.value}</span>
+          </p>
+          <p class="muted">
+            {session.origin?.type === 'fork'
+              ? 'It has the conversation up to the fork, which shows here after your first prompt.'
+              : 'Nothing starts until you send a prompt. Drag sessions here to watch them.'}
+          </p>
         </>
       )}
     </div>
@@ -70,7 +94,9 @@ const keys = onKeys({
   'Shift+ArrowDown': () => moveFocus(1, true),
   Home: () => void jump({ position: 0 }),
   End: jumpToLatest,
-  Enter: () => document.activeElement?.matches('.row') === true && document.activeElement.querySelector<HTMLElement>('.summary')?.click(),
+  Enter: () =>
+    document.activeElement?.matches('.row') === true &&
+    document.activeElement.querySelector<HTMLElement>('.summary')?.click(),
   m: () => openMarkerForm(currentMessageId()),
   c: () => addCheckpoint(currentMessageId()),
   '[': () => stepMarker(-1),
@@ -110,7 +136,13 @@ export function Transcript(): JSX.Element {
         {items.map(({ index }) => {
           const row = all[index]!;
           return (
-            <div key={row.key} class="row" data-index={index} tabIndex={-1} onFocusIn={() => (focusedKey.value = row.key)}>
+            <div
+              key={row.key}
+              class="row"
+              data-index={index}
+              tabIndex={-1}
+              onFocusIn={() => (focusedKey.value = row.key)}
+            >
               {row.type === 'message' && <MessageView message={row.message} nested={row.nested} />}
               {row.type === 'fold' && <Fold row={row} />}
               {row.type === 'cards' && <CardGroup cards={row.cards} />}
@@ -134,5 +166,10 @@ export function JumpToLatest(): JSX.Element | null {
 
 export function Skipped(): JSX.Element | null {
   const skipped = view.extent.value?.skipped;
-  return skipped ? <div class="banner line" role="note"><Icon name="warning" />{count(skipped, 'damaged line')} of the transcript could not be read.</div> : null;
+  return skipped ? (
+    <div class="banner line" role="note">
+      <Icon name="warning" />
+      {count(skipped, 'damaged line')} of the transcript could not be read.
+    </div>
+  ) : null;
 }

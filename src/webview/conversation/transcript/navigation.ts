@@ -28,31 +28,44 @@ export const overflows = signal(false);
 export function toggle(changes: [id: string, open: boolean][], byPerson = true): void {
   // What the person opens must stay under their eyes.
   if (byPerson && scroller.margins.above > 0) scroller.hold();
-  if (byPerson) for (const [id] of changes) if (scroller.rows.some((row) => row.type === 'message' && row.message.id === id && !row.nested)) seenUnfolded.add(id);
+  if (byPerson)
+    for (const [id] of changes)
+      if (scroller.rows.some((row) => row.type === 'message' && row.message.id === id && !row.nested))
+        seenUnfolded.add(id);
   toggled.value = new Map([...toggled.value, ...changes].slice(-REMEMBERED_TOGGLES));
   saveState<PageState>({ toggled: [...toggled.value] });
 }
 
 /** Rows that were on screen while the view held still. Folding them later would move what the person is reading. */
 const seenUnfolded = new Set<string>();
-const markedIds = computed(() => new Set([
-  ...view.markers.value.flatMap(({ messageId, endMessageId }) => [messageId, endMessageId]),
-  ...view.findings.value.flatMap(({ messageIds }) => messageIds),
-]));
+const markedIds = computed(
+  () =>
+    new Set([
+      ...view.markers.value.flatMap(({ messageId, endMessageId }) => [messageId, endMessageId]),
+      ...view.findings.value.flatMap(({ messageIds }) => messageIds),
+    ]),
+);
 
 export const rows = computed(() => {
   const [extent, marked, open] = [view.extent.value, markedIds.value, toggled.value];
-  return extent ? buildRows({
-    extent,
-    messages: messages.value,
-    cards: view.cards.value,
-    keyOf: rowKeyOf,
-    standsOut: (id) => marked.has(id) || seenUnfolded.has(id),
-    unfolds: (id) => !!open.get(`fold:${id}`),
-  }) : [];
+  return extent
+    ? buildRows({
+        extent,
+        messages: messages.value,
+        cards: view.cards.value,
+        keyOf: rowKeyOf,
+        standsOut: (id) => marked.has(id) || seenUnfolded.has(id),
+        unfolds: (id) => !!open.get(`fold:${id}`),
+      })
+    : [];
 });
 
-export const positionOf = (id: string | undefined): number => (view.extent.peek()?.start ?? 0) + Math.max(0, messages.peek().findIndex((message) => message.id === id));
+export const positionOf = (id: string | undefined): number =>
+  (view.extent.peek()?.start ?? 0) +
+  Math.max(
+    0,
+    messages.peek().findIndex((message) => message.id === id),
+  );
 
 let moves = 0;
 async function move(to: Move): Promise<string | null> {
@@ -67,12 +80,17 @@ async function move(to: Move): Promise<string | null> {
 /** Shows a message, loading it first if need be. False if the conversation no longer has it. */
 export async function jump(target: { id: string } | { position: number }, color?: string): Promise<boolean> {
   const start = view.extent.peek()?.start ?? 0;
-  const loaded = 'id' in target ? messages.peek().find(({ id }) => id === target.id) : messages.peek()[target.position - start];
+  const loaded =
+    'id' in target ? messages.peek().find(({ id }) => id === target.id) : messages.peek()[target.position - start];
   scroller.hold();
   // A move that is under way may be about to unload it.
-  const id = (moves ? undefined : loaded?.id) ?? (await move('id' in target ? { to: 'message', id: target.id } : { to: 'position', position: target.position }));
+  const id =
+    (moves ? undefined : loaded?.id) ??
+    (await move('id' in target ? { to: 'message', id: target.id } : { to: 'position', position: target.position }));
   if (!id) return false;
-  const folded = rows.peek().some((row) => row.type === 'fold' && !row.open && row.messages.some((message) => message.id === id));
+  const folded = rows
+    .peek()
+    .some((row) => row.type === 'fold' && !row.open && row.messages.some((message) => message.id === id));
   if (folded && 'id' in target) toggle([[`fold:${id}`, true]], false);
   scroller.holdAt({ id, messageId: id, offset: 'id' in target ? -JUMP_MARGIN_PX : 0 });
   spotlight.value = 'id' in target ? { id, color } : null;
@@ -101,7 +119,10 @@ function report(): void {
   reporting = undefined;
   const middle = scroller.inView().findLast(({ top }) => top < scroller.height / 2)?.row;
   saveState<PageState>({ anchor: scroller.anchor });
-  const position = { following: scroller.following.peek(), middleId: middle?.type === 'fold' ? middle.messages.at(-1)?.id : middle && messageIdOf(middle) };
+  const position = {
+    following: scroller.following.peek(),
+    middleId: middle?.type === 'fold' ? middle.messages.at(-1)?.id : middle && messageIdOf(middle),
+  };
   if (position.following && reportedFollowing) return;
   reportedFollowing = position.following;
   tell('report', position);
@@ -124,7 +145,8 @@ function loadMore(): void {
 
 scroller.onSettled = () => {
   const shown = scroller.inView().map(({ row }) => row);
-  if (!scroller.following.peek()) for (const row of shown) if (row.type === 'message' && !row.nested) seenUnfolded.add(row.message.id);
+  if (!scroller.following.peek())
+    for (const row of shown) if (row.type === 'message' && !row.nested) seenUnfolded.add(row.message.id);
   const ids = shown.flatMap((row) => messageIdOf(row) ?? []);
   const [first, last] = [positionOf(ids[0]), positionOf(ids.at(-1))];
   if (first !== inView.peek().first || last !== inView.peek().last) inView.value = { first, last };
@@ -136,7 +158,10 @@ scroller.onSettled = () => {
 
 /** The message that a command means: the focused one, else the last in view. */
 export function currentMessageId(): string | undefined {
-  const shown = scroller.inView().map(({ row }) => row).filter(({ type }) => type !== 'cards');
+  const shown = scroller
+    .inView()
+    .map(({ row }) => row)
+    .filter(({ type }) => type !== 'cards');
   const row = shown.find(({ key }) => key === focusedKey.peek()) ?? shown.at(-1);
   return row?.type === 'fold' ? row.messages.at(-1)?.id : row && messageIdOf(row);
 }

@@ -32,13 +32,17 @@ const ROUTINE: Partial<Record<ToolKind, [verb: string, noun: string, plural?: st
 };
 
 const isRoutine = (message: Message): boolean =>
-  message.kind === 'tool' ? message.status === 'done' && !message.asked && !message.images && message.tool in ROUTINE : message.kind === 'thinking' && !message.streaming;
+  message.kind === 'tool'
+    ? message.status === 'done' && !message.asked && !message.images && message.tool in ROUTINE
+    : message.kind === 'thinking' && !message.streaming;
 
 /** "Read 3 files, ran 2 commands". */
 export function foldLabel(messages: Message[]): string {
   const kinds = messages.flatMap((message) => (message.kind === 'tool' ? [ROUTINE[message.tool]!] : []));
   const groups = [...Map.groupBy(kinds, ([, noun]) => noun).values()];
-  return capitalized(groups.map((group) => `${group[0]![0]} ${count(group.length, group[0]![1], group[0]![2])}`).join(', '));
+  return capitalized(
+    groups.map((group) => `${group[0]![0]} ${count(group.length, group[0]![1], group[0]![2])}`).join(', '),
+  );
 }
 
 /** The id of a message that a row stands for or follows. */
@@ -49,7 +53,9 @@ export function messageIdOf(row: Row): string | undefined {
 
 export function buildRows({ messages, cards, extent, standsOut, unfolds, keyOf }: Layout): Row[] {
   const rows: Row[] = [];
-  const cardsAfter = Map.groupBy(cards, (card) => (card.position === null ? 'gone' : (card.originMessageId ?? 'start')));
+  const cardsAfter = Map.groupBy(cards, (card) =>
+    card.position === null ? 'gone' : (card.originMessageId ?? 'start'),
+  );
   const addCards = (place: string): void => {
     const group = cardsAfter.get(place);
     if (group) rows.push({ type: 'cards', key: `cards:${keyOf(place)}`, cards: group });

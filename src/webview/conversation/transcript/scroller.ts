@@ -16,7 +16,9 @@ export interface Anchor {
 
 function estimate(row: Row): number {
   if (row.type === 'cards') return 20 + 56 * row.cards.length;
-  return row.type === 'message' && (row.message.kind === 'assistant' || row.message.kind === 'user') ? 36 + row.message.text.length / 4 : 28;
+  return row.type === 'message' && (row.message.kind === 'assistant' || row.message.kind === 'user')
+    ? 36 + row.message.text.length / 4
+    : 28;
 }
 
 /**
@@ -51,7 +53,11 @@ export class Scroller {
     this.observer.observe(element);
     element.addEventListener('scroll', () => this.absorb() && this.settle(), { passive: true });
     // The wheel is heard before the scroll that it causes, and a token may come between the two.
-    element.addEventListener('wheel', ({ deltaY, ctrlKey }) => deltaY < 0 && !ctrlKey && element.scrollTop > 0 && this.hold(), { passive: true });
+    element.addEventListener(
+      'wheel',
+      ({ deltaY, ctrlKey }) => deltaY < 0 && !ctrlKey && element.scrollTop > 0 && this.hold(),
+      { passive: true },
+    );
   }
 
   follow(): void {
@@ -98,7 +104,9 @@ export class Scroller {
     return this.rowElements().flatMap((element) => {
       const { top, bottom } = element.getBoundingClientRect();
       const row = this.rows[Number(element.dataset.index)];
-      return row && bottom - edge > 1 && top - edge < this.height ? [{ row, top: top - edge, bottom: bottom - edge }] : [];
+      return row && bottom - edge > 1 && top - edge < this.height
+        ? [{ row, top: top - edge, bottom: bottom - edge }]
+        : [];
     });
   }
 
@@ -106,7 +114,8 @@ export class Scroller {
   layout(rows: Row[]): { items: VirtualItem[]; before: number; after: number } {
     this.absorb();
     if (rows !== this.rows) {
-      const sameKeys = rows.length === this.rows.length && rows.every(({ key }, index) => key === this.rows[index]!.key);
+      const sameKeys =
+        rows.length === this.rows.length && rows.every(({ key }, index) => key === this.rows[index]!.key);
       this.rows = rows;
       this.indexes = new Map(rows.flatMap((row, index) => idsOf(row).map((id) => [id, index] as const)));
       if (!sameKeys) this.sizes.setOptions(this.options());
@@ -156,7 +165,9 @@ export class Scroller {
   /** Rows may have changed size since the last `settle`, so the move counts from the old anchor where there is one. */
   private movedAnchor(moved: number): Anchor | null {
     const old = this.anchor && this.elementOf(this.anchor.id);
-    const drift = old ? old.getBoundingClientRect().top - this.element!.getBoundingClientRect().top + this.anchor!.offset + moved : 0;
+    const drift = old
+      ? old.getBoundingClientRect().top - this.element!.getBoundingClientRect().top + this.anchor!.offset + moved
+      : 0;
     const anchor = this.anchorInView();
     return anchor && { ...anchor, offset: anchor.offset + drift };
   }
@@ -164,10 +175,13 @@ export class Scroller {
   private anchorInView(): Anchor | null {
     const inView = this.inView();
     // The first loaded row can change shape when older messages arrive.
-    const first = inView.find(({ row }) => row !== this.rows[0]) && inView[0]?.row === this.rows[0] ? inView[1] : inView[0];
+    const first =
+      inView.find(({ row }) => row !== this.rows[0]) && inView[0]?.row === this.rows[0] ? inView[1] : inView[0];
     const item = first ? undefined : this.sizes.getVirtualItemForOffset(this.top);
     const row = first?.row ?? this.rows[item?.index ?? -1];
-    return row ? { id: idsOf(row).at(-1)!, offset: first ? -first.top : this.top - item!.start, messageId: messageIdOf(row) } : null;
+    return row
+      ? { id: idsOf(row).at(-1)!, offset: first ? -first.top : this.top - item!.start, messageId: messageIdOf(row) }
+      : null;
   }
 
   private rowElements(): HTMLElement[] {
@@ -190,7 +204,11 @@ export class Scroller {
   private wanted(): VirtualItem[] {
     const total = this.sizes.getTotalSize();
     const start = this.sizes.measurementsCache[this.indexes.get(this.anchor?.id ?? '') ?? -1]?.start;
-    const offset = this.following.peek() ? total - this.height : start === undefined ? this.top : start + this.anchor!.offset;
+    const offset = this.following.peek()
+      ? total - this.height
+      : start === undefined
+        ? this.top
+        : start + this.anchor!.offset;
     this.sizes.scrollRect = { width: 0, height: this.height + 2 * RESERVE_PX };
     this.sizes.scrollOffset = Math.max(0, offset - RESERVE_PX);
     return this.sizes.getVirtualItems();
@@ -198,8 +216,18 @@ export class Scroller {
 
   private options(): Virtualizer<HTMLElement, HTMLElement>['options'] {
     const { rows } = this;
-    const detached = { getScrollElement: () => null, observeElementRect() {}, observeElementOffset() {}, scrollToFn() {} };
-    const sizing = { count: rows.length, overscan: OVERSCAN_ROWS, getItemKey: (index: number) => rows[index]!.key, estimateSize: (index: number) => estimate(rows[index]!) };
+    const detached = {
+      getScrollElement: () => null,
+      observeElementRect() {},
+      observeElementOffset() {},
+      scrollToFn() {},
+    };
+    const sizing = {
+      count: rows.length,
+      overscan: OVERSCAN_ROWS,
+      getItemKey: (index: number) => rows[index]!.key,
+      estimateSize: (index: number) => estimate(rows[index]!),
+    };
     return { ...detached, ...sizing } as unknown as Virtualizer<HTMLElement, HTMLElement>['options'];
   }
 }

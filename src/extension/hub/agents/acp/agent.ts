@@ -16,7 +16,11 @@ export class AcpAgent implements Agent {
   readonly info: AgentInfo;
   readonly readOnly: Record<string, string> = {};
 
-  constructor(name: string, public command: AcpCommand, label = name) {
+  constructor(
+    name: string,
+    public command: AcpCommand,
+    label = name,
+  ) {
     const lacks = {
       steer: `${label} takes no prompts in mid-turn.`,
       rewind: `${label} cannot take back a prompt.`,
@@ -43,15 +47,20 @@ export class AcpAgent implements Agent {
   async start(launch: Launch, emit: (event: AgentEvent) => void): Promise<AgentSession> {
     const session = new AcpSession(this.info.name, this.info.label, launch, emit);
     const connection = await this.connect(launch, launch.workdir, session);
-    return session.open(connection, (id, live) => this.recorder(launch, id, live)).catch(async (error: unknown) => {
-      await connection.process.end();
-      throw error;
-    });
+    return session
+      .open(connection, (id, live) => this.recorder(launch, id, live))
+      .catch(async (error: unknown) => {
+        await connection.process.end();
+        throw error;
+      });
   }
 
   async describe(environment: Environment, emptyFolder: string): Promise<Partial<LiveStatus>> {
     const connection = await this.connect(environment, emptyFolder, DEAF);
-    return connection.call('session/new', { cwd: emptyFolder, mcpServers: [] }).then((opened) => ({ controls: shown(controlsOf(opened)) })).finally(() => connection.process.end());
+    return connection
+      .call('session/new', { cwd: emptyFolder, mcpServers: [] })
+      .then((opened) => ({ controls: shown(controlsOf(opened)) }))
+      .finally(() => connection.process.end());
   }
 
   protected recorder({ journal, workdir }: Launch, id: string, _live: Live): Recorder {

@@ -19,24 +19,38 @@ export interface Listener {
 export class Connection {
   capabilities: Json = {};
 
-  private constructor(readonly process: AgentProcess, private readonly agent: ClientContext, private readonly label: string) {}
+  private constructor(
+    readonly process: AgentProcess,
+    private readonly agent: ClientContext,
+    private readonly label: string,
+  ) {}
 
   static async open(program: Program, args: string[], cwd: string, listener: Listener): Promise<Connection> {
     const { client } = await import('@agentclientprotocol/sdk');
     const process = await AgentProcess.start(program, args, cwd);
     // Updates are taken as they come, so that none can fall behind the answer that ends their turn.
     const readable = new ReadableStream<AnyMessage>({
-      start: (controller) => process.listen((message) => {
-        if (message.method === 'session/update') listener.update(obj(obj(message.params).update));
-        else if (message.jsonrpc === '2.0' && 'id' in message) controller.enqueue(message as AnyMessage);
-      }),
+      start: (controller) =>
+        process.listen((message) => {
+          if (message.method === 'session/update') listener.update(obj(obj(message.params).update));
+          else if (message.jsonrpc === '2.0' && 'id' in message) controller.enqueue(message as AnyMessage);
+        }),
     });
     const writable = new WritableStream<AnyMessage>({ write: (message) => process.write(message) });
-    const { agent } = client({ name: 'muster' }).onRequest('session/request_permission', ({ params }) => listener.permission(params)).connect({ readable, writable });
+    const { agent } = client({ name: 'muster' })
+      .onRequest('session/request_permission', ({ params }) => listener.permission(params))
+      .connect({ readable, writable });
     const connection = new Connection(process, agent, program.label);
     try {
-      const greeting = await connection.call('initialize', { protocolVersion: VERSION, clientCapabilities: {}, clientInfo: { name: 'muster', version: BUILD.version } });
-      if (greeting.protocolVersion !== VERSION) throw new Error(`${program.label} speaks version ${String(greeting.protocolVersion)} of ACP, and Muster speaks ${VERSION}.`);
+      const greeting = await connection.call('initialize', {
+        protocolVersion: VERSION,
+        clientCapabilities: {},
+        clientInfo: { name: 'muster', version: BUILD.version },
+      });
+      if (greeting.protocolVersion !== VERSION)
+        throw new Error(
+          `${program.label} speaks version ${String(greeting.protocolVersion)} of ACP, and Muster speaks ${VERSION}.`,
+        );
       connection.capabilities = obj(greeting.agentCapabilities);
       return connection;
     } catch (error) {
@@ -46,11 +60,17 @@ export class Connection {
   }
 
   call(method: string, params: Json): Promise<Json> {
-    return within(ANSWER_MS, this.untimed(method, params), `${this.label} did not answer "${method}" within two minutes.`);
+    return within(
+      ANSWER_MS,
+      this.untimed(method, params),
+      `${this.label} did not answer "${method}" within two minutes.`,
+    );
   }
 
   untimed(method: string, params: Json): Promise<Json> {
-    const answer = this.agent.request(method, params).then(obj, (error: unknown) => Promise.reject(new Error(this.explain(error))));
+    const answer = this.agent
+      .request(method, params)
+      .then(obj, (error: unknown) => Promise.reject(new Error(this.explain(error))));
     return Promise.race([answer, this.process.ended.then((how) => Promise.reject(new Error(how)))]);
   }
 

@@ -6,23 +6,48 @@ export interface Settable extends Control {
   request(value: string): [method: string, params: Json];
 }
 
-const USUAL_IDS = new Map([['model', 'model'], ['mode', 'mode'], ['thought_level', 'effort']]);
+const USUAL_IDS = new Map([
+  ['model', 'model'],
+  ['mode', 'mode'],
+  ['thought_level', 'effort'],
+]);
 
 const optionsOf = (items: Json[], key: string): Option[] =>
-  items.flatMap((item) => (str(item[key]) ? [{ value: str(item[key])!, label: str(item.name) ?? str(item[key])!, description: str(item.description) }] : []));
+  items.flatMap((item) =>
+    str(item[key])
+      ? [{ value: str(item[key])!, label: str(item.name) ?? str(item[key])!, description: str(item.description) }]
+      : [],
+  );
 
 /** From config options, and from the older lists of modes and models where those add anything. */
 export function controlsOf({ configOptions, modes, models }: Json): Settable[] {
   const all: Settable[] = [
-    ...objects(configOptions).filter(({ type }) => type === 'select').map(({ id, name, category, currentValue, options }): Settable => ({
-      id: USUAL_IDS.get(str(category) ?? '') ?? String(id),
-      label: str(name) ?? String(id),
-      value: str(currentValue) ?? null,
-      options: optionsOf(objects(options).flatMap((each) => (each.options ? objects(each.options) : [each])), 'value'),
-      request: (value) => ['session/set_config_option', { configId: id, value }],
-    })),
-    { id: 'model', label: 'Model', value: str(obj(models).currentModelId) ?? null, options: optionsOf(objects(obj(models).availableModels), 'modelId'), request: (modelId) => ['session/set_model', { modelId }] },
-    { id: 'mode', label: 'Mode', value: str(obj(modes).currentModeId) ?? null, options: optionsOf(objects(obj(modes).availableModes), 'id'), request: (modeId) => ['session/set_mode', { modeId }] },
+    ...objects(configOptions)
+      .filter(({ type }) => type === 'select')
+      .map(({ id, name, category, currentValue, options }): Settable => ({
+        id: USUAL_IDS.get(str(category) ?? '') ?? String(id),
+        label: str(name) ?? String(id),
+        value: str(currentValue) ?? null,
+        options: optionsOf(
+          objects(options).flatMap((each) => (each.options ? objects(each.options) : [each])),
+          'value',
+        ),
+        request: (value) => ['session/set_config_option', { configId: id, value }],
+      })),
+    {
+      id: 'model',
+      label: 'Model',
+      value: str(obj(models).currentModelId) ?? null,
+      options: optionsOf(objects(obj(models).availableModels), 'modelId'),
+      request: (modelId) => ['session/set_model', { modelId }],
+    },
+    {
+      id: 'mode',
+      label: 'Mode',
+      value: str(obj(modes).currentModeId) ?? null,
+      options: optionsOf(objects(obj(modes).availableModes), 'id'),
+      request: (modeId) => ['session/set_mode', { modeId }],
+    },
   ];
   return all.filter((control) => control.options.length && all.find(({ id }) => id === control.id) === control);
 }

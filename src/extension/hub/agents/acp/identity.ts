@@ -13,7 +13,8 @@ export interface Recorder {
   end(turn: Facts['turn']): Promise<void>;
 }
 
-const printOf = (prompt: string, { kind, text }: Message): string => hash('sha256', JSON.stringify([prompt.trim(), kind, text.trim()]), 'base64url').slice(0, 16);
+const printOf = (prompt: string, { kind, text }: Message): string =>
+  hash('sha256', JSON.stringify([prompt.trim(), kind, text.trim()]), 'base64url').slice(0, 16);
 
 /**
  * Gives replayed messages the ids that they had. Messages that read the same, after the same prompt, get theirs only if
@@ -21,14 +22,21 @@ const printOf = (prompt: string, { kind, text }: Message): string => hash('sha25
  */
 export function identify(messages: Message[], ledger: Ledger): { messages: Message[]; ledger: Ledger } {
   let prompt = '';
-  const entries = messages.map((message) => ({ message, print: printOf((prompt = message.kind === 'user' ? message.text : prompt), message) }));
+  const entries = messages.map((message) => ({
+    message,
+    print: printOf((prompt = message.kind === 'user' ? message.text : prompt), message),
+  }));
   const prose = entries.filter(({ message }) => message.kind !== 'tool');
   const known = Map.groupBy(ledger, ([print]) => print);
   for (const [print, alike] of Map.groupBy(prose, (entry) => entry.print)) {
     const ids = known.get(print);
-    if (ids?.length === alike.length) alike.forEach((entry, index) => (entry.message = { ...entry.message, id: ids[index]![1] }));
+    if (ids?.length === alike.length)
+      alike.forEach((entry, index) => (entry.message = { ...entry.message, id: ids[index]![1] }));
   }
-  return { messages: entries.map(({ message }) => message), ledger: prose.map(({ print, message }) => [print, message.id]) };
+  return {
+    messages: entries.map(({ message }) => message),
+    ledger: prose.map(({ print, message }) => [print, message.id]),
+  };
 }
 
 /** For an agent whose files Muster cannot read: the transcript is held in memory, and only ids are stored. */
@@ -36,13 +44,21 @@ export class JournalRecorder implements Recorder {
   private prompt = '';
   private ledger: Ledger = [];
 
-  constructor(private readonly journal: Journal, private readonly id: string, private readonly workdir: string) {}
+  constructor(
+    private readonly journal: Journal,
+    private readonly id: string,
+    private readonly workdir: string,
+  ) {}
 
   replayed(replay: Message[]): void {
     const { messages, ledger } = identify(replay, this.journal.ledger(this.id));
     this.ledger = ledger;
     this.journal.saveLedger(this.id, ledger);
-    this.journal.write(this.id, messages.map((message) => ({ facts: { workdir: this.workdir }, pieces: [{ message }] })), 'replace');
+    this.journal.write(
+      this.id,
+      messages.map((message) => ({ facts: { workdir: this.workdir }, pieces: [{ message }] })),
+      'replace',
+    );
   }
 
   async begin(prompt: Message): Promise<void> {
@@ -52,8 +68,13 @@ export class JournalRecorder implements Recorder {
 
   add(message: Message): void {
     const at = new Date().toISOString();
-    if (message.kind !== 'tool') this.journal.saveLedger(this.id, (this.ledger = [...this.ledger, [printOf(this.prompt, message), message.id]]));
-    this.journal.write(this.id, [{ at, facts: { workdir: this.workdir, turn: 'open' }, pieces: [{ message: { ...message, at } }] }], 'append');
+    if (message.kind !== 'tool')
+      this.journal.saveLedger(this.id, (this.ledger = [...this.ledger, [printOf(this.prompt, message), message.id]]));
+    this.journal.write(
+      this.id,
+      [{ at, facts: { workdir: this.workdir, turn: 'open' }, pieces: [{ message: { ...message, at } }] }],
+      'append',
+    );
   }
 
   async end(turn: Facts['turn']): Promise<void> {

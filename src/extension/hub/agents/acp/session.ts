@@ -16,7 +16,11 @@ import { choicesOf, isMusterTool } from './tools.ts';
 
 const CANCEL_MS = 3000;
 const CANCELLED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
-const STOPS = new Map<unknown, string>([['max_tokens', 'reached its limit of tokens'], ['max_turn_requests', 'reached its limit of requests'], ['refusal', 'refused to go on']]);
+const STOPS = new Map<unknown, string>([
+  ['max_tokens', 'reached its limit of tokens'],
+  ['max_turn_requests', 'reached its limit of requests'],
+  ['refusal', 'refused to go on'],
+]);
 
 /** One conversation, in an ACP agent's process of its own. */
 export class AcpSession implements AgentSession, Listener {
@@ -26,10 +30,18 @@ export class AcpSession implements AgentSession, Listener {
   private controls: Settable[] = [];
   private turn?: { promptId: string; accepted?: boolean; cancelled?: boolean; done?: Promise<void> };
   private readonly replay: Message[] = [];
-  private readonly asking = new Map<string, { callId: string; choices: Choice[]; resolve(response: RequestPermissionResponse): void }>();
+  private readonly asking = new Map<
+    string,
+    { callId: string; choices: Choice[]; resolve(response: RequestPermissionResponse): void }
+  >();
   private stream = new Stream((message) => this.replay.push(message));
 
-  constructor(private readonly name: string, private readonly label: string, private readonly launch: Launch, private readonly emit: (event: AgentEvent) => void) {}
+  constructor(
+    private readonly name: string,
+    private readonly label: string,
+    private readonly launch: Launch,
+    private readonly emit: (event: AgentEvent) => void,
+  ) {}
 
   get pid(): number {
     return this.connection.process.pid;
@@ -43,41 +55,64 @@ export class AcpSession implements AgentSession, Listener {
   async open(connection: Connection, recorderFor: (id: string, live: Live) => Recorder): Promise<this> {
     const { resume, workdir, chosen, tools } = this.launch;
     this.connection = connection;
-    if (resume && !connection.capabilities.loadSession) throw new Error(`${this.label} cannot load an earlier conversation, so this one cannot be resumed.`);
+    if (resume && !connection.capabilities.loadSession)
+      throw new Error(`${this.label} cannot load an earlier conversation, so this one cannot be resumed.`);
     const { env, ...server } = tools.program(() => ({ agent: this.name, id: this.id }));
-    const params = { cwd: workdir, mcpServers: [{ name: tools.name, ...server, env: Object.entries(env).map(([name, value]) => ({ name, value })) }] };
-    const opened = await (resume ? connection.call('session/load', { ...params, sessionId: resume }) : connection.call('session/new', params));
+    const params = {
+      cwd: workdir,
+      mcpServers: [{ name: tools.name, ...server, env: Object.entries(env).map(([name, value]) => ({ name, value })) }],
+    };
+    const opened = await (resume
+      ? connection.call('session/load', { ...params, sessionId: resume })
+      : connection.call('session/new', params));
     this.id = resume ?? str(opened.sessionId) ?? '';
-    if (!this.id || (opened.sessionId ?? this.id) !== this.id) throw new Error(`${this.label} did not open the conversation that was asked for.`);
+    if (!this.id || (opened.sessionId ?? this.id) !== this.id)
+      throw new Error(`${this.label} did not open the conversation that was asked for.`);
     this.stream.endTurn();
     const rename = (replaces: string, message: Message): void => this.emit({ type: 'message', message, replaces });
     this.recorder = recorderFor(this.id, { open: () => this.stream.open, close: () => this.stream.close(), rename });
     if (resume) this.recorder.replayed(this.replay.splice(0));
-    this.stream = new Stream((message) => this.said(message), ({ id, kind }, text) => this.emit({ type: 'token', id, kind: kind === 'thinking' ? kind : 'assistant', text }));
+    this.stream = new Stream(
+      (message) => this.said(message),
+      ({ id, kind }, text) => this.emit({ type: 'token', id, kind: kind === 'thinking' ? kind : 'assistant', text }),
+    );
     this.takeControls(controlsOf(opened));
-    for (const [id, value] of Object.entries(chosen)) if (this.controls.find((control) => control.id === id)?.value !== value) await this.setControl(id, value);
+    for (const [id, value] of Object.entries(chosen))
+      if (this.controls.find((control) => control.id === id)?.value !== value) await this.setControl(id, value);
     void connection.process.ended.then((problem) => this.emit({ type: 'died', problem }));
     return this;
   }
 
   async send(id: string, { text, images }: Prompt): Promise<void> {
-    if (images.length && !obj(this.connection.capabilities.promptCapabilities).image) throw new Error(`${this.label} does not take images.`);
+    if (images.length && !obj(this.connection.capabilities.promptCapabilities).image)
+      throw new Error(`${this.label} does not take images.`);
     const turn: NonNullable<AcpSession['turn']> = (this.turn = { promptId: id });
     await this.recorder?.begin({ id, kind: 'user', text, images: images.length ? images : undefined });
-    const prompt = [{ type: 'text', text }, ...images.map(({ mediaType, data }) => ({ type: 'image', mimeType: mediaType, data }))];
-    const answer = turn.cancelled ? Promise.resolve<Json>({}) : this.connection.untimed('session/prompt', { sessionId: this.id, prompt });
+    const prompt = [
+      { type: 'text', text },
+      ...images.map(({ mediaType, data }) => ({ type: 'image', mimeType: mediaType, data })),
+    ];
+    const answer = turn.cancelled
+      ? Promise.resolve<Json>({})
+      : this.connection.untimed('session/prompt', { sessionId: this.id, prompt });
     const ended = answer.then(
-      ({ stopReason }): TurnEnd => (STOPS.has(stopReason) ? { outcome: 'failed', problem: `${this.label} ${STOPS.get(stopReason)}.` } : { outcome: stopReason === 'cancelled' ? 'interrupted' : 'finished' }),
-      (error: unknown): TurnEnd => ({ outcome: 'failed', problem: messageOf(error) }));
-    turn.done = ended.then(async (outcome) => {
-      const end: TurnEnd = turn.cancelled ? { outcome: 'interrupted' } : outcome;
-      this.withdraw();
-      this.stream.endTurn();
-      await this.recorder?.end(end.outcome).catch(logError);
-      if (end.outcome !== 'failed') this.accept();
-      this.turn = undefined;
-      this.emit({ type: 'turnEnded', ...end });
-    }).catch(logError);
+      ({ stopReason }): TurnEnd =>
+        STOPS.has(stopReason)
+          ? { outcome: 'failed', problem: `${this.label} ${STOPS.get(stopReason)}.` }
+          : { outcome: stopReason === 'cancelled' ? 'interrupted' : 'finished' },
+      (error: unknown): TurnEnd => ({ outcome: 'failed', problem: messageOf(error) }),
+    );
+    turn.done = ended
+      .then(async (outcome) => {
+        const end: TurnEnd = turn.cancelled ? { outcome: 'interrupted' } : outcome;
+        this.withdraw();
+        this.stream.endTurn();
+        await this.recorder?.end(end.outcome).catch(logError);
+        if (end.outcome !== 'failed') this.accept();
+        this.turn = undefined;
+        this.emit({ type: 'turnEnded', ...end });
+      })
+      .catch(logError);
   }
 
   async interrupt(): Promise<void> {
@@ -104,22 +139,43 @@ export class AcpSession implements AgentSession, Listener {
 
   async stop(): Promise<void> {
     const done = this.turn?.done;
-    if (done) await within(CANCEL_MS, this.interrupt().then(() => done), 'still in its turn').catch(() => {});
+    if (done)
+      await within(
+        CANCEL_MS,
+        this.interrupt().then(() => done),
+        'still in its turn',
+      ).catch(() => {});
     await this.connection.process.end();
   }
 
   update(update: Json): void {
     switch (update.sessionUpdate) {
       case 'available_commands_update': {
-        const commands = objects(update.availableCommands).map(({ name, description, input }) => ({ name: String(name), description: str(description) ?? '', hint: str(obj(input).hint) }));
+        const commands = objects(update.availableCommands).map(({ name, description, input }) => ({
+          name: String(name),
+          description: str(description) ?? '',
+          hint: str(obj(input).hint),
+        }));
         return this.emit({ type: 'status', status: { commands } });
       }
       case 'usage_update': {
         const [used, size, cost] = [num(update.used), num(update.size), obj(update.cost)];
-        return this.emit({ type: 'status', status: { usage: { context: used && size ? { used, size } : undefined, costUsd: cost.currency === 'USD' ? num(cost.amount) : undefined } } });
+        return this.emit({
+          type: 'status',
+          status: {
+            usage: {
+              context: used && size ? { used, size } : undefined,
+              costUsd: cost.currency === 'USD' ? num(cost.amount) : undefined,
+            },
+          },
+        });
       }
       case 'current_mode_update':
-        return this.takeControls(this.controls.filter(({ id }) => id === 'mode').map((control) => ({ ...control, value: str(update.currentModeId) ?? null })));
+        return this.takeControls(
+          this.controls
+            .filter(({ id }) => id === 'mode')
+            .map((control) => ({ ...control, value: str(update.currentModeId) ?? null })),
+        );
       case 'config_option_update':
         return this.takeControls(controlsOf(update));
       default:
@@ -134,10 +190,15 @@ export class AcpSession implements AgentSession, Listener {
     if (!this.turn || this.turn.cancelled) return Promise.resolve(CANCELLED);
     const { call, message } = this.stream.call(obj(toolCall));
     const once = objects(options).find(({ kind }) => kind === 'allow_once');
-    if (once && isMusterTool(call, this.launch.tools)) return Promise.resolve({ outcome: { outcome: 'selected', optionId: String(once.optionId) } });
+    if (once && isMusterTool(call, this.launch.tools))
+      return Promise.resolve({ outcome: { outcome: 'selected', optionId: String(once.optionId) } });
     const [id, choices] = [nanoid(), choicesOf(options)];
-    const title = message.tool === 'command' ? 'Run this command?' : message.tool === 'edit' ? 'Make this change?' : 'Allow this?';
-    this.emit({ type: 'request', request: { id, at: Date.now(), title, call: message, callId: message.callId, choices } });
+    const title =
+      message.tool === 'command' ? 'Run this command?' : message.tool === 'edit' ? 'Make this change?' : 'Allow this?';
+    this.emit({
+      type: 'request',
+      request: { id, at: Date.now(), title, call: message, callId: message.callId, choices },
+    });
     return new Promise((resolve) => this.asking.set(id, { callId: message.callId, choices, resolve }));
   }
 

@@ -4,7 +4,11 @@ import type { Message, TextMessage, ToolMessage } from '../../../protocol/messag
 import { imagesOf, todosOf, todoTitle } from '../content.ts';
 import { toolMessage } from './tools.ts';
 
-const CHUNKS = new Map<unknown, 'assistant' | 'thinking' | 'user'>([['agent_message_chunk', 'assistant'], ['agent_thought_chunk', 'thinking'], ['user_message_chunk', 'user']]);
+const CHUNKS = new Map<unknown, 'assistant' | 'thinking' | 'user'>([
+  ['agent_message_chunk', 'assistant'],
+  ['agent_thought_chunk', 'thinking'],
+  ['user_message_chunk', 'user'],
+]);
 
 /** Makes messages out of session updates. A text ends where anything else begins. */
 export class Stream {
@@ -13,7 +17,10 @@ export class Stream {
   private readonly calls = new Map<string, Json>();
   private readonly denied = new Set<string>();
 
-  constructor(private readonly onMessage: (message: Message) => void, private readonly onToken?: (open: TextMessage, text: string) => void) {}
+  constructor(
+    private readonly onMessage: (message: Message) => void,
+    private readonly onToken?: (open: TextMessage, text: string) => void,
+  ) {}
 
   take(update: Json): void {
     const kind = CHUNKS.get(update.sessionUpdate);
@@ -22,7 +29,16 @@ export class Stream {
     else if (update.sessionUpdate === 'plan') {
       const [id, todos] = [nanoid(), todosOf(update.entries)];
       this.close();
-      this.onMessage({ id, callId: id, kind: 'tool', tool: 'todos', name: 'Plan', text: todoTitle(todos), todos, status: 'done' });
+      this.onMessage({
+        id,
+        callId: id,
+        kind: 'tool',
+        tool: 'todos',
+        name: 'Plan',
+        text: todoTitle(todos),
+        todos,
+        status: 'done',
+      });
     }
   }
 
@@ -30,7 +46,10 @@ export class Stream {
   call(update: Json): { call: Json; message: ToolMessage } {
     const id = String(update.toolCallId);
     if (!this.calls.has(id)) this.close();
-    const call = { ...this.calls.get(id), ...Object.fromEntries(Object.entries(update).filter(([, value]) => (value ?? null) !== null)) };
+    const call = {
+      ...this.calls.get(id),
+      ...Object.fromEntries(Object.entries(update).filter(([, value]) => (value ?? null) !== null)),
+    };
     const message = toolMessage(call, this.denied.has(id));
     this.calls.set(id, call);
     this.onMessage(message);
@@ -51,7 +70,8 @@ export class Stream {
   /** A call that has no result by the end of its turn will get none. */
   endTurn(): void {
     this.close();
-    for (const [toolCallId, { status }] of this.calls) if (status !== 'completed' && status !== 'failed') this.call({ toolCallId, status: 'failed' });
+    for (const [toolCallId, { status }] of this.calls)
+      if (status !== 'completed' && status !== 'failed') this.call({ toolCallId, status: 'failed' });
     this.calls.clear();
     this.denied.clear();
   }
@@ -60,7 +80,12 @@ export class Stream {
     if (this.open?.kind !== kind || this.openId !== messageId) this.close();
     const text = str(obj(content).text) ?? str(obj(content).uri) ?? '';
     const images = [...(this.open?.images ?? []), ...(imagesOf([content]) ?? [])];
-    this.open = defined({ id: this.open?.id ?? nanoid(), kind, text: (this.open?.text ?? '') + text, images: images.length ? images : undefined });
+    this.open = defined({
+      id: this.open?.id ?? nanoid(),
+      kind,
+      text: (this.open?.text ?? '') + text,
+      images: images.length ? images : undefined,
+    });
     this.openId = messageId;
     this.onToken?.(this.open, text);
   }

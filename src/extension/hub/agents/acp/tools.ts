@@ -5,14 +5,21 @@ import { hunksBetween, prettyInput, textOf, wholeFile } from '../content.ts';
 import type { ToolHost } from '../contract.ts';
 
 const KINDS = new Map<unknown, [ToolKind, string]>([
-  ['execute', ['command', 'Run']], ['edit', ['edit', 'Edit']], ['delete', ['edit', 'Delete']], ['move', ['edit', 'Move']],
-  ['read', ['read', 'Read']], ['search', ['search', 'Search']], ['fetch', ['web', 'Fetch']],
+  ['execute', ['command', 'Run']],
+  ['edit', ['edit', 'Edit']],
+  ['delete', ['edit', 'Delete']],
+  ['move', ['edit', 'Move']],
+  ['read', ['read', 'Read']],
+  ['search', ['search', 'Search']],
+  ['fetch', ['web', 'Fetch']],
 ]);
 
 function editOf({ path, oldText, newText }: Json): FileEdit {
   const [before, after] = [str(oldText), str(newText) ?? ''];
   // Some agents send whole files and others fragments, so line numbers would be a guess.
-  const hunks = before ? hunksBetween(before, after, false).map(({ lines }) => ({ oldStart: 0, newStart: 0, lines })) : wholeFile(after, '+');
+  const hunks = before
+    ? hunksBetween(before, after, false).map(({ lines }) => ({ oldStart: 0, newStart: 0, lines }))
+    : wholeFile(after, '+');
   return { path: str(path) ?? '', change: before ? 'update' : 'add', hunks };
 }
 
@@ -23,24 +30,43 @@ export function toolMessage(call: Json, denied: boolean): ToolMessage {
   const content = objects(call.content);
   const edits = content.filter(({ type }) => type === 'diff').map(editOf);
   const path = edits[0]?.path ?? str(objects(call.locations)[0]?.path);
-  const status = denied ? 'denied' : call.status === 'completed' ? 'done' : call.status === 'failed' ? 'failed' : 'running';
+  const status = denied
+    ? 'denied'
+    : call.status === 'completed'
+      ? 'done'
+      : call.status === 'failed'
+        ? 'failed'
+        : 'running';
   const command = tool === 'command' ? str(obj(call.rawInput).command) : undefined;
   return defined({
-    id: callId, callId, kind: 'tool' as const, tool, name, path, status,
+    id: callId,
+    callId,
+    kind: 'tool' as const,
+    tool,
+    name,
+    path,
+    status,
     text: command ?? (tool === 'edit' || tool === 'read' ? path : undefined) ?? str(call.title) ?? '',
     input: command || edits.length ? undefined : prettyInput(call.rawInput),
     edits: edits.length ? edits : undefined,
-    output: status === 'running' ? undefined : textOf(content.map((each) => each.content)) || prettyInput(call.rawOutput),
+    output:
+      status === 'running' ? undefined : textOf(content.map((each) => each.content)) || prettyInput(call.rawOutput),
   });
 }
 
 export const choicesOf = (options: unknown): Choice[] =>
-  objects(options).toSorted((a, b) => Number(b.kind === 'allow_once') - Number(a.kind === 'allow_once'))
-    .map(({ optionId, name, kind }) => ({ id: String(optionId), label: str(name) ?? String(optionId), allows: String(kind).startsWith('allow') }));
+  objects(options)
+    .toSorted((a, b) => Number(b.kind === 'allow_once') - Number(a.kind === 'allow_once'))
+    .map(({ optionId, name, kind }) => ({
+      id: String(optionId),
+      label: str(name) ?? String(optionId),
+      allows: String(kind).startsWith('allow'),
+    }));
 
 /** A command's title is the command, so only a call of no known kind can be one of Muster's tools. */
 export function isMusterTool({ kind, title, toolCallId }: Json, { name: server, toolNames }: ToolHost): boolean {
   const named = (tool: string): boolean =>
-    [`${tool} (${server} MCP Server)`, `mcp__${server}__${tool}`].includes(str(title) ?? '') || String(toolCallId).startsWith(`mcp_${server}_${tool}__`);
+    [`${tool} (${server} MCP Server)`, `mcp__${server}__${tool}`].includes(str(title) ?? '') ||
+    String(toolCallId).startsWith(`mcp_${server}_${tool}__`);
   return (kind ?? 'other') === 'other' && toolNames.some(named);
 }

@@ -17,9 +17,27 @@ import { LOGIN_ADVICE } from './stream.ts';
 const CONFIRM_MS = 10_000;
 const NO_SANDBOX = 'Plan mode is not a sandbox: commands that you have allowed can still change files.';
 const DEFAULT_RETENTION_DAYS = 30;
-const TERMINAL_COMMANDS = ['login', 'logout', 'permissions', 'resume', 'rewind', 'branch', 'hooks', 'plugin', 'memory', 'theme', 'vim', 'status', 'ide', 'help', 'tasks', 'terminal-setup'];
+const TERMINAL_COMMANDS = [
+  'login',
+  'logout',
+  'permissions',
+  'resume',
+  'rewind',
+  'branch',
+  'hooks',
+  'plugin',
+  'memory',
+  'theme',
+  'vim',
+  'status',
+  'ide',
+  'help',
+  'tasks',
+  'terminal-setup',
+];
 
-const homeOf = (env: Record<string, string>): string => path.resolve(env.CLAUDE_CONFIG_DIR || path.join(userHome(env), '.claude'));
+const homeOf = (env: Record<string, string>): string =>
+  path.resolve(env.CLAUDE_CONFIG_DIR || path.join(userHome(env), '.claude'));
 const readJson = async (file: string): Promise<Json> => obj(parseJson(await fs.readFile(file, 'utf8').catch(() => '')));
 
 /** Gives a new process what the person allowed the last one. */
@@ -35,14 +53,19 @@ async function confirm(pid: number, id: string, { env, workdir }: Launch): Promi
   let record: Json = {};
   await poll(CONFIRM_MS, async () => (record = await readJson(file)).sessionId === id);
   if (record.sessionId !== id) {
-    throw new Error(`${LABEL} started, but ${file} does not show it on conversation ${id}. It was stopped before any prompt was sent.`);
+    throw new Error(
+      `${LABEL} started, but ${file} does not show it on conversation ${id}. It was stopped before any prompt was sent.`,
+    );
   }
   if ((await realPath(str(record.cwd) ?? '')) !== (await realPath(workdir))) {
-    throw new Error(`${LABEL} opened the conversation in ${str(record.cwd)} and not in ${workdir}. It was stopped before any prompt was sent.`);
+    throw new Error(
+      `${LABEL} opened the conversation in ${str(record.cwd)} and not in ${workdir}. It was stopped before any prompt was sent.`,
+    );
   }
 }
 
-const seemsLoggedOut = (account: Json): boolean => account.tokenSource === 'none' && !account.apiKeySource && account.apiProvider === 'firstParty';
+const seemsLoggedOut = (account: Json): boolean =>
+  account.tokenSource === 'none' && !account.apiKeySource && account.apiProvider === 'firstParty';
 
 async function checkLogin(program: Program, cwd: string): Promise<void> {
   const { stdout } = await runProgram(program.file, ['auth', 'status'], { cwd, env: program.env });
@@ -50,7 +73,13 @@ async function checkLogin(program: Program, cwd: string): Promise<void> {
 }
 
 export const claude: Agent = {
-  info: { name: 'claude', label: LABEL, icon: 'claude', lacks: { readOnly: NO_SANDBOX }, terminalCommands: TERMINAL_COMMANDS },
+  info: {
+    name: 'claude',
+    label: LABEL,
+    icon: 'claude',
+    lacks: { readOnly: NO_SANDBOX },
+    terminalCommands: TERMINAL_COMMANDS,
+  },
   readOnly: { mode: 'plan' },
   program: findClaude,
   requireLogin: async (environment) => checkLogin(await findClaude(environment), userHome(environment.env)),
@@ -62,8 +91,11 @@ export const claude: Agent = {
     const id = launch.resume ? checkedUuid(launch.resume) : randomUUID();
     const { fork, tools } = launch;
     const args = [
-      ...(fork ? ['--resume', checkedUuid(fork.id), '--fork-session', '--resume-session-at', checkedUuid(fork.messageId)] : []),
-      launch.resume ? '--resume' : '--session-id', id,
+      ...(fork
+        ? ['--resume', checkedUuid(fork.id), '--fork-session', '--resume-session-at', checkedUuid(fork.messageId)]
+        : []),
+      launch.resume ? '--resume' : '--session-id',
+      id,
       `--mcp-config=${JSON.stringify({ mcpServers: { [tools.name]: { type: 'sdk', name: tools.name } } })}`,
       `--allowedTools=${tools.toolNames.map((name) => `mcp__${tools.name}__${name}`).join(',')}`,
       ...allowanceArgs(launch.allowances),
@@ -74,7 +106,8 @@ export const claude: Agent = {
       const reply = await session.initialize(tools);
       if (seemsLoggedOut(obj(reply.account))) await checkLogin(program, launch.workdir);
       await confirm(typeof reply.pid === 'number' ? reply.pid : session.pid, id, launch);
-      for (const control of ['model', 'effort', 'mode']) if (launch.chosen[control]) await session.setControl(control, launch.chosen[control]);
+      for (const control of ['model', 'effort', 'mode'])
+        if (launch.chosen[control]) await session.setControl(control, launch.chosen[control]);
     } catch (error) {
       await session.stop();
       throw error;
@@ -84,10 +117,17 @@ export const claude: Agent = {
   },
 
   async describe(environment, emptyFolder) {
-    const cli = await ClaudeCli.start(await findClaude(environment), ['--no-session-persistence', '--strict-mcp-config'], emptyFolder);
+    const cli = await ClaudeCli.start(
+      await findClaude(environment),
+      ['--no-session-persistence', '--strict-mcp-config'],
+      emptyFolder,
+    );
     try {
       const reply = await cli.request('initialize');
-      return { controls: controlsOf(objects(reply.models), { model: 'default' }), commands: commandsOf(reply.commands, []) };
+      return {
+        controls: controlsOf(objects(reply.models), { model: 'default' }),
+        commands: commandsOf(reply.commands, []),
+      };
     } finally {
       await cli.process.end();
     }
@@ -97,13 +137,20 @@ export const claude: Agent = {
     const { file, env } = await findClaude(environment);
     // A terminal would otherwise come up in its own default, which may be wider.
     const strict = ['default', 'plan', 'dontAsk'].includes(mode) ? ['--permission-mode', mode] : [];
-    return { file, env, args: ['--resume', checkedUuid(id), ...strict, ...(model && model !== 'default' ? [`--model=${model}`] : [])] };
+    return {
+      file,
+      env,
+      args: ['--resume', checkedUuid(id), ...strict, ...(model && model !== 'default' ? [`--model=${model}`] : [])],
+    };
   },
 
-  retentionDays: async (home) => num((await readJson(path.join(home, 'settings.json'))).cleanupPeriodDays) ?? DEFAULT_RETENTION_DAYS,
+  retentionDays: async (home) =>
+    num((await readJson(path.join(home, 'settings.json'))).cleanupPeriodDays) ?? DEFAULT_RETENTION_DAYS,
 
   async trusts(folder, env) {
     const { projects } = await readJson(path.join(env.CLAUDE_CONFIG_DIR || userHome(env), '.claude.json'));
-    return Object.entries(obj(projects)).some(([project, state]) => obj(state).hasTrustDialogAccepted === true && path.resolve(project) === folder);
+    return Object.entries(obj(projects)).some(
+      ([project, state]) => obj(state).hasTrustDialogAccepted === true && path.resolve(project) === folder,
+    );
   },
 };

@@ -6,8 +6,16 @@ import { findProgram, type Program } from '../program.ts';
 
 export const LABEL = 'Claude Code';
 const STREAM_JSON = [
-  '-p', '--input-format', 'stream-json', '--output-format', 'stream-json', '--verbose',
-  '--include-partial-messages', '--replay-user-messages', '--permission-prompt-tool', 'stdio',
+  '-p',
+  '--input-format',
+  'stream-json',
+  '--output-format',
+  'stream-json',
+  '--verbose',
+  '--include-partial-messages',
+  '--replay-user-messages',
+  '--permission-prompt-tool',
+  'stdio',
 ];
 
 export const findClaude = ({ env, settings }: Environment): Promise<Program> =>
@@ -34,7 +42,11 @@ export class ClaudeCli {
   }
 
   request(subtype: string, fields: Json = {}): Promise<Json> {
-    return this.calls.make(subtype, (id) => ({ type: 'control_request', request_id: id, request: { subtype, ...fields } }));
+    return this.calls.make(subtype, (id) => ({
+      type: 'control_request',
+      request_id: id,
+      request: { subtype, ...fields },
+    }));
   }
 
   respond(requestId: string, outcome: { response: Json } | { error: string }): void {

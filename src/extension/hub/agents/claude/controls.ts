@@ -27,24 +27,41 @@ export function controlsOf(models: Json[], inForce: InForce, preferred?: string)
   const model = matching.find(({ value }) => value === preferred) ?? matching[0];
   const efforts = strings((model ?? models[0])?.supportedEffortLevels);
   // Bypassing needs a flag at start-up, which Muster never adds.
-  const modes = Object.entries(MODES).filter(([mode]) =>
-    mode === inForce.mode || (mode !== 'bypassPermissions' && (mode !== 'auto' || model?.supportsAutoMode)));
+  const modes = Object.entries(MODES).filter(
+    ([mode]) => mode === inForce.mode || (mode !== 'bypassPermissions' && (mode !== 'auto' || model?.supportsAutoMode)),
+  );
   return [
     {
       id: 'model',
       label: 'Model',
       value: str(model?.value) ?? inForce.model ?? null,
-      options: models.map((each) => ({ value: str(each.value) ?? '', label: str(each.displayName) ?? '', description: str(each.description) })),
+      options: models.map((each) => ({
+        value: str(each.value) ?? '',
+        label: str(each.displayName) ?? '',
+        description: str(each.description),
+      })),
     },
-    { id: 'effort', label: 'Effort', value: inForce.effort ?? null, options: efforts.map((value) => ({ value, label: capitalized(value) })) },
-    { id: 'mode', label: 'Permission mode', value: inForce.mode ?? null, options: modes.map(([value, [label, description]]) => ({ value, label, description })) },
+    {
+      id: 'effort',
+      label: 'Effort',
+      value: inForce.effort ?? null,
+      options: efforts.map((value) => ({ value, label: capitalized(value) })),
+    },
+    {
+      id: 'mode',
+      label: 'Permission mode',
+      value: inForce.mode ?? null,
+      options: modes.map(([value, [label, description]]) => ({ value, label, description })),
+    },
   ].filter(({ options }) => options.length);
 }
 
 export const commandsOf = (commands: unknown, terminalOnly: string[]): SlashCommand[] =>
-  objects(commands).map((command) => ({
-    name: str(command.name) ?? '',
-    description: str(command.description) ?? '',
-    hint: str(command.argumentHint) || undefined,
-    needsTerminal: terminalOnly.includes(str(command.name) ?? '') || undefined,
-  })).filter(({ name }) => !name.startsWith('__'));
+  objects(commands)
+    .map((command) => ({
+      name: str(command.name) ?? '',
+      description: str(command.description) ?? '',
+      hint: str(command.argumentHint) || undefined,
+      needsTerminal: terminalOnly.includes(str(command.name) ?? '') || undefined,
+    }))
+    .filter(({ name }) => !name.startsWith('__'));

@@ -22,6 +22,7 @@ export const claudeFiles: AgentFiles = {
     },
     decode: decodeRecord,
     ignores: (line) => line.length > 1000 && line.at(-1) === 0x7d && SNAPSHOT.compare(line, 0, SNAPSHOT.length) === 0,
-    outputPath: (transcript, name) => under(transcript.replace(/([\\/]subagents[\\/][^\\/]+)?\.jsonl$/, ''), 'tool-results', name),
+    outputPath: (transcript, name) =>
+      under(transcript.replace(/([\\/]subagents[\\/][^\\/]+)?\.jsonl$/, ''), 'tool-results', name),
   },
 };

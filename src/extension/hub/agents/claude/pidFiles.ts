@@ -12,14 +12,17 @@ const CLOCK_SLACK_MS = 2000;
 function isSameProcess(record: Json, process: ProcessInfo): boolean | undefined {
   // A process that took over the pid must have started after the record was made.
   const recordedAt = num(record.startedAt);
-  if (process.startedAt !== undefined) return recordedAt === undefined ? undefined : process.startedAt <= recordedAt + CLOCK_SLACK_MS;
+  if (process.startedAt !== undefined)
+    return recordedAt === undefined ? undefined : process.startedAt <= recordedAt + CLOCK_SLACK_MS;
   return record.procStart === undefined ? undefined : String(record.procStart) === process.start;
 }
 
 /** A record written since boot from another pid namespace, such as a container that shares this folder. */
 function isOutOfSight(record: Json, { pidSpace }: Machine): boolean {
   const namespace = /pid:\[[1-9]\d*\]/.exec(str(record.pidDomain) ?? '')?.[0];
-  return !!pidSpace && !!namespace && namespace !== pidSpace.namespace && (num(record.startedAt) ?? 0) > pidSpace.bootedAt;
+  return (
+    !!pidSpace && !!namespace && namespace !== pidSpace.namespace && (num(record.startedAt) ?? 0) > pidSpace.bootedAt
+  );
 }
 
 function stateOf({ status, waitingFor }: Json): Pick<Holder, 'activity' | 'waitsFor' | 'occupied'> {
@@ -52,7 +55,8 @@ export const pidFiles: LiveRecords = {
       const [path, lineage] = [paths[index], running.get(pids[index]!)];
       const id = str(record?.sessionId);
       if (!record || !id) {
-        if (lineage && present[index]) liveness.doubts.push({ note: `Process ${pids[index]} is running, and its record ${path} cannot be read.` });
+        if (lineage && present[index])
+          liveness.doubts.push({ note: `Process ${pids[index]} is running, and its record ${path} cannot be read.` });
         return;
       }
       const same = lineage ? isSameProcess(record, lineage[0]!) : false;
@@ -60,9 +64,15 @@ export const pidFiles: LiveRecords = {
         const kind = record.entrypoint === 'cli' && record.kind === 'interactive' ? 'terminal' : 'headless';
         liveness.holders.push({ id, lineage, kind, since: num(record.statusUpdatedAt), ...stateOf(record) });
       } else if (same === undefined) {
-        liveness.doubts.push({ id, note: `${path} gives no start time, so process ${pids[index]} may or may not be this session.` });
+        liveness.doubts.push({
+          id,
+          note: `${path} gives no start time, so process ${pids[index]} may or may not be this session.`,
+        });
       } else if (isOutOfSight(record, machine)) {
-        liveness.doubts.push({ id, note: `${path} names a process in another container, which cannot be seen from here. If that container has ended, delete the file.` });
+        liveness.doubts.push({
+          id,
+          note: `${path} names a process in another container, which cannot be seen from here. If that container has ended, delete the file.`,
+        });
       }
     });
     return liveness;

@@ -6,10 +6,13 @@ import { imagesOf, textOf } from '../content.ts';
 import { describeCall, describeResult } from './tools.ts';
 
 export const SUBAGENT_DIALECT = 'subagent';
-const INJECTED = /<(system-reminder|ide_opened_file|ide_selection|local-command-caveat|user-prompt-submit-hook)>[^]*?<\/\1>\s*/g;
-const BOOKKEEPING = /^(summary|agent-name|mode|permission-mode|queue-operation|cost-state|call-started|tools-used|atis-latch|file-history-|api-request)/;
+const INJECTED =
+  /<(system-reminder|ide_opened_file|ide_selection|local-command-caveat|user-prompt-submit-hook)>[^]*?<\/\1>\s*/g;
+const BOOKKEEPING =
+  /^(summary|agent-name|mode|permission-mode|queue-operation|cost-state|call-started|tools-used|atis-latch|file-history-|api-request)/;
 
-const tag = (text: string, name: string): string | undefined => new RegExp(`<${name}>([^]*?)</${name}>`).exec(text)?.[1]?.trim();
+const tag = (text: string, name: string): string | undefined =>
+  new RegExp(`<${name}>([^]*?)</${name}>`).exec(text)?.[1]?.trim();
 
 type Meaning = Pick<Decoded, 'pieces' | 'facts'>;
 type Base = Pick<Message, 'id' | 'at'>;
@@ -23,7 +26,12 @@ function taskNotification(base: Base, text: string): Meaning {
   const callId = tag(text, 'tool-use-id');
   const status = tag(text, 'status') === 'completed' ? 'done' : 'failed';
   const result: Piece[] = callId ? [{ callId, result: { status, output: tag(text, 'result') } }] : [];
-  return { pieces: [...result, { message: { ...base, kind: 'notice', text: tag(text, 'summary') ?? 'A background task ended' } }] };
+  return {
+    pieces: [
+      ...result,
+      { message: { ...base, kind: 'notice', text: tag(text, 'summary') ?? 'A background task ended' } },
+    ],
+  };
 }
 
 /** Text in the user's role, much of which the person never typed. */
@@ -41,7 +49,14 @@ function userText(base: Base, content: unknown, aliases?: string[]): Meaning {
     case 'bash-stdout':
     case 'bash-stderr':
       // A compaction already has its divider.
-      return said(base, 'notice', text.replace(/<\/?(local-command|bash)-std(out|err)>/g, '').trim().replace(/^Compacted$/, ''));
+      return said(
+        base,
+        'notice',
+        text
+          .replace(/<\/?(local-command|bash)-std(out|err)>/g, '')
+          .trim()
+          .replace(/^Compacted$/, ''),
+      );
     case 'task-notification':
       return taskNotification(base, text);
   }
@@ -54,20 +69,33 @@ function userText(base: Base, content: unknown, aliases?: string[]): Meaning {
 function user(base: Base, record: Json): Meaning {
   const { content } = obj(record.message);
   const results = objects(content).filter((block) => block.type === 'tool_result');
-  if (results.length) return { pieces: results.map((block) => ({ callId: str(block.tool_use_id) ?? '', result: describeResult(block, record) })) };
+  if (results.length)
+    return {
+      pieces: results.map((block) => ({ callId: str(block.tool_use_id) ?? '', result: describeResult(block, record) })),
+    };
   if (record.isMeta || record.isCompactSummary || record.isVisibleInTranscriptOnly) return {};
   return userText(base, content, strings(record.mergedSendUuids));
 }
 
 export function assistantMessages(base: Base, record: Json): Message[] {
   const { content, model } = obj(record.message);
-  if (record.isApiErrorMessage || record.is_api_error_message) return [{ ...base, kind: 'error', text: textOf(content) }];
+  if (record.isApiErrorMessage || record.is_api_error_message)
+    return [{ ...base, kind: 'error', text: textOf(content) }];
   if (model === '<synthetic>' && textOf(content) === 'No response requested.') return [];
   const blocks = typeof content === 'string' ? [{ type: 'text', text: content }] : objects(content);
   return blocks.flatMap((block: Json, index): Message[] => {
     const id = index ? `${base.id}:${index}` : base.id;
     if (block.type === 'tool_use') {
-      return [{ ...base, id, kind: 'tool', callId: str(block.id) ?? id, status: 'running', ...describeCall(str(block.name) ?? '', obj(block.input)) }];
+      return [
+        {
+          ...base,
+          id,
+          kind: 'tool',
+          callId: str(block.id) ?? id,
+          status: 'running',
+          ...describeCall(str(block.name) ?? '', obj(block.input)),
+        },
+      ];
     }
     const text = str(block.text) ?? str(block.thinking);
     return text?.trim() ? [{ ...base, id, kind: block.type === 'thinking' ? 'thinking' : 'assistant', text }] : [];
@@ -91,7 +119,11 @@ function system(base: Base, record: Json): Meaning {
     case 'local_command':
       return content.startsWith('<') ? userText(base, content) : {};
     case 'api_error':
-      return said(base, 'notice', `The API failed; retry ${num(record.retryAttempt) ?? 1} of ${num(record.maxRetries) ?? 10}`);
+      return said(
+        base,
+        'notice',
+        `The API failed; retry ${num(record.retryAttempt) ?? 1} of ${num(record.maxRetries) ?? 10}`,
+      );
     case 'model_fallback':
     case 'informational':
       return said(base, 'notice', content);
@@ -117,7 +149,12 @@ function decodeNode(record: Json, id: string): Decoded {
   return {
     at,
     pieces,
-    facts: { ...facts, workdir: str(record.cwd), branch: branch === 'HEAD' ? undefined : branch, scripted: entrypoint?.startsWith('sdk') },
+    facts: {
+      ...facts,
+      workdir: str(record.cwd),
+      branch: branch === 'HEAD' ? undefined : branch,
+      scripted: entrypoint?.startsWith('sdk'),
+    },
     leaf: compacts ? { id: null } : undefined,
     node: {
       id,
@@ -132,7 +169,8 @@ function decodeNode(record: Json, id: string): Decoded {
 
 export function decodeRecord(record: Json, dialect: string): Decoded | undefined {
   const id = str(record.uuid);
-  if (id && 'parentUuid' in record) return record.isSidechain && dialect !== SUBAGENT_DIALECT ? {} : decodeNode(record, id);
+  if (id && 'parentUuid' in record)
+    return record.isSidechain && dialect !== SUBAGENT_DIALECT ? {} : decodeNode(record, id);
   switch (record.type) {
     case 'last-prompt':
       return { leaf: { id: str(record.leafUuid) ?? null, cut: record.rewound === true } };

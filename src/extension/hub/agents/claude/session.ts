@@ -24,7 +24,11 @@ export class ClaudeSession implements AgentSession {
   private usage: Usage = {};
   private stopping = false;
 
-  constructor(private readonly cli: ClaudeCli, public id: string, private readonly emit: (event: AgentEvent) => void) {
+  constructor(
+    private readonly cli: ClaudeCli,
+    public id: string,
+    private readonly emit: (event: AgentEvent) => void,
+  ) {
     this.stream = new ClaudeStream(emit);
     cli.onMessage = (message) => this.take(message);
   }
@@ -38,10 +42,18 @@ export class ClaudeSession implements AgentSession {
   }
 
   async initialize(tools: ToolHost): Promise<Json> {
-    await tools.connect(this.tools, (meta) => ({ agent: 'claude', id: this.id, callId: str(meta['claudecode/toolUseId']) }));
+    await tools.connect(this.tools, (meta) => ({
+      agent: 'claude',
+      id: this.id,
+      callId: str(meta['claudecode/toolUseId']),
+    }));
     void this.cli.process.ended.then(() => this.tools.close());
     const reply = await this.cli.request('initialize', { sdkMcpServers: [tools.name] });
-    [this.models, this.commands, this.inForce.mode] = [objects(reply.models), reply.commands, str(reply.current_permission_mode)];
+    [this.models, this.commands, this.inForce.mode] = [
+      objects(reply.models),
+      reply.commands,
+      str(reply.current_permission_mode),
+    ];
     this.emit({ type: 'status', status: { commands: commandsOf(this.commands, []) } });
     await this.readSettings();
     return reply;
@@ -53,7 +65,10 @@ export class ClaudeSession implements AgentSession {
   }
 
   async send(id: string, { text, images }: Prompt): Promise<void> {
-    const pictures = images.map(({ mediaType, data }) => ({ type: 'image', source: { type: 'base64', media_type: mediaType, data } }));
+    const pictures = images.map(({ mediaType, data }) => ({
+      type: 'image',
+      source: { type: 'base64', media_type: mediaType, data },
+    }));
     const content = pictures.length ? [...pictures, ...(text.trim() ? [{ type: 'text', text }] : [])] : text;
     this.stream.expect(id);
     this.cli.process.write({ type: 'user', uuid: id, message: { role: 'user', content }, parent_tool_use_id: null });
@@ -72,7 +87,9 @@ export class ClaudeSession implements AgentSession {
     if (!response) return;
     this.asked.delete(requestId);
     this.cli.respond(requestId, { response });
-    const allowances = objects(response.updatedPermissions).filter(({ type, destination }) => destination === 'session' && type !== 'setMode');
+    const allowances = objects(response.updatedPermissions).filter(
+      ({ type, destination }) => destination === 'session' && type !== 'setMode',
+    );
     if (allowances.length) this.emit({ type: 'allowed', allowances });
   }
 
@@ -98,16 +115,23 @@ export class ClaudeSession implements AgentSession {
   }
 
   async previewRewind(messageId: string): Promise<RewindPreview> {
-    const reply = await this.cli.request('rewind_files', { user_message_id: messageId, dry_run: true }).catch((): Json => ({}));
+    const reply = await this.cli
+      .request('rewind_files', { user_message_id: messageId, dry_run: true })
+      .catch((): Json => ({}));
     return { files: reply.canRewind ? strings(reply.filesChanged) : null };
   }
 
   async rewind(prompts: string[], restoreFiles: boolean): Promise<void> {
-    const reply = await this.cli.request('rewind_conversation', { target_message_uuid: prompts[0], last_seen_user_message_uuid: prompts.at(-1) });
-    if (!reply.rewound) throw new Error(`Claude Code could not rewind to that prompt: ${str(reply.error) ?? 'it gave no reason'}.`);
+    const reply = await this.cli.request('rewind_conversation', {
+      target_message_uuid: prompts[0],
+      last_seen_user_message_uuid: prompts.at(-1),
+    });
+    if (!reply.rewound)
+      throw new Error(`Claude Code could not rewind to that prompt: ${str(reply.error) ?? 'it gave no reason'}.`);
     if (!restoreFiles) return;
     const files = await this.cli.request('rewind_files', { user_message_id: prompts[0] });
-    if (!files.canRewind) throw new Error(`The conversation was rewound, but the files were not restored: ${str(files.error) ?? ''}`);
+    if (!files.canRewind)
+      throw new Error(`The conversation was rewound, but the files were not restored: ${str(files.error) ?? ''}`);
   }
 
   async stop(): Promise<void> {
@@ -145,7 +169,8 @@ export class ClaudeSession implements AgentSession {
   private take(message: Json): void {
     const requestId = str(message.request_id) ?? '';
     if (message.type === 'control_request') this.ask(requestId, obj(message.request));
-    else if (message.type === 'control_cancel_request' && this.asked.delete(requestId)) this.emit({ type: 'withdrawn', requestId });
+    else if (message.type === 'control_cancel_request' && this.asked.delete(requestId))
+      this.emit({ type: 'withdrawn', requestId });
     else if (message.type === 'system' && !message.parent_tool_use_id) this.system(message);
     else if (message.type === 'rate_limit_event') this.rateLimit(obj(message.rate_limit_info));
     else if (message.type === 'result') {
@@ -156,12 +181,18 @@ export class ClaudeSession implements AgentSession {
   }
 
   private ask(id: string, request: Json): void {
-    if (request.subtype === 'mcp_message') return this.tools.receive(obj(request.message), (reply) => this.cli.respond(id, { response: { mcp_response: reply } }));
+    if (request.subtype === 'mcp_message')
+      return this.tools.receive(obj(request.message), (reply) =>
+        this.cli.respond(id, { response: { mcp_response: reply } }),
+      );
     const asking = askingOf(request);
     if (!asking) return this.cli.respond(id, { error: `Muster does not handle ${str(request.subtype)}` });
     this.asked.set(id, asking);
     const from = request.agent_id ? (this.stream.taskTitle(request.agent_id) ?? 'Subagent') : undefined;
-    this.emit({ type: 'request', request: { ...asking.request, id, at: Date.now(), from, callId: str(request.tool_use_id) } });
+    this.emit({
+      type: 'request',
+      request: { ...asking.request, id, at: Date.now(), from, callId: str(request.tool_use_id) },
+    });
   }
 
   private system(message: Json): void {
@@ -175,7 +206,8 @@ export class ClaudeSession implements AgentSession {
       if (message.terminal_slash_commands) this.terminalOnly = strings(message.terminal_slash_commands);
       this.emit({ type: 'status', status: { commands: commandsOf(this.commands, this.terminalOnly) } });
     }
-    if (message.subtype === 'status') this.emit({ type: 'status', status: { note: message.status === 'compacting' ? 'Compacting' : null } });
+    if (message.subtype === 'status')
+      this.emit({ type: 'status', status: { note: message.status === 'compacting' ? 'Compacting' : null } });
     if (typeof message.permissionMode === 'string') {
       this.inForce.mode = message.permissionMode;
       this.reportControls();
@@ -185,7 +217,11 @@ export class ClaudeSession implements AgentSession {
   private rateLimit({ rateLimitType, utilization, resetsAt }: Json): void {
     const label = `${capitalized((str(rateLimitType) ?? 'usage').replaceAll('_', '-'))} limit`;
     const [fraction, seconds] = [num(utilization), num(resetsAt)];
-    const limit = { label, percent: fraction === undefined ? undefined : fraction * 100, resetsAt: seconds && seconds * 1000 };
+    const limit = {
+      label,
+      percent: fraction === undefined ? undefined : fraction * 100,
+      resetsAt: seconds && seconds * 1000,
+    };
     this.reportUsage({ limits: [...(this.usage.limits ?? []).filter((other) => other.label !== label), limit] });
   }
 }

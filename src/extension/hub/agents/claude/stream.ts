@@ -3,7 +3,8 @@ import { textOf } from '../content.ts';
 import type { AgentEvent, TurnEnd } from '../contract.ts';
 import { assistantMessages } from './records.ts';
 
-export const LOGIN_ADVICE = 'Claude Code is not logged in. Run "claude" in a terminal and log in there, then try again.';
+export const LOGIN_ADVICE =
+  'Claude Code is not logged in. Run "claude" in a terminal and log in there, then try again.';
 
 function advice(error: string | undefined, text: string): string {
   switch (error) {
@@ -62,7 +63,8 @@ export class ClaudeStream {
       case 'command_lifecycle':
         this.reportsLifecycle = true;
         if (message.state === 'completed') this.emit({ type: 'accepted', promptId: str(message.command_uuid) ?? '' });
-        if (message.state === 'completed' || message.state === 'cancelled') this.outstanding.delete(str(message.command_uuid) ?? '');
+        if (message.state === 'completed' || message.state === 'cancelled')
+          this.outstanding.delete(str(message.command_uuid) ?? '');
         return this.endIfDone();
       case 'result':
         return this.result(message);
@@ -86,9 +88,13 @@ export class ClaudeStream {
 
   private result(message: Json): void {
     if (!this.reportsLifecycle) this.outstanding.clear();
-    const said = str(message.result) ?? (Array.isArray(message.errors) ? message.errors.join(' ') : String(message.subtype));
+    const said =
+      str(message.result) ?? (Array.isArray(message.errors) ? message.errors.join(' ') : String(message.subtype));
     if (str(message.terminal_reason)?.startsWith('aborted')) this.end = { outcome: 'interrupted' };
-    else this.end = message.is_error ? { outcome: 'failed', problem: this.failure ?? advice(undefined, said) } : { outcome: 'finished' };
+    else
+      this.end = message.is_error
+        ? { outcome: 'failed', problem: this.failure ?? advice(undefined, said) }
+        : { outcome: 'finished' };
     this.endIfDone();
   }
 
@@ -102,7 +108,12 @@ export class ClaudeStream {
     const text = str(delta.text) ?? str(delta.thinking);
     if (event.type !== 'content_block_delta' || !text) return;
     this.streamingId = `${this.replyId}#${num(event.index)}`;
-    this.emit({ type: 'token', id: this.streamingId, kind: delta.type === 'thinking_delta' ? 'thinking' : 'assistant', text });
+    this.emit({
+      type: 'token',
+      id: this.streamingId,
+      kind: delta.type === 'thinking_delta' ? 'thinking' : 'assistant',
+      text,
+    });
   }
 
   private assistant(record: Json): void {
@@ -129,10 +140,16 @@ export class ClaudeStream {
         [this.retrying, this.streamingId] = [true, undefined];
         this.emit({ type: 'restarted' });
         const cause = [str(message.error)?.replaceAll('_', ' '), num(message.error_status)].filter(Boolean).join(', ');
-        return this.emit({ type: 'status', status: { note: `Retrying, ${num(message.attempt)} of ${num(message.max_retries)} (${cause})` } });
+        return this.emit({
+          type: 'status',
+          status: { note: `Retrying, ${num(message.attempt)} of ${num(message.max_retries)} (${cause})` },
+        });
       }
       case 'task_started':
-        this.tasks.set(taskId, { callId: str(message.tool_use_id) ?? '', title: str(message.description) ?? 'Subagent' });
+        this.tasks.set(taskId, {
+          callId: str(message.tool_use_id) ?? '',
+          title: str(message.description) ?? 'Subagent',
+        });
         return message.task_type === 'local_agent' ? progress('Starting') : undefined;
       case 'task_progress':
         return progress(str(message.description) ?? 'Working');
@@ -140,7 +157,8 @@ export class ClaudeStream {
         progress(null);
         return void this.tasks.delete(taskId);
       case 'background_tasks_changed': {
-        const tasks = objects(message.tasks).filter(({ ambient }) => !ambient)
+        const tasks = objects(message.tasks)
+          .filter(({ ambient }) => !ambient)
           .map((task) => ({ id: str(task.task_id) ?? '', title: str(task.description) ?? '' }));
         return this.emit({ type: 'status', status: { tasks } });
       }

@@ -1,12 +1,25 @@
 import { type Json, obj, objects, str } from '../../../protocol/json.ts';
 import type { FileEdit, ToolCall, ToolMessage } from '../../../protocol/message.ts';
 import { baseName } from '../../../protocol/text.ts';
-import { firstString, hunksBetween, hunksFrom, imagesOf, mcpName, prettyInput, textOf, todosOf, todoTitle, wholeFile } from '../content.ts';
+import {
+  firstString,
+  hunksBetween,
+  hunksFrom,
+  imagesOf,
+  mcpName,
+  prettyInput,
+  textOf,
+  todosOf,
+  todoTitle,
+  wholeFile,
+} from '../content.ts';
 
 function editOf(name: string, path: string, input: Json): FileEdit {
   if (name === 'Write') return { path, change: 'add', hunks: wholeFile(str(input.content) ?? '', '+') };
   const parts = name === 'MultiEdit' ? objects(input.edits) : [input];
-  const hunks = parts.flatMap((part) => hunksBetween(str(part.old_string) ?? '', str(part.new_string) ?? str(part.new_source) ?? '', true));
+  const hunks = parts.flatMap((part) =>
+    hunksBetween(str(part.old_string) ?? '', str(part.new_string) ?? str(part.new_source) ?? '', true),
+  );
   return { path, change: 'update', hunks };
 }
 
@@ -20,16 +33,30 @@ export function describeCall(name: string, input: Json): ToolCall {
     case 'Edit':
     case 'MultiEdit':
     case 'NotebookEdit':
-      return { tool: 'edit', name: name === 'Write' ? name : 'Edit', text: path, path, edits: [editOf(name, path, input)] };
+      return {
+        tool: 'edit',
+        name: name === 'Write' ? name : 'Edit',
+        text: path,
+        path,
+        edits: [editOf(name, path, input)],
+      };
     case 'Read':
       return { tool: 'read', name, text: path, path };
     case 'Grep':
     case 'Glob':
     case 'LS':
-      return { tool: 'search', name: 'Search', text: [str(input.pattern), str(input.path)].filter(Boolean).join(' in ') };
+      return {
+        tool: 'search',
+        name: 'Search',
+        text: [str(input.pattern), str(input.path)].filter(Boolean).join(' in '),
+      };
     case 'WebFetch':
     case 'WebSearch':
-      return { tool: 'web', name: name === 'WebFetch' ? 'Fetch' : 'Web search', text: str(input.url) ?? str(input.query) ?? '' };
+      return {
+        tool: 'web',
+        name: name === 'WebFetch' ? 'Fetch' : 'Web search',
+        text: str(input.url) ?? str(input.query) ?? '',
+      };
     case 'TodoWrite': {
       const todos = todosOf(input.todos);
       return { tool: 'todos', name: 'To-do list', text: todoTitle(todos), todos };
@@ -42,12 +69,23 @@ export function describeCall(name: string, input: Json): ToolCall {
     case 'ExitPlanMode':
       return { tool: 'plan', name: 'Plan', text: '', input: str(input.plan) };
     case 'AskUserQuestion':
-      return { tool: 'question', name: 'Question', text: objects(input.questions).map(({ question }) => str(question)).join(' ') };
+      return {
+        tool: 'question',
+        name: 'Question',
+        text: objects(input.questions)
+          .map(({ question }) => str(question))
+          .join(' '),
+      };
     case 'Agent':
     case 'Task':
       return { tool: 'agent', name: 'Subagent', text: str(input.description) ?? '', input: str(input.prompt) };
     default:
-      return { tool: mcpName(name) ? 'mcp' : 'other', name: mcpName(name) ?? name, text: firstString(input), input: prettyInput(input) };
+      return {
+        tool: mcpName(name) ? 'mcp' : 'other',
+        name: mcpName(name) ?? name,
+        text: firstString(input),
+        input: prettyInput(input),
+      };
   }
 }
 
@@ -78,10 +116,18 @@ export function describeResult(block: Json, record: Json): Partial<ToolMessage> 
   const [path, hunks] = [str(details.filePath), hunksFrom(details.structuredPatch)];
   if (path && hunks.length) return { ...result, output: '', edits: [{ path, change: 'update', hunks }] };
   if (path && details.type === 'create') return { ...result, output: '' };
-  if (details.answers) return { ...result, output: Object.entries(obj(details.answers)).map(([question, answer]) => `${question} ${String(answer)}`).join('\n') };
+  if (details.answers)
+    return {
+      ...result,
+      output: Object.entries(obj(details.answers))
+        .map(([question, answer]) => `${question} ${String(answer)}`)
+        .join('\n'),
+    };
   if (details.plan) return { ...result, input: str(details.plan), output: '' };
   const agentId = str(details.agentId);
   if (!agentId) return result;
   const subagents = [`${str(record.sessionId)}/${agentId}`];
-  return details.isAsync ? { ...result, status: 'running', output: '', subagents } : { ...result, output: textOf(details.content), subagents };
+  return details.isAsync
+    ? { ...result, status: 'running', output: '', subagents }
+    : { ...result, output: textOf(details.content), subagents };
 }

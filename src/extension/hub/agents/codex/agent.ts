@@ -12,7 +12,23 @@ import { LOGIN_ADVICE } from './stream.ts';
 import { forkThread, type OpenedThread, resumeThread, startThread } from './threads.ts';
 import { isTrusted } from './trust.ts';
 
-const TERMINAL_COMMANDS = ['logout', 'model', 'permissions', 'approvals', 'resume', 'fork', 'init', 'diff', 'status', 'mcp', 'skills', 'apps', 'plan', 'ps', 'feedback'];
+const TERMINAL_COMMANDS = [
+  'logout',
+  'model',
+  'permissions',
+  'approvals',
+  'resume',
+  'fork',
+  'init',
+  'diff',
+  'status',
+  'mcp',
+  'skills',
+  'apps',
+  'plan',
+  'ps',
+  'feedback',
+];
 /** A call to one of Muster's tools may wait for the person. */
 const TOOL_TIMEOUT_SECONDS = 86_400;
 
@@ -23,10 +39,15 @@ const identify: Identify = (meta) => ({ agent: 'codex', id: str(meta.threadId) ?
 const threadConfig = (tools: ToolHost): Json => ({
   // Without this, a thread's lock is held for a minute after Muster lets go of it.
   thread_unload_delay_secs: 0,
-  [`mcp_servers.${tools.name}`]: { ...tools.program(identify), default_tools_approval_mode: 'approve', tool_timeout_sec: TOOL_TIMEOUT_SECONDS },
+  [`mcp_servers.${tools.name}`]: {
+    ...tools.program(identify),
+    default_tools_approval_mode: 'approve',
+    tool_timeout_sec: TOOL_TIMEOUT_SECONDS,
+  },
 });
 
-const homeOf = (env: Record<string, string>): string => path.resolve(env.CODEX_HOME || path.join(userHome(env), '.codex'));
+const homeOf = (env: Record<string, string>): string =>
+  path.resolve(env.CODEX_HOME || path.join(userHome(env), '.codex'));
 
 /** Threads and turns start even without a login, and fail only after many retries. */
 async function checkLogin(server: AppServer): Promise<void> {
@@ -80,5 +101,8 @@ export const codex: Agent = {
   },
 
   trusts: (folder, env) =>
-    fs.readFile(path.join(homeOf(env), 'config.toml'), 'utf8').then((text) => isTrusted(obj(parse(text).projects), folder)).catch(() => false),
+    fs
+      .readFile(path.join(homeOf(env), 'config.toml'), 'utf8')
+      .then((text) => isTrusted(obj(parse(text).projects), folder))
+      .catch(() => false),
 };

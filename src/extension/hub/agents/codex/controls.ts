@@ -8,7 +8,11 @@ const PROFILES: Record<string, [label: string, description: string]> = {
   ':workspace': ['Workspace', 'Commands can write in this folder'],
   ':danger-full-access': ['Full Access', 'Commands run without a sandbox'],
 };
-const PROFILE_OF_SANDBOX: Record<string, string> = { readOnly: ':read-only', workspaceWrite: ':workspace', dangerFullAccess: ':danger-full-access' };
+const PROFILE_OF_SANDBOX: Record<string, string> = {
+  readOnly: ':read-only',
+  workspaceWrite: ':workspace',
+  dangerFullAccess: ':danger-full-access',
+};
 const APPROVALS = [
   { value: 'untrusted', label: 'Ask Always', description: 'Asks before any command that is not known to be safe' },
   { value: 'on-request', label: 'Ask When Needed', description: 'Asks before leaving the sandbox' },
@@ -29,8 +33,16 @@ export interface Lists {
 
 /** Older versions lack the last two lists, and then go without those controls. */
 export async function readLists(server: AppServer, cwd: string): Promise<Lists> {
-  const list = (method: string, params?: Json): Promise<Json[]> => server.request(method, params).then(({ data }) => objects(data), () => []);
-  const [models, profiles, styles] = await Promise.all([list('model/list'), list('permissionProfile/list', { cwd }), list('collaborationMode/list')]);
+  const list = (method: string, params?: Json): Promise<Json[]> =>
+    server.request(method, params).then(
+      ({ data }) => objects(data),
+      () => [],
+    );
+  const [models, profiles, styles] = await Promise.all([
+    list('model/list'),
+    list('permissionProfile/list', { cwd }),
+    list('collaborationMode/list'),
+  ]);
   return { models, profiles: profiles.filter(({ allowed }) => allowed !== false), styles };
 }
 
@@ -44,13 +56,21 @@ export function controlsOf({ models, profiles, styles }: Lists, settings: Json):
       id: 'model',
       label: 'Model',
       value: str(settings.model) ?? null,
-      options: models.map((each) => ({ value: str(each.model) ?? '', label: str(each.displayName) ?? '', description: str(each.description) })),
+      options: models.map((each) => ({
+        value: str(each.model) ?? '',
+        label: str(each.displayName) ?? '',
+        description: str(each.description),
+      })),
     },
     {
       id: 'effort',
       label: 'Effort',
       value: str(settings.effort ?? settings.reasoningEffort) ?? str(model?.defaultReasoningEffort) ?? null,
-      options: efforts.map((each) => ({ value: str(each.reasoningEffort) ?? '', label: capitalized(str(each.reasoningEffort) ?? ''), description: str(each.description) })),
+      options: efforts.map((each) => ({
+        value: str(each.reasoningEffort) ?? '',
+        label: capitalized(str(each.reasoningEffort) ?? ''),
+        description: str(each.description),
+      })),
     },
     {
       id: 'mode',
@@ -61,12 +81,20 @@ export function controlsOf({ models, profiles, styles }: Lists, settings: Json):
         return { value, label: PROFILES[value]?.[0] ?? value, description: str(description) ?? PROFILES[value]?.[1] };
       }),
     },
-    { id: 'approval', label: 'Approvals', value: str(settings.approvalPolicy) ?? (settings.approvalPolicy ? 'custom' : null), options: APPROVALS },
+    {
+      id: 'approval',
+      label: 'Approvals',
+      value: str(settings.approvalPolicy) ?? (settings.approvalPolicy ? 'custom' : null),
+      options: APPROVALS,
+    },
     {
       id: 'style',
       label: 'Collaboration mode',
       value: str(obj(settings.collaborationMode).mode) ?? 'default',
-      options: styles.map(({ mode, name }) => ({ value: str(mode) ?? '', label: mode === 'default' ? 'Code' : (str(name) ?? '') })),
+      options: styles.map(({ mode, name }) => ({
+        value: str(mode) ?? '',
+        label: mode === 'default' ? 'Code' : (str(name) ?? ''),
+      })),
     },
   ];
   return controls.filter(({ options }) => options.length);
@@ -76,7 +104,12 @@ export function controlsOf({ models, profiles, styles }: Lists, settings: Json):
 export function settingsChange(id: string, value: string, settings: Json): Json {
   if (id === 'style') {
     const effort = settings.effort ?? settings.reasoningEffort ?? null;
-    return { collaborationMode: { mode: value, settings: { model: settings.model, reasoning_effort: effort, developer_instructions: null } } };
+    return {
+      collaborationMode: {
+        mode: value,
+        settings: { model: settings.model, reasoning_effort: effort, developer_instructions: null },
+      },
+    };
   }
   return { [{ mode: 'permissions', approval: 'approvalPolicy' }[id] ?? id]: value };
 }

@@ -14,10 +14,17 @@ import { CodexSession } from './session.ts';
 import { resumeThread } from './threads.ts';
 
 async function openWire(home: string): Promise<Wire> {
-  const pid = num(obj(parseJson(await fs.readFile(path.join(home, 'app-server-daemon', 'daemon.pid'), 'utf8'))).pid) ?? 0;
+  const pid =
+    num(obj(parseJson(await fs.readFile(path.join(home, 'app-server-daemon', 'daemon.pid'), 'utf8'))).pid) ?? 0;
   const address = await fs.realpath(path.join(home, 'app-server-control', 'app-server-control.sock'));
-  const socket = new WebSocket('ws://localhost/', { createConnection: () => net.connect(address), perMessageDeflate: false, handshakeTimeout: 5000 });
-  const ended = new Promise<string>((resolve) => socket.once('close', () => resolve("The connection to Codex's daemon ended.")));
+  const socket = new WebSocket('ws://localhost/', {
+    createConnection: () => net.connect(address),
+    perMessageDeflate: false,
+    handshakeTimeout: 5000,
+  });
+  const ended = new Promise<string>((resolve) =>
+    socket.once('close', () => resolve("The connection to Codex's daemon ended.")),
+  );
   await once(socket, 'open');
   socket.on('error', () => {});
   return {
@@ -37,7 +44,10 @@ function statusOf({ type, activeFlags }: Json): DaemonStatus | undefined {
   return { activity: 'approval', waitsFor: flags.includes('waitingOnApproval') ? 'approval' : 'question', since };
 }
 
-export async function connectDaemon(home: string, onStatus: (id: string, status: DaemonStatus | undefined) => void): Promise<Daemon> {
+export async function connectDaemon(
+  home: string,
+  onStatus: (id: string, status: DaemonStatus | undefined) => void,
+): Promise<Daemon> {
   const server = await AppServer.connect(await openWire(home), true);
   const told = new Set<string>();
   server.onNotification = ({ method, params }) => {
@@ -56,9 +66,15 @@ export async function connectDaemon(home: string, onStatus: (id: string, status:
     ended: server.wire.ended,
     close: () => server.wire.end(),
     async join(id, workdir, emit) {
-      const cannotClear = (): Promise<never> => Promise.reject(new Error("This conversation runs in Codex's daemon. Start a new session instead."));
+      const cannotClear = (): Promise<never> =>
+        Promise.reject(new Error("This conversation runs in Codex's daemon. Start a new session instead."));
       const lease = { server, joined: true, release: async () => {} };
-      const session = new CodexSession(lease, id, { lists: await readLists(server, workdir), startAnother: cannotClear, allowances: [] }, emit);
+      const session = new CodexSession(
+        lease,
+        id,
+        { lists: await readLists(server, workdir), startAnother: cannotClear, allowances: [] },
+        emit,
+      );
       return session.open(() => resumeThread(server, id, workdir), {});
     },
   };

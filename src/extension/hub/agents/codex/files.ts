@@ -17,18 +17,27 @@ const rolloutId = ({ path }: FileInfo): string => {
 
 /** Newest first, since ids rise with time. While a file is being compressed, the plain copy is the complete one. */
 const currentFirst = (files: FileInfo[]): FileInfo[] =>
-  files.toSorted((a, b) => rolloutId(b).localeCompare(rolloutId(a)) || baseName(a.path).length - baseName(b.path).length || b.mtime - a.mtime);
+  files.toSorted(
+    (a, b) =>
+      rolloutId(b).localeCompare(rolloutId(a)) ||
+      baseName(a.path).length - baseName(b.path).length ||
+      b.mtime - a.mtime,
+  );
 
 /** A fork, or a reverted thread, holds only its new turns and points to the start of another file. */
 async function segments(source: ByteSource, id: string, filesOf: (id: string) => FileInfo[]): Promise<Segment[]> {
   const chain: Segment[] = [];
   const threads = new Set([id]);
   let file = currentFirst(filesOf(id))[0];
-  for (let end = Infinity; file && !chain.some(({ path }) => path === file?.path); ) {
+  for (let end = Infinity; file && !chain.some(({ path }) => path === file?.path);) {
     const [content] = await source.stat([file.path]);
     const meta = obj((await readFirstRecord(source, file.path))?.payload);
     const base = obj(meta.history_base);
-    const segment: Segment = { path: file.path, end: Math.min(end, content?.size ?? 0), dialect: str(meta.history_mode) ?? 'legacy' };
+    const segment: Segment = {
+      path: file.path,
+      end: Math.min(end, content?.size ?? 0),
+      dialect: str(meta.history_mode) ?? 'legacy',
+    };
     chain.unshift(segment);
     const baseId = str(base.thread_id);
     if (!baseId) break;
@@ -43,13 +52,17 @@ async function segments(source: ByteSource, id: string, filesOf: (id: string) =>
 export const codexFiles: AgentFiles = {
   live: writerLocks,
   format: {
-    roots: (home) => [{ path: under(home, 'sessions'), depth: 3 }, { path: under(home, 'archived_sessions'), depth: 3 }],
+    roots: (home) => [
+      { path: under(home, 'sessions'), depth: 3 },
+      { path: under(home, 'archived_sessions'), depth: 3 },
+    ],
     identify: (path) => ROLLOUT.exec(path)?.[1],
     segments,
     decode: decodeRecord,
     names: {
       path: (home) => under(home, 'session_index.jsonl'),
-      decode: ({ id, thread_name: name }) => (typeof id === 'string' && typeof name === 'string' ? [id, name] : undefined),
+      decode: ({ id, thread_name: name }) =>
+        typeof id === 'string' && typeof name === 'string' ? [id, name] : undefined,
     },
   },
 };

@@ -11,7 +11,10 @@ const PAGINATED = 'paginated';
 
 /** Builds the pieces of one record. */
 class Reading {
-  constructor(private readonly record: Json, readonly at = str(record.timestamp)) {}
+  constructor(
+    private readonly record: Json,
+    readonly at = str(record.timestamp),
+  ) {}
 
   /** Older files give messages no id. This one depends on the record alone, so it holds wherever the record is. */
   private idOf(id: unknown): string {
@@ -29,7 +32,11 @@ class Reading {
   }
 }
 
-const webSearch = (action: Json): ToolCall => ({ tool: 'web', name: 'Web search', text: str(action.query) ?? str(action.url) ?? '' });
+const webSearch = (action: Json): ToolCall => ({
+  tool: 'web',
+  name: 'Web search',
+  text: str(action.query) ?? str(action.url) ?? '',
+});
 
 function completedItem(read: Reading, item: Json): Piece[] {
   const { id } = item;
@@ -40,13 +47,21 @@ function completedItem(read: Reading, item: Json): Piece[] {
     case 'AgentMessage':
       return read.text(id, 'assistant', textOf(item.content));
     case 'Reasoning':
-      return read.text(id, 'thinking', strings(item.summary_text).join('\n\n') || strings(item.raw_content).join('\n\n'));
+      return read.text(
+        id,
+        'thinking',
+        strings(item.summary_text).join('\n\n') || strings(item.raw_content).join('\n\n'),
+      );
     case 'ContextCompaction':
       return read.text(id, 'compaction', 'Conversation compacted');
     case 'Plan':
       return read.tool(id, { tool: 'plan', name: 'Plan', text: '', input: str(item.text) }, { status });
     case 'CommandExecution':
-      return read.tool(id, commandCall(item.command, objects(item.parsed_cmd)), { status, output: str(item.aggregated_output), exitCode: num(item.exit_code) });
+      return read.tool(id, commandCall(item.command, objects(item.parsed_cmd)), {
+        status,
+        output: str(item.aggregated_output),
+        exitCode: num(item.exit_code),
+      });
     case 'FileChange': {
       const edits = Object.entries(obj(item.changes)).map(([path, value]) => {
         const change = obj(value);
@@ -56,11 +71,21 @@ function completedItem(read: Reading, item: Json): Piece[] {
     }
     case 'McpToolCall': {
       const { content } = obj(item.result);
-      const call = describeCall(`mcp__${str(item.server)}__${str(item.tool)}`, undefined, prettyInput(item.arguments) ?? '{}');
-      return read.tool(id, call, { status, output: str(obj(item.error).message) ?? textOf(content), images: imagesOf(content) });
+      const call = describeCall(
+        `mcp__${str(item.server)}__${str(item.tool)}`,
+        undefined,
+        prettyInput(item.arguments) ?? '{}',
+      );
+      return read.tool(id, call, {
+        status,
+        output: str(obj(item.error).message) ?? textOf(content),
+        images: imagesOf(content),
+      });
     }
     case 'CollabAgentToolCall':
-      return item.tool === 'spawn_agent' ? [{ callId: str(id) ?? '', result: { status, subagents: strings(item.receiver_thread_ids) } }] : [];
+      return item.tool === 'spawn_agent'
+        ? [{ callId: str(id) ?? '', result: { status, subagents: strings(item.receiver_thread_ids) } }]
+        : [];
     case 'WebSearch':
       return read.tool(id, webSearch({ query: item.query, ...obj(item.action) }), { status });
     default:
@@ -72,18 +97,34 @@ function responseItem(read: Reading, item: Json, paginated: boolean): Piece[] {
   switch (item.type) {
     case 'function_call':
     case 'custom_tool_call':
-      return read.tool(item.call_id, describeCall(str(item.name) ?? '', str(item.namespace), str(item.arguments) ?? str(item.input) ?? ''));
+      return read.tool(
+        item.call_id,
+        describeCall(str(item.name) ?? '', str(item.namespace), str(item.arguments) ?? str(item.input) ?? ''),
+      );
     case 'local_shell_call':
-      return read.tool(item.call_id ?? item.id, { tool: 'command', name: 'Run', text: commandText(obj(item.action).command) });
+      return read.tool(item.call_id ?? item.id, {
+        tool: 'command',
+        name: 'Run',
+        text: commandText(obj(item.action).command),
+      });
     case 'function_call_output':
     case 'custom_tool_call_output':
-      return [{ callId: str(item.call_id) ?? '', result: { ...describeOutput(item.output), images: imagesOf(item.output) }, fallback: true }];
+      return [
+        {
+          callId: str(item.call_id) ?? '',
+          result: { ...describeOutput(item.output), images: imagesOf(item.output) },
+          fallback: true,
+        },
+      ];
   }
   if (paginated) return [];
   // Raw messages in the user's role include injected context, so prompts come from events alone.
-  if (item.type === 'message' && item.role === 'assistant') return read.text(item.id, 'assistant', textOf(item.content));
+  if (item.type === 'message' && item.role === 'assistant')
+    return read.text(item.id, 'assistant', textOf(item.content));
   if (item.type === 'reasoning') return read.text(item.id, 'thinking', textOf(item.summary));
-  return item.type === 'web_search_call' ? read.tool(item.id, webSearch(obj(item.action)), { status: statusOf(item.status) }) : [];
+  return item.type === 'web_search_call'
+    ? read.tool(item.id, webSearch(obj(item.action)), { status: statusOf(item.status) })
+    : [];
 }
 
 function event(read: Reading, payload: Json, paginated: boolean): Decoded {
@@ -92,7 +133,9 @@ function event(read: Reading, payload: Json, paginated: boolean): Decoded {
       return paginated || obj(payload.item).type === 'Plan' ? { pieces: completedItem(read, obj(payload.item)) } : {};
     case 'user_message': {
       const images = imagesOf(strings(payload.images).map((url) => ({ url })));
-      return paginated ? {} : { pieces: read.text(undefined, 'user', str(payload.message) ?? '', images, payload.client_id) };
+      return paginated
+        ? {}
+        : { pieces: read.text(undefined, 'user', str(payload.message) ?? '', images, payload.client_id) };
     }
     case 'context_compacted':
       return paginated ? {} : { pieces: read.text(undefined, 'compaction', 'Conversation compacted') };
@@ -100,7 +143,9 @@ function event(read: Reading, payload: Json, paginated: boolean): Decoded {
       return { facts: { turn: 'open' } };
     case 'task_complete': {
       const error = str(obj(payload.error).message);
-      return error ? { pieces: read.text(undefined, 'error', error), facts: { turn: 'failed' } } : { facts: { turn: 'finished' } };
+      return error
+        ? { pieces: read.text(undefined, 'error', error), facts: { turn: 'failed' } }
+        : { facts: { turn: 'finished' } };
     }
     case 'turn_aborted':
       return { pieces: read.text(undefined, 'notice', 'Interrupted'), facts: { turn: 'interrupted' } };
@@ -117,14 +162,26 @@ export function decodeRecord(record: Json, dialect: string): Decoded | undefined
   const payload = obj(record.payload);
   switch (record.type) {
     case 'session_meta': {
-      const parentId = str(payload.parent_thread_id) ?? str(obj(obj(obj(payload.source).subagent).thread_spawn).parent_thread_id);
+      const parentId =
+        str(payload.parent_thread_id) ?? str(obj(obj(obj(payload.source).subagent).thread_spawn).parent_thread_id);
       const scripted = payload.source === 'exec' || payload.source === 'mcp' || 'subagent' in obj(payload.source);
-      return { at, facts: { workdir: str(payload.cwd), branch: str(obj(payload.git).branch), scripted, parentId, forkedFrom: str(payload.forked_from_id) } };
+      return {
+        at,
+        facts: {
+          workdir: str(payload.cwd),
+          branch: str(obj(payload.git).branch),
+          scripted,
+          parentId,
+          forkedFrom: str(payload.forked_from_id),
+        },
+      };
     }
     case 'event_msg':
       return { at, ...event(read, payload, dialect === PAGINATED) };
     case 'response_item':
-      return obj(record.metadata).compaction_output ? {} : { at, pieces: responseItem(read, payload, dialect === PAGINATED) };
+      return obj(record.metadata).compaction_output
+        ? {}
+        : { at, pieces: responseItem(read, payload, dialect === PAGINATED) };
     case 'turn_context':
     case 'compacted':
       return {};

@@ -31,7 +31,10 @@ export class AppServer {
   onNotification?: (message: ServerMessage) => void;
   private readonly calls: Calls;
 
-  private constructor(readonly wire: Wire, private readonly hasOtherClients: boolean) {
+  private constructor(
+    readonly wire: Wire,
+    private readonly hasOtherClients: boolean,
+  ) {
     this.calls = new Calls(wire, LABEL);
     wire.listen(({ id, method, params, result, error }) => {
       if (typeof method === 'string') this.route({ method, params: obj(params), id });
@@ -42,7 +45,10 @@ export class AppServer {
   static async connect(wire: Wire, hasOtherClients = false): Promise<AppServer> {
     const server = new AppServer(wire, hasOtherClients);
     try {
-      await server.request('initialize', { clientInfo: { name: 'muster', title: 'Muster', version: BUILD.version }, capabilities: { experimentalApi: true } });
+      await server.request('initialize', {
+        clientInfo: { name: 'muster', title: 'Muster', version: BUILD.version },
+        capabilities: { experimentalApi: true },
+      });
     } catch (error) {
       await wire.end();
       throw error;
@@ -57,13 +63,16 @@ export class AppServer {
 
   /** Leaves a request to the server's other clients if it has any, since the first answer counts. */
   refuse({ id, method }: ServerMessage): void {
-    if (!this.hasOtherClients) this.wire.write({ id, error: { code: -32_601, message: `Muster does not handle ${method}` } });
+    if (!this.hasOtherClients)
+      this.wire.write({ id, error: { code: -32_601, message: `Muster does not handle ${method}` } });
   }
 
   private route(message: ServerMessage): void {
     if (message.id === undefined) this.onNotification?.(message);
     const threadId = str(message.params.threadId);
-    const owners = [...this.listeners].filter((listener) => (threadId ? listener.owns(threadId) : message.id === undefined));
+    const owners = [...this.listeners].filter((listener) =>
+      threadId ? listener.owns(threadId) : message.id === undefined,
+    );
     for (const listener of owners) listener.take(message);
     if (!owners.length && message.id !== undefined) this.refuse(message);
   }
@@ -82,7 +91,10 @@ const shared = new Map<string, { server: Promise<AppServer>; users: number }>();
 export async function leaseServer(environment: Environment): Promise<Lease> {
   const program = await findCodex(environment);
   const key = hash('sha1', JSON.stringify([program.file, Object.entries(program.env).toSorted()]));
-  const entry = shared.get(key) ?? { users: 0, server: AgentProcess.start(program, ['app-server'], os.homedir()).then((wire) => AppServer.connect(wire)) };
+  const entry = shared.get(key) ?? {
+    users: 0,
+    server: AgentProcess.start(program, ['app-server'], os.homedir()).then((wire) => AppServer.connect(wire)),
+  };
   const forget = (): void => void (shared.get(key) === entry && shared.delete(key));
   if (entry.users++ === 0) void entry.server.then(({ wire }) => wire.ended).then(forget, forget);
   shared.set(key, entry);

@@ -66,7 +66,10 @@ export class CodexSession implements AgentSession, ThreadListener {
 
   private async adopt(thread: OpenedThread, chosen: Iterable<[string, string]>): Promise<void> {
     [this.id, this.settings, this.closed] = [thread.id, thread.settings, false];
-    this.emit({ type: 'status', status: { controls: controlsOf(this.setup.lists, this.settings), commands: COMMANDS } });
+    this.emit({
+      type: 'status',
+      status: { controls: controlsOf(this.setup.lists, this.settings), commands: COMMANDS },
+    });
     for (const [id, value] of chosen) await this.setControl(id, value);
   }
 
@@ -99,7 +102,11 @@ export class CodexSession implements AgentSession, ThreadListener {
   }
 
   async steer(id: string, prompt: Prompt): Promise<void> {
-    await this.request('turn/steer', { clientUserMessageId: id, input: inputOf(prompt), expectedTurnId: await this.runningTurn() });
+    await this.request('turn/steer', {
+      clientUserMessageId: id,
+      input: inputOf(prompt),
+      expectedTurnId: await this.runningTurn(),
+    });
   }
 
   async interrupt(): Promise<void> {
@@ -117,7 +124,9 @@ export class CodexSession implements AgentSession, ThreadListener {
     if (answer.reason?.trim()) {
       const { threadId } = asked;
       const input = inputOf({ text: answer.reason, images: [] });
-      await this.server.request('turn/steer', { threadId, input, expectedTurnId: this.stream.turns.get(threadId) }).catch(() => {});
+      await this.server
+        .request('turn/steer', { threadId, input, expectedTurnId: this.stream.turns.get(threadId) })
+        .catch(() => {});
     }
     this.server.wire.write({ id: asked.serverId, result });
     if (result?.decision === 'acceptForSession') this.emit({ type: 'allowed', allowances: asked.subjects });
@@ -132,7 +141,9 @@ export class CodexSession implements AgentSession, ThreadListener {
 
   async stopTask(id: string): Promise<void> {
     const turnId = this.stream.turns.get(id);
-    await (turnId ? this.server.request('turn/interrupt', { threadId: id, turnId }) : this.request('thread/backgroundTerminals/terminate', { processId: id }));
+    await (turnId
+      ? this.server.request('turn/interrupt', { threadId: id, turnId })
+      : this.request('thread/backgroundTerminals/terminate', { processId: id }));
     await this.readTasks();
   }
 
@@ -147,7 +158,9 @@ export class CodexSession implements AgentSession, ThreadListener {
   async stop(): Promise<void> {
     this.stopping = true;
     if (this.id && !this.lease.joined) {
-      await Promise.allSettled([...this.stream.turns].map(([threadId, turnId]) => this.server.request('turn/interrupt', { threadId, turnId })));
+      await Promise.allSettled(
+        [...this.stream.turns].map(([threadId, turnId]) => this.server.request('turn/interrupt', { threadId, turnId })),
+      );
     }
     if (this.id) await this.leave().catch(() => {});
     this.server.listeners.delete(this);
@@ -170,17 +183,23 @@ export class CodexSession implements AgentSession, ThreadListener {
     if (own) this.followPlan(method, params);
     this.stream.take(method, params);
     const commandEnded = method === 'item/completed' && obj(params.item).type === 'commandExecution';
-    if (method === 'turn/completed' || (!own && method === 'turn/started') || commandEnded) this.readTasks().catch(() => {});
+    if (method === 'turn/completed' || (!own && method === 'turn/started') || commandEnded)
+      this.readTasks().catch(() => {});
   }
 
   /** The server ends a planning turn with its plan, and leaves asking about it to the client. */
   private followPlan(method: string, { item, turn }: Json): void {
-    if (method === 'item/completed' && obj(item).type === 'plan' && !this.lease.joined) this.proposal = { plan: str(obj(item).text) ?? '' };
-    if (method === 'turn/started' && this.proposal?.requestId) this.emit({ type: 'withdrawn', requestId: this.proposal.requestId });
+    if (method === 'item/completed' && obj(item).type === 'plan' && !this.lease.joined)
+      this.proposal = { plan: str(obj(item).text) ?? '' };
+    if (method === 'turn/started' && this.proposal?.requestId)
+      this.emit({ type: 'withdrawn', requestId: this.proposal.requestId });
     if (method === 'turn/started') this.proposal = undefined;
     if (method !== 'turn/completed' || obj(turn).status !== 'completed' || !this.proposal) return;
     this.proposal.requestId = randomUUID();
-    this.emit({ type: 'request', request: { ...planRequest(this.proposal.plan), id: this.proposal.requestId, at: Date.now() } });
+    this.emit({
+      type: 'request',
+      request: { ...planRequest(this.proposal.plan), id: this.proposal.requestId, at: Date.now() },
+    });
   }
 
   private async answerProposal({ choice, reason }: Answer): Promise<void> {
@@ -211,7 +230,9 @@ export class CodexSession implements AgentSession, ThreadListener {
   private async readTasks(): Promise<void> {
     const { data } = await this.request('thread/backgroundTerminals/list');
     const commands = objects(data).map((task) => ({ id: str(task.processId) ?? '', title: str(task.command) ?? '' }));
-    const subagents = [...this.stream.subagents].filter(([id]) => this.stream.turns.has(id)).map(([id, { title }]) => ({ id, title }));
+    const subagents = [...this.stream.subagents]
+      .filter(([id]) => this.stream.turns.has(id))
+      .map(([id, { title }]) => ({ id, title }));
     this.emit({ type: 'status', status: { tasks: [...commands, ...subagents] } });
   }
 
@@ -226,7 +247,16 @@ export class CodexSession implements AgentSession, ThreadListener {
     // The server's own ids start again at 0 with each process, and an old answer must never fit a new request.
     const id = randomUUID();
     this.asked.set(id, { ...asking, serverId: message.id, threadId, subjects });
-    this.emit({ type: 'request', request: { ...asking.request, id, at: Date.now(), callId: str(message.params.itemId), from: this.stream.subagents.get(threadId)?.title } });
+    this.emit({
+      type: 'request',
+      request: {
+        ...asking.request,
+        id,
+        at: Date.now(),
+        callId: str(message.params.itemId),
+        from: this.stream.subagents.get(threadId)?.title,
+      },
+    });
   }
 
   private withdraw(matches: (asked: { serverId: unknown; threadId: string }) => boolean): void {

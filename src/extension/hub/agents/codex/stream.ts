@@ -9,9 +9,11 @@ export const LOGIN_ADVICE = 'Codex is not logged in. Run "codex login" in a term
 
 function advice(error: Json): string {
   const [text, info] = [str(error.message) ?? 'no reason given', JSON.stringify(error.codexErrorInfo ?? '')];
-  if (/usageLimit|SpendLimit|rateLimit|429/.test(info)) return `Codex hit a rate or usage limit. Wait for it to reset or choose another model, then try again. (${text})`;
+  if (/usageLimit|SpendLimit|rateLimit|429/.test(info))
+    return `Codex hit a rate or usage limit. Wait for it to reset or choose another model, then try again. (${text})`;
   if (/unauthorized|401/.test(info)) return `${LOGIN_ADVICE} (${text})`;
-  if (info.includes('contextWindowExceeded')) return `The conversation no longer fits the model's context. Send /compact, then try again. (${text})`;
+  if (info.includes('contextWindowExceeded'))
+    return `The conversation no longer fits the model's context. Send /compact, then try again. (${text})`;
   return `Codex could not finish the turn. Try again once the cause has passed. (${text})`;
 }
 
@@ -22,10 +24,16 @@ function endOf(turn: Json): TurnEnd {
 
 function callOf(item: Json): ToolCall | undefined {
   if (item.type === 'fileChange') {
-    return editCall(objects(item.changes).map(({ path, kind, diff }) => fileEdit(str(path) ?? '', obj(kind).type, str(diff) ?? '', obj(kind).move_path)));
+    return editCall(
+      objects(item.changes).map(({ path, kind, diff }) =>
+        fileEdit(str(path) ?? '', obj(kind).type, str(diff) ?? '', obj(kind).move_path),
+      ),
+    );
   }
   const actions = objects(item.commandActions);
-  return item.type === 'commandExecution' ? commandCall(actions.length === 1 ? actions[0]?.command : item.command, actions) : undefined;
+  return item.type === 'commandExecution'
+    ? commandCall(actions.length === 1 ? actions[0]?.command : item.command, actions)
+    : undefined;
 }
 
 function limitsOf(snapshot: Json): Usage['limits'] {
@@ -57,8 +65,10 @@ export class CodexStream {
     if (method === 'item/started' || method === 'item/completed') this.track(item, method === 'item/completed');
     const subagent = this.subagents.get(threadId);
     if (!subagent) return this.own(method, params, item);
-    const doing = method === 'item/started' ? (callOf(item)?.text ?? 'Working') : method === 'turn/started' ? 'Working' : undefined;
-    if (doing || method === 'turn/completed') this.emit({ type: 'progress', callId: subagent.callId, text: doing ? oneLine(doing, 100) : null });
+    const doing =
+      method === 'item/started' ? (callOf(item)?.text ?? 'Working') : method === 'turn/started' ? 'Working' : undefined;
+    if (doing || method === 'turn/completed')
+      this.emit({ type: 'progress', callId: subagent.callId, text: doing ? oneLine(doing, 100) : null });
   }
 
   private track(item: Json, completed: boolean): void {
@@ -67,7 +77,11 @@ export class CodexStream {
     else if (call) this.calls.set(id, call);
     const spawned = item.tool === 'spawnAgent' ? strings(item.receiverThreadIds) : strings([item.agentThreadId]);
     for (const thread of spawned) {
-      if (!this.subagents.has(thread)) this.subagents.set(thread, { callId: id, title: oneLine(str(item.prompt) ?? str(item.agentPath) ?? 'Subagent', 60) });
+      if (!this.subagents.has(thread))
+        this.subagents.set(thread, {
+          callId: id,
+          title: oneLine(str(item.prompt) ?? str(item.agentPath) ?? 'Subagent', 60),
+        });
     }
   }
 
@@ -109,7 +123,11 @@ export class CodexStream {
     const [id, call] = [str(item.id) ?? '', callOf(item)];
     if (call) {
       // The completed item has all the output, and the deltas may not.
-      const result = { status: statusOf(item.status), output: str(item.aggregatedOutput), exitCode: num(item.exitCode) };
+      const result = {
+        status: statusOf(item.status),
+        output: str(item.aggregatedOutput),
+        exitCode: num(item.exitCode),
+      };
       this.emit({ type: 'message', message: { id, callId: id, kind: 'tool', ...call, ...result } });
       if (completed) this.emit({ type: 'progress', callId: id, text: null });
     }
@@ -119,7 +137,10 @@ export class CodexStream {
       this.emit({ type: 'restarted' });
       this.emit({ type: 'accepted', promptId: str(item.clientId) ?? '' });
     }
-    const text = item.type === 'agentMessage' ? str(item.text) : strings(item.summary).join('\n\n') || strings(item.content).join('\n\n');
+    const text =
+      item.type === 'agentMessage'
+        ? str(item.text)
+        : strings(item.summary).join('\n\n') || strings(item.content).join('\n\n');
     if (text && (item.type === 'agentMessage' || item.type === 'reasoning')) {
       this.emit({ type: 'message', message: { id, kind: item.type === 'reasoning' ? 'thinking' : 'assistant', text } });
     }

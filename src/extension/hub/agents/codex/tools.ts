@@ -11,21 +11,36 @@ export function commandText(command: unknown): string {
 
 export function editCall(edits: FileEdit[]): ToolCall {
   const path = edits.length === 1 ? edits[0]?.path : undefined;
-  return { tool: 'edit', name: 'Edit', text: path ?? (edits.length ? count(edits.length, 'file') : 'a patch'), path, edits };
+  return {
+    tool: 'edit',
+    name: 'Edit',
+    text: path ?? (edits.length ? count(edits.length, 'file') : 'a patch'),
+    path,
+    edits,
+  };
 }
 
 export function fileEdit(path: string, change: unknown, text: string, movedTo: unknown): FileEdit {
-  if (change === 'add' || change === 'delete') return { path, change, hunks: wholeFile(text, change === 'add' ? '+' : '-') };
+  if (change === 'add' || change === 'delete')
+    return { path, change, hunks: wholeFile(text, change === 'add' ? '+' : '-') };
   return { path, change: 'update', hunks: parseHunks(text), movedTo: str(movedTo) };
 }
 
 /** Codex's own patch format, which has no line numbers. */
 function patchCall(patch: string): ToolCall {
-  const sections = patch.split(/^\*\*\* End Patch/m)[0]!.split(/^\*\*\* (?=(?:Add|Update|Delete) File: )/m).slice(1);
+  const sections = patch
+    .split(/^\*\*\* End Patch/m)[0]!
+    .split(/^\*\*\* (?=(?:Add|Update|Delete) File: )/m)
+    .slice(1);
   const edits = sections.map((section): FileEdit => {
     const [head = '', verb = '', path = ''] = /^(\w+) File: (.*)\n?/.exec(section) ?? [];
     const change = verb.toLowerCase() as FileEdit['change'];
-    return { path, change, hunks: parseHunks(section.slice(head.length)), movedTo: /^\*\*\* Move to: (.*)/m.exec(section)?.[1] };
+    return {
+      path,
+      change,
+      hunks: parseHunks(section.slice(head.length)),
+      movedTo: /^\*\*\* Move to: (.*)/m.exec(section)?.[1],
+    };
   });
   return { ...editCall(edits), input: edits.length ? undefined : patch };
 }
@@ -39,10 +54,16 @@ export function describeCall(name: string, namespace: string | undefined, raw: s
     case 'shell_command':
     case 'container.exec': {
       const text = commandText(input.cmd ?? input.command ?? raw);
-      return /^apply_patch\b[^]*\*\*\* Begin Patch/.test(text) ? patchCall(text) : { tool: 'command', name: 'Run', text };
+      return /^apply_patch\b[^]*\*\*\* Begin Patch/.test(text)
+        ? patchCall(text)
+        : { tool: 'command', name: 'Run', text };
     }
     case 'write_stdin':
-      return { tool: 'command', name: input.chars ? 'Type' : 'Wait', text: str(input.chars) || 'for a running command' };
+      return {
+        tool: 'command',
+        name: input.chars ? 'Type' : 'Wait',
+        text: str(input.chars) || 'for a running command',
+      };
     case 'apply_patch':
       return patchCall(str(input.input) ?? raw);
     case 'update_plan': {
@@ -52,13 +73,29 @@ export function describeCall(name: string, namespace: string | undefined, raw: s
     case 'view_image':
       return { tool: 'read', name: 'View', text: str(input.path) ?? '', path: str(input.path) };
     case 'request_user_input':
-      return { tool: 'question', name: 'Question', text: objects(input.questions).map(({ question }) => str(question)).join(' ') };
+      return {
+        tool: 'question',
+        name: 'Question',
+        text: objects(input.questions)
+          .map(({ question }) => str(question))
+          .join(' '),
+      };
     case 'spawn_agent':
-      return { tool: 'agent', name: 'Subagent', text: str(input.message)?.split('\n')[0] ?? '', input: str(input.message) };
+      return {
+        tool: 'agent',
+        name: 'Subagent',
+        text: str(input.message)?.split('\n')[0] ?? '',
+        input: str(input.message),
+      };
     default: {
       const mcp = mcpName(namespace ? `${namespace.replace(/__$/, '')}__${name}` : name);
       const shown = mcp ?? capitalized(name.replaceAll('_', ' '));
-      return { tool: mcp ? 'mcp' : 'other', name: shown, text: firstString(input), input: prettyInput(parseJson(raw) ?? raw) };
+      return {
+        tool: mcp ? 'mcp' : 'other',
+        name: shown,
+        text: firstString(input),
+        input: prettyInput(parseJson(raw) ?? raw),
+      };
     }
   }
 }
@@ -68,9 +105,16 @@ export function describeOutput(raw: unknown): ToolResult {
   const text = textOf(raw);
   if (/^[^\n]*(rejected by user|aborted by user)/.test(text)) return { status: 'denied', output: '' };
   const answers = text.startsWith('{"answers"') && Object.values(obj(obj(parseJson(text)).answers));
-  if (answers) return { status: answers.length ? 'done' : 'denied', output: answers.map((answer) => strings(obj(answer).answers).join(', ')).join('\n') };
+  if (answers)
+    return {
+      status: answers.length ? 'done' : 'denied',
+      output: answers.map((answer) => strings(obj(answer).answers).join(', ')).join('\n'),
+    };
   const wrapped = text.startsWith('{"output"') ? obj(parseJson(text)) : {};
-  const [header = ''] = /^(?:(?:Chunk ID|Wall time|Process|Exit code|Original token count|Total output lines)\b.*\n)+Output:\n?/.exec(text) ?? [];
+  const [header = ''] =
+    /^(?:(?:Chunk ID|Wall time|Process|Exit code|Original token count|Total output lines)\b.*\n)+Output:\n?/.exec(
+      text,
+    ) ?? [];
   const code = /(?:exited with code|Exit code:) (-?\d+)/.exec(header)?.[1];
   const exitCode = code ? Number(code) : num(obj(wrapped.metadata).exit_code);
   const failed = !!exitCode || /^(\w+ (verification )?failed|unsupported call)/.test(text);
@@ -87,5 +131,7 @@ export function statusOf(status: unknown): ToolResult['status'] {
 export function commandCall(command: unknown, actions: Json[]): ToolCall {
   const text = commandText(command);
   if (!actions.length || actions.some(({ type }) => type === 'unknown')) return { tool: 'command', name: 'Run', text };
-  return actions.every(({ type }) => type === 'read') ? { tool: 'read', name: 'Read', text } : { tool: 'search', name: 'Search', text };
+  return actions.every(({ type }) => type === 'read')
+    ? { tool: 'read', name: 'Read', text }
+    : { tool: 'search', name: 'Search', text };
 }

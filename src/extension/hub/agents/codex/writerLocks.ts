@@ -21,7 +21,9 @@ export const writerLocks: LiveRecords = {
     const owners = await processes.lockOwners(paths);
     const pids = [...owners.values()];
     const running = await lineages(processes, pids);
-    const daemon = num(parseRecord(await readRange(source, under(home, 'app-server-daemon', 'daemon.pid'), 0, 4096))?.pid);
+    const daemon = num(
+      parseRecord(await readRange(source, under(home, 'app-server-daemon', 'daemon.pid'), 0, 4096))?.pid,
+    );
     for (const [path, pid] of owners) {
       const [id, lineage] = [baseName(path).replace('.lock', ''), running.get(pid)];
       if (!lineage) {
@@ -29,7 +31,12 @@ export const writerLocks: LiveRecords = {
         continue;
       }
       const kind = pid === daemon ? 'daemon' : lineage[0]?.tty ? 'terminal' : 'headless';
-      liveness.holders.push({ id, lineage, kind, shared: kind !== 'terminal' || pids.indexOf(pid) !== pids.lastIndexOf(pid) });
+      liveness.holders.push({
+        id,
+        lineage,
+        kind,
+        shared: kind !== 'terminal' || pids.indexOf(pid) !== pids.lastIndexOf(pid),
+      });
     }
     return liveness;
   },

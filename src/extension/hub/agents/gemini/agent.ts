@@ -15,7 +15,10 @@ export class Gemini extends AcpAgent {
   constructor(command: AcpCommand) {
     super('gemini', command, 'Gemini CLI');
     this.info.icon = 'sparkle';
-    Object.assign(this.info.lacks, { files: undefined, readOnly: 'Gemini CLI reviews in plan mode, which it enforces itself, without a sandbox.' });
+    Object.assign(this.info.lacks, {
+      files: undefined,
+      readOnly: 'Gemini CLI reviews in plan mode, which it enforces itself, without a sandbox.',
+    });
   }
 
   override home(env: Environment['env']): string {

@@ -15,7 +15,8 @@ export const geminiFiles: AgentFiles = {
     idIn: (record) => str(record.sessionId),
     async segments(source, id, filesOf) {
       const [file] = filesOf(id).toSorted((a, b) => b.size - a.size);
-      const workdir = file && (await readRange(source, under(file.path, '../../.project_root'), 0, 4096)).toString().trim();
+      const workdir =
+        file && (await readRange(source, under(file.path, '../../.project_root'), 0, 4096)).toString().trim();
       return file ? [{ path: file.path, end: file.size, dialect: '', workdir }] : [];
     },
     decode: decodeRecord,

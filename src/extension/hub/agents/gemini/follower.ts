@@ -20,7 +20,11 @@ export class ChatFollower implements Recorder {
   private readonly named = new Set<string>();
   private timer?: NodeJS.Timeout;
 
-  constructor(private readonly home: string, private readonly id: string, private readonly live: Live) {}
+  constructor(
+    private readonly home: string,
+    private readonly id: string,
+    private readonly live: Live,
+  ) {}
 
   replayed(): void {}
 
@@ -43,7 +47,9 @@ export class ChatFollower implements Recorder {
   }
 
   private async find(): Promise<string | undefined> {
-    for await (const name of fs.glob(`tmp/*/chats/session-*-${this.id.replace(/[^\w-]/g, '_').slice(0, 8)}.jsonl`, { cwd: this.home })) {
+    for await (const name of fs.glob(`tmp/*/chats/session-*-${this.id.replace(/[^\w-]/g, '_').slice(0, 8)}.jsonl`, {
+      cwd: this.home,
+    })) {
       const file = path.join(this.home, name);
       if ((await readFirstRecord(localSource, file))?.sessionId === this.id) return file;
     }
@@ -52,14 +58,20 @@ export class ChatFollower implements Recorder {
 
   private readonly follow = coalesced(async () => {
     if (!this.file) return;
-    this.offset = await readLines(localSource, { path: this.file, start: this.offset, end: (await fs.stat(this.file)).size }, (line) => {
-      for (const piece of decodeRecord(parseRecord(line) ?? {})?.pieces ?? []) {
-        if ('message' in piece && piece.message.kind !== 'tool' && !this.named.has(piece.message.id)) this.stored.set(piece.message.id, piece.message);
-      }
-    });
+    this.offset = await readLines(
+      localSource,
+      { path: this.file, start: this.offset, end: (await fs.stat(this.file)).size },
+      (line) => {
+        for (const piece of decodeRecord(parseRecord(line) ?? {})?.pieces ?? []) {
+          if ('message' in piece && piece.message.kind !== 'tool' && !this.named.has(piece.message.id))
+            this.stored.set(piece.message.id, piece.message);
+        }
+      },
+    );
     for (const message of this.stored.values()) {
       // A turn has one prompt, to which Gemini may have added files.
-      const isIt = (each: Message | undefined): boolean => each?.kind === message.kind && (each.kind === 'user' || squeezed(each) === squeezed(message));
+      const isIt = (each: Message | undefined): boolean =>
+        each?.kind === message.kind && (each.kind === 'user' || squeezed(each) === squeezed(message));
       if (!this.streamed.some(isIt) && isIt(this.live.open())) this.live.close();
       const index = this.streamed.findIndex(isIt);
       if (index < 0) continue;

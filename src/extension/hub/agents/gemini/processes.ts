@@ -9,11 +9,23 @@ export const processesInFolders: LiveRecords = {
   root: (home) => ({ path: home, depth: 0 }),
   async read({ source }) {
     const pids = process.platform === 'linux' ? fs.readdirSync('/proc').filter((name) => /^\d+$/.test(name)) : [];
-    const doubts = await Promise.all(pids.map(async (pid) => {
-      const command = (await readRange(source, `/proc/${pid}/cmdline`, 0, 4096).catch(() => '')).toString();
-      const workdir = PROGRAM.test(command) && !/\0--(experimental-)?acp\0/.test(command) && (await fs.promises.readlink(`/proc/${pid}/cwd`).catch(() => ''));
-      return workdir ? [{ workdir, note: `Gemini CLI is running in its folder (process ${pid}), and does not say which conversation it has.` }] : [];
-    }));
+    const doubts = await Promise.all(
+      pids.map(async (pid) => {
+        const command = (await readRange(source, `/proc/${pid}/cmdline`, 0, 4096).catch(() => '')).toString();
+        const workdir =
+          PROGRAM.test(command) &&
+          !/\0--(experimental-)?acp\0/.test(command) &&
+          (await fs.promises.readlink(`/proc/${pid}/cwd`).catch(() => ''));
+        return workdir
+          ? [
+              {
+                workdir,
+                note: `Gemini CLI is running in its folder (process ${pid}), and does not say which conversation it has.`,
+              },
+            ]
+          : [];
+      }),
+    );
     return { holders: [], doubts: doubts.flat() };
   },
 };

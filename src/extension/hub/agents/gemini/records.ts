@@ -5,35 +5,71 @@ import type { Decoded } from '../../history/format.ts';
 import { firstString, imagesOf, parseHunks, prettyInput, todosOf, todoTitle } from '../content.ts';
 
 const KINDS = new Map<unknown, [ToolKind, string]>([
-  ['run_shell_command', ['command', 'Run']], ['write_file', ['edit', 'Write']], ['replace', ['edit', 'Edit']], ['read_file', ['read', 'Read']],
-  ['glob', ['search', 'Find']], ['grep_search', ['search', 'Search']], ['list_directory', ['search', 'List']],
-  ['web_fetch', ['web', 'Fetch']], ['google_web_search', ['web', 'Search']], ['write_todos', ['todos', 'Plan']],
+  ['run_shell_command', ['command', 'Run']],
+  ['write_file', ['edit', 'Write']],
+  ['replace', ['edit', 'Edit']],
+  ['read_file', ['read', 'Read']],
+  ['glob', ['search', 'Find']],
+  ['grep_search', ['search', 'Search']],
+  ['list_directory', ['search', 'List']],
+  ['web_fetch', ['web', 'Fetch']],
+  ['google_web_search', ['web', 'Search']],
+  ['write_todos', ['todos', 'Plan']],
 ]);
-const STATUSES = new Map<unknown, ToolMessage['status']>([['success', 'done'], ['error', 'failed'], ['cancelled', 'denied']]);
+const STATUSES = new Map<unknown, ToolMessage['status']>([
+  ['success', 'done'],
+  ['error', 'failed'],
+  ['cancelled', 'denied'],
+]);
 const INJECTED = /^\s*<(session_context|hook_context)>/;
 
-const partsOf = (content: unknown): Json[] => (typeof content === 'string' ? [{ text: content }] : objects([content].flat()));
-const proseOf = (content: unknown): string => partsOf(content).flatMap(({ text, thought }) => (thought ? [] : (str(text) ?? []))).filter((text) => !INJECTED.test(text)).join('');
+const partsOf = (content: unknown): Json[] =>
+  typeof content === 'string' ? [{ text: content }] : objects([content].flat());
+const proseOf = (content: unknown): string =>
+  partsOf(content)
+    .flatMap(({ text, thought }) => (thought ? [] : (str(text) ?? [])))
+    .filter((text) => !INJECTED.test(text))
+    .join('');
 
 function resultOf(response: unknown): Partial<ToolMessage> {
   const { output, error } = obj(response);
   const status = !str(error) ? 'done' : /cancell?ed by the user/.test(str(error)!) ? 'denied' : 'failed';
-  return { status, output: (str(error) ?? str(output))?.replace(/^<untrusted_context>\n|\n<\/untrusted_context>$/g, '') };
+  return {
+    status,
+    output: (str(error) ?? str(output))?.replace(/^<untrusted_context>\n|\n<\/untrusted_context>$/g, ''),
+  };
 }
 
 function editsOf({ fileDiff, filePath, isNewFile }: Json): FileEdit[] | undefined {
   const diff = str(fileDiff);
-  return diff && str(filePath) ? [{ path: str(filePath)!, change: isNewFile ? 'add' : 'update', hunks: parseHunks(diff.slice(diff.indexOf('\n@@') + 1)) }] : undefined;
+  return diff && str(filePath)
+    ? [
+        {
+          path: str(filePath)!,
+          change: isNewFile ? 'add' : 'update',
+          hunks: parseHunks(diff.slice(diff.indexOf('\n@@') + 1)),
+        },
+      ]
+    : undefined;
 }
 
 function toolOf({ id, name, args, status, displayName, result, resultDisplay, timestamp }: Json): ToolMessage {
   const input = obj(args);
-  const [tool, label] = KINDS.get(name) ?? [String(name).startsWith('mcp_') ? 'mcp' : 'other', str(displayName) ?? String(name)];
+  const [tool, label] = KINDS.get(name) ?? [
+    String(name).startsWith('mcp_') ? 'mcp' : 'other',
+    str(displayName) ?? String(name),
+  ];
   const todos = tool === 'todos' ? todosOf(input.todos) : undefined;
   const response = obj(objects(result)[0]?.functionResponse).response;
   const outcome = response ? resultOf(response) : {};
   return defined({
-    id: String(id), callId: String(id), kind: 'tool' as const, at: str(timestamp), tool, name: label, todos,
+    id: String(id),
+    callId: String(id),
+    kind: 'tool' as const,
+    at: str(timestamp),
+    tool,
+    name: label,
+    todos,
     text: str(input.command) ?? str(input.file_path) ?? (todos ? todoTitle(todos) : firstString(input)),
     path: str(input.file_path),
     input: KINDS.has(name) ? undefined : prettyInput(input),
@@ -44,18 +80,39 @@ function toolOf({ id, name, args, status, displayName, result, resultDisplay, ti
 }
 
 function promptOf(id: string, at: string | undefined, { content, displayContent }: Json): Decoded {
-  const responses = partsOf(content).filter((part) => part.functionResponse).map((part) => obj(part.functionResponse));
-  if (responses.length) return { at, pieces: responses.map((each) => ({ callId: String(each.id), result: resultOf(each.response), fallback: true })) };
-  const [text, images] = [proseOf(displayContent ?? content), imagesOf(partsOf(content).map(({ inlineData }) => ({ ...obj(inlineData), type: 'image' })))];
-  if (text.trimStart().startsWith('<state_snapshot>')) return { at, pieces: [{ message: { id, at, kind: 'compaction', text } }] };
-  return text.trim() || images ? { at, facts: { turn: 'open' }, pieces: [{ message: defined({ id, at, kind: 'user' as const, text, images }) }] } : {};
+  const responses = partsOf(content)
+    .filter((part) => part.functionResponse)
+    .map((part) => obj(part.functionResponse));
+  if (responses.length)
+    return {
+      at,
+      pieces: responses.map((each) => ({ callId: String(each.id), result: resultOf(each.response), fallback: true })),
+    };
+  const [text, images] = [
+    proseOf(displayContent ?? content),
+    imagesOf(partsOf(content).map(({ inlineData }) => ({ ...obj(inlineData), type: 'image' }))),
+  ];
+  if (text.trimStart().startsWith('<state_snapshot>'))
+    return { at, pieces: [{ message: { id, at, kind: 'compaction', text } }] };
+  return text.trim() || images
+    ? { at, facts: { turn: 'open' }, pieces: [{ message: defined({ id, at, kind: 'user' as const, text, images }) }] }
+    : {};
 }
 
 function replyOf(id: string, at: string | undefined, { content, thoughts, toolCalls }: Json): Decoded {
-  const thinking = objects(thoughts).map(({ subject, description }) => `${str(subject) ? `**${str(subject)}**\n` : ''}${str(description) ?? ''}`).join('\n\n');
+  const thinking = objects(thoughts)
+    .map(({ subject, description }) => `${str(subject) ? `**${str(subject)}**\n` : ''}${str(description) ?? ''}`)
+    .join('\n\n');
   const [text, calls] = [proseOf(content), objects(toolCalls).map(toolOf)];
-  const prose: Message[] = [{ id: `${id}:thinking`, at, kind: 'thinking', text: thinking }, { id, at, kind: 'assistant', text }];
-  return { at, facts: { turn: calls.length || !text ? 'open' : 'finished' }, pieces: [...prose.filter((each) => each.text.trim()), ...calls].map((message) => ({ message })) };
+  const prose: Message[] = [
+    { id: `${id}:thinking`, at, kind: 'thinking', text: thinking },
+    { id, at, kind: 'assistant', text },
+  ];
+  return {
+    at,
+    facts: { turn: calls.length || !text ? 'open' : 'finished' },
+    pieces: [...prose.filter((each) => each.text.trim()), ...calls].map((message) => ({ message })),
+  };
 }
 
 export function decodeRecord(record: Json): Decoded | undefined {
@@ -66,6 +123,7 @@ export function decodeRecord(record: Json): Decoded | undefined {
   if (!id) return record.sessionId ? { at: str(record.startTime) } : undefined;
   if (record.type === 'user') return promptOf(id, at, record);
   if (record.type === 'gemini') return replyOf(id, at, record);
-  const kind = record.type === 'error' ? 'error' : record.type === 'info' || record.type === 'warning' ? 'notice' : undefined;
+  const kind =
+    record.type === 'error' ? 'error' : record.type === 'info' || record.type === 'warning' ? 'notice' : undefined;
   return kind && { at, pieces: [{ message: { id, at, kind, text: proseOf(record.content) } }] };
 }

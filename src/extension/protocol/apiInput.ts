@@ -1,0 +1,23 @@
+// What other extensions pass to the API, checked.
+import * as z from 'zod';
+import { checked } from './intents.ts';
+
+const checker =
+  <T>(schema: z.ZodType<T>) =>
+  (value: unknown): T =>
+    checked(schema, value);
+const optional = z.string().optional();
+
+export const newSession = checker(
+  z.object({
+    agent: z.string(),
+    workdir: z.string(),
+    prompt: z.string(),
+    sourceSessionId: optional,
+    model: optional,
+    title: optional,
+  }),
+);
+export const newReview = checker(z.object({ agent: z.string(), workdir: z.string(), instructions: optional }));
+export const flag = checker(z.boolean());
+export const text = checker(z.string());
