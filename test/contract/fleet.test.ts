@@ -45,7 +45,7 @@ describe('Sessions in terminals', () => {
         /already running in a terminal/,
       );
       await assert.rejects(client.hub.remove(page.key), /is running/);
-      assert.deepEqual([page.session.wait?.reason, page.session.scripted], ['finished', undefined]);
+      await page.until(() => page.session.wait?.reason === 'finished' && !page.session.scripted);
 
       await terminal.type('@ask-run touch x');
       await page.until(

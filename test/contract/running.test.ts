@@ -185,7 +185,7 @@ for (const agent of AGENTS) {
       await page.send('Queued');
       for (const pid of t.sandbox.agentPids()) process.kill(pid, 'SIGKILL');
       const problem = await page.until(() => page.session.process.value === 'stopped' && page.fields.problem);
-      assert.match(`${problem.reason} ${problem.text}`, /^interrupted .*SIGKILL.*continue/);
+      assert.match(`${problem.reason} ${problem.text}`, /^interrupted .*SIGKILL.*did not finish/);
       assert.deepEqual([page.lines, page.fields.queue.map(({ text }) => text)], [['user: @gate never'], ['Queued']]);
       await page.act('continueTurn');
       await page.settles('assistant: Echo: Continue from where you left off.');

@@ -18,7 +18,7 @@ import { History } from './sessions/history.ts';
 import { createJournals } from './sessions/journals.ts';
 import { Launcher } from './sessions/launcher.ts';
 import { SessionList } from './sessions/list.ts';
-import { Places } from './sessions/places.ts';
+import { Places, startReader } from './sessions/places.ts';
 import { Prompts } from './sessions/prompts.ts';
 import { Removal } from './sessions/removal.ts';
 import { Rows } from './sessions/rows.ts';
@@ -51,6 +51,9 @@ export interface Services extends ConversationServices {
 
 /** Wires the hub's parts together, over the storage in `folder`. */
 export function createServices(folder: string): Services {
+  const workerData = { indexFolder: path.join(folder, 'index'), edition: `${BUILD.version} ${BUILD.builtAt}` };
+  // It loads while this thread reads the database.
+  const reader = startReader(workerData);
   const db = Database.open(path.join(folder, 'muster.db'));
   const changes = new Changes();
   const windows = new Set<Peer>();
@@ -58,8 +61,7 @@ export function createServices(folder: string): Services {
   const tools = new Tools();
   const records = new RecordStore(db, changes);
   const list = new SessionList(db, records, changes);
-  const workerData = { indexFolder: path.join(folder, 'index'), edition: `${BUILD.version} ${BUILD.builtAt}` };
-  const places = new Places(workerData, list, changes);
+  const places = new Places(reader, workerData, list, changes);
   const trust = new Trust(db);
   const launcher = new Launcher(list, places, agents, trust, tools, createJournals(db, places, changes));
   const core = {

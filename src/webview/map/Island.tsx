@@ -83,7 +83,7 @@ export function Island({ circle, tabStop }: Props): JSX.Element {
   const standing = host ? undefined : standings.find((each) => each.project === project);
   const name = host ? `${baseName(project)} on ${host}` : baseName(project);
   const tasks =
-    standing && `${standing.problem ? 'Tasks unknown' : standingText(standing)} · ${ago(standing.readAt, at)}`;
+    standing && `${standing.problem ? 'Tasks unknown' : standingText(standing)} · ${age(standing.readAt, at)}`;
   return (
     <div class="disc island" style={placed(circle)} role="group" aria-label={name}>
       {circle.children!.map((child) =>

@@ -36,10 +36,17 @@ const filesIn = ({ path }: Root, lines: string[]): FileInfo[] =>
 
 export function sshSource(run: Run): ByteSource {
   let watches = 0;
+  const listings = new Map<string, { name: string; lines: string[] }>();
   const lines = async (script: string): Promise<string[]> => (await run(script, LISTING_BYTES)).toString().split('\n');
   return {
     async list(root) {
-      const listed = await lines(find(root));
+      // As in `watch`, a listing that the host has already sent on this connection is not sent again.
+      if (!listings.has(root.path)) listings.set(root.path, { name: `listed${listings.size}`, lines: [] });
+      const last = listings.get(root.path)!;
+      const sent = await lines(
+        `now=$(echo new; ${find(root)}); [ "$now" = "$${last.name}" ] || printf '%s\\n' "$now"; ${last.name}=$now`,
+      );
+      const listed = (last.lines = sent[0] ? sent : last.lines);
       return {
         files: filesIn(root, listed),
         problems: listed.includes(UNREADABLE)

@@ -14,6 +14,8 @@ import type { SessionList } from './list.ts';
 /** Windows need to hear of a check that found nothing new only often enough to know that the hub is looking. */
 const REPORT_CHECK_MS = 10_000;
 
+export const startReader = (workerData: WorkerData): Worker => startWorker('reader.cjs', workerData);
+
 interface Watched {
   place: Place;
   /** What `ssh` runs with. */
@@ -40,11 +42,12 @@ export class Places {
   private disposed = false;
 
   constructor(
+    worker: Worker,
     private readonly workerData: WorkerData,
     private readonly list: SessionList,
     private readonly changes: Changes,
   ) {
-    this.start();
+    this.start(worker);
   }
 
   /** Resolves once the live records have been read, without which every row would be unknown. */
@@ -169,8 +172,8 @@ export class Places {
     await this.worker.terminate();
   }
 
-  private start(): void {
-    this.worker = startWorker('reader.cjs', this.workerData);
+  private start(worker = startReader(this.workerData)): void {
+    this.worker = worker;
     const connection = connectPort(this.worker);
     this.reader = remote<ReaderMethods>(connection);
     serve(connection, () => this.events, logError);

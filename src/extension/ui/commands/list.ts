@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Parts } from '../parts.ts';
+import { showSteadily } from '../quickInput.ts';
 import type { SessionTree } from '../tree/sessionTree.ts';
 import { type Commands, sessionsFor } from './register.ts';
 
@@ -25,7 +26,7 @@ export function listCommands(parts: Parts, tree: SessionTree): Commands {
       box.onDidChangeValue((value) => show({ filter: value.trim() }));
       box.onDidAccept(() => box.hide());
       box.onDidHide(() => box.dispose());
-      box.show();
+      showSteadily(box);
     },
     clearFilter: () => show({ filter: '' }),
     showArchived: () => show({ showArchived: true }),

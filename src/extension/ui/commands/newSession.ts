@@ -5,6 +5,7 @@ import type { Capability } from '../../protocol/session.ts';
 import { baseName, WORKTREE_NOTE } from '../../protocol/text.ts';
 import { inert, showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
+import { pick } from '../quickInput.ts';
 import { tilde } from '../tree/sessionItem.ts';
 import { workspaceFolders } from '../windowContext.ts';
 import type { Commands } from './register.ts';
@@ -27,7 +28,7 @@ export async function pickAgent(
     detail: inert(needs.map((each) => lacks[each]).find(Boolean) ?? ''),
     iconPath: new vscode.ThemeIcon(icon),
   }));
-  return (await vscode.window.showQuickPick(items, { placeHolder: question }))?.name;
+  return (await pick(items, { placeHolder: question }))?.name;
 }
 
 async function pickFolder(
@@ -64,7 +65,7 @@ async function pickFolder(
     alwaysShow: true,
   };
   const placeHolder = worktree ? 'A worktree of which repository?' : 'In which project?';
-  const chosen = await vscode.window.showQuickPick([...items, ...(worktree ? [] : [branch]), browse], {
+  const chosen = await pick([...items, ...(worktree ? [] : [branch]), browse], {
     placeHolder,
     matchOnDescription: true,
   });
@@ -95,7 +96,7 @@ async function pickModel(parts: Parts, agent: string, preferred?: string, load =
     );
     return listed.length || load ? all : [...all, ask];
   });
-  const chosen = await vscode.window.showQuickPick(items, { placeHolder: 'With which model?' });
+  const chosen = await pick(items, { placeHolder: 'With which model?' });
   return chosen === ask ? pickModel(parts, agent, preferred, true) : chosen?.value;
 }
 

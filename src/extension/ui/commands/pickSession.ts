@@ -5,6 +5,7 @@ import { statusLabel } from '../../protocol/status.ts';
 import { age, baseName } from '../../protocol/text.ts';
 import { inert } from '../notify.ts';
 import type { Parts } from '../parts.ts';
+import { showSteadily } from '../quickInput.ts';
 import { shortId } from '../tree/sessionItem.ts';
 
 const SHOWN = 100;
@@ -56,7 +57,7 @@ export async function pickSession(
     picker.onDidAccept(() => picker.selectedItems[0] && resolve(picker.selectedItems[0].key));
     picker.onDidHide(() => resolve(undefined));
   });
-  picker.show();
+  showSteadily(picker);
   let open = true;
   if (!picker.items.length)
     hub.call.settled().then(

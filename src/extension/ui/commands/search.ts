@@ -4,6 +4,7 @@ import { type Hit, MOST_HITS } from '../../protocol/search.ts';
 import { ago, baseName, count, messageOf } from '../../protocol/text.ts';
 import { inert, showError } from '../notify.ts';
 import type { Parts } from '../parts.ts';
+import { showSteadily } from '../quickInput.ts';
 import type { Commands } from './register.ts';
 
 const AGAIN_MS = 1000;
@@ -108,7 +109,7 @@ export function searchCommands(parts: Parts): Commands {
         round++;
         picker.dispose();
       });
-      picker.show();
+      showSteadily(picker);
       refresh();
     },
   };

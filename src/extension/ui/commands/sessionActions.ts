@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { SessionRow } from '../../protocol/session.ts';
 import type { Parts } from '../parts.ts';
+import { pick } from '../quickInput.ts';
 
 /** Everything that can be done with one session now, for a page, which has no menu bar. */
 export async function pickSessionAction({ store }: Parts, session: SessionRow): Promise<void> {
@@ -27,7 +28,7 @@ export async function pickSessionAction({ store }: Parts, session: SessionRow): 
   const items = actions
     .filter(([, , applies]) => applies)
     .map(([command, label, , description]) => ({ command, label, description }));
-  const chosen = await vscode.window.showQuickPick(items, { placeHolder: session.title });
+  const chosen = await pick(items, { placeHolder: session.title });
   if (chosen)
     await vscode.commands.executeCommand(`muster.${chosen.command}`, { sessionKey: key, webviewSection: 'toolbar' });
 }

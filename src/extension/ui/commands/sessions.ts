@@ -44,6 +44,7 @@ async function rename({ hub }: Parts, { key, title }: SessionRow): Promise<void>
   const validateInput = (text: string): string | undefined =>
     text.length > LIMITS.titleCharacters ? `A title has ${LIMITS.titleCharacters} characters at most.` : undefined;
   const typed = await vscode.window.showInputBox({
+    ignoreFocusOut: true,
     title: 'Rename Session',
     value: title,
     prompt: "Leave it empty for the agent's own title",

@@ -4,6 +4,7 @@ import type { SessionRow } from '../../protocol/session.ts';
 import { baseName } from '../../protocol/text.ts';
 import { inert, showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
+import { pick } from '../quickInput.ts';
 import { type Commands, onSession } from './register.ts';
 
 async function linkTask({ hub }: Parts, { key, claimed }: SessionRow): Promise<void> {
@@ -19,7 +20,7 @@ async function linkTask({ hub }: Parts, { key, claimed }: SessionRow): Promise<v
       label: inert(title),
       description: inert(`${id} · ${id === claimed ? 'claimed by this session' : state}`),
     }));
-  const chosen = await vscode.window.showQuickPick(items, {
+  const chosen = await pick(items, {
     placeHolder: 'Link to which task?',
     matchOnDescription: true,
   });
@@ -30,6 +31,7 @@ export const taskCommands = (parts: Parts): Commands => ({
   linkTask: onSession(parts, 'Link which session to a task?', (session) => linkTask(parts, session)),
   setPurpose: onSession(parts, "Set which session's purpose?", async ({ key, purpose }) => {
     const text = await vscode.window.showInputBox({
+      ignoreFocusOut: true,
       title: 'What is this session for?',
       value: purpose,
       prompt: 'Sessions with one purpose gather on the map. Leave it empty to remove it.',

@@ -8,6 +8,7 @@ import { type Commands, onSession } from '../commands/register.ts';
 import { takesPrompts } from '../commands/sessions.ts';
 import { inert, showError, showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
+import { pick, pickText } from '../quickInput.ts';
 import { markerLink, showMarker } from './markerLinks.ts';
 
 const ACTIONS = [
@@ -35,7 +36,7 @@ async function markerFor({ hub }: Parts, key: string, argument: unknown): Promis
     description: inert(marker.excerpt),
     iconPath: new vscode.ThemeIcon(MARKER_KINDS[marker.kind].icon),
   }));
-  return (await vscode.window.showQuickPick(items, { placeHolder: 'Which marker?' }))?.marker;
+  return (await pick(items, { placeHolder: 'Which marker?' }))?.marker;
 }
 
 /** Puts a prompt in a composer, or on the clipboard. Nothing is sent. */
@@ -43,9 +44,10 @@ async function placePrompt(parts: Parts, session: SessionRow, marker: PlacedMark
   const { hub, tabs } = parts;
   const where = takesPrompts(session)
     ? 'Here'
-    : await vscode.window.showQuickPick(['Copy to the Clipboard', 'Put in Another Session…'], {
-        placeHolder: 'This session has no composer. Where should the prompt go?',
-      });
+    : await pickText(
+        ['Copy to the Clipboard', 'Put in Another Session…'],
+        'This session has no composer. Where should the prompt go?',
+      );
   const target =
     where === 'Put in Another Session…'
       ? await pickSession(parts, 'Put the prompt in which session?', takesPrompts)
@@ -77,7 +79,7 @@ async function withAgentChoice(
         description: '',
         agent: name,
       }));
-  const chosen = await vscode.window.showQuickPick([here, ...others], {
+  const chosen = await pick([here, ...others], {
     placeHolder: use === 'review' ? 'Who should review?' : 'Who should take over?',
   });
   if (chosen) await (chosen.agent ? startNew(chosen.agent) : placePrompt(parts, session, marker, use));
@@ -124,7 +126,7 @@ export function markerCommands(parts: Parts): Commands {
       ),
     ),
     markerActions: onMarker(async ({ key }, marker) => {
-      const chosen = await vscode.window.showQuickPick(
+      const chosen = await pick(
         ACTIONS.map(([command, label]) => ({ command, label })),
         { placeHolder: marker.name },
       );

@@ -10,7 +10,7 @@ const DIALOG_LINES = 25;
 
 async function answerQuestion({ text, options, multiple, freeText, secret }: Question): Promise<string[] | undefined> {
   const typeOne = async (): Promise<string[] | undefined> => {
-    const typed = await vscode.window.showInputBox({ prompt: inert(text), password: secret });
+    const typed = await vscode.window.showInputBox({ ignoreFocusOut: true, prompt: inert(text), password: secret });
     return typed === undefined ? undefined : [typed].filter(Boolean);
   };
   if (!options.length) return typeOne();
@@ -21,6 +21,7 @@ async function answerQuestion({ text, options, multiple, freeText, secret }: Que
   }));
   const other = { value: '', label: 'Another Answer…', description: '' };
   const chosen = await vscode.window.showQuickPick(freeText && !multiple ? [...items, other] : items, {
+    ignoreFocusOut: true,
     placeHolder: text,
     canPickMany: multiple,
   });

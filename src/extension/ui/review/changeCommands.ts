@@ -7,6 +7,7 @@ import { ago, baseName, count, oneLine } from '../../protocol/text.ts';
 import { type Commands, onSession } from '../commands/register.ts';
 import { inert, showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
+import { pick } from '../quickInput.ts';
 import { currentText } from '../tabs/documents.ts';
 import { besideCode, resolvePath } from '../tabs/files.ts';
 import { revertHunk } from './revert.ts';
@@ -50,7 +51,7 @@ async function pickHunk(session: SessionRow, edits: SessionEdit[]): Promise<void
       detail: inert(oneLine(hunk.lines.filter((line) => !line.startsWith(' ')).join('  '), 200)),
     })),
   );
-  const chosen = await vscode.window.showQuickPick(items, { placeHolder: 'Revert which change?', matchOnDetail: true });
+  const chosen = await pick(items, { placeHolder: 'Revert which change?', matchOnDetail: true });
   if (chosen) await revertHunk(session, chosen.edit, chosen.index);
 }
 
@@ -69,7 +70,7 @@ async function showChanges(parts: Parts, session: SessionRow): Promise<void> {
     detail: EDITS_COVERAGE,
   };
   const revert = { files: [], label: 'Revert a Change…' };
-  const chosen = await vscode.window.showQuickPick([all, ...files, ...(session.host ? [] : [revert])], {
+  const chosen = await pick([all, ...files, ...(session.host ? [] : [revert])], {
     placeHolder: `Changes of "${session.title}"`,
   });
   if (chosen === revert) return pickHunk(session, edits);
@@ -101,7 +102,7 @@ async function whoChanged({ hub, store, tabs }: Parts, argument: unknown): Promi
         ]
       : [];
   });
-  const chosen = await vscode.window.showQuickPick(items, {
+  const chosen = await pick(items, {
     placeHolder: `Edits of ${baseName(uri.fsPath)}, the latest first.${partial}`,
   });
   if (chosen)

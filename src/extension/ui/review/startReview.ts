@@ -9,6 +9,7 @@ import { pickSession } from '../commands/pickSession.ts';
 import { type Commands, keyIn, onSession } from '../commands/register.ts';
 import { inert } from '../notify.ts';
 import type { Parts } from '../parts.ts';
+import { pick } from '../quickInput.ts';
 import { isHere } from '../tree/grouping.ts';
 import { workspaceFolders } from '../windowContext.ts';
 
@@ -41,7 +42,7 @@ async function sessionSubject(parts: Parts, given: SessionRow | undefined): Prom
     label: inert(`Since "${name}"`),
   }));
   const since = markers.length
-    ? await vscode.window.showQuickPick([{ id: undefined, label: 'Everything' }, ...markers], {
+    ? await pick([{ id: undefined, label: 'Everything' }, ...markers], {
         placeHolder: 'Which of its changes?',
       })
     : { id: undefined };
@@ -62,7 +63,7 @@ async function gitSubject(
         : 'This repository has no commits yet.',
     );
   const items = options.map(({ value, label, description = '' }) => ({ value, label: inert(label), description }));
-  const chosen = await vscode.window.showQuickPick(items, {
+  const chosen = await pick(items, {
     placeHolder: type === 'branch' ? 'Against which branch?' : 'Which commit?',
     matchOnDescription: true,
   });
@@ -115,7 +116,7 @@ async function reviewChanges(parts: Parts, argument: unknown): Promise<void> {
       inert(baseName(editor.document.fileName)),
     ]);
   const { type } =
-    (await vscode.window.showQuickPick(
+    (await pick(
       choices.map(([each, label, description]) => ({ type: each, label, description })),
       { placeHolder: 'Review what?' },
     )) ?? {};

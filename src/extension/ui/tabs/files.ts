@@ -9,6 +9,7 @@ import * as vscode from 'vscode';
 import type { Args } from '../../protocol/intents.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { SESSION_SCHEME, uriOfTab } from './uris.ts';
+import { pickText } from '../quickInput.ts';
 
 const MOST_FILES = 50_000;
 const KEEP_MS = 20_000;
@@ -106,8 +107,7 @@ export async function openReference(
     const fitting = vscode.workspace.isTrusted
       ? (await filesIn(session.workdir)).filter((each) => each.endsWith(`/${file}`))
       : [];
-    const chosen =
-      fitting.length > 1 ? await vscode.window.showQuickPick(fitting, { placeHolder: `Which ${file}?` }) : fitting[0];
+    const chosen = fitting.length > 1 ? await pickText(fitting, `Which ${file}?`) : fitting[0];
     if (!fitting.length) throw new Error(`There is no file ${uri.fsPath}.`);
     if (!chosen) return;
     uri = resolvePath(session, chosen);

@@ -1,0 +1,42 @@
+import * as vscode from 'vscode';
+import { inert } from './notify.ts';
+
+const SETTLE_MS = 1000;
+
+/**
+ * When one picker gives way to the next, VS Code hands the focus to the active webview, which takes it a moment late
+ * and would close the new picker. So at first, losing the focus closes nothing.
+ */
+export function showSteadily(input: vscode.QuickInput): void {
+  input.ignoreFocusOut = true;
+  const timer = setTimeout(() => (input.ignoreFocusOut = false), SETTLE_MS);
+  input.onDidHide(() => clearTimeout(timer));
+  input.show();
+}
+
+type Options = Pick<vscode.QuickPickOptions, 'title' | 'placeHolder' | 'matchOnDescription' | 'matchOnDetail'>;
+
+export async function pick<T extends vscode.QuickPickItem>(
+  items: T[] | Promise<T[]>,
+  { placeHolder, ...options }: Options,
+): Promise<T | undefined> {
+  const picker = Object.assign(vscode.window.createQuickPick<T>(), {
+    ...options,
+    placeholder: placeHolder,
+    busy: true,
+  });
+  return new Promise<T | undefined>((resolve, reject) => {
+    Promise.resolve(items).then((loaded) => Object.assign(picker, { items: loaded, busy: false }), reject);
+    picker.onDidAccept(() => picker.selectedItems[0] && resolve(picker.selectedItems[0]));
+    picker.onDidHide(() => resolve(undefined));
+    showSteadily(picker);
+  }).finally(() => picker.dispose());
+}
+
+export const pickText = async (texts: string[], placeHolder: string): Promise<string | undefined> =>
+  (
+    await pick(
+      texts.map((text) => ({ text, label: inert(text) })),
+      { placeHolder },
+    )
+  )?.text;
