@@ -17,8 +17,8 @@ import { BARE_WEBVIEW, inHost, packageProbe, WATCH_PAINTS } from './probe.ts';
 
 const CLOSE_ALL = "await vscode.commands.executeCommand('workbench.action.closeAllEditors');";
 /** Long enough for the indexer's thread to have gone. */
-const REST_MS = 20_000;
-const IDLE_MS = 20_000;
+const REST_MS = 30_000;
+const IDLE_MS = 40_000;
 
 function storeMarkers(sandbox: Sandbox, ids: string[]): void {
   const db = new DatabaseSync(path.join(sandbox.root, STORAGE, 'muster.db'));
@@ -123,7 +123,8 @@ async function measureStreaming(sandbox: Sandbox, window: Window, client: Client
     await client.hub.link(own.key, key);
   const gates = ['own', ...others.map((_, index) => `other${index}`)].map((name) => sandbox.script.gate(name));
   const streaming = setInterval(() => gates.forEach((gate) => gate.say(Math.random() < 0.05 ? '.\n\n' : ' more')), 40);
-  await sleep(2000);
+  // The copy of the new cards in globalState is written first.
+  await sleep(10_000);
   const keys = await keyDelays(window, chat.frame);
   await window.tab('Bare').click();
   compare(

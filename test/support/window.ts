@@ -102,7 +102,8 @@ export class Window {
 
   async open(title: string): Promise<Conversation> {
     await this.command('Muster: Open Session');
-    await this.pick('Open which session?', title, title);
+    await this.page.locator('.quick-input-box').getByPlaceholder('Open which session?').fill(title);
+    await this.page.locator('.quick-input-list [data-index="0"] .label-name').getByText(title, { exact: true }).click();
     return this.conversation(title);
   }
 

@@ -3,7 +3,7 @@ import type { SessionRow } from '../../extension/protocol/session.ts';
 import { type Status, statusLabel, statusOf } from '../../extension/protocol/status.ts';
 import { Icon } from './Icon.tsx';
 
-export const STATUS_ICONS: Record<Status, string> = {
+const STATUS_ICONS: Record<Status, string> = {
   approval: 'bell-dot',
   error: 'error',
   active: 'loading',
@@ -15,8 +15,14 @@ export const STATUS_ICONS: Record<Status, string> = {
   unknown: 'question',
 };
 
+/** `still` is for where there are many, whose spinning would keep the page painting while the person types. */
+export function StatusIcon({ status, still }: { status: Status; still?: boolean }): JSX.Element {
+  const busy = STATUS_ICONS[status] === 'loading';
+  return <Icon name={busy && still ? 'pulse' : STATUS_ICONS[status]} spin={busy && !still} />;
+}
+
 /** Without a session, it reads as unavailable. */
-export function StatusChip({ session }: { session: SessionRow | undefined }): JSX.Element {
+export function StatusChip({ session, still }: { session: SessionRow | undefined; still?: boolean }): JSX.Element {
   const status = session && !session.blank ? statusOf(session) : session ? 'stopped' : 'unavailable';
   const label =
     session?.blank || (session && !session.id && status === 'stopped')
@@ -26,7 +32,7 @@ export function StatusChip({ session }: { session: SessionRow | undefined }): JS
         : 'Unavailable';
   return (
     <span class={`status status-${status}`} title={session?.activity.note ?? session?.process.note}>
-      <Icon name={STATUS_ICONS[status]} spin={STATUS_ICONS[status] === 'loading'} />
+      <StatusIcon status={status} still={still} />
       {label}
     </span>
   );

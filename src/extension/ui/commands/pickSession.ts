@@ -9,6 +9,7 @@ import { showSteadily } from '../quickInput.ts';
 import { shortId } from '../tree/sessionItem.ts';
 
 const SHOWN = 100;
+const REFILL_MS = 250;
 
 /** A fuzzy picker that sends the workbench only its best matches, so that it is as quick with 20,000 sessions. */
 export async function pickSession(
@@ -51,10 +52,18 @@ export async function pickSession(
     }));
   };
   picker.placeholder = question;
-  picker.onDidChangeValue(fill);
+  let typedAt = 0;
+  picker.onDidChangeValue(() => {
+    fill();
+    typedAt = Date.now();
+  });
   fill();
   const chosen = new Promise<string | undefined>((resolve) => {
-    picker.onDidAccept(() => picker.selectedItems[0] && resolve(picker.selectedItems[0].key));
+    picker.onDidAccept(() => {
+      // The workbench names a row by its position, which just after typing is one in the list from before.
+      const item = (Date.now() - typedAt > REFILL_MS && picker.selectedItems[0]) || picker.items[0];
+      if (item) resolve(item.key);
+    });
     picker.onDidHide(() => resolve(undefined));
   });
   showSteadily(picker);

@@ -70,7 +70,7 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
           {title}
         </button>
         <span class="grow" />
-        <StatusChip session={target} />
+        <StatusChip session={target} still />
       </div>
       {request && target ? (
         <RequestCard

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { statusLabel, statusOf } from '../../../extension/protocol/status.ts';
 import { Icon } from '../../controls/Icon.tsx';
-import { STATUS_ICONS } from '../../controls/StatusChip.tsx';
+import { StatusIcon } from '../../controls/StatusChip.tsx';
 import { tell } from '../host.ts';
 import { view } from '../state.ts';
 import { revealCard } from './reveal.ts';
@@ -40,7 +40,7 @@ export function Strip(): JSX.Element | null {
           title={`${statusLabel(target)}. Show its card`}
           onClick={() => revealCard(id)}
         >
-          <Icon name={STATUS_ICONS[statusOf(target)]} spin={STATUS_ICONS[statusOf(target)] === 'loading'} />
+          <StatusIcon status={statusOf(target)} still />
           <span class="hidden-label">{statusLabel(target)}: </span>
           <span class="ellipsis">{target.title}</span>
         </button>
