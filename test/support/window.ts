@@ -23,7 +23,9 @@ export class Window {
     const input = this.page.locator('.quick-input-box input');
     // A webview that is still loading can swallow the key, or take the focus back and so close the palette.
     await until(async () => {
-      if (!(await input.isVisible())) await this.page.keyboard.press('F1');
+      if (await input.isVisible()) await input.press('Escape', { timeout: 2000 });
+      await input.waitFor({ state: 'hidden', timeout: 2000 });
+      await this.page.keyboard.press('F1');
       await input.fill(`>${label}`, { timeout: 2000 });
       await this.quickItem(label).click({ timeout: 3000, noWaitAfter: true });
       return true;
