@@ -37,6 +37,13 @@ describe('ACP agents', () => {
     await page.act('setControl', { id: 'mode', value: 'autoEdit' });
     await page.act('setControl', { id: 'model', value: 'gemini-2.5-pro' });
 
+    await page.send('@tool enter_plan_mode {}');
+    await page.choose('Allow');
+    await page.until(() => page.control('mode') === 'plan');
+    await page.settles();
+    assert.doesNotMatch(page.updates.map((update) => JSON.stringify(update)).join(), /MODE_UPDATE/);
+    await page.act('setControl', { id: 'mode', value: 'autoEdit' });
+
     await page.send('@gate held');
     await page.until(() => page.lines.at(-1) === 'assistant: Holding.');
     await page.act('createMarker', { kind: 'checkpoint', name: 'Streaming', messageId: page.messages.at(-1)!.id });
@@ -91,13 +98,18 @@ describe('ACP agents', () => {
     await client.hub.go(page.key, 'close');
     const other = spawn(gemini, ['-p', '@gate elsewhere'], {
       cwd: t.sandbox.project,
-      env: t.sandbox.env,
+      env: { ...t.sandbox.env, GEMINI_CLI_TRUST_WORKSPACE: 'true' },
       stdio: 'ignore',
     });
     await eventually(() => assert.ok(t.sandbox.script.prompts.some((prompt) => prompt.includes('elsewhere'))));
     assert.match((await client.hub.go(page.key, 'return')).reason!, /does not say which conversation/);
     await eventually(() => assert.ok([...client.rows.values()].some(({ title }) => title === '@gate elsewhere')));
     other.kill();
+
+    t.sandbox.write('home/.gemini/trustedFolders.json', JSON.stringify({ [t.sandbox.home]: 'DO_NOT_TRUST' }));
+    const distrusted = await client.blank('gemini');
+    await distrusted.turn('Hello');
+    await assert.rejects(distrusted.act('setControl', { id: 'mode', value: 'autoEdit' }), /untrusted/);
   }).timeout(120_000);
 
   it('an agent that declares nothing works through garbage, and is never resumed as a new one', async () => {
@@ -118,6 +130,18 @@ describe('ACP agents', () => {
     await page.until(() => page.fields.problem?.text.includes('exited with code 3'));
     assert.match((await client.hub.go(page.key, 'return')).reason!, /cannot load an earlier conversation/);
     assert.equal(page.session.id, id);
+  });
+
+  it('an agent may withdraw a request, and drop an option that was chosen', async () => {
+    const client = await minimal(t.sandbox.folder('kept'));
+    const page = await client.blank('mini');
+    await page.turn('withdraw');
+    assert.ok(page.updates.some((update) => 'delta' in update && update.delta.fields?.requests?.length));
+    await page.act('setControl', { id: 'effort', value: 'high' });
+    await page.act('setControl', { id: 'model', value: 'plain' });
+    await page.until(() => page.fields.controls.map(({ id }) => id).join() === 'model');
+    await client.hub.go(page.key, 'close');
+    assert.equal((await client.hub.go(page.key, 'return')).outcome, 'resumed');
   });
 
   it('without files, a marker finds its own message in a replay, or none', async () => {

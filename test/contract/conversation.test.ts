@@ -92,6 +92,11 @@ for (const agent of AGENTS) {
       );
       const task = await page.until(() => page.fields.tasks[0]);
       assert.match(task.title, /sleep 600/);
+      await page.send('@gate never');
+      await page.until(() => page.lines.at(-1) === 'assistant: Holding.');
+      await page.act('interrupt');
+      await page.until(() => page.session.activity.value === 'idle');
+      assert.ok(t.sandbox.processes().some(({ command }) => command.startsWith('sleep 600')));
       await page.act('stopTask', { id: task.id });
       await page.until(
         () =>

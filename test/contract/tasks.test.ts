@@ -58,13 +58,14 @@ describe('Tasks', () => {
         metadata: { muster: true, 'muster.session.any': { agent: 'claude', id: linked!.id } },
       },
       { id: 'p-b', title: 'Sign off', issue_type: 'gate', await_type: 'human' },
+      { id: 'p-d', title: 'Later', status: 'open', blocked_by: ['p-0'] },
       { id: 'p-c', title: 'Timer', issue_type: 'gate', await_type: 'timer' },
     ]);
     const client = await t.connect({ env: { ...t.sandbox.env, BD_JSON_ENVELOPE: '1' } });
     const standing = await until(() => client.standings[0], 'a reading');
     assert.deepEqual(
       [standing.counts, standing.waiting.map(({ id }) => id)],
-      [{ open: 21, inProgress: 20, blocked: 20 }, ['p-b']],
+      [{ open: 21, inProgress: 20, blocked: 21 }, ['p-b']],
     );
     await eventually(async () =>
       assert.deepEqual(

@@ -16,6 +16,7 @@ const fail = (message) => {
   console.error(`Error: ${message}`);
   process.exit(1);
 };
+if (!process.env.BD_DISABLE_METRICS) fail('this call would have been reported');
 if (!fs.existsSync(FILE)) fail('no beads database found');
 const beads = JSON.parse(fs.readFileSync(FILE, 'utf8')).map((bead) => ({
   priority: 2,
@@ -26,6 +27,7 @@ const beads = JSON.parse(fs.readFileSync(FILE, 'utf8')).map((bead) => ({
 let shown = beads.filter(
   (bead) => (bead.issue_type === 'gate') === (verb === 'gate') && (values.all || bead.status !== 'closed'),
 );
+if (verb === 'blocked') shown = shown.filter(({ blocked_by }) => blocked_by);
 if (values['has-metadata-key']) shown = shown.filter(({ metadata = {} }) => values['has-metadata-key'] in metadata);
 if (values.limit !== '0') shown = shown.slice(0, Number(values.limit ?? 50));
 if (verb === 'update') {

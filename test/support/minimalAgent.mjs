@@ -8,16 +8,31 @@ const [folder] = process.argv.slice(2);
 const say = (client, sessionId, sessionUpdate, text) =>
   client.notify('session/update', { sessionId, update: { sessionUpdate, content: { type: 'text', text } } });
 
+const select = (id, category, ...values) => ({
+  id,
+  name: id,
+  category,
+  type: 'select',
+  currentValue: values[0],
+  options: values.map((value) => ({ value, name: value })),
+});
+/** Only the first model has an effort. */
+const optionsOf = (model) =>
+  model === 'plain'
+    ? [select('model', 'model', 'plain', 'thinker')]
+    : [select('model', 'model', 'thinker', 'plain'), select('effort', 'thought_level', 'low', 'high')];
+
 console.log('Welcome to a banner that is not JSON');
 agent({ name: 'minimal' })
   .onRequest('initialize', () => ({ protocolVersion: 1, agentCapabilities: { loadSession: !!folder } }))
-  .onRequest('session/new', () => ({ sessionId: `odd/${randomUUID()}` }))
+  .onRequest('session/new', () => ({ sessionId: `odd/${randomUUID()}`, configOptions: folder && optionsOf('thinker') }))
+  .onRequest('session/set_config_option', ({ params }) => ({ configOptions: optionsOf(params.value) }))
   .onRequest('session/load', async ({ params: { sessionId }, client }) => {
     for (const text of fs.readFileSync(`${folder}/prompts`, 'utf8').split('\n').filter(Boolean)) {
       await say(client, sessionId, 'user_message_chunk', text);
       await say(client, sessionId, 'agent_message_chunk', `Echo: ${text}`);
     }
-    return {};
+    return { configOptions: optionsOf('plain') };
   })
   .onRequest(
     'session/prompt',
@@ -28,6 +43,17 @@ agent({ name: 'minimal' })
       },
       client,
     }) => {
+      if (text === 'withdraw') {
+        const options = [{ optionId: 'yes', name: 'Yes', kind: 'allow_once' }];
+        const request = { sessionId, toolCall: { toolCallId: 'call' }, options };
+        await client
+          .request('session/request_permission', request, { cancellationSignal: AbortSignal.timeout(500) })
+          .catch(() => {});
+        await client.notify('session/update', {
+          sessionId,
+          update: { sessionUpdate: 'tool_call_update', toolCallId: 'call', status: 'completed' },
+        });
+      }
       await say(client, sessionId, 'agent_message_chunk', 'Echo: ');
       if (text === 'crash') process.exit(3);
       if (text === 'garbage')

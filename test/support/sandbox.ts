@@ -123,7 +123,6 @@ export class Sandbox {
       model: { name: 'gemini-2.5-flash' },
     };
     this.write('home/.gemini/settings.json', JSON.stringify(settings));
-    this.write('home/.gemini/trustedFolders.json', JSON.stringify({ [this.project]: 'TRUST_FOLDER' }));
     Object.assign(this.env, { GEMINI_API_KEY: API_KEY, GOOGLE_GEMINI_BASE_URL: this.models.url });
     fs.symlinkSync(fs.realpathSync(path.join(PACKAGES, '.bin/gemini')), path.join(this.root, 'bin/gemini'));
     return path.join(this.root, 'bin/gemini');

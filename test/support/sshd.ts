@@ -66,6 +66,11 @@ export async function startSshd(sandbox: Sandbox, home: string) {
       `User ${os.userInfo().username}`,
       'HostKeyAlias box',
       'IdentitiesOnly yes',
+      // Settings that people have, and that Muster's connection must not follow.
+      'LogLevel QUIET',
+      'StdinNull yes',
+      'ControlMaster auto',
+      `ControlPath ${folder}/shared-%n`,
       'IdentityAgent none',
       `UserKnownHostsFile ${folder}/known_hosts`,
       'GlobalKnownHostsFile /dev/null',

@@ -33,6 +33,10 @@ describe('The layers', () => {
     assert.deepEqual(offences(/^src\/extension\/(ui\/|\w+\.ts)/, /^(src\/extension\/hub|src\/webview)/), []);
   });
 
+  it('keeps what the hub and the window share of the system free of both', () => {
+    assert.deepEqual(offences(/^src\/extension\/system\//, /^(?!node:)/), []);
+  });
+
   it('lets pages use only the protocol, and the toolkit only through controls', () => {
     assert.deepEqual(offences(/^src\/webview\//, /^(node:|vscode$|src\/extension\/(?!protocol\/))/), []);
     assert.deepEqual(offences(/^src\/(?!webview\/controls\/)/, /webview-ui-toolkit/), []);

@@ -72,6 +72,26 @@ describe("The agents' streams", () => {
     });
   }
 
+  it('of Claude Code end a turn whatever becomes of its prompt', () => {
+    const fate = (state: string) => ({ type: 'command_lifecycle', command_uuid: 'p', state });
+    const [init, result] = [{ type: 'system', subtype: 'init' }, { type: 'result' }];
+    const outcomes = [
+      [fate('queued'), fate('refused')],
+      [fate('queued'), fate('discarded')],
+      [fate('queued'), fate('cancelled')],
+      [fate('started'), init, { ...result, is_error: true }],
+      [fate('started'), init, fate('cancelled')],
+      [fate('started'), init, result, fate('completed')],
+    ].map((messages) => {
+      const ends: string[] = [];
+      const stream = new ClaudeStream((event) => event.type === 'turnEnded' && ends.push(event.outcome));
+      stream.expect('p');
+      for (const message of messages) stream.take(message);
+      return ends.join();
+    });
+    assert.deepEqual(outcomes, ['failed', 'failed', 'interrupted', 'failed', '', 'finished']);
+  });
+
   it('of ACP never give a replayed message the id of another, whichever turns the replay leaves out', () => {
     const turn = fc.record({
       prompt: fc.constantFrom('a', 'b', 'c'),

@@ -40,9 +40,12 @@ describe('Reviews and search in the workbench', () => {
   });
 
   it('stay in sight as outdated while their line is gone, and show in a staged diff', async () => {
+    await thread().getByRole('button', { name: 'Comment for an agent' }).click();
+    await t.window.page.keyboard.type('Unsent');
     await code().getByText('return').click();
     await t.window.page.keyboard.press('Control+Shift+k');
     await thread().getByText('Outdated, was line 2').waitFor();
+    await thread().locator('.view-lines').getByText('Unsent').waitFor();
     await t.window.page.keyboard.press('Control+z');
     await thread().getByText('Outdated, was').waitFor({ state: 'detached' });
     t.sandbox.git(t.sandbox.project, 'add', '.');

@@ -5,6 +5,8 @@ import { count } from './text.ts';
 export interface Prompt {
   text: string;
   images: Required<Image>[];
+  /** The person wrote it in a composer. An agent may take only such a prompt as their consent. */
+  typed?: boolean;
 }
 
 export interface QueuedPrompt extends Prompt {
@@ -41,8 +43,19 @@ export interface SlashCommand {
 export interface Usage {
   context?: { used: number; size: number };
   costUsd?: number;
-  limits?: { label: string; percent?: number; resetsAt?: number }[];
+  limits?: Limit[];
 }
+
+export interface Limit {
+  label: string;
+  percent?: number;
+  resetsAt?: number;
+}
+
+/** Agents report one limit at a time. */
+export const mergedLimits = ({ limits = [] }: Usage, news: Limit[]): Limit[] => [
+  ...new Map([...limits, ...news].map((limit) => [limit.label, limit])).values(),
+];
 
 export interface BackgroundTask {
   id: string;
@@ -57,6 +70,8 @@ export interface LiveStatus {
   tasks: BackgroundTask[];
   /** A passing state of the turn, such as a retry. */
   note: string | null;
+  /** Something that went wrong beside the turn, such as a hook or an MCP server. */
+  warning: string | null;
 }
 
 export const IMAGE_TYPES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];

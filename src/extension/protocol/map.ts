@@ -1,8 +1,8 @@
 // What the map draws, now or at an earlier time.
-import { folded } from './search.ts';
 import { type AgentInfo, type Coverage, isBlocking, type Origin, type SessionRow } from './session.ts';
 import { STALE_MS, type Status, statusOf } from './status.ts';
 import type { Standing } from './tasks.ts';
+import { hasWords } from './text.ts';
 
 const RECENT_MS = 7 * 86_400_000;
 const MOST_DRAWN = 300;
@@ -118,18 +118,16 @@ export const STATE_FILTERS: Record<string, [label: string, fits: (session: MapSe
 };
 
 function fitting({ text, agent, machine, state }: MapFilter): (session: MapSession) => boolean {
-  const words = folded(text).split(/\s+/).filter(Boolean);
-  const hasWords = ({ title, project, branch, task, purpose, host }: MapSession): boolean => {
-    const all = folded([title, project, branch, task?.id, task?.title, purpose, host].join('\n'));
-    return words.every((word) => all.includes(word));
-  };
+  const typed = text.trim();
+  const matches = ({ title, project, branch, task, purpose, host }: MapSession): boolean =>
+    hasWords([title, project, branch, task?.id, task?.title, purpose, host], typed);
   const inState = Object.hasOwn(STATE_FILTERS, state) ? STATE_FILTERS[state]![1] : undefined;
   return (session) =>
-    (!session.archived || session.needsYou || words.length > 0 || state === 'archived') &&
+    (!session.archived || session.needsYou || !!typed || state === 'archived') &&
     (!agent || session.agent === agent) &&
     (!machine || (session.host ?? THIS_MACHINE) === machine) &&
     (!inState || inState(session)) &&
-    (!words.length || hasWords(session));
+    (!typed || matches(session));
 }
 
 /** Draws what is live or recent, and folds the rest into its project. */

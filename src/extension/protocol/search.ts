@@ -1,4 +1,5 @@
 // The search language. Any text is a query: whatever is not a filter is words to find.
+import { folded } from './text.ts';
 
 export interface Term {
   /** Words that must stand together. Each list is one spelling, and any spelling will do. */
@@ -46,16 +47,6 @@ const HUMP = /(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})/gu;
 const HUMPED_WORD = /[A-Z](?:(?<=[a-z\d].)|(?<=[A-Z].)(?=[a-z]))(?<=([A-Za-z\d]{1,60}).)[A-Za-z\d]{0,60}/g;
 /** The index splits only at ASCII's punctuation. */
 const OTHER_PUNCTUATION = /[^\p{ASCII}\p{L}\p{N}\p{Co}]+/gu;
-
-/** Without case or Latin, Greek and Cyrillic accents, and in one Unicode form. */
-export const folded = (text: string): string =>
-  (/[^\p{ASCII}]/u.test(text)
-    ? text
-        .normalize('NFKD')
-        .replace(/[\u0300-\u036f]/g, '')
-        .normalize('NFC')
-    : text
-  ).toLowerCase();
 
 const spaced = (text: string): string => (/[\u0e00-\uffff]/.test(text) ? text.replace(UNSPACED, ' $& ') : text);
 const wordsIn = (text: string): string[] => spaced(folded(text)).match(/[\p{L}\p{N}\p{Co}]+/gu) ?? [];

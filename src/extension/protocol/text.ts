@@ -57,3 +57,21 @@ export const withoutEscapes = (text: string): string =>
   text.replace(/\u001b(?:\[[0-?]*[ -/]*[@-~]|\][^\u0007\u001b]*(?:\u0007|\u001b\\)?|.)?/g, '');
 
 export const WORKTREE_NOTE = 'The worktree has the last commit: uncommitted and ignored files are not there.';
+
+/** Without case or Latin, Greek and Cyrillic accents, and in one Unicode form. */
+export const folded = (text: string): string =>
+  (/[^\p{ASCII}]/u.test(text)
+    ? text
+        .normalize('NFKD')
+        .replace(/[\u0300-\u036f]/g, '')
+        .normalize('NFC')
+    : text
+  ).toLowerCase();
+
+/** Whether each typed word is somewhere in `texts`. */
+export function hasWords(texts: (string | null | undefined)[], typed: string): boolean {
+  const text = folded(texts.join(' '));
+  return folded(typed)
+    .split(/\s+/)
+    .every((word) => text.includes(word));
+}

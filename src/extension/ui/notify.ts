@@ -20,5 +20,9 @@ export const showWarning = async <T extends string>(text: string, ...choices: T[
 export const showError = async <T extends string>(error: unknown, ...choices: T[]): Promise<T | undefined> =>
   vscode.window.showErrorMessage(inert(messageOf(error)), ...choices);
 
-export const setContext = (name: string, value: unknown): void =>
-  void vscode.commands.executeCommand('setContext', `muster.${name}`, value);
+const contexts = new Map<string, boolean>();
+
+export function setContext(name: string, value: boolean): void {
+  if (value !== contexts.get(name)) void vscode.commands.executeCommand('setContext', `muster.${name}`, value);
+  contexts.set(name, value);
+}

@@ -7,6 +7,7 @@ import { inert } from './notify.ts';
 
 const FOCUS_WINDOW = 'workbench.action.focusWindow';
 const PID_MS = 1000;
+const START_MS = 10_000;
 const FOCUS_MS = 1500;
 
 async function terminalOf(pids: number[]): Promise<vscode.Terminal | undefined> {
@@ -30,6 +31,20 @@ async function focusWindow(): Promise<boolean> {
   return vscode.window.state.focused;
 }
 
+/**
+ * VS Code runs a terminal's command again after a restart, which would resume past the launcher's checks. So the command
+ * is good for only a moment, and then becomes the agent with its arguments unread. Windows has no `exec`, and there the
+ * terminal is not restored at all.
+ */
+function runOnce(file: string, args: string[]): vscode.TerminalOptions {
+  if (process.platform === 'win32') return { shellPath: file, shellArgs: args, isTransient: true };
+  const deadline = String(Math.ceil((Date.now() + START_MS) / 1000));
+  return {
+    shellPath: '/bin/sh',
+    shellArgs: ['-c', '[ "$(date +%s)" -gt "$0" ] || exec "$@"', deadline, file, ...args],
+  };
+}
+
 /** What the hub may ask of this window's terminals. */
 export const terminalMethods: Local<Pick<WindowMethods, 'revealTerminal' | 'openTerminal' | 'closeTerminal'>> = {
   async revealTerminal(pids) {
@@ -41,17 +56,17 @@ export const terminalMethods: Local<Pick<WindowMethods, 'revealTerminal' | 'open
       focused: await focusWindow(),
     };
   },
-  /** The agent is the terminal's own process, so no shell reads its arguments. */
   async openTerminal({ name, file, args, cwd, env }) {
     const terminal = vscode.window.createTerminal({
       name: inert(oneLine(name, 40)),
-      shellPath: file,
-      shellArgs: args,
+      ...runOnce(file, args),
       cwd,
       env,
+      // The Python extension types its activation command into every new terminal that is not hidden at first.
+      hideFromUser: true,
     });
     terminal.show();
-    const pid = await Promise.race([terminal.processId, sleep(10 * PID_MS, undefined)]);
+    const pid = await Promise.race([terminal.processId, sleep(START_MS, undefined)]);
     if (pid) return pid;
     terminal.dispose();
     throw new Error('The terminal did not start.');

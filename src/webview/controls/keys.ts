@@ -1,9 +1,17 @@
 /** A key that belongs to an input method, such as the Enter that confirms a conversion. Safari marks it only by 229. */
 export const isComposing = (event: KeyboardEvent): boolean => event.isComposing || event.keyCode === 229;
 
-/** "Enter", "Shift+Enter", "Mod+f". Mod is Ctrl or Cmd. */
-const nameOf = ({ ctrlKey, metaKey, altKey, shiftKey, key }: KeyboardEvent): string =>
-  `${ctrlKey || metaKey ? 'Mod+' : ''}${altKey ? 'Alt+' : ''}${shiftKey ? 'Shift+' : ''}${key.length === 1 ? key.toLowerCase() : key}`;
+const MAC = navigator.platform.startsWith('Mac');
+export const MOD = MAC ? 'Cmd' : 'Ctrl';
+
+/** "Enter", "Shift+Enter", "Mod+f". A letter of another script counts as the Latin one on its key. */
+function nameOf({ ctrlKey, metaKey, altKey, shiftKey, key, code }: KeyboardEvent): string {
+  const [mod, other] = MAC ? [metaKey, ctrlKey] : [ctrlKey, metaKey];
+  const plain = (/^\P{ASCII}$/u.test(key) && /^Key(.)$/.exec(code)?.[1]) || key;
+  return [mod && 'Mod', other && 'Other', altKey && 'Alt', shiftKey && 'Shift', plain[1] ? plain : plain.toLowerCase()]
+    .filter(Boolean)
+    .join('+');
+}
 
 /** A key handler from a table. A key that it takes goes no further, so VS Code does not act on it too. Return false to pass. */
 export const onKeys =
@@ -16,8 +24,6 @@ export const onKeys =
     event.preventDefault();
     event.stopPropagation();
   };
-
-export const MOD = navigator.platform.startsWith('Mac') ? 'Cmd' : 'Ctrl';
 
 /** A ref that focuses its element, and selects any text in it, when it appears. */
 export function focusOnMount(element: HTMLElement | null): void {

@@ -89,6 +89,18 @@ function Overlaps(): JSX.Element {
   );
 }
 
+function Warning(): JSX.Element | null {
+  const [dismissed, dismiss] = useState<string | null>(null);
+  const warning = view.warning.value;
+  return warning && warning !== dismissed ? (
+    <div class="aside line" role="status">
+      <Icon name="warning" />
+      <span class="grow">{warning}</span>
+      <IconButton icon="close" label="Dismiss warning" onClick={() => dismiss(warning)} />
+    </div>
+  ) : null;
+}
+
 function Notices(): JSX.Element {
   const { continuedIn } = view.session.value;
   const shown = notice.value;
@@ -186,6 +198,7 @@ export function Dock(): JSX.Element {
           <Review />
         </div>
         <Overlaps />
+        <Warning />
         <Notices />
         {readOnly ? <ReadOnly reason={readOnly} /> : <Composer />}
       </div>

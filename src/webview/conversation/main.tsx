@@ -117,6 +117,10 @@ document.body.addEventListener(
   'keydown',
   onKeys({
     'Mod+f': openFind,
+    // VS Code would give these to the tab's document, and never to the field that has the focus.
+    'Mod+z': () => void document.execCommand('undo'),
+    'Mod+Shift+z': () => void document.execCommand('redo'),
+    'Mod+y': () => void document.execCommand('redo'),
     Escape: () => loaded.peek() && inTurn.peek() && !view.readOnly.peek() && tell('interrupt', {}),
   }),
 );

@@ -95,6 +95,10 @@ export async function answerOpenAi(script: Script, body: Json, response: ServerR
   }
   if (step.verb === 'drop') return void response.end();
   if (text) send('output_item.done', { item: { ...item, content: [{ type: 'output_text', text }] } });
+  if (step.verb === 'script')
+    send('output_item.done', {
+      item: { type: 'custom_tool_call', call_id: newId('call'), name: 'exec', input: step.rest },
+    });
   const call = callOf(step);
   if (call) {
     const [name, namespace] = call[0].split('.').toReversed();

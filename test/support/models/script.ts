@@ -13,6 +13,7 @@
 //   @agent PROMPT    start a subagent
 //   @tool NAME JSON  any tool
 //   @tools JSON      calls in parallel: [[NAME, INPUT], …]
+//   @script CODE     JavaScript that calls tools, as most of Codex's models write it
 //   @error STATUS [N]  fail N times, or always
 //   @drop            cut the first stream short
 import { EventEmitter, on } from 'node:events';

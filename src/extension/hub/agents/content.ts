@@ -1,7 +1,7 @@
 // Pieces of messages that every agent has in some form.
 import { structuredPatch } from 'diff';
 import { isObject, type Json, num, obj, objects, str, strings } from '../../protocol/json.ts';
-import type { Hunk, Image, Todo } from '../../protocol/message.ts';
+import type { Hunk, Image, Todo, ToolCall } from '../../protocol/message.ts';
 
 const linesOf = (text: string): string[] => (text ? text.replace(/\n$/, '').split('\n') : []);
 
@@ -83,11 +83,28 @@ export const todosOf = (items: unknown): Todo[] =>
 export const todoTitle = (todos: Todo[]): string =>
   todos.length ? `${todos.filter(({ status }) => status === 'done').length} of ${todos.length} done` : '';
 
+export const questionCall = (questions: unknown): ToolCall => ({
+  tool: 'question',
+  name: 'Question',
+  text: objects(questions)
+    .map(({ question }) => str(question))
+    .join(' '),
+});
+
 export const prettyInput = (input: unknown): string | undefined =>
   str(input) ?? (Object.keys(obj(input)).length ? JSON.stringify(input, null, 2) : undefined);
 
 /** The likeliest subject of a call to a tool that Muster does not know. */
 export const firstString = (input: Json): string => strings(Object.values(input))[0]?.slice(0, 500) ?? '';
 
-/** "mcp__server__tool" as "server: tool". */
-export const mcpName = (name: string): string | undefined => /^mcp__(.+?)__(.+)$/.exec(name)?.slice(1).join(': ');
+const OWN_TOOLS = new Map([
+  ['mcp__muster__spawn_session', 'Start session'],
+  ['mcp__muster__add_marker', 'Add marker'],
+  ['mcp__muster__review_comment', 'Finding'],
+  ['mcp__muster__review_reply', 'Reply to'],
+  ['mcp__muster__link_task', 'Link task'],
+]);
+
+/** "mcp__server__tool" as "server: tool", and Muster's own tools in words. */
+export const mcpName = (name: string): string | undefined =>
+  OWN_TOOLS.get(name) ?? /^mcp__(.+?)__(.+)$/.exec(name)?.slice(1).join(': ');

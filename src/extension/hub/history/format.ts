@@ -4,8 +4,11 @@ import type { Message, ToolMessage } from '../../protocol/message.ts';
 import type { ByteSource, FileInfo, Root } from './source.ts';
 
 export type Piece =
-  /** Opens a message, or adds to the one with its id. `aliases` are other ids that it has been known by. */
-  | { message: Message; aliases?: string[] }
+  /**
+   * Opens a message, or adds to the one with its id. `aliases` are other ids that it has been known by. A script that
+   * `wraps` some calls gives way to them once as many messages that are `wrapped` have followed it.
+   */
+  | { message: Message; aliases?: string[]; wraps?: number; wrapped?: boolean }
   /** Completes a tool call. A `fallback` applies only where nothing better has. */
   | { callId: string; result: Partial<ToolMessage>; fallback?: boolean };
 

@@ -23,6 +23,8 @@ export interface OutlineData {
   /** For a node, the later one in which its group goes on. */
   sequels: Map<number, number>;
   leaf?: { id: string; since: number };
+  /** The latest script, and how many of its calls are still to come. */
+  wrapper?: { number: number; left: number };
   /** Records that were damaged, and records that were understood. */
   skipped: number;
   recognised: number;
@@ -140,6 +142,11 @@ export class Outline {
     if (spans.at(-2) !== offset) data.spans[number] = spans.concat(offset, length);
     data.flags[number]! |= flagsOf('message' in piece ? piece.message : piece.result);
     if (!('message' in piece)) return;
+    if (piece.wraps) data.wrapper = { number, left: piece.wraps };
+    if (piece.wrapped && !spans.length && data.wrapper && --data.wrapper.left === 0) {
+      data.flags[data.wrapper.number] = HIDDEN;
+      data.numbers.set(data.ids[data.wrapper.number]!, number);
+    }
     const callId = piece.message.kind === 'tool' ? [piece.message.callId] : [];
     for (const alias of [...callId, ...(piece.aliases ?? [])])
       if (!data.numbers.has(alias)) data.numbers.set(alias, number);

@@ -3,15 +3,9 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import v8 from 'node:v8';
 import type { OutlineData } from './outline.ts';
+import type { Progress } from './progress.ts';
 
 const KEEP_DAYS = 30;
-
-/** How far into one segment an outline has read, with the bytes just before that point as proof of the same file. */
-export interface Progress {
-  name: string;
-  offset: number;
-  proof: string;
-}
 
 export interface StoredOutline {
   data: OutlineData;

@@ -1,6 +1,7 @@
 import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
+import { realPath } from '../../system/paths.ts';
 
 export interface Project {
   /** The repository's main folder, or the folder itself outside one. Symlinks are resolved. */
@@ -15,7 +16,6 @@ const textOf = (file: string): Promise<string | undefined> =>
     (text) => text.trim(),
     () => undefined,
   );
-export const realPath = (file: string): Promise<string> => fs.realpath(file).catch(() => file);
 
 /** A worktree counts only if its repository names it too: any folder can claim to be one, and trust follows this. */
 async function repositoryOf(worktree: string): Promise<string | undefined> {
@@ -45,9 +45,4 @@ export async function projectOf(workdir: string): Promise<Project> {
       : { project: folder, realWorkdir: real };
   }
   return { project: real, realWorkdir: real };
-}
-
-export function isInside(folder: string, file: string): boolean {
-  const relative = path.relative(folder, file);
-  return relative !== '..' && !relative.startsWith(`..${path.sep}`) && !path.isAbsolute(relative);
 }

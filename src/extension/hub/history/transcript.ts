@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { chunks, coalesced } from '../../protocol/async.ts';
 import type { Findings } from '../../protocol/intents.ts';
@@ -10,8 +9,9 @@ import { assemble } from './assemble.ts';
 import type { Piece, Segment, TranscriptFormat } from './format.ts';
 import { parseRecord, readLines, type Stretch } from './lines.ts';
 import { Outline } from './outline.ts';
-import type { OutlineCache, Progress } from './outlineCache.ts';
-import { type ByteRange, type ByteSource, readRange } from './source.ts';
+import type { OutlineCache } from './outlineCache.ts';
+import { continues, nameOf, type Progress, progressAt } from './progress.ts';
+import { type ByteSource, readRange } from './source.ts';
 
 /** An outline's offsets are `segment * SEGMENT_SPAN + offset in the file`. */
 const SEGMENT_SPAN = 2 ** 42;
@@ -19,11 +19,7 @@ const SEGMENT_SPAN = 2 ** 42;
 const LARGE_BYTES = 2 * 1024 * 1024;
 const TAIL_BYTES = 128 * 1024;
 const TAIL_MESSAGES = 20;
-const PROOF_BYTES = 256;
 const BATCH_BYTES = 8 * 1024 * 1024;
-
-/** Compressing or archiving a file changes its path, and none of its offsets. */
-const nameOf = (segment: Segment): string => baseName(segment.path).replace(/\.zst$/, '');
 
 /** One conversation's files: outlined once, followed as they grow, and read a few messages at a time. */
 export class Transcript {
@@ -149,27 +145,6 @@ export class Transcript {
     });
   }
 
-  private async proofs(segments: Segment[], offsets: number[]): Promise<string[]> {
-    const ranges = offsets.map((offset, index): ByteRange => {
-      const start = Math.max(0, offset - PROOF_BYTES);
-      return { path: segments[index]!.path, start, length: offset - start };
-    });
-    return (await this.source.read(ranges)).map((bytes) => hash('sha1', bytes));
-  }
-
-  /** Whether `segments` are what `progress` was made from, with at most more at the end. */
-  private async continues(progress: Progress[], segments: Segment[]): Promise<boolean> {
-    const sameFiles =
-      progress.length <= segments.length &&
-      progress.every(({ name, offset }, index) => name === nameOf(segments[index]!) && offset <= segments[index]!.end);
-    if (!sameFiles) return false;
-    const proofs = await this.proofs(
-      segments,
-      progress.map(({ offset }) => offset),
-    );
-    return progress.every(({ proof }, index) => proof === proofs[index]);
-  }
-
   private readonly catchUp = coalesced(async () => {
     const segments = await this.locate();
     this.segments = segments;
@@ -179,7 +154,7 @@ export class Transcript {
       const stored = await this.cache?.load(cacheName);
       if (stored) [this.outline, this.progress] = [new Outline(stored.data), stored.progress];
     }
-    if (!(await this.continues(this.progress, segments))) {
+    if (!(await continues(this.source, this.progress, segments))) {
       [this.outline, this.progress] = [new Outline(), []];
       this.generation++;
     }
@@ -190,8 +165,7 @@ export class Transcript {
       if (!this.progress[index] && segment.afterGap) this.outline.addGap(nameOf(segment));
       try {
         const offset = await this.scan(this.outline, index, { path: segment.path, start, end: segment.end });
-        const [proof = ''] = await this.proofs([segment], [offset]);
-        this.progress[index] = { name: nameOf(segment), offset, proof };
+        this.progress[index] = await progressAt(this.source, segment, offset);
         read += offset - start;
       } catch (error) {
         // What was read before the failure must not be counted twice.

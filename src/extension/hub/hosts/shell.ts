@@ -16,6 +16,14 @@ const OPTIONS = [
   'ConnectTimeout=15',
   'ServerAliveInterval=20',
   'Compression=yes',
+  // The person's own sessions must not come to share a connection that forwards nothing, and ends with the hub.
+  'ControlMaster=no',
+  'LogLevel=ERROR',
+  // The next three came with OpenSSH 8.7. This replaces the person's own list, so it has to cover that too.
+  'IgnoreUnknown=*',
+  'StdinNull=no',
+  'ForkAfterAuthentication=no',
+  'SessionType=default',
 ];
 
 /** One word of a POSIX shell, whatever it holds. */
@@ -75,7 +83,12 @@ export class Shell {
     const args = ['-T', ...OPTIONS.flatMap((option) => ['-o', option]), '--', host, 'sh'];
     return new Shell(
       host,
-      spawn(file, args, { env, cwd: os.homedir(), windowsHide: true }) as ChildProcessWithoutNullStreams,
+      // Batch mode does not reach a jump host, whose question would open a dialog at every retry.
+      spawn(file, args, {
+        env: { ...env, SSH_ASKPASS_REQUIRE: 'never' },
+        cwd: os.homedir(),
+        windowsHide: true,
+      }) as ChildProcessWithoutNullStreams,
     );
   }
 

@@ -61,8 +61,7 @@ export async function runAsync(
   services: Services,
   caller: Caller,
   key: string,
-  text: string,
-  images: Prompt['images'],
+  given: Prompt,
   alongside: () => void,
 ): Promise<string | undefined> {
   const source = services.list.get(key);
@@ -73,7 +72,7 @@ export async function runAsync(
     agent = source.agent,
     ...rest
   } = parseAsync(
-    text,
+    given.text,
     services.agents.all().map(({ info }) => info.name),
   );
   if (!prompt.trim()) throw new Error('/async needs a prompt: /async [flags] <prompt>');
@@ -81,7 +80,7 @@ export async function runAsync(
   const entry = await startSideWork(services, caller, options, {
     sourceKey: key,
     origin: 'async',
-    prompt: { text: prompt, images },
+    prompt: { ...given, text: prompt },
     alongside,
   });
   return rest.worktree ? `Started in ${entry.worktree}. ${WORKTREE_NOTE}` : undefined;

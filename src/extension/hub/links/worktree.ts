@@ -2,7 +2,8 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { customAlphabet } from 'nanoid';
 import { git } from '../git.ts';
-import { projectOf, realPath } from '../history/projects.ts';
+import { realPath } from '../../system/paths.ts';
+import { projectOf } from '../history/projects.ts';
 import type { Services } from '../services.ts';
 import type { Caller } from '../sessions/trust.ts';
 

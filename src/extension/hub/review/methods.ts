@@ -1,7 +1,7 @@
 import type { ReviewMethods } from '../../protocol/hub.ts';
 import { threadsPrompt } from '../../protocol/review.ts';
 import type { Local } from '../../protocol/rpc.ts';
-import { isInside, realPath } from '../history/projects.ts';
+import { isInside, realPath } from '../../system/paths.ts';
 import type { Peer } from '../peer.ts';
 import { editsOf } from '../search/search.ts';
 import type { Services } from '../services.ts';

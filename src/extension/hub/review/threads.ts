@@ -8,7 +8,7 @@ import { LineMap, linesOf } from '../../protocol/lineMapping.ts';
 import type { LineRange, PlacedThread, ReviewComment, Thread } from '../../protocol/review.ts';
 import { count, cut } from '../../protocol/text.ts';
 import type { Changes } from '../changes.ts';
-import { isInside } from '../history/projects.ts';
+import { isInside } from '../../system/paths.ts';
 import { logError } from '../log.ts';
 import { Collection, type Database, Table } from '../store/database.ts';
 

@@ -1,7 +1,8 @@
 import path from 'node:path';
 import * as z from 'zod';
 import { type ReviewComment, SEVERITIES, type Severity } from '../../protocol/review.ts';
-import { isInside, projectOf, realPath } from '../history/projects.ts';
+import { isInside, realPath } from '../../system/paths.ts';
+import { projectOf } from '../history/projects.ts';
 import type { Services } from '../services.ts';
 import { type Entry, ownerOf } from '../sessions/entry.ts';
 import { type Calling, callingOf } from '../tools/calling.ts';

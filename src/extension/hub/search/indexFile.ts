@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
 import type { Segment } from '../history/format.ts';
+import type { Progress } from '../history/progress.ts';
 import { isDamage, openPrivately } from '../store/database.ts';
 
 /** Raise this when the schema changes, or what is indexed. The index is then built again. */
@@ -26,7 +27,7 @@ PRAGMA user_version = ${VERSION};`;
 export interface SessionState {
   agent: string;
   id: string;
-  segments: (Segment & { name: string; offset: number; proof: string })[];
+  segments: (Segment & Progress)[];
   lastNode?: string;
   /** Tool calls without a result yet: the message of each, and the files that it would edit. */
   calls: Record<string, { message: string; files: string[] }>;

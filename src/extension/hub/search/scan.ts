@@ -1,15 +1,12 @@
 // Reads what is new in one conversation's files.
-import { hash } from 'node:crypto';
 import { indexable } from '../../protocol/search.ts';
-import { baseName } from '../../protocol/text.ts';
 import type { Decoded, Segment, TranscriptFormat } from '../history/format.ts';
 import { parseRecord, readLines } from '../history/lines.ts';
 import { Outline } from '../history/outline.ts';
-import { type ByteSource, readRange } from '../history/source.ts';
+import { progressAt } from '../history/progress.ts';
+import type { ByteSource } from '../history/source.ts';
 import type { SessionState } from './indexFile.ts';
 import { wordsOfPiece } from './pieces.ts';
-
-const PROOF_BYTES = 256;
 
 export interface IndexedRecord {
   segment: number;
@@ -22,28 +19,6 @@ export interface IndexedRecord {
   /** The record alone does not give that id. */
   storesMessage: boolean;
   edited: string[];
-}
-
-const nameOf = ({ path }: Segment): string => baseName(path).replace(/\.zst$/, '');
-
-async function proofAt(source: ByteSource, path: string, offset: number): Promise<string> {
-  const start = Math.max(0, offset - PROOF_BYTES);
-  return hash('sha1', await readRange(source, path, start, offset - start), 'base64url');
-}
-
-/** Whether `segments` are the files that `state` has read, with at most more at the end. */
-export async function continues(source: ByteSource, state: SessionState, segments: Segment[]): Promise<boolean> {
-  for (const [index, { name, offset, proof }] of state.segments.entries()) {
-    const segment = segments[index];
-    if (
-      !segment ||
-      nameOf(segment) !== name ||
-      segment.end < offset ||
-      (await proofAt(source, segment.path, offset)) !== proof
-    )
-      return false;
-  }
-  return true;
 }
 
 function recordOf(
@@ -110,9 +85,7 @@ export async function scan(
     });
     state.segments[index] = {
       ...segment,
-      name: nameOf(segment),
-      offset,
-      proof: await proofAt(source, segment.path, offset),
+      ...(await progressAt(source, segment, offset)),
     };
   }
   return outline ?? (branched ? 'branched' : undefined);

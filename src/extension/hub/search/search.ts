@@ -1,6 +1,5 @@
 import { kindOf } from '../../protocol/markers.ts';
 import {
-  folded,
   type Hit,
   matchesWords,
   MOST_HITS,
@@ -9,7 +8,7 @@ import {
   type SearchResults,
   wordLine,
 } from '../../protocol/search.ts';
-import { oneLine } from '../../protocol/text.ts';
+import { folded, oneLine } from '../../protocol/text.ts';
 import type { Services } from '../services.ts';
 import { type Entry, titleOf } from '../sessions/entry.ts';
 import { within } from '../timing.ts';

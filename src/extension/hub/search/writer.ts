@@ -4,10 +4,11 @@ import type { DatabaseSync, StatementSync } from 'node:sqlite';
 import { filesOf } from '../agents/files.ts';
 import type { Segment } from '../history/format.ts';
 import { localSource } from '../history/localSource.ts';
+import { continues } from '../history/progress.ts';
 import { withZstd } from '../history/zstdSource.ts';
 import { isDamage } from '../store/database.ts';
 import { deleteIndex, IDS_PER_SECOND, openIndex, type SessionState } from './indexFile.ts';
-import { continues, type IndexedRecord, scan } from './scan.ts';
+import { type IndexedRecord, scan } from './scan.ts';
 
 /** Words are held until there are this many characters, since FTS5 takes rows fastest in order of id. */
 const HELD_CHARACTERS = 12_000_000;
@@ -168,7 +169,7 @@ export class IndexWriter {
       });
 
     let state = row && (JSON.parse(String(row.state)) as SessionState);
-    const resumes = state?.id === id && (await continues(source, state, segments).catch(() => false));
+    const resumes = state?.id === id && (await continues(source, state.segments, segments).catch(() => false));
     if (!state || !resumes || (await read(state)) === 'branched') {
       if (row) this.clear(session);
       added.length = 0;

@@ -15,7 +15,7 @@ export async function runCommand(
   const typed = prompts.draft(key).text;
   const spend = (): void =>
     void (unattended || (prompts.draft(key).text === typed && prompts.saveDraft(key, { text: '', images: [] })));
-  if (name === 'async') return runAsync(services, caller, key, rest, images, spend);
+  if (name === 'async') return runAsync(services, caller, key, { text: rest, images, typed: !unattended }, spend);
   if (images.length) throw new Error(`/${name} takes no images. Remove them, or send them first.`);
   if (name === 'marker') {
     const fields = parseMarker(rest);

@@ -13,7 +13,7 @@ import { Requests } from './requests.ts';
 import type { Caller } from './trust.ts';
 import { Turns } from './turns.ts';
 
-const NO_STATUS: LiveStatus = { controls: [], commands: [], usage: {}, tasks: [], note: null };
+const NO_STATUS: LiveStatus = { controls: [], commands: [], usage: {}, tasks: [], note: null, warning: null };
 const PREVIEW_MS = 300;
 const OVERLAY_MS = 5000;
 

@@ -36,7 +36,7 @@ async function send(acting: Acting, { now, ...prompt }: Prompt & { now?: boolean
   const refusal = conversation.launching ? undefined : readOnlyReason(services.rows.of(services.list.get(key)));
   if (refusal) throw new Error(refusal);
   const steers = now && conversation.turns.running;
-  const { id } = conversation.turns.submit(caller, prompt, { fromDraft: !unattended });
+  const { id } = conversation.turns.submit(caller, { ...prompt, typed: !unattended }, { fromDraft: !unattended });
   if (steers) await conversation.turns.sendNow(caller, id);
 }
 

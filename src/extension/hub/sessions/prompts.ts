@@ -42,13 +42,13 @@ export class Prompts {
 
   enqueue(
     key: string,
-    { text, images }: Prompt,
+    { text, images, typed }: Prompt,
     state: { first?: boolean; held?: boolean; failed?: boolean } = {},
   ): QueuedPrompt {
     const queue = this.queue(key).filter(({ failed, held }) => !(failed && held));
     if (queue.length >= LIMITS.queuedPrompts && !state.held)
       throw new Error(`A session queues ${LIMITS.queuedPrompts} prompts at most.`);
-    const prompt = { id: randomUUID(), text, images, held: state.held, failed: state.failed };
+    const prompt = { id: randomUUID(), text, images, typed, held: state.held, failed: state.failed };
     this.setQueue(key, state.first ? [prompt, ...queue] : [...queue, prompt]);
     return prompt;
   }

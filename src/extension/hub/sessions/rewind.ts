@@ -37,7 +37,7 @@ export async function resend(acting: Acting, messageId: string, text: string, re
   services.changes.emit('transcript', key);
   conversation.turns.submit(
     caller,
-    { text, images: images.flatMap(({ mediaType, data }) => (data ? [{ mediaType, data }] : [])) },
+    { text, typed: true, images: images.flatMap(({ mediaType, data }) => (data ? [{ mediaType, data }] : [])) },
     { first: true },
   );
 }

@@ -1,6 +1,7 @@
 import type { WindowContext } from '../../protocol/hub.ts';
 import type { Agent } from '../agents/contract.ts';
-import { isInside, projectOf, realPath } from '../history/projects.ts';
+import { isInside, realPath } from '../../system/paths.ts';
+import { projectOf } from '../history/projects.ts';
 import { Collection, type Database } from '../store/database.ts';
 
 /** The window on whose behalf something is done. */

@@ -13,6 +13,7 @@ import type { SessionLink, Tracker } from './tracker.ts';
 /** `bd` finds metadata only by a whole key, so every linked bead has this one beside the key of each session. */
 const LINKED = 'muster';
 const SESSION_KEY = 'muster.session.';
+const UNLIMITED = ['--limit', '0'];
 const STATES = new Map<unknown, Task['state']>([
   ['in_progress', 'in progress'],
   ['hooked', 'in progress'],
@@ -56,7 +57,7 @@ export class Beads implements Tracker {
 
   async read(project: string, context: WindowContext): Promise<Task[]> {
     const list = async (...args: string[]): Promise<NonNullable<z.infer<typeof beadsSchema>>> => {
-      const printed = parseJson(await this.bd(project, context, '--readonly', ...args, '--limit', '0'));
+      const printed = parseJson(await this.bd(project, context, '--readonly', ...args));
       const { data, success } = beadsSchema.safeParse(
         Object.hasOwn(obj(printed), 'schema_version') ? obj(printed).data : printed,
       );
@@ -64,15 +65,17 @@ export class Beads implements Tracker {
       return data ?? [];
     };
     const beads = [
-      ...(await list('list')),
-      ...(await list('list', '--has-metadata-key', LINKED, '--all')),
-      ...(await list('gate', 'list')).filter((gate) => gate.await_type === 'human'),
+      ...(await list('list', ...UNLIMITED)),
+      ...(await list('list', '--has-metadata-key', LINKED, '--all', ...UNLIMITED)),
+      ...(await list('gate', 'list', ...UNLIMITED)).filter((gate) => gate.await_type === 'human'),
     ];
+    // A bead that waits for another keeps the status "open". Not every version can list those.
+    const blocked = new Set((await list('blocked').catch(() => [])).map(({ id }) => id));
     return [...new Map(beads.map((bead) => [bead.id, bead])).values()].map(
       ({ id, title, status, labels, await_type, updated_at, metadata }) => ({
         id: oneLine(id, 100),
         title: oneLine(title, 200),
-        state: STATES.get(status) ?? 'open',
+        state: STATES.get(status) ?? (blocked.has(id) ? 'blocked' : 'open'),
         waitsForPerson:
           status !== 'closed' && (await_type === 'human' || !!labels?.includes(context.settings.beads.label)),
         updatedAt: Date.parse(updated_at) || 0,
@@ -95,7 +98,8 @@ export class Beads implements Tracker {
       );
       const { code, stdout, stderr } = await runProgram(file, [...args, '--json'], {
         cwd,
-        env,
+        // Muster's polling must not turn into usage reports.
+        env: { ...env, BD_DISABLE_METRICS: '1' },
         timeoutMs: this.timeoutMs,
       });
       if (code !== 0)

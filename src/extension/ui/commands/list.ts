@@ -2,13 +2,14 @@ import * as vscode from 'vscode';
 import type { Parts } from '../parts.ts';
 import { showSteadily } from '../quickInput.ts';
 import type { SessionTree } from '../tree/sessionTree.ts';
+import type { Fits } from './pickSession.ts';
 import { type Commands, sessionsFor } from './register.ts';
 
 /** What can be done with the list of sessions. */
 export function listCommands(parts: Parts, tree: SessionTree): Commands {
   const { hub } = parts;
-  const keysFor = async (args: unknown[], question: string): Promise<string[]> =>
-    (await sessionsFor(parts, args, question)).map(({ key }) => key);
+  const keysFor = async (args: unknown[], question: string, fits: Fits): Promise<string[]> =>
+    (await sessionsFor(parts, args, question, fits)).map(({ key }) => key);
   const show = (how: Partial<Pick<SessionTree, 'filter' | 'showArchived'>>): void =>
     Object.assign(tree, how).refresh(true);
   return {
@@ -31,9 +32,11 @@ export function listCommands(parts: Parts, tree: SessionTree): Commands {
     clearFilter: () => show({ filter: '' }),
     showArchived: () => show({ showArchived: true }),
     hideArchived: () => show({ showArchived: false }),
-    archive: async (...args) => hub.call.archive(await keysFor(args, 'Archive which session?'), true),
-    pin: async (...args) => hub.call.pin(await keysFor(args, 'Pin which session?'), true),
-    unpin: async (...args) => hub.call.pin(await keysFor(args, 'Unpin which session?'), false),
-    unarchive: async (...args) => hub.call.archive(await keysFor(args, 'Unarchive which session?'), false),
+    archive: async (...args) =>
+      hub.call.archive(await keysFor(args, 'Archive which session?', (row) => !row.archived), true),
+    pin: async (...args) => hub.call.pin(await keysFor(args, 'Pin which session?', (row) => !row.pinned), true),
+    unpin: async (...args) => hub.call.pin(await keysFor(args, 'Unpin which session?', (row) => !!row.pinned), false),
+    unarchive: async (...args) =>
+      hub.call.archive(await keysFor(args, 'Unarchive which session?', (row) => !!row.archived), false),
   };
 }

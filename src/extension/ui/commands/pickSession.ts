@@ -11,11 +11,13 @@ import { shortId } from '../tree/sessionItem.ts';
 const SHOWN = 100;
 const REFILL_MS = 250;
 
+export type Fits = (row: SessionRow) => boolean;
+
 /** A fuzzy picker that sends the workbench only its best matches, so that it is as quick with 20,000 sessions. */
 export async function pickSession(
   { store, hub }: Parts,
   question: string,
-  fits: (row: SessionRow) => boolean = () => true,
+  fits: Fits = () => true,
 ): Promise<SessionRow | undefined> {
   const picker = vscode.window.createQuickPick<vscode.QuickPickItem & { key: string }>();
   const fill = (): void => {
@@ -31,7 +33,8 @@ export async function pickSession(
     ];
     const best = picker.value.trim()
       ? fuzzysort.go(picker.value, rows, { keys, limit: SHOWN, threshold: 0 }).map(({ obj }) => obj)
-      : rows.filter(({ archived }) => !archived).slice(0, SHOWN);
+      : rows.toSorted((a, b) => Number(!!a.archived) - Number(!!b.archived)).slice(0, SHOWN);
+    picker.placeholder = rows.length ? question : `${question} There is none that this applies to.`;
     picker.items = best.map((row) => ({
       key: row.key,
       alwaysShow: true,
@@ -51,7 +54,6 @@ export async function pickSession(
       ),
     }));
   };
-  picker.placeholder = question;
   let typedAt = 0;
   picker.onDidChangeValue(() => {
     fill();

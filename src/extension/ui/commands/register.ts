@@ -4,7 +4,7 @@ import type { SessionRow } from '../../protocol/session.ts';
 import { showError } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { keyOfUri } from '../tabs/uris.ts';
-import { pickSession } from './pickSession.ts';
+import { type Fits, pickSession } from './pickSession.ts';
 
 export type Commands = Record<string, (...args: unknown[]) => unknown>;
 
@@ -26,10 +26,16 @@ export function register({ context }: Parts, commands: Commands): void {
 export const keyIn = (argument: unknown): string | undefined =>
   argument instanceof vscode.Uri ? keyOfUri(argument) : str(obj(argument).sessionKey);
 
-/** The session that a command is for: its argument, else the active conversation, else the one that the person picks. */
-export async function sessionFor(parts: Parts, argument: unknown, question: string): Promise<SessionRow | undefined> {
-  const key = keyIn(argument) ?? parts.tabs.active?.key;
-  return key ? parts.store.get(key) : pickSession(parts, question);
+/** The session that a command is for: its argument, else the active conversation if that fits, else one that the person picks. */
+export async function sessionFor(
+  parts: Parts,
+  argument: unknown,
+  question: string,
+  fits: Fits = () => true,
+): Promise<SessionRow | undefined> {
+  const [key, active] = [keyIn(argument), parts.store.get(parts.tabs.active?.key ?? '')];
+  if (key) return parts.store.get(key);
+  return active && fits(active) ? active : pickSession(parts, question, fits);
 }
 
 /** The same for a command that takes a tree's whole selection. */
@@ -37,16 +43,17 @@ export async function sessionsFor(
   parts: Parts,
   [argument, selection]: unknown[],
   question: string,
+  fits?: Fits,
 ): Promise<SessionRow[]> {
   if (Array.isArray(selection) && selection.includes(argument))
     return selection.flatMap((node) => parts.store.get(keyIn(node) ?? '') ?? []);
-  return [(await sessionFor(parts, argument, question)) ?? []].flat();
+  return [(await sessionFor(parts, argument, question, fits)) ?? []].flat();
 }
 
 /** Makes a command out of something to do with one session. */
 export const onSession =
-  (parts: Parts, question: string, work: (session: SessionRow, argument: unknown) => unknown) =>
+  (parts: Parts, question: string, work: (session: SessionRow, argument: unknown) => unknown, fits?: Fits) =>
   async (argument: unknown): Promise<void> => {
-    const session = await sessionFor(parts, argument, question);
+    const session = await sessionFor(parts, argument, question, fits);
     if (session) await work(session, argument);
   };

@@ -4,6 +4,7 @@ import type { Outcome, SessionRow, Verb } from '../../protocol/session.ts';
 import { count } from '../../protocol/text.ts';
 import { inert, showWarning } from '../notify.ts';
 import type { Parts } from '../parts.ts';
+import type { Fits } from './pickSession.ts';
 import { type Commands, onSession, sessionsFor } from './register.ts';
 
 const STATUS_MS = 8000;
@@ -60,13 +61,19 @@ async function remove({ hub }: Parts, sessions: SessionRow[]): Promise<void> {
 
 /** Returning to a session, moving it, and putting it away. */
 export function returningCommands(parts: Parts): Commands {
-  const verb = (question: string, which: Verb): Commands[string] =>
-    onSession(parts, question, (session) => goAndTell(parts, session, which));
+  const verb = (question: string, which: Verb, fits?: Fits): Commands[string] =>
+    onSession(parts, question, (session) => goAndTell(parts, session, which), fits);
   return {
     return: verb('Return to which session?', 'return'),
-    continueInTerminal: verb('Continue which session in a terminal?', 'terminal'),
-    continueInMuster: verb('Continue which session in Muster?', 'muster'),
-    close: verb('Close which session?', 'close'),
+    continueInTerminal: verb('Continue which session in a terminal?', 'terminal', (row) =>
+      parts.store.movesToTerminal(row),
+    ),
+    continueInMuster: verb(
+      'Continue which session in Muster?',
+      'muster',
+      ({ host, owner }) => !host && owner !== 'muster',
+    ),
+    close: verb('Close which session?', 'close', ({ host, process }) => !host && process.value === 'running'),
     remove: async (...args) => remove(parts, await sessionsFor(parts, args, 'Remove which session from Muster?')),
   };
 }

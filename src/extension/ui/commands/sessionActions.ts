@@ -11,7 +11,7 @@ export async function pickSessionAction({ store }: Parts, session: SessionRow): 
   const actions: [command: string, label: string, applies: unknown, whyNot?: string][] = [
     ['rename', 'Rename…', true],
     ['setPurpose', 'Set Purpose…', true],
-    ['linkTask', 'Link to Task…', id && !host && store.standings.some(({ project }) => project === session.project)],
+    ['linkTask', 'Link to Task…', store.isTracked(session)],
     ['export', 'Export as Markdown', id],
     ['showChanges', 'Show Changed Files', id],
     ['reviewChanges', 'Review Changes', !host],

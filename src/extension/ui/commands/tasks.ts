@@ -28,7 +28,12 @@ async function linkTask({ hub }: Parts, { key, claimed }: SessionRow): Promise<v
 }
 
 export const taskCommands = (parts: Parts): Commands => ({
-  linkTask: onSession(parts, 'Link which session to a task?', (session) => linkTask(parts, session)),
+  linkTask: onSession(
+    parts,
+    'Link which session to a task?',
+    (session) => linkTask(parts, session),
+    (row) => parts.store.isTracked(row),
+  ),
   setPurpose: onSession(parts, "Set which session's purpose?", async ({ key, purpose }) => {
     const text = await vscode.window.showInputBox({
       ignoreFocusOut: true,

@@ -50,8 +50,9 @@ export class MarkersView implements vscode.TreeDataProvider<Node> {
   getTreeItem(node: Node): vscode.TreeItem {
     const { sessionKey, marker } = node;
     const { Collapsed, Expanded } = vscode.TreeItemCollapsibleState;
+    const { store } = this.parts;
+    const row = store.get(sessionKey);
     if (!marker) {
-      const row = this.parts.store.get(sessionKey);
       const description =
         row && [count(row.markers, 'marker'), row.host, baseName(row.workdir)].filter(Boolean).join(' · ');
       return {
@@ -78,7 +79,7 @@ export class MarkersView implements vscode.TreeDataProvider<Node> {
         .join(' · '),
       tooltip: [marker.name, marker.body, `“${marker.excerpt}”`].filter(Boolean).join('\n\n'),
       iconPath: new vscode.ThemeIcon(icon, themeColor),
-      contextValue: '<marker>',
+      contextValue: `<marker>${row && !row.host && !row.parent && !store.agent(row.agent).lacks.fork ? '<forks>' : ''}`,
       command: {
         command: 'muster.goToMarker',
         title: 'Go to Marker',

@@ -90,7 +90,7 @@ export class NeedsYouView implements vscode.TreeDataProvider<Node>, vscode.Dispo
       description: [WAIT_LABELS[reason], waited, row.host, baseName(row.project), text].filter(Boolean).join(' · '),
       iconPath: new vscode.ThemeIcon(icon, new vscode.ThemeColor(color)),
       tooltip: `${WAIT_LABELS[reason]}: ${text}\n\n${tooltipOf({ ...row, preview: null }, this.parts.store)}`,
-      contextValue: traitsOf(row),
+      contextValue: traitsOf(row, this.parts.store),
       command: { command: 'muster.attend', title: 'Go There', arguments: [{ sessionKey }] },
       accessibilityInformation: { label: `${row.title}, ${WAIT_LABELS[reason]}, ${waited}, ${text}` },
     };

@@ -1,15 +1,15 @@
-import fs from 'node:fs';
 import * as vscode from 'vscode';
 import { obj, parseJson } from '../../protocol/json.ts';
 import { LineMap } from '../../protocol/lineMapping.ts';
 import type { LineRange, PlacedThread } from '../../protocol/review.ts';
 import { capitalized, oneLine } from '../../protocol/text.ts';
+import { isInside, realPathSync } from '../../system/paths.ts';
 import { log } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 
 const TYPING_MS = 120;
 
-export const realFile = ({ fsPath }: vscode.Uri): string => (fs.existsSync(fsPath) ? fs.realpathSync(fsPath) : fsPath);
+export const realFile = ({ fsPath }: vscode.Uri): string => realPathSync(fsPath);
 
 /** A file, or its staged text, which is the right side of a staged diff. */
 const takesComments = ({ scheme, query }: vscode.Uri): boolean =>
@@ -70,9 +70,7 @@ export class CommentThreads implements vscode.Disposable {
   /** The file as this window spells it, which may be through a symlink. */
   uriOf(file: string): vscode.Uri {
     const open = vscode.workspace.textDocuments.find(({ uri }) => uri.scheme === 'file' && realFile(uri) === file);
-    const folder = vscode.workspace.workspaceFolders?.find(({ uri }) =>
-      vscode.Uri.file(file).path.startsWith(`${vscode.Uri.file(realFile(uri)).path}/`),
-    );
+    const folder = vscode.workspace.workspaceFolders?.find(({ uri }) => isInside(realFile(uri), file));
     return open?.uri ?? vscode.Uri.file(folder ? folder.uri.fsPath + file.slice(realFile(folder.uri).length) : file);
   }
 
@@ -139,29 +137,33 @@ export class CommentThreads implements vscode.Disposable {
     return this.texts.get(hash)!;
   }
 
-  /** An outdated thread sits on the file as a whole, and on no line. */
+  /**
+   * An outdated thread sits at the top of its file. The editor cannot move a thread between a line and the file as a
+   * whole, and making it anew would lose a reply that is being typed, so it always has a range.
+   */
   private drawOne(
     { id, status, severity, comments, quote, base }: PlacedThread,
     uri: vscode.Uri,
     place: LineRange | undefined,
   ): void {
     const { Collapsed, Expanded } = vscode.CommentThreadCollapsibleState;
-    const range = place && new vscode.Range(place.line - 1, 0, place.endLine - 1, 0);
-    let shown = this.shown.get(`${id} ${uri}`);
-    // The editor does not move a thread between a line and the whole file.
-    if (shown && !shown.widget.range !== !range) shown = void shown.widget.dispose();
-    shown ??= { id, widget: this.controller.createCommentThread(uri, range as vscode.Range, []), drawn: '' };
+    const range = new vscode.Range((place?.line ?? 1) - 1, 0, (place?.endLine ?? 1) - 1, 0);
+    const shown = this.shown.get(`${id} ${uri}`) ?? {
+      id,
+      widget: this.controller.createCommentThread(uri, range, []),
+      drawn: '',
+    };
     this.shown.set(`${id} ${uri}`, shown);
     const { widget } = shown;
-    if (range && !widget.range?.isEqual(range)) widget.range = range;
-    const drawn = `${status} ${comments.length}`;
+    if (!widget.range?.isEqual(range)) widget.range = range;
+    const drawn = `${status} ${comments.length} ${!place}`;
     if (drawn === shown.drawn) return;
     if (!shown.drawn.startsWith(status)) widget.collapsibleState = status === 'open' ? Expanded : Collapsed;
     shown.drawn = drawn;
     widget.label = [
       severity && capitalized(severity),
       capitalized(status),
-      !range && `Outdated, was line ${base.line}: ${oneLine(quote, 80)}`,
+      !place && `Outdated, was line ${base.line}: ${oneLine(quote, 80)}`,
     ]
       .filter(Boolean)
       .join(' · ');
@@ -172,7 +174,7 @@ export class CommentThreads implements vscode.Disposable {
       body: bodyOf(body),
       timestamp: new Date(at),
       mode: vscode.CommentMode.Preview,
-      label: index || range ? undefined : 'outdated',
+      label: index || place ? undefined : 'outdated',
     }));
   }
 }

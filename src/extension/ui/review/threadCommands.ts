@@ -3,6 +3,7 @@ import { type CommentReply, Uri, workspace } from 'vscode';
 import { obj, str } from '../../protocol/json.ts';
 import type { PlacedThread, ThreadStatus } from '../../protocol/review.ts';
 import { count, oneLine } from '../../protocol/text.ts';
+import { isInside } from '../../system/paths.ts';
 import { pickSession } from '../commands/pickSession.ts';
 import type { Commands } from '../commands/register.ts';
 import { takesPrompts } from '../commands/sessions.ts';
@@ -11,8 +12,6 @@ import type { Parts } from '../parts.ts';
 import { besideCode, besideConversation } from '../tabs/files.ts';
 import { workspaceFolders } from '../windowContext.ts';
 import { type CommentThreads, realFile } from './commentThreads.ts';
-
-const isUnder = (folder: string, file: string): boolean => Uri.file(file).path.startsWith(`${Uri.file(folder).path}/`);
 
 export function threadCommands(parts: Parts, threads: CommentThreads): Commands {
   const { hub, tabs, store } = parts;
@@ -28,7 +27,7 @@ export function threadCommands(parts: Parts, threads: CommentThreads): Commands 
   /** One visible prompt, which the person edits and sends. */
   async function send(open: PlacedThread[]): Promise<void> {
     if (!open.length) throw new Error('There are no open review comments in this window.');
-    const fits = (root: string): PlacedThread[] => open.filter(({ file }) => isUnder(root, file));
+    const fits = (root: string): PlacedThread[] => open.filter(({ file }) => isInside(root, file));
     const session = await pickSession(
       parts,
       `Send ${count(open.length, 'open comment')} to which session?`,
@@ -66,7 +65,8 @@ export function threadCommands(parts: Parts, threads: CommentThreads): Commands 
       const documents = new Set(workspace.textDocuments.map(({ uri }) => realFile(uri)));
       return send(
         [...threads.stored.values()].filter(
-          ({ status, file }) => status === 'open' && (documents.has(file) || roots.some((root) => isUnder(root, file))),
+          ({ status, file }) =>
+            status === 'open' && (documents.has(file) || roots.some((root) => isInside(root, file))),
         ),
       );
     },

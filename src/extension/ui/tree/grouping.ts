@@ -1,6 +1,7 @@
 // Where each session goes in the tree. No editor API here, so that it can be tested at any size.
 import { isBlocking, type SessionRow } from '../../protocol/session.ts';
-import { baseName } from '../../protocol/text.ts';
+import { baseName, hasWords } from '../../protocol/text.ts';
+import { isInside } from '../../system/paths.ts';
 
 const RECENT_MS = 3 * 86_400_000;
 const FEWEST_SHOWN = 8;
@@ -31,20 +32,13 @@ export interface Arrangement {
 export const isLive = ({ process, wait }: SessionRow): boolean =>
   process.value === 'running' || process.value === 'launching' || !!wait;
 
-export function matches(row: SessionRow, filter: string): boolean {
-  const fold = (text: string): string => text.normalize('NFKD').replace(/\p{M}/gu, '').toLowerCase();
-  const text = fold([row.title, row.preview, row.workdir, row.branch, row.agent, row.host, row.id].join(' '));
-  return fold(filter)
-    .split(/\s+/)
-    .every((word) => text.includes(word));
-}
-
-const within = (a: string, b: string): boolean => a === b || a.startsWith(`${b}/`) || a.startsWith(`${b}\\`);
+const matches = (row: SessionRow, filter: string): boolean =>
+  hasWords([row.title, row.preview, row.workdir, row.branch, row.agent, row.host, row.id], filter);
 
 export const isHere = (row: SessionRow, folders: string[]): boolean =>
   !row.host &&
   folders.some(
-    (folder) => within(row.project, folder) || (within(folder, row.worktree ?? row.project) && !!row.branch),
+    (folder) => isInside(folder, row.project) || (isInside(row.worktree ?? row.project, folder) && !!row.branch),
   );
 
 const day = (time: number): string => new Date(time).toLocaleDateString(undefined, { dateStyle: 'medium' });
@@ -123,7 +117,9 @@ export class Grouping {
     const projects = [...Map.groupBy(rows, ({ project }) => project)]
       .map(([path, members]) => {
         const id = `project ${host ?? ''} ${path}`;
-        const here = members.some((row) => isHere(row, how.folders));
+        const here = [...new Map(members.map((row) => [`${row.worktree} ${!row.branch}`, row])).values()].some((row) =>
+          isHere(row, how.folders),
+        );
         const latest = members.reduce((time, { updatedAt }) => Math.max(time, updatedAt), 0);
         const current = here || !!how.filter || members.some((row) => row.pinned || isLive(row));
         const group: Group = {

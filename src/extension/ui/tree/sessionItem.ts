@@ -44,7 +44,7 @@ export const tooltipOf = (row: SessionRow, store: SessionStore): string =>
     .join('\n');
 
 /** Words that menus select rows by. */
-export const traitsOf = (row: SessionRow): string =>
+export const traitsOf = (row: SessionRow, store: SessionStore): string =>
   [
     'session',
     row.process.value,
@@ -56,7 +56,8 @@ export const traitsOf = (row: SessionRow): string =>
     row.wait?.reason,
     row.request && 'answerable',
     row.markers > 0 && 'marked',
-    (row.work.at ?? row.work.note) && 'tracked',
+    store.movesToTerminal(row) && 'movable',
+    store.isTracked(row) && 'tracked',
   ]
     .filter(Boolean)
     .map((trait) => `<${trait}>`)
@@ -82,7 +83,7 @@ export function sessionItem(row: SessionRow, store: SessionStore, ambiguous: boo
     .join(' · ');
   item.iconPath = agentIcon(row, store);
   item.resourceUri = sessionUri(row).with({ query: 'row' });
-  item.contextValue = traitsOf(row);
+  item.contextValue = traitsOf(row, store);
   item.command = { command: 'muster.openSession', title: 'Open', arguments: [{ sessionKey: row.key }] };
   item.accessibilityInformation = {
     label: `${row.title}, ${store.agent(row.agent).label}, ${status}, ${ago(row.updatedAt, now)}`,

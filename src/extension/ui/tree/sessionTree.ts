@@ -1,9 +1,9 @@
-import fs from 'node:fs/promises';
 import path from 'node:path';
 import os from 'node:os';
 import * as vscode from 'vscode';
 import type { SessionRow } from '../../protocol/session.ts';
 import { count } from '../../protocol/text.ts';
+import { realPath } from '../../system/paths.ts';
 import { setContext } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import type { RowChange } from '../sessionStore.ts';
@@ -245,7 +245,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
   }
 
   private async readFolders(): Promise<void> {
-    this.folders = await Promise.all(workspaceFolders().map((folder) => fs.realpath(folder).catch(() => folder)));
+    this.folders = await Promise.all(workspaceFolders().map(realPath));
     this.refresh();
   }
 
@@ -273,6 +273,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     this.view.description = pending
       ? `reading ${pending.toLocaleString('en')} more`
       : vscode.env.remoteName && `on ${os.hostname()}`;
+    setContext('tracksTasks', store.standings.length > 0);
     setContext(
       'listed',
       coverage.length > 0 &&

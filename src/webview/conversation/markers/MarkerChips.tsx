@@ -2,7 +2,7 @@ import { computed } from '@preact/signals';
 import type { JSX } from 'preact';
 import { cssColorOf, MARKER_KINDS } from '../../../extension/protocol/markers.ts';
 import { Icon } from '../../controls/Icon.tsx';
-import { sessionKey, view } from '../state.ts';
+import { canFork, sessionKey, view } from '../state.ts';
 import { editMarker } from './actions.ts';
 
 const byEdge = computed(() => ({
@@ -29,6 +29,7 @@ export function MarkerChips({ messageId, edge }: { messageId: string; edge: 'sta
               webviewSection: 'marker',
               sessionKey: sessionKey.value,
               markerId: marker.id,
+              canFork: canFork.value,
               preventDefaultContextMenuItems: true,
             })}
             onClick={() => editMarker(marker)}

@@ -7,7 +7,7 @@ import {
   MARKER_KINDS,
   type PlacedMarker,
 } from '../../../extension/protocol/markers.ts';
-import { ago, count } from '../../../extension/protocol/text.ts';
+import { ago, count, hasWords } from '../../../extension/protocol/text.ts';
 import { Icon, IconButton } from '../../controls/Icon.tsx';
 import { focusOnMount, onKeys } from '../../controls/keys.ts';
 import { Select } from '../../controls/Select.tsx';
@@ -69,10 +69,7 @@ function moveFocus(step: number): void {
 
 function List(): JSX.Element {
   const [text, setText] = useState('');
-  const words = text.toLowerCase().split(/\s+/);
-  const found = filtered.value.filter(({ name, body = '', excerpt }) =>
-    words.every((word) => `${name} ${body} ${excerpt}`.toLowerCase().includes(word)),
-  );
+  const found = filtered.value.filter(({ name, body, excerpt }) => hasWords([name, body, excerpt], text));
   const close = (): void => {
     listOpen.value = false;
     focusComposer();

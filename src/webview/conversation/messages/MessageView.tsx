@@ -145,6 +145,7 @@ export const MessageView = memo(({ message: paged, nested }: { message: Message;
         webviewSection: selected ? 'selection' : 'message',
         sessionKey: sessionKey.value,
         messageId: id,
+        canFork: canFork.value,
       })}
       onMouseDown={(event) => clickToSelect(event, id)}
     >

@@ -1,5 +1,5 @@
 import type { AcpCommand } from '../../../protocol/hub.ts';
-import { obj } from '../../../protocol/json.ts';
+import { type Json, obj } from '../../../protocol/json.ts';
 import type { LiveStatus } from '../../../protocol/live.ts';
 import type { AgentInfo } from '../../../protocol/session.ts';
 import type { Agent, AgentEvent, AgentSession, Environment, Launch } from '../contract.ts';
@@ -46,7 +46,10 @@ export class AcpAgent implements Agent {
 
   async start(launch: Launch, emit: (event: AgentEvent) => void): Promise<AgentSession> {
     const session = new AcpSession(this.info.name, this.info.label, launch, emit);
-    const connection = await this.connect(launch, launch.workdir, session);
+    const connection = await this.connect(launch, launch.workdir, {
+      update: (update) => session.update(this.standardized(update)),
+      permission: (params, signal) => session.permission(params, signal),
+    });
     return session
       .open(connection, (id, live) => this.recorder(launch, id, live))
       .catch(async (error: unknown) => {
@@ -61,6 +64,11 @@ export class AcpAgent implements Agent {
       .call('session/new', { cwd: emptyFolder, mcpServers: [] })
       .then((opened) => ({ controls: shown(controlsOf(opened)) }))
       .finally(() => connection.process.end());
+  }
+
+  /** For an agent that says something its own way. */
+  protected standardized(update: Json): Json {
+    return update;
   }
 
   protected recorder({ journal, workdir }: Launch, id: string, _live: Live): Recorder {

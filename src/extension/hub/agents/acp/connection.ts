@@ -12,7 +12,8 @@ const AUTH_REQUIRED = -32_000;
 
 export interface Listener {
   update(update: Json): void;
-  permission(params: Json): Promise<RequestPermissionResponse>;
+  /** `signal` aborts if the agent withdraws the request. */
+  permission(params: Json, signal: AbortSignal): Promise<RequestPermissionResponse>;
 }
 
 /** One ACP agent's process. Muster offers it no files and no terminals of its own. */
@@ -33,12 +34,13 @@ export class Connection {
       start: (controller) =>
         process.listen((message) => {
           if (message.method === 'session/update') listener.update(obj(obj(message.params).update));
-          else if (message.jsonrpc === '2.0' && 'id' in message) controller.enqueue(message as AnyMessage);
+          else if (message.jsonrpc === '2.0' && ('id' in message || message.method === '$/cancel_request'))
+            controller.enqueue(message as AnyMessage);
         }),
     });
     const writable = new WritableStream<AnyMessage>({ write: (message) => process.write(message) });
     const { agent } = client({ name: 'muster' })
-      .onRequest('session/request_permission', ({ params }) => listener.permission(params))
+      .onRequest('session/request_permission', ({ params, signal }) => listener.permission(params, signal))
       .connect({ readable, writable });
     const connection = new Connection(process, agent, program.label);
     try {

@@ -4,6 +4,8 @@ import type { Control, Option } from '../../../protocol/live.ts';
 /** A control, and the call that sets it. */
 export interface Settable extends Control {
   request(value: string): [method: string, params: Json];
+  /** It comes from a list of config options, each of which replaces the last. */
+  configOption?: boolean;
 }
 
 const USUAL_IDS = new Map([
@@ -33,6 +35,7 @@ export function controlsOf({ configOptions, modes, models }: Json): Settable[] {
           'value',
         ),
         request: (value) => ['session/set_config_option', { configId: id, value }],
+        configOption: true,
       })),
     {
       id: 'model',
@@ -52,4 +55,5 @@ export function controlsOf({ configOptions, modes, models }: Json): Settable[] {
   return all.filter((control) => control.options.length && all.find(({ id }) => id === control.id) === control);
 }
 
-export const shown = (controls: Settable[]): Control[] => controls.map(({ request: _, ...control }) => control);
+export const shown = (controls: Settable[]): Control[] =>
+  controls.map(({ id, label, value, options }) => ({ id, label, value, options }));

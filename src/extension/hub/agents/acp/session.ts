@@ -77,8 +77,11 @@ export class AcpSession implements AgentSession, Listener {
       ({ id, kind }, text) => this.emit({ type: 'token', id, kind: kind === 'thinking' ? kind : 'assistant', text }),
     );
     this.takeControls(controlsOf(opened));
-    for (const [id, value] of Object.entries(chosen))
-      if (this.controls.find((control) => control.id === id)?.value !== value) await this.setControl(id, value);
+    for (const [id, value] of Object.entries(chosen)) {
+      const control = this.controls.find((each) => each.id === id);
+      // An option can go with the model that had it. A mode or a model that cannot be had is an error.
+      if (control ? control.value !== value : id === 'mode' || id === 'model') await this.setControl(id, value);
+    }
     void connection.process.ended.then((problem) => this.emit({ type: 'died', problem }));
     return this;
   }
@@ -134,7 +137,8 @@ export class AcpSession implements AgentSession, Listener {
     if (!control) throw new Error(`${this.label} offers no choice of ${id}.`);
     const [method, params] = control.request(value);
     const { configOptions } = await this.connection.call(method, { sessionId: this.id, ...params });
-    this.takeControls([{ ...control, value }, ...controlsOf({ configOptions })]);
+    this.takeControls([{ ...control, value }]);
+    if (configOptions) this.takeConfigOptions(configOptions);
   }
 
   async stop(): Promise<void> {
@@ -177,7 +181,7 @@ export class AcpSession implements AgentSession, Listener {
             .map((control) => ({ ...control, value: str(update.currentModeId) ?? null })),
         );
       case 'config_option_update':
-        return this.takeControls(controlsOf(update));
+        return this.takeConfigOptions(update.configOptions);
       default:
         // Outside a turn there is no prompt for a text to belong to, and within one the prompt is already shown.
         if (this.recorder && (!this.turn || update.sessionUpdate === 'user_message_chunk')) return;
@@ -186,7 +190,7 @@ export class AcpSession implements AgentSession, Listener {
     }
   }
 
-  permission({ toolCall, options }: Json): Promise<RequestPermissionResponse> {
+  permission({ toolCall, options }: Json, signal: AbortSignal): Promise<RequestPermissionResponse> {
     if (!this.turn || this.turn.cancelled) return Promise.resolve(CANCELLED);
     const { call, message } = this.stream.call(obj(toolCall));
     const once = objects(options).find(({ kind }) => kind === 'allow_once');
@@ -199,6 +203,7 @@ export class AcpSession implements AgentSession, Listener {
       type: 'request',
       request: { id, at: Date.now(), title, call: message, callId: message.callId, choices },
     });
+    signal.addEventListener('abort', () => this.withdraw([id]));
     return new Promise((resolve) => this.asking.set(id, { callId: message.callId, choices, resolve }));
   }
 
@@ -213,12 +218,19 @@ export class AcpSession implements AgentSession, Listener {
     this.emit({ type: 'accepted', promptId: this.turn.promptId });
   }
 
-  private withdraw(): void {
-    for (const [requestId, { resolve }] of this.asking) {
-      resolve(CANCELLED);
-      this.emit({ type: 'withdrawn', requestId });
+  private withdraw(requestIds = [...this.asking.keys()]): void {
+    for (const requestId of requestIds) {
+      this.asking.get(requestId)?.resolve(CANCELLED);
+      if (this.asking.delete(requestId)) this.emit({ type: 'withdrawn', requestId });
     }
-    this.asking.clear();
+  }
+
+  private takeConfigOptions(configOptions: unknown): void {
+    const offered = controlsOf({ configOptions });
+    this.controls = this.controls.filter(
+      ({ id, configOption }) => !configOption || offered.some((each) => each.id === id),
+    );
+    this.takeControls(offered);
   }
 
   private takeControls(changed: Settable[]): void {

@@ -64,9 +64,10 @@ export const choicesOf = (options: unknown): Choice[] =>
     }));
 
 /** A command's title is the command, so only a call of no known kind can be one of Muster's tools. */
-export function isMusterTool({ kind, title, toolCallId }: Json, { name: server, toolNames }: ToolHost): boolean {
+export function isMusterTool({ kind, name, title, toolCallId }: Json, { name: server, toolNames }: ToolHost): boolean {
   const named = (tool: string): boolean =>
     [`${tool} (${server} MCP Server)`, `mcp__${server}__${tool}`].includes(str(title) ?? '') ||
+    name === `mcp__${server}__${tool}` ||
     String(toolCallId).startsWith(`mcp_${server}_${tool}__`);
   return (kind ?? 'other') === 'other' && toolNames.some(named);
 }

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { type Json, num, obj, objects, parseJson, str, strings } from '../../../protocol/json.ts';
-import { realPath } from '../../history/projects.ts';
+import { realPath } from '../../../system/paths.ts';
 import { runProgram } from '../../processes/run.ts';
 import { poll } from '../../timing.ts';
 import type { Agent, Launch } from '../contract.ts';

@@ -125,6 +125,7 @@ function system(base: Base, record: Json): Meaning {
         `The API failed; retry ${num(record.retryAttempt) ?? 1} of ${num(record.maxRetries) ?? 10}`,
       );
     case 'model_fallback':
+    case 'model_refusal_fallback':
     case 'informational':
       return said(base, 'notice', content);
     default:

@@ -98,8 +98,13 @@ function permission(request: Json): Asking {
     };
     const everywhere = input.replace_all === true ? 'Replaces every occurrence in the file.' : undefined;
     const unsandboxed = input.dangerouslyDisableSandbox === true ? 'Runs outside the sandbox.' : undefined;
+    const hosts = strings(input.allowed_domains).join(', ');
     const reason = [
-      call.tool === 'command' && str(input.description),
+      str(request.title),
+      call.tool === 'command' ? str(input.description) : call.tool !== 'edit' && str(request.description),
+      call.tool === 'command' && hosts && `May connect to ${hosts}.`,
+      str(request.blocked_path) && `Reaches ${str(request.blocked_path)}.`,
+      input.edit_mode && `Notebook cell ${str(input.cell_id) ?? 'at the top'}: ${str(input.edit_mode)}.`,
       everywhere,
       unsandboxed,
       str(request.decision_reason),

@@ -1,6 +1,6 @@
 import type { RewindPreview } from '../../../protocol/intents.ts';
 import { type Json, num, obj, objects, str, strings } from '../../../protocol/json.ts';
-import type { Prompt, Usage } from '../../../protocol/live.ts';
+import { mergedLimits, type Prompt, type Usage } from '../../../protocol/live.ts';
 import type { Answer } from '../../../protocol/requests.ts';
 import { capitalized } from '../../../protocol/text.ts';
 import { within } from '../../timing.ts';
@@ -48,7 +48,11 @@ export class ClaudeSession implements AgentSession {
       callId: str(meta['claudecode/toolUseId']),
     }));
     void this.cli.process.ended.then(() => this.tools.close());
-    const reply = await this.cli.request('initialize', { sdkMcpServers: [tools.name] });
+    const reply = await this.cli.request('initialize', {
+      sdkMcpServers: [tools.name],
+      // Otherwise an interrupt ends every background task too.
+      perTaskStopAffordance: true,
+    });
     [this.models, this.commands, this.inForce.mode] = [
       objects(reply.models),
       reply.commands,
@@ -64,14 +68,20 @@ export class ClaudeSession implements AgentSession {
     void this.cli.process.ended.then((problem) => this.stopping || this.emit({ type: 'died', problem }));
   }
 
-  async send(id: string, { text, images }: Prompt): Promise<void> {
+  async send(id: string, { text, images, typed }: Prompt): Promise<void> {
     const pictures = images.map(({ mediaType, data }) => ({
       type: 'image',
       source: { type: 'base64', media_type: mediaType, data },
     }));
     const content = pictures.length ? [...pictures, ...(text.trim() ? [{ type: 'text', text }] : [])] : text;
     this.stream.expect(id);
-    this.cli.process.write({ type: 'user', uuid: id, message: { role: 'user', content }, parent_tool_use_id: null });
+    this.cli.process.write({
+      type: 'user',
+      uuid: id,
+      message: { role: 'user', content },
+      parent_tool_use_id: null,
+      origin: typed ? { kind: 'human' } : undefined,
+    });
   }
 
   steer(id: string, prompt: Prompt): Promise<void> {
@@ -222,6 +232,6 @@ export class ClaudeSession implements AgentSession {
       percent: fraction === undefined ? undefined : fraction * 100,
       resetsAt: seconds && seconds * 1000,
     };
-    this.reportUsage({ limits: [...(this.usage.limits ?? []).filter((other) => other.label !== label), limit] });
+    this.reportUsage({ limits: mergedLimits(this.usage, [limit]) });
   }
 }

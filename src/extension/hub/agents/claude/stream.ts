@@ -5,6 +5,7 @@ import { assistantMessages } from './records.ts';
 
 export const LOGIN_ADVICE =
   'Claude Code is not logged in. Run "claude" in a terminal and log in there, then try again.';
+const FATES: unknown[] = ['completed', 'cancelled', 'discarded', 'refused'];
 
 function advice(error: string | undefined, text: string): string {
   switch (error) {
@@ -14,6 +15,15 @@ function advice(error: string | undefined, text: string): string {
       return `Claude Code hit a rate limit. Wait for it to reset or choose another model, then try again. (${text})`;
     case 'billing_error':
       return `Claude Code's account cannot pay for this request. Check its billing, then try again. (${text})`;
+    case 'oauth_org_not_allowed':
+    case 'account_on_hold':
+    case 'verification_required':
+    case 'cloud_credential_error':
+      return `Claude Code cannot use its account. Run "claude" in a terminal to put that right, then try again. (${text})`;
+    case 'model_not_found':
+      return `Claude Code cannot use this model. Choose another, then try again. (${text})`;
+    case 'prompt_too_long':
+      return `The conversation no longer fits the model's context. Send /compact, then try again. (${text})`;
     default:
       return `Claude Code could not finish the turn. Try again once the cause has passed. (${text})`;
   }
@@ -26,6 +36,8 @@ export class ClaudeStream {
   hasScheduled = false;
   /** Prompts that were sent and have not ended. One sent late in a turn runs as a further turn of its own. */
   private readonly outstanding = new Set<string>();
+  private readonly started = new Set<string>();
+  private awaitsResult = false;
   private reportsLifecycle = false;
   private end?: TurnEnd;
   private failure?: string;
@@ -61,11 +73,7 @@ export class ClaudeStream {
       case 'system':
         return this.system(message);
       case 'command_lifecycle':
-        this.reportsLifecycle = true;
-        if (message.state === 'completed') this.emit({ type: 'accepted', promptId: str(message.command_uuid) ?? '' });
-        if (message.state === 'completed' || message.state === 'cancelled')
-          this.outstanding.delete(str(message.command_uuid) ?? '');
-        return this.endIfDone();
+        return this.lifecycle(str(message.command_uuid) ?? '', message.state);
       case 'result':
         return this.result(message);
     }
@@ -78,16 +86,37 @@ export class ClaudeStream {
     this.emit({ type: 'turnStarted' });
   }
 
+  private lifecycle(promptId: string, state: unknown): void {
+    this.reportsLifecycle = true;
+    if (state === 'started') this.started.add(promptId);
+    if (state === 'completed') this.emit({ type: 'accepted', promptId });
+    if (!FATES.includes(state) || !this.outstanding.delete(promptId)) return;
+    this.started.delete(promptId);
+    // A prompt that never began a turn gets no result.
+    if (state !== 'completed' && !this.awaitsResult)
+      this.end ??=
+        state === 'cancelled'
+          ? { outcome: 'interrupted' }
+          : { outcome: 'failed', problem: `Claude Code ${String(state)} the prompt.` };
+    this.endIfDone();
+  }
+
   private endIfDone(): void {
     const { end } = this;
     if (!this.inTurn || !end || this.outstanding.size) return;
     this.inTurn = this.retrying = false;
+    this.started.clear();
     this.end = this.failure = this.streamingId = undefined;
     this.emit({ type: 'turnEnded', ...end });
   }
 
   private result(message: Json): void {
+    this.awaitsResult = false;
     if (!this.reportsLifecycle) this.outstanding.clear();
+    // A turn that fails may never say what became of its prompts.
+    if (message.is_error) for (const promptId of this.started) this.outstanding.delete(promptId);
+    if (message.terminal_reason === 'prompt_too_long')
+      this.failure = advice('prompt_too_long', str(message.result) ?? '');
     const said =
       str(message.result) ?? (Array.isArray(message.errors) ? message.errors.join(' ') : String(message.subtype));
     if (str(message.terminal_reason)?.startsWith('aborted')) this.end = { outcome: 'interrupted' };
@@ -135,6 +164,7 @@ export class ClaudeStream {
     switch (message.subtype) {
       // Sent at the start of every turn, including one that a finished background task begins.
       case 'init':
+        this.awaitsResult = true;
         return this.begin();
       case 'api_retry': {
         [this.retrying, this.streamingId] = [true, undefined];

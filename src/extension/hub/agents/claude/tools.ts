@@ -8,6 +8,7 @@ import {
   imagesOf,
   mcpName,
   prettyInput,
+  questionCall,
   textOf,
   todosOf,
   todoTitle,
@@ -69,13 +70,7 @@ export function describeCall(name: string, input: Json): ToolCall {
     case 'ExitPlanMode':
       return { tool: 'plan', name: 'Plan', text: '', input: str(input.plan) };
     case 'AskUserQuestion':
-      return {
-        tool: 'question',
-        name: 'Question',
-        text: objects(input.questions)
-          .map(({ question }) => str(question))
-          .join(' '),
-      };
+      return questionCall(input.questions);
     case 'Agent':
     case 'Task':
       return { tool: 'agent', name: 'Subagent', text: str(input.description) ?? '', input: str(input.prompt) };

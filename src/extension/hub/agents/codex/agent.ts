@@ -5,12 +5,13 @@ import { type Json, obj, str, strings } from '../../../protocol/json.ts';
 import { runProgram } from '../../processes/run.ts';
 import type { Agent, Identify, ToolHost } from '../contract.ts';
 import { checkedUuid, userHome } from '../paths.ts';
-import { COMMANDS, controlsOf, readLists } from './controls.ts';
+import { COMMANDS, controlsOf, type Lists, readLists } from './controls.ts';
+import { OWN_READ_ONLY, READ_ONLY } from './permissions.ts';
 import { type AppServer, findCodex, LABEL, leaseServer } from './server.ts';
 import { CodexSession } from './session.ts';
 import { LOGIN_ADVICE } from './stream.ts';
 import { forkThread, type OpenedThread, resumeThread, startThread } from './threads.ts';
-import { isTrusted } from './trust.ts';
+import { trustLevel } from './trust.ts';
 
 const TERMINAL_COMMANDS = [
   'logout',
@@ -36,7 +37,8 @@ const TOOL_TIMEOUT_SECONDS = 86_400;
 const identify: Identify = (meta) => ({ agent: 'codex', id: str(meta.threadId) ?? '', callId: str(meta.callId) });
 
 /** Overrides for one thread. Nothing of this is written to config.toml. */
-const threadConfig = (tools: ToolHost): Json => ({
+const threadConfig = (tools: ToolHost, { readOnly }: Lists): Json => ({
+  [`permissions.${OWN_READ_ONLY}`]: readOnly,
   // Without this, a thread's lock is held for a minute after Muster lets go of it.
   thread_unload_delay_secs: 0,
   [`mcp_servers.${tools.name}`]: {
@@ -57,7 +59,7 @@ async function checkLogin(server: AppServer): Promise<void> {
 
 export const codex: Agent = {
   info: { name: 'codex', label: LABEL, icon: 'openai', lacks: {}, terminalCommands: TERMINAL_COMMANDS },
-  readOnly: { mode: ':read-only' },
+  readOnly: { mode: READ_ONLY },
   home: homeOf,
   remoteHome: { variable: 'CODEX_HOME', folder: '.codex' },
 
@@ -72,9 +74,10 @@ export const codex: Agent = {
     const lease = await leaseServer(launch);
     const { server } = lease;
     const { workdir, resume, fork, tools } = launch;
-    const config = threadConfig(tools);
+    const lists = await readLists(server, workdir);
+    const config = threadConfig(tools, lists);
     const startAnother = (): Promise<OpenedThread> => startThread(server, workdir, config);
-    const setup = { lists: await readLists(server, workdir), startAnother, allowances: strings(launch.allowances) };
+    const setup = { lists, startAnother, allowances: strings(launch.allowances) };
     return new CodexSession(lease, resume ?? '', setup, emit).open(async () => {
       await checkLogin(server);
       if (fork) return forkThread(server, fork, workdir, config);
@@ -103,6 +106,7 @@ export const codex: Agent = {
   trusts: (folder, env) =>
     fs
       .readFile(path.join(homeOf(env), 'config.toml'), 'utf8')
-      .then((text) => isTrusted(obj(parse(text).projects), folder))
+      .then((text) => trustLevel(obj(parse(text).projects), folder))
+      .then((level) => level === 'trusted')
       .catch(() => false),
 };

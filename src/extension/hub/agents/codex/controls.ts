@@ -1,6 +1,7 @@
 import { type Json, obj, objects, str } from '../../../protocol/json.ts';
 import type { Control, SlashCommand } from '../../../protocol/live.ts';
 import { capitalized } from '../../../protocol/text.ts';
+import { OWN_READ_ONLY, READ_ONLY, readOnlyProfile } from './permissions.ts';
 import type { AppServer } from './server.ts';
 
 const PROFILES: Record<string, [label: string, description: string]> = {
@@ -18,6 +19,12 @@ const APPROVALS = [
   { value: 'on-request', label: 'Ask When Needed', description: 'Asks before leaving the sandbox' },
   { value: 'never', label: 'Never Ask', description: 'What the sandbox blocks simply fails' },
 ];
+/** Some accounts begin with this. It shows while it is in force, and Muster never turns it on unasked. */
+const AUTO_REVIEW = {
+  value: 'auto_review',
+  label: 'Auto Review',
+  description: 'A model answers requests in your place',
+};
 
 export const COMMANDS: SlashCommand[] = [
   { name: 'clear', description: 'Go on in a new conversation' },
@@ -29,21 +36,29 @@ export interface Lists {
   models: Json[];
   profiles: Json[];
   styles: Json[];
+  /** The profile to use in place of the built-in read-only one. */
+  readOnly?: Json;
 }
 
-/** Older versions lack the last two lists, and then go without those controls. */
+/** Older versions lack the profiles and the styles, and then go without those controls. */
 export async function readLists(server: AppServer, cwd: string): Promise<Lists> {
   const list = (method: string, params?: Json): Promise<Json[]> =>
     server.request(method, params).then(
       ({ data }) => objects(data),
       () => [],
     );
-  const [models, profiles, styles] = await Promise.all([
+  const [{ config }, models, profiles, styles] = await Promise.all([
+    server.request('config/read', { cwd }).catch((): Json => ({})),
     list('model/list'),
     list('permissionProfile/list', { cwd }),
     list('collaborationMode/list'),
   ]);
-  return { models, profiles: profiles.filter(({ allowed }) => allowed !== false), styles };
+  return {
+    models,
+    profiles: profiles.filter(({ allowed }) => allowed !== false),
+    styles,
+    readOnly: readOnlyProfile(obj(config)),
+  };
 }
 
 /** `settings` is a thread's settings, or the reply that started it. */
@@ -51,6 +66,8 @@ export function controlsOf({ models, profiles, styles }: Lists, settings: Json):
   const model = models.find((each) => each.model === settings.model);
   const efforts = objects((model ?? models.find(({ isDefault }) => isDefault))?.supportedReasoningEfforts);
   const sandbox = str(obj(settings.sandboxPolicy ?? settings.sandbox).type) ?? '';
+  const profile = str(obj(settings.activePermissionProfile).id)?.replace(OWN_READ_ONLY, READ_ONLY);
+  const reviewed = (settings.approvalsReviewer ?? 'user') !== 'user' && settings.approvalPolicy !== 'never';
   const controls: Control[] = [
     {
       id: 'model',
@@ -75,7 +92,7 @@ export function controlsOf({ models, profiles, styles }: Lists, settings: Json):
     {
       id: 'mode',
       label: 'Permission mode',
-      value: str(obj(settings.activePermissionProfile).id) ?? PROFILE_OF_SANDBOX[sandbox] ?? (sandbox || null),
+      value: profile ?? PROFILE_OF_SANDBOX[sandbox] ?? (sandbox || null),
       options: profiles.map(({ id, description }) => {
         const value = str(id) ?? '';
         return { value, label: PROFILES[value]?.[0] ?? value, description: str(description) ?? PROFILES[value]?.[1] };
@@ -84,8 +101,10 @@ export function controlsOf({ models, profiles, styles }: Lists, settings: Json):
     {
       id: 'approval',
       label: 'Approvals',
-      value: str(settings.approvalPolicy) ?? (settings.approvalPolicy ? 'custom' : null),
-      options: APPROVALS,
+      value: reviewed
+        ? AUTO_REVIEW.value
+        : (str(settings.approvalPolicy) ?? (settings.approvalPolicy ? 'custom' : null)),
+      options: reviewed ? [...APPROVALS, AUTO_REVIEW] : APPROVALS,
     },
     {
       id: 'style',
@@ -101,7 +120,14 @@ export function controlsOf({ models, profiles, styles }: Lists, settings: Json):
 }
 
 /** The fields of `thread/settings/update` that set one control. */
-export function settingsChange(id: string, value: string, settings: Json): Json {
+export function settingsChange(id: string, value: string, settings: Json, { readOnly }: Lists): Json {
+  if (id === 'approval')
+    return value === AUTO_REVIEW.value
+      ? { approvalsReviewer: value }
+      : { approvalPolicy: value, approvalsReviewer: 'user' };
+  // Only the person may let a read-only thread out of its sandbox.
+  if (id === 'mode' && value === READ_ONLY)
+    return { permissions: readOnly ? OWN_READ_ONLY : value, approvalsReviewer: 'user' };
   if (id === 'style') {
     const effort = settings.effort ?? settings.reasoningEffort ?? null;
     return {
@@ -111,5 +137,5 @@ export function settingsChange(id: string, value: string, settings: Json): Json 
       },
     };
   }
-  return { [{ mode: 'permissions', approval: 'approvalPolicy' }[id] ?? id]: value };
+  return { [id === 'mode' ? 'permissions' : id]: value };
 }

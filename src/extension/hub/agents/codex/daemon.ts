@@ -72,7 +72,12 @@ export async function connectDaemon(
       const session = new CodexSession(
         lease,
         id,
-        { lists: await readLists(server, workdir), startAnother: cannotClear, allowances: [] },
+        // A thread that is joined was started without Muster's profile.
+        {
+          lists: { ...(await readLists(server, workdir)), readOnly: undefined },
+          startAnother: cannotClear,
+          allowances: [],
+        },
         emit,
       );
       return session.open(() => resumeThread(server, id, workdir), {});

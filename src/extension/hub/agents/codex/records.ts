@@ -1,10 +1,20 @@
 // Codex's rollout records. Current files repeat each message as a raw response item and as a completed item.
 import { hash } from 'node:crypto';
+import { unescape } from 'node:querystring';
 import { type Json, num, obj, objects, str, strings } from '../../../protocol/json.ts';
 import type { Image, TextMessage, ToolCall, ToolMessage } from '../../../protocol/message.ts';
 import type { Decoded, Piece } from '../../history/format.ts';
 import { imagesOf, prettyInput, textOf } from '../content.ts';
-import { commandCall, commandText, describeCall, describeOutput, editCall, fileEdit, statusOf } from './tools.ts';
+import {
+  commandCall,
+  commandText,
+  describeCall,
+  describeOutput,
+  editCall,
+  fileEdit,
+  SCRIPT,
+  statusOf,
+} from './tools.ts';
 
 /** The `history_mode` of files that have completed items. */
 const PAGINATED = 'paginated';
@@ -28,7 +38,13 @@ class Reading {
 
   tool(id: unknown, call: ToolCall, result: Partial<ToolMessage> = {}): Piece[] {
     const callId = this.idOf(id);
-    return [{ message: { id: callId, callId, at: this.at, kind: 'tool', status: 'running', ...call, ...result } }];
+    return [
+      {
+        message: { id: callId, callId, at: this.at, kind: 'tool', status: 'running', ...call, ...result },
+        wraps: call.name === SCRIPT ? call.input?.match(/\btools\.\w+\(/g)?.length : undefined,
+        wrapped: callId.startsWith('exec-'),
+      },
+    ];
   }
 }
 
@@ -88,6 +104,23 @@ function completedItem(read: Reading, item: Json): Piece[] {
         : [];
     case 'WebSearch':
       return read.tool(id, webSearch({ query: item.query, ...obj(item.action) }), { status });
+    case 'SubAgentActivity':
+      return item.kind === 'started'
+        ? [{ callId: str(id) ?? '', result: { subagents: strings([item.agent_thread_id]) } }]
+        : [];
+    case 'ImageView': {
+      const path = str(item.path)?.replace(/^file:.*/, (url) => unescape(url.replace(/^file:\/\/(\/(?=\w:))?/, '')));
+      return read.tool(id, { tool: 'read', name: 'View', text: path ?? '', path }, { status });
+    }
+    case 'HookPrompt':
+      return read.text(id, 'notice', textOf(item.fragments));
+    case 'Extension':
+    case 'ImageGeneration': {
+      const { query, revisedPrompt, revised_prompt = revisedPrompt } = item;
+      if (query) return read.tool(id, webSearch({ query }), { status });
+      const text = str(revised_prompt);
+      return text ? read.tool(id, { tool: 'other', name: 'Generate image', text }, { status }) : [];
+    }
     default:
       return [];
   }

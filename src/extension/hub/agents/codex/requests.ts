@@ -108,7 +108,7 @@ export function askingOf(method: string, params: Json, item: ToolCall | undefine
   switch (method) {
     case 'item/commandExecution/requestApproval':
       return approval(
-        'Run this command?',
+        params.kind === 'writeStdin' ? 'Type this into a running command?' : 'Run this command?',
         params.command ? { tool: 'command', name: 'Run', text: unwrapped(str(params.command) ?? '') } : item,
         params,
       );
@@ -140,7 +140,9 @@ export function askingOf(method: string, params: Json, item: ToolCall | undefine
 
 /** What "Allow for Session" covers: this very command with these very permissions, or edits of these files. */
 export function subjectsOf(params: Json, call: ToolCall | undefined): string[] {
-  const extras = [params.cwd, params.additionalPermissions, params.networkApprovalContext, params.grantRoot];
+  const { kind = 'command', availableDecisions, cwd, environmentId, grantRoot } = params;
+  if (kind !== 'command' || (availableDecisions && !arr(availableDecisions).includes('acceptForSession'))) return [];
+  const extras = [cwd, environmentId, params.additionalPermissions, params.networkApprovalContext, grantRoot];
   if (params.command) return [JSON.stringify([params.command, ...extras])];
   return (call?.edits ?? [])
     .flatMap(({ path, movedTo }) => strings([path, movedTo]))

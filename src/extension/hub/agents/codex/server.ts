@@ -8,6 +8,7 @@ import type { Environment } from '../contract.ts';
 import { findProgram, type Program } from '../program.ts';
 
 export const LABEL = 'Codex';
+const EARLY_MESSAGES = 100;
 
 export const findCodex = ({ env, settings }: Environment): Promise<Program> =>
   findProgram({ label: LABEL, command: settings.paths.codex || 'codex', setting: 'muster.codex.path' }, env);
@@ -30,6 +31,8 @@ export class AppServer {
   /** Hears of every thread, including those that nobody here has joined. */
   onNotification?: (message: ServerMessage) => void;
   private readonly calls: Calls;
+  /** A new thread's MCP servers can fail before anyone here knows its id. */
+  private early: ServerMessage[] = [];
 
   private constructor(
     readonly wire: Wire,
@@ -67,6 +70,15 @@ export class AppServer {
       this.wire.write({ id, error: { code: -32_601, message: `Muster does not handle ${method}` } });
   }
 
+  /** Gives a listener what was said of its thread before it had one. */
+  catchUp(listener: ThreadListener): void {
+    const { true: own = [], false: others = [] } = Object.groupBy(this.early, ({ params }) =>
+      String(listener.owns(str(params.threadId) ?? '')),
+    );
+    this.early = others;
+    for (const message of own) listener.take(message);
+  }
+
   private route(message: ServerMessage): void {
     if (message.id === undefined) this.onNotification?.(message);
     const threadId = str(message.params.threadId);
@@ -74,7 +86,9 @@ export class AppServer {
       threadId ? listener.owns(threadId) : message.id === undefined,
     );
     for (const listener of owners) listener.take(message);
-    if (!owners.length && message.id !== undefined) this.refuse(message);
+    if (owners.length) return;
+    if (message.id !== undefined) this.refuse(message);
+    else if (message.method.startsWith('mcpServer/')) this.early = [...this.early.slice(-EARLY_MESSAGES), message];
   }
 }
 

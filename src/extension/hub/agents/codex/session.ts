@@ -70,6 +70,7 @@ export class CodexSession implements AgentSession, ThreadListener {
       type: 'status',
       status: { controls: controlsOf(this.setup.lists, this.settings), commands: COMMANDS },
     });
+    this.server.catchUp(this);
     for (const [id, value] of chosen) await this.setControl(id, value);
   }
 
@@ -133,7 +134,7 @@ export class CodexSession implements AgentSession, ThreadListener {
   }
 
   async setControl(id: string, value: string): Promise<void> {
-    const change = settingsChange(id, value, this.settings);
+    const change = settingsChange(id, value, this.settings, this.setup.lists);
     await this.request('thread/settings/update', change);
     this.settings = { ...this.settings, ...change };
     this.chosen.set(id, value);
@@ -240,6 +241,9 @@ export class CodexSession implements AgentSession, ThreadListener {
     const threadId = str(message.params.threadId) ?? '';
     const asking = askingOf(message.method, message.params, this.stream.calls.get(str(message.params.itemId) ?? ''));
     if (!asking) return this.server.refuse(message);
+    // A thread that was joined in mid-turn never announced that turn.
+    if (!this.stream.turns.has(threadId) && str(message.params.turnId))
+      this.stream.turns.set(threadId, str(message.params.turnId)!);
     const subjects = subjectsOf(message.params, asking.request.call);
     if (subjects.length && subjects.every((subject) => this.setup.allowances.includes(subject))) {
       return this.server.wire.write({ id: message.id, result: { decision: 'acceptForSession' } });

@@ -1,7 +1,8 @@
 import { type Json, num, obj, objects, str, strings } from '../../../protocol/json.ts';
-import type { Usage } from '../../../protocol/live.ts';
+import { type Limit, mergedLimits, type Usage } from '../../../protocol/live.ts';
 import type { ToolCall } from '../../../protocol/message.ts';
 import { oneLine } from '../../../protocol/text.ts';
+import { textOf } from '../content.ts';
 import type { AgentEvent, TurnEnd } from '../contract.ts';
 import { commandCall, editCall, fileEdit, statusOf } from './tools.ts';
 
@@ -36,12 +37,38 @@ function callOf(item: Json): ToolCall | undefined {
     : undefined;
 }
 
-function limitsOf(snapshot: Json): Usage['limits'] {
+function limitsOf(snapshot: Json): Limit[] {
+  const name = str(snapshot.limitName) ?? (snapshot.limitId === 'codex' ? undefined : str(snapshot.limitId));
   return objects([snapshot.primary, snapshot.secondary]).map(({ usedPercent, windowDurationMins, resetsAt }) => {
     const hours = Math.round((num(windowDurationMins) ?? 0) / 60);
     const label = hours >= 48 ? `${Math.round(hours / 24)}-day limit` : hours ? `${hours}-hour limit` : 'Usage limit';
-    return { label, percent: num(usedPercent), resetsAt: (num(resetsAt) ?? 0) * 1000 || undefined };
+    return {
+      label: name ? `${name} ${label}` : label,
+      percent: num(usedPercent),
+      resetsAt: (num(resetsAt) ?? 0) * 1000 || undefined,
+    };
   });
+}
+
+/** What the person should know, and the transcript does not keep. */
+function warningOf(method: string, params: Json): string | undefined {
+  const { status, eventName, entries } = obj(params.run);
+  switch (method) {
+    case 'warning':
+    case 'guardianWarning':
+      // Every turn with a custom provider's model says this.
+      return str(params.message)?.startsWith('Model metadata for') ? undefined : str(params.message);
+    case 'model/rerouted':
+      return `Codex is answering with ${str(params.toModel)} in place of ${str(params.fromModel)}.`;
+    case 'mcpServer/startupStatus/updated':
+      return str(params.error);
+    case 'hook/completed':
+      return status === 'completed'
+        ? undefined
+        : `A ${str(eventName)} hook ${status === 'failed' ? 'failed' : 'stopped this'}. ${textOf(entries)}`;
+    default:
+      return undefined;
+  }
 }
 
 /** Turns the app server's notifications about one thread, and its subagents, into events. */
@@ -115,7 +142,11 @@ export class CodexStream {
         return used !== undefined && size ? this.report({ context: { used, size } }) : undefined;
       }
       case 'account/rateLimits/updated':
-        return this.report({ limits: limitsOf(obj(params.rateLimits)) });
+        return this.report({ limits: mergedLimits(this.usage, limitsOf(obj(params.rateLimits))) });
+      default: {
+        const warning = warningOf(method, params);
+        if (warning) this.emit({ type: 'status', status: { warning: oneLine(warning, 400) } });
+      }
     }
   }
 

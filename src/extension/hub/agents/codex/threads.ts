@@ -1,31 +1,14 @@
-import { type Json, obj, objects, str, strings } from '../../../protocol/json.ts';
+import { type Json, obj, objects, str } from '../../../protocol/json.ts';
 import { messageOf } from '../../../protocol/text.ts';
-import { realPath } from '../../history/projects.ts';
+import { realPath } from '../../../system/paths.ts';
 import { checkedUuid } from '../paths.ts';
-import { isTrusted } from './trust.ts';
+import { untrustedSandbox } from './permissions.ts';
 import type { AppServer } from './server.ts';
+import { trustLevel } from './trust.ts';
 
 export interface OpenedThread {
   id: string;
   settings: Json;
-}
-
-/** The sandbox that Codex would have chosen by itself, as fields of `thread/settings/update`. */
-async function usualSandbox(config: Json, cwd: string): Promise<Json | undefined> {
-  if (config.default_permissions) return { permissions: config.default_permissions };
-  const mode =
-    str(config.sandbox_mode) ?? ((await isTrusted(obj(config.projects), cwd)) ? 'workspace-write' : 'read-only');
-  if (mode === 'danger-full-access') return { permissions: ':danger-full-access' };
-  if (mode !== 'workspace-write') return undefined;
-  const options = obj(config.sandbox_workspace_write);
-  const sandboxPolicy = {
-    type: 'workspaceWrite',
-    writableRoots: strings(options.writable_roots),
-    networkAccess: options.network_access === true,
-    excludeTmpdirEnvVar: options.exclude_tmpdir_env_var === true,
-    excludeSlashTmp: options.exclude_slash_tmp === true,
-  };
-  return { sandboxPolicy };
 }
 
 async function confirmed(server: AppServer, reply: Json, workdir: string, expectedId?: string): Promise<OpenedThread> {
@@ -37,11 +20,14 @@ async function confirmed(server: AppServer, reply: Json, workdir: string, expect
 }
 
 /**
- * Starting a thread with a writable sandbox makes Codex write the folder into config.toml as trusted.
- * So every thread starts read-only, and is then given its usual sandbox.
+ * Starting a thread with a writable sandbox makes Codex write a folder that it has not been asked about into config.toml
+ * as trusted. So there a thread starts read-only, and is then given its usual sandbox.
  */
 export async function startThread(server: AppServer, cwd: string, config: Json): Promise<OpenedThread> {
-  const sandbox = await usualSandbox(obj((await server.request('config/read', { cwd })).config), cwd);
+  const { config: own, origins } = await server.request('config/read', { cwd });
+  if (await trustLevel(obj(obj(own).projects), cwd))
+    return confirmed(server, await server.request('thread/start', { cwd, config }), cwd);
+  const sandbox = untrustedSandbox(obj(own), obj(origins));
   const thread = await confirmed(
     server,
     await server.request('thread/start', { cwd, sandbox: 'read-only', config }),

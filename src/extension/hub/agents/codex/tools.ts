@@ -1,7 +1,20 @@
-import { type Json, num, obj, objects, parseJson, str, strings } from '../../../protocol/json.ts';
+import { type Json, num, obj, parseJson, str, strings } from '../../../protocol/json.ts';
 import type { FileEdit, ToolCall, ToolResult } from '../../../protocol/message.ts';
 import { capitalized, count } from '../../../protocol/text.ts';
-import { firstString, mcpName, parseHunks, prettyInput, textOf, todosOf, todoTitle, wholeFile } from '../content.ts';
+import {
+  firstString,
+  mcpName,
+  parseHunks,
+  prettyInput,
+  questionCall,
+  textOf,
+  todosOf,
+  todoTitle,
+  wholeFile,
+} from '../content.ts';
+
+/** Most of Codex's models call their tools from a few lines of JavaScript. */
+export const SCRIPT = 'Script';
 
 /** The script that a shell was given, or else the words of the command. */
 export function commandText(command: unknown): string {
@@ -58,6 +71,10 @@ export function describeCall(name: string, namespace: string | undefined, raw: s
         ? patchCall(text)
         : { tool: 'command', name: 'Run', text };
     }
+    case 'exec':
+      return { tool: 'other', name: SCRIPT, text: raw.slice(0, 500), input: raw };
+    case 'wait':
+      return { tool: 'other', name: 'Wait', text: 'for a running script' };
     case 'write_stdin':
       return {
         tool: 'command',
@@ -73,13 +90,7 @@ export function describeCall(name: string, namespace: string | undefined, raw: s
     case 'view_image':
       return { tool: 'read', name: 'View', text: str(input.path) ?? '', path: str(input.path) };
     case 'request_user_input':
-      return {
-        tool: 'question',
-        name: 'Question',
-        text: objects(input.questions)
-          .map(({ question }) => str(question))
-          .join(' '),
-      };
+      return questionCall(input.questions);
     case 'spawn_agent':
       return {
         tool: 'agent',
@@ -112,7 +123,7 @@ export function describeOutput(raw: unknown): ToolResult {
     };
   const wrapped = text.startsWith('{"output"') ? obj(parseJson(text)) : {};
   const [header = ''] =
-    /^(?:(?:Chunk ID|Wall time|Process|Exit code|Original token count|Total output lines)\b.*\n)+Output:\n?/.exec(
+    /^(?:(?:Script|Chunk ID|Wall time|Process|Exit code|Original token count|Total output lines)\b.*\n)+Output:\n{0,2}/.exec(
       text,
     ) ?? [];
   const code = /(?:exited with code|Exit code:) (-?\d+)/.exec(header)?.[1];

@@ -1,12 +1,16 @@
+import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { AcpCommand } from '../../../protocol/hub.ts';
+import { type Json, obj, parseJson, str } from '../../../protocol/json.ts';
+import { isInside, realPath } from '../../../system/paths.ts';
 import { AcpAgent } from '../acp/agent.ts';
 import type { Live, Recorder } from '../acp/identity.ts';
-import type { Environment, Launch } from '../contract.ts';
+import type { AgentEvent, AgentSession, Environment, Launch } from '../contract.ts';
 import { userHome } from '../paths.ts';
 import { ChatFollower } from './follower.ts';
 
 export const GEMINI: AcpCommand = { command: 'gemini', args: ['--acp'] };
+const DISTRUST = 'DO_NOT_TRUST';
 
 /** Gemini CLI runs over ACP, and its own chat files are its history. */
 export class Gemini extends AcpAgent {
@@ -23,6 +27,30 @@ export class Gemini extends AcpAgent {
 
   override home(env: Environment['env']): string {
     return path.resolve(env.GEMINI_CLI_HOME || userHome(env), '.gemini');
+  }
+
+  /**
+   * In a folder that Gemini has not been asked about, it starts no MCP server and refuses the wider modes. The launcher
+   * has seen that the person trusts this one, so that is passed on, unless they have told Gemini otherwise.
+   */
+  override async start(launch: Launch, emit: (event: AgentEvent) => void): Promise<AgentSession> {
+    const { env, workdir } = launch;
+    const file = env.GEMINI_CLI_TRUSTED_FOLDERS_PATH || path.join(this.home(env), 'trustedFolders.json');
+    const [rules, folder] = [await fs.readFile(file, 'utf8').catch(() => '{}'), await realPath(workdir)];
+    const distrusted = Object.entries(obj(parseJson(rules) ?? { '/': DISTRUST })).filter(
+      ([, rule]) => rule === DISTRUST,
+    );
+    const refused = (await Promise.all(distrusted.map(([each]) => realPath(each)))).some((each) =>
+      isInside(each, folder),
+    );
+    return super.start(refused ? launch : { ...launch, env: { GEMINI_CLI_TRUST_WORKSPACE: 'true', ...env } }, emit);
+  }
+
+  /** Gemini reports a change of mode as a line of its reply. */
+  protected override standardized(update: Json): Json {
+    const text = update.sessionUpdate === 'agent_message_chunk' ? str(obj(update.content).text) : undefined;
+    const currentModeId = /^\[MODE_UPDATE\] (\w+)$/.exec(text ?? '')?.[1];
+    return currentModeId ? { sessionUpdate: 'current_mode_update', currentModeId } : update;
   }
 
   protected override recorder({ env }: Launch, id: string, live: Live): Recorder {
