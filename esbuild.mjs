@@ -2,29 +2,61 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import * as esbuild from 'esbuild';
 
-const NODE_ENTRIES = {
+const WINDOW_ENTRIES = {
   extension: 'src/extension/extension.ts',
+  intents: 'src/extension/protocol/intents.ts',
+  apiInput: 'src/extension/protocol/apiInput.ts',
+  exportMarkdown: 'src/extension/ui/exportMarkdown.ts',
+};
+const HUB_ENTRIES = {
   hub: 'src/extension/hub/main.ts',
   reader: 'src/extension/hub/readerWorker.ts',
-  indexer: 'src/extension/hub/indexerWorker.ts',
+  indexer: 'src/extension/hub/indexerProcess.ts',
   bridge: 'src/extension/hub/tools/bridge.ts',
 };
 const PAGE_ENTRIES = {
+  boot: 'src/webview/boot.ts',
   conversation: 'src/webview/conversation/main.tsx',
   map: 'src/webview/map/main.tsx',
   highlight: 'src/webview/markdown/highlight.ts',
+  toolkit: 'src/webview/controls/toolkit.ts',
 };
 
 /**
- * A page is one file, since each further round of imports delays its first paint. Only the highlighter loads later.
+ * Whatever is imported dynamically is a bundle of its own, and so costs nothing at activation or before a first paint.
+ * @param {string} ending
+ * @returns {esbuild.Plugin}
+ */
+const lateParts = (ending) => ({
+  name: 'late-parts',
+  setup: (plugin) =>
+    plugin.onResolve({ filter: /\.ts$/ }, ({ kind, path: file }) =>
+      kind === 'dynamic-import' ? { path: `./${path.basename(file, '.ts')}${ending}`, external: true } : undefined,
+    ),
+});
+
+/**
+ * Keeps the rules of only those icons whose names are in the source, since a page reads all its styles before it paints.
  * @type {esbuild.Plugin}
  */
-const lateHighlighter = {
-  name: 'late-highlighter',
+const usedIcons = {
+  name: 'used-icons',
   setup: (plugin) =>
-    plugin.onResolve({ filter: /\/highlight\.ts$/ }, ({ kind }) =>
-      kind === 'dynamic-import' ? { path: './highlight.js', external: true } : undefined,
-    ),
+    plugin.onLoad({ filter: /codicon\.css$/ }, async ({ path: file }) => {
+      const sources = (await fs.readdir('src', { recursive: true })).filter((name) => /\.tsx?$/.test(name));
+      const texts = await Promise.all(sources.map((name) => fs.readFile(path.join('src', name), 'utf8')));
+      const words = new Set(
+        texts
+          .join(' ')
+          .replaceAll('codicon-', ' ')
+          .match(/[\w-]+/g),
+      );
+      const css = await fs.readFile(file, 'utf8');
+      return {
+        loader: 'css',
+        contents: css.replace(/\.codicon-([\w-]+):before .*/g, (rule, name) => (words.has(name) ? rule : '')),
+      };
+    }),
 };
 
 /**
@@ -57,25 +89,28 @@ export async function build({ debug = false } = {}) {
     metafile: true,
     legalComments: /** @type {const} */ ('none'),
   };
+  /** @type {esbuild.BuildOptions} */
+  const forNode = {
+    ...common,
+    outdir: 'dist',
+    outExtension: { '.js': '.cjs' },
+    platform: 'node',
+    target: 'node22',
+    supported: { 'dynamic-import': false },
+    mainFields: ['module', 'main'],
+    external: ['vscode', 'bufferutil', 'utf-8-validate'],
+    define: { MUSTER_BUILD: JSON.stringify({ version, builtAt: Date.now() }) },
+  };
   await fs.rm('dist', { recursive: true, force: true });
   const results = await Promise.all([
-    esbuild.build({
-      ...common,
-      entryPoints: NODE_ENTRIES,
-      outdir: 'dist',
-      outExtension: { '.js': '.cjs' },
-      platform: 'node',
-      target: 'node22',
-      mainFields: ['module', 'main'],
-      external: ['vscode', 'bufferutil', 'utf-8-validate'],
-      define: { MUSTER_BUILD: JSON.stringify({ version, builtAt: Date.now() }) },
-    }),
+    esbuild.build({ ...forNode, entryPoints: WINDOW_ENTRIES, plugins: [lateParts('.cjs')] }),
+    esbuild.build({ ...forNode, entryPoints: HUB_ENTRIES }),
     esbuild.build({
       ...common,
       entryPoints: PAGE_ENTRIES,
       outdir: 'dist/webview',
       format: 'esm',
-      plugins: [lateHighlighter],
+      plugins: [lateParts('.js'), usedIcons],
       target: 'chrome130',
       loader: { '.ttf': 'file' },
       define: { 'process.env.NODE_ENV': '"production"' },

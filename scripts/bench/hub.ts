@@ -18,13 +18,18 @@ async function when(condition: () => unknown, everyMs = 2): Promise<void> {
   while (!(await condition())) await sleep(everyMs);
 }
 
-/** Starts a hub that notes its main thread's longest stall. */
+/** Starts a hub that notes its main thread's longest stall, and when each numbered token left an agent. */
 export function connect(sandbox: Sandbox, options: ClientOptions = {}): Promise<Client> {
   const monitor = sandbox.write(
     'monitor.cjs',
     `if (require('worker_threads').isMainThread) setImmediate(() => {
     const delays = require('perf_hooks').monitorEventLoopDelay({ resolution: 10 });
-    process.on('SIGUSR2', () => { require('fs').writeFileSync(__dirname + '/stall', String(delays.max / 1e6 - 10)); delays.reset(); delays.enable(); });
+    const tokens = [];
+    require('diagnostics_channel').subscribe('child_process', ({ process: child }) => child.once('spawn', () => child.stdout?.on('newListener', function first(name) {
+      if (name !== 'data') return;
+      this.off('newListener', first).on('data', (chunk) => { for (const [, number] of String(chunk).matchAll(/token(\\d+);/g)) tokens[number] ??= Date.now(); });
+    })));
+    process.on('SIGUSR2', () => { require('fs').writeFileSync(__dirname + '/notes', JSON.stringify({ stall: delays.max / 1e6 - 10, tokens })); delays.reset(); delays.enable(); });
   });`,
   );
   const runtime = sandbox.write('hub-runtime', `#!/bin/sh\nexec '${process.execPath}' --require '${monitor}' "$@"\n`);
@@ -32,21 +37,22 @@ export function connect(sandbox: Sandbox, options: ClientOptions = {}): Promise<
   return Client.connect(sandbox, { storage: STORAGE, runtime, ...options });
 }
 
-/** Since the last call. The first call starts the monitor. */
-export async function longestStall({ sandbox, link }: Client): Promise<number> {
-  const file = sandbox.write('stall', '');
+export async function hubNotes({ sandbox, link }: Client): Promise<{ stall: number; tokens: number[] }> {
+  const file = sandbox.write('notes', '');
   process.kill(link.pid, 'SIGUSR2');
   await when(() => fs.statSync(file).size);
-  return Number(fs.readFileSync(file, 'utf8'));
+  return JSON.parse(fs.readFileSync(file, 'utf8'));
 }
 
+/** Since the last call. The first call starts the monitor. */
+export const longestStall = async (client: Client): Promise<number> => (await hubNotes(client)).stall;
+
 export const indexed = (client: Client): Promise<void> => when(async () => (await client.hub.search('')).complete, 200);
+/** The index has been merged into one piece, and its processes have gone. */
+export const atRest = ({ sandbox }: Client): Promise<void> =>
+  when(() => !sandbox.processes().some(({ command }) => command.includes('indexer.cjs')), 500);
 const indexBytes = ({ root }: Sandbox): number =>
-  ['', '-wal'].reduce(
-    (sum, suffix) =>
-      sum + (fs.statSync(path.join(root, STORAGE, `index/search.db${suffix}`), { throwIfNoEntry: false })?.size ?? 0),
-    0,
-  );
+  fs.globSync(path.join(root, STORAGE, 'index/search*')).reduce((sum, file) => sum + fs.statSync(file).size, 0);
 
 async function codexList(sandbox: Sandbox): Promise<number> {
   const wire = await AgentProcess.start(
@@ -97,6 +103,7 @@ export async function measureHub(
   await client.hub.settled();
   const indexing = await timed(() => indexed(client));
   const stall = await longestStall(client);
+  await atRest(client);
   await client.stopHub();
   if (!reports) return;
   compare('First rows on a first run', firstRows, 'SDK `listSessions`', sdkList, 1);
@@ -113,6 +120,8 @@ export async function measureHub(
     });
   });
   compare("List all, from the hub's start", median(fromStart), 'SDK `listSessions`', sdkList, 1 / 3);
+  const bareStart = await repeated(5, () => timed(() => spawnSync(process.execPath, ['-e', ''])));
+  bound('Of that, starting Node', median(bareStart), 'ms');
   await indexed(client);
   const running = median(await repeated(9, () => timed(async () => (await connect(sandbox)).link.close())));
   compare('List all, hub running', running, 'SDK `listSessions`', sdkList, 1 / 10);
@@ -184,6 +193,7 @@ export async function measureCorpus(corpus: string): Promise<void> {
   const client = await connect(sandbox);
   await client.hub.settled();
   await indexed(client);
+  await atRest(client);
   await client.stopHub();
   bound(
     `Index size, of ${client.rows.size} real transcripts`,

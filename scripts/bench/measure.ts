@@ -6,8 +6,8 @@ export async function timed(work: () => unknown): Promise<number> {
   return performance.now() - began;
 }
 
-export async function repeated(times: number, sample: (index: number) => Promise<number>): Promise<number[]> {
-  const samples: number[] = [];
+export async function repeated<T = number>(times: number, sample: (index: number) => Promise<T>): Promise<T[]> {
+  const samples: T[] = [];
   for (let index = 0; index < times; index++) samples.push(await sample(index));
   return samples;
 }

@@ -11,14 +11,16 @@ import { until } from '../../test/support/until.ts';
 import { Conversation, type Window } from '../../test/support/window.ts';
 import { Workbench } from '../../test/support/workbench.ts';
 import type { History } from './generate.ts';
-import { connect, indexed, longestStall, STORAGE } from './hub.ts';
+import { connect, hubNotes, indexed, longestStall, STORAGE } from './hub.ts';
 import { bound, compare, cpuMs, median, megabytesOf, p95, repeated, statFields } from './measure.ts';
 import { BARE_WEBVIEW, inHost, packageProbe, WATCH_PAINTS } from './probe.ts';
 
 const CLOSE_ALL = "await vscode.commands.executeCommand('workbench.action.closeAllEditors');";
-/** Long enough for the indexer's thread to have gone. */
+/** Long enough for the indexer to have gone. */
 const REST_MS = 30_000;
-const IDLE_MS = 40_000;
+const IDLE_MS = 60_000;
+const SETTLE_MS = 3000;
+const TOKENS = 120;
 
 function storeMarkers(sandbox: Sandbox, ids: string[]): void {
   const db = new DatabaseSync(path.join(sandbox.root, STORAGE, 'muster.db'));
@@ -57,11 +59,13 @@ async function keyDelays(window: Window, frame: Frame): Promise<number[]> {
   return frame.evaluate('keys');
 }
 
-/** `say` sends a token and returns when it did. Nothing polls the page meanwhile. */
-async function tokenDelays(frame: Frame, say: (token: string) => Promise<number>): Promise<number[]> {
-  const sent = await repeated(60, (index) => sleep(70 + (index % 17)).then(() => say(`token${index};`)));
-  await paintedAt(frame, 'token59');
-  const painted = await frame.evaluate<Record<string, number>>('painted');
+const sayTokens = <T>(say: (token: string) => T | Promise<T>): Promise<T[]> =>
+  repeated(TOKENS, (index) => sleep(70 + (index % 17)).then(() => say(`token${index};`)));
+
+/** Nothing polls the page until all have been sent. */
+async function tokenDelays(frame: Frame, sentAt: () => number[] | Promise<number[]>): Promise<number[]> {
+  await paintedAt(frame, `token${TOKENS - 1}`);
+  const [painted, sent] = [await frame.evaluate<Record<string, number>>('painted'), await sentAt()];
   return sent.map(
     (at, index) => Math.min(...sent.slice(index).map((_, later) => painted[`token${index + later}`] ?? Infinity)) - at,
   );
@@ -78,45 +82,39 @@ async function measureOpening(sandbox: Sandbox, window: Window, { long, short }:
   const session = (...args: string[]): string =>
     `const began = Date.now(); await api.sessions.open(...${JSON.stringify(args)}); return began;`;
   await open(session(short), '.message');
-  const empty = median(await repeated(5, () => open(BARE_WEBVIEW, '#bare')));
-  const small = median(await repeated(5, () => open(session(short), '.message')));
-  compare('Open 10 messages to painted text', small, 'an empty webview', empty, 1.5);
-  compare('Open 100,000, not outlined', await open(session(long.id), '.message'), '10 messages', small, 1.5);
+  const unoutlined = await open(session(long.id), '.message');
   await inHost(sandbox, `await api.sessions.messages(${JSON.stringify(long.id)}, { count: 1 })`);
-  compare(
-    'Open 100,000, outlined',
-    median(await repeated(5, () => open(session(long.id), '.message'))),
-    '10 messages',
-    small,
-    1.5,
-  );
-  compare(
-    'Open at a far message',
-    median(
-      await repeated(5, (index) => open(session(long.id, long.messageIds[1000 + index * 15_000]!), '.message.lit')),
-    ),
-    '10 messages',
-    small,
-    1.5,
-  );
+  // The four take turns, so that a slow spell of the machine falls on all alike.
+  const samples = await repeated(9, async (index) => ({
+    empty: await open(BARE_WEBVIEW, '#bare'),
+    small: await open(session(short), '.message'),
+    outlined: await open(session(long.id), '.message'),
+    far: await open(session(long.id, long.messageIds[1000 + index * 10_000]!), '.message.lit'),
+  }));
+  const of = (name: keyof (typeof samples)[number]): number => median(samples.map((sample) => sample[name]));
+  compare('Open 10 messages to painted text', of('small'), 'an empty webview', of('empty'), 1.5);
+  compare('Open 100,000, not outlined', unoutlined, '10 messages', of('small'), 1.5);
+  compare('Open 100,000, outlined', of('outlined'), '10 messages', of('small'), 1.5);
+  compare('Open at a far message', of('far'), '10 messages', of('small'), 1.5);
 }
 
 async function measureStreaming(sandbox: Sandbox, window: Window, client: Client, { ids }: History): Promise<void> {
   await inHost(sandbox, `${CLOSE_ALL} ${BARE_WEBVIEW}`);
   const bare = await window.webview('#bare');
-  const bareTokens = await tokenDelays(bare, (token) =>
+  await sleep(SETTLE_MS);
+  const posted = await sayTokens((token) =>
     inHost(sandbox, `const at = Date.now(); kept.panel.webview.postMessage('${token}'); return at;`),
   );
+  const bareTokens = await tokenDelays(bare, () => posted);
   const start = (agent: string, name: string): ReturnType<Client['hub']['createSession']> =>
     client.hub.createSession({ agent, workdir: sandbox.project, prompt: `@gate ${name}` }, {});
   const own = await start('claude', 'own');
   await inHost(sandbox, `await api.sessions.open('${own.id}')`);
   const chat = new Conversation(await window.webview('.message-assistant'));
-  const tokens = await tokenDelays(
-    chat.frame,
-    async (token) => (sandbox.script.gate('own').say(` ${token}`), Date.now()),
-  );
-  compare("Model's token to painted text, p95", p95(tokens), '`postMessage` and a frame', p95(bareTokens), 2);
+  await sleep(SETTLE_MS);
+  await sayTokens((token) => sandbox.script.gate('own').say(` ${token}`));
+  const tokens = await tokenDelays(chat.frame, async () => (await hubNotes(client)).tokens);
+  compare("Agent's token to painted text, p95", p95(tokens), '`postMessage` and a frame', p95(bareTokens), 2);
 
   const others = await Promise.all(Array.from({ length: 7 }, (_, index) => start('codex', `other${index}`)));
   for (const { key } of [...(await Promise.all(ids.slice(0, 43).map((id) => client.row(id)))), ...others])
@@ -174,7 +172,6 @@ async function measureWaiting(sandbox: Sandbox, window: Window, { short }: Histo
   bound('Terminal waits, to Needs You, p95', p95(delays), 'ms', 300);
 }
 
-/** A workbench that a failure leaves is ended with the sandbox. */
 export async function measureWorkbench(sandbox: Sandbox, history: History): Promise<void> {
   const hostPid = (): Promise<number> => until(() => inHost(sandbox, 'return process.pid'), 'the probe');
   const idleCpu = async (pids: number[]): Promise<number> => {
@@ -184,7 +181,8 @@ export async function measureWorkbench(sandbox: Sandbox, history: History): Prom
   };
   let workbench = await Workbench.start(sandbox, {
     install: [packageProbe(sandbox)],
-    settings: { 'muster.notifications': false },
+    // VS Code's own search for ports to forward would drown the idle figures.
+    settings: { 'muster.notifications': false, 'remote.autoForwardPorts': false },
   });
   await workbench.openWindow();
   await sleep(REST_MS);

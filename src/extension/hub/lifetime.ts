@@ -3,7 +3,7 @@ import type { Peer } from './peer.ts';
 /** Long enough for a window to reload. */
 const LINGER_MS = 10_000;
 const PING_MS = 10_000;
-const TICK_MS = 250;
+const TICK_MS = 1000;
 const DEFAULT_GRACE_SECONDS = 300;
 
 /** Decides when the hub ends: when no window needs it any more, or when a newer one is to take over. */
@@ -22,7 +22,7 @@ export class Lifetime {
 
   retire(now: boolean): void {
     this.retiring = true;
-    if (now) setImmediate(() => this.finish());
+    setImmediate(() => (now ? this.finish() : this.tick()));
   }
 
   leave(peer: Peer): void {

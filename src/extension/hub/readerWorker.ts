@@ -1,17 +1,18 @@
 // Entry point of the thread that lists, watches and parses agents' files.
 import path from 'node:path';
 import { parentPort, workerData } from 'node:worker_threads';
+import { BUILD } from '../protocol/build.ts';
 import { notifier, serve } from '../protocol/rpc.ts';
 import { OutlineCache } from './history/outlineCache.ts';
 import { createReader } from './history/reader.ts';
 import type { ReaderEvents } from './history/readerProtocol.ts';
 import { logError } from './log.ts';
+import { connectPort } from './portConnection.ts';
 import { IndexLookup } from './search/lookup.ts';
-import { connectPort, type WorkerData } from './workers.ts';
 
-const { indexFolder, edition } = workerData as WorkerData;
+const indexFolder = workerData as string;
 const connection = connectPort(parentPort!);
-const cache = new OutlineCache(path.join(indexFolder, 'outlines'), edition);
+const cache = new OutlineCache(path.join(indexFolder, 'outlines'), `${BUILD.version} ${BUILD.builtAt}`);
 const methods = createReader(notifier<ReaderEvents>(connection), cache, new IndexLookup(indexFolder));
 serve(connection, () => methods, logError);
 connection.listen();

@@ -1,5 +1,4 @@
 import path from 'node:path';
-import { BUILD } from '../protocol/build.ts';
 import { Agents } from './agents/index.ts';
 import { Changes } from './changes.ts';
 import { Attention } from './fleet/attention.ts';
@@ -7,6 +6,7 @@ import { Timeline } from './fleet/timeline.ts';
 import { Links } from './links/links.ts';
 import { Markers } from './markers/markers.ts';
 import type { Peer } from './peer.ts';
+import { indexFolder, type ReaderThread } from './readerThread.ts';
 import { watchOverlaps } from './review/overlaps.ts';
 import { Threads } from './review/threads.ts';
 import { Indexing } from './search/indexing.ts';
@@ -18,7 +18,7 @@ import { History } from './sessions/history.ts';
 import { createJournals } from './sessions/journals.ts';
 import { Launcher } from './sessions/launcher.ts';
 import { SessionList } from './sessions/list.ts';
-import { Places, startReader } from './sessions/places.ts';
+import { Places } from './sessions/places.ts';
 import { Prompts } from './sessions/prompts.ts';
 import { Removal } from './sessions/removal.ts';
 import { Rows } from './sessions/rows.ts';
@@ -50,10 +50,7 @@ export interface Services extends ConversationServices {
 }
 
 /** Wires the hub's parts together, over the storage in `folder`. */
-export function createServices(folder: string): Services {
-  const workerData = { indexFolder: path.join(folder, 'index'), edition: `${BUILD.version} ${BUILD.builtAt}` };
-  // It loads while this thread reads the database.
-  const reader = startReader(workerData);
+export function createServices(folder: string, reader: ReaderThread): Services {
   const db = Database.open(path.join(folder, 'muster.db'));
   const changes = new Changes();
   const windows = new Set<Peer>();
@@ -61,7 +58,7 @@ export function createServices(folder: string): Services {
   const tools = new Tools();
   const records = new RecordStore(db, changes);
   const list = new SessionList(db, records, changes);
-  const places = new Places(reader, workerData, list, changes);
+  const places = new Places(reader, list, changes);
   const trust = new Trust(db);
   const launcher = new Launcher(list, places, agents, trust, tools, createJournals(db, places, changes));
   const core = {
@@ -100,7 +97,7 @@ export function createServices(folder: string): Services {
       agents: agents.all().map(({ info }) => info),
       standings: tasks.standings(),
     })),
-    indexing: new Indexing(core, workerData),
+    indexing: new Indexing(core, indexFolder(folder)),
     removal: new Removal(core, rows),
     markers: new Markers(list, records, history, conversations),
     links: new Links(list, records, history, rows),

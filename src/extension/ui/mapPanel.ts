@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { draw, isOnMap, type MapData, mapSessionOf } from '../protocol/map.ts';
 import type { Parts } from './parts.ts';
-import { answerPage, showPage } from './tabs/pageHtml.ts';
+import { showPage } from './tabs/page.ts';
 
 const VIEW = 'muster.map';
 const REDRAW_MS = 400;
@@ -35,14 +35,7 @@ export class MapPanel {
     panel.iconPath = new vscode.ThemeIcon('map');
     panel.onDidDispose(() => (this.panel = undefined));
     panel.onDidChangeViewState(() => this.changed());
-    panel.webview.onDidReceiveMessage((raw: unknown) =>
-      answerPage(
-        raw,
-        (name, args) => this.carryOut(name, args),
-        (reply) => void (this.panel === panel && panel.webview.postMessage(reply)),
-      ),
-    );
-    showPage(panel.webview, this.parts.context.extensionUri, 'map', 'Map');
+    showPage(panel, this.parts.context.extensionUri, 'map', (name, args) => this.carryOut(name, args));
   }
 
   private changed(): void {

@@ -1,8 +1,7 @@
-// The toolkit is archived, so only this folder imports it.
-import { provideVSCodeDesignSystem, vsCodeButton } from '@vscode/webview-ui-toolkit';
 import { type ComponentChildren, h, type JSX } from 'preact';
 
-provideVSCodeDesignSystem().register(vsCodeButton());
+// Most pages open without a button, so the toolkit loads once there is something on screen.
+requestAnimationFrame(() => setTimeout(() => void import('./toolkit.ts')));
 
 interface ButtonProps {
   primary?: boolean;

@@ -109,8 +109,8 @@ function handle(message: HostMessage): void {
   }
 }
 
-listen(handle);
 followDraft();
+listen(handle);
 acceptDrops();
 render(<App />, document.body);
 document.body.addEventListener(
@@ -131,4 +131,7 @@ const focusIfNothingIs = (): void =>
       document.hasFocus() && document.activeElement === document.body && getSelection()?.isCollapsed && focusComposer(),
   );
 window.addEventListener('focus', focusIfNothingIs);
-void subscribe().then(focusIfNothingIs);
+// A snapshot that was sent ahead is lost if VS Code loaded the page twice.
+void subscribe()
+  .then(() => (loaded.peek() || failure.peek() ? undefined : subscribe()))
+  .then(focusIfNothingIs);

@@ -2,7 +2,6 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Root } from './source.ts';
 
-const MISSING_ROOT_MS = 400;
 /** Watches are a limited resource. The newest folders get them, and the sweep covers the rest. */
 const MOST_FOLDERS = 1500;
 
@@ -13,6 +12,9 @@ const statOf = (file: string): fs.Stats | undefined => {
     return undefined;
   }
 };
+
+const nearestExisting = (folder: string): string =>
+  statOf(folder) || folder === path.dirname(folder) ? folder : nearestExisting(path.dirname(folder));
 
 const childrenOf = (folder: string): fs.Dirent[] => {
   try {
@@ -25,26 +27,51 @@ const childrenOf = (folder: string): fs.Dirent[] => {
 /** One watch for each folder: Node's recursive mode on Linux takes one for each file. */
 export function watchTree(root: Root, changed: (path: string) => void): () => void {
   const watchers = new Map<string, fs.FSWatcher>();
+  let above: fs.FSWatcher | undefined;
 
   const forget = (folder: string): void => {
     watchers.get(folder)?.close();
     watchers.delete(folder);
   };
 
+  const lose = (folder: string): void => {
+    forget(folder);
+    if (folder === root.path) awaitRoot();
+  };
+
+  /** A folder that does not exist cannot be watched, so the nearest one above it is. */
+  const awaitRoot = (): void => {
+    above?.close();
+    const nearest = nearestExisting(root.path);
+    if (nearest === root.path) return adopt(root);
+    try {
+      above = fs.watch(nearest, () => nearestExisting(root.path) !== nearest && awaitRoot()).on('error', () => {});
+    } catch {
+      // The sweep covers it.
+    }
+    if (nearestExisting(root.path) !== nearest) awaitRoot();
+  };
+
   const watch = ({ path: folder, depth }: Root): void => {
+    const born = statOf(folder)?.birthtimeMs;
     const onEvent = (event: string, name: string | null): void => {
       const child = path.join(folder, name ?? '');
       if (event === 'rename') {
         forget(child);
-        if (!statOf(folder)) forget(folder);
-        else if (depth > 0 && statOf(child)?.isDirectory()) adopt({ path: child, depth: depth - 1 });
+        // A folder that was deleted and made again at once is another one, which this watch does not see.
+        const now = statOf(folder);
+        if (now?.birthtimeMs !== born) {
+          lose(folder);
+          if (now && folder !== root.path) adopt({ path: folder, depth });
+        } else if (depth > 0 && statOf(child)?.isDirectory()) adopt({ path: child, depth: depth - 1 });
       }
       changed(child);
     };
+    forget(folder);
     try {
       watchers.set(
         folder,
-        fs.watch(folder, onEvent).on('error', () => forget(folder)),
+        fs.watch(folder, onEvent).on('error', () => lose(folder)),
       );
     } catch {
       // Gone already, or the system has no watches left.
@@ -77,11 +104,9 @@ export function watchTree(root: Root, changed: (path: string) => void): () => vo
       );
   }
 
-  const timer = setInterval(() => {
-    if (!watchers.has(root.path) && statOf(root.path)) adopt(root);
-  }, MISSING_ROOT_MS);
+  if (!watchers.has(root.path)) awaitRoot();
   return () => {
-    clearInterval(timer);
+    above?.close();
     for (const folder of watchers.keys()) forget(folder);
   };
 }

@@ -1,38 +1,39 @@
-import type { Worker } from 'node:worker_threads';
 import { coalesced } from '../../protocol/async.ts';
-import { type Remote, remote } from '../../protocol/rpc.ts';
-import { messageOf } from '../../protocol/text.ts';
 import { logError } from '../log.ts';
 import type { ConversationServices } from '../sessions/conversations.ts';
 import { type Entry, refOf } from '../sessions/entry.ts';
 import { throttled } from '../timing.ts';
-import { connectPort, startWorker, type WorkerData } from '../workers.ts';
-import type { IndexerMethods, IndexJob } from './writer.ts';
+import type { IndexJob } from './indexer.ts';
+import { isIndexDamage, shardFiles } from './indexFile.ts';
+import { Shard } from './shard.ts';
 
+/** The first results come soon, and later batches are larger because each commit has a cost. */
 const BATCH = 40;
+const LATER_BATCH = 80;
 const UPDATE_MS = 500;
-const PURGE_MS = 3_600_000;
-/** The thread goes when it has had nothing to do for this long, and takes its memory with it. */
+const TIDY_MS = 6 * 3_600_000;
+/** The processes go when they have had nothing to do for this long, and take their memory with them. */
 const IDLE_MS = 15_000;
-
-export const isIndexDamage = (error: unknown): boolean => messageOf(error) === 'damaged index';
 
 /** Keeps the search index in step with the list: recent sessions first, and then only what changes. */
 export class Indexing {
-  private stamps?: Map<string, string>;
+  private readonly shards: Shard[];
+  private loaded = false;
   private readonly dirty = new Set<string>();
+  /** The oldest first. */
   private waiting: Entry[] = [];
-  private running?: { worker: Worker; indexer: Remote<IndexerMethods> };
+  /** Sessions that a shard is reading now, which no other may take. */
+  private readonly taken = new Map<string, Shard>();
   private idle?: NodeJS.Timeout;
   private damaged = false;
-  private purgedAt = 0;
-  private working = false;
+  private tidiedAt = 0;
   private started = false;
 
   constructor(
     private readonly services: ConversationServices,
-    private readonly workerData: WorkerData,
+    folder: string,
   ) {
+    this.shards = shardFiles(folder).map((file) => new Shard(file));
     const updateSoon = throttled(UPDATE_MS, () => void (this.started && this.update().catch(logError)));
     const changed = (key: string): void => {
       this.dirty.add(key);
@@ -40,8 +41,8 @@ export class Indexing {
     };
     services.changes
       .on('transcript', changed)
-      .on('session', (key) => this.stamps?.has(key) && !services.list.find(key) && changed(key));
-    setInterval(updateSoon, PURGE_MS).unref();
+      .on('session', (key) => !services.list.find(key) && this.shardOf(key) && changed(key));
+    setInterval(updateSoon, TIDY_MS).unref();
   }
 
   /** Listing comes first, so this is called once that is done. */
@@ -51,16 +52,16 @@ export class Indexing {
   }
 
   get pending(): number {
-    return this.waiting.length + this.dirty.size;
+    return this.waiting.length + this.dirty.size + this.taken.size;
   }
 
   get complete(): boolean {
-    return !!this.stamps && !this.pending && !this.working && !this.damaged;
+    return this.loaded && !this.pending && !this.damaged;
   }
 
   /** Worth waiting for, before a query: only the latest few changes are left. */
   get nearlyDone(): boolean {
-    return !!this.stamps && this.pending <= BATCH;
+    return this.loaded && this.pending <= BATCH;
   }
 
   rebuild(): void {
@@ -70,7 +71,7 @@ export class Indexing {
 
   async dispose(): Promise<void> {
     this.started = false;
-    await this.running?.worker.terminate();
+    await this.stop();
   }
 
   readonly update = coalesced(async () => {
@@ -83,79 +84,91 @@ export class Indexing {
       });
     } catch (error) {
       // What was taken off the lists is found again from the index itself.
-      this.stamps = undefined;
+      this.loaded = false;
+      await this.stop();
       if (this.started) throw error;
     } finally {
-      this.working = false;
       this.idle = setTimeout(() => void this.stop(), IDLE_MS);
     }
   });
 
-  private stop(): Promise<number> | undefined {
-    const { running } = this;
-    this.running = undefined;
-    return running?.worker.terminate();
+  private stop(): Promise<unknown> {
+    return this.onEachShard((shard) => shard.stop());
   }
 
-  private get indexer(): Remote<IndexerMethods> {
-    if (!this.running) {
-      const worker = startWorker('indexer.cjs', this.workerData);
-      const connection = connectPort(worker);
-      worker.on('error', logError).on('exit', () => {
-        connection.dispose();
-        if (this.running?.worker === worker) this.running = undefined;
-      });
-      connection.listen();
-      this.running = { worker, indexer: remote<IndexerMethods>(connection) };
-    }
-    return this.running.indexer;
+  /** A failure waits for the other shards, so that none is still at work when this rejects. */
+  private async onEachShard(work: (shard: Shard) => Promise<void>): Promise<void> {
+    for (const outcome of await Promise.allSettled(this.shards.map(work)))
+      if (outcome.status === 'rejected') throw outcome.reason;
+  }
+
+  private shardOf(key: string): Shard | undefined {
+    return this.taken.get(key) ?? this.shards.find(({ stamps }) => stamps.has(key));
   }
 
   private async catchUp(): Promise<void> {
-    const { list, places, changes } = this.services;
-    if (this.damaged) await this.indexer.reset();
-    if (this.damaged || !this.stamps) {
-      [this.stamps, this.damaged] = [new Map(await this.indexer.stamps()), false];
-      for (const key of [...this.stamps.keys(), ...list.all().map((entry) => entry.key)]) this.dirty.add(key);
+    if (this.damaged) await this.onEachShard((shard) => shard.delete());
+    if (this.damaged || !this.loaded) {
+      await this.onEachShard((shard) => shard.load());
+      [this.loaded, this.damaged] = [true, false];
+      for (const { stamps } of this.shards) for (const key of stamps.keys()) this.dirty.add(key);
+      for (const { key } of this.services.list.all()) this.dirty.add(key);
     }
-    const { stamps } = this;
-    while (this.pending) {
-      this.working = true;
-      const keys = [...this.dirty];
-      this.dirty.clear();
-      const gone = keys.filter((key) => stamps.has(key) && !list.find(key)?.stamp);
-      const stale = keys
-        .flatMap((key) => list.find(key) ?? [])
-        .filter(
-          (entry) =>
-            entry.stamp && entry.stamp !== stamps.get(entry.key) && !entry.host && places.hasFiles(entry.place),
-        );
-      if (stale.length)
-        this.waiting = [...new Map([...this.waiting, ...stale].map((entry) => [entry.key, entry])).values()].toSorted(
-          (a, b) => (a.modifiedAt ?? 0) - (b.modifiedAt ?? 0),
-        );
-      if (gone.length) await this.indexer.drop(gone);
-      for (const key of gone) stamps.delete(key);
-      const batch = this.waiting
-        .splice(-BATCH)
-        .flatMap(({ key }) => list.find(key) ?? [])
-        .filter(({ stamp }) => stamp);
-      const segments = await places.reader.segments(batch.map((entry) => refOf(entry)!));
-      const jobs = batch.map(({ key, agent, nativeId = '', stamp = '', workdir }, index): IndexJob => ({
-        key,
-        agent,
-        id: nativeId,
-        stamp,
-        workdir,
-        segments: segments[index] ?? [],
-      }));
-      if (jobs.length) await this.indexer.index(jobs);
-      for (const { key, stamp } of jobs) stamps.set(key, stamp);
+    const gone = new Set<string>();
+    while (this.pending + gone.size) await this.onEachShard((shard) => this.fill(shard, gone));
+    if (Date.now() - this.tidiedAt < TIDY_MS) return;
+    this.tidiedAt = Date.now();
+    await this.onEachShard((shard) => shard.tidy());
+  }
+
+  /** Sorts what has changed into what waits to be read and what is `gone`. */
+  private sortChanges(gone: Set<string>): void {
+    const { list, places } = this.services;
+    const stale: Entry[] = [];
+    for (const key of this.dirty) {
+      const [entry, shard] = [list.find(key), this.shardOf(key)];
+      gone.delete(key);
+      if (!entry?.stamp && shard) gone.add(key);
+      else if (entry?.stamp && entry.stamp !== shard?.stamps.get(key) && places.hasFiles(entry.place))
+        stale.push(entry);
+    }
+    this.dirty.clear();
+    if (stale.length)
+      this.waiting = [...new Map([...this.waiting, ...stale].map((entry) => [entry.key, entry])).values()].toSorted(
+        (a, b) => (a.modifiedAt ?? 0) - (b.modifiedAt ?? 0),
+      );
+  }
+
+  /** A session stays in its shard. New ones go to the first, and to the others only while there is a backlog. */
+  private async fill(shard: Shard, gone: Set<string>): Promise<void> {
+    const { list, places, changes } = this.services;
+    for (let size = BATCH; ; size = LATER_BATCH) {
+      this.sortChanges(gone);
+      const newcomers = shard === this.shards[0] || this.waiting.length > BATCH ? shard : undefined;
+      const keys = this.waiting
+        .filter(({ key }) => (this.shardOf(key) ?? newcomers) === shard)
+        .slice(-size)
+        .map(({ key }) => key);
+      const dropped = [...gone].filter((key) => (this.shardOf(key) ?? newcomers) === shard && gone.delete(key));
+      if (!keys.length && !dropped.length) return;
+      for (const key of [...keys, ...dropped]) this.taken.set(key, shard);
+      this.waiting = this.waiting.filter(({ key }) => this.taken.get(key) !== shard);
+      try {
+        const batch = keys.flatMap((key) => list.find(key) ?? []).filter(({ stamp }) => stamp);
+        const segments = await places.reader.segments(batch.map((entry) => refOf(entry)!));
+        const jobs = batch.map(({ key, agent, nativeId: id = '', stamp = '', workdir }, index): IndexJob => ({
+          key,
+          agent,
+          id,
+          stamp,
+          workdir,
+          segments: segments[index] ?? [],
+        }));
+        await shard.index(jobs, dropped);
+      } finally {
+        for (const key of [...keys, ...dropped]) this.taken.delete(key);
+      }
       changes.emit('indexed');
     }
-    this.working = false;
-    if (Date.now() - this.purgedAt < PURGE_MS) return;
-    this.purgedAt = Date.now();
-    await this.indexer.purge();
   }
 }

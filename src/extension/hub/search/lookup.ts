@@ -4,12 +4,11 @@ import { DatabaseSync } from 'node:sqlite';
 import { type Hit, matchExpression, MOST_HITS, placeOf, type Query, type Term } from '../../protocol/search.ts';
 import { cut, oneLine } from '../../protocol/text.ts';
 import { filesOf } from '../agents/files.ts';
-import { parseRecord } from '../history/lines.ts';
+import type { Decoded } from '../history/format.ts';
+import { parseRecord, readLines } from '../history/lines.ts';
 import { localSource } from '../history/localSource.ts';
-import { readRange } from '../history/source.ts';
 import { withZstd } from '../history/zstdSource.ts';
-import { isDamage } from '../store/database.ts';
-import { IDS_PER_SECOND, indexPath, type SessionState } from './indexFile.ts';
+import { explained, firstIdAt, type SessionState, shardFiles } from './indexFile.ts';
 import { wordsOfPiece } from './pieces.ts';
 
 const SNIPPET_LENGTH = 160;
@@ -30,17 +29,16 @@ export function snippetOf(terms: Term[], text: string): string {
 }
 
 export class IndexLookup {
-  private db?: DatabaseSync;
-  private inode = 0;
+  private readonly open = new Map<string, { db: DatabaseSync; inode: number }>();
   private readonly source = withZstd(localSource);
 
   constructor(private readonly folder: string) {}
 
   /** Newest first. A message that several sessions share comes once for each. `keys` limits the sessions. */
   async search({ terms, after = 0, before = 2 ** 43 }: Query, keys: string[] | undefined): Promise<Hit[]> {
-    const [from, to] = [after, before].map((time) => BigInt(Math.floor(time / 1000) * IDS_PER_SECOND));
+    const [from, to] = [after, before].map((time) => BigInt(firstIdAt(time)));
     const rows = this.rows(
-      `SELECT key, state, segment, offset, length, message FROM words CROSS JOIN records ON id = words.rowid CROSS JOIN sessions ON number = session
+      `SELECT id, key, state, segment, offset, length, message FROM words CROSS JOIN records ON id = words.rowid CROSS JOIN sessions ON number = session
        WHERE words MATCH ? AND words.rowid >= ? AND words.rowid < ? ${keys ? 'AND +session IN (SELECT number FROM sessions WHERE key IN (SELECT value FROM json_each(?)))' : ''}
        ORDER BY words.rowid DESC LIMIT ${RECORDS_READ}`,
       matchExpression(terms),
@@ -48,14 +46,22 @@ export class IndexLookup {
       to!,
       ...(keys ? [JSON.stringify(keys)] : []),
     );
+    rows.sort((a, b) => Number(b.id) - Number(a.id));
     const hits = new Map<string, Hit>();
     const messages = new Set<string>();
-    for (const { key, state, segment, offset, length, message } of rows) {
+    for (const { key, state, segment, offset, length, message } of rows.slice(0, RECORDS_READ)) {
       const { agent, segments } = JSON.parse(String(state)) as SessionState;
       const { path, dialect } = segments[Number(segment)]!;
       // A transcript that has been deleted reads as nothing, and so leaves the results at once.
-      const record = parseRecord(await readRange(this.source, path, Number(offset), Number(length)).catch(() => null));
-      const { pieces = [], at = '' } = (record && filesOf(agent).format.decode(record, dialect)) ?? {};
+      const decoded: Decoded[] = [];
+      await readLines(
+        this.source,
+        { path, start: Number(offset), end: Number(offset) + Number(length) + 1 },
+        (line) => {
+          decoded.push(filesOf(agent).format.decode(parseRecord(line) ?? {}, dialect) ?? {});
+        },
+      ).catch(() => {});
+      const [pieces, at = ''] = [decoded.flatMap((each) => each.pieces ?? []), decoded[0]?.at];
       const texts = pieces.map(wordsOfPiece);
       const index =
         pieces.length > 1
@@ -64,7 +70,8 @@ export class IndexLookup {
               texts.findIndex((text) => placeOf(terms, text) >= 0),
             )
           : 0;
-      const piece = pieces[index];
+      // A result is part of its call.
+      const piece = [pieces[index], pieces[0]].find((each) => each && 'message' in each) ?? pieces[index];
       if (!piece) continue;
       const [messageId, where] =
         'message' in piece ? [piece.message.id, piece.message.kind] : [String(message ?? piece.callId), 'tool'];
@@ -93,28 +100,32 @@ export class IndexLookup {
             JSON.stringify(which.keys),
             which.since,
           );
-    return rows.map((row) => ({ ...row })) as unknown as FileEditor[];
-  }
-
-  close(): void {
-    this.db?.close();
-    this.db = undefined;
+    return (rows.map((row) => ({ ...row })) as unknown as FileEditor[]).toSorted((a, b) => b.at - a.at);
   }
 
   private rows(sql: string, ...values: (string | number | bigint)[]): Record<string, unknown>[] {
-    const inode = fs.statSync(indexPath(this.folder), { throwIfNoEntry: false })?.ino;
-    if (inode !== this.inode) this.close();
-    if (!inode) return [];
-    try {
-      this.db ??= new DatabaseSync(indexPath(this.folder), { readOnly: true, timeout: 2000 });
-      this.inode = inode;
-      return this.db.prepare(sql).all(...values);
-    } catch (error) {
-      this.close();
-      if (isDamage(error)) throw new Error('damaged index', { cause: error });
-      // The indexer is only just making it.
-      if (/no such table/.test(String(error))) return [];
-      throw error;
-    }
+    return shardFiles(this.folder).flatMap((file) => {
+      const inode = fs.statSync(file, { throwIfNoEntry: false })?.ino;
+      if (inode !== this.open.get(file)?.inode) this.close(file);
+      if (!inode) return [];
+      try {
+        if (!this.open.has(file))
+          this.open.set(file, { inode, db: new DatabaseSync(file, { readOnly: true, timeout: 2000 }) });
+        return this.open
+          .get(file)!
+          .db.prepare(sql)
+          .all(...values);
+      } catch (error) {
+        this.close(file);
+        // The indexer is only just making it.
+        if (/no such table/.test(String(error))) return [];
+        throw explained(error);
+      }
+    });
+  }
+
+  private close(file: string): void {
+    this.open.get(file)?.db.close();
+    this.open.delete(file);
   }
 }

@@ -1,5 +1,4 @@
 // Reads what is new in one conversation's files.
-import { indexable } from '../../protocol/search.ts';
 import type { Decoded, Segment, TranscriptFormat } from '../history/format.ts';
 import { parseRecord, readLines } from '../history/lines.ts';
 import { Outline } from '../history/outline.ts';
@@ -8,6 +7,10 @@ import type { ByteSource } from '../history/source.ts';
 import type { SessionState } from './indexFile.ts';
 import { wordsOfPiece } from './pieces.ts';
 
+/** A hit reads all of its record for the snippet. */
+const JOINED_BYTES = 128 * 1024;
+
+/** One line of a transcript, or a few in a row that add to one message, as a call and its result do. */
 export interface IndexedRecord {
   segment: number;
   offset: number;
@@ -42,7 +45,7 @@ function recordOf(
     else delete calls[`#${callId}`];
     if (part.status === 'done') found.edited.push(...files);
   }
-  return found.message ? { ...found, text: indexable(found.text) } : undefined;
+  return found.message ? found : undefined;
 }
 
 /**
@@ -65,6 +68,7 @@ export async function scan(
       segment === segments.at(-1) || format.identify(segment.path) === state.id
         ? (state.segments[index]?.offset ?? 0)
         : segment.end;
+    let open: IndexedRecord | undefined;
     const offset = await readLines(source, { path: segment.path, start, end: segment.end }, (line, lineOffset) => {
       const record = line && !format.ignores?.(line) && parseRecord(line);
       const decoded = record && format.decode(record, segment.dialect);
@@ -81,8 +85,17 @@ export async function scan(
       state.lastNode = node?.id ?? state.lastNode;
       at = (decoded.at && Date.parse(decoded.at)) || at;
       const found = recordOf(decoded, state);
-      if (found) take({ ...found, segment: index, offset: lineOffset, length: line.length, at });
+      if (!found) return;
+      if (open?.message === found.message && lineOffset + line.length - open.offset < JOINED_BYTES) {
+        open.length = lineOffset + line.length - open.offset;
+        open.text += found.text;
+        open.edited.push(...found.edited);
+        return;
+      }
+      if (open) take(open);
+      open = Object.assign(found, { segment: index, offset: lineOffset, length: line.length, at });
     });
+    if (open) take(open);
     state.segments[index] = {
       ...segment,
       ...(await progressAt(source, segment, offset)),

@@ -12,7 +12,7 @@ import { folded, oneLine } from '../../protocol/text.ts';
 import type { Services } from '../services.ts';
 import { type Entry, titleOf } from '../sessions/entry.ts';
 import { within } from '../timing.ts';
-import { isIndexDamage } from './indexing.ts';
+import { isIndexDamage } from './indexFile.ts';
 import type { FileEditor, IndexLookup } from './lookup.ts';
 
 /** A query waits this long for the latest messages to be indexed. */

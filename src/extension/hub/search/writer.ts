@@ -1,87 +1,107 @@
-import fs from 'node:fs';
 import path from 'node:path';
 import type { DatabaseSync, StatementSync } from 'node:sqlite';
-import { filesOf } from '../agents/files.ts';
-import type { Segment } from '../history/format.ts';
-import { localSource } from '../history/localSource.ts';
-import { continues } from '../history/progress.ts';
-import { withZstd } from '../history/zstdSource.ts';
-import { isDamage } from '../store/database.ts';
-import { deleteIndex, IDS_PER_SECOND, openIndex, type SessionState } from './indexFile.ts';
-import { type IndexedRecord, scan } from './scan.ts';
+import { indexable } from '../../protocol/search.ts';
+import { realPathSync } from '../../system/paths.ts';
+import { firstIdAt, IDS_PER_SECOND, isUntidy, openIndex, type SessionState, setUntidy } from './indexFile.ts';
+import type { IndexedRecord } from './scan.ts';
 
-/** Words are held until there are this many characters, since FTS5 takes rows fastest in order of id. */
-const HELD_CHARACTERS = 12_000_000;
-const KEPT_CALLS = 200;
+/** Words are held back, since FTS5 takes rows fastest in order of id. As bytes they cost the garbage collector nothing. */
+const HELD_BYTES = 24_000_000;
 
-export interface IndexJob {
-  key: string;
-  agent: string;
-  id: string;
-  stamp: string;
-  workdir: string;
-  segments: Segment[];
-}
-
-export interface IndexerMethods {
-  /** The stamp that each session had when it was indexed. */
-  stamps(): [key: string, stamp: string][];
-  /** Each batch is one transaction, so a crash costs only the batch. */
-  index(jobs: IndexJob[]): void;
-  drop(keys: string[]): void;
-  /** Rewrites the file without the words of whatever was dropped, if anything was. */
-  purge(): void;
-  /** Starts again from nothing. */
-  reset(): void;
-}
-
-/** The only writer of the search index. */
+/** The only writer of one shard of the search index. */
 export class IndexWriter {
-  private db: DatabaseSync;
+  private readonly db: DatabaseSync;
   private readonly statements = new Map<string, StatementSync>();
-  private readonly source = withZstd(localSource);
   private readonly realFolders = new Map<string, string>();
-  private held: [id: number, text: string][] = [];
-  private heldCharacters = 0;
+  private readonly held = new Map<number, Buffer>();
+  private readonly space = Buffer.allocUnsafe(HELD_BYTES);
+  private used = 0;
+  private session = { number: 0, workdir: '', first: Infinity, last: 0 };
+  private last = { second: -1, id: 0 };
 
-  constructor(private readonly folder: string) {
-    this.db = openIndex(folder);
+  constructor(file: string) {
+    this.db = openIndex(file);
   }
 
-  stamps(): [string, string][] {
+  /** The stamp that each session had when it was indexed. */
+  stamps(): [key: string, stamp: string][] {
     return this.sql('SELECT key, stamp FROM sessions')
       .all()
       .map(({ key, stamp }) => [String(key), String(stamp)]);
   }
 
-  index(jobs: IndexJob[]): Promise<void> {
-    return this.transaction(async () => {
-      for (const job of jobs) await this.indexOne(job);
-      this.flush();
-    });
+  async transaction(work: () => Promise<void>): Promise<void> {
+    this.db.exec('BEGIN');
+    await work();
+    this.flush();
+    this.db.exec('COMMIT');
   }
 
-  drop(keys: string[]): Promise<void> {
-    return this.transaction(() => {
-      for (const key of keys) {
-        this.clear(Number(this.sql('SELECT number FROM sessions WHERE key = ?').get(key)?.number ?? 0));
-        this.sql('DELETE FROM sessions WHERE key = ?').run(key);
-      }
-      this.sql("INSERT OR IGNORE INTO flags VALUES ('dropped')").run();
-    });
+  /** The calls that follow are about this session. Returns what was saved of it. */
+  open(key: string, workdir: string): SessionState | undefined {
+    this.sql("INSERT OR IGNORE INTO sessions (key, stamp, state) VALUES (?, '', '')").run(key);
+    const { number, state, first, last } = this.sql('SELECT * FROM sessions WHERE key = ?').get(key)!;
+    this.session = { workdir, number: Number(number), first: Number(first ?? Infinity), last: Number(last) };
+    this.last = { second: 0, id: this.session.last };
+    return state ? (JSON.parse(String(state)) as SessionState) : undefined;
   }
 
-  purge(): void {
-    if (this.sql("SELECT 1 FROM flags WHERE name = 'dropped'").get())
-      this.db.exec("INSERT INTO words (words) VALUES ('optimize'); VACUUM; DELETE FROM flags");
+  /** Returns the id of the record. */
+  add({ at, segment, offset, length, message, storesMessage, edited, ...record }: IndexedRecord): number {
+    const text = indexable(record.text);
+    const { number, workdir } = this.session;
+    const second = firstIdAt(Math.min(at, Date.now() + 86_400_000));
+    const insert = this.sql('INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?)');
+    // A crowded second spills into the next.
+    let id = second >= this.last.second ? Math.max(second, this.last.id + 1) : second;
+    while (!insert.run(id, number, segment, offset, length, storesMessage ? message : null).changes)
+      id = this.freeId(id);
+    this.last = { second, id };
+    [this.session.first, this.session.last] = [Math.min(this.session.first, id), Math.max(this.session.last, id)];
+    for (const file of edited)
+      this.sql('INSERT INTO edits VALUES (?, ?, ?, ?)').run(this.realFile(workdir, file), number, message, at);
+    if (this.used + text.length * 3 > HELD_BYTES) this.flush();
+    this.held.set(id, this.space.subarray(this.used, (this.used += this.space.write(text, this.used))));
+    return id;
+  }
+
+  save(stamp: string, state: SessionState): void {
+    const { number, first, last } = this.session;
+    this.sql('UPDATE sessions SET stamp = ?, state = ?, first = ?, last = ? WHERE number = ?').run(
+      stamp,
+      JSON.stringify(state),
+      first,
+      last,
+      number,
+    );
+  }
+
+  clear(): void {
+    const { number, first, last } = this.session;
+    const own = this.sql('SELECT id FROM records WHERE id BETWEEN ? AND ? AND session = ?').all(first, last, number);
+    this.remove(own.map(({ id }) => Number(id)));
+    this.sql('DELETE FROM edits WHERE session = ?').run(number);
+    this.last = { second: 0, id: 0 };
+  }
+
+  remove(ids: number[]): void {
+    for (const id of ids) {
+      if (!this.held.delete(id)) this.sql('DELETE FROM words WHERE rowid = ?').run(BigInt(id));
+      this.sql('DELETE FROM records WHERE id = ?').run(id);
+    }
+  }
+
+  drop(key: string): void {
+    this.open(key, '');
+    this.clear();
+    this.sql('DELETE FROM sessions WHERE key = ?').run(key);
+    this.db.exec(setUntidy(true));
+  }
+
+  /** Rewrites the file in one piece: after its first filling, and without the words of whatever was dropped. */
+  tidy(): void {
+    if (isUntidy(this.db)) this.db.exec(`INSERT INTO words (words) VALUES ('optimize'); VACUUM; ${setUntidy(false)}`);
     this.db.exec('PRAGMA wal_checkpoint(TRUNCATE)');
-  }
-
-  reset(): void {
-    this.db.close();
-    this.statements.clear();
-    deleteIndex(this.folder);
-    this.db = openIndex(this.folder);
   }
 
   private sql(text: string): StatementSync {
@@ -89,28 +109,11 @@ export class IndexWriter {
     return this.statements.get(text)!;
   }
 
-  private async transaction(work: () => unknown): Promise<void> {
-    try {
-      this.db.exec('BEGIN');
-      await work();
-      this.db.exec('COMMIT');
-    } catch (error) {
-      [this.held, this.heldCharacters] = [[], 0];
-      if (this.db.isTransaction) this.db.exec('ROLLBACK');
-      throw isDamage(error) ? new Error('damaged index') : error;
-    }
-  }
-
-  private clear(session: number): void {
-    this.flush();
-    this.sql('DELETE FROM words WHERE rowid IN (SELECT id FROM records WHERE session = ?)').run(session);
-    for (const table of ['records', 'edits']) this.sql(`DELETE FROM ${table} WHERE session = ?`).run(session);
-  }
-
   private flush(): void {
     const insert = this.sql('INSERT INTO words (rowid, text) VALUES (?, ?)');
-    for (const [id, text] of this.held.toSorted(([a], [b]) => a - b)) insert.run(BigInt(id), text);
-    [this.held, this.heldCharacters] = [[], 0];
+    for (const id of Float64Array.from(this.held.keys()).toSorted()) insert.run(BigInt(id), this.held.get(id)!);
+    this.held.clear();
+    this.used = 0;
   }
 
   /** The first free id of a second, or of the next second that has one. */
@@ -126,63 +129,7 @@ export class IndexWriter {
 
   private realFile(workdir: string, file: string): string {
     const folder = path.dirname(path.resolve(workdir, file));
-    if (!this.realFolders.has(folder))
-      this.realFolders.set(folder, fs.existsSync(folder) ? fs.realpathSync(folder) : folder);
+    if (!this.realFolders.has(folder)) this.realFolders.set(folder, realPathSync(folder));
     return path.join(this.realFolders.get(folder)!, path.basename(file));
-  }
-
-  private async indexOne({ key, agent, id, stamp, workdir, segments }: IndexJob): Promise<void> {
-    const { source } = this;
-    const row = this.sql('SELECT number, state FROM sessions WHERE key = ?').get(key);
-    const session = Number(
-      row?.number ?? this.sql("INSERT INTO sessions (key, stamp, state) VALUES (?, '', '')").run(key).lastInsertRowid,
-    );
-    const added: { id: number; message: string }[] = [];
-    let last = { second: -1, id: 0 };
-    const take = (record: IndexedRecord): void => {
-      const second = Math.floor(Math.min(Math.max(record.at, 0), Date.now() + 86_400_000) / 1000);
-      last = { second, id: this.freeId(second === last.second ? last.id : second * IDS_PER_SECOND + 1) };
-      this.sql('INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)').run(
-        last.id,
-        session,
-        record.segment,
-        record.offset,
-        record.length,
-        record.storesMessage ? record.message : null,
-      );
-      for (const file of record.edited)
-        this.sql('INSERT INTO edits VALUES (?, ?, ?, ?)').run(
-          this.realFile(workdir, file),
-          session,
-          record.message,
-          record.at,
-        );
-      added.push({ id: last.id, message: record.message });
-      this.held.push([last.id, record.text]);
-      if ((this.heldCharacters += record.text.length) > HELD_CHARACTERS) this.flush();
-    };
-    const read = (state: SessionState): ReturnType<typeof scan> =>
-      scan(source, filesOf(agent).format, state, segments, take).catch((error: unknown) => {
-        if ((error as NodeJS.ErrnoException).code === 'ERR_SQLITE_ERROR') throw error;
-        // One transcript that cannot be read must not hold up the others. The list reports it.
-        return undefined;
-      });
-
-    let state = row && (JSON.parse(String(row.state)) as SessionState);
-    const resumes = state?.id === id && (await continues(source, state.segments, segments).catch(() => false));
-    if (!state || !resumes || (await read(state)) === 'branched') {
-      if (row) this.clear(session);
-      added.length = 0;
-      const outline = await read((state = { agent, id, segments: [], calls: {} }));
-      for (const each of typeof outline === 'object'
-        ? added.filter(({ message }) => outline.positionOf(message) === undefined)
-        : []) {
-        this.flush();
-        this.sql('DELETE FROM words WHERE rowid = ?').run(BigInt(each.id));
-        this.sql('DELETE FROM records WHERE id = ?').run(each.id);
-      }
-    }
-    state.calls = Object.fromEntries(Object.entries(state.calls).slice(-KEPT_CALLS));
-    this.sql('UPDATE sessions SET stamp = ?, state = ? WHERE number = ?').run(stamp, JSON.stringify(state), session);
   }
 }

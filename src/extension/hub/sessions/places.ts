@@ -1,20 +1,18 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Worker } from 'node:worker_threads';
 import { type Remote, remote, serve } from '../../protocol/rpc.ts';
 import type { Coverage } from '../../protocol/session.ts';
 import type { DaemonStatus } from '../agents/contract.ts';
 import type { Changes } from '../changes.ts';
 import { type Place, placeId, type ReaderEvents, type ReaderMethods } from '../history/readerProtocol.ts';
 import { logError } from '../log.ts';
+import { connectPort } from '../portConnection.ts';
 import type { Holder, Liveness } from '../processes/liveness.ts';
-import { connectPort, startWorker, type WorkerData } from '../workers.ts';
+import type { ReaderThread } from '../readerThread.ts';
 import type { Entry } from './entry.ts';
 import type { SessionList } from './list.ts';
 
 /** Windows need to hear of a check that found nothing new only often enough to know that the hub is looking. */
 const REPORT_CHECK_MS = 10_000;
-
-export const startReader = (workerData: WorkerData): Worker => startWorker('reader.cjs', workerData);
 
 interface Watched {
   place: Place;
@@ -37,17 +35,17 @@ export interface Evidence {
 /** The agents' folders under watch. Runs the reader worker, and keeps the list in step with what it finds. */
 export class Places {
   reader!: Remote<ReaderMethods>;
-  private worker!: Worker;
+  /** Sessions that were called unknown only because their place had not been checked yet. */
+  private readonly doubted = new Set<string>();
   private readonly watched = new Map<string, Watched>();
   private disposed = false;
 
   constructor(
-    worker: Worker,
-    private readonly workerData: WorkerData,
+    private readonly thread: ReaderThread,
     private readonly list: SessionList,
     private readonly changes: Changes,
   ) {
-    this.start(worker);
+    this.connect();
   }
 
   /** Resolves once the live records have been read, without which every row would be unknown. */
@@ -118,9 +116,10 @@ export class Places {
     await Promise.all(sweeps);
   }
 
-  evidence({ place, nativeId, host, realWorkdir }: Entry): Evidence {
+  evidence({ key, place, nativeId, host, realWorkdir }: Entry): Evidence {
     if (!place || !nativeId) return { holders: [] };
     const watched = this.watched.get(place);
+    if (!watched?.liveness) this.doubted.add(key);
     if (host && !watched?.liveness)
       return {
         holders: [],
@@ -169,20 +168,20 @@ export class Places {
 
   async dispose(): Promise<void> {
     this.disposed = true;
-    await this.worker.terminate();
+    await this.thread.worker.terminate();
   }
 
-  private start(worker = startReader(this.workerData)): void {
-    this.worker = worker;
-    const connection = connectPort(this.worker);
+  private connect(): void {
+    const connection = connectPort(this.thread.worker);
     this.reader = remote<ReaderMethods>(connection);
     serve(connection, () => this.events, logError);
     connection.listen();
-    this.worker.on('error', logError).on('exit', () => {
+    this.thread.worker.on('exit', () => {
       connection.dispose();
       setTimeout(() => {
         if (this.disposed) return;
-        this.start();
+        this.thread.start();
+        this.connect();
         for (const watched of this.watched.values()) watched.swept = this.observe(watched.place, watched.env);
       }, 1000);
     });
@@ -231,17 +230,21 @@ export class Places {
     if (!lost && (changed || at - (watched.coverage.checkedAt ?? 0) > REPORT_CHECK_MS))
       this.cover(watched, { checkedAt: at });
     if (!changed) return;
-    const named = [before, liveness].flatMap((each) =>
-      each ? [...each.holders, ...each.doubts].map(({ id }) => id) : [undefined],
+    const named = new Set(
+      [before, liveness].flatMap((each) => (each ? [...each.holders, ...each.doubts] : [])).map(({ id }) => id),
     );
-    const affected = named.includes(undefined)
-      ? this.list.all().filter(({ place }) => place === watched.coverage.place)
-      : [...new Set(named)].flatMap((id) => this.list.byNativeId(watched.place, id!) ?? []);
-    for (const { key } of affected) this.changes.emit('session', key);
+    const all = named.has(undefined);
+    const affected =
+      all || !before
+        ? this.list
+            .all()
+            .filter(({ key, place }) => place === watched.coverage.place && (this.doubted.delete(key) || all))
+        : [];
+    const held = [...named].flatMap((id) => (id && this.list.byNativeId(watched.place, id)) || []);
+    for (const { key } of [...affected, ...held]) this.changes.emit('session', key);
     // Open views of a host that is back read again.
-    if (watched.place.host && !lost && named.includes(undefined))
-      for (const { key } of affected) this.changes.emit('transcript', key);
-    for (const id of new Set(named)) this.noteHeld(watched, id);
+    if (watched.place.host && !lost) for (const { key } of affected) this.changes.emit('transcript', key);
+    for (const { key } of held) this.changes.emit('held', key);
   }
 
   private noteHeld({ place }: Watched, id: string | undefined): void {

@@ -4,7 +4,7 @@ import type { Args, Effect, HostMessage, SessionIntent, WindowIntent } from '../
 import { oneLine } from '../../protocol/text.ts';
 import { inert, log } from '../notify.ts';
 import type { Parts } from '../parts.ts';
-import { answerPage, showPage } from './pageHtml.ts';
+import { showPage } from './page.ts';
 import { windowHandlers } from './windowHandlers.ts';
 
 /** One view of a conversation: passes the hub's updates to its page, and the page's intents on. */
@@ -14,6 +14,7 @@ export class Tab {
   epoch?: string;
   /** Effects wait until the page has its conversation. */
   private pending: Effect[] = [];
+  private ahead?: Promise<void>;
   private painted = false;
   private disposed = false;
 
@@ -24,13 +25,6 @@ export class Tab {
   ) {
     const { hub, store, context } = parts;
     const listeners = [
-      panel.webview.onDidReceiveMessage((message: unknown) =>
-        answerPage(
-          message,
-          (name, args) => this.carryOut(name, args),
-          (reply) => this.post(reply),
-        ),
-      ),
       hub.viewUpdated.event((update) => update.epoch === this.epoch && this.post({ type: 'update', update })),
       hub.offline.event((reason) => {
         this.post({ type: 'offline', reason });
@@ -50,7 +44,7 @@ export class Tab {
       for (const listener of listeners) listener.dispose();
     });
     this.label();
-    showPage(panel.webview, context.extensionUri, 'conversation', 'Conversation');
+    showPage(panel, context.extensionUri, 'conversation', (name, args) => this.carryOut(name, args));
   }
 
   do(effect: Effect): void {
@@ -58,7 +52,19 @@ export class Tab {
     else this.pending.push(effect);
   }
 
-  async subscribe(anchorId: string | undefined): Promise<void> {
+  /** A new tab has no place to return to, so its conversation can be waiting when its page has loaded. */
+  subscribeAhead(): void {
+    this.ahead = this.start(undefined);
+    this.ahead.catch(() => {});
+  }
+
+  subscribe(anchorId: string | undefined): Promise<void> {
+    const { ahead } = this;
+    this.ahead = undefined;
+    return ahead && this.epoch && !anchorId ? ahead : this.start(anchorId);
+  }
+
+  private async start(anchorId: string | undefined): Promise<void> {
     this.unsubscribe();
     if (!this.panel.visible) return;
     const epoch = (this.epoch = nanoid());

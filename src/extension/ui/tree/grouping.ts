@@ -41,7 +41,9 @@ export const isHere = (row: SessionRow, folders: string[]): boolean =>
     (folder) => isInside(folder, row.project) || (isInside(row.worktree ?? row.project, folder) && !!row.branch),
   );
 
-const day = (time: number): string => new Date(time).toLocaleDateString(undefined, { dateStyle: 'medium' });
+let dates: Intl.DateTimeFormat | undefined;
+const day = (time: number): string =>
+  (dates ??= new Intl.DateTimeFormat(undefined, { dateStyle: 'medium' })).format(time);
 
 function fold(id: string, label: string, rows: SessionRow[]): Group[] {
   const group = (suffix: string, name: string, size: number, children: Group['children']): Group => ({

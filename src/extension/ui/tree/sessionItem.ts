@@ -63,15 +63,20 @@ export const traitsOf = (row: SessionRow, store: SessionStore): string =>
     .map((trait) => `<${trait}>`)
     .join('');
 
+/** The words of a row that can change through time alone. */
+export const timeWords = (row: SessionRow): (string | false)[] => [
+  statusOf(row) !== 'stopped' && statusLabel(row),
+  age(row.updatedAt, Date.now()),
+  Date.now() - row.observedAt > STALE_MS && 'stale',
+];
+
 export function sessionItem(row: SessionRow, store: SessionStore, ambiguous: boolean): vscode.TreeItem {
   const now = Date.now();
   const status = statusLabel(row);
   const item = new vscode.TreeItem(row.title);
   item.description = [
     ambiguous && `${baseName(row.workdir)} ${shortId(row)}`,
-    statusOf(row) !== 'stopped' && status,
-    age(row.updatedAt, now),
-    now - row.observedAt > STALE_MS && 'stale',
+    ...timeWords(row),
     row.pinned && 'pinned',
     row.task?.id ?? row.purpose,
     row.markers > 0 && count(row.markers, 'marker'),

@@ -10,7 +10,7 @@ import type { RowChange } from '../sessionStore.ts';
 import type { Drops } from '../tabs/drop.ts';
 import { workspaceFolders } from '../windowContext.ts';
 import { type Group, Grouping, isLive } from './grouping.ts';
-import { sessionItem, tilde, tooltipOf } from './sessionItem.ts';
+import { sessionItem, tilde, timeWords, tooltipOf } from './sessionItem.ts';
 
 const REBUILD_MS = 100;
 const AGES_MS = 60_000;
@@ -58,7 +58,9 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
   private hostProblems = new Map<string, string>();
   private offline: string | null = null;
   private rebuilding?: NodeJS.Timeout;
-  private readonly ages = setInterval(() => this.view.visible && this.changed.fire(undefined), AGES_MS);
+  private readonly ages = setInterval(() => this.view.visible && this.redrawAged(), AGES_MS);
+  /** The rows that VS Code has, and what each said of time. */
+  private readonly drawn = new Map<string, string>();
   filter = '';
   showArchived = false;
 
@@ -91,6 +93,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     if (reorder) this.grouping.reorder();
     this.model = undefined;
     this.mentions.clear();
+    this.drawn.clear();
     this.changed.fire(undefined);
     setContext('filtered', !!this.filter);
     setContext('showArchived', this.showArchived);
@@ -167,6 +170,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     const { subagents, titles } = this.current();
     const row = store.get(node.sessionKey);
     if (!row) return { label: '' };
+    this.drawn.set(row.key, timeWords(row).join());
     const item = sessionItem(row, store, (titles.get(row.title)?.length ?? 0) > 1);
     if (!node.linkedFrom)
       return {
@@ -239,7 +243,19 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
       );
       return;
     }
-    const keys = changes.flatMap(({ after }) => after?.key ?? []);
+    this.redraw(changes.flatMap(({ after }) => after?.key ?? []));
+  }
+
+  private redrawAged(): void {
+    const { store } = this.parts;
+    const aged = [...this.drawn].filter(([key, words]) => {
+      const row = store.get(key);
+      return row && timeWords(row).join() !== words;
+    });
+    this.redraw(aged.map(([key]) => key));
+  }
+
+  private redraw(keys: string[]): void {
     const nodes = keys.flatMap((key) => [this.nodes.get(key) ?? [], this.mentions.get(key) ?? []].flat());
     if (nodes.length) this.changed.fire(nodes);
   }

@@ -1,3 +1,4 @@
+import { useComputed } from '@preact/signals';
 import type { JSX } from 'preact';
 import { memo } from 'preact/compat';
 import { useState } from 'preact/hooks';
@@ -8,8 +9,8 @@ import { Markdown } from '../../markdown/Markdown.tsx';
 import { ask, markdownActions, showError, tell } from '../host.ts';
 import { addCheckpoint, clickToSelect, openMarkerForm, selectedIds } from '../markers/actions.ts';
 import { MarkerChips } from '../markers/MarkerChips.tsx';
-import { agent, canFork, sessionKey, view } from '../state.ts';
-import { spotlight, toggle, toggled } from '../transcript/navigation.ts';
+import { agent, canFork, rowKeyOf, sessionKey, view } from '../state.ts';
+import { focusedKey, spotlight, toggle, toggled } from '../transcript/navigation.ts';
 import { EditPrompt } from './EditPrompt.tsx';
 import { Images } from './Images.tsx';
 import { Output } from './Output.tsx';
@@ -127,9 +128,12 @@ function useHighlight(id: string): { lit: boolean; color?: string; selected: boo
 
 export const MessageView = memo(({ message: paged, nested }: { message: Message; nested?: boolean }): JSX.Element => {
   const [editing, setEditing] = useState(false);
+  // Actions show only under the pointer or the focus, and would be most of a page's elements.
+  const [reached, setReached] = useState(false);
   const message = wholeOf(paged);
   const { id, kind, clipped, streaming } = message;
   const { lit, color, selected } = useHighlight(id);
+  const focused = useComputed(() => focusedKey.value === rowKeyOf(id)).value;
   const { label } = agent.value;
   const classes = ['message', `message-${kind}`, nested && 'nested', lit && 'lit', selected && 'selected'];
   const shortened = clipped && !streaming && kind !== 'tool' && (kind !== 'thinking' || toggled.value.get(id));
@@ -148,6 +152,7 @@ export const MessageView = memo(({ message: paged, nested }: { message: Message;
         canFork: canFork.value,
       })}
       onMouseDown={(event) => clickToSelect(event, id)}
+      onPointerEnter={() => setReached(true)}
     >
       <MarkerChips messageId={id} edge="start" />
       {editing ? <EditPrompt message={message} onClose={() => setEditing(false)} /> : <Body message={message} />}
@@ -157,7 +162,7 @@ export const MessageView = memo(({ message: paged, nested }: { message: Message;
         </button>
       )}
       <MarkerChips messageId={id} edge="end" />
-      {!editing && kind !== 'gap' && <Actions message={message} onEdit={edit} />}
+      {(reached || focused) && !editing && kind !== 'gap' && <Actions message={message} onEdit={edit} />}
     </article>
   );
 });

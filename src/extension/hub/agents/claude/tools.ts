@@ -84,11 +84,17 @@ export function describeCall(name: string, input: Json): ToolCall {
   }
 }
 
+/** Most output has neither tag, and looking for one is far quicker than the pattern. */
+const withoutWrapping = (text: string): string =>
+  text.includes('<system-reminder>') || text.includes('tool_use_error>')
+    ? text.replace(/<\/?tool_use_error>|(?<!\s)\s*<system-reminder>[^]*?<\/system-reminder>/g, '')
+    : text;
+
 /** The outcome of a call, from its `tool_result` block and the record around that. */
 export function describeResult(block: Json, record: Json): Partial<ToolMessage> {
   const details = obj(record.toolUseResult);
   const decision = obj(record.permissionDecision);
-  const text = textOf(block.content).replace(/<\/?tool_use_error>|\s*<system-reminder>[^]*?<\/system-reminder>/g, '');
+  const text = withoutWrapping(textOf(block.content));
   const refusedByPerson = text.startsWith("The user doesn't want to proceed");
   const denied = decision.decision === 'reject' || record.toolDenialKind !== undefined || refusedByPerson;
   const result: Partial<ToolMessage> = {

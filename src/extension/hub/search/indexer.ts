@@ -1,0 +1,47 @@
+import { filesOf } from '../agents/files.ts';
+import type { Segment } from '../history/format.ts';
+import { localSource } from '../history/localSource.ts';
+import { continues } from '../history/progress.ts';
+import { withZstd } from '../history/zstdSource.ts';
+import type { SessionState } from './indexFile.ts';
+import { type IndexedRecord, scan } from './scan.ts';
+import type { IndexWriter } from './writer.ts';
+
+const KEPT_CALLS = 200;
+const source = withZstd(localSource);
+
+export interface IndexJob {
+  key: string;
+  agent: string;
+  id: string;
+  stamp: string;
+  workdir: string;
+  segments: Segment[];
+}
+
+/** Takes in what was appended to a session's files, or all of them again if they were replaced or rewound. */
+export async function indexSession(
+  writer: IndexWriter,
+  { key, agent, id, stamp, workdir, segments }: IndexJob,
+): Promise<void> {
+  const added: { id: number; message: string }[] = [];
+  const take = (record: IndexedRecord): unknown => added.push({ id: writer.add(record), message: record.message });
+  const read = (state: SessionState): ReturnType<typeof scan> =>
+    scan(source, filesOf(agent).format, state, segments, take).catch((error: unknown) => {
+      if ((error as NodeJS.ErrnoException).code === 'ERR_SQLITE_ERROR') throw error;
+      // One transcript that cannot be read must not hold up the others. The list reports it.
+      return undefined;
+    });
+
+  let state = writer.open(key, workdir);
+  const resumes = state?.id === id && (await continues(source, state.segments, segments).catch(() => false));
+  if (!state || !resumes || (await read(state)) === 'branched') {
+    if (state) writer.clear();
+    added.length = 0;
+    const outline = await read((state = { agent, id, segments: [], calls: {} }));
+    if (typeof outline === 'object')
+      writer.remove(added.filter(({ message }) => outline.positionOf(message) === undefined).map((each) => each.id));
+  }
+  state.calls = Object.fromEntries(Object.entries(state.calls).slice(-KEPT_CALLS));
+  writer.save(stamp, state);
+}
