@@ -4,6 +4,7 @@ import * as esbuild from 'esbuild';
 
 const WINDOW_ENTRIES = {
   extension: 'src/extension/extension.ts',
+  hubConnection: 'src/extension/ui/hubConnection.ts',
   intents: 'src/extension/protocol/intents.ts',
   apiInput: 'src/extension/protocol/apiInput.ts',
   exportMarkdown: 'src/extension/ui/exportMarkdown.ts',

@@ -29,7 +29,7 @@ export function connect(sandbox: Sandbox, options: ClientOptions = {}): Promise<
       if (name !== 'data') return;
       this.off('newListener', first).on('data', (chunk) => { for (const [, number] of String(chunk).matchAll(/token(\\d+);/g)) tokens[number] ??= Date.now(); });
     })));
-    process.on('SIGUSR2', () => { require('fs').writeFileSync(__dirname + '/notes', JSON.stringify({ stall: delays.max / 1e6 - 10, tokens })); delays.reset(); delays.enable(); });
+    process.on('SIGUSR2', () => { require('fs').writeFileSync(__dirname + '/notes', JSON.stringify({ stall: delays.max / 1e6 - 10, tokens })); delays.reset(); delays.disable() || delays.enable(); });
   });`,
   );
   const runtime = sandbox.write('hub-runtime', `#!/bin/sh\nexec '${process.execPath}' --require '${monitor}' "$@"\n`);
@@ -44,7 +44,7 @@ export async function hubNotes({ sandbox, link }: Client): Promise<{ stall: numb
   return JSON.parse(fs.readFileSync(file, 'utf8'));
 }
 
-/** Since the last call. The first call starts the monitor. */
+/** One call starts the monitor, and the next stops it and has the result. It costs CPU itself while it runs. */
 export const longestStall = async (client: Client): Promise<number> => (await hubNotes(client)).stall;
 
 export const indexed = (client: Client): Promise<void> => when(async () => (await client.hub.search('')).complete, 200);
@@ -52,7 +52,9 @@ export const indexed = (client: Client): Promise<void> => when(async () => (awai
 export const atRest = ({ sandbox }: Client): Promise<void> =>
   when(() => !sandbox.processes().some(({ command }) => command.includes('indexer.cjs')), 500);
 const indexBytes = ({ root }: Sandbox): number =>
-  fs.globSync(path.join(root, STORAGE, 'index/search*')).reduce((sum, file) => sum + fs.statSync(file).size, 0);
+  fs
+    .globSync(path.join(root, STORAGE, 'index/search*.{db,db-wal}'))
+    .reduce((sum, file) => sum + fs.statSync(file).size, 0);
 
 async function codexList(sandbox: Sandbox): Promise<number> {
   const wire = await AgentProcess.start(

@@ -22,7 +22,7 @@ const IDLE_MS = 60_000;
 const SETTLE_MS = 3000;
 const TOKENS = 120;
 
-function storeMarkers(sandbox: Sandbox, ids: string[]): void {
+export function storeMarkers(sandbox: Sandbox, ids: string[]): void {
   const db = new DatabaseSync(path.join(sandbox.root, STORAGE, 'muster.db'));
   const at = new Date().toISOString();
   db.exec('BEGIN');
@@ -71,7 +71,7 @@ async function tokenDelays(frame: Frame, sentAt: () => number[] | Promise<number
   );
 }
 
-async function measureOpening(sandbox: Sandbox, window: Window, { long, short }: History): Promise<void> {
+export async function measureOpening(sandbox: Sandbox, window: Window, { long, short }: History): Promise<void> {
   const open = async (code: string, selector: string): Promise<number> => {
     await inHost(sandbox, CLOSE_ALL);
     await sleep(700);
@@ -98,7 +98,12 @@ async function measureOpening(sandbox: Sandbox, window: Window, { long, short }:
   compare('Open at a far message', of('far'), '10 messages', of('small'), 1.5);
 }
 
-async function measureStreaming(sandbox: Sandbox, window: Window, client: Client, { ids }: History): Promise<void> {
+export async function measureStreaming(
+  sandbox: Sandbox,
+  window: Window,
+  client: Client,
+  { ids }: History,
+): Promise<void> {
   await inHost(sandbox, `${CLOSE_ALL} ${BARE_WEBVIEW}`);
   const bare = await window.webview('#bare');
   await sleep(SETTLE_MS);
@@ -199,6 +204,7 @@ export async function measureWorkbench(sandbox: Sandbox, history: History): Prom
   const pids = [await hostPid(), client.link.pid];
   await window.showMuster();
   await sleep(REST_MS);
+  const startStall = await longestStall(client);
   bound('Idle CPU, of one core', Math.max(0, (await idleCpu(pids)) - without.cpu), '%', 1);
   bound(
     'Memory of the hub, plus what a window adds',
@@ -214,7 +220,7 @@ export async function measureWorkbench(sandbox: Sandbox, history: History): Prom
     .textContent();
   bound('Activation', Number(/(\d+) ?ms/.exec(activation ?? '')?.[1]), 'ms', 100);
 
-  await inHost(sandbox, 'delays.enable()');
+  await Promise.all([inHost(sandbox, 'delays.enable()'), longestStall(client)]);
   await measureOpening(sandbox, window, history);
   const devtools = await workbench.browser.newCDPSession(window.page);
   const heap = async (): Promise<number> =>
@@ -235,8 +241,13 @@ export async function measureWorkbench(sandbox: Sandbox, history: History): Prom
     50,
   );
   await measureWaiting(sandbox, window, history);
-  bound("Extension host's longest stall", await inHost(sandbox, 'return delays.max / 1e6 - 10'), 'ms', 50);
-  bound("Hub's longest stall", await longestStall(client), 'ms', 50);
+  bound(
+    "Extension host's longest stall",
+    await inHost(sandbox, 'delays.disable(); return delays.max / 1e6 - 10'),
+    'ms',
+    50,
+  );
+  bound("Hub's longest stall", Math.max(startStall, await longestStall(client)), 'ms', 50);
   await measureStreaming(sandbox, window, client, history);
   await workbench.stop();
 }

@@ -25,6 +25,7 @@ import { threadCommands } from './ui/review/threadCommands.ts';
 import { SessionStore } from './ui/sessionStore.ts';
 import { Documents } from './ui/tabs/documents.ts';
 import { Drops } from './ui/tabs/drop.ts';
+import { replaceOrphans } from './ui/tabs/orphans.ts';
 import { Tabs } from './ui/tabs/tabs.ts';
 import { terminalMethods } from './ui/terminals.ts';
 import { registerDecorations } from './ui/tree/decorations.ts';
@@ -55,6 +56,7 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     reportPresence(parts),
     handleLinks(parts),
     map.register(),
+    replaceOrphans((tab) => parts.tabs.replaceOrphan(tab) ?? map.replaceOrphan(tab)),
   );
   register(parts, {
     ...newSessionCommands(parts),

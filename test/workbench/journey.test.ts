@@ -78,6 +78,8 @@ describe('The main journey, with real clicks and keys', () => {
   it('makes a live card of a plain drag, and keeps the draft', async () => {
     await t.window.tab('Claude task').click();
     await claude.composer.fill('A draft');
+    await claude.composer.press('Backspace');
+    await claude.composer.press('Control+z');
     await t.window.drag(t.window.row('Codex task'), t.window.editorArea);
     await claude.card('Codex task').getByText('Idle').waitFor();
     assert.equal(await claude.composer.inputValue(), 'A draft');

@@ -96,7 +96,7 @@ describe('Markers in the workbench', () => {
     assert.deepEqual(t.sandbox.script.prompts, []);
   });
 
-  it('open from the sidebar and from a link, with the tab closed and 100,000 messages away', async () => {
+  it('open from the sidebar and from a link that is not forged, with the tab closed and 100,000 messages away', async () => {
     await t.window.command('View: Close All Editors');
     await t.window.showMuster();
     await t.window.row('Prompt 0.').getByText('3 markers').waitFor({ state: 'attached' });
@@ -108,10 +108,27 @@ describe('Markers in the workbench', () => {
     await t.window.menu(t.window.row('Reply 1.', 'Markers'), 'Copy Link');
     const link = await until(async () => /^vscode:\/\/muster\.muster\/.*/.exec(await t.window.clipboard())?.[0]);
     await t.window.command('View: Close All Editors');
-    await t.window.command('Developer: Open URL');
-    await t.window.page.locator('.quick-input-box input').fill(link.replace('vscode:', 'code-oss:'));
-    await press('Enter');
-    await t.window.page.locator('.monaco-dialog-box').getByRole('button', { name: 'Open' }).click();
+    const follow = async (url: string) => {
+      await t.window.command('Developer: Open URL');
+      await t.window.page.locator('.quick-input-box input').fill(url.replace('vscode:', 'code-oss:'));
+      await press('Enter');
+      await t.window.page.locator('.monaco-dialog-box').getByRole('button', { name: 'Open' }).click();
+    };
+    const encoded = Buffer.from('[Run](command:muster.newSession)').toString('base64url');
+    for (const [forged, answer] of [
+      ['vscode://muster.muster/send?prompt=Go&command=muster.newSession', 'not a link to a Muster marker'],
+      [link.replace(/[^/]+$/, encoded), 'marker has been deleted'],
+      [link.replace(/[^/]+(?=\/[^/]+$)/, encoded), 'not one that Muster has'],
+    ] as const) {
+      await follow(forged);
+      await t.window.page.locator('.notifications-toasts').getByText(answer).waitFor();
+    }
+    assert.deepEqual(
+      [await t.window.page.locator('.tabs-container .tab').count(), t.sandbox.script.prompts, t.sandbox.agentPids()],
+      [0, [], []],
+    );
+    await t.window.command('Notifications: Clear All Notifications');
+    await follow(link);
     chat = await t.window.conversation('Prompt 0.');
     await lit('Reply 1.');
   });

@@ -173,5 +173,7 @@ export type Effect =
 export type HostMessage =
   | { type: 'update'; update: Update }
   | { type: 'reply'; call: number; result?: unknown; error?: string }
+  /** The snapshot that follows is around this message. */
+  | { type: 'aim'; messageId: string }
   | { type: 'offline'; reason: string | null }
   | Effect;

@@ -42,12 +42,24 @@ export const nextRevision = (previous: StoredRecord | undefined, now: number): n
   Math.max(now, (previous?.revision ?? 0) + 1);
 
 const canonical = (record: StoredRecord): string =>
-  JSON.stringify([record.type, record.owner, Object.entries(record.value ?? {}).toSorted()]);
+  JSON.stringify([
+    record.type,
+    record.owner,
+    Object.entries(record.value ?? {}).toSorted(([a], [b]) => (a < b ? -1 : 1)),
+  ]);
+
+/** Nearly all copies that meet are the same, and this tells so far more quickly than `canonical`. */
+function plainlySame(a: StoredRecord, b: StoredRecord): boolean {
+  const [one, other] = [a.value ?? {}, b.value ?? {}] as [Record<string, unknown>, Record<string, unknown>];
+  for (const name in one) if (one[name] !== other[name]) return false;
+  for (const name in other) if (one[name] !== other[name]) return false;
+  return a.type === b.type && a.owner === b.owner;
+}
 
 /** Joins two copies of one record. Commutative, associative and idempotent; between equals, deletion wins. */
 export function mergeRecord(a: StoredRecord | undefined, b: StoredRecord): StoredRecord {
   if (!a) return b;
   if (a.revision !== b.revision) return a.revision > b.revision ? a : b;
   if (!a.value !== !b.value) return a.value ? b : a;
-  return canonical(a) >= canonical(b) ? a : b;
+  return plainlySame(a, b) || canonical(a) >= canonical(b) ? a : b;
 }

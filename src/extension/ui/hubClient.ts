@@ -1,20 +1,16 @@
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setImmediate as breathe, setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { BUILD } from '../protocol/build.ts';
 import { type Hub, isNewer, type ListChange, type WindowMethods } from '../protocol/hub.ts';
 import type { Local } from '../protocol/rpc.ts';
 import { messageOf } from '../protocol/text.ts';
 import type { Update } from '../protocol/view.ts';
-import { connectToHub, type HubLink } from './hubConnection.ts';
-import { log, showError, showInfo, showWarning } from './notify.ts';
+import type { HubLink } from './hubConnection.ts';
+import { log, showError, showInfo, showWarning, workbenchAnswers } from './notify.ts';
 import { launchEnvironment, windowContext } from './windowContext.ts';
 
 /** After an update, a window that still runs the old code leaves starting the hub to one that runs the new. */
 const SUCCESSOR_MS = 3000;
-
-/** Resolves only while the workbench is there to answer, which in a browser the extension host can outlive. */
-const workbenchAnswers = async (): Promise<void> =>
-  void (await vscode.commands.executeCommand('setContext', 'muster.running', true));
 
 async function confirmTrust(folder: string): Promise<boolean> {
   const detail = `${folder}\n\nAn agent runs a folder's hooks and reads its settings without asking. This covers the folder's git worktrees, in all windows.`;
@@ -126,6 +122,8 @@ export class HubClient implements vscode.Disposable {
       script: this.context.asAbsolutePath('dist/hub.cjs'),
       env: launchEnvironment(),
     };
+    // Activation need not wait for this to load.
+    const { connectToHub } = await breathe().then(() => import('./hubConnection.ts'));
     const link = (this.link = await connectToHub(location, methods, this.patienceMs));
     const { hub, build } = link;
     this.patienceMs = 0;

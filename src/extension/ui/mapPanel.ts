@@ -22,12 +22,14 @@ export class MapPanel {
     });
   }
 
-  show(): void {
+  replaceOrphan({ input, group }: vscode.Tab): Promise<void> | undefined {
+    const orphaned = !this.panel && input instanceof vscode.TabInputWebview && input.viewType.endsWith(VIEW);
+    return orphaned ? Promise.resolve(this.show(group.viewColumn)) : undefined;
+  }
+
+  show(column = vscode.ViewColumn.Active): void {
     if (this.panel) this.panel.reveal();
-    else
-      this.adopt(
-        vscode.window.createWebviewPanel(VIEW, 'Map', vscode.ViewColumn.Active, { retainContextWhenHidden: true }),
-      );
+    else this.adopt(vscode.window.createWebviewPanel(VIEW, 'Map', column, { retainContextWhenHidden: true }));
   }
 
   private adopt(panel: vscode.WebviewPanel): void {

@@ -1,7 +1,8 @@
 import { type ComponentChildren, h, type JSX } from 'preact';
 
-// Most pages open without a button, so the toolkit loads once there is something on screen.
-requestAnimationFrame(() => setTimeout(() => void import('./toolkit.ts')));
+// Most pages open without a button, so the toolkit loads after their first paint.
+const loadToolkit = (): void => void import('./toolkit.ts');
+setTimeout(loadToolkit, 500);
 
 interface ButtonProps {
   primary?: boolean;
@@ -11,5 +12,6 @@ interface ButtonProps {
 }
 
 export function Button({ primary, title, onClick, children }: ButtonProps): JSX.Element {
+  loadToolkit();
   return h('vscode-button', { appearance: primary ? 'primary' : 'secondary', title, onClick }, children);
 }

@@ -1,3 +1,4 @@
+import { computed } from '@preact/signals';
 import type { JSX } from 'preact';
 import { baseName } from '../../extension/protocol/text.ts';
 import { Icon, IconButton } from '../controls/Icon.tsx';
@@ -5,8 +6,11 @@ import { MOD } from '../controls/keys.ts';
 import { StatusChip } from '../controls/StatusChip.tsx';
 import { tell } from './host.ts';
 import { MarkerTools } from './markers/MarkerList.tsx';
-import { agent, view } from './state.ts';
+import { agent, messages, view } from './state.ts';
 import { openFind } from './transcript/Find.tsx';
+
+/** Text that is arriving shows that the agent is at work, and would have to wait for a spinner's frames. */
+const writing = computed(() => messages.value.at(-1)?.kind === 'assistant' && !!messages.value.at(-1)?.streaming);
 
 export function Toolbar(): JSX.Element {
   const session = view.session.value;
@@ -26,7 +30,7 @@ export function Toolbar(): JSX.Element {
           .join(' · ')}
       </span>
       <span role="status" class="line">
-        <StatusChip session={session} />
+        <StatusChip session={session} still={writing.value} />
       </span>
       {session.claimed && (
         <button

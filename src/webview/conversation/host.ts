@@ -10,8 +10,6 @@ export interface PageState {
   anchor: Anchor | null;
   /** Cards that the person opened or closed. */
   toggled: [id: string, open: boolean][];
-  /** Typed, and not yet confirmed by the hub. */
-  unsavedDraft: string | null;
 }
 
 export interface Notice {

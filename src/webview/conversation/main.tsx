@@ -17,7 +17,7 @@ import { goToMarker, listOpen, stepMarker } from './markers/navigate.ts';
 import { applyUpdate, inTurn, loaded, messages, offline, view } from './state.ts';
 import { Toolbar } from './Toolbar.tsx';
 import { Find, openFind } from './transcript/Find.tsx';
-import { currentMessageId, jump, jumpToLatest, scroller } from './transcript/navigation.ts';
+import { aimAt, currentMessageId, jump, jumpToLatest, scroller } from './transcript/navigation.ts';
 import { Rail } from './transcript/Rail.tsx';
 import { JumpToLatest, Skipped, Transcript } from './transcript/Transcript.tsx';
 import './styles/index.css';
@@ -84,6 +84,8 @@ function handle(message: HostMessage): void {
       return void subscribe();
     case 'offline':
       return void (offline.value = message.reason);
+    case 'aim':
+      return aimAt(message.messageId);
     case 'jump':
       return jumpFromOutside(message.messageId, message.markerId);
     case 'stepMarker':
@@ -110,7 +112,6 @@ function handle(message: HostMessage): void {
 }
 
 followDraft();
-listen(handle);
 acceptDrops();
 render(<App />, document.body);
 document.body.addEventListener(
@@ -135,3 +136,4 @@ window.addEventListener('focus', focusIfNothingIs);
 void subscribe()
   .then(() => (loaded.peek() || failure.peek() ? undefined : subscribe()))
   .then(focusIfNothingIs);
+listen(handle);

@@ -192,7 +192,10 @@ export class Conversation {
     if (Object.keys(values).length) list.update(this.key, { chosen: { ...list.get(this.key).chosen, ...values } });
   }
 
-  private readonly updatePreview = throttled(PREVIEW_MS, () => {
+  /** A moment after the token, whose own painting must not wait for the lists and cards that show the preview. */
+  private readonly updatePreview = throttled(PREVIEW_MS, () => void setTimeout(() => this.takePreview(), 30));
+
+  private takePreview(): void {
     const latest = this.overlay.entries.findLast(({ message }) => message.kind !== 'thinking')?.message;
     const preview =
       latest &&
@@ -204,7 +207,7 @@ export class Conversation {
     if (!preview || preview === this.preview || !this.agent) return;
     this.preview = preview;
     this.changed();
-  });
+  }
 
   private streamed(): void {
     this.updatePreview();

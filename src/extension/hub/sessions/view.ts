@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import { coalesced, serial } from '../../protocol/async.ts';
 import type { Move } from '../../protocol/intents.ts';
@@ -13,6 +14,8 @@ import type { LiveMessage } from './overlay.ts';
 import { viewFields } from './viewFields.ts';
 
 const FRAME_MS = 16;
+/** Outlining takes the cores that a new page needs for its first paint. */
+const FIRST_PAINT_MS = 500;
 
 /** One page's subscription to one conversation: a snapshot, then numbered deltas, at most one a frame. */
 export class View {
@@ -85,7 +88,8 @@ export class View {
 
   /** The tail is on screen. The outline then gives the total, the rail and the places of markers. */
   private readonly outline = coalesced(async () => {
-    const ref = this.services.history.ref(this.key);
+    await sleep(FIRST_PAINT_MS);
+    const ref = this.disposed ? undefined : this.services.history.ref(this.key);
     if (ref) await this.services.places.reader.locate(ref, []).then(this.reloadSoon, logError);
   });
 

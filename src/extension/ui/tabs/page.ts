@@ -10,7 +10,7 @@ type CarryOut = (name: string, args: unknown) => Promise<unknown>;
 
 interface Assets {
   boot: string;
-  style: string;
+  /** With its styles. */
   code: string;
   digest: string;
 }
@@ -23,10 +23,10 @@ function assetsOf(webview: vscode.Webview, root: vscode.Uri, page: PageName): As
       .readFileSync(vscode.Uri.joinPath(root, name).fsPath, 'utf8')
       .replace(/"\.\/(?=(highlight|toolkit)\.js|codicon)/g, () => `"${webview.asWebviewUri(root)}/`);
   if (!loaded.has(page)) {
-    const code = read(`${page}.js`);
+    const style = `document.adoptedStyleSheets = [new CSSStyleSheet()]; document.adoptedStyleSheets[0].replaceSync(${JSON.stringify(read(`${page}.css`))});`;
+    const code = style + read(`${page}.js`);
     loaded.set(page, {
       boot: read('boot.js'),
-      style: read(`${page}.css`),
       code,
       digest: hash('sha256', code, 'base64'),
     });
@@ -54,14 +54,14 @@ export function showPage(
 ): void {
   const { webview } = panel;
   const root = vscode.Uri.joinPath(extensionUri, 'dist', 'webview');
-  const { boot, style, code, digest } = assetsOf(webview, root, page);
+  const { boot, code, digest } = assetsOf(webview, root, page);
   webview.onDidReceiveMessage(async (raw: unknown) => {
     const reply = raw === 'code' ? { type: 'code', code } : await replyTo(raw, carryOut);
     // To a panel that has closed since, this posts nothing.
     if (reply) await webview.postMessage(reply);
   });
   const nonce = nanoid();
-  const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src 'nonce-${nonce}'; font-src ${webview.cspSource}; img-src data:; base-uri 'none'; form-action 'none'`;
+  const policy = `default-src 'none'; script-src 'nonce-${nonce}'; font-src ${webview.cspSource}; img-src data:; base-uri 'none'; form-action 'none'`;
   webview.options = { enableScripts: true, localResourceRoots: [root] };
   webview.html = `<!doctype html>
 <html lang="en">
@@ -70,7 +70,6 @@ export function showPage(
 <meta http-equiv="Content-Security-Policy" content="${policy}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>${capitalized(page)}</title>
-<style nonce="${nonce}">${style}</style>
 </head>
 <body><script nonce="${nonce}" data-page="${page}" data-digest="${digest}">{${boot}}</script></body>
 </html>`;

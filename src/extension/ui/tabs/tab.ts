@@ -69,6 +69,7 @@ export class Tab {
     if (!this.panel.visible) return;
     const epoch = (this.epoch = nanoid());
     const jump = this.pending.findLast((effect) => effect.type === 'jump');
+    if (jump) this.post({ type: 'aim', messageId: jump.messageId });
     await this.parts.hub.call.subscribe(epoch, this.key, jump?.messageId ?? anchorId);
     if (epoch !== this.epoch) return;
     this.painted = true;

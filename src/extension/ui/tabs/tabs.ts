@@ -1,8 +1,11 @@
+import { nanoid } from 'nanoid';
 import * as vscode from 'vscode';
 import type { Effect } from '../../protocol/intents.ts';
 import type { Parts } from '../parts.ts';
 import { Tab } from './tab.ts';
 import { CONVERSATION_VIEW, keyOfUri, sessionUri, uriOfTab } from './uris.ts';
+
+const QUIET_MS = 5000;
 
 export interface OpenOptions {
   /** A further view beside the active one, even if the session is open already. */
@@ -30,7 +33,24 @@ export class Tabs implements vscode.CustomReadonlyEditorProvider {
       );
       if (orphans.length) void vscode.window.tabGroups.close(orphans);
     });
+    // Pages' messages are checked with these, which load best when the window has started and no page is opening.
+    setTimeout(() => void import('../../protocol/intents.ts'), QUIET_MS);
     return vscode.window.registerCustomEditorProvider(CONVERSATION_VIEW, this, options);
+  }
+
+  /** Another query makes it another editor, which opens next to the old one. */
+  replaceOrphan(tab: vscode.Tab): Thenable<unknown> | undefined {
+    const [uri, { viewColumn, isActive }] = [uriOfTab(tab), tab.group];
+    const key = uri && keyOfUri(uri);
+    if (!uri || !key || [...this.open].some((each) => each.key === key && each.panel.viewColumn === viewColumn))
+      return undefined;
+    const options = { viewColumn, preview: false, preserveFocus: !isActive };
+    return vscode.commands.executeCommand(
+      'vscode.openWith',
+      uri.with({ query: nanoid(6) }),
+      CONVERSATION_VIEW,
+      options,
+    );
   }
 
   openCustomDocument(uri: vscode.Uri): vscode.CustomDocument {

@@ -3,9 +3,8 @@ import { effect, signal } from '@preact/signals';
 import { terminalOnly } from '../../../extension/protocol/commands.ts';
 import { LIMITS } from '../../../extension/protocol/limits.ts';
 import { imageRefusal, type Prompt, promptRefusal } from '../../../extension/protocol/live.ts';
-import { savedState, saveState } from '../../controls/bridge.ts';
-import { ask, notice, type PageState, showError, tell } from '../host.ts';
-import { agent, loaded, view } from '../state.ts';
+import { ask, notice, showError, tell } from '../host.ts';
+import { agent, loaded, sessionKey, view } from '../state.ts';
 import { jumpToLatest } from '../transcript/navigation.ts';
 
 const SAVE_MS = 200;
@@ -17,6 +16,20 @@ export const images = signal<Prompt['images']>([]);
 let unconfirmed = 0;
 let timer: ReturnType<typeof setTimeout> | undefined;
 
+let unsaved = false;
+const slot = (): string => `muster.draft.${sessionKey.peek()}`;
+
+/** The browser's storage outlasts the page, which is replaced if its extension host dies. */
+function keepUnsaved(value: string | null): void {
+  unsaved = value !== null;
+  try {
+    if (value === null) localStorage.removeItem(slot());
+    else localStorage.setItem(slot(), value);
+  } catch {
+    // Too long to keep there. The hub has it in a moment.
+  }
+}
+
 async function confirmed<T>(work: Promise<T>): Promise<T> {
   unconfirmed++;
   // The hub's echo of this change follows its reply by a frame.
@@ -27,15 +40,12 @@ function saveText(): void {
   clearTimeout(timer);
   timer = undefined;
   const saving = text.peek();
-  confirmed(ask('saveDraft', { text: saving })).then(
-    () => text.peek() === saving && saveState<PageState>({ unsavedDraft: null }),
-    showError,
-  );
+  confirmed(ask('saveDraft', { text: saving })).then(() => text.peek() === saving && keepUnsaved(null), showError);
 }
 
 export function setText(value: string): void {
   text.value = value;
-  saveState<PageState>({ unsavedDraft: value });
+  keepUnsaved(value);
   timer ??= setTimeout(saveText, SAVE_MS);
 }
 
@@ -46,9 +56,11 @@ export function setImages(value: Prompt['images']): void {
 
 /** Follows the stored draft, which another view of the session may change. */
 export function followDraft(): void {
-  const unsaved = savedState<PageState>().unsavedDraft;
-  if (typeof unsaved === 'string') setText(unsaved);
-  const mayAdopt = (): boolean => !timer && !unconfirmed && typeof savedState<PageState>().unsavedDraft !== 'string';
+  effect(() => {
+    const left = loaded.value ? localStorage.getItem(slot()) : null;
+    if (left !== null) setText(left);
+  });
+  const mayAdopt = (): boolean => !timer && !unconfirmed && !unsaved;
   effect(() => {
     const stored = view.draftText.value;
     if (loaded.value && mayAdopt()) text.value = stored;
@@ -105,7 +117,7 @@ export async function send(now = false): Promise<void> {
   try {
     const remark = await confirmed(ask('send', { ...prompt, now }));
     if (remark) notice.value = { text: remark };
-    if (!text.peek()) saveState<PageState>({ unsavedDraft: null });
+    if (!text.peek()) keepUnsaved(null);
   } catch (error) {
     setText([prompt.text, text.peek()].filter(Boolean).join('\n'));
     setImages([...prompt.images, ...images.peek()]);

@@ -87,6 +87,7 @@ export async function jump(target: { id: string } | { position: number }, color?
   const id =
     (moves ? undefined : loaded?.id) ??
     (await move('id' in target ? { to: 'message', id: target.id } : { to: 'position', position: target.position }));
+  if (!id && 'id' in target && scroller.anchor?.id === target.id) jumpToLatest();
   if (!id) return false;
   const folded = rows
     .peek()
@@ -96,6 +97,9 @@ export async function jump(target: { id: string } | { position: number }, color?
   spotlight.value = 'id' in target ? { id, color } : null;
   return true;
 }
+
+/** Says where the next snapshot is to be shown, before it comes. */
+export const aimAt = (id: string): void => scroller.holdAt({ id, messageId: id, offset: -JUMP_MARGIN_PX });
 
 export function jumpToLatest(): void {
   spotlight.value = null;

@@ -39,6 +39,8 @@ export class Scroller {
   private indexes = new Map<string, number>();
   private mounted = '';
   private top = 0;
+  /** The first paint has only the rows in view. */
+  private painted = false;
   private readonly sizes = new Virtualizer<HTMLElement, HTMLElement>(this.options());
   private readonly observer = new ResizeObserver(() => this.settle());
   private readonly observed = new Set<Element>();
@@ -51,6 +53,12 @@ export class Scroller {
   attach(element: HTMLElement): void {
     this.element = element;
     this.observer.observe(element);
+    const mountReserve = (): void => {
+      this.painted = true;
+      this.sizes.setOptions(this.options());
+      this.onChange();
+    };
+    requestAnimationFrame(() => requestIdleCallback(mountReserve, { timeout: 100 }));
     element.addEventListener('scroll', () => this.absorb() && this.settle(), { passive: true });
     // The wheel is heard before the scroll that it causes, and a token may come between the two.
     element.addEventListener(
@@ -209,8 +217,9 @@ export class Scroller {
       : start === undefined
         ? this.top
         : start + this.anchor!.offset;
-    this.sizes.scrollRect = { width: 0, height: this.height + 2 * RESERVE_PX };
-    this.sizes.scrollOffset = Math.max(0, offset - RESERVE_PX);
+    const reserve = this.painted ? RESERVE_PX : 0;
+    this.sizes.scrollRect = { width: 0, height: this.height + 2 * reserve };
+    this.sizes.scrollOffset = Math.max(0, offset - reserve);
     return this.sizes.getVirtualItems();
   }
 
@@ -224,7 +233,7 @@ export class Scroller {
     };
     const sizing = {
       count: rows.length,
-      overscan: OVERSCAN_ROWS,
+      overscan: this.painted ? OVERSCAN_ROWS : 0,
       getItemKey: (index: number) => rows[index]!.key,
       estimateSize: (index: number) => estimate(rows[index]!),
     };

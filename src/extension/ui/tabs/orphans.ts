@@ -1,0 +1,29 @@
+import * as vscode from 'vscode';
+import { log, workbenchAnswers } from '../notify.ts';
+
+/** Long enough for VS Code to hand over a tab that it is restoring. */
+const HAND_OVER_MS = 1500;
+
+/**
+ * When the extension host restarts, after a crash or an update, VS Code keeps the old pages and connects them to nothing.
+ * This replaces each as it comes into view. `replace` opens a new tab for an orphan, and returns nothing for any other.
+ */
+export function replaceOrphans(replace: (tab: vscode.Tab) => Thenable<unknown> | undefined): vscode.Disposable {
+  const { tabGroups } = vscode.window;
+  const inView = (): vscode.Tab[] => tabGroups.all.flatMap(({ activeTab }) => activeTab ?? []);
+  let timer: NodeJS.Timeout | undefined;
+  const look = async (tabs: vscode.Tab[]): Promise<void> => {
+    await workbenchAnswers();
+    for (const tab of inView().filter((each) => tabs.includes(each)))
+      await replace(tab)?.then(() => tabGroups.close(tab, true));
+  };
+  const lookSoon = (): void => {
+    const tabs = inView();
+    clearTimeout(timer);
+    timer = setTimeout(() => look(tabs).catch(log.error), HAND_OVER_MS);
+  };
+  lookSoon();
+  return vscode.Disposable.from(tabGroups.onDidChangeTabs(lookSoon), tabGroups.onDidChangeTabGroups(lookSoon), {
+    dispose: () => clearTimeout(timer),
+  });
+}
