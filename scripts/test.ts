@@ -2,6 +2,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
+import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { cleanEnvironment, isolated } from './lib/isolate.ts';
 import { findBrowser, findCodeServer, systemProgram } from './lib/programs.ts';
@@ -23,7 +24,7 @@ const CHECKS: Record<string, string[][]> = {
   ],
 };
 /** Two lanes that take about as long as each other. */
-const LANES = [['workbench'], ['lint', 'types', 'unit', 'contract', 'host']];
+const LANES = [['workbench'], ['lint', 'types', 'unit', 'contract', 'host', 'faults']];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -36,12 +37,12 @@ const needs = (...names: string[]): boolean => names.some((name) => layers.inclu
 const lanes = LANES.map((lane) => lane.filter((layer) => layers.includes(layer))).filter((lane) => lane.length);
 
 const server =
-  needs('host', 'workbench') || (needs('unit', 'contract') && Number.parseInt(process.versions.node, 10) < 22)
+  needs('host', 'workbench', 'faults') || (needs('unit', 'contract') && Number.parseInt(process.versions.node, 10) < 22)
     ? findCodeServer(values.workbench)
     : undefined;
 const node = server?.node ?? process.execPath;
-const browser = needs('host', 'workbench') ? findBrowser() : undefined;
-if (needs('contract', 'host', 'workbench')) {
+const browser = needs('host', 'workbench', 'faults') ? findBrowser() : undefined;
+if (needs('contract', 'host', 'workbench', 'faults')) {
   systemProgram('git', 'git');
   systemProgram('tmux', 'tmux');
   systemProgram('openssh-server', 'sshd', '/usr/sbin/sshd');
@@ -52,6 +53,7 @@ const env = cleanEnvironment(node, {
   MUSTER_CORPUS: process.env.MUSTER_CORPUS,
   MUSTER_FAULT_ROUNDS: process.env.MUSTER_FAULT_ROUNDS,
   MUSTER_FAULT_SEED: process.env.MUSTER_FAULT_SEED,
+  MUSTER_TEST_COMPILED: path.resolve('.cache/compiled'),
   MUSTER_TEST_GREP: values.grep,
   MUSTER_TEST_BAIL: values.bail ? '1' : undefined,
   MUSTER_TEST_BROWSER: browser,

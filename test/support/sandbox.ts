@@ -84,6 +84,8 @@ export class Sandbox {
       DISABLE_AUTOUPDATER: '1',
       CODEX_HOME: this.codexHome,
       SCRIPTED_API_KEY: API_KEY,
+      // VS Code and Gemini start many times in a run of the tests.
+      ...(process.env.MUSTER_TEST_COMPILED && { NODE_COMPILE_CACHE: process.env.MUSTER_TEST_COMPILED }),
     };
     // A login shell would otherwise put this machine's own programs first.
     this.write('home/.bash_profile', `export PATH='${this.env.PATH}'\n`);

@@ -222,6 +222,12 @@ describe('Reading transcripts', () => {
   });
 
   describe('on damaged files', () => {
+    it("shows Codex's prompts without the record that names the format", async () => {
+      const file = new CodexFile().turn('Asked', 'Answered');
+      const { lines } = readingOf({ ...file, text: file.text.slice(10) });
+      assert.deepEqual(await lines(), ['user: Asked', 'assistant: Answered']);
+    });
+
     const claude = new ClaudeFile().turn('one');
     claude.tool('Edit', { file_path: '/a', old_string: 'a', new_string: 'b' }, 'ok', {
       filePath: '/a',

@@ -48,6 +48,8 @@ describe('Reviews and search in the workbench', () => {
     await thread().locator('.view-lines').getByText('Unsent').waitFor();
     await t.window.page.keyboard.press('Control+z');
     await thread().getByText('Outdated, was').waitFor({ state: 'detached' });
+    await thread().locator('.view-lines').getByText('Unsent').click();
+    for (const key of ['Control+a', 'Delete']) await t.window.page.keyboard.press(key);
     t.sandbox.git(t.sandbox.project, 'add', '.');
     await t.window.command('Source Control: Focus on Changes View');
     await t.window.command('Git: Refresh');

@@ -2,10 +2,10 @@ import { num, obj, str } from '../../../protocol/json.ts';
 import { baseName } from '../../../protocol/text.ts';
 import type { Segment } from '../../history/format.ts';
 import { readFirstRecord } from '../../history/lines.ts';
-import type { ByteSource, FileInfo } from '../../history/source.ts';
+import { type ByteSource, type FileInfo, readRange } from '../../history/source.ts';
 import type { AgentFiles } from '../contract.ts';
 import { under, UUID } from '../paths.ts';
-import { decodeRecord } from './records.ts';
+import { decodeRecord, PAGINATED } from './records.ts';
 import { writerLocks } from './writerLocks.ts';
 
 // A reverted thread goes on in a new file, named with the thread's id and then the file's own.
@@ -24,6 +24,10 @@ const currentFirst = (files: FileInfo[]): FileInfo[] =>
       b.mtime - a.mtime,
   );
 
+/** For a file whose first record is damaged. Only current files have their prompts as completed items. */
+const dialectOf = async (source: ByteSource, path: string): Promise<string> =>
+  (await readRange(source, path, 0, 1024 * 1024)).includes('"type":"UserMessage"') ? PAGINATED : 'legacy';
+
 /** A fork, or a reverted thread, holds only its new turns and points to the start of another file. */
 async function segments(source: ByteSource, id: string, filesOf: (id: string) => FileInfo[]): Promise<Segment[]> {
   const chain: Segment[] = [];
@@ -31,12 +35,14 @@ async function segments(source: ByteSource, id: string, filesOf: (id: string) =>
   let file = currentFirst(filesOf(id))[0];
   for (let end = Infinity; file && !chain.some(({ path }) => path === file?.path);) {
     const [content] = await source.stat([file.path]);
-    const meta = obj((await readFirstRecord(source, file.path))?.payload);
+    const first = await readFirstRecord(source, file.path);
+    const meta = obj(first?.payload);
     const base = obj(meta.history_base);
     const segment: Segment = {
       path: file.path,
       end: Math.min(end, content?.size ?? 0),
-      dialect: str(meta.history_mode) ?? 'legacy',
+      dialect:
+        str(meta.history_mode) ?? (first?.type === 'session_meta' ? 'legacy' : await dialectOf(source, file.path)),
     };
     chain.unshift(segment);
     const baseId = str(base.thread_id);

@@ -17,7 +17,7 @@ import {
 } from './tools.ts';
 
 /** The `history_mode` of files that have completed items. */
-const PAGINATED = 'paginated';
+export const PAGINATED = 'paginated';
 
 /** Builds the pieces of one record. */
 class Reading {
@@ -216,6 +216,7 @@ export function decodeRecord(record: Json, dialect: string): Decoded | undefined
         ? {}
         : { at, pieces: responseItem(read, payload, dialect === PAGINATED) };
     case 'turn_context':
+      return { facts: { workdir: str(payload.cwd) } };
     case 'compacted':
       return {};
     default:

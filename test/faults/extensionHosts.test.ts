@@ -8,7 +8,7 @@ import { useWorkbench } from '../support/workbenchFixture.ts';
 const ROUNDS = Number(process.env.MUSTER_FAULT_ROUNDS ?? 2);
 const SEED = Number(process.env.MUSTER_FAULT_SEED ?? 11);
 
-describe('Faults in the workbench', () => {
+describe('Kills of extension hosts', () => {
   const t = useWorkbench((sandbox) => new ClaudeFile(sandbox.project).turn('Shared').save(sandbox), {
     settings: { 'muster.notifications': false },
   });
