@@ -1,5 +1,6 @@
 import type * as vscode from 'vscode';
 import { createApi, type MusterApi } from './api.ts';
+import { trackAvailability } from './ui/commands/availability.ts';
 import { listCommands } from './ui/commands/list.ts';
 import { newSessionCommands } from './ui/commands/newSession.ts';
 import { register } from './ui/commands/register.ts';
@@ -15,7 +16,7 @@ import { handleLinks } from './ui/markers/markerLinks.ts';
 import { MarkersView } from './ui/markers/markersView.ts';
 import { announcements, attentionCommands, reportPresence } from './ui/needsYou/attention.ts';
 import { NeedsYouView } from './ui/needsYou/needsYouView.ts';
-import { logChannel } from './ui/notify.ts';
+import { logChannel } from './ui/log.ts';
 import type { Parts } from './ui/parts.ts';
 import { RecordCopy } from './ui/recordCopy.ts';
 import { changeCommands } from './ui/review/changeCommands.ts';
@@ -73,6 +74,7 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     ...setupCommands(parts),
     openMap: () => map.show(),
   });
+  trackAvailability(store);
   hub.start({
     ...terminalMethods,
     ...announcements(parts),

@@ -44,6 +44,7 @@ describe('Faults', () => {
           `Version: ${execFileSync(path.join(t.sandbox.root, 'bin/codex'), ['--version'], { env, encoding: 'utf8', stdio: 'pipe' }).trim()}`,
         ),
     );
+    assert.deepEqual(await client.hub.agentsNotFound(), ['gone']);
     const problems = Object.fromEntries(
       [...checks].flatMap(([subject, { problem }]) =>
         problem ? [[subject, /log in|login|Install it|not a host name/i.test(problem)]] : [],

@@ -116,6 +116,15 @@ describe('Sessions in terminals', () => {
     });
   }
 
+  it('counts a scripted run as a conversation once a person has taken it up', async () => {
+    const client = await t.connect();
+    const id = await t.sandbox.scripted('claude', 'Earlier');
+    const page = await client.openId(id);
+    assert.ok(page.session.scripted);
+    await (await Terminal.start(t.sandbox, 'claude', ['--resume', id.replace('claude:', '')])).type('By hand');
+    await page.until(() => page.session.wait?.reason === 'finished' && !page.session.scripted);
+  });
+
   it('follows /clear in a terminal, counts no open menu, and shows its tmux pane or says where it is', async () => {
     const client = await t.connect();
     const { terminal, page } = await inTerminal(client, 'claude');

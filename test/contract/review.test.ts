@@ -102,9 +102,12 @@ describe('Reviews', () => {
     git('commit', '-m', 'Large');
     assert.match(
       await promptOf(client, { type: 'branch', base: 'main' }),
-      /too large to include. Read it in parts with: git diff/,
+      /^Review work against main\.[^]*too large to include. Read it in parts with: git diff/,
     );
-    assert.match(await promptOf(client, { type: 'commit', ref: 'main^' }), /\+# project/);
+    assert.match(
+      await promptOf(client, { type: 'commit', ref: 'main^' }),
+      /^Review commit \w+, "Begin"[^]*\+# project/,
+    );
     assert.match(
       await promptOf(client, { type: 'file', path: t.inProject('large.txt'), range: { line: 3, endLine: 4 } }),
       /large\.txt/,
@@ -167,5 +170,13 @@ describe('Reviews', () => {
       await page.until(() => page.session.overlaps?.[0]?.path === 'a.js');
     }
     assert.match(await promptOf(client, { type: 'session', key: pages[1]!.key }), /-two\n\+TWO/);
+
+    const fork = await client.open((await client.hub.fork(pages[0]!.key)).key);
+    await fork.turn('Edits nothing');
+    await fork.until(() => fork.session.overlaps);
+    assert.deepEqual(
+      fork.session.overlaps!.map(({ key }) => key),
+      [pages[1]!.key],
+    );
   });
 });

@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import fc from 'fast-check';
+import type { Hit } from '../../src/extension/protocol/search.ts';
 import type { Client } from '../support/client.ts';
 import { useSandbox } from '../support/fixture.ts';
 import { ClaudeFile, CodexFile, jsonLines } from '../support/transcripts.ts';
@@ -21,7 +23,7 @@ describe('Search', () => {
 
   it('finds words as people type them, newest first, and opens at the message', async () => {
     const claude = new ClaudeFile(t.sandbox.project)
-      .turn('Call parseHttpHeader in snake_case_name', 'Un café très noir')
+      .turn('Call parseHttpHeader in snake_case_name', 'Un café très noir, Straße Łódź')
       .turn('東京都の天気', 'red green blue');
     const call = claude.tool('Bash', { command: 'cat src/deep/file.ts' }, `${'filler '.repeat(2200)}needle`);
     claude.save(t.sandbox);
@@ -38,6 +40,7 @@ describe('Search', () => {
       'snake_case',
       'CAFE tres',
       'cafe\u0301',
+      'strasse LODZ',
       '京都',
       '"red green"',
       '“green blue”',
@@ -54,6 +57,8 @@ describe('Search', () => {
     for (const filter of ['agent:codex', 'project:other', 'after:2026-02-01'])
       assert.deepEqual(await snippets(client, `${filter} red`), ['green red']);
     assert.deepEqual(await snippets(client, 'before:2026-02-01 red'), ['red green blue']);
+    assert.deepEqual(await snippets(client, 'after:yesterday red'), []);
+    assert.equal((await hits(client, 'before:Today red')).length, 2);
     const [needle] = await hits(client, 'needle');
     assert.equal(needle!.messageId, call);
     assert.match(needle!.snippet, /^….*needle$/);
@@ -99,6 +104,30 @@ describe('Search', () => {
     );
   });
 
+  it('reads only what was appended, says while it is behind, and finds titles and what compactions left behind', async () => {
+    const file = new ClaudeFile(t.sandbox.project).turn('Opening', 'aardvark').turn('Filler', 'x '.repeat(500));
+    const marked = file.records[1]!.uuid as string;
+    for (let round = 0; round < 2; round++) {
+      file.compact();
+      file.turn('After');
+    }
+    const saved = file.save(t.sandbox);
+    const client = await t.connect();
+    const [{ sessionKey: key, messageId }] = (await hits(client, 'aardvark')) as [Hit];
+    await client.hub.act(key, 'createMarker', { kind: 'bug', messageId });
+    assert.deepEqual([messageId, (await client.hub.markers(key))[0]!.position], [marked, 1]);
+    await client.hub.act(key, 'rename', { title: 'Größe prüfen' });
+    assert.deepEqual(await snippets(client, 'prufen'), ['Größe prüfen']);
+
+    const blocker = new DatabaseSync(index(), { timeout: 5000 });
+    blocker.exec('BEGIN IMMEDIATE');
+    fs.writeFileSync(saved, file.turn('appended', 'Yes').text.replace('aardvark', 'unreread'), { flag: 'r+' });
+    await until(async () => (await client.hub.search('appended')).pending, 'the index to be behind');
+    assert.deepEqual(await client.hub.search('appended'), { complete: false, pending: 1, hits: [] });
+    blocker.close();
+    assert.deepEqual([await snippets(client, 'appended'), await snippets(client, 'unreread')], [['appended'], []]);
+  });
+
   it('drops a deleted transcript from the results at once, and from the file', async () => {
     const file = new ClaudeFile(t.sandbox.project).turn('Opening', 'xylophonist').turn('More').save(t.sandbox);
     let client = await t.connect();
@@ -125,9 +154,9 @@ describe('Search', () => {
     client = await t.connect();
     assert.equal((await hits(client, 'tenth')).length, 30);
     await client.stopHub();
-    const bytes = fs.readFileSync(index());
-    fs.rmSync(`${index()}-wal`, { force: true });
-    fs.writeFileSync(index(), bytes.fill(7, 4096 * 3));
+    const second = index().replace('.db', '-2.db');
+    fs.rmSync(`${second}-wal`, { force: true });
+    fs.writeFileSync(second, fs.readFileSync(second).fill(7, 4096 * 3));
     client = await t.connect();
     await eventually(async () => assert.equal((await hits(client, 'tenth')).length, 30));
   });

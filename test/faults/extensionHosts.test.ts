@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import fc from 'fast-check';
 import { ClaudeFile } from '../support/transcripts.ts';
 import { eventually, isAlive, until } from '../support/until.ts';
@@ -56,10 +57,29 @@ describe('Kills of extension hosts', () => {
           const chat = await chatIn(window);
           assert.ok(await chat.message(after > 1 ? `Echo: ${queued}` : `Ended ${round}.`).count());
           assert.equal(await chat.composer.inputValue(), after > 2 ? draft : '');
+          assert.equal(await window.page.getByRole('tab', { name: 'Shared' }).count(), 1);
           if (markers) assert.match(await chat.frame.locator('.toolbar').innerText(), new RegExp(`\\b${markers}\\b`));
         }, 60_000);
       }
       assert.deepEqual([t.sandbox.script.prompts, t.sandbox.agentPids().length, t.workbench.hubPid], [prompts, 1, hub]);
     }
   }).timeout(60_000 + ROUNDS * 90_000);
+
+  it('let a turn finish through an update of the extension, and then hand over to the new hub', async () => {
+    const chat = await t.window.conversation('Shared');
+    await chat.send('@gate update');
+    await chat.frame.locator('.message[aria-busy="true"]').waitFor();
+    const old = t.workbench.hubPid;
+    for (const file of fs.globSync(`${t.sandbox.root}/extensions/muster.*/dist/*.cjs`))
+      fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace(/(?<=version:")[\d.]+(?=",builtAt)/, '99.0.0'));
+    await t.window.reload();
+    await t.window.page.locator('.notifications-toasts').getByText('Muster was updated').waitFor();
+    assert.ok(isAlive(old));
+    t.sandbox.script.gate('update').end(' Still here.');
+    await until(() => !isAlive(old) && t.workbench.hubPid !== old, 'the new hub');
+    const after = await t.window.conversation('Shared');
+    await after.replied('Holding. Still here.');
+    await after.send('On the new version');
+    await after.replied('Echo: On the new version');
+  });
 });

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fc from 'fast-check';
 import { checkedColor } from '../../src/extension/hub/markers/color.ts';
 import { musterCommand, parseAsync, parseMarker } from '../../src/extension/protocol/commands.ts';
-import { conversationMarkdown, defanged } from '../../src/extension/ui/exportMarkdown.ts';
+import { conversationMarkdown, defanged, markersMarkdown } from '../../src/extension/ui/exportMarkdown.ts';
 import { markerAt, nearestError, neighbour, suggestedName } from '../../src/extension/protocol/markers.ts';
 import MarkdownIt from 'markdown-it';
 
@@ -172,6 +172,21 @@ describe('Exports', () => {
       { maxLength: 25, size: 'max' },
     )
     .map((pieces) => pieces.join(''));
+
+  it('of markers keep hostile names, notes and titles as text', () =>
+    fc.assert(
+      fc.property(hostile, hostile, (a, b) => {
+        const marker = {
+          kind: 'bug',
+          name: a,
+          body: b,
+          excerpt: a + b,
+          createdAt: '2026-01-05T09:00:00Z',
+          position: 0,
+        };
+        assert.equal(active(markersMarkdown({ title: b, workdir: a }, 'Agent', [marker])), null);
+      }),
+    ));
 
   it('keep hostile text as text in a viewer that allows HTML', () =>
     fc.assert(

@@ -14,6 +14,6 @@ describe('The manifest and the manual', () => {
   it('state every limit', () => {
     const manual = fs.readFileSync('docs/limits.md', 'utf8');
     for (const [name, value] of Object.entries(LIMITS))
-      assert.ok(manual.includes(`| ${name.endsWith('Bytes') ? megabytes(value) : value.toLocaleString('en')}`), name);
+      assert.ok(manual.includes(`| ${name.endsWith('Bytes') ? megabytes(value) : value.toLocaleString('en')} `), name);
   });
 });

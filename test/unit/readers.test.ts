@@ -2,11 +2,15 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import zlib from 'node:zlib';
 import fc from 'fast-check';
+import { LineSplitter } from '../../src/extension/hub/history/lines.ts';
 import { localSource } from '../../src/extension/hub/history/localSource.ts';
 import { OutlineCache } from '../../src/extension/hub/history/outlineCache.ts';
 import { sliceOf } from '../../src/extension/hub/history/slice.ts';
+import { LIMITS } from '../../src/extension/protocol/limits.ts';
 import { reading, readingOf } from '../support/reading.ts';
 import { ClaudeFile, CodexFile, jsonLines } from '../support/transcripts.ts';
 
@@ -158,6 +162,19 @@ describe('Reading transcripts', () => {
     );
   });
 
+  it('reads a reverted thread, whose second file goes on from part of the first, without injected context', async () => {
+    const first = new CodexFile('/work', '00000000-0000-7000-8000-000000000001');
+    first.turn('one', undefined, () => first.command('ls', 'out'));
+    const base = { thread_id: first.id, end_byte_offset: first.text.length };
+    const meta = { history_mode: 'paginated', history_base: base };
+    const second = new CodexFile('/work', first.id, meta, undefined, '00000000-0000-7000-8000-000000000002');
+    assert.match(second.text, /injected/);
+    assert.deepEqual(
+      await readingOf(first.turn('reverted'), second.turn('two')).lines(),
+      ONE_TWO.toSpliced(1, 0, 'tool: ls -> out'),
+    );
+  });
+
   it('reads a rollout the same before, during and after compression', async () => {
     const file = new CodexFile().turn('one').turn('two');
     const { source, path: at, messages } = readingOf(file);
@@ -207,6 +224,21 @@ describe('Reading transcripts', () => {
     );
     assert.ok(JSON.stringify(slice).length < 10_000 && bytes < 80_000_000, `read ${bytes} bytes`);
     assert.equal((await transcript.full(id)).output.length, 8_000_000);
+    assert.equal((await transcript.full(slice.entries[0]!.id)).images[0].data.length, 1_000_000);
+  });
+
+  it('passes over a record past the limit without holding it, and refuses a compressed file that expands past its own', async () => {
+    const seen: (string | null)[] = [];
+    const splitter = new LineSplitter((line) => seen.push(line && line.toString()));
+    const megabyte = Buffer.alloc(2 ** 20, 'x');
+    for (let size = 0; size <= LIMITS.recordBytes; size += megabyte.length) splitter.push(megabyte);
+    splitter.push(Buffer.from('\n{}\n'));
+    assert.deepEqual(seen, [null, '{}']);
+
+    const { source, path: at, messages } = readingOf(new CodexFile());
+    const packer = Readable.from(Array(LIMITS.compressedTranscriptBytes / megabyte.length + 1).fill(megabyte));
+    source.set(`${at}.zst`, await buffer(packer.pipe(zlib.createZstdCompress()))).files.delete(at);
+    await assert.rejects(messages(), /expands to more than 512 MB/);
   });
 
   it('stores a large outline, and builds it again when the file is another', async () => {

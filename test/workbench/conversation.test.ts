@@ -53,7 +53,19 @@ describe('The composer and requests, by keyboard', () => {
     await name.waitFor();
     await compose();
     assert.equal(await name.inputValue(), '日本');
-    await press('Escape');
+    const stays = async (field: string, value = '日本') => {
+      const box = chat.frame.getByRole('textbox', { name: field });
+      await box.fill('');
+      await compose();
+      assert.equal(await box.inputValue(), value);
+      await press('Escape');
+    };
+    await stays('Note');
+    await chat.button('Find').click();
+    await stays('Find in conversation');
+    await chat.frame.locator('.message-user').last().hover();
+    await chat.button('Edit and Resend').click();
+    await stays('Edited prompt');
     await chat.send('@ask-run touch ime');
     const reason = chat.frame.getByRole('textbox', { name: /^Reason/ });
     await reason.focus();
@@ -74,6 +86,15 @@ describe('The composer and requests, by keyboard', () => {
   it('answers a request and a question without the mouse', async () => {
     await chat.send('@ask-run touch keyed ;; @question ;; @say Answered');
     await chat.button('Always Allow').waitFor();
+    const [allow, send] = await Promise.all(
+      ['Allow', 'Send'].map((name) =>
+        chat.button(name).evaluate((button) => {
+          const { backgroundColor, fontFamily } = getComputedStyle((button.getRootNode() as ShadowRoot).host ?? button);
+          return [backgroundColor, fontFamily];
+        }),
+      ),
+    );
+    assert.deepEqual(allow, send);
     await press('Enter');
     await press('1');
     await chat.frame.getByRole('radio', { name: /Red/ }).waitFor();
@@ -121,6 +142,18 @@ describe('The composer and requests, by keyboard', () => {
     await chat.frame.getByRole('option', { name: 'src/cart.js' }).waitFor();
     await press('Enter');
     await holds('Look at @src/cart.js ');
+  });
+
+  it('undoes and redoes a completion and a send', async () => {
+    await press('Control+z');
+    await holds('Look at @crt');
+    await press('Control+Shift+z');
+    await holds('Look at @src/cart.js ');
+    await chat.send('Sent too soon');
+    await chat.replied('Echo: Sent too soon');
+    await press('Control+z');
+    await holds('Sent too soon');
+    await chat.composer.fill('');
   });
 
   it('sends a pasted image, and refuses one that is too large', async () => {

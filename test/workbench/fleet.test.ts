@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { Terminal } from '../support/terminal.ts';
 import { ClaudeFile } from '../support/transcripts.ts';
 import { eventually, until } from '../support/until.ts';
 import { useWorkbench } from '../support/workbenchFixture.ts';
@@ -100,6 +101,17 @@ describe('Needs You, and the way back', () => {
     await chat.button('Continue in Muster').click();
     await chat.send('Back again');
     await chat.replied('Echo: Back again');
+  });
+
+  it('attaches to a tmux session that no terminal shows', async () => {
+    const detached = await Terminal.start(t.sandbox, 'claude');
+    await detached.type('@ask-run touch unseen');
+    await t.window.view('Needs You').getByRole('treeitem').filter({ hasText: 'Needs approval' }).click();
+    await terminal().getByText('touch unseen').first().waitFor();
+    assert.equal(detached.tmux('list-clients').trim().split('\n').length, 1);
+    detached.press('Escape');
+    await status().waitFor({ state: 'hidden' });
+    detached.close();
   });
 
   it('offers an ACP agent as soon as it is configured, with Load once it has stopped', async () => {

@@ -41,6 +41,13 @@ describe('The main journey, with real clicks and keys', () => {
     await until(() => !t.sandbox.agentPids().length, 'no agent to be running');
   });
 
+  it('leaves no process and no row for a blank tab that is closed', async () => {
+    await t.window.newSession('Codex');
+    await t.window.tab('New Session').click({ button: 'middle' });
+    await t.window.tab('New Session').waitFor({ state: 'detached' });
+    assert.deepEqual([t.sandbox.agentPids(), await t.window.row('New Session').count()], [[], 0]);
+  });
+
   it('starts a session of each agent, and streams the replies', async () => {
     for (const [agent, gate, title] of [
       ['Codex', 'codex', 'Codex task'],

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { assertAccessible } from '../support/axe.ts';
 import { eventually } from '../support/until.ts';
+import { ClaudeFile } from '../support/transcripts.ts';
 import type { Conversation } from '../support/window.ts';
 import { useWorkbench } from '../support/workbenchFixture.ts';
 
@@ -10,6 +11,9 @@ describe('Reviews and search in the workbench', () => {
   const t = useWorkbench(
     (sandbox) => {
       sandbox.write('home/project/sum.js', 'function sum(a, b) {\n  return a - b;\n}\n');
+      const library = sandbox.repository('project/library', { 'lib.js': 'export {};\n' });
+      sandbox.write('home/project/.git/info/exclude', 'library\n');
+      new ClaudeFile(library).turn(`Long prompt\n${'Filler\n'.repeat(60)}Straße`, 'Read').save(sandbox);
       sandbox.script.translate = (prompt) => {
         const threadId = /\(thread (\w+)/.exec(prompt)?.[1];
         if (prompt.startsWith('Review the'))
@@ -102,14 +106,34 @@ describe('Reviews and search in the workbench', () => {
     await t.window.page.locator('.multiDiffEditor').getByText('sum.js').first().waitFor();
   });
 
-  it('find a word of any conversation, and open at its message', async () => {
+  it("send one repository's comments at a time, to a new session if need be", async () => {
+    await t.window.tab('Author').click();
+    const comment = (file: string) =>
+      `@tool mcp__muster.review_comment {"path":"${file}","line":1,"body":"In ${file}"}`;
+    await chat.send(['sum.js', 'library/lib.js'].map(comment).join('\n'));
+    await chat.frame.getByRole('button', { name: '2 open findings' }).waitFor();
+    await t.window.command('Muster: Send Open Comments to a Session');
+    await t.window.pick(/which folder/, 'library');
+    await t.window.pick('Send 1 open comment to which session?', 'New Session…');
+    await t.window.pick('Which agent?', 'Codex');
+    const fixer = await t.window.conversation('New Session');
+    await eventually(async () => assert.match(await fixer.composer.inputValue(), /In library\/lib\.js/));
+    assert.doesNotMatch(await fixer.composer.inputValue(), /sum\.js/);
+  });
+
+  it('find a word of any conversation, and open at the match', async () => {
     await t.window.command('View: Close All Editors');
     await t.window.command('Muster: Search All Conversations');
-    await t.window.page
-      .locator('.quick-input-box')
-      .getByPlaceholder(/^Words/)
-      .fill('"echo author');
-    await t.window.page.locator('.quick-input-list').getByText('Echo: Author').click();
-    await (await t.window.conversation('Author')).frame.locator('.message.lit').getByText('Echo: Author').waitFor();
+    const picker = t.window.page.locator('.quick-input-widget');
+    await picker.getByPlaceholder(/^Words/).fill('agent:nobody strasse');
+    await picker.getByText('No results. agent: takes claude, codex').waitFor();
+    await picker.getByPlaceholder(/^Words/).fill('agent:claude strasse');
+    await picker.getByText('«Straße»').click();
+    const frame = await t.window.webview('.message.lit');
+    await frame.waitForFunction(() => {
+      const [match] = CSS.highlights.get('found') ?? [];
+      const box = document.querySelector('.lit .scrolls')!.getBoundingClientRect();
+      return String(match) === 'Straße' && (match as Range).getBoundingClientRect().bottom <= box.bottom + 1;
+    });
   });
 });

@@ -1,5 +1,13 @@
+import fs from 'node:fs';
+
 /** The hub's standard error is its log file. Prompts, replies and environments never go there. */
-export const log = (text: string): void => void process.stderr.write(`${new Date().toISOString()} ${text}\n`);
+export function log(text: string): void {
+  try {
+    fs.writeSync(2, `${new Date().toISOString()} ${text}\n`);
+  } catch {
+    // On a full disk, the failure to log would be logged without end.
+  }
+}
 
 /** Logs where an error arose and not its message, which may quote a conversation. */
 export function logError(error: unknown): void {

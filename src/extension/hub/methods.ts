@@ -129,6 +129,7 @@ export function methodsFor(services: Services, peer: Peer): WindowFacing {
     },
     fork: async (key, messageId) => announced(await fork(services, peer.caller(), key, messageId)),
     handOff: async (key, agent, markerId) => announced(await handOff(services, peer.caller(), key, agent, markerId)),
+    agentsNotFound: () => agents.notFound(peer.caller().context),
     async models(agent, load) {
       if (load) await loadLists(services, peer.caller(), agent);
       return modelsOf(services, agent);

@@ -7,6 +7,7 @@ export const indexFolder = (storage: string): string => path.join(storage, 'inde
 /** The thread that reads agents' files. */
 export class ReaderThread {
   worker!: Worker;
+  ended!: Promise<unknown>;
 
   constructor(private readonly storage: string) {
     this.start();
@@ -16,6 +17,7 @@ export class ReaderThread {
     this.worker = new Worker(path.join(__dirname, 'reader.cjs'), {
       workerData: indexFolder(this.storage),
       resourceLimits: { maxYoungGenerationSizeMb: 16, maxOldGenerationSizeMb: 2048 },
-    }).on('error', logError);
+    });
+    this.ended = new Promise((resolve) => this.worker.on('error', logError).once('exit', resolve));
   }
 }

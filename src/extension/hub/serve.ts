@@ -1,11 +1,10 @@
-import { once } from 'node:events';
 import type net from 'node:net';
 import path from 'node:path';
 import { createMessageConnection, SocketMessageReader, SocketMessageWriter } from 'vscode-jsonrpc/node';
 import { BUILD } from '../protocol/build.ts';
 import { type Build, HUB_EXIT } from '../protocol/hub.ts';
 import { serve } from '../protocol/rpc.ts';
-import { BEAT_MS } from './fleet/timeline.ts';
+import { keepTimeline } from './fleet/keepTimeline.ts';
 import { Lifetime } from './lifetime.ts';
 import { spawnTool } from './links/tool.ts';
 import { log, logError } from './log.ts';
@@ -49,22 +48,6 @@ function accept(socket: net.Socket, secret: string, services: Services, lifetime
       connection.dispose();
     });
   connection.listen();
-}
-
-/** Watching counts from the time that the first reading is on record. A full disk costs the past, and never the list. */
-async function keepTimeline({ changes, places, feed, timeline }: Services): Promise<void> {
-  while (!places.coverage().some(({ host }) => !host)) await once(changes, 'coverage');
-  await places.swept();
-  const attempt = (work: () => void): void => {
-    try {
-      work();
-    } catch (error) {
-      logError(error);
-    }
-  };
-  await feed.subscribe((change) => attempt(() => timeline.record(change)));
-  setInterval(() => attempt(() => timeline.beat()), BEAT_MS);
-  timeline.beat();
 }
 
 /** Takes the storage folder's lock, and answers windows until the hub's time is up. */

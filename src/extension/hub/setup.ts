@@ -56,6 +56,7 @@ export async function checkSetup(services: Services, context: WindowContext): Pr
   );
   return Promise.all([
     ...agents.all().map((agent) => checkAgent(services, agent, context)),
+    ...agents.absent().map((subject) => ({ subject, facts: ['Not installed, and not needed for the others'] })),
     ...[...hosts].map(([host, covered]) =>
       check(`Host ${host}`, (facts) => {
         const problem =

@@ -145,6 +145,7 @@ export interface HubMethods extends ReviewMethods {
   fork(key: string, messageId: string | undefined): SessionRow;
   /** A new session for `agent`, whose draft is a prompt built from this conversation. */
   handOff(key: string, agent: string, markerId?: string): SessionRow;
+  agentsNotFound(): string[];
   /** The models that the agent last listed. `load` runs it briefly to ask. */
   models(agent: string, load: boolean): Option[];
   act<N extends SessionIntent>(key: string, name: N, args: Args<N>, manner?: Manner): Result<N>;

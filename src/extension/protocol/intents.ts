@@ -11,7 +11,7 @@ const prompt = z.object({ text: z.string(), images: z.array(z.object({ mediaType
 const markerFields = z.object({ kind: z.string(), name: z.string(), body: z.string(), color: z.string() }).partial();
 
 /** Moves of the stretch of messages that one view has loaded. */
-export const moveSchema = z.union([
+const moveSchema = z.union([
   z.object({ to: z.enum(['older', 'newer', 'latest']) }),
   z.object({ to: z.literal('message'), id }),
   z.object({ to: z.literal('position'), position: z.int().min(0) }),
@@ -69,7 +69,8 @@ const PAGE_ACTIONS = [
 
 /** Carried out by the window that shows the page. */
 export const windowIntents = {
-  subscribe: z.object({ anchorId: id.optional() }),
+  /** `missed` means that the page never got what was sent ahead of it. */
+  subscribe: z.object({ anchorId: id.optional(), missed: z.boolean().optional() }),
   move: moveSchema,
   /** Where the person is, for a drop that has no pointer position. */
   report: z.object({ middleId: id.optional(), following: z.boolean() }),
@@ -160,7 +161,7 @@ export function checked<T>(schema: z.ZodType<T>, args: unknown): T {
 /** Things that the window asks a page to do. */
 export type Effect =
   | { type: 'resubscribe' }
-  | { type: 'jump'; messageId: string; markerId?: string }
+  | { type: 'jump'; messageId: string; markerId?: string; text?: string }
   | { type: 'stepMarker'; step: 1 | -1 }
   | { type: 'editMarker'; id: string }
   | { type: 'listMarkers' }

@@ -1,6 +1,6 @@
 const MB = 1024 * 1024;
 
-/** Every limit that a person can meet. docs/limits.md states each one. */
+/** The limits on what people and agents give Muster. docs/limits.md states these, and those of single parts. */
 export const LIMITS = {
   promptCharacters: 1_000_000,
   imageBytes: 5 * MB,

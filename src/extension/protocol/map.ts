@@ -56,6 +56,8 @@ export interface MapData {
   agents: AgentInfo[];
   coverage: Coverage[];
   standings: Standing[];
+  /** Scripted runs, which the map leaves out. */
+  scripted?: number;
 }
 
 export const isOnMap = ({ blank, parent, scripted, wait }: SessionRow): boolean =>

@@ -103,7 +103,7 @@ export function nearestError(messages: Message[], index: number): string | undef
 }
 
 /** The prompts that can be made from a marker. */
-export const MARKER_USES = ['continue', 'summarize', 'review', 'handoff'] as const;
+const MARKER_USES = ['continue', 'summarize', 'review', 'handoff'] as const;
 export type MarkerUse = (typeof MARKER_USES)[number];
 
 /**

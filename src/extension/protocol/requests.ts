@@ -43,3 +43,5 @@ export const answerSchema = z.object({
   answers: z.record(z.string(), z.array(answerText)).optional(),
 });
 export type Answer = z.infer<typeof answerSchema>;
+
+export const DENY: Choice = { id: 'deny', label: 'Deny', allows: false, takesReason: true };

@@ -58,7 +58,14 @@ export function indexable(text: string): string {
   return `${plain}\n${humped.replace(/(?<=[a-z\d])[A-Z]|(?<=[A-Z])[A-Z](?=[a-z])/g, ' $&')}`;
 }
 
-function dayOf(text: string): number | undefined {
+/** The start of a day: "2026-03-14", "2026-03", "today", "yesterday", or "3d" and "2w" ago. */
+function dayOf(typed: string): number | undefined {
+  const text = typed
+    .toLowerCase()
+    .replace(/^today$/, '0d')
+    .replace(/^yesterday$/, '1d');
+  const [, amount, unit] = /^(\d{1,3})([dw])$/.exec(text) ?? [];
+  if (amount) return new Date().setHours(-24 * Number(amount) * (unit === 'w' ? 7 : 1), 0, 0, 0);
   const [, year, month, day = '1'] = /^(\d{4})[-/.](\d\d?)(?:[-/.](\d\d?))?$/.exec(text) ?? [];
   const date = new Date(Number(year), Number(month) - 1, Number(day));
   return date.getMonth() === Number(month) - 1 ? date.getTime() : undefined;
@@ -108,12 +115,29 @@ export const matchesWords = (terms: Term[], line: string): boolean =>
     term.spellings.some((words) => line.includes(` ${words.join(' ')}${isOpen(term, words) ? '' : ' '}`)),
   );
 
-/** About where the first term stands in a text, or -1. */
-export function placeOf([term]: Term[], text: string): number {
+/** About where the first term starts and ends in a text. */
+export function placeOf([term]: Term[], text: string): [start: number, end: number] | undefined {
   const plain = folded(text);
   const body = term?.spellings.map((words) => words.join('[^\\p{L}\\p{N}]*')).join('|') ?? '';
-  const whole = plain.search(new RegExp(`(?<![\\p{L}\\p{N}])(?:${body})`, 'u'));
-  const at = whole < 0 ? plain.search(new RegExp(body, 'u')) : whole;
+  const match = new RegExp(`(?<![\\p{L}\\p{N}])(?:${body})`, 'u').exec(plain) ?? new RegExp(body, 'u').exec(plain);
   // Folding changes the length of a few characters.
-  return at <= 0 || plain.length === text.length ? at : Math.max(0, 2 * at - folded(text.slice(0, at)).length);
+  const unfolded = (at: number): number => {
+    if (plain.length === text.length) return at;
+    const near = Math.min(at, text.length);
+    return Math.max(0, near + at - folded(text.slice(0, near)).length);
+  };
+  return match ? [unfolded(match.index), unfolded(match.index + match[0].length)] : undefined;
+}
+
+/** Why a query may have found nothing. `agents` and `kinds` are the names that its filters take. */
+export function adviceOn(text: string, agents: string[], kinds: string[]): string | undefined {
+  const { terms, agent, kind } = parseQuery(text);
+  const last = terms.at(-1);
+  if (agent && !agents.some((name) => folded(name).startsWith(agent))) return `agent: takes ${agents.join(', ')}`;
+  if (kind && !kinds.includes(kind)) return `kind: takes ${kinds.join(', ')}`;
+  if ([...text.matchAll(/\b(?:after|before):(\S+)/gi)].some(([, day = '']) => dayOf(day) === undefined))
+    return 'A day is like 2026-03-14, yesterday or 7d';
+  return last?.prefix && /^[a-z\d]{1,2}$/.test(last.spellings[0]!.join(' '))
+    ? `The start of a word needs ${SHORTEST_PREFIX} characters`
+    : undefined;
 }

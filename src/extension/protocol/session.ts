@@ -129,3 +129,13 @@ export interface Coverage {
 }
 
 export const isBlocking = (wait: Wait | undefined): wait is Wait => wait !== undefined && wait.reason !== 'finished';
+
+const isOwnAndLocal = ({ id, host, parent, missing }: SessionRow): boolean => !!id && !host && !parent && !missing;
+
+/** Without `agent`, these say whether the session would allow it if its agent could. */
+export const forks = (row: SessionRow, agent?: AgentInfo): boolean => isOwnAndLocal(row) && !agent?.lacks.fork;
+export const movesToTerminal = (row: SessionRow, agent?: AgentInfo): boolean =>
+  isOwnAndLocal(row) && row.owner !== 'other' && !agent?.lacks.terminal;
+export const movesToMuster = (row: SessionRow): boolean => isOwnAndLocal(row) && row.owner === 'other';
+export const closes = ({ host, parent, process }: SessionRow): boolean =>
+  !host && !parent && process.value === 'running';

@@ -58,15 +58,19 @@ export const withoutEscapes = (text: string): string =>
 
 export const WORKTREE_NOTE = 'The worktree has the last commit: uncommitted and ignored files are not there.';
 
+/** Letters that Unicode does not take apart, as people type them without their key. */
+const PLAIN_LETTERS: Record<string, string> = { ß: 'ss', æ: 'ae', œ: 'oe', ø: 'o', ł: 'l', đ: 'd', ı: 'i', ς: 'σ' };
+
 /** Without case or Latin, Greek and Cyrillic accents, and in one Unicode form. */
 export const folded = (text: string): string =>
-  (/[^\p{ASCII}]/u.test(text)
+  /[^\p{ASCII}]/u.test(text)
     ? text
         .normalize('NFKD')
         .replace(/[\u0300-\u036f]/g, '')
         .normalize('NFC')
-    : text
-  ).toLowerCase();
+        .toLowerCase()
+        .replace(/[ßæœøłđıς]/g, (letter) => PLAIN_LETTERS[letter]!)
+    : text.toLowerCase();
 
 /** Whether each typed word is somewhere in `texts`. */
 export function hasWords(texts: (string | null | undefined)[], typed: string): boolean {

@@ -6,7 +6,9 @@ import type { Local } from '../protocol/rpc.ts';
 import { messageOf } from '../protocol/text.ts';
 import type { Update } from '../protocol/view.ts';
 import type { HubLink } from './hubConnection.ts';
-import { log, showError, showInfo, showWarning, workbenchAnswers } from './notify.ts';
+import { log } from './log.ts';
+import { showError, showInfo, showWarning } from './notify.ts';
+import { workbenchAnswers } from './workbench.ts';
 import { launchEnvironment, windowContext } from './windowContext.ts';
 
 /** After an update, a window that still runs the old code leaves starting the hub to one that runs the new. */

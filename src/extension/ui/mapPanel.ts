@@ -23,13 +23,22 @@ export class MapPanel {
   }
 
   replaceOrphan({ input, group }: vscode.Tab): Promise<void> | undefined {
-    const orphaned = !this.panel && input instanceof vscode.TabInputWebview && input.viewType.endsWith(VIEW);
-    return orphaned ? Promise.resolve(this.show(group.viewColumn)) : undefined;
+    const isMap = input instanceof vscode.TabInputWebview && input.viewType.endsWith(VIEW);
+    if (!isMap || (this.panel?.visible && this.panel.viewColumn === group.viewColumn)) return undefined;
+    return Promise.resolve(this.show(group.viewColumn, !group.isActive));
   }
 
-  show(column = vscode.ViewColumn.Active): void {
-    if (this.panel) this.panel.reveal();
-    else this.adopt(vscode.window.createWebviewPanel(VIEW, 'Map', column, { retainContextWhenHidden: true }));
+  show(viewColumn?: vscode.ViewColumn, preserveFocus = false): void {
+    if (this.panel) this.panel.reveal(viewColumn, preserveFocus);
+    else
+      this.adopt(
+        vscode.window.createWebviewPanel(
+          VIEW,
+          'Map',
+          { viewColumn: viewColumn ?? vscode.ViewColumn.Active, preserveFocus },
+          { retainContextWhenHidden: true },
+        ),
+      );
   }
 
   private adopt(panel: vscode.WebviewPanel): void {
@@ -68,6 +77,14 @@ export class MapPanel {
       .all()
       .filter(isOnMap)
       .map((row) => mapSessionOf(store.current(row), now));
-    return { ...shared, at: now, past: false, standings: store.standings, drawing: draw(sessions, filter, now) };
+    const scripted = store.all().filter((row) => row.scripted && !row.parent && !isOnMap(row)).length;
+    return {
+      ...shared,
+      at: now,
+      past: false,
+      scripted,
+      standings: store.standings,
+      drawing: draw(sessions, filter, now),
+    };
   }
 }

@@ -1,7 +1,7 @@
 import type * as vscode from 'vscode';
 import { coalesced } from '../protocol/async.ts';
 import type { HubClient } from './hubClient.ts';
-import { log } from './notify.ts';
+import { log } from './log.ts';
 
 const KEY = 'records';
 const QUIET_MS = 2000;

@@ -60,10 +60,6 @@ export class SessionStore {
     return this.agents.find((agent) => agent.name === name) ?? { name, label: name, icon: 'agent', lacks: {} };
   }
 
-  movesToTerminal({ id, agent, host, parent, owner, missing }: SessionRow): boolean {
-    return !!id && !host && !parent && !missing && owner !== 'other' && !this.agent(agent).lacks.terminal;
-  }
-
   isTracked({ id, host, project }: SessionRow): boolean {
     return !!id && !host && this.standings.some((standing) => standing.project === project);
   }

@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import type { WindowMethods } from '../protocol/hub.ts';
 import type { Local } from '../protocol/rpc.ts';
 import { oneLine } from '../protocol/text.ts';
+import { runOnce } from '../system/runOnce.ts';
 import { inert } from './notify.ts';
 
 const FOCUS_WINDOW = 'workbench.action.focusWindow';
@@ -31,20 +32,6 @@ async function focusWindow(): Promise<boolean> {
   return vscode.window.state.focused;
 }
 
-/**
- * VS Code runs a terminal's command again after a restart, which would resume past the launcher's checks. So the command
- * is good for only a moment, and then becomes the agent with its arguments unread. Windows has no `exec`, and there the
- * terminal is not restored at all.
- */
-function runOnce(file: string, args: string[]): vscode.TerminalOptions {
-  if (process.platform === 'win32') return { shellPath: file, shellArgs: args, isTransient: true };
-  const deadline = String(Math.ceil((Date.now() + START_MS) / 1000));
-  return {
-    shellPath: '/bin/sh',
-    shellArgs: ['-c', '[ "$(date +%s)" -gt "$0" ] || exec "$@"', deadline, file, ...args],
-  };
-}
-
 /** What the hub may ask of this window's terminals. */
 export const terminalMethods: Local<Pick<WindowMethods, 'revealTerminal' | 'openTerminal' | 'closeTerminal'>> = {
   async revealTerminal(pids) {
@@ -59,7 +46,10 @@ export const terminalMethods: Local<Pick<WindowMethods, 'revealTerminal' | 'open
   async openTerminal({ name, file, args, cwd, env }) {
     const terminal = vscode.window.createTerminal({
       name: inert(oneLine(name, 40)),
-      ...runOnce(file, args),
+      // Windows has no `exec`, so there the terminal is not restored at all.
+      ...(process.platform === 'win32'
+        ? { shellPath: file, shellArgs: args, isTransient: true }
+        : runOnce(file, args, Date.now() + START_MS)),
       cwd,
       env,
       // The Python extension types its activation command into every new terminal that is not hidden at first.

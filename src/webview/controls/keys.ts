@@ -1,5 +1,5 @@
 /** A key that belongs to an input method, such as the Enter that confirms a conversion. Safari marks it only by 229. */
-export const isComposing = (event: KeyboardEvent): boolean => event.isComposing || event.keyCode === 229;
+const isComposing = (event: KeyboardEvent): boolean => event.isComposing || event.keyCode === 229;
 
 const MAC = navigator.platform.startsWith('Mac');
 export const MOD = MAC ? 'Cmd' : 'Ctrl';
@@ -7,8 +7,10 @@ export const MOD = MAC ? 'Cmd' : 'Ctrl';
 /** "Enter", "Shift+Enter", "Mod+f". A letter of another script counts as the Latin one on its key. */
 function nameOf({ ctrlKey, metaKey, altKey, shiftKey, key, code }: KeyboardEvent): string {
   const [mod, other] = MAC ? [metaKey, ctrlKey] : [ctrlKey, metaKey];
+  // Whether a sign needs Shift depends on the keyboard.
+  const shifted = shiftKey && !/^[^\p{L} ]$/u.test(key);
   const plain = (/^\P{ASCII}$/u.test(key) && /^Key(.)$/.exec(code)?.[1]) || key;
-  return [mod && 'Mod', other && 'Other', altKey && 'Alt', shiftKey && 'Shift', plain[1] ? plain : plain.toLowerCase()]
+  return [mod && 'Mod', other && 'Other', altKey && 'Alt', shifted && 'Shift', plain[1] ? plain : plain.toLowerCase()]
     .filter(Boolean)
     .join('+');
 }

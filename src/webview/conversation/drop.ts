@@ -1,5 +1,5 @@
 // A drop that reaches the page itself, as one with Shift held does.
-import { addImages } from './composer/draft.ts';
+import { addImages } from './composer/send.ts';
 import { tell } from './host.ts';
 import { scroller } from './transcript/navigation.ts';
 import { messageIdOf } from './transcript/rows.ts';

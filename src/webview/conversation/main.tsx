@@ -7,6 +7,7 @@ import { onKeys } from '../controls/keys.ts';
 import { revealCard } from './cards/reveal.ts';
 import { Strip } from './cards/Strip.tsx';
 import { focusComposer, followDraft, insertText } from './composer/draft.ts';
+import { recordEdits } from './composer/undo.ts';
 import { Dock } from './Dock.tsx';
 import { acceptDrops } from './drop.ts';
 import { ask, showError, tell } from './host.ts';
@@ -17,6 +18,7 @@ import { goToMarker, listOpen, stepMarker } from './markers/navigate.ts';
 import { applyUpdate, inTurn, loaded, messages, offline, view } from './state.ts';
 import { Toolbar } from './Toolbar.tsx';
 import { Find, openFind } from './transcript/Find.tsx';
+import { showMatch } from './transcript/matches.ts';
 import { aimAt, currentMessageId, jump, jumpToLatest, scroller } from './transcript/navigation.ts';
 import { Rail } from './transcript/Rail.tsx';
 import { JumpToLatest, Skipped, Transcript } from './transcript/Transcript.tsx';
@@ -51,10 +53,10 @@ function App(): JSX.Element {
   );
 }
 
-async function subscribe(): Promise<void> {
+async function subscribe(missed = false): Promise<void> {
   const anchorId = scroller.anchor?.messageId;
   try {
-    await ask('subscribe', { anchorId });
+    await ask('subscribe', { anchorId, missed });
     const gone =
       anchorId &&
       anchorId === scroller.anchor?.messageId &&
@@ -70,10 +72,14 @@ async function subscribe(): Promise<void> {
 /** Effects act on rows, which exist only once the update before them has been rendered. */
 const afterRender = (work: () => unknown): void => void setTimeout(work);
 
-function jumpFromOutside(id: string, markerId: string | undefined): void {
+function jumpFromOutside({ messageId: id, markerId, text }: Extract<HostMessage, { type: 'jump' }>): void {
   const marker = view.markers.peek().find((each) => each.id === markerId);
   if (marker) goToMarker(marker);
-  else jump({ id }).then((found) => found || showError('That message is no longer in the conversation.'), showError);
+  else
+    (text ? showMatch(id, text, 0) : jump({ id })).then(
+      (found) => found || showError('That message is no longer in the conversation.'),
+      showError,
+    );
 }
 
 function handle(message: HostMessage): void {
@@ -87,7 +93,7 @@ function handle(message: HostMessage): void {
     case 'aim':
       return aimAt(message.messageId);
     case 'jump':
-      return jumpFromOutside(message.messageId, message.markerId);
+      return jumpFromOutside(message);
     case 'stepMarker':
       return stepMarker(message.step);
     case 'editMarker':
@@ -112,6 +118,7 @@ function handle(message: HostMessage): void {
 }
 
 followDraft();
+recordEdits();
 acceptDrops();
 render(<App />, document.body);
 document.body.addEventListener(
@@ -134,6 +141,6 @@ const focusIfNothingIs = (): void =>
 window.addEventListener('focus', focusIfNothingIs);
 // A snapshot that was sent ahead is lost if VS Code loaded the page twice.
 void subscribe()
-  .then(() => (loaded.peek() || failure.peek() ? undefined : subscribe()))
+  .then(() => (loaded.peek() || failure.peek() ? undefined : subscribe(true)))
   .then(focusIfNothingIs);
 listen(handle);

@@ -1,5 +1,5 @@
 import { computed, type ReadonlySignal, signal } from '@preact/signals';
-import type { AgentInfo } from '../../extension/protocol/session.ts';
+import { type AgentInfo, forks } from '../../extension/protocol/session.ts';
 import { type Channel, receive, type Update, type ViewFields } from '../../extension/protocol/view.ts';
 
 const channel = signal<Channel | undefined>(undefined);
@@ -51,6 +51,4 @@ export const shortPath = (path: string): string =>
     ? path.slice(workdir.value.length + 1)
     : path;
 
-export const canFork = computed(
-  () => !agent.value.lacks.fork && !view.session.value.host && !view.session.value.parent,
-);
+export const canFork = computed(() => forks(view.session.value, agent.value));

@@ -11,13 +11,15 @@ function covered({ coverage, at }: MapData): string[] {
       ({ host }) => host ?? THIS_MACHINE,
     ),
   ].map(([machine, places]) => {
-    const readAt = Math.min(...places.map(({ listedAt }) => listedAt ?? 0));
+    const readAt = Math.min(
+      ...places.map(({ listedAt, checkedAt }) => (listedAt ? Math.max(listedAt, checkedAt ?? 0) : 0)),
+    );
     return `${places.map(({ agent }) => agentOf(agent).label).join(', ')} on ${machine}, ${readAt ? `read ${ago(readAt, at)}` : 'not read yet'}`;
   });
 }
 
 export function Header({ data }: { data: MapData }): JSX.Element {
-  const { drawing, agents, coverage, standings, at, past } = data;
+  const { drawing, agents, coverage, standings, at, past, scripted } = data;
   const problems = past
     ? []
     : [
@@ -81,6 +83,7 @@ export function Header({ data }: { data: MapData }): JSX.Element {
             <span class="muted">
               {count(drawing.sessions.length, 'session')}
               {older > 0 && `, ${older.toLocaleString('en')} older`}
+              {!!scripted && `, ${scripted.toLocaleString('en')} scripted not shown`}
             </span>
           )}
         </span>

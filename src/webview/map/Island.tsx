@@ -55,6 +55,7 @@ function Session({ circle, tabStop }: Props): JSX.Element {
         </span>
         <span class="title">{title}</span>
         <span class="state">{stateOf(session)}</span>
+        {isLarge(circle) && <span class="preview">{row?.wait?.text ?? row?.preview}</span>}
       </span>
     </button>
   );

@@ -6,7 +6,7 @@ import { type Drawing, edgesOf } from '../../extension/protocol/map.ts';
 import { IconButton } from '../controls/Icon.tsx';
 import { onKeys } from '../controls/keys.ts';
 import { Island } from './Island.tsx';
-import { type Circle, Layout, leavesOf } from './layout.ts';
+import { bendOf, type Circle, Layout, leavesOf } from './layout.ts';
 import { filter, selected } from './state.ts';
 
 const MARGIN = 44;
@@ -45,7 +45,7 @@ function Edges({ leaves }: { leaves: Circle[] }): JSX.Element {
   const lines = edgesOf(leaves.map(({ session }) => session!)).map(({ from, to, type }) => {
     const [a, b] = [byKey.get(from), byKey.get(to)];
     if (!a || !b) return null;
-    const bend = { x: (a.x + b.x) / 2 + (b.y - a.y) / 2.5, y: (a.y + b.y) / 2 - (b.x - a.x) / 2.5 };
+    const bend = bendOf(a, b, leaves);
     const rim = ({ x, y, r }: Circle): string =>
       `${x + ((bend.x - x) * r) / Math.hypot(bend.x - x, bend.y - y)} ${y + ((bend.y - y) * r) / Math.hypot(bend.x - x, bend.y - y)}`;
     return (
@@ -152,10 +152,15 @@ export function Picture({ drawing }: { drawing: Drawing }): JSX.Element {
           style={{ transform: `translate(${view.x}px, ${view.y}px) scale(${view.k})`, '--unscale': 1 / view.k }}
         >
           {useMemo(
+            () => (
+              <Edges leaves={leaves} />
+            ),
+            [leaves],
+          )}
+          {useMemo(
             () => islands.map((island) => <Island key={island.id} circle={island} tabStop={current?.id} />),
             [islands, current?.id],
           )}
-          <Edges leaves={leaves} />
         </div>
       </div>
     </>

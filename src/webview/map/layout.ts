@@ -57,7 +57,9 @@ export class Layout {
             ? leaves
             : [{ ...this.enclose(`${project.id}\n${topic}`, leaves, 1.5, leaves.some(isLarge) ? 16 : 12), topic }];
         });
-        const island = this.enclose(project.id, members, sessions.length <= FEW ? 9 : 2.5, 18);
+        // A topic's name needs room below the project's.
+        const margin = sessions.length <= FEW && members.some(({ topic }) => topic) ? 36 : 18;
+        const island = this.enclose(project.id, members, sessions.length <= FEW ? 9 : 2.5, margin);
         return { ...island, r: Math.max(island.r, 46), project };
       });
     this.arrange('', islands, sessions.length <= FEW ? 20 : 28, aspect);
@@ -126,3 +128,20 @@ export const leavesOf = (circles: Circle[], x = 0, y = 0): Circle[] =>
       ? leavesOf(circle.children, x + circle.x, y + circle.y)
       : [{ ...circle, x: x + circle.x, y: y + circle.y }],
   );
+
+/** The control point of a curve between two circles: the flattest that passes behind the fewest others. */
+export function bendOf(a: Circle, b: Circle, all: Circle[]): { x: number; y: number } {
+  const bends = [0.4, -0.4, 0.8, -0.8, 1.3, -1.3].map((sway) => {
+    const [x, y] = [(a.x + b.x) / 2 + (b.y - a.y) * sway, (a.y + b.y) / 2 - (b.x - a.x) * sway];
+    const points = [0.2, 0.35, 0.5, 0.65, 0.8].map((t) => ({
+      x: (1 - t) ** 2 * a.x + 2 * t * (1 - t) * x + t ** 2 * b.x,
+      y: (1 - t) ** 2 * a.y + 2 * t * (1 - t) * y + t ** 2 * b.y,
+    }));
+    const crossed = all.filter(
+      (other) =>
+        other !== a && other !== b && points.some((at) => (at.x - other.x) ** 2 + (at.y - other.y) ** 2 < other.r ** 2),
+    );
+    return { x, y, cost: crossed.length + Math.abs(sway) };
+  });
+  return bends.reduce((best, bend) => (bend.cost < best.cost ? bend : best));
+}

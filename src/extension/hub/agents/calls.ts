@@ -2,7 +2,8 @@ import { type Json, obj } from '../../protocol/json.ts';
 import { within } from '../timing.ts';
 import type { Wire } from './agentProcess.ts';
 
-const ANSWER_MS = 120_000;
+export const answered = (reply: Promise<Json>, label: string, what: string): Promise<Json> =>
+  within(120_000, reply, `${label} did not answer "${what}" within two minutes.`);
 
 /** Requests to an agent that await its reply. All fail when the agent goes. */
 export class Calls {
@@ -26,9 +27,7 @@ export class Calls {
     const call = Promise.withResolvers<Json>();
     this.waiting.set(id, call);
     this.wire.write(envelope(id));
-    return within(ANSWER_MS, call.promise, `${this.label} did not answer "${what}" within two minutes.`).finally(() =>
-      this.waiting.delete(id),
-    );
+    return answered(call.promise, this.label, what).finally(() => this.waiting.delete(id));
   }
 
   settle(id: unknown, result: unknown, error: string | undefined): void {

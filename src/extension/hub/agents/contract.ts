@@ -77,8 +77,8 @@ export type TurnEnd = { outcome: 'finished' | 'interrupted' } | { outcome: 'fail
 export type AgentEvent =
   | { type: 'turnStarted' }
   | ({ type: 'turnEnded' } & TurnEnd)
-  /** The agent has taken a prompt into its transcript. */
-  | { type: 'accepted'; promptId: string }
+  /** The agent has taken a prompt. If `unwritten`, its transcript gets it, under the same id, only a moment later. */
+  | { type: 'accepted'; promptId: string; unwritten?: boolean }
   /** More of a message that is still being written. */
   | { type: 'token'; id: string; kind: 'assistant' | 'thinking'; text: string }
   /** A message as it will be in the transcript, in place of the streamed one that it `replaces`. */
@@ -89,7 +89,8 @@ export type AgentEvent =
   | { type: 'progress'; callId: string; text: string | null; append?: boolean }
   | { type: 'request'; request: PendingRequest }
   | { type: 'withdrawn'; requestId: string }
-  | { type: 'status'; status: Partial<LiveStatus> }
+  /** `hearsay` is shown and never restored, since the model could have made it up. */
+  | { type: 'status'; status: Partial<LiveStatus>; hearsay?: boolean }
   /** The person allowed something for this session, which a later process must be told. */
   | { type: 'allowed'; allowances: unknown[] }
   /** The process now runs another conversation, as after /clear. */

@@ -51,6 +51,17 @@ export class Agents {
     return [...BUILT_IN, ...this.configured.values()];
   }
 
+  /** The labels of agents that would be offered if they were installed. */
+  absent(): string[] {
+    return this.configured.has('gemini') ? [] : [new Gemini(GEMINI).info.label];
+  }
+
+  /** The names of those whose program cannot be found. */
+  async notFound(environment: Environment): Promise<string[]> {
+    const found = await Promise.all(this.all().map((agent) => agent.program(environment).catch(() => undefined)));
+    return this.all().flatMap(({ info }, index) => (found[index] ? [] : info.name));
+  }
+
   get(name: string): Agent {
     const agent = this.all().find(({ info }) => info.name === name);
     if (!agent)

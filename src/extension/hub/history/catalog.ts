@@ -92,6 +92,15 @@ export class Catalog {
     if (this.dirtyPaths.size) await this.update();
   }
 
+  /** Reports these conversations again, as found or as lost. */
+  repeat(ids: string[]): void {
+    for (const id of ids) {
+      this.stamps.set(id, '');
+      this.dirtyIds.add(id);
+    }
+    this.updateSoon();
+  }
+
   /** The conversation as its files are at this moment. */
   async segments(id: string): Promise<Segment[]> {
     await this.listed.promise;

@@ -99,6 +99,7 @@ export function createReader(events: ReaderEvents, cache: OutlineCache, index: I
     retryHosts: () => hosts.forEach((host) => host.reconnect()),
     hold: ({ place, id }, lines, how) => journals.get(place)?.write(journalPath(id), lines, how),
     sweep: (place) => placeOf(place).sweep(),
+    repeat: (place, ids) => places.get(place)?.catalog.repeat(ids),
     check: (place) => placeOf(place).check(),
     async exists({ place, id }) {
       const { catalog } = placeOf(place);

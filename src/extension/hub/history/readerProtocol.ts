@@ -61,6 +61,7 @@ export interface ReaderMethods {
   /** Writes to a conversation that is held in memory. */
   hold(ref: TranscriptRef, lines: string, how: 'append' | 'replace'): void;
   sweep(place: string): void;
+  repeat(place: string, ids: string[]): void;
   /** Reads the live records now. The result arrives through `checked` before this resolves. */
   check(place: string): void;
   /** Looks at a conversation's files now, and says whether there are any. Any change has arrived by then. */

@@ -8,7 +8,7 @@ import type { ByteSource } from './source.ts';
 const FIRST_LOOK = 32 * 1024;
 const LONGEST_LOOK = 32 * 1024 * 1024;
 export const TITLE_LENGTH = 80;
-export const PREVIEW_LENGTH = 160;
+const PREVIEW_LENGTH = 160;
 
 /** What the list shows of a conversation, from the two ends of its transcript. */
 export interface Summary extends Facts {
@@ -48,7 +48,8 @@ function fold(summary: Summary, { facts = {}, pieces = [], at }: Decoded): void 
   summary.workdir ??= facts.workdir;
   summary.parentId ??= facts.parentId;
   summary.forkedFrom ??= facts.forkedFrom;
-  summary.scripted ??= facts.scripted;
+  // A scripted run that a person has taken up is theirs from then on.
+  if (summary.scripted !== false) summary.scripted = facts.scripted ?? summary.scripted;
   summary.createdAt ??= time;
   if (facts.branch) summary.branch = oneLine(facts.branch, TITLE_LENGTH);
   if (facts.name) summary.name = oneLine(facts.name, TITLE_LENGTH);

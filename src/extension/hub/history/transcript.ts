@@ -101,7 +101,10 @@ export class Transcript {
     ]);
     if (!file) return message;
     const output = await readRange(this.source, file.path, 0, Math.min(file.size, LIMITS.outputBytes));
-    return { ...message, output: output.toString() };
+    return {
+      ...message,
+      output: output.toString() + (file.size > output.length ? `\n… The rest is in ${file.path}` : ''),
+    };
   }
 
   /** The messages that hold `query`, in order. Past the limit, the earliest are left out. */

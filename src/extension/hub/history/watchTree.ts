@@ -53,14 +53,13 @@ export function watchTree(root: Root, changed: (path: string) => void): () => vo
   };
 
   const watch = ({ path: folder, depth }: Root): void => {
-    const born = statOf(folder)?.birthtimeMs;
     const onEvent = (event: string, name: string | null): void => {
       const child = path.join(folder, name ?? '');
       if (event === 'rename') {
         forget(child);
-        // A folder that was deleted and made again at once is another one, which this watch does not see.
+        // A deleted folder reports its own name. One that is made again at once is another, which this watch does not see.
         const now = statOf(folder);
-        if (now?.birthtimeMs !== born) {
+        if (!now || (name === path.basename(folder) && !statOf(child))) {
           lose(folder);
           if (now && folder !== root.path) adopt({ path: folder, depth });
         } else if (depth > 0 && statOf(child)?.isDirectory()) adopt({ path: child, depth: depth - 1 });

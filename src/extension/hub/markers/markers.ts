@@ -50,7 +50,7 @@ function checkedNote(note: string | undefined): string | undefined {
   );
 }
 
-export const markerOf = ({ id, value }: Pick<MarkerRecord, 'id' | 'value'>, entry: Entry): Marker =>
+const markerOf = ({ id, value }: Pick<MarkerRecord, 'id' | 'value'>, entry: Entry): Marker =>
   defined({ ...value, id, sessionId: idOf(entry), kind: kindOf(value.kind) });
 
 /** Landmarks in conversations. They lie over the transcript, and no agent sees them. */

@@ -91,7 +91,7 @@ async function take(
     case 'showTab':
       return { outcome: 'focused', inMuster: true };
     case 'reveal':
-      return reveal(holder!, [...windows], caller.context.env);
+      return reveal(holder!, [...windows], peer, caller.context.env);
     case 'resume':
       return conversation.ensureRunning(caller).then(resumed);
     case 'join':

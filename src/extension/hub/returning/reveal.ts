@@ -1,13 +1,15 @@
 // Bringing forward the terminal that a process runs in.
 import fs from 'node:fs/promises';
+import os from 'node:os';
 import type { Outcome } from '../../protocol/session.ts';
+import { findProgram } from '../agents/program.ts';
 import type { Peer } from '../peer.ts';
 import type { Holder } from '../processes/liveness.ts';
 import { localMachine } from '../processes/localMachine.ts';
 import { lineages, type ProcessInfo } from '../processes/processes.ts';
 import { runProgram } from '../processes/run.ts';
 import { whereIs } from '../sessions/whereabouts.ts';
-import { within } from '../timing.ts';
+import { poll, within } from '../timing.ts';
 
 const FOCUSED: Outcome = { outcome: 'focused' };
 const ANSWER_MS = 5000;
@@ -86,7 +88,7 @@ async function tmuxSocket(pid: number): Promise<string[]> {
   return socket ? ['-S', socket] : [];
 }
 
-async function inTmux(lineage: ProcessInfo[], windows: Peer[], env: Env): Promise<Outcome | undefined> {
+async function inTmux(lineage: ProcessInfo[], windows: Peer[], asker: Peer, env: Env): Promise<Outcome | undefined> {
   if (!lineage.some(({ name }) => name.startsWith('tmux'))) return undefined;
   const socket = await tmuxSocket(lineage[0]!.pid);
   const tmux = async (...args: string[]): Promise<string[][]> => {
@@ -111,11 +113,23 @@ async function inTmux(lineage: ProcessInfo[], windows: Peer[], env: Env): Promis
     await tmux('list-clients', '-F', '#{client_activity} #{session_id} #{client_pid} #{client_name}')
   ).toSorted(([a], [b]) => Number(b) - Number(a));
   const [, , pid, client] = clients.find(([, showing]) => showing === session) ?? clients[0] ?? [];
-  if (!client)
-    return {
-      outcome: 'refused',
-      reason: `It is in tmux pane ${name.join(' ')}, which no terminal is showing. Run: ${['tmux', ...socket, 'attach', '-t', pane].join(' ')}`,
+  if (!client) {
+    const args = [...socket, 'attach', '-t', pane];
+    const attach = async (): Promise<unknown> => {
+      const { file } = await findProgram({ label: 'tmux', command: 'tmux' }, env);
+      // With TMUX set, as in an editor that was started from tmux, it refuses to attach.
+      await asker.ask.openTerminal({
+        name: `tmux ${name.join(' ')}`,
+        file,
+        args,
+        cwd: os.homedir(),
+        env: { TMUX: '' },
+      });
+      return poll(ANSWER_MS, async () => (await tmux('list-clients')).length, 50);
     };
+    const reason = `It is in tmux pane ${name.join(' ')}, which no terminal is showing. Run: tmux ${args.join(' ')}`;
+    return asker.context?.trusted && (await attach().catch(() => false)) ? FOCUSED : { outcome: 'refused', reason };
+  }
   await tmux('switch-client', '-c', client, '-t', pane);
   const outer = (await lineages(localMachine().processes, [Number(pid)])).get(Number(pid)) ?? [];
   return (
@@ -125,10 +139,10 @@ async function inTmux(lineage: ProcessInfo[], windows: Peer[], env: Env): Promis
 }
 
 /** Claims success only where something confirmed it, and otherwise says exactly where the process is. */
-export async function reveal(holder: Holder, windows: Peer[], env: Env): Promise<Outcome> {
+export async function reveal(holder: Holder, windows: Peer[], asker: Peer, env: Env): Promise<Outcome> {
   const { lineage } = holder;
   const outcome =
-    (await inTmux(lineage, windows, env).catch(() => undefined)) ??
+    (await inTmux(lineage, windows, asker, env).catch(() => undefined)) ??
     (await inEditor(lineage, windows)) ??
     (await onMac(lineage, env));
   return (

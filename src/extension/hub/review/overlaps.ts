@@ -27,12 +27,16 @@ export function watchOverlaps({ list, places, changes }: ConversationServices, r
         : [];
     const found = new Map<string, NonNullable<SessionRow['overlaps']>>();
     for (const [file, ofFile] of Map.groupBy(edits, ({ path }) => path)) {
-      const entries = [...new Set(ofFile.map(({ sessionKey }) => parents.get(sessionKey)))].flatMap(
-        (key) => list.find(key ?? '') ?? [],
-      );
+      const bySession = Map.groupBy(ofFile, ({ sessionKey }) => parents.get(sessionKey) ?? '');
+      const entries = [...bySession.keys()].flatMap((key) => list.find(key) ?? []);
+      // A fork repeats the edits of its source, and knows of those.
+      const hasEditUnknownTo = (one: string, other: string): boolean => {
+        const known = new Set(bySession.get(other)!.map(({ messageId, at }) => `${messageId} ${at}`));
+        return bySession.get(one)!.some(({ messageId, at }) => !known.has(`${messageId} ${at}`));
+      };
       for (const entry of entries) {
         const others = entries
-          .filter((other) => other !== entry)
+          .filter(({ key }) => hasEditUnknownTo(key, entry.key) && hasEditUnknownTo(entry.key, key))
           .map((other) => ({ path: pathFrom(entry, file), key: other.key, title: titleOf(other) }));
         if (others.length) found.set(entry.key, [...(found.get(entry.key) ?? []), ...others].slice(0, 20));
       }

@@ -1,7 +1,7 @@
 // What a review is about, in words for the reviewer.
 import path from 'node:path';
 import type { ReviewScope } from '../../protocol/review.ts';
-import { count, fenced } from '../../protocol/text.ts';
+import { count, fenced, oneLine } from '../../protocol/text.ts';
 import { git } from '../git.ts';
 import type { Services } from '../services.ts';
 import { titleOf } from '../sessions/entry.ts';
@@ -87,13 +87,18 @@ async function gitScope(
   }
   if (scope.type === 'commit') {
     const commit = await commitOf(run, scope.ref);
-    return { title: `commit ${commit.slice(0, 8)}`, parts: await diffOf(run, [await orNothing(`${commit}^`), commit]) };
+    const subject = oneLine(await run('log', '-1', '--no-show-signature', '--format=%s', commit), 60);
+    return {
+      title: `commit ${commit.slice(0, 8)}, "${subject}"`,
+      parts: await diffOf(run, [await orNothing(`${commit}^`), commit]),
+    };
   }
   const [base, head] = [await commitOf(run, scope.base), await commitOf(run, 'HEAD')];
   const forkPoint = await run('merge-base', base, head).catch(() => {
     throw new Error(`This branch has no history in common with ${scope.base}.`);
   });
-  return { title: `this branch against ${scope.base}`, parts: await diffOf(run, [forkPoint.trim(), head]) };
+  const branch = (await run('branch', '--show-current')).trim() || 'this branch';
+  return { title: `${branch} against ${scope.base}`, parts: await diffOf(run, [forkPoint.trim(), head]) };
 }
 
 async function sessionScope(

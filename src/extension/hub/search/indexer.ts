@@ -25,11 +25,13 @@ export async function indexSession(
   { key, agent, id, stamp, workdir, segments }: IndexJob,
 ): Promise<void> {
   const added: { id: number; message: string }[] = [];
+  let unreadable = false;
   const take = (record: IndexedRecord): unknown => added.push({ id: writer.add(record), message: record.message });
   const read = (state: SessionState): ReturnType<typeof scan> =>
     scan(source, filesOf(agent).format, state, segments, take).catch((error: unknown) => {
       if ((error as NodeJS.ErrnoException).code === 'ERR_SQLITE_ERROR') throw error;
       // One transcript that cannot be read must not hold up the others. The list reports it.
+      unreadable = true;
       return undefined;
     });
 
@@ -43,5 +45,8 @@ export async function indexSession(
       writer.remove(added.filter(({ message }) => outline.positionOf(message) === undefined).map((each) => each.id));
   }
   state.calls = Object.fromEntries(Object.entries(state.calls).slice(-KEPT_CALLS));
-  writer.save(stamp, state);
+  if (!unreadable) return writer.save(stamp, state);
+  // Without a stamp, the next hub tries again.
+  writer.clear();
+  writer.save('', { ...state, id: '' });
 }

@@ -10,6 +10,8 @@ import { Shard } from './shard.ts';
 /** The first results come soon, and later batches are larger because each commit has a cost. */
 const BATCH = 40;
 const LATER_BATCH = 80;
+const FIRST_RETRY_MS = 1000;
+const LAST_RETRY_MS = 600_000;
 const UPDATE_MS = 500;
 const TIDY_MS = 6 * 3_600_000;
 /** The processes go when they have had nothing to do for this long, and take their memory with them. */
@@ -24,7 +26,8 @@ export class Indexing {
   private waiting: Entry[] = [];
   /** Sessions that a shard is reading now, which no other may take. */
   private readonly taken = new Map<string, Shard>();
-  private idle?: NodeJS.Timeout;
+  private next?: NodeJS.Timeout;
+  private retryMs = FIRST_RETRY_MS;
   private damaged = false;
   private tidiedAt = 0;
   private started = false;
@@ -42,7 +45,7 @@ export class Indexing {
     services.changes
       .on('transcript', changed)
       .on('session', (key) => !services.list.find(key) && this.shardOf(key) && changed(key));
-    setInterval(updateSoon, TIDY_MS).unref();
+    setInterval(updateSoon, TIDY_MS / 6).unref();
   }
 
   /** Listing comes first, so this is called once that is done. */
@@ -75,20 +78,23 @@ export class Indexing {
   }
 
   readonly update = coalesced(async () => {
-    clearTimeout(this.idle);
+    clearTimeout(this.next);
     try {
       await this.catchUp().catch((error: unknown) => {
         if (!isIndexDamage(error)) throw error;
         this.damaged = true;
         return this.catchUp();
       });
+      this.retryMs = FIRST_RETRY_MS;
+      this.next = setTimeout(() => void this.stop(), IDLE_MS);
     } catch (error) {
       // What was taken off the lists is found again from the index itself.
       this.loaded = false;
       await this.stop();
-      if (this.started) throw error;
-    } finally {
-      this.idle = setTimeout(() => void this.stop(), IDLE_MS);
+      if (!this.started) return;
+      this.next = setTimeout(() => this.update().catch(logError), this.retryMs);
+      this.retryMs = Math.min(this.retryMs * 2, LAST_RETRY_MS);
+      throw error;
     }
   });
 
@@ -126,13 +132,15 @@ export class Indexing {
     const { list, places } = this.services;
     const stale: Entry[] = [];
     for (const key of this.dirty) {
+      // What a shard is reading or dropping is judged once that is done.
+      if (this.taken.has(key)) continue;
+      this.dirty.delete(key);
       const [entry, shard] = [list.find(key), this.shardOf(key)];
       gone.delete(key);
       if (!entry?.stamp && shard) gone.add(key);
       else if (entry?.stamp && entry.stamp !== shard?.stamps.get(key) && places.hasFiles(entry.place))
         stale.push(entry);
     }
-    this.dirty.clear();
     if (stale.length)
       this.waiting = [...new Map([...this.waiting, ...stale].map((entry) => [entry.key, entry])).values()].toSorted(
         (a, b) => (a.modifiedAt ?? 0) - (b.modifiedAt ?? 0),

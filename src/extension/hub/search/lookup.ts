@@ -23,8 +23,8 @@ export interface FileEditor {
   at: number;
 }
 
-export function snippetOf(terms: Term[], text: string): string {
-  const lead = cut(text, Math.max(0, placeOf(terms, text) - SNIPPET_LEAD));
+function snippetOf(terms: Term[], text: string): string {
+  const lead = cut(text, Math.max(0, (placeOf(terms, text)?.[0] ?? 0) - SNIPPET_LEAD));
   return (lead ? '…' : '') + oneLine(text.slice(lead.length), SNIPPET_LENGTH);
 }
 
@@ -67,7 +67,7 @@ export class IndexLookup {
         pieces.length > 1
           ? Math.max(
               0,
-              texts.findIndex((text) => placeOf(terms, text) >= 0),
+              texts.findIndex((text) => placeOf(terms, text)),
             )
           : 0;
       // A result is part of its call.

@@ -223,14 +223,14 @@ export class Conversation {
     this.changed();
   }
 
-  private takeStatus(change: Partial<LiveStatus>): void {
+  private takeStatus(change: Partial<LiveStatus>, hearsay = false): void {
     // A control that changes while the agent runs, as by approving a plan, must come back the same after a release.
     const before = new Map(this.status.controls.map(({ id, value }) => [id, value]));
     const moved = (change.controls ?? []).filter(
       ({ id, value }) => this.agent && !this.guest && value && before.get(id) && before.get(id) !== value,
     );
     this.status = { ...this.status, ...change };
-    this.choose(Object.fromEntries(moved.map(({ id, value }) => [id, value ?? ''])));
+    if (!hearsay) this.choose(Object.fromEntries(moved.map(({ id, value }) => [id, value ?? ''])));
     if (change.controls ?? change.commands)
       this.services.lists.remember(this.services.list.get(this.key).agent, change);
   }
@@ -261,7 +261,7 @@ export class Conversation {
         else this.turns.ended(event);
         break;
       case 'accepted':
-        this.turns.accepted(event.promptId);
+        this.turns.accepted(event.promptId, event.unwritten);
         break;
       case 'request':
         this.requests.add(event.request);
@@ -271,7 +271,7 @@ export class Conversation {
         this.requests.remove(event.requestId);
         break;
       case 'status':
-        this.takeStatus(event.status);
+        this.takeStatus(event.status, event.hearsay);
         break;
       case 'allowed':
         this.allowances = [...this.allowances, ...event.allowances];

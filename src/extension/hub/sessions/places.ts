@@ -13,6 +13,7 @@ import type { SessionList } from './list.ts';
 
 /** Windows need to hear of a check that found nothing new only often enough to know that the hub is looking. */
 const REPORT_CHECK_MS = 10_000;
+const SAVE_AGAIN_MS = 2000;
 
 interface Watched {
   place: Place;
@@ -176,7 +177,7 @@ export class Places {
     this.reader = remote<ReaderMethods>(connection);
     serve(connection, () => this.events, logError);
     connection.listen();
-    this.thread.worker.on('exit', () => {
+    void this.thread.ended.then(() => {
       connection.dispose();
       setTimeout(() => {
         if (this.disposed) return;
@@ -200,12 +201,16 @@ export class Places {
   private readonly events: ReaderEvents = {
     found: (id, batch) =>
       this.with(id, (watched) => {
-        this.list.found(watched.place, batch);
+        const ids = batch.map((found) => found.id);
+        this.save(id, ids, () => this.list.found(watched.place, batch));
         // A process is often seen before its transcript.
         for (const holder of watched.liveness?.holders ?? [])
-          if (batch.some((found) => found.id === holder.id)) this.noteHeld(watched, holder.id);
+          if (ids.includes(holder.id)) this.noteHeld(watched, holder.id);
       }),
-    lost: (id, ids) => this.with(id, ({ place, coverage }) => this.list.lost(place, ids, coverage.listedAt ?? 0)),
+    lost: (id, ids) =>
+      this.with(id, ({ place, coverage }) =>
+        this.save(id, ids, () => this.list.lost(place, ids, coverage.listedAt ?? 0)),
+      ),
     covered: (id, state) => this.with(id, (watched) => this.cover(watched, state)),
     checked: (id, liveness, at) => this.with(id, (watched) => this.checked(watched, liveness, at)),
   };
@@ -213,6 +218,16 @@ export class Places {
   private with(id: string, work: (watched: Watched) => void): void {
     const watched = this.watched.get(id);
     if (watched) work(watched);
+  }
+
+  /** The reader reports each change once, so one that could not be stored is asked for again. */
+  private save(place: string, ids: string[], work: () => void): void {
+    try {
+      work();
+    } catch (error) {
+      logError(error);
+      setTimeout(() => this.reader.repeat(place, ids).catch(logError), SAVE_AGAIN_MS);
+    }
   }
 
   private cover(watched: Watched, change: Partial<Coverage>): void {

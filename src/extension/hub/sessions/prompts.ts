@@ -46,7 +46,7 @@ export class Prompts {
     state: { first?: boolean; held?: boolean; failed?: boolean } = {},
   ): QueuedPrompt {
     const queue = this.queue(key).filter(({ failed, held }) => !(failed && held));
-    if (queue.length >= LIMITS.queuedPrompts && !state.held)
+    if (queue.filter(({ sent }) => !sent).length >= LIMITS.queuedPrompts && !state.held)
       throw new Error(`A session queues ${LIMITS.queuedPrompts} prompts at most.`);
     const prompt = { id: randomUUID(), text, images, typed, held: state.held, failed: state.failed };
     this.setQueue(key, state.first ? [prompt, ...queue] : [...queue, prompt]);

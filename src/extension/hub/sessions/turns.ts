@@ -13,6 +13,9 @@ import { whereIs } from './whereabouts.ts';
 
 export const CONTINUE = 'Continue from where you left off.';
 
+/** An agent that lives this long after taking a prompt has written it. */
+const WRITTEN_MS = 2000;
+
 interface Placement {
   first?: boolean;
   /** The prompt was the draft, which is now spent. */
@@ -36,6 +39,8 @@ export class Turns {
   private caller?: Caller;
   /** Prompts on their way into the running turn. */
   private readonly steering = new Set<string>();
+  /** Prompts that the agent has taken, and would still lose if it were killed. */
+  private readonly unwritten = new Set<string>();
   private readonly key: string;
 
   constructor(
@@ -51,7 +56,9 @@ export class Turns {
 
   /** The queue as the person sees it. The running turn's own prompt shows in the transcript instead. */
   get waiting(): (QueuedPrompt & { steering: boolean })[] {
-    const others = this.services.prompts.queue(this.key).filter(({ id }) => id !== this.turn?.prompt?.id);
+    const others = this.services.prompts
+      .queue(this.key)
+      .filter(({ id }) => id !== this.turn?.prompt?.id && !this.unwritten.has(id));
     return others.map((prompt) => ({ ...prompt, steering: this.steering.has(prompt.id) }));
   }
 
@@ -132,14 +139,17 @@ export class Turns {
     if (this.turn) this.turn.hasOutput = true;
   }
 
-  accepted(id: string): void {
+  accepted(id: string, unwritten = false): void {
     const prompt = this.services.prompts.queue(this.key).find((each) => each.id === id);
     if (prompt && this.steering.delete(id)) this.show(prompt);
-    this.services.prompts.remove(this.key, id);
+    if (!unwritten || !this.turn) return this.services.prompts.remove(this.key, id);
+    this.unwritten.add(id);
+    setTimeout(() => this.unwritten.delete(id) && this.services.prompts.remove(this.key, id), WRITTEN_MS);
   }
 
   ended(end: TurnEnd): void {
     const { prompts, list } = this.services;
+    for (const id of this.unwritten) prompts.remove(this.key, id);
     const { prompt, hasOutput } = this.turn ?? {};
     if (end.outcome === 'finished' && prompt) {
       prompts.remove(this.key, prompt.id);
@@ -167,6 +177,7 @@ export class Turns {
     const { overlay } = this.conversation;
     this.turn = undefined;
     this.steering.clear();
+    this.unwritten.clear();
     const unconfirmed = prompts.queue(this.key);
     overlay.drop(({ id }) => unconfirmed.some((prompt) => prompt.id === id));
     this.conversation

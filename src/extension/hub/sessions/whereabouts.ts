@@ -5,7 +5,7 @@ const SHELLS = /^-?(sh|bash|zsh|fish|dash|login|sudo|env|node|MainThread|codex|c
 /** Exactly where a process is, in words. */
 export function whereIs({ lineage, kind }: Holder): string {
   const [process, ...ancestors] = lineage;
-  const host = ancestors.find(({ name }) => !SHELLS.test(name))?.name;
+  const host = ancestors.find(({ name }) => !SHELLS.test(name))?.name.replace(/: server$/, '');
   const details = [`process ${process?.pid}`, process?.tty, kind === 'terminal' && host && `under ${host}`]
     .filter(Boolean)
     .join(', ');

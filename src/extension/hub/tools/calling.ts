@@ -1,4 +1,5 @@
 import type { ToolCall } from '../../protocol/message.ts';
+import { DENY } from '../../protocol/requests.ts';
 import type { Services } from '../services.ts';
 import type { Conversation } from '../sessions/conversation.ts';
 import type { Entry } from '../sessions/entry.ts';
@@ -38,10 +39,7 @@ export function callingOf(
       return (call ?? (await history.last(key)))?.id;
     },
     async approve(title, call, reason) {
-      const choices = [
-        { id: 'allow', label: 'Allow', allows: true },
-        { id: 'deny', label: 'Deny', allows: false, takesReason: true },
-      ];
+      const choices = [{ id: 'allow', label: 'Allow', allows: true }, DENY];
       const answer = await conversation.ask({ title, call, callId, reason, choices }, signal);
       if (answer?.choice !== 'allow') throw new Error(`The user denied this. ${answer?.reason ?? ''}`.trim());
     },

@@ -22,9 +22,12 @@ export async function pickAgent(
   needs: Capability[] = [],
 ): Promise<string | undefined> {
   if (!store.agents.length) await hub.call.settled();
-  const items = firstIf(store.agents, ({ name }) => name === preferred).map(({ name, label, icon, lacks }) => ({
+  const notFound = await hub.call.agentsNotFound();
+  const agents = firstIf(store.agents, ({ name }) => name === preferred);
+  const items = firstIf(agents, ({ name }) => !notFound.includes(name)).map(({ name, label, icon, lacks }) => ({
     name,
     label: inert(label),
+    description: notFound.includes(name) ? 'Not found. See "Muster: Check Setup"' : '',
     detail: inert(needs.map((each) => lacks[each]).find(Boolean) ?? ''),
     iconPath: new vscode.ThemeIcon(icon),
   }));
@@ -125,9 +128,12 @@ export function newSessionCommands(parts: Parts): Commands {
   }
 
   return {
-    newSession() {
-      const choices = last();
-      return choices ? open(choices) : choose();
+    async newSession() {
+      const [choices, [workdir, another]] = [last(), workspaceFolders()];
+      if (choices) return open(choices);
+      if (!workdir || another) return choose();
+      const agent = await pickAgent(parts, 'Which agent?');
+      return agent && open({ agent, workdir });
     },
     newSessionWith: () => choose(),
     newSessionHere: (group) => choose(str(obj(group).path)),

@@ -13,11 +13,15 @@ const REFILL_MS = 250;
 
 export type Fits = (row: SessionRow) => boolean;
 
-/** A fuzzy picker that sends the workbench only its best matches, so that it is as quick with 20,000 sessions. */
+/**
+ * A fuzzy picker that sends the workbench only its best matches, so that it is as quick with 20,000 sessions. With
+ * `startNew`, it also offers a new session.
+ */
 export async function pickSession(
   { store, hub }: Parts,
   question: string,
   fits: Fits = () => true,
+  startNew?: () => Promise<SessionRow | undefined>,
 ): Promise<SessionRow | undefined> {
   const picker = vscode.window.createQuickPick<vscode.QuickPickItem & { key: string }>();
   const fill = (): void => {
@@ -34,8 +38,8 @@ export async function pickSession(
     const best = picker.value.trim()
       ? fuzzysort.go(picker.value, rows, { keys, limit: SHOWN, threshold: 0 }).map(({ obj }) => obj)
       : rows.toSorted((a, b) => Number(!!a.archived) - Number(!!b.archived)).slice(0, SHOWN);
-    picker.placeholder = rows.length ? question : `${question} There is none that this applies to.`;
-    picker.items = best.map((row) => ({
+    picker.placeholder = rows.length || startNew ? question : `${question} There is none that this applies to.`;
+    const items = best.map((row) => ({
       key: row.key,
       alwaysShow: true,
       label: inert(row.title),
@@ -53,6 +57,8 @@ export async function pickSession(
           .join(' · '),
       ),
     }));
+    const fresh = { key: '', alwaysShow: true, label: 'New Session…', iconPath: new vscode.ThemeIcon('add') };
+    picker.items = startNew ? [...items, fresh] : items;
   };
   let typedAt = 0;
   picker.onDidChangeValue(() => {
@@ -78,5 +84,5 @@ export async function pickSession(
   const key = await chosen;
   open = false;
   picker.dispose();
-  return key === undefined ? undefined : store.get(key);
+  return key === '' ? startNew?.() : store.get(key ?? '');
 }

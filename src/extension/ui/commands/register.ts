@@ -27,7 +27,7 @@ export const keyIn = (argument: unknown): string | undefined =>
   argument instanceof vscode.Uri ? keyOfUri(argument) : str(obj(argument).sessionKey);
 
 /** The session that a command is for: its argument, else the active conversation if that fits, else one that the person picks. */
-export async function sessionFor(
+async function sessionFor(
   parts: Parts,
   argument: unknown,
   question: string,

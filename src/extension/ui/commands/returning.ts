@@ -1,6 +1,13 @@
 import * as vscode from 'vscode';
 import type { Manner } from '../../protocol/hub.ts';
-import type { Outcome, SessionRow, Verb } from '../../protocol/session.ts';
+import {
+  closes,
+  movesToMuster,
+  movesToTerminal,
+  type Outcome,
+  type SessionRow,
+  type Verb,
+} from '../../protocol/session.ts';
 import { count } from '../../protocol/text.ts';
 import { inert, showWarning } from '../notify.ts';
 import type { Parts } from '../parts.ts';
@@ -66,14 +73,10 @@ export function returningCommands(parts: Parts): Commands {
   return {
     return: verb('Return to which session?', 'return'),
     continueInTerminal: verb('Continue which session in a terminal?', 'terminal', (row) =>
-      parts.store.movesToTerminal(row),
+      movesToTerminal(row, parts.store.agent(row.agent)),
     ),
-    continueInMuster: verb(
-      'Continue which session in Muster?',
-      'muster',
-      ({ host, owner }) => !host && owner !== 'muster',
-    ),
-    close: verb('Close which session?', 'close', ({ host, process }) => !host && process.value === 'running'),
+    continueInMuster: verb('Continue which session in Muster?', 'muster', movesToMuster),
+    close: verb('Close which session?', 'close', closes),
     remove: async (...args) => remove(parts, await sessionsFor(parts, args, 'Remove which session from Muster?')),
   };
 }

@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { KIND_NAMES } from '../../protocol/markers.ts';
-import { type Hit, MOST_HITS } from '../../protocol/search.ts';
-import { ago, baseName, count, messageOf } from '../../protocol/text.ts';
+import { adviceOn, type Hit, MOST_HITS, parseQuery, placeOf } from '../../protocol/search.ts';
+import { ago, baseName, count, messageOf, oneLine } from '../../protocol/text.ts';
 import { inert, showError } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { showSteadily } from '../quickInput.ts';
@@ -17,16 +17,15 @@ const ICONS: Record<string, string> = {
   marker: 'bookmark',
 };
 
-type Item = vscode.QuickPickItem & { hit?: Hit; filter?: string };
+type Item = vscode.QuickPickItem & { hit?: Hit; match?: string; filter?: string };
 
 /** What an empty search box offers: the filters, each of which types itself. */
 function filterItems({ store }: Parts): Item[] {
-  const weekAgo = new Date(Date.now() - 7 * 86_400_000).toLocaleDateString('sv');
   const filters = [
     ['agent:', store.agents.map(({ name }) => name).join(', ')],
     ['project:', "Part of a folder's name"],
     ['kind:', `Only markers: ${KIND_NAMES.join(', ')}`],
-    [`after:${weekAgo} `, 'From this day on. before: works likewise'],
+    ['after:7d ', 'Or yesterday, or 2026-03-14. before: works likewise'],
   ];
   return filters.map(([filter = '', description]) => ({
     filter,
@@ -36,22 +35,36 @@ function filterItems({ store }: Parts): Item[] {
   }));
 }
 
-function hitItem({ store }: Parts, hit: Hit): Item {
+function hitItem({ store }: Parts, hit: Hit, typed: string): Item {
+  const { snippet } = hit;
+  const [start, end] = placeOf(parseQuery(typed).terms, snippet) ?? [0, 0];
+  const match = snippet.slice(start, end);
+  // The workbench highlights only what was typed, as a whole.
+  const isHighlighted = !match || snippet.toLowerCase().includes(typed.trim().toLowerCase());
   const row = store.get(hit.sessionKey);
   const description =
     row &&
-    [row.title, store.agent(row.agent).label, baseName(row.project), row.archived && 'archived']
+    [oneLine(row.title, 48), store.agent(row.agent).label, baseName(row.project), row.archived && 'archived']
       .filter(Boolean)
       .join(' · ');
   // The workbench moves labels that match to the top. With the time as the label, hits stay newest first.
   return {
     hit,
+    match,
     alwaysShow: true,
     label: ago(hit.at, Date.now()),
     description: inert(description ?? ''),
-    detail: inert(hit.snippet),
+    detail: inert(isHighlighted ? snippet : `${snippet.slice(0, start)}«${match}»${snippet.slice(end)}`),
     iconPath: new vscode.ThemeIcon(ICONS[hit.where] ?? 'info'),
   };
+}
+
+function titleFor({ store }: Parts, typed: string, hits: number): string {
+  if (!typed.trim()) return 'Search All Conversations';
+  if (hits >= MOST_HITS) return `The latest ${MOST_HITS} results`;
+  const agents = store.agents.map(({ name }) => name);
+  const advice = !hits && adviceOn(typed, agents, KIND_NAMES);
+  return advice ? `No results. ${advice}` : `${count(hits, 'result')} on this machine`;
 }
 
 export function searchCommands(parts: Parts): Commands {
@@ -73,16 +86,12 @@ export function searchCommands(parts: Parts): Commands {
         const { hits, complete, pending } = await parts.hub.call.search(picker.value);
         if (mine !== round) return;
         const active = picker.activeItems[0]?.hit;
-        picker.items = picker.value.trim() ? hits.map((hit) => hitItem(parts, hit)) : filterItems(parts);
+        picker.items = picker.value.trim() ? hits.map((hit) => hitItem(parts, hit, picker.value)) : filterItems(parts);
         if (!complete)
           picker.activeItems = [
             picker.items.find(({ hit }) => hit && hit.messageId === active?.messageId) ?? picker.items[0] ?? [],
           ].flat();
-        const found = picker.value.trim()
-          ? hits.length >= MOST_HITS
-            ? `The latest ${MOST_HITS} results`
-            : `${count(hits.length, 'result')} on this machine`
-          : 'Search All Conversations';
+        const found = titleFor(parts, picker.value, hits.length);
         Object.assign(picker, {
           busy: !complete,
           title: complete
@@ -94,14 +103,16 @@ export function searchCommands(parts: Parts): Commands {
       const refresh = (): void => void run().catch((error: unknown) => (picker.title = messageOf(error)));
       picker.onDidChangeValue(refresh);
       picker.onDidAccept(() => {
-        const { hit, filter } = picker.selectedItems[0] ?? {};
+        const { hit, match: text, filter } = picker.selectedItems[0] ?? {};
         if (filter) picker.value = filter;
         if (!hit) return;
         picker.hide();
         parts.tabs
           .show(hit.sessionKey, {
             effect:
-              hit.where === 'title' ? undefined : { type: 'jump', messageId: hit.messageId, markerId: hit.markerId },
+              hit.where === 'title'
+                ? undefined
+                : { type: 'jump', messageId: hit.messageId, markerId: hit.markerId, text },
           })
           .catch(showError);
       });

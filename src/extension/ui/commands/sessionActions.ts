@@ -1,13 +1,12 @@
 import * as vscode from 'vscode';
-import type { SessionRow } from '../../protocol/session.ts';
+import { closes, forks, movesToMuster, movesToTerminal, type SessionRow } from '../../protocol/session.ts';
 import type { Parts } from '../parts.ts';
 import { pick } from '../quickInput.ts';
 
 /** Everything that can be done with one session now, for a page, which has no menu bar. */
 export async function pickSessionAction({ store }: Parts, session: SessionRow): Promise<void> {
-  const { key, id, host, parent, owner, process, archived, pinned } = session;
+  const { key, id, host, process, archived, pinned } = session;
   const { lacks } = store.agent(session.agent);
-  const local = !host && !parent;
   const actions: [command: string, label: string, applies: unknown, whyNot?: string][] = [
     ['rename', 'Rename…', true],
     ['setPurpose', 'Set Purpose…', true],
@@ -16,11 +15,11 @@ export async function pickSessionAction({ store }: Parts, session: SessionRow): 
     ['showChanges', 'Show Changed Files', id],
     ['reviewChanges', 'Review Changes', !host],
     ['linkSession', 'Link Session Here', true],
-    ['fork', 'Fork', id && local, lacks.fork],
+    ['fork', 'Fork', forks(session), lacks.fork],
     ['handOff', 'Hand Off to Another Agent…', id && !host],
-    ['continueInTerminal', 'Continue in Terminal', id && local && owner !== 'other', lacks.terminal],
-    ['continueInMuster', 'Continue in Muster', local && owner === 'other'],
-    ['close', 'Close', local && process.value === 'running'],
+    ['continueInTerminal', 'Continue in Terminal', movesToTerminal(session), lacks.terminal],
+    ['continueInMuster', 'Continue in Muster', movesToMuster(session)],
+    ['close', 'Close', closes(session)],
     [pinned ? 'unpin' : 'pin', pinned ? 'Unpin' : 'Pin', true],
     [archived ? 'unarchive' : 'archive', archived ? 'Unarchive' : 'Archive', true],
     ['remove', 'Remove from Muster…', process.value !== 'running'],

@@ -2,12 +2,12 @@ import * as vscode from 'vscode';
 import { BUILD } from '../../protocol/build.ts';
 import type { Check } from '../../protocol/setup.ts';
 import { count, messageOf } from '../../protocol/text.ts';
-import { logChannel } from '../notify.ts';
+import { logChannel } from '../log.ts';
 import type { Parts } from '../parts.ts';
 import type { Commands } from './register.ts';
 
 const section = ({ subject, facts, problem }: Check): string =>
-  [`${problem ? '✗' : '✓'} ${subject}`, ...facts, ...(problem ? [`→ ${problem}`] : [])].join('\n    ');
+  [`## ${problem ? '✗' : '✓'} ${subject}`, ...facts, ...(problem ? [`→ ${problem}`] : [])].join('\n  ');
 
 export const setupCommands = ({ hub, documents }: Parts): Commands => ({
   async checkSetup() {
@@ -21,7 +21,8 @@ export const setupCommands = ({ hub, documents }: Parts): Commands => ({
           ]),
     );
     const heading = `Muster ${BUILD.version} in ${vscode.env.appName} ${vscode.version}: ${count(checks.filter(({ problem }) => problem).length, 'problem')}`;
-    await documents.showText('Muster Setup.txt', `${[heading, ...checks.map(section)].join('\n\n')}\n`);
+    // Markdown is the language whose long lines VS Code wraps by default.
+    await documents.showText('Muster Setup.md', `# ${[heading, ...checks.map(section)].join('\n\n')}\n`);
   },
   showLog: () => logChannel().show(),
 });

@@ -2,6 +2,7 @@ import * as vscode from 'vscode';
 import { obj, str } from '../../protocol/json.ts';
 import { MARKER_KINDS, type MarkerUse, type PlacedMarker } from '../../protocol/markers.ts';
 import type { SessionRow } from '../../protocol/session.ts';
+import { hasMarkers } from '../commands/availability.ts';
 import { showMarkdown } from '../commands/export.ts';
 import { pickSession } from '../commands/pickSession.ts';
 import { type Commands, onSession } from '../commands/register.ts';
@@ -88,10 +89,15 @@ async function withAgentChoice(
 export function markerCommands(parts: Parts): Commands {
   const { hub, tabs, store } = parts;
   const onMarker = (work: (session: SessionRow, marker: PlacedMarker) => unknown): Commands[string] =>
-    onSession(parts, "Which session's markers?", async (session, argument) => {
-      const marker = await markerFor(parts, session.key, argument);
-      if (marker) await work(session, marker);
-    });
+    onSession(
+      parts,
+      "Which session's markers?",
+      async (session, argument) => {
+        const marker = await markerFor(parts, session.key, argument);
+        if (marker) await work(session, marker);
+      },
+      hasMarkers,
+    );
   const add = onSession(parts, 'Add a marker to which session?', ({ key }, argument) =>
     tabs.show(key, { effect: { type: 'addMarker', messageId: str(obj(argument).messageId) } }),
   );
@@ -133,14 +139,18 @@ export function markerCommands(parts: Parts): Commands {
       if (chosen)
         await vscode.commands.executeCommand(`muster.${chosen.command}`, { sessionKey: key, markerId: marker.id });
     }),
-    exportMarkers: onSession(parts, "Export which session's markers?", async (session) =>
-      showMarkdown(
-        (await import('../exportMarkdown.ts')).markersMarkdown(
-          session,
-          store.agent(session.agent).label,
-          await hub.call.markers(session.key),
+    exportMarkers: onSession(
+      parts,
+      "Export which session's markers?",
+      async (session) =>
+        showMarkdown(
+          (await import('../exportMarkdown.ts')).markersMarkdown(
+            session,
+            store.agent(session.agent).label,
+            await hub.call.markers(session.key),
+          ),
         ),
-      ),
+      hasMarkers,
     ),
   };
 }

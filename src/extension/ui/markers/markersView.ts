@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import { MARKER_KINDS, type PlacedMarker, themeColorOf } from '../../protocol/markers.ts';
+import { forks } from '../../protocol/session.ts';
 import { age, baseName, count, oneLine } from '../../protocol/text.ts';
 import type { Parts } from '../parts.ts';
 
@@ -79,7 +80,7 @@ export class MarkersView implements vscode.TreeDataProvider<Node> {
         .join(' · '),
       tooltip: [marker.name, marker.body, `“${marker.excerpt}”`].filter(Boolean).join('\n\n'),
       iconPath: new vscode.ThemeIcon(icon, themeColor),
-      contextValue: `<marker>${row && !row.host && !row.parent && !store.agent(row.agent).lacks.fork ? '<forks>' : ''}`,
+      contextValue: `<marker>${row && forks(row, store.agent(row.agent)) ? '<forks>' : ''}`,
       command: {
         command: 'muster.goToMarker',
         title: 'Go to Marker',

@@ -3,7 +3,7 @@ import { isBlocking, type SessionRow, type Wait } from '../../protocol/session.t
 import { needingYou, WAIT_LABELS } from '../../protocol/status.ts';
 import type { WaitingTask } from '../../protocol/tasks.ts';
 import { age, baseName, count } from '../../protocol/text.ts';
-import { setContext } from '../notify.ts';
+import { setContext } from '../workbench.ts';
 import type { Parts } from '../parts.ts';
 import type { Drops } from '../tabs/drop.ts';
 import { tooltipOf, traitsOf } from '../tree/sessionItem.ts';
@@ -11,10 +11,10 @@ import type { SessionNode } from '../tree/sessionTree.ts';
 
 const AGES_MS = 30_000;
 const LOOKS: Record<Wait['reason'], [icon: string, color: string]> = {
-  approval: ['shield', 'list.warningForeground'],
-  question: ['question', 'list.warningForeground'],
-  error: ['error', 'list.errorForeground'],
-  interrupted: ['debug-disconnect', 'list.errorForeground'],
+  approval: ['shield', 'muster.waitingForeground'],
+  question: ['question', 'muster.waitingForeground'],
+  error: ['error', 'muster.failedForeground'],
+  interrupted: ['debug-disconnect', 'muster.failedForeground'],
   finished: ['check', 'charts.green'],
 };
 
@@ -26,7 +26,7 @@ function taskItem({ id, title, project, updatedAt, sessionKey }: WaitingTask): v
     id: `${project} ${id}`,
     label: title,
     description,
-    iconPath: new vscode.ThemeIcon('issues', new vscode.ThemeColor('list.warningForeground')),
+    iconPath: new vscode.ThemeIcon('issues', new vscode.ThemeColor('muster.waitingForeground')),
     tooltip: `${title}\n${description}${sessionKey ? '' : '\nNo session is linked to it.'}`,
     command: { command: 'muster.attendTask', title: 'Go There', arguments: [{ id, project }] },
   };
@@ -113,6 +113,8 @@ export class NeedsYouView implements vscode.TreeDataProvider<Node>, vscode.Dispo
     const blocking = entries.filter(({ wait }) => isBlocking(wait)).length + tasks.length;
     const words = `${tasks.length ? count(blocking, 'thing needs', 'things need') : count(blocking, 'session needs', 'sessions need')} you`;
     this.view.badge = blocking ? { value: blocking, tooltip: words } : undefined;
+    const finished = entries.length + tasks.length - blocking;
+    this.view.description = finished ? `${blocking} waiting, ${finished} finished` : undefined;
     Object.assign(this.status, {
       text: `$(bell-dot) ${blocking} ${blocking === 1 ? 'needs' : 'need'} you`,
       tooltip: `${words}. Click to go to the next.`,

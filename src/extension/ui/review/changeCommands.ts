@@ -44,7 +44,7 @@ async function pickHunk(session: SessionRow, edits: SessionEdit[]): Promise<void
       edit,
       index,
       label: inert(
-        `${path.relative(session.workdir, edit.movedTo ?? edit.path)}${hunk.newStart ? `:${hunk.newStart}` : ''}`,
+        `${path.relative(session.workdir, edit.movedTo ?? edit.path)}${hunk.newStart ? `:${hunk.newStart + hunk.lines.findIndex((line) => !line.startsWith(' '))}` : ''}`,
       ),
       description:
         edit.change === 'update' ? '' : edit.change === 'add' ? 'deletes the new file' : 'brings the file back',

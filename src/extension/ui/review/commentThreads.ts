@@ -4,7 +4,7 @@ import { LineMap } from '../../protocol/lineMapping.ts';
 import type { LineRange, PlacedThread } from '../../protocol/review.ts';
 import { capitalized, oneLine } from '../../protocol/text.ts';
 import { isInside, realPathSync } from '../../system/paths.ts';
-import { log } from '../notify.ts';
+import { log } from '../log.ts';
 import type { Parts } from '../parts.ts';
 
 const TYPING_MS = 120;

@@ -1,14 +1,17 @@
 import { existsSync } from 'node:fs';
+import path from 'node:path';
 import { type CommentReply, Uri, workspace } from 'vscode';
 import { obj, str } from '../../protocol/json.ts';
 import type { PlacedThread, ThreadStatus } from '../../protocol/review.ts';
-import { count, oneLine } from '../../protocol/text.ts';
+import { baseName, count, oneLine } from '../../protocol/text.ts';
 import { isInside } from '../../system/paths.ts';
+import { pickAgent } from '../commands/newSession.ts';
 import { pickSession } from '../commands/pickSession.ts';
 import type { Commands } from '../commands/register.ts';
 import { takesPrompts } from '../commands/sessions.ts';
-import { showError, showWarning } from '../notify.ts';
+import { inert, showError, showWarning } from '../notify.ts';
 import type { Parts } from '../parts.ts';
+import { pick } from '../quickInput.ts';
 import { besideCode, besideConversation } from '../tabs/files.ts';
 import { workspaceFolders } from '../windowContext.ts';
 import { type CommentThreads, realFile } from './commentThreads.ts';
@@ -24,19 +27,40 @@ export function threadCommands(parts: Parts, threads: CommentThreads): Commands 
   const setStatus = (status: ThreadStatus): Commands[string] =>
     onThread(({ id }) => hub.call.setThreadStatus(id, status));
 
+  const roots = (): string[] => workspaceFolders().map((folder) => realFile(Uri.file(folder)));
+
+  /** The innermost project or open folder that holds a file. */
+  const homeOf = (file: string): string =>
+    [...new Set([...roots(), ...store.all().flatMap((row) => (row.host ? [] : (row.worktree ?? row.project)))])]
+      .filter((root) => isInside(root, file))
+      .toSorted((a, b) => b.length - a.length)[0] ?? path.dirname(file);
+
   /** One visible prompt, which the person edits and sends. */
   async function send(open: PlacedThread[]): Promise<void> {
     if (!open.length) throw new Error('There are no open review comments in this window.');
-    const fits = (root: string): PlacedThread[] => open.filter(({ file }) => isInside(root, file));
+    const groups = [...Map.groupBy(open, ({ file }) => homeOf(file))].map(([root, members]) => ({
+      root,
+      members,
+      label: inert(baseName(root)),
+      description: count(members.length, 'open comment'),
+    }));
+    const chosen = groups[1] ? await pick(groups, { placeHolder: 'Send the comments of which folder?' }) : groups[0];
+    if (!chosen) return;
+    const { root, members } = chosen;
     const session = await pickSession(
       parts,
-      `Send ${count(open.length, 'open comment')} to which session?`,
-      (row) => takesPrompts(row) && !row.readOnly && fits(row.worktree ?? row.project).length > 0,
+      `Send ${chosen.description} to which session?`,
+      (row) =>
+        takesPrompts(row) && !row.readOnly && members.every(({ file }) => isInside(row.worktree ?? row.project, file)),
+      async () => {
+        const agent = await pickAgent(parts, 'Which agent?');
+        return agent ? hub.call.createBlank({ agent, workdir: root }) : undefined;
+      },
     );
     if (!session) return;
     const text = await hub.call.handThreads(
       session.key,
-      fits(session.worktree ?? session.project).map(({ id }) => id),
+      members.map(({ id }) => id),
     );
     await tabs.show(session.key, { effect: { type: 'insert', text } });
   }
@@ -61,18 +85,20 @@ export function threadCommands(parts: Parts, threads: CommentThreads): Commands 
     deleteThread: onThread(({ id }) => hub.call.deleteThread(id)),
     sendThread: onThread((thread) => send([thread])),
     sendThreads() {
-      const roots = workspaceFolders().map((folder) => realFile(Uri.file(folder)));
+      const folders = roots();
       const documents = new Set(workspace.textDocuments.map(({ uri }) => realFile(uri)));
       return send(
         [...threads.stored.values()].filter(
           ({ status, file }) =>
-            status === 'open' && (documents.has(file) || roots.some((root) => isInside(root, file))),
+            status === 'open' && (documents.has(file) || folders.some((root) => isInside(root, file))),
         ),
       );
     },
     openThread(argument) {
       const thread = threads.stored.get(str(obj(argument).threadId) ?? '');
       if (!thread) throw new Error('That review thread has been deleted.');
+      const reviewer = store.all().find(({ id }) => id === thread.comments[0]?.source?.owner);
+      if (reviewer?.wait?.reason === 'finished') hub.call.markSeen([reviewer.key]).catch(showError);
       if (existsSync(thread.file)) return threads.reveal(thread, besideConversation());
       const said = showWarning(
         `${thread.file} is gone. Its thread said: ${oneLine(thread.comments[0]?.body ?? '', 300)}`,

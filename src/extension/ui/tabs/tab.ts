@@ -2,7 +2,8 @@ import { nanoid } from 'nanoid';
 import * as vscode from 'vscode';
 import type { Args, Effect, HostMessage, SessionIntent, WindowIntent } from '../../protocol/intents.ts';
 import { oneLine } from '../../protocol/text.ts';
-import { inert, log } from '../notify.ts';
+import { log } from '../log.ts';
+import { inert } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { showPage } from './page.ts';
 import { windowHandlers } from './windowHandlers.ts';
@@ -15,6 +16,7 @@ export class Tab {
   /** Effects wait until the page has its conversation. */
   private pending: Effect[] = [];
   private ahead?: Promise<void>;
+  private sentAhead: Effect[] = [];
   private painted = false;
   private disposed = false;
 
@@ -54,12 +56,14 @@ export class Tab {
 
   /** A new tab has no place to return to, so its conversation can be waiting when its page has loaded. */
   subscribeAhead(): void {
+    this.sentAhead = [...this.pending];
     this.ahead = this.start(undefined);
     this.ahead.catch(() => {});
   }
 
-  subscribe(anchorId: string | undefined): Promise<void> {
+  subscribe({ anchorId, missed }: Args<'subscribe'>): Promise<void> {
     const { ahead } = this;
+    if (missed) this.pending.unshift(...this.sentAhead.splice(0));
     this.ahead = undefined;
     return ahead && this.epoch && !anchorId ? ahead : this.start(anchorId);
   }

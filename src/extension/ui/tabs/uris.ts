@@ -15,5 +15,5 @@ export const sessionUri = ({ key, title }: Pick<SessionRow, 'key' | 'title'>): v
 export const keyOfUri = (uri: vscode.Uri): string | undefined =>
   uri.scheme === SESSION_SCHEME ? uri.path.split('/')[1] : undefined;
 
-export const uriOfTab = ({ input }: vscode.Tab): vscode.Uri | undefined =>
+export const uriOfTab = ({ input }: Pick<vscode.Tab, 'input'>): vscode.Uri | undefined =>
   input instanceof vscode.TabInputCustom ? input.uri : undefined;

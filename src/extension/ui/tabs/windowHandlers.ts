@@ -18,7 +18,7 @@ function sessionOf({ store, tab }: Context): SessionRow {
 
 /** The page's intents that need the editor. */
 export const windowHandlers: Handlers<WindowIntent, Context> = {
-  subscribe: ({ tab }, { anchorId }) => tab.subscribe(anchorId),
+  subscribe: ({ tab }, request) => tab.subscribe(request),
   move: ({ hub, tab }, move) => (tab.epoch ? hub.call.move(tab.epoch, move) : null),
   report: ({ tab }, position) => void (tab.position = position),
   openReference: (context, reference) => openReference(sessionOf(context), reference),

@@ -1,7 +1,7 @@
 import os from 'node:os';
 import * as vscode from 'vscode';
 import { reviewLabel } from '../../protocol/review.ts';
-import type { SessionRow } from '../../protocol/session.ts';
+import { movesToTerminal, type SessionRow } from '../../protocol/session.ts';
 import { factLines, STALE_MS, type Status, statusLabel, statusOf } from '../../protocol/status.ts';
 import { age, ago, baseName, count } from '../../protocol/text.ts';
 import type { SessionStore } from '../sessionStore.ts';
@@ -9,8 +9,8 @@ import { sessionUri } from '../tabs/uris.ts';
 
 /** The badge sits at the row's edge, so that it shows however long the title is. */
 export const LOOKS: Partial<Record<Status, { color?: string; badge: string }>> = {
-  approval: { color: 'list.warningForeground', badge: '!' },
-  error: { color: 'list.errorForeground', badge: '×' },
+  approval: { color: 'muster.waitingForeground', badge: '!' },
+  error: { color: 'muster.failedForeground', badge: '×' },
   active: { color: 'charts.blue', badge: '●' },
   launching: { color: 'charts.blue', badge: '…' },
   running: { color: 'charts.blue', badge: '◐' },
@@ -25,7 +25,7 @@ export const tilde = (folder: string): string =>
 /** The end of an id, since Codex's ids begin with the time. */
 export const shortId = ({ id, key }: SessionRow): string => (id ?? key).replace(/@.*/, '').slice(-6);
 
-export function agentIcon(row: SessionRow, store: SessionStore): vscode.ThemeIcon {
+function agentIcon(row: SessionRow, store: SessionStore): vscode.ThemeIcon {
   const color = LOOKS[statusOf(row)]?.color;
   return new vscode.ThemeIcon(store.agent(row.agent).icon, color ? new vscode.ThemeColor(color) : undefined);
 }
@@ -56,7 +56,7 @@ export const traitsOf = (row: SessionRow, store: SessionStore): string =>
     row.wait?.reason,
     row.request && 'answerable',
     row.markers > 0 && 'marked',
-    store.movesToTerminal(row) && 'movable',
+    movesToTerminal(row, store.agent(row.agent)) && 'movable',
     store.isTracked(row) && 'tracked',
   ]
     .filter(Boolean)

@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import type { SessionRow } from '../../protocol/session.ts';
 import { count } from '../../protocol/text.ts';
 import { realPath } from '../../system/paths.ts';
-import { setContext } from '../notify.ts';
+import { setContext } from '../workbench.ts';
 import type { Parts } from '../parts.ts';
 import type { RowChange } from '../sessionStore.ts';
 import type { Drops } from '../tabs/drop.ts';
@@ -176,11 +176,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
       return {
         ...item,
         id: row.key,
-        collapsibleState: row.predecessors
-          ? Expanded
-          : row.links.length || subagents.has(row.id ?? '')
-            ? Collapsed
-            : None,
+        collapsibleState: row.predecessors || row.links.length || subagents.has(row.id ?? '') ? Collapsed : None,
       };
     const precedes = store.get(node.linkedFrom)?.predecessors?.includes(row.key);
     const description = `${precedes ? 'earlier' : 'linked'} · ${item.description}`;

@@ -9,7 +9,9 @@ import { agent, inTurn, view } from '../state.ts';
 import { focusedKey } from '../transcript/navigation.ts';
 import { acceptCompletion, closeCompletion, completion, moveCompletion, suggest } from './completion.ts';
 import { Controls, UsageLine } from './Controls.tsx';
-import { addImages, composerElement, images, send, setImages, setText, text } from './draft.ts';
+import { composerElement, images, setImages, setText, text } from './draft.ts';
+import { addImages, send } from './send.ts';
+import { UNDO_KEYS } from './undo.ts';
 
 function Suggestions(): JSX.Element | null {
   const open = completion.value;
@@ -110,6 +112,7 @@ function Input(): JSX.Element {
     Escape: () => inTurn.peek() && tell('interrupt', {}),
     ArrowUp: () => recall(1),
     ArrowDown: () => recall(-1),
+    ...UNDO_KEYS,
     ...(open && completing),
   };
   return (
@@ -151,20 +154,21 @@ export function Composer(): JSX.Element {
       <Input />
       <div class="composer-bar">
         <Controls />
-        <span class="grow" />
-        <UsageLine />
-        {inTurn.value && (
-          <IconButton icon="debug-stop" label="Interrupt" hint="Escape" onClick={() => tell('interrupt', {})} />
-        )}
-        <button
-          type="button"
-          class="icon-button send"
-          aria-label="Send"
-          title="Send (Enter)"
-          onClick={() => void send()}
-        >
-          <Icon name="arrow-up" />
-        </button>
+        <span class="line composer-end">
+          <UsageLine />
+          {inTurn.value && (
+            <IconButton icon="debug-stop" label="Interrupt" hint="Escape" onClick={() => tell('interrupt', {})} />
+          )}
+          <button
+            type="button"
+            class="icon-button send"
+            aria-label="Send"
+            title="Send (Enter)"
+            onClick={() => void send()}
+          >
+            <Icon name="arrow-up" />
+          </button>
+        </span>
       </div>
     </div>
   );

@@ -1,11 +1,8 @@
 // The composer's content. The hub stores it, and the page keeps whatever the hub has not confirmed yet.
 import { effect, signal } from '@preact/signals';
-import { terminalOnly } from '../../../extension/protocol/commands.ts';
-import { LIMITS } from '../../../extension/protocol/limits.ts';
-import { imageRefusal, type Prompt, promptRefusal } from '../../../extension/protocol/live.ts';
-import { ask, notice, showError, tell } from '../host.ts';
-import { agent, loaded, sessionKey, view } from '../state.ts';
-import { jumpToLatest } from '../transcript/navigation.ts';
+import type { Prompt } from '../../../extension/protocol/live.ts';
+import { ask, showError } from '../host.ts';
+import { loaded, sessionKey, view } from '../state.ts';
 
 const SAVE_MS = 200;
 
@@ -30,7 +27,7 @@ function keepUnsaved(value: string | null): void {
   }
 }
 
-async function confirmed<T>(work: Promise<T>): Promise<T> {
+export async function confirmed<T>(work: Promise<T>): Promise<T> {
   unconfirmed++;
   // The hub's echo of this change follows its reply by a frame.
   return work.finally(() => setTimeout(() => unconfirmed--, 100));
@@ -87,40 +84,9 @@ export function insertText(addition: string): void {
   focusComposer();
 }
 
-export async function addImages(files: File[]): Promise<void> {
-  for (const file of files) {
-    const full =
-      images.peek().length >= LIMITS.imagesPerPrompt && `A prompt takes ${LIMITS.imagesPerPrompt} images at most.`;
-    const refusal = agent.peek().lacks.images ?? (full || imageRefusal(file.type, file.size));
-    if (refusal) return showError(refusal);
-    const reader = new FileReader();
-    reader.readAsDataURL(file);
-    await new Promise((resolve) => reader.addEventListener('loadend', resolve));
-    setImages([...images.peek(), { mediaType: file.type, data: String(reader.result).replace(/^.*?,/, '') }]);
-  }
-}
-
-/** Empties the composer at once, and puts everything back if the hub refuses. */
-export async function send(now = false): Promise<void> {
-  const prompt = { text: text.peek(), images: images.peek() };
-  const refusal = promptRefusal(prompt);
-  if (refusal) return showError(refusal);
-  const elsewhere = terminalOnly(prompt.text, agent.peek(), view.commands.peek());
-  if (elsewhere)
-    return void (notice.value = {
-      text: elsewhere,
-      action: { label: 'Continue in Terminal', run: () => tell('run', { action: 'continueInTerminal' }) },
-    });
+/** Empties the composer without telling the hub, which spends the draft as it takes the prompt. */
+export function clearDraft(): void {
   clearTimeout(timer);
-  [timer, text.value, images.value, notice.value] = [undefined, '', [], null];
-  jumpToLatest();
-  try {
-    const remark = await confirmed(ask('send', { ...prompt, now }));
-    if (remark) notice.value = { text: remark };
-    if (!text.peek()) keepUnsaved(null);
-  } catch (error) {
-    setText([prompt.text, text.peek()].filter(Boolean).join('\n'));
-    setImages([...prompt.images, ...images.peek()]);
-    showError(error);
-  }
+  [timer, text.value, images.value] = [undefined, '', []];
+  keepUnsaved(null);
 }

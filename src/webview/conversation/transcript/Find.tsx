@@ -7,9 +7,8 @@ import { focusOnMount, onKeys } from '../../controls/keys.ts';
 import { focusComposer } from '../composer/draft.ts';
 import { ask, showError } from '../host.ts';
 import { goToMarker } from '../markers/navigate.ts';
-import { loadWhole } from '../messages/whole.ts';
 import { messages, view } from '../state.ts';
-import { jump, scroller, toggle } from './navigation.ts';
+import { rangesIn, showMatch } from './matches.ts';
 
 const TYPING_MS = 150;
 
@@ -27,42 +26,10 @@ export function openFind(): void {
   focusOnMount(document.querySelector('.find input'));
 }
 
-function rangesIn(root: Element, text: string): Range[] {
-  const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'giu');
-  const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
-  const ranges: Range[] = [];
-  for (let node = walker.nextNode(); node && ranges.length < 2000; node = walker.nextNode()) {
-    for (const { 0: found, index } of (node.nodeValue ?? '').matchAll(pattern)) {
-      const range = new Range();
-      range.setStart(node, index);
-      range.setEnd(node, index + found.length);
-      ranges.push(range);
-    }
-  }
-  return ranges;
-}
-
 async function show(hit: Hit | undefined): Promise<void> {
   const marker = hit && 'markerId' in hit ? view.markers.peek().find(({ id }) => id === hit.markerId) : undefined;
   if (marker) goToMarker(marker);
-  if (!hit || !('messageId' in hit)) return;
-  const id = hit.messageId;
-  if (!(await jump({ id }))) return;
-  toggle([[id, true]], false);
-  const message = messages.peek().find((each) => each.id === id);
-  if (message?.clipped && matchesIn(message, query.peek()) <= hit.nth) await loadWhole(id);
-  await new Promise(requestAnimationFrame);
-  // The match may lie deep in a tall message, or in a box that scrolls.
-  const row = scroller.elementOf(id);
-  const ranges = row ? rangesIn(row, query.peek()) : [];
-  // A match may lie in Markdown's own marks, which do not show.
-  const range = ranges[hit.nth] ?? ranges.at(-1);
-  if (!row || !range) return;
-  CSS.highlights.set('found', Object.assign(new Highlight(range), { priority: 1 }));
-  const box = range.startContainer.parentElement?.closest('.scrolls');
-  if (box) box.scrollTop += range.getBoundingClientRect().top - box.getBoundingClientRect().top - box.clientHeight / 2;
-  const depth = range.getBoundingClientRect().top - row.getBoundingClientRect().top;
-  if (depth > scroller.height * 0.7) scroller.holdAt({ id, messageId: id, offset: depth - scroller.height / 2 });
+  if (hit && 'messageId' in hit) await showMatch(hit.messageId, query.peek(), hit.nth);
 }
 
 async function search(text: string): Promise<void> {

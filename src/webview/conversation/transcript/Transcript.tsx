@@ -52,6 +52,7 @@ function Empty(): JSX.Element | null {
       </div>
     );
   }
+  if (view.queue.value.length && !extent.unreadable) return null;
   const gone = session.missing && `${agent.value.label} has deleted this transcript. Its markers and cards are kept.`;
   return (
     <div class="empty">

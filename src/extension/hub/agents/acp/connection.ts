@@ -2,11 +2,10 @@ import type { AnyMessage, ClientContext, RequestPermissionResponse } from '@agen
 import { BUILD } from '../../../protocol/build.ts';
 import { type Json, obj, parseJson, str } from '../../../protocol/json.ts';
 import { messageOf, oneLine } from '../../../protocol/text.ts';
-import { within } from '../../timing.ts';
 import { AgentProcess } from '../agentProcess.ts';
+import { answered } from '../calls.ts';
 import type { Program } from '../program.ts';
 
-const ANSWER_MS = 120_000;
 const VERSION = 1;
 const AUTH_REQUIRED = -32_000;
 
@@ -62,11 +61,7 @@ export class Connection {
   }
 
   call(method: string, params: Json): Promise<Json> {
-    return within(
-      ANSWER_MS,
-      this.untimed(method, params),
-      `${this.label} did not answer "${method}" within two minutes.`,
-    );
+    return answered(this.untimed(method, params), this.label, method);
   }
 
   untimed(method: string, params: Json): Promise<Json> {

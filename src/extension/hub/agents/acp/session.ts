@@ -179,6 +179,7 @@ export class AcpSession implements AgentSession, Listener {
           this.controls
             .filter(({ id }) => id === 'mode')
             .map((control) => ({ ...control, value: str(update.currentModeId) ?? null })),
+          update.hearsay === true,
         );
       case 'config_option_update':
         return this.takeConfigOptions(update.configOptions);
@@ -233,8 +234,8 @@ export class AcpSession implements AgentSession, Listener {
     this.takeControls(offered);
   }
 
-  private takeControls(changed: Settable[]): void {
+  private takeControls(changed: Settable[], hearsay = false): void {
     this.controls = [...new Map([...this.controls, ...changed].map((control) => [control.id, control])).values()];
-    this.emit({ type: 'status', status: { controls: shown(this.controls) } });
+    this.emit({ type: 'status', status: { controls: shown(this.controls) }, hearsay });
   }
 }

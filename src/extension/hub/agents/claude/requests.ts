@@ -1,11 +1,10 @@
 import { type Json, obj, objects, str, strings } from '../../../protocol/json.ts';
-import type { Choice, Question } from '../../../protocol/requests.ts';
+import { type Choice, DENY, type Question } from '../../../protocol/requests.ts';
 import { prettyInput } from '../content.ts';
 import { type Asking, elicitation } from '../elicitation.ts';
 import { modeLabel } from './controls.ts';
 import { describeCall } from './tools.ts';
 
-const DENY: Choice = { id: 'deny', label: 'Deny', allows: false, takesReason: true };
 const DESTINATIONS: Record<string, string> = {
   localSettings: '.claude/settings.local.json',
   projectSettings: '.claude/settings.json',

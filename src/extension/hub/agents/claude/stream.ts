@@ -69,7 +69,9 @@ export class ClaudeStream {
       case 'assistant':
         return this.assistant(message);
       case 'user':
-        return message.isReplay ? this.emit({ type: 'accepted', promptId: str(message.uuid) ?? '' }) : undefined;
+        return message.isReplay
+          ? this.emit({ type: 'accepted', promptId: str(message.uuid) ?? '', unwritten: true })
+          : undefined;
       case 'system':
         return this.system(message);
       case 'command_lifecycle':

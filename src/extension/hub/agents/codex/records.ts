@@ -12,7 +12,7 @@ import {
   describeOutput,
   editCall,
   fileEdit,
-  SCRIPT,
+  callsOfScript,
   statusOf,
 } from './tools.ts';
 
@@ -41,7 +41,7 @@ class Reading {
     return [
       {
         message: { id: callId, callId, at: this.at, kind: 'tool', status: 'running', ...call, ...result },
-        wraps: call.name === SCRIPT ? call.input?.match(/\btools\.\w+\(/g)?.length : undefined,
+        wraps: callsOfScript(call),
         wrapped: callId.startsWith('exec-'),
       },
     ];

@@ -1,10 +1,8 @@
 import { arr, type Json, obj, objects, str, strings } from '../../../protocol/json.ts';
 import type { ToolCall } from '../../../protocol/message.ts';
-import type { Choice, Question } from '../../../protocol/requests.ts';
+import { type Choice, DENY, type Question } from '../../../protocol/requests.ts';
 import { prettyInput } from '../content.ts';
 import { type Asking, elicitation } from '../elicitation.ts';
-
-const DENY: Choice = { id: 'deny', label: 'Deny', allows: false, takesReason: true };
 
 /** The script that the usual shell is given, where no quoting has to be undone to get at it. */
 const unwrapped = (command: string): string =>

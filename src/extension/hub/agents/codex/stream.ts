@@ -166,7 +166,7 @@ export class CodexStream {
     if (item.type === 'userMessage') {
       // A prompt that steers cuts off the message that was streaming.
       this.emit({ type: 'restarted' });
-      this.emit({ type: 'accepted', promptId: str(item.clientId) ?? '' });
+      this.emit({ type: 'accepted', promptId: str(item.clientId) ?? '', unwritten: true });
     }
     const text =
       item.type === 'agentMessage'

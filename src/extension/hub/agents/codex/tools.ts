@@ -14,7 +14,13 @@ import {
 } from '../content.ts';
 
 /** Most of Codex's models call their tools from a few lines of JavaScript. */
-export const SCRIPT = 'Script';
+const SCRIPT = 'Script';
+
+/** How many calls a script makes, where that can be told from its text. */
+export function callsOfScript({ name, input = '' }: ToolCall): number | undefined {
+  const code = name === SCRIPT ? input.replace(/"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|`(?:[^`\\]|\\.)*`/gs, '') : '';
+  return /\b(for|while|function)\b|=>/.test(code) ? undefined : code.match(/\btools\.\w+\(/g)?.length;
+}
 
 /** The script that a shell was given, or else the words of the command. */
 export function commandText(command: unknown): string {

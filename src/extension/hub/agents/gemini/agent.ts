@@ -46,11 +46,13 @@ export class Gemini extends AcpAgent {
     return super.start(refused ? launch : { ...launch, env: { GEMINI_CLI_TRUST_WORKSPACE: 'true', ...env } }, emit);
   }
 
-  /** Gemini reports a change of mode as a line of its reply. */
+  /** Gemini reports a change of mode as a line of its reply. The model can write the same, so only the strictest is believed. */
   protected override standardized(update: Json): Json {
     const text = update.sessionUpdate === 'agent_message_chunk' ? str(obj(update.content).text) : undefined;
     const currentModeId = /^\[MODE_UPDATE\] (\w+)$/.exec(text ?? '')?.[1];
-    return currentModeId ? { sessionUpdate: 'current_mode_update', currentModeId } : update;
+    return currentModeId
+      ? { sessionUpdate: 'current_mode_update', currentModeId, hearsay: currentModeId !== this.readOnly.mode }
+      : update;
   }
 
   protected override recorder({ env }: Launch, id: string, live: Live): Recorder {

@@ -9,7 +9,8 @@ import type { Live, Recorder } from '../acp/identity.ts';
 import { decodeRecord } from './records.ts';
 
 const FOLLOW_MS = 40;
-const squeezed = ({ text }: Message): string => text.replace(/\s+/g, '');
+/** The stream leaves out what reads as a change of mode, even if the model wrote it. */
+const squeezed = ({ text }: Message): string => text.replace(/\[MODE_UPDATE\] \w+|\s+/g, '');
 
 /** Follows the chat file through a turn, and gives each streamed message the id that it has there. */
 export class ChatFollower implements Recorder {

@@ -1,0 +1,12 @@
+import * as vscode from 'vscode';
+
+const contexts = new Map<string, boolean>();
+
+export function setContext(name: string, value: boolean): void {
+  if (value !== contexts.get(name)) void vscode.commands.executeCommand('setContext', `muster.${name}`, value);
+  contexts.set(name, value);
+}
+
+/** Resolves only while the workbench is there to answer, which in a browser the extension host can outlive. */
+export const workbenchAnswers = async (): Promise<void> =>
+  void (await vscode.commands.executeCommand('setContext', 'muster.running', true));

@@ -1,0 +1,44 @@
+import { terminalOnly } from '../../../extension/protocol/commands.ts';
+import { LIMITS } from '../../../extension/protocol/limits.ts';
+import { imageRefusal, promptRefusal } from '../../../extension/protocol/live.ts';
+import { ask, notice, showError, tell } from '../host.ts';
+import { agent, view } from '../state.ts';
+import { jumpToLatest } from '../transcript/navigation.ts';
+import { clearDraft, confirmed, images, setImages, setText, text } from './draft.ts';
+
+export async function addImages(files: File[]): Promise<void> {
+  for (const file of files) {
+    const full =
+      images.peek().length >= LIMITS.imagesPerPrompt && `A prompt takes ${LIMITS.imagesPerPrompt} images at most.`;
+    const refusal = agent.peek().lacks.images ?? (full || imageRefusal(file.type, file.size));
+    if (refusal) return showError(refusal);
+    const reader = new FileReader();
+    reader.readAsDataURL(file);
+    await new Promise((resolve) => reader.addEventListener('loadend', resolve));
+    setImages([...images.peek(), { mediaType: file.type, data: String(reader.result).replace(/^.*?,/, '') }]);
+  }
+}
+
+/** Empties the composer at once, and puts everything back if the hub refuses. */
+export async function send(now = false): Promise<void> {
+  const prompt = { text: text.peek(), images: images.peek() };
+  const refusal = promptRefusal(prompt);
+  if (refusal) return showError(refusal);
+  const elsewhere = terminalOnly(prompt.text, agent.peek(), view.commands.peek());
+  if (elsewhere)
+    return void (notice.value = {
+      text: elsewhere,
+      action: { label: 'Continue in Terminal', run: () => tell('run', { action: 'continueInTerminal' }) },
+    });
+  clearDraft();
+  notice.value = null;
+  jumpToLatest();
+  try {
+    const remark = await confirmed(ask('send', { ...prompt, now }));
+    if (remark) notice.value = { text: remark };
+  } catch (error) {
+    setText([prompt.text, text.peek()].filter(Boolean).join('\n'));
+    setImages([...prompt.images, ...images.peek()]);
+    showError(error);
+  }
+}
