@@ -88,6 +88,10 @@ describe('The hub', () => {
     const page = await (await t.connect({ methods: { confirmTrust: () => answers.shift() } })).blank('claude', outside);
     await page.send('Hello');
     assert.match((await page.until(() => page.fields.problem)).text, /not a trusted folder/);
+    t.sandbox.git(outside, 'config', 'core.fsmonitor', 'touch hooked');
+    const declining = await t.connect({ methods: { confirmTrust: () => false } });
+    const review = { agent: 'codex', workdir: outside, scope: { type: 'uncommitted' } } as const;
+    await assert.rejects(declining.hub.startReview(review), /not a trusted folder/);
     assert.deepEqual([t.sandbox.agentPids(), fs.existsSync(path.join(outside, 'hooked'))], [[], false]);
     await page.act('resumeQueue');
     await page.settles('assistant: Echo: Hello');

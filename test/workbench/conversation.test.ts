@@ -153,7 +153,8 @@ describe('The composer and requests, by keyboard', () => {
     await chat.replied('Echo: Sent too soon');
     await press('Control+z');
     await holds('Sent too soon');
-    await chat.composer.fill('');
+    await press('Control+z');
+    await holds('Look at @src/cart.js ');
   });
 
   it('sends a pasted image, and refuses one that is too large', async () => {

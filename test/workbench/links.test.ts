@@ -105,6 +105,7 @@ describe('Link cards in the workbench', () => {
     await t.window.pick('Who should take over?', 'Codex');
     const next = await t.window.conversation('Handoff: Alpha');
     await eventually(async () => assert.match(await next.composer.inputValue(), /^Take over[^]*> Reply to Alpha/));
+    await t.window.row('Handoff: Alpha').first().locator('.monaco-tl-twistie').click();
     await t.window.row('Alpha').filter({ hasText: 'earlier' }).click();
     await (await t.window.conversation('Alpha')).card('Handoff: Alpha').waitFor();
   });

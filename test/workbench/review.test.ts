@@ -107,7 +107,7 @@ describe('Reviews and search in the workbench', () => {
   });
 
   it("send one repository's comments at a time, to a new session if need be", async () => {
-    await t.window.tab('Author').click();
+    await t.window.tab('Author').first().click();
     const comment = (file: string) =>
       `@tool mcp__muster.review_comment {"path":"${file}","line":1,"body":"In ${file}"}`;
     await chat.send(['sum.js', 'library/lib.js'].map(comment).join('\n'));

@@ -39,8 +39,8 @@ export class Turns {
   private caller?: Caller;
   /** Prompts on their way into the running turn. */
   private readonly steering = new Set<string>();
-  /** Prompts that the agent has taken, and would still lose if it were killed. */
-  private readonly unwritten = new Set<string>();
+  /** Prompts that the agent has taken and would still lose if it were killed, each with the timer that lets it go. */
+  private readonly unwritten = new Map<string, NodeJS.Timeout>();
   private readonly key: string;
 
   constructor(
@@ -123,10 +123,8 @@ export class Turns {
 
   /** Drops unconfirmed prompts that the transcript shows to have arrived. */
   async reconcile(): Promise<void> {
-    for (const prompt of this.waiting) {
-      if (prompt.sent && !prompt.steering && (await this.arrived(prompt.id)))
-        this.services.prompts.remove(this.key, prompt.id);
-    }
+    for (const { id, sent } of this.services.prompts.queue(this.key))
+      if (sent && id !== this.turn?.prompt?.id && !this.steering.has(id) && (await this.arrived(id))) this.letGo(id);
   }
 
   started(): void {
@@ -142,14 +140,23 @@ export class Turns {
   accepted(id: string, unwritten = false): void {
     const prompt = this.services.prompts.queue(this.key).find((each) => each.id === id);
     if (prompt && this.steering.delete(id)) this.show(prompt);
-    if (!unwritten || !this.turn) return this.services.prompts.remove(this.key, id);
-    this.unwritten.add(id);
-    setTimeout(() => this.unwritten.delete(id) && this.services.prompts.remove(this.key, id), WRITTEN_MS);
+    if (!unwritten || !this.turn) this.letGo(id);
+    else if (!this.unwritten.has(id))
+      this.unwritten.set(
+        id,
+        setTimeout(() => this.letGo(id), WRITTEN_MS),
+      );
+  }
+
+  private letGo(id: string): void {
+    clearTimeout(this.unwritten.get(id));
+    this.unwritten.delete(id);
+    this.services.prompts.remove(this.key, id);
   }
 
   ended(end: TurnEnd): void {
     const { prompts, list } = this.services;
-    for (const id of this.unwritten) prompts.remove(this.key, id);
+    for (const id of this.unwritten.keys()) this.letGo(id);
     const { prompt, hasOutput } = this.turn ?? {};
     if (end.outcome === 'finished' && prompt) {
       prompts.remove(this.key, prompt.id);
@@ -177,7 +184,6 @@ export class Turns {
     const { overlay } = this.conversation;
     this.turn = undefined;
     this.steering.clear();
-    this.unwritten.clear();
     const unconfirmed = prompts.queue(this.key);
     overlay.drop(({ id }) => unconfirmed.some((prompt) => prompt.id === id));
     this.conversation
@@ -190,9 +196,19 @@ export class Turns {
       turnEndedAt: Date.now(),
       problem: problem && { ...problem, at: Date.now() },
     });
-    if (problem) this.reconcile().catch(logError);
+    if (problem) this.recoverUnwritten().catch(logError);
     const caller = this.caller ?? this.conversation.caller;
     if (caller) this.run(caller);
+  }
+
+  /** Whatever the agent took and never wrote comes back into the queue. */
+  private async recoverUnwritten(): Promise<void> {
+    const doubtful = [...this.unwritten];
+    for (const [, timer] of doubtful) clearTimeout(timer);
+    await this.reconcile().finally(() => {
+      for (const [id] of doubtful) this.unwritten.delete(id);
+      this.conversation.changed();
+    });
   }
 
   /** Runs the next prompt that is not held, unless a turn is running. */
