@@ -19,8 +19,10 @@ const CLOSE_ALL = "await vscode.commands.executeCommand('workbench.action.closeA
 /** Long enough for the indexer to have gone. */
 const REST_MS = 30_000;
 const IDLE_MS = 60_000;
-const SETTLE_MS = 3000;
-const TOKENS = 120;
+const SETTLE_MS = 2000;
+/** Muster and the bare page take turns, since a 95th percentile is at the mercy of any slow spell. */
+const ROUNDS = 4;
+const TOKENS = 100;
 
 export function storeMarkers(sandbox: Sandbox, ids: string[]): void {
   const db = new DatabaseSync(path.join(sandbox.root, STORAGE, 'muster.db'));
@@ -51,21 +53,19 @@ const paintedAt = (frame: Frame, name: string): Promise<number> =>
   until(() => frame.evaluate<number>(`painted[${JSON.stringify(name)}]`), name);
 
 async function keyDelays(window: Window, frame: Frame): Promise<number[]> {
-  await frame.locator('textarea').last().click();
+  await frame.locator('textarea').last().fill('');
   await frame.evaluate(
-    "window.keys = []; addEventListener('keydown', ({ timeStamp }) => afterFrame(() => keys.push(performance.now() - timeStamp)), true)",
+    "window.keys || addEventListener('keydown', ({ timeStamp }) => afterFrame(() => keys.push(performance.now() - timeStamp)), true); window.keys = []",
   );
   await window.page.keyboard.type('The quick brown fox jumps over the lazy dog '.repeat(3), { delay: 45 });
   return frame.evaluate('keys');
 }
 
-const sayTokens = <T>(say: (token: string) => T | Promise<T>): Promise<T[]> =>
-  repeated(TOKENS, (index) => sleep(70 + (index % 17)).then(() => say(`token${index};`)));
+const sayTokens = <T>(round: number, say: (token: string) => T | Promise<T>): Promise<T[]> =>
+  repeated(TOKENS, (index) => sleep(70 + (index % 17)).then(() => say(`token${round * TOKENS + index};`)));
 
-/** Nothing polls the page until all have been sent. */
-async function tokenDelays(frame: Frame, sentAt: () => number[] | Promise<number[]>): Promise<number[]> {
-  await paintedAt(frame, `token${TOKENS - 1}`);
-  const [painted, sent] = [await frame.evaluate<Record<string, number>>('painted'), await sentAt()];
+async function tokenDelays(frame: Frame, sent: number[]): Promise<number[]> {
+  const painted = await frame.evaluate<Record<string, number>>('painted');
   return sent.map(
     (at, index) => Math.min(...sent.slice(index).map((_, later) => painted[`token${index + later}`] ?? Infinity)) - at,
   );
@@ -81,7 +81,8 @@ export async function measureOpening(sandbox: Sandbox, window: Window, { long, s
   };
   const session = (...args: string[]): string =>
     `const began = Date.now(); await api.sessions.open(...${JSON.stringify(args)}); return began;`;
-  await open(session(short), '.message');
+  // The workbench's first few tabs are slower, whatever they show.
+  await repeated(4, () => open(session(short), '.message'));
   const unoutlined = await open(session(long.id), '.message');
   await inHost(sandbox, `await api.sessions.messages(${JSON.stringify(long.id)}, { count: 1 })`);
   // The four take turns, so that a slow spell of the machine falls on all alike.
@@ -106,19 +107,25 @@ export async function measureStreaming(
 ): Promise<void> {
   await inHost(sandbox, `${CLOSE_ALL} ${BARE_WEBVIEW}`);
   const bare = await window.webview('#bare');
-  await sleep(SETTLE_MS);
-  const posted = await sayTokens((token) =>
-    inHost(sandbox, `const at = Date.now(); kept.panel.webview.postMessage('${token}'); return at;`),
-  );
-  const bareTokens = await tokenDelays(bare, () => posted);
   const start = (agent: string, name: string): ReturnType<Client['hub']['createSession']> =>
     client.hub.createSession({ agent, workdir: sandbox.project, prompt: `@gate ${name}` }, {});
   const own = await start('claude', 'own');
   await inHost(sandbox, `await api.sessions.open('${own.id}')`);
   const chat = new Conversation(await window.webview('.message-assistant'));
-  await sleep(SETTLE_MS);
-  await sayTokens((token) => sandbox.script.gate('own').say(` ${token}`));
-  const tokens = await tokenDelays(chat.frame, async () => (await hubNotes(client)).tokens);
+  const inTab = async <T>(title: string, work: () => Promise<T>): Promise<T> => {
+    await sleep(500);
+    await window.tab(title).click();
+    return sleep(SETTLE_MS).then(work);
+  };
+  const post = (token: string): Promise<number> =>
+    inHost(sandbox, `const at = Date.now(); kept.panel.webview.postMessage('${token}'); return at;`);
+  const posted = await repeated(ROUNDS, async (round) => {
+    await inTab('@gate own', () => sayTokens(round, (token) => sandbox.script.gate('own').say(` ${token}`)));
+    return inTab('Bare', () => sayTokens(round, post));
+  });
+  await paintedAt(bare, `token${ROUNDS * TOKENS - 1}`);
+  const tokens = await tokenDelays(chat.frame, (await hubNotes(client)).tokens);
+  const bareTokens = await tokenDelays(bare, posted.flat());
   compare("Agent's token to painted text, p95", p95(tokens), '`postMessage` and a frame', p95(bareTokens), 2);
 
   const others = await Promise.all(Array.from({ length: 7 }, (_, index) => start('codex', `other${index}`)));
@@ -128,13 +135,15 @@ export async function measureStreaming(
   const streaming = setInterval(() => gates.forEach((gate) => gate.say(Math.random() < 0.05 ? '.\n\n' : ' more')), 40);
   // The copy of the new cards in globalState is written first.
   await sleep(10_000);
-  const keys = await keyDelays(window, chat.frame);
-  await window.tab('Bare').click();
+  const keys = await repeated(ROUNDS, async () => ({
+    own: await inTab('@gate own', () => keyDelays(window, chat.frame)),
+    bare: await inTab('Bare', () => keyDelays(window, bare)),
+  }));
   compare(
     'Key to frame, 8 streaming and 50 cards, p95',
-    p95(keys),
+    p95(keys.flatMap((round) => round.own)),
     'a bare textarea',
-    p95(await keyDelays(window, await window.webview('#bare'))),
+    p95(keys.flatMap((round) => round.bare)),
     1.5,
   );
   clearInterval(streaming);
