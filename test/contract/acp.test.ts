@@ -149,6 +149,19 @@ describe('ACP agents', () => {
     assert.equal((await client.hub.go(page.key, 'return')).outcome, 'resumed');
   });
 
+  it('an agent that resumes without a replay goes on under its id, below what Muster still holds', async () => {
+    const client = await minimal(t.sandbox.folder('kept'), 'only resumes');
+    const page = await client.blank('mini');
+    await page.turn('One');
+    const { id } = page.session;
+    await client.hub.go(page.key, 'close');
+    await page.turn('Two');
+    assert.deepEqual(
+      [page.session.id, ...page.lines],
+      [id, 'user: One', 'assistant: Echo: One', 'user: Two', 'assistant: Echo: Two'],
+    );
+  });
+
   it('without files, a marker finds its own message in a replay, or none', async () => {
     const folder = t.sandbox.folder('kept');
     let client = await minimal(folder);

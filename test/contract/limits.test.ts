@@ -43,6 +43,19 @@ describe('Limits and hostile input', () => {
     await assert.rejects(page.send('One more'), /100 prompts at most/);
   });
 
+  it('give the start of a huge output, and refuse a page of too many messages', async () => {
+    const file = new ClaudeFile(t.sandbox.project).turn('Prompt');
+    const id = file.tool('Bash', { command: 'yes' }, '', { stdout: 'x', persistedOutputPath: '/elsewhere/out.txt' });
+    const blocks = Array.from({ length: LIMITS.messagesPerPage }, () => ({ type: 'text', text: 'x' }));
+    file.node({ type: 'assistant', message: { id: 'many', content: blocks } });
+    t.sandbox.write(file.save(t.sandbox).replace(/\.jsonl$/, '/tool-results/out.txt'), past(LIMITS.outputBytes));
+    const client = await t.connect();
+    const { key } = await client.row(file.sessionId);
+    const { output } = (await client.hub.act(key, 'message', { id })) as { output: string };
+    assert.match(output.slice(LIMITS.outputBytes), /^\n… The rest is in .*out\.txt$/);
+    await assert.rejects(client.hub.messages(key, { from: 0, count: 200_000 }), /100,000 messages at most/);
+  });
+
   it('pass no prompt through a shell or a command line', async () => {
     const prompt = `"; touch ran; $(touch ran) \`touch ran\` ' & echo %PATH% > ran`;
     const client = await t.connect();

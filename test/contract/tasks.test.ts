@@ -61,7 +61,7 @@ describe('Tasks', () => {
       { id: 'p-d', title: 'Later', status: 'open', blocked_by: ['p-0'] },
       { id: 'p-c', title: 'Timer', issue_type: 'gate', await_type: 'timer' },
     ]);
-    const client = await t.connect({ env: { ...t.sandbox.env, BD_JSON_ENVELOPE: '1' } });
+    const client = await t.connect({ env: { ...t.sandbox.env, BD_JSON_ENVELOPE: '1', BEADS_DIR: t.sandbox.home } });
     const standing = await until(() => client.standings[0], 'a reading');
     assert.deepEqual(
       [standing.counts, standing.waiting.map(({ id }) => id)],

@@ -3,7 +3,7 @@
 import fs from 'node:fs';
 import { parseArgs } from 'node:util';
 
-const FILE = '.beads/beads.json';
+const FILE = `${process.env.BEADS_DIR ?? '.beads'}/beads.json`;
 const [text, flag] = [{ type: 'string' }, { type: 'boolean' }];
 const {
   values,

@@ -1,10 +1,11 @@
-// The least that ACP asks of an agent. Given a folder, it can also load sessions, which it keeps there.
+// The least that ACP asks of an agent. Given a folder, it can also load sessions, which it keeps there, or only resume them.
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { Readable, Writable } from 'node:stream';
 import { agent, ndJsonStream } from '@agentclientprotocol/sdk';
 
-const [folder] = process.argv.slice(2);
+const [folder, onlyResumes] = process.argv.slice(2);
+const agentCapabilities = onlyResumes ? { sessionCapabilities: { resume: {} } } : { loadSession: !!folder };
 const say = (client, sessionId, sessionUpdate, text) =>
   client.notify('session/update', { sessionId, update: { sessionUpdate, content: { type: 'text', text } } });
 
@@ -24,7 +25,8 @@ const optionsOf = (model) =>
 
 console.log('Welcome to a banner that is not JSON');
 agent({ name: 'minimal' })
-  .onRequest('initialize', () => ({ protocolVersion: 1, agentCapabilities: { loadSession: !!folder } }))
+  .onRequest('initialize', () => ({ protocolVersion: 1, agentCapabilities }))
+  .onRequest('session/resume', () => ({}))
   .onRequest('session/new', () => ({ sessionId: `odd/${randomUUID()}`, configOptions: folder && optionsOf('thinker') }))
   .onRequest('session/set_config_option', ({ params }) => ({ configOptions: optionsOf(params.value) }))
   .onRequest('session/load', async ({ params: { sessionId }, client }) => {

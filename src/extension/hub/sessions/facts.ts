@@ -82,7 +82,8 @@ function heldElsewhere(observations: Observations, holder: Holder): Facts {
     return {
       ...held,
       activity: { value: 'approval', at: since },
-      wait: isScripted(observations.entry) ? undefined : wait,
+      // A request in a terminal or a daemon is for a person, however the conversation began.
+      wait: holder.kind === 'headless' && isScripted(observations.entry) ? undefined : wait,
     };
   }
   if (holder.activity === 'active') return { ...held, activity: { value: 'active', at: since } };

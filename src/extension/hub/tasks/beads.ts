@@ -96,10 +96,12 @@ export class Beads implements Tracker {
         { label: 'Beads', command: context.settings.beads.path || 'bd', setting: 'muster.beads.path' },
         context.env,
       );
+      // These would give every project the beads of one.
+      const { BEADS_DIR: _folder, BEADS_DB: _database, ...ofProject } = env;
       const { code, stdout, stderr } = await runProgram(file, [...args, '--json'], {
         cwd,
         // Muster's polling must not turn into usage reports.
-        env: { ...env, BD_DISABLE_METRICS: '1' },
+        env: { ...ofProject, BD_DISABLE_METRICS: '1' },
         timeoutMs: this.timeoutMs,
       });
       if (code !== 0)

@@ -79,8 +79,8 @@ export class AcpAgent implements Agent {
     const { label, lacks } = this.info;
     const program = await this.program(environment);
     const connection = await Connection.open(program, this.command.args ?? [], cwd, listener);
-    const { loadSession, promptCapabilities } = connection.capabilities;
-    lacks.resume = loadSession ? undefined : `${label} cannot load an earlier conversation.`;
+    const { promptCapabilities } = connection.capabilities;
+    lacks.resume = connection.reopening ? undefined : `${label} cannot load an earlier conversation.`;
     lacks.images = obj(promptCapabilities).image ? undefined : `${label} does not take images.`;
     return connection;
   }

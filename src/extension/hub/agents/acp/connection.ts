@@ -60,6 +60,12 @@ export class Connection {
     }
   }
 
+  /** How an earlier conversation is opened, if it can be. Only loading replays its history. */
+  get reopening(): 'session/load' | 'session/resume' | undefined {
+    if (this.capabilities.loadSession) return 'session/load';
+    return obj(this.capabilities.sessionCapabilities).resume ? 'session/resume' : undefined;
+  }
+
   call(method: string, params: Json): Promise<Json> {
     return answered(this.untimed(method, params), this.label, method);
   }

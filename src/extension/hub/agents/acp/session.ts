@@ -49,29 +49,27 @@ export class AcpSession implements AgentSession, Listener {
 
   /** A conversation that could not be loaded again must keep its process. */
   get hasPlans(): boolean {
-    return !this.connection.capabilities.loadSession;
+    return !this.connection.reopening;
   }
 
   async open(connection: Connection, recorderFor: (id: string, live: Live) => Recorder): Promise<this> {
     const { resume, workdir, chosen, tools } = this.launch;
     this.connection = connection;
-    if (resume && !connection.capabilities.loadSession)
-      throw new Error(`${this.label} cannot load an earlier conversation, so this one cannot be resumed.`);
+    const method = resume ? connection.reopening : 'session/new';
+    if (!method) throw new Error(`${this.label} cannot load an earlier conversation, so this one cannot be resumed.`);
     const { env, ...server } = tools.program(() => ({ agent: this.name, id: this.id }));
     const params = {
       cwd: workdir,
       mcpServers: [{ name: tools.name, ...server, env: Object.entries(env).map(([name, value]) => ({ name, value })) }],
     };
-    const opened = await (resume
-      ? connection.call('session/load', { ...params, sessionId: resume })
-      : connection.call('session/new', params));
+    const opened = await connection.call(method, resume ? { ...params, sessionId: resume } : params);
     this.id = resume ?? str(opened.sessionId) ?? '';
     if (!this.id || (opened.sessionId ?? this.id) !== this.id)
       throw new Error(`${this.label} did not open the conversation that was asked for.`);
     this.stream.endTurn();
     const rename = (replaces: string, message: Message): void => this.emit({ type: 'message', message, replaces });
     this.recorder = recorderFor(this.id, { open: () => this.stream.open, close: () => this.stream.close(), rename });
-    if (resume) this.recorder.replayed(this.replay.splice(0));
+    if (method === 'session/load') this.recorder.replayed(this.replay.splice(0));
     this.stream = new Stream(
       (message) => this.said(message),
       ({ id, kind }, text) => this.emit({ type: 'token', id, kind: kind === 'thinking' ? kind : 'assistant', text }),
