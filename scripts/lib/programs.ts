@@ -4,7 +4,7 @@ import path from 'node:path';
 import spawn from 'cross-spawn';
 import which from 'which';
 
-export const WORKBENCH_VERSION = '4.114.0';
+const WORKBENCH_VERSION = '4.114.0';
 
 export const onPath = (...names: string[]): string | undefined =>
   names.map((name) => which.sync(name, { nothrow: true })).find(Boolean) ?? undefined;

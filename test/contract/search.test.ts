@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import fc from 'fast-check';
-import type { Hit } from '../../src/extension/protocol/search.ts';
+import { type Hit, marked, parseQuery } from '../../src/extension/protocol/search.ts';
 import type { Client } from '../support/client.ts';
 import { useSandbox } from '../support/fixture.ts';
 import { ClaudeFile, CodexFile, jsonLines } from '../support/transcripts.ts';
@@ -61,7 +61,9 @@ describe('Search', () => {
     assert.equal((await hits(client, 'before:Today red')).length, 2);
     const [needle] = await hits(client, 'needle');
     assert.equal(needle!.messageId, call);
-    assert.match(needle!.snippet, /^….*needle$/);
+    assert.match(needle!.snippet, /^…(filler )+needle$/);
+    assert.deepEqual(await snippets(client, 'cat needle'), [needle!.snippet]);
+    assert.equal(marked(parseQuery('http header call').terms, 'Call parseHttpHeader'), '«Call» parse«HttpHeader»');
 
     await client.hub.act(key, 'createMarker', { kind: 'bug', messageId: call, name: 'Zebra' });
     assert.deepEqual(

@@ -24,6 +24,17 @@ const session = (index: number, more = {}): MapSession => ({
 });
 
 describe('The map', () => {
+  it('draws a session beside the one that it came from', () => {
+    const all = Array.from({ length: 14 }, (_, index) =>
+      session(index, { project: '/p', branch: 'main', origin: index > 9 && { type: 'fork', key: `s${index - 9}` } }),
+    );
+    const leaves = new Map(leavesOf(new Layout().of(draw(all, ALL, NOW), 1.6)).map((leaf) => [leaf.id, leaf]));
+    for (const { key, origin } of all.slice(10)) {
+      const [a, b] = [leaves.get(key)!, leaves.get(origin!.key!)!];
+      assert.ok(Math.hypot(a.x - b.x, a.y - b.y) < 3 * a.r, key);
+    }
+  });
+
   it('folds older sessions into their project, and finds archived ones by the filter', () => {
     const all = Array.from({ length: 5000 }, (_, index) =>
       session(index, { status: 'stopped', needsYou: index === 4999, archived: index === 7 }),

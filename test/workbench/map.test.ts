@@ -4,6 +4,7 @@ import { assertAccessible } from '../support/axe.ts';
 import { withBeads } from '../support/beads.ts';
 import { crowd } from '../support/crowd.ts';
 import { ClaudeFile } from '../support/transcripts.ts';
+import { until } from '../support/until.ts';
 import { useWorkbench } from '../support/workbenchFixture.ts';
 
 describe('The map in the workbench', () => {
@@ -108,5 +109,13 @@ describe('The map in the workbench', () => {
     await disc(/^Plan the release/).waitFor({ state: 'detached' });
     await map.getByRole('searchbox').fill('plan the');
     await disc(/^Plan the release.*archived/).waitFor();
+  });
+
+  it('is replaced, once, when the extension host dies', async () => {
+    process.kill(t.sandbox.processes().find(({ command }) => command.includes('extensionHost'))!.pid, 'SIGKILL');
+    await until(() => map.isDetached(), 'the dead page to close');
+    map = await t.window.webview('.map');
+    await disc(/^Deploy, Codex, Needs approval/).waitFor();
+    assert.equal(await t.window.tab('Map').count(), 1);
   });
 });

@@ -115,8 +115,11 @@ export const matchesWords = (terms: Term[], line: string): boolean =>
     term.spellings.some((words) => line.includes(` ${words.join(' ')}${isOpen(term, words) ? '' : ' '}`)),
   );
 
-/** About where the first term starts and ends in a text. */
-export function placeOf([term]: Term[], text: string): [start: number, end: number] | undefined {
+const lengthOf = ({ spellings }: Term): number => String(spellings[0]).length;
+
+/** About where the longest term, which is likely the rarest, starts and ends in a text. */
+export function placeOf(terms: Term[], text: string): [start: number, end: number] | undefined {
+  const [term] = terms.toSorted((a, b) => lengthOf(b) - lengthOf(a));
   const plain = folded(text);
   const body = term?.spellings.map((words) => words.join('[^\\p{L}\\p{N}]*')).join('|') ?? '';
   const match = new RegExp(`(?<![\\p{L}\\p{N}])(?:${body})`, 'u').exec(plain) ?? new RegExp(body, 'u').exec(plain);
@@ -129,9 +132,21 @@ export function placeOf([term]: Term[], text: string): [start: number, end: numb
   return match ? [unfolded(match.index), unfolded(match.index + match[0].length)] : undefined;
 }
 
-/** Why a query may have found nothing. `agents` and `kinds` are the names that its filters take. */
-export function adviceOn(text: string, agents: string[], kinds: string[]): string | undefined {
-  const { terms, agent, kind } = parseQuery(text);
+/** A text with each term between « and ». */
+export function marked(terms: Term[], text: string): string {
+  const places = terms.flatMap((term) => [placeOf([term], text)].filter((place) => place !== undefined));
+  const inside = (at: number): boolean => places.some(([start, end]) => start <= at && at < end);
+  const edge = (at: number): string => (inside(at) === inside(at - 1) ? '' : inside(at) ? '«' : '»');
+  return text.replace(/[^]/g, (unit, at: number) => edge(at) + unit) + edge(text.length);
+}
+
+/** Why a query may have found nothing, given the names that its filters can take. */
+export function adviceOn(
+  text: string,
+  { agents, kinds, projects }: Record<'agents' | 'kinds' | 'projects', readonly string[]>,
+): string | undefined {
+  const { terms, agent, kind, project } = parseQuery(text);
+  if (project && !projects.some((folder) => folded(folder).includes(project))) return 'No project has that name';
   const last = terms.at(-1);
   if (agent && !agents.some((name) => folded(name).startsWith(agent))) return `agent: takes ${agents.join(', ')}`;
   if (kind && !kinds.includes(kind)) return `kind: takes ${kinds.join(', ')}`;

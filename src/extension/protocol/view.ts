@@ -106,7 +106,7 @@ export function diffView(before: ViewState, after: ViewState, same: (a: unknown,
 }
 
 /** The next state, or undefined when the delta does not fit this one. */
-export function applyDelta(state: ViewState, delta: Delta): ViewState | undefined {
+function applyDelta(state: ViewState, delta: Delta): ViewState | undefined {
   const fields = { ...state.fields, ...delta.fields };
   if (delta.cards) fields.cards = fields.cards.map((card) => delta.cards?.find(({ id }) => id === card.id) ?? card);
   if (!delta.order && !delta.put && !delta.append) return { fields, messages: state.messages };

@@ -75,9 +75,9 @@ export function Details({ session }: { session: MapSession }): JSX.Element {
         </ul>
       )}
       {related.map(({ other, words }) => (
-        <p key={other.key} class="ellipsis">
-          {words}{' '}
-          <button type="button" class="link-button" onClick={() => (selected.value = other.key)}>
+        <p key={other.key} class="line relation">
+          {words}
+          <button type="button" class="link-button ellipsis" onClick={() => (selected.value = other.key)}>
             {other.title}
           </button>
         </p>

@@ -114,7 +114,8 @@ export function Picture({ drawing }: { drawing: Drawing }): JSX.Element {
   const along = (by: number) => (): void => focus(leaves.at((leaves.indexOf(current!) + by) % leaves.length));
   const scale = (by: number) => (): void => {
     moved.current = true;
-    select(stage.current!).call(zooming.scaleBy, by);
+    const chosen = leaves.find(({ id }) => id === selected.peek());
+    select(stage.current!).call(zooming.scaleBy, by, chosen && view.apply([chosen.x, chosen.y]));
   };
   const refit = (): void => {
     moved.current = false;

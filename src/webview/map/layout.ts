@@ -80,14 +80,24 @@ export class Layout {
 
   private arrange(parent: string, circles: Circle[], gap: number, aspect?: number): void {
     circles.sort((a, b) => (a.id < b.id ? -1 : 1));
-    const nodes = circles.map(({ id, x, y, r }) => {
-      const key = `${parent}\n${id}`;
-      return { key, x: x + (this.places.get(key)?.x ?? 0), y: y + (this.places.get(key)?.y ?? 0), r: r + gap };
+    const nodes = circles.map(({ id, x, y, r, session }) => {
+      const [key, from] = [`${parent}\n${id}`, `${parent}\n${session?.origin?.key}`];
+      return { key, from, x: x + (this.places.get(key)?.x ?? 0), y: y + (this.places.get(key)?.y ?? 0), r: r + gap };
     });
     const known = nodes.filter(({ key }) => this.places.has(key));
     const fresh = known.length < nodes.length * 0.6;
-    if (fresh) packSiblings(nodes.toSorted((a, b) => b.r - a.r));
-    else for (const node of nodes) if (!known.includes(node)) known.push(Object.assign(node, freeSpot(node.r, known)));
+    const sourceOf = (node: (typeof nodes)[number]): typeof node | undefined =>
+      nodes.find(({ key }) => key === node.from);
+    const placed = fresh ? [] : known;
+    // A session lies beside the one that it came from, so that their arrow is short.
+    const place = (node: (typeof nodes)[number]): void => {
+      if (placed.includes(node)) return;
+      placed.push(Object.assign(node, freeSpot(node.r, placed, sourceOf(node))));
+      nodes.filter(({ from }) => from === node.key).forEach(place);
+    };
+    const largestFirst = nodes.toSorted((a, b) => b.r - a.r);
+    if (fresh && (nodes.length > FEW || !nodes.some(sourceOf))) packSiblings(largestFirst);
+    else [...largestFirst.filter((node) => !sourceOf(node)), ...nodes].forEach(place);
     const simulation = forceSimulation(nodes)
       .stop()
       .force('collide', forceCollide<(typeof nodes)[number]>(({ r }) => r - 0.01).iterations(3));
@@ -112,11 +122,15 @@ export class Layout {
   }
 }
 
-/** The first place on a spiral from the centre that touches nothing. */
-function freeSpot(r: number, taken: { x: number; y: number; r: number }[]): { x: number; y: number } {
+/** The first place on a spiral from `near` that touches nothing. */
+function freeSpot(
+  r: number,
+  taken: { x: number; y: number; r: number }[],
+  near = { x: 0, y: 0 },
+): { x: number; y: number } {
   for (let step = 0; ; step++) {
     const [distance, angle] = [(r / 4) * Math.sqrt(step), step * GOLDEN_ANGLE];
-    const [x, y] = [distance * Math.cos(angle), distance * Math.sin(angle)];
+    const [x, y] = [near.x + distance * Math.cos(angle), near.y + distance * Math.sin(angle)];
     if (taken.every((other) => Math.hypot(other.x - x, other.y - y) >= other.r + r)) return { x, y };
   }
 }

@@ -2,7 +2,7 @@
 import { baseName } from '../../protocol/text.ts';
 import type { Processes, ProcessInfo, RunTool } from './processes.ts';
 
-export function parsePs(text: string): ProcessInfo[] {
+function parsePs(text: string): ProcessInfo[] {
   const lines = text.matchAll(/^ *(\d+) +(\d+) +(\S+) +(\S+) +(\w{3} \w{3} +\d+ [\d:]{8} \d{4}) +(.*)$/gm);
   return [...lines]
     .filter(([, , , state]) => !state?.startsWith('Z'))
@@ -17,7 +17,7 @@ export function parsePs(text: string): ProcessInfo[] {
 }
 
 /** lsof's field output: a "p" line for each process, then an "n" line for each of its files. */
-export function parseLsof(text: string): Map<string, number> {
+function parseLsof(text: string): Map<string, number> {
   const owners = new Map<string, number>();
   let pid = 0;
   for (const line of text.split('\n')) {

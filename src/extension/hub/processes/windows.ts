@@ -25,7 +25,7 @@ foreach ($path in $paths) {
   if ($n -gt 0) { [BitConverter]::ToInt32($info, 0) } else { 0 }
 }`;
 
-export function parseProcesses(text: string): ProcessInfo[] {
+function parseProcesses(text: string): ProcessInfo[] {
   const list = parseJson(text);
   if (!Array.isArray(list)) throw new Error('PowerShell did not list the processes');
   return objects(list).map((process) => ({

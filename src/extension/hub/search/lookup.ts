@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { DatabaseSync } from 'node:sqlite';
 import { type Hit, matchExpression, MOST_HITS, placeOf, type Query, type Term } from '../../protocol/search.ts';
-import { cut, oneLine } from '../../protocol/text.ts';
+import { cut, oneLine, plainLine } from '../../protocol/text.ts';
 import { filesOf } from '../agents/files.ts';
 import type { Decoded } from '../history/format.ts';
 import { parseRecord, readLines } from '../history/lines.ts';
@@ -23,9 +23,11 @@ export interface FileEditor {
   at: number;
 }
 
-function snippetOf(terms: Term[], text: string): string {
-  const lead = cut(text, Math.max(0, (placeOf(terms, text)?.[0] ?? 0) - SNIPPET_LEAD));
-  return (lead ? '…' : '') + oneLine(text.slice(lead.length), SNIPPET_LENGTH);
+function snippetOf(terms: Term[], text: string, isMarkdown: boolean): string {
+  const [at = 0] = placeOf(terms, text) ?? [];
+  const lead = cut(text, Math.max(0, at - SNIPPET_LEAD)).length;
+  const start = lead && lead + text.slice(lead, at).search(/\s/) + 1;
+  return (start ? '…' : '') + (isMarkdown ? plainLine : oneLine)(text.slice(start), SNIPPET_LENGTH);
 }
 
 export class IndexLookup {
@@ -81,7 +83,7 @@ export class IndexLookup {
           sessionKey: String(key),
           messageId,
           where,
-          snippet: snippetOf(terms, texts[index]!),
+          snippet: snippetOf(terms, texts[index]!, where === 'assistant'),
           at: Date.parse(at) || 0,
         });
     }

@@ -133,7 +133,7 @@ export class Conversation {
     const stop = async (): Promise<void> => {
       const agent = this.agent ?? (await this.launch?.catch(() => undefined));
       if (!agent) return;
-      this.detach('Muster stopped the agent in mid-turn.');
+      this.detach('Muster stopped the agent, because its last window had closed or it had to restart.');
       await agent.stop();
       await this.settle();
     };

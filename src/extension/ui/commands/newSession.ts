@@ -27,11 +27,12 @@ export async function pickAgent(
   const items = firstIf(agents, ({ name }) => !notFound.includes(name)).map(({ name, label, icon, lacks }) => ({
     name,
     label: inert(label),
-    description: notFound.includes(name) ? 'Not found. See "Muster: Check Setup"' : '',
+    description: notFound.includes(name) ? 'Not found. Opens Check Setup' : '',
     detail: inert(needs.map((each) => lacks[each]).find(Boolean) ?? ''),
     iconPath: new vscode.ThemeIcon(icon),
   }));
-  return (await pick(items, { placeHolder: question }))?.name;
+  const chosen = (await pick(items, { placeHolder: question }))?.name;
+  return notFound.includes(chosen ?? '') ? void vscode.commands.executeCommand('muster.checkSetup') : chosen;
 }
 
 async function pickFolder(

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { KIND_NAMES } from '../../protocol/markers.ts';
-import { adviceOn, type Hit, MOST_HITS, parseQuery, placeOf } from '../../protocol/search.ts';
+import { adviceOn, type Hit, marked, MOST_HITS, parseQuery, placeOf } from '../../protocol/search.ts';
 import { ago, baseName, count, messageOf, oneLine } from '../../protocol/text.ts';
 import { inert, showError } from '../notify.ts';
 import type { Parts } from '../parts.ts';
@@ -37,10 +37,10 @@ function filterItems({ store }: Parts): Item[] {
 
 function hitItem({ store }: Parts, hit: Hit, typed: string): Item {
   const { snippet } = hit;
-  const [start, end] = placeOf(parseQuery(typed).terms, snippet) ?? [0, 0];
-  const match = snippet.slice(start, end);
+  const { terms } = parseQuery(typed);
+  const match = snippet.slice(...(placeOf(terms, snippet) ?? [0, 0]));
   // The workbench highlights only what was typed, as a whole.
-  const isHighlighted = !match || snippet.toLowerCase().includes(typed.trim().toLowerCase());
+  const isHighlighted = snippet.toLowerCase().includes(typed.trim().toLowerCase());
   const row = store.get(hit.sessionKey);
   const description =
     row &&
@@ -54,7 +54,7 @@ function hitItem({ store }: Parts, hit: Hit, typed: string): Item {
     alwaysShow: true,
     label: ago(hit.at, Date.now()),
     description: inert(description ?? ''),
-    detail: inert(isHighlighted ? snippet : `${snippet.slice(0, start)}«${match}»${snippet.slice(end)}`),
+    detail: inert(isHighlighted ? snippet : marked(terms, snippet)),
     iconPath: new vscode.ThemeIcon(ICONS[hit.where] ?? 'info'),
   };
 }
@@ -63,7 +63,8 @@ function titleFor({ store }: Parts, typed: string, hits: number): string {
   if (!typed.trim()) return 'Search All Conversations';
   if (hits >= MOST_HITS) return `The latest ${MOST_HITS} results`;
   const agents = store.agents.map(({ name }) => name);
-  const advice = !hits && adviceOn(typed, agents, KIND_NAMES);
+  const projects = hits ? [] : [...new Set(store.all().map(({ project }) => project))];
+  const advice = !hits && adviceOn(typed, { agents, kinds: KIND_NAMES, projects });
   return advice ? `No results. ${advice}` : `${count(hits, 'result')} on this machine`;
 }
 

@@ -21,8 +21,9 @@ export const setupCommands = ({ hub, documents }: Parts): Commands => ({
           ]),
     );
     const heading = `Muster ${BUILD.version} in ${vscode.env.appName} ${vscode.version}: ${count(checks.filter(({ problem }) => problem).length, 'problem')}`;
+    const problemsFirst = checks.toSorted((a, b) => Number(!a.problem) - Number(!b.problem));
     // Markdown is the language whose long lines VS Code wraps by default.
-    await documents.showText('Muster Setup.md', `# ${[heading, ...checks.map(section)].join('\n\n')}\n`);
+    await documents.showText('Muster Setup.md', `# ${[heading, ...problemsFirst.map(section)].join('\n\n')}\n`);
   },
   showLog: () => logChannel().show(),
 });

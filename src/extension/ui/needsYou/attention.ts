@@ -64,7 +64,8 @@ export function announcements(parts: Parts): Local<Pick<WindowMethods, 'announce
     async announceWait(key) {
       const row = store.get(key);
       if (!row?.wait) return;
-      const choice = await showInfo(
+      const show = row.activity.value === 'error' ? showWarning : showInfo;
+      const choice = await show(
         `${WAIT_LABELS[row.wait.reason]}: ${row.title}. ${row.wait.text}`,
         'Show',
         ...(row.request ? ['Answer…'] : []),
