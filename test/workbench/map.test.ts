@@ -28,7 +28,7 @@ describe('The map in the workbench', () => {
     await (await t.window.open('Export invoices')).button('Link to p-1').click();
     await t.window.page.locator('.quick-input-list').getByText('claimed by this session').click();
     await t.window.showMuster();
-    await t.window.row('Export invoices').getByText('p-1').waitFor({ state: 'attached' });
+    await t.window.row('Export invoices').getByText('· p-1 ·').waitFor({ state: 'attached' });
     await t.window.command('View: Close All Editors');
     await t.window.row('<img src=x> $(bug)', 'Needs You').click();
     await t.window.conversation('Export invoices');
