@@ -24,7 +24,7 @@ const SETTLE_MS = 2000;
 const ROUNDS = 4;
 const TOKENS = 100;
 
-export function storeMarkers(sandbox: Sandbox, ids: string[]): void {
+function storeMarkers(sandbox: Sandbox, ids: string[]): void {
   const db = new DatabaseSync(path.join(sandbox.root, STORAGE, 'muster.db'));
   const at = new Date().toISOString();
   db.exec('BEGIN');
@@ -71,7 +71,7 @@ async function tokenDelays(frame: Frame, sent: number[]): Promise<number[]> {
   );
 }
 
-export async function measureOpening(sandbox: Sandbox, window: Window, { long, short }: History): Promise<void> {
+async function measureOpening(sandbox: Sandbox, window: Window, { long, short }: History): Promise<void> {
   const open = async (code: string, selector: string): Promise<number> => {
     await inHost(sandbox, CLOSE_ALL);
     await sleep(700);
@@ -99,12 +99,7 @@ export async function measureOpening(sandbox: Sandbox, window: Window, { long, s
   compare('Open at a far message', of('far'), '10 messages', of('small'), 1.5);
 }
 
-export async function measureStreaming(
-  sandbox: Sandbox,
-  window: Window,
-  client: Client,
-  { ids }: History,
-): Promise<void> {
+async function measureStreaming(sandbox: Sandbox, window: Window, client: Client, { ids }: History): Promise<void> {
   await inHost(sandbox, `${CLOSE_ALL} ${BARE_WEBVIEW}`);
   const bare = await window.webview('#bare');
   const start = (agent: string, name: string): ReturnType<Client['hub']['createSession']> =>
