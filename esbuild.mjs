@@ -37,6 +37,25 @@ const lateParts = (ending) => ({
 });
 
 /**
+ * Requires `vscode` once. Otherwise each file that imports it would, and copy the whole API as it loads.
+ * @type {esbuild.Plugin}
+ */
+const oneEditorApi = {
+  name: 'one-editor-api',
+  setup(plugin) {
+    plugin.onResolve({ filter: /^vscode$/ }, ({ kind }) =>
+      kind === 'import-statement' ? { path: 'api', namespace: 'vscode' } : undefined,
+    );
+    plugin.onLoad({ filter: /^api$/, namespace: 'vscode' }, async () => {
+      const types = await fs.readFile('node_modules/@types/vscode/index.d.ts', 'utf8');
+      const names = new Set(types.match(/(?<=^\s{1,4}(export )?(class|enum|namespace|const) )\w+/gm));
+      const parts = [...names].map((name) => `export const ${name} = /* @__PURE__ */ part('${name}');`);
+      return { contents: [`const api = require('vscode'), part = (name) => api[name];`, ...parts].join('\n') };
+    });
+  },
+};
+
+/**
  * Keeps the rules of only those icons whose names are in the source, since a page reads all its styles before it paints.
  * @type {esbuild.Plugin}
  */
@@ -98,13 +117,14 @@ export async function build({ debug = false } = {}) {
     platform: 'node',
     target: 'node22',
     supported: { 'dynamic-import': false },
+    logOverride: { 'import-is-undefined': 'error' },
     mainFields: ['module', 'main'],
     external: ['vscode', 'bufferutil', 'utf-8-validate'],
     define: { MUSTER_BUILD: JSON.stringify({ version, builtAt: Date.now() }) },
   };
   await fs.rm('dist', { recursive: true, force: true });
   const results = await Promise.all([
-    esbuild.build({ ...forNode, entryPoints: WINDOW_ENTRIES, plugins: [lateParts('.cjs')] }),
+    esbuild.build({ ...forNode, entryPoints: WINDOW_ENTRIES, plugins: [lateParts('.cjs'), oneEditorApi] }),
     esbuild.build({ ...forNode, entryPoints: HUB_ENTRIES }),
     esbuild.build({
       ...common,

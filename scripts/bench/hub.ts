@@ -91,7 +91,7 @@ export async function measureHub(
   Object.assign(process.env, { HOME: sandbox.home, CLAUDE_CONFIG_DIR: sandbox.claudeHome });
   const sdk = await import('@anthropic-ai/claude-agent-sdk');
   const sdkList = median(await repeated(3, () => timed(() => sdk.listSessions())));
-  const parsing = await timed(() => parseAll(files));
+  const parsing = median(await repeated(3, () => timed(() => parseAll(files))));
 
   const began = performance.now();
   let firstRows = 0;

@@ -64,6 +64,6 @@ if (location.pathname.endsWith('fake.html') || window.frameElement) setInterval(
 }, 4);`;
 
 export const BARE_WEBVIEW = `const began = Date.now();
-kept.panel = vscode.window.createWebviewPanel('bare', 'Bare', 1, { enableScripts: true });
+kept.panel = vscode.window.createWebviewPanel('bare', 'Bare', 1, { enableScripts: true, retainContextWhenHidden: true });
 kept.panel.webview.html = '<p id="bare">Text</p><textarea></textarea><script>onmessage = ({ data }) => (bare.textContent = data)</script>';
 return began;`;

@@ -181,6 +181,18 @@ async function measureWaiting(sandbox: Sandbox, window: Window, { short }: Histo
   bound('Terminal waits, to Needs You, p95', p95(delays), 'ms', 300);
 }
 
+async function measureActivation(window: Window): Promise<void> {
+  const times = await repeated(5, async (index) => {
+    if (index) await window.reload().then(() => sleep(5000));
+    await window.command('Developer: Show Running Extensions');
+    const row = window.page.locator('.runtime-extensions-editor .monaco-list-row').filter({ hasText: 'Muster' });
+    const time = await row.locator('.activation-time').textContent();
+    await window.command('View: Close All Editors');
+    return Number(/(\d+) ?ms/.exec(time ?? '')?.[1]);
+  });
+  bound('Activation', median(times), 'ms', 100);
+}
+
 export async function measureWorkbench(sandbox: Sandbox, history: History): Promise<void> {
   const hostPid = (): Promise<number> => until(() => inHost(sandbox, 'return process.pid'), 'the probe');
   const idleCpu = async (pids: number[]): Promise<number> => {
@@ -216,13 +228,6 @@ export async function measureWorkbench(sandbox: Sandbox, history: History): Prom
     'MB',
     200,
   );
-  await window.command('Developer: Show Running Extensions');
-  const activation = await window.page
-    .locator('.runtime-extensions-editor .monaco-list-row')
-    .filter({ hasText: 'Muster' })
-    .locator('.activation-time')
-    .textContent();
-  bound('Activation', Number(/(\d+) ?ms/.exec(activation ?? '')?.[1]), 'ms', 100);
 
   await Promise.all([inHost(sandbox, 'delays.enable()'), longestStall(client)]);
   await measureOpening(sandbox, window, history);
@@ -253,5 +258,6 @@ export async function measureWorkbench(sandbox: Sandbox, history: History): Prom
   );
   bound("Hub's longest stall", Math.max(startStall, await longestStall(client)), 'ms', 50);
   await measureStreaming(sandbox, window, client, history);
+  await measureActivation(window);
   await workbench.stop();
 }
