@@ -14,6 +14,8 @@ import { sessionItem, tilde, timeWords, tooltipOf } from './sessionItem.ts';
 
 const REBUILD_MS = 100;
 const AGES_MS = 60_000;
+/** Each redraw costs the workbench a frame, so the previews of sessions at work wait for one another. */
+const PREVIEWS_MS = 1000;
 const GROUP_ICONS = { project: undefined, worktree: 'git-branch', host: 'remote', fold: undefined };
 
 /** A session's row, or with `linkedFrom`, its mention under a session that links to it or came from it. */
@@ -58,6 +60,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
   private hostProblems = new Map<string, string>();
   private offline: string | null = null;
   private rebuilding?: NodeJS.Timeout;
+  private readonly newPreviews = new Set<string>();
   private readonly ages = setInterval(() => this.view.visible && this.redrawAged(), AGES_MS);
   /** The rows that VS Code has, and what each said of time. */
   private readonly drawn = new Map<string, string>();
@@ -239,7 +242,23 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
       );
       return;
     }
-    this.redraw(changes.flatMap(({ after }) => after?.key ?? []));
+    const now: string[] = [];
+    for (const { before, after } of changes) {
+      const streams =
+        before?.preview !== after?.preview && [before, after].every((row) => row?.activity.value === 'active');
+      if (after && streams) this.redrawPreview(after.key);
+      else if (after) now.push(after.key);
+    }
+    this.redraw(now);
+  }
+
+  private redrawPreview(key: string): void {
+    if (!this.newPreviews.size)
+      setTimeout(() => {
+        this.redraw([...this.newPreviews]);
+        this.newPreviews.clear();
+      }, PREVIEWS_MS);
+    this.newPreviews.add(key);
   }
 
   private redrawAged(): void {
