@@ -192,16 +192,38 @@ for (const agent of AGENTS) {
       assert.equal(page.fields.queue[0]!.held, true);
     });
 
+    it('gives back a prompt that a crashed hub had sent and the agent never read', async () => {
+      const client = await t.connect();
+      const page = await client.blank(agent);
+      await page.turn('First');
+      const pids = t.sandbox.agentPids();
+      for (const pid of pids) process.kill(pid, 'SIGSTOP');
+      await page.send('Unread');
+      await page.until(() => page.lines.includes('user: Unread'));
+      await client.stopHub('SIGKILL');
+      for (const pid of pids) process.kill(pid, 'SIGKILL');
+
+      const again = await (await t.connect()).open(page.key);
+      await again.until(() => again.fields.queue[0]?.held && again.session.process.value === 'stopped');
+      await again.act('resumeQueue');
+      await again.settles('assistant: Echo: Unread');
+      assert.deepEqual(t.sandbox.script.prompts, ['First', 'Unread']);
+    });
+
     it('keeps the draft and holds the queue after the hub crashes', async () => {
       const client = await t.connect();
       const page = await client.blank(agent);
       await page.send('@gate crash');
-      await page.until(() => page.lines.includes('assistant: Holding.'));
+      await page.until(() => page.lines.includes('assistant: Holding.') && page.fields.extent?.total);
       await page.send('Queued');
       await page.act('saveDraft', { text: 'Half typed' });
       await client.stopHub('SIGKILL');
 
       const again = await (await t.connect()).open(page.key);
+      assert.deepEqual(
+        again.fields.queue.map(({ text }) => text),
+        ['Queued'],
+      );
       if (agent === 'claude') {
         // It outlives the hub until its turn ends, and must not get a second writer meanwhile.
         await assert.rejects(again.send('Too early'), /Running in another program/);

@@ -32,6 +32,11 @@ export class Conversations {
       () => this.byKey.forEach((conversation) => conversation.spent && conversation.release().catch(logError)),
       1000,
     ).unref();
+    // An agent that outlived the last hub may write its prompt only now.
+    services.changes.on('transcript', (key) => {
+      if (services.prompts.queue(key).some(({ sent, held }) => sent && held) && services.list.find(key))
+        this.of(key).turns.reconcile().catch(logError);
+    });
     services.changes.on('held', (key) => {
       const conversation = this.of(key);
       const entry = services.list.get(key);
@@ -69,8 +74,7 @@ export class Conversations {
 
   async reconcile(): Promise<void> {
     const { list, prompts } = this.services;
-    for (const key of prompts.keysWithQueues())
-      if (list.find(key)) await this.of(key).turns.reconcile().catch(logError);
+    for (const key of prompts.keysWithQueues()) if (list.find(key)) await this.of(key).turns.takeOver().catch(logError);
   }
 
   async releaseAll(): Promise<void> {

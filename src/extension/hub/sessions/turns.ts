@@ -41,6 +41,8 @@ export class Turns {
   private readonly steering = new Set<string>();
   /** Prompts that the agent has taken and would still lose if it were killed, each with the timer that lets it go. */
   private readonly unwritten = new Map<string, NodeJS.Timeout>();
+  /** Prompts that an earlier hub sent. They show as queued only once the transcript is known to lack them. */
+  private readonly inherited: Set<string>;
   private readonly key: string;
 
   constructor(
@@ -48,6 +50,7 @@ export class Turns {
     private readonly services: ConversationServices,
   ) {
     this.key = conversation.key;
+    this.inherited = new Set(services.prompts.queue(this.key).flatMap(({ id, sent }) => (sent ? [id] : [])));
   }
 
   get running(): boolean {
@@ -58,7 +61,7 @@ export class Turns {
   get waiting(): (QueuedPrompt & { steering: boolean })[] {
     const others = this.services.prompts
       .queue(this.key)
-      .filter(({ id }) => id !== this.turn?.prompt?.id && !this.unwritten.has(id));
+      .filter(({ id }) => id !== this.turn?.prompt?.id && !this.unwritten.has(id) && !this.inherited.has(id));
     return others.map((prompt) => ({ ...prompt, steering: this.steering.has(prompt.id) }));
   }
 
@@ -125,6 +128,14 @@ export class Turns {
   async reconcile(): Promise<void> {
     for (const { id, sent } of this.services.prompts.queue(this.key))
       if (sent && id !== this.turn?.prompt?.id && !this.steering.has(id) && (await this.arrived(id))) this.letGo(id);
+  }
+
+  /** Shows those of an earlier hub's prompts that never arrived. Every transcript must have been found by now. */
+  async takeOver(): Promise<void> {
+    await this.reconcile().finally(() => {
+      this.inherited.clear();
+      this.conversation.changed();
+    });
   }
 
   started(): void {
