@@ -2,7 +2,7 @@ import { EventEmitter } from 'node:events';
 
 interface Events {
   /** Anything about one session, other than its messages. */
-  session: [key: string];
+  session: [key: string, only?: 'preview'];
   /** Its transcript files. */
   transcript: [key: string];
   /** Its live messages, which change with every token. */

@@ -206,7 +206,7 @@ export class Conversation {
       );
     if (!preview || preview === this.preview || !this.agent) return;
     this.preview = preview;
-    this.changed();
+    this.services.changes.emit('session', this.key, 'preview');
   }
 
   private streamed(): void {

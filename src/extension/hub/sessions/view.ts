@@ -93,8 +93,9 @@ export class View {
     if (ref) await this.services.places.reader.locate(ref, []).then(this.reloadSoon, logError);
   });
 
-  private readonly onSession = (key: string): void => {
-    if (key !== this.key && !this.targets.has(key)) return;
+  private readonly onSession = (key: string, only?: 'preview'): void => {
+    // A page does not show its own preview, and an update for that would hold back the next token by a frame.
+    if (key === this.key ? only === 'preview' : !this.targets.has(key)) return;
     this.fields = undefined;
     this.flushSoon();
   };
