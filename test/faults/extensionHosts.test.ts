@@ -58,7 +58,7 @@ describe('Kills of extension hosts', () => {
           assert.ok(await chat.message(after > 1 ? `Echo: ${queued}` : `Ended ${round}.`).count());
           assert.equal(await chat.composer.inputValue(), after > 2 ? draft : '');
           assert.equal(await window.page.getByRole('tab', { name: 'Shared' }).count(), 1);
-          if (markers) assert.match(await chat.frame.locator('.toolbar').innerText(), new RegExp(`\\b${markers}\\b`));
+          assert.equal(await chat.frame.locator('.rail .pin').count(), markers);
         }, 60_000);
       }
       assert.deepEqual([t.sandbox.script.prompts, t.sandbox.agentPids().length, t.workbench.hubPid], [prompts, 1, hub]);
