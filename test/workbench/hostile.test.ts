@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { withBeads } from '../support/beads.ts';
 import { ClaudeFile } from '../support/transcripts.ts';
-import { until } from '../support/until.ts';
+import { eventually } from '../support/until.ts';
 import type { Conversation } from '../support/window.ts';
 import { useWorkbench } from '../support/workbenchFixture.ts';
 
@@ -16,12 +16,12 @@ describe('Hostile text', () => {
     withBeads(sandbox, [{ id: 'p-1', title: `Bead ${TEXT}`, labels: ['human'] }]);
   });
   /** The place shows the text, and nothing that it could have made. */
-  const staysText = async (selector: string, inside = t.window.page.locator('body')) => {
+  const staysText = async (selector: string, inside = t.window.page.locator('body'), timeout?: number) => {
     const place = inside
       .locator(selector)
       .filter({ hasText: /command:muster/ })
       .first();
-    await place.waitFor();
+    await place.waitFor({ timeout });
     assert.equal(await place.locator(ACTIVE).count(), 0, selector);
   };
   let chat: Conversation;
@@ -29,17 +29,12 @@ describe('Hostile text', () => {
   it('stays text in rows, tooltips, pickers, tabs, markers and comment threads', async () => {
     await t.window.showMuster();
     await staysText('.sidebar .monaco-list-row');
-    // A tree that redraws drops the tooltip that it was about to show.
-    await until(async () => {
+    // A tree that redraws drops its tooltip, shown or not.
+    await eventually(async () => {
       await t.window.page.mouse.move(700, 400);
       await t.window.row(TEXT).hover();
-      return t.window.page
-        .locator('.monaco-hover')
-        .first()
-        .waitFor({ timeout: 3000 })
-        .then(() => true);
-    }, 'the tooltip');
-    await staysText('.monaco-hover');
+      await staysText('.monaco-hover', undefined, 3000);
+    });
     await t.window.command('Muster: Open Session');
     await staysText('.quick-input-list .monaco-list-row');
     await t.window.page.keyboard.press('Enter');
