@@ -1,6 +1,9 @@
 import type { Frame, Locator, Page } from 'playwright-core';
 import { until } from './until.ts';
 
+/** Inside a hidden webview, everything still counts as visible. */
+const isShown = async (frame: Frame): Promise<boolean> => (await frame.parentFrame()!.frameElement()).isVisible();
+
 /** One VS Code window, used as a person would. */
 export class Window {
   constructor(readonly page: Page) {}
@@ -86,16 +89,25 @@ export class Window {
 
   /** The inner frame of a visible webview that has `selector`. */
   webview(selector: string): Promise<Frame> {
-    const matches = async (frame: Frame): Promise<boolean> =>
-      (await (await frame.frameElement()).getAttribute('id')) === 'active-frame' &&
-      (await (await frame.parentFrame()!.frameElement()).isVisible()) &&
-      (await frame.locator(selector).count()) > 0;
-    return until(async () => {
-      // Frames are replaced while a webview loads.
-      for (const frame of this.page.frames())
-        if (frame.parentFrame()?.parentFrame() && (await matches(frame).catch(() => false))) return frame;
-      return undefined;
-    }, `a webview with ${selector}`);
+    const objection = async (frame: Frame): Promise<string | undefined> => {
+      if ((await (await frame.frameElement()).getAttribute('id')) !== 'active-frame') return 'loading';
+      if (!(await isShown(frame))) return 'hidden';
+      return (await frame.locator(selector).count()) ? undefined : 'has none';
+    };
+    let objections: string[] = [];
+    return until(
+      async () => {
+        objections = [];
+        for (const frame of this.page.frames().filter((each) => each.parentFrame()?.parentFrame())) {
+          // Frames are replaced while a webview loads.
+          const found = await objection(frame).catch(String);
+          if (!found) return frame;
+          objections.push(found);
+        }
+        return undefined;
+      },
+      () => `a webview with ${selector}. Those that are open: ${objections.join('; ')}`,
+    );
   }
 
   async conversation(title: string): Promise<Conversation> {
@@ -170,8 +182,17 @@ export class Conversation {
   }
 
   async send(text: string): Promise<void> {
-    await this.composer.fill(text);
-    await this.composer.press('Enter');
+    await until(() => isShown(this.frame), 'the tab to show');
+    await this.frame.evaluate(
+      "window.entered = false; addEventListener('keydown', ({ key }) => (entered ||= key === 'Enter'), true)",
+    );
+    // VS Code moves the focus as a tab comes forward, and input of that moment goes nowhere.
+    await until(async () => {
+      await this.composer.fill(text);
+      if ((await this.composer.inputValue()) !== text) return false;
+      await this.composer.press('Enter');
+      return this.frame.evaluate('entered');
+    }, 'the composer to take the prompt');
   }
 
   async replied(text: string): Promise<void> {
