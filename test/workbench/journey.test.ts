@@ -67,6 +67,16 @@ describe('The main journey, with real clicks and keys', () => {
     }
   });
 
+  it('gives the focus back when a hidden tab has taken it', async () => {
+    await t.window.tab('Codex task').click();
+    const hidden = await t.window.conversation('Codex task');
+    await t.window.tab('Claude task').click();
+    const shown = await t.window.conversation('Claude task');
+    await shown.frame.locator('textarea:focus').waitFor();
+    assert.ok(await hidden.frame.evaluate('window.focus(), document.hasFocus()'));
+    await shown.frame.locator('textarea:focus').waitFor({ timeout: 10_000 });
+  });
+
   it('allows one tool call and denies another', async () => {
     claude = await t.window.conversation('Claude task');
     await claude.send('@ask-run touch allowed');

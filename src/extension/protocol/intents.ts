@@ -74,6 +74,7 @@ export const windowIntents = {
   move: moveSchema,
   /** Where the person is, for a drop that has no pointer position. */
   report: z.object({ middleId: id.optional(), following: z.boolean() }),
+  passFocus: none,
   openReference: z.object({
     path: z.string().max(4096),
     line: z.int().min(1).optional(),
@@ -177,4 +178,5 @@ export type HostMessage =
   /** The snapshot that follows is around this message. */
   | { type: 'aim'; messageId: string }
   | { type: 'offline'; reason: string | null }
+  | { type: 'visibility'; visible: boolean }
   | Effect;

@@ -10,6 +10,7 @@ import { focusComposer, followDraft, insertText } from './composer/draft.ts';
 import { recordEdits } from './composer/undo.ts';
 import { Dock } from './Dock.tsx';
 import { acceptDrops } from './drop.ts';
+import { focusIfNothingIs, followFocus, setHidden } from './focus.ts';
 import { ask, showError, tell } from './host.ts';
 import { editMarker, openMarkerForm } from './markers/actions.ts';
 import { MarkerForm } from './markers/MarkerForm.tsx';
@@ -90,6 +91,8 @@ function handle(message: HostMessage): void {
       return void subscribe();
     case 'offline':
       return void (offline.value = message.reason);
+    case 'visibility':
+      return setHidden(!message.visible);
     case 'aim':
       return aimAt(message.messageId);
     case 'jump':
@@ -120,6 +123,7 @@ function handle(message: HostMessage): void {
 followDraft();
 recordEdits();
 acceptDrops();
+followFocus();
 render(<App />, document.body);
 document.body.addEventListener(
   'keydown',
@@ -132,13 +136,7 @@ document.body.addEventListener(
     Escape: () => loaded.peek() && inTurn.peek() && !view.readOnly.peek() && tell('interrupt', {}),
   }),
 );
-// A tab that gets the focus is ready for typing.
-const focusIfNothingIs = (): void =>
-  afterRender(
-    () =>
-      document.hasFocus() && document.activeElement === document.body && getSelection()?.isCollapsed && focusComposer(),
-  );
-window.addEventListener('focus', focusIfNothingIs);
+
 // A snapshot that was sent ahead is lost if VS Code loaded the page twice.
 void subscribe()
   .then(() => (loaded.peek() || failure.peek() ? undefined : subscribe(true)))

@@ -36,6 +36,7 @@ export class Tab {
       store.changed.event((changes) => changes.some(({ after }) => after?.key === key) && this.label()),
       // A hidden page is kept, for the plain drop, and must do no work.
       panel.onDidChangeViewState(() => {
+        this.post({ type: 'visibility', visible: panel.visible });
         if (!panel.visible) this.unsubscribe();
         else if (!this.epoch) this.post({ type: 'resubscribe' });
       }),

@@ -21,6 +21,9 @@ export const windowHandlers: Handlers<WindowIntent, Context> = {
   subscribe: ({ tab }, request) => tab.subscribe(request),
   move: ({ hub, tab }, move) => (tab.epoch ? hub.call.move(tab.epoch, move) : null),
   report: ({ tab }, position) => void (tab.position = position),
+  async passFocus({ tab }) {
+    if (!tab.panel.visible) await vscode.commands.executeCommand('workbench.action.focusActiveEditorGroup');
+  },
   openReference: (context, reference) => openReference(sessionOf(context), reference),
   openLink: async (_, { url }) => void (await vscode.env.openExternal(vscode.Uri.parse(url, true))),
   async openDiff(context, { messageId, requestId, linkedKey, index }) {

@@ -1,0 +1,30 @@
+// Where the keys go, as the tab comes forward or is hidden.
+import { focusComposer } from './composer/draft.ts';
+import { tell } from './host.ts';
+
+/** A page that is being hidden keeps the focus for a moment anyway. */
+const HANDOVER_MS = 150;
+
+let hidden = false;
+
+/** A tab that gets the focus is ready for typing, once its latest update has been rendered. */
+export function focusIfNothingIs(): void {
+  setTimeout(() => {
+    if (document.hasFocus() && document.activeElement === document.body && getSelection()?.isCollapsed) focusComposer();
+  });
+}
+
+/** VS Code focuses a page by message, which can arrive after another tab has opened. Keys would then go here, unseen. */
+function passFocusIfHidden(): void {
+  if (hidden) setTimeout(() => hidden && document.hasFocus() && tell('passFocus', {}), HANDOVER_MS);
+}
+
+export function setHidden(value: boolean): void {
+  hidden = value;
+  passFocusIfHidden();
+}
+
+export function followFocus(): void {
+  window.addEventListener('focus', focusIfNothingIs);
+  window.addEventListener('focus', passFocusIfHidden);
+}
