@@ -14,9 +14,10 @@ import { MapPanel } from './ui/mapPanel.ts';
 import { markerCommands } from './ui/markers/markerCommands.ts';
 import { handleLinks } from './ui/markers/markerLinks.ts';
 import { MarkersView } from './ui/markers/markersView.ts';
-import { announcements, attentionCommands, reportPresence } from './ui/needsYou/attention.ts';
+import { announcements, attentionCommands } from './ui/needsYou/attention.ts';
 import { NeedsYouView } from './ui/needsYou/needsYouView.ts';
 import { logChannel } from './ui/log.ts';
+import { reportPresence } from './ui/needsYou/presence.ts';
 import type { Parts } from './ui/parts.ts';
 import { RecordCopy } from './ui/recordCopy.ts';
 import { changeCommands } from './ui/review/changeCommands.ts';
@@ -27,6 +28,7 @@ import { SessionStore } from './ui/sessionStore.ts';
 import { Documents } from './ui/tabs/documents.ts';
 import { Drops } from './ui/tabs/drop.ts';
 import { replaceOrphans } from './ui/tabs/orphans.ts';
+import { retitleRestoredTabs } from './ui/tabs/retitle.ts';
 import { Tabs } from './ui/tabs/tabs.ts';
 import { terminalMethods } from './ui/terminals.ts';
 import { registerDecorations } from './ui/tree/decorations.ts';
@@ -41,6 +43,7 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
   const copy = new RecordCopy(hub, context.globalState);
   const needsYou = new NeedsYouView(parts, drops);
   const threads = new CommentThreads(parts);
+  const markers = new MarkersView(parts);
   const map = new MapPanel(parts);
   context.subscriptions.push(
     logChannel(),
@@ -50,9 +53,10 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     copy,
     threads,
     parts.tabs.register(),
+    retitleRestoredTabs(parts),
     parts.documents.register(),
     drops.register(),
-    new MarkersView(parts).register(),
+    markers,
     registerDecorations(store),
     reportPresence(parts),
     handleLinks(parts),
@@ -72,6 +76,7 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     ...searchCommands(parts),
     ...taskCommands(parts),
     ...setupCommands(parts),
+    filterMarkers: () => markers.chooseKind(),
     openMap: () => map.show(),
   });
   trackAvailability(store);

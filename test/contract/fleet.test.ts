@@ -3,36 +3,13 @@ import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { AGENTS, useSandbox } from '../support/fixture.ts';
-import { Terminal } from '../support/terminal.ts';
+import { inTerminal, Terminal, withTerminals } from '../support/terminal.ts';
 import { ClaudeFile, CodexFile, jsonLines } from '../support/transcripts.ts';
 import { eventually, isAlive, until } from '../support/until.ts';
 
 describe('Sessions in terminals', () => {
   const t = useSandbox();
   beforeEach(() => t.sandbox.trustInAgents(t.sandbox.project));
-
-  async function inTerminal(client, agent, args?: string[]) {
-    const terminal = await Terminal.start(t.sandbox, agent, args);
-    await terminal.type('Hello');
-    const row = await until(
-      () => [...client.rows.values()].find(({ preview, owner }) => preview === 'Echo: Hello' && owner === 'other'),
-      () => terminal.screen,
-    );
-    const page = await client.open(row.key);
-    await page.settles('assistant: Echo: Hello');
-    return { terminal, page };
-  }
-
-  /** A window whose terminals are panes of the sandbox's tmux. */
-  function withTerminals(override?: string[]) {
-    const terminal = new Terminal(t.sandbox);
-    const closed: number[] = [];
-    const openTerminal = ({ file, args, cwd }) => (
-      terminal.tmux('new-session', '-d', '-s', terminal.name, '-c', cwd, ...(override ?? [file, ...args])),
-      terminal.pid
-    );
-    return { terminal, closed, methods: { openTerminal, closeTerminal: (pid) => closed.push(pid) } };
-  }
 
   for (const agent of AGENTS) {
     it(`follows ${agent} read-only, refuses a second writer, and sees kill -9`, async () => {
@@ -65,7 +42,7 @@ describe('Sessions in terminals', () => {
     });
 
     it(`moves ${agent} from a terminal to Muster and back`, async () => {
-      const { terminal: opened, methods } = withTerminals();
+      const { terminal: opened, methods } = withTerminals(t.sandbox);
       const client = await t.connect({ methods });
       const { page } = await inTerminal(client, agent);
       const { id } = page.session;
@@ -75,7 +52,8 @@ describe('Sessions in terminals', () => {
       assert.equal((await client.hub.go(page.key, 'terminal')).outcome, 'resumed');
       await opened.shows(/Echo: In Muster/);
       await page.until(() => page.session.owner === 'other' && page.session.id === id);
-      assert.equal(fs.existsSync(path.join(t.sandbox.codexHome, 'app-server-daemon/daemon.pid')), false);
+      await opened.type('@ask-run touch seen');
+      await page.until(() => page.session.wait?.reason === 'approval');
     });
 
     it(`makes one launch of ${agent} out of twenty returns from two windows`, async () => {
@@ -132,23 +110,8 @@ describe('Sessions in terminals', () => {
       (await client.hub.go(page.key, 'return')).reason!,
       /in tmux pane terminal-\d+:0\.0, which no terminal is showing\. Run: tmux -S .* attach -t %\d+/,
     );
-    const viewer = new Terminal(t.sandbox);
     terminal.tmux('new-window', '-t', terminal.name, 'cat');
-    viewer.tmux(
-      'new-session',
-      '-d',
-      '-s',
-      viewer.name,
-      'env',
-      '-u',
-      'TMUX',
-      'tmux',
-      '-S',
-      path.join(t.sandbox.root, 'tmux'),
-      'attach',
-      '-t',
-      terminal.name,
-    );
+    const viewer = terminal.attach();
     await until(() => terminal.tmux('list-clients').trim());
     assert.equal((await client.hub.go(page.key, 'return')).outcome, 'focused');
     await viewer.shows(/Echo: Hello/);
@@ -191,7 +154,6 @@ describe('Sessions in terminals', () => {
     await page.choose('Allow');
     await terminal.shows(/Done\./);
     await page.settles();
-    assert.match((await client.hub.go(page.key, 'close')).reason!, /daemon.*never stopped from here/);
     assert.equal((await client.hub.go(page.key, 'muster')).outcome, 'resumed');
     await page.turn('Typed in Muster');
     await terminal.shows(/Echo: Typed in Muster/);
@@ -217,7 +179,7 @@ describe('Sessions in terminals', () => {
   });
 
   it('undoes a terminal launch that never shows the session', async () => {
-    const { methods, closed } = withTerminals(['sleep', '1']);
+    const { methods, closed } = withTerminals(t.sandbox, ['sleep', '1']);
     const client = await t.connect({ methods });
     const { key } = await client.row(await t.sandbox.scripted('claude', 'Earlier'));
     assert.match((await client.hub.go(key, 'terminal')).reason!, /ended before it opened this conversation/);
@@ -225,7 +187,7 @@ describe('Sessions in terminals', () => {
   });
 
   it('launches nothing while an attempt that a crash left could still succeed', async () => {
-    const { methods, terminal } = withTerminals(['cat']);
+    const { methods, terminal } = withTerminals(t.sandbox, ['cat']);
     const first = await t.connect({ methods });
     const id = await t.sandbox.scripted('claude', 'Earlier');
     const { key } = await first.row(id);

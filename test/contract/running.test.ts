@@ -25,7 +25,7 @@ for (const agent of AGENTS) {
       await page.settles('assistant: Holding. Line\u2028separator. Released.');
       assert.deepEqual(
         page.messages.map(({ kind }) => kind),
-        ['user', 'thinking', 'assistant'],
+        ['user', agent === 'claude' ? 'assistant' : 'thinking', 'assistant'],
       );
       await client.stopHub();
       assert.deepEqual(t.sandbox.agentPids(), []);
@@ -71,13 +71,16 @@ for (const agent of AGENTS) {
         ['-two', '+2'],
       );
       await page.settles();
-      assert.deepEqual(page.messages.at(-2).edits, [
-        {
-          path: file,
-          change: 'update',
-          hunks: [{ oldStart: 1, newStart: 1, lines: [' one', '-two', '+2', ' three'] }],
-        },
-      ]);
+      assert.deepEqual(
+        page.messages.at(-2).edits.map(({ during: _, ...edit }) => edit),
+        [
+          {
+            path: file,
+            change: 'update',
+            hunks: [{ oldStart: 1, newStart: 1, lines: [' one', '-two', '+2', ' three'] }],
+          },
+        ],
+      );
       assert.equal(page.messages.at(-3).tool, 'read');
     });
 
@@ -186,7 +189,10 @@ for (const agent of AGENTS) {
       for (const pid of t.sandbox.agentPids()) process.kill(pid, 'SIGKILL');
       const problem = await page.until(() => page.session.process.value === 'stopped' && page.fields.problem);
       assert.match(`${problem.reason} ${problem.text}`, /^interrupted .*SIGKILL.*did not finish/);
-      assert.deepEqual([page.lines, page.fields.queue.map(({ text }) => text)], [['user: @gate never'], ['Queued']]);
+      assert.deepEqual(
+        [page.lines, page.fields.queue.map(({ text }) => text)],
+        [['user: @gate never', 'assistant: Holding.'], ['Queued']],
+      );
       await page.act('continueTurn');
       await page.settles('assistant: Echo: Continue from where you left off.');
       assert.equal(page.fields.queue[0]!.held, true);

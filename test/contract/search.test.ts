@@ -21,6 +21,46 @@ describe('Search', () => {
   const snippets = async (client: Client, query: string) => (await hits(client, query)).map(({ snippet }) => snippet);
   const index = () => path.join(t.sandbox.root, 'storage/index/search.db');
 
+  it('lists sessions that have the words in different messages after the direct hits, and keeps signs apart', async () => {
+    const scattered = new ClaudeFile(t.sandbox.project, undefined, Date.parse('2026-05-01'))
+      .turn('The retry logic', 'In C#')
+      .turn('And the queue', 'Shipped 🚀');
+    const direct = new CodexFile(t.sandbox.project).turn('A retry queue', 'In C++').turn('The queue again', 'Yes');
+    const nested = new ClaudeFile(t.sandbox.project);
+    nested.user('Write the notes', { isSidechain: true });
+    nested.assistant('Only retry, and marzipan', { isSidechain: true });
+    t.sandbox.write(
+      path.join('home', scattered.relativePath.replace('.jsonl', '/subagents/workflows/wf_01/agent-a7.jsonl')),
+      nested.text,
+    );
+    for (const file of [scattered, direct]) file.save(t.sandbox);
+    const client = await t.connect();
+    assert.deepEqual(await snippets(client, 'retry queue'), ['A retry queue', 'The retry logic | And the queue']);
+    assert.deepEqual([await snippets(client, 'C++'), await snippets(client, '🚀')], [['In C++'], ['Shipped 🚀']]);
+    assert.deepEqual(await snippets(client, 'agent:codex logic queue'), []);
+    assert.equal(client.rows.get((await hits(client, 'marzipan'))[0]!.sessionKey)!.parent, scattered.sessionId);
+  });
+
+  it('reads again what an earlier edition of the readers listed, and the middles of long files after their ends', async () => {
+    const long = new ClaudeFile(t.sandbox.project).turn('Opening');
+    for (let step = 0; step < 40; step++) {
+      long.assistant('x'.repeat(500_000));
+      if (step === 20) long.records.push({ type: 'custom-title', customTitle: 'From the middle' });
+    }
+    long.save(t.sandbox);
+    const first = await t.connect();
+    const { key } = await first.row(long.sessionId);
+    await until(() => first.rows.get(key)!.title === 'From the middle');
+    await first.stopHub();
+    const db = new DatabaseSync(path.join(t.sandbox.root, 'storage/muster.db'));
+    db.exec(
+      "UPDATE sessions SET value = json_set(value, '$.summary.name', 'Wrong', '$.stamp', substr(value ->> '$.stamp', 3))",
+    );
+    db.close();
+    const client = await t.connect();
+    await until(() => client.rows.get(key)!.title === 'From the middle');
+  });
+
   it('finds words as people type them, newest first, and opens at the message', async () => {
     const claude = new ClaudeFile(t.sandbox.project)
       .turn('Call parseHttpHeader in snake_case_name', 'Un café très noir, Straße Łódź')

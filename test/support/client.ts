@@ -105,6 +105,11 @@ export class Page {
     return request;
   }
 
+  /** Waits until the turn has ended, however it did. */
+  async rests(): Promise<void> {
+    await this.until(() => ['idle', 'error'].includes(this.session.activity.value) && !this.fields.requests.length);
+  }
+
   control(id: string): string | null | undefined {
     return this.fields.controls.find((control) => control.id === id)?.value;
   }
@@ -154,6 +159,7 @@ export class Client {
         announceExpiry() {},
         revealTerminal: () => null,
         confirmTrust: () => false,
+        confirmEndTerminal: () => true,
         listChanged: (change: ListChange) => client.onList(change),
         viewUpdated: (update: Update) => client.onUpdate(update),
         ...methods,

@@ -1,8 +1,8 @@
 import { filesOf } from '../../src/extension/hub/agents/files.ts';
 import type { ByteSource, FileInfo } from '../../src/extension/hub/history/source.ts';
-import { summarize } from '../../src/extension/hub/history/summary.ts';
+import { summarize } from '../../src/extension/hub/history/summarize.ts';
 import { Transcript } from '../../src/extension/hub/history/transcript.ts';
-import { withZstd } from '../../src/extension/hub/history/zstdSource.ts';
+import { unpacked } from '../../src/extension/hub/history/unpacked.ts';
 import type { Message } from '../../src/extension/protocol/message.ts';
 
 /** Files in memory, which counts what is read of them. */
@@ -43,7 +43,7 @@ export function reading(
 ) {
   const [agent, id] = sessionId.split(':') as [string, string];
   const { format } = filesOf(agent);
-  const content = withZstd(source);
+  const content = unpacked(source, format);
   const segments = async () => {
     const { files } = await source.list({ path: root, depth: 5 });
     return format.segments(content, id, (wanted) =>
@@ -62,7 +62,7 @@ export function reading(
       (await messages()).map(
         (message) => `${message.kind}: ${message.text}${message.kind === 'tool' ? ` -> ${message.output}` : ''}`,
       ),
-    summary: async () => (await summarize(content, format, await segments()))?.summary,
+    summary: async (whole = true) => (await summarize(content, format, await segments(), { whole }))?.summary,
   };
 }
 

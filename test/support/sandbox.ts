@@ -130,6 +130,24 @@ export class Sandbox {
     return path.join(this.root, 'bin/gemini');
   }
 
+  /** Sets OpenCode up for the scripted model, and returns its command for `muster.acp.agents`. */
+  installOpenCode(): { command: string; args: string[] } {
+    const options = { baseURL: `${this.models.url}/v1`, apiKey: API_KEY };
+    const config = {
+      autoupdate: false,
+      share: 'disabled',
+      enabled_providers: ['scripted'],
+      model: 'scripted/model',
+      provider: { scripted: { npm: '@ai-sdk/anthropic', options, models: { model: {} } } },
+    };
+    this.write('home/.config/opencode/opencode.json', JSON.stringify(config));
+    for (const name of ['AUTOUPDATE', 'MODELS_FETCH', 'LSP_DOWNLOAD', 'DEFAULT_PLUGINS'])
+      this.env[`OPENCODE_DISABLE_${name}`] = '1';
+    // It asks npm for a plugin package even so, and does without it.
+    this.env.npm_config_registry = this.models.url;
+    return { command: path.join(PACKAGES, `opencode-${process.platform}-${process.arch}/bin/opencode`), args: ['acp'] };
+  }
+
   get script(): Models['script'] {
     return this.models.script;
   }

@@ -1,5 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
+import type { TerminalLaunch } from '../../src/extension/protocol/hub.ts';
+import type { Client } from './client.ts';
 import type { Sandbox } from './sandbox.ts';
 import { until } from './until.ts';
 
@@ -7,7 +9,7 @@ let count = 0;
 
 /** An agent in a real terminal: a pane of the sandbox's own tmux server. */
 export class Terminal {
-  readonly name = `terminal-${++count}`;
+  name = `terminal-${++count}`;
 
   constructor(private readonly sandbox: Sandbox) {}
 
@@ -32,9 +34,9 @@ export class Terminal {
       'env',
       agent,
       ...args,
-      ...(agent === 'claude' ? ['--permission-mode', 'default'] : []),
+      ...(agent === 'claude' && !args.includes('--permission-mode') ? ['--permission-mode', 'default'] : []),
     );
-    await terminal.shows(agent === 'claude' ? /❯/ : /›[^]*scripted-model/i);
+    await terminal.shows(agent === 'claude' ? /❯/ : /›[^]*(scripted-model|gpt-)/i);
     return terminal;
   }
 
@@ -77,7 +79,70 @@ export class Terminal {
     this.press('Enter');
   }
 
+  /** Another terminal, in which a tmux client shows this one. */
+  attach(): Terminal {
+    const viewer = new Terminal(this.sandbox);
+    const socket = path.join(this.sandbox.root, 'tmux');
+    this.tmux(
+      'new-session',
+      '-d',
+      '-s',
+      viewer.name,
+      '-x',
+      '140',
+      '-y',
+      '40',
+      'env',
+      '-u',
+      'TMUX',
+      'tmux',
+      '-S',
+      socket,
+      'attach',
+      '-t',
+      this.name,
+    );
+    return viewer;
+  }
+
   close(): void {
     this.tmux('kill-session', '-t', this.name);
   }
+}
+
+/** Starts an agent in a terminal, has it answer one prompt, and opens that session. */
+export async function inTerminal(client: Client, agent: 'claude' | 'codex', args?: string[], prompt = 'Hello') {
+  const terminal = await Terminal.start(client.sandbox, agent, args);
+  await terminal.type(prompt);
+  const row = await until(
+    () => [...client.rows.values()].find(({ preview, owner }) => preview === `Echo: ${prompt}` && owner === 'other'),
+    () => terminal.screen,
+  );
+  const page = await client.open(row.key);
+  await page.settles(`assistant: Echo: ${prompt}`);
+  return { terminal, page };
+}
+
+/** A window whose terminals are panes of the sandbox's tmux. `terminal` is the one that it opened last. */
+export function withTerminals(sandbox: Sandbox, override?: string[]) {
+  const terminal = new Terminal(sandbox);
+  const closed: number[] = [];
+  const openTerminal = ({ file, args, cwd }: TerminalLaunch) => {
+    terminal.name = new Terminal(sandbox).name;
+    terminal.tmux(
+      'new-session',
+      '-d',
+      '-s',
+      terminal.name,
+      '-x',
+      '140',
+      '-y',
+      '40',
+      '-c',
+      cwd,
+      ...(override ?? [file, ...args]),
+    );
+    return terminal.pid;
+  };
+  return { terminal, closed, methods: { openTerminal, closeTerminal: (pid: number) => closed.push(pid) } };
 }

@@ -74,6 +74,11 @@ describe('Markdown', () => {
           .join('')
           .matchAll(/data-path="([^"]*)"(?: data-line="(\d+)")?/g),
       ].map(([, file, line]) => `${file}@${line}`);
+    assert.deepEqual(
+      links(String.raw`[a](/home/My Shop (old)/notes.md:3) and [b](C:\shop\.github\ci.yml) and [c](a/b\_c.md "title")`),
+      ['/home/My Shop (old)/notes.md@3', String.raw`C:\shop\.github\ci.yml@undefined`, 'a/b_c.md@undefined'],
+    );
+    assert.match(html('**结论：**库存不足。')[0]!, /<strong>结论：<\/strong>库存/);
     assert.deepEqual(links('See src/a.ts:12, `b.py:3:7`, (/x/ü.rs:9-11), `lib/c.js` and [it](</my dir/d.go#L4>).'), [
       'src/a.ts@12',
       'b.py@3',

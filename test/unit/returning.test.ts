@@ -34,16 +34,19 @@ describe('The return decision, over all its inputs', () => {
 
   it('always acts or gives a reason', () => holds(all, ({ steps, refusal }) => steps.length > 0 !== !!refusal));
 
-  it('launches only what is stopped, or what it has just ended', () =>
+  it('launches only what is stopped, what it has just ended, or one more client of a daemon', () =>
     holds(
       taking('resume', 'resumeInTerminal'),
-      ({ process, steps, verb }) =>
-        verb !== 'close' && (process === 'stopped' ? steps.length === 1 : ['release', 'signal'].includes(steps[0])),
+      ({ process, steps, verb, holder }) =>
+        verb !== 'close' &&
+        (process === 'stopped'
+          ? steps.length === 1
+          : ['release', 'signal'].includes(steps[0]) || (holder === 'daemon' && steps.join() === 'resumeInTerminal')),
     ));
 
   it('ends only what is idle, and never for a plain return', () =>
     holds(
-      taking('release', 'signal'),
+      taking('release', 'signal', 'endClient'),
       ({ process, activity, occupied, verb }) =>
         process === 'running' && ['idle', 'error'].includes(activity) && !occupied && verb !== 'return',
     ));
@@ -67,7 +70,8 @@ describe('The return decision, over all its inputs', () => {
     const returns = all.filter(({ verb, host, subagent, blank }) => verb === 'return' && !host && !subagent && !blank);
     holds(
       returns.filter(({ process }) => process === 'running'),
-      ({ holder, steps }) => steps.join() === ({ muster: 'showTab', terminal: 'reveal' }[holder] ?? ''),
+      ({ holder, steps }) =>
+        steps.join() === ({ muster: 'showTab', terminal: 'reveal', daemon: 'revealOrJoin' }[holder] ?? ''),
     );
     holds(
       returns.filter(({ process }) => process === 'stopped'),

@@ -1,4 +1,5 @@
 import { EventEmitter } from 'node:events';
+import type { ReportedFinding } from '../protocol/review.ts';
 
 interface Events {
   /** Anything about one session, other than its messages. */
@@ -17,6 +18,8 @@ interface Events {
   /** The search index has taken in more. */
   indexed: [];
   thread: [id: string, owners: string[]];
+  /** An agent reported review findings through a tool of its own. */
+  findings: [key: string, callId: string, findings: ReportedFinding[]];
   /** A session got its agent's id, and with it another durable name. */
   rebound: [from: string, to: string];
   coverage: [];

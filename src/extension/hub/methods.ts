@@ -90,6 +90,7 @@ export function methodsFor(services: Services, peer: Peer): WindowFacing {
   return {
     ...reviewMethods(services, peer),
     search: (query) => search(services, query),
+    mask: (texts) => places.reader.mask(texts),
     setContext,
     async attach(context) {
       const problems = await setContext(context);
@@ -112,8 +113,11 @@ export function methodsFor(services: Services, peer: Peer): WindowFacing {
     past: (at, filter) => timeline.at(at, filter),
     taskChoices: (key) => tasks.choices(list.get(key), peer.caller()),
     linkTask: (key, taskId) => tasks.link(list.get(key), peer.caller(), taskId),
-    setPurpose: (key, purpose) =>
-      void list.update(key, { purpose: oneLine(purpose, LIMITS.titleCharacters) || undefined }),
+    setPurpose(key, purpose) {
+      if (purpose.trim().length > LIMITS.titleCharacters)
+        throw new Error(`A purpose has ${LIMITS.titleCharacters} characters at most.`);
+      list.update(key, { purpose: oneLine(purpose.trim(), LIMITS.titleCharacters) || undefined });
+    },
 
     createBlank: async (options) => announced(list.add(await draftEntry(services, peer.caller(), options))),
     async createSession({ sourceKey, ...options }, manner) {
@@ -151,6 +155,7 @@ export function methodsFor(services: Services, peer: Peer): WindowFacing {
       if (presence.focused || peer.presence.focused) peer.focusedAt = Date.now();
       peer.presence = presence;
       attention.look(presence.visible);
+      attention.lookAtTerminals();
     },
     messages: (key, page) => history.page(key, page),
     request: (key, requestId) => conversations.of(key).requests.get(requestId),

@@ -13,6 +13,7 @@ import { markerTool } from './markers/tool.ts';
 import { methodsFor } from './methods.ts';
 import { Peer } from './peer.ts';
 import type { ReaderThread } from './readerThread.ts';
+import { takeReportedFindings } from './review/reported.ts';
 import { reviewTools } from './review/tools.ts';
 import { createServices, type Services } from './services.ts';
 import { forgetOldBlanks } from './sessions/create.ts';
@@ -59,6 +60,7 @@ export async function serveWindows(folder: string, reader: ReaderThread): Promis
   const services = createServices(folder, reader);
   const { conversations, changes, places, db } = services;
   services.tools.tools = [spawnTool(services), markerTool(services), taskTool(services), ...reviewTools(services)];
+  takeReportedFindings(services);
   conversations.recover();
   services.launcher.settleLeftovers();
   forgetOldBlanks(services);

@@ -11,6 +11,7 @@ import { watchOverlaps } from './review/overlaps.ts';
 import { Threads } from './review/threads.ts';
 import { Indexing } from './search/indexing.ts';
 import { AgentLists } from './sessions/agentLists.ts';
+import { Answers } from './sessions/answers.ts';
 import { Conversations, type ConversationServices } from './sessions/conversations.ts';
 import { Daemons } from './sessions/daemons.ts';
 import { ListFeed } from './sessions/feed.ts';
@@ -71,11 +72,13 @@ export function createServices(folder: string, reader: ReaderThread): Services {
     threads: new Threads(db, changes),
     prompts: new Prompts(db, changes),
     lists: new AgentLists(db),
+    answers: new Answers(db, list, changes),
   };
   const conversations = new Conversations(core);
   const tasks = new Tasks(core, trust, windows, new Beads());
   const rows = new Rows(core, conversations, tasks);
   const history = new History(list, places, conversations);
+  const daemons = new Daemons(core, agents, conversations);
   watchOverlaps(core, rows);
   return {
     ...core,
@@ -89,9 +92,9 @@ export function createServices(folder: string, reader: ReaderThread): Services {
     history,
     tasks,
     timeline: new Timeline(db),
-    daemons: new Daemons(core, agents, conversations),
+    daemons,
     // Before the feed, so that a turn that finishes in view is never listed as unseen.
-    attention: new Attention(core, rows, conversations, windows),
+    attention: new Attention(core, rows, conversations, windows, daemons),
     feed: new ListFeed(core, rows, () => ({
       coverage: places.coverage(),
       agents: agents.all().map(({ info }) => info),

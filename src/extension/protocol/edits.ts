@@ -14,7 +14,7 @@ export function countLines(edits: FileEdit[]): { added: number; removed: number 
 }
 
 /** Where `lines` stand in `text`: at the line that the hunk names, or else at the only place that they do. */
-export function findLines(text: string, lines: string[], line: number): { start: number; end: number } | undefined {
+function findLines(text: string, lines: string[], line: number): { start: number; end: number } | undefined {
   const wanted = lines.join('\n');
   const at = (start: number): { start: number; end: number } => ({ start, end: start + wanted.length });
   if (!wanted) return undefined;

@@ -15,7 +15,7 @@ import type { Standing, Task } from './tasks.ts';
 import type { Update } from './view.ts';
 
 /** Raise this with any change that an older window or hub could not follow. `hello` and `retire` never change. */
-export const PROTOCOL = 1;
+export const PROTOCOL = 2;
 export const ENDPOINT_FILE = 'hub.json';
 
 export const HUB_EXIT = { failed: 1, anotherRuns: 3 } as const;
@@ -46,6 +46,8 @@ export interface Settings {
   hosts?: unknown;
   /** The configured program of each built-in agent, by agent name. */
   paths: Record<string, string>;
+  /** The folders of the editor's extensions, by lower-case id, since one may carry an agent's program. */
+  extensions?: Record<string, string>;
   /** `label` marks the beads that wait for a person. */
   beads: { path: string; label: string };
   graceSeconds: number;
@@ -66,6 +68,8 @@ export interface Presence {
   focused: boolean;
   /** The sessions whose tabs are in view. */
   visible: string[];
+  /** The process of the terminal in front, and when the person last worked elsewhere in the window. */
+  terminal?: { pid: number; leftAt: number };
   /** The window is on another machine than the hub, where a system notification would reach nobody. */
   remote: boolean;
 }
@@ -111,6 +115,8 @@ export interface ReviewMethods {
   /** `text` is the editor's, which may not be saved. */
   addThread(file: string, text: string, range: LineRange, body: string): void;
   replyToThread(id: string, body: string): void;
+  /** Changes one of the person's own comments, which `at` identifies. Null deletes it. */
+  changeComment(id: string, at: number, body: string | null): void;
   setThreadStatus(id: string, status: ThreadStatus): void;
   deleteThread(id: string): void;
   moveThreads(from: string, to: string): void;
@@ -158,6 +164,8 @@ export interface HubMethods extends ReviewMethods {
   setPresence(presence: Presence): void;
   messages(key: string, page: { from?: number; count?: number }): { total: number; messages: Message[] };
   search(query: string): SearchResults;
+  /** Replaces the credentials in each text. */
+  mask(texts: string[]): string[];
   request(key: string, requestId: string): PendingRequest;
   subagentKey(key: string, nativeId: string): string;
 
@@ -191,6 +199,8 @@ export interface WindowMethods {
   threadChanged(id: string, thread: PlacedThread | null): void;
   retiring(): void;
   confirmTrust(folder: string): boolean;
+  /** Asks before an agent's terminal is ended, since what is typed there and not sent would be lost. */
+  confirmEndTerminal(title: string): boolean;
   /** Shows the terminal whose shell is one of `pids`. Null if this window has none. */
   revealTerminal(pids: number[]): { where: string; focused: boolean } | null;
   /** Returns the pid of the terminal's process. */

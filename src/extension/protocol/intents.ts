@@ -1,5 +1,6 @@
 // Everything that a conversation page may ask for. Pages send ids and intents: never a program or a folder.
 import * as z from 'zod';
+import { LIMITS } from './limits.ts';
 import type { Marker } from './markers.ts';
 import type { Message } from './message.ts';
 import { answerSchema } from './requests.ts';
@@ -39,7 +40,8 @@ export const sessionIntents = {
   message: z.object({ id }),
   /** The last prompt is 0 back. */
   earlierPrompt: z.object({ back: z.int().min(0) }),
-  find: z.object({ query: z.string().min(1).max(1000) }),
+  /** `from` is the position to search from. */
+  find: z.object({ query: z.string().min(1).max(LIMITS.findCharacters), from: z.int().min(0).optional() }),
   createMarker: markerFields.extend({ kind: z.string(), messageId: id, endMessageId: id.optional() }),
   updateMarker: z.object({ id, patch: markerFields }),
   deleteMarker: z.object({ id }),
@@ -120,7 +122,9 @@ interface Results {
 }
 
 export interface Findings {
-  found: { id: string; matches: number }[];
+  found: { id: string; position: number; matches: number }[];
+  /** How many messages the transcript had. */
+  total: number;
   /** There may be earlier ones, past the limit. */
   more: boolean;
 }

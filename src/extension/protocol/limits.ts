@@ -16,6 +16,7 @@ export const LIMITS = {
   recordBytes: 64 * MB,
   compressedTranscriptBytes: 512 * MB,
   outputBytes: 8 * MB,
+  findCharacters: 1000,
   findHits: 10_000,
   messagesPerPage: 100_000,
 } as const;

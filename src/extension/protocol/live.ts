@@ -33,6 +33,9 @@ export interface Control {
   options: Option[];
 }
 
+export const valuesOf = (controls: Control[]): Record<string, string> =>
+  Object.fromEntries(controls.flatMap(({ id, value }) => (value ? [[id, value]] : [])));
+
 export interface SlashCommand {
   name: string;
   description: string;

@@ -1,4 +1,4 @@
-import { cut } from './text.ts';
+import { cut, withoutInlineMarks } from './text.ts';
 
 export interface Image {
   mediaType: string;
@@ -11,6 +11,8 @@ export interface Hunk {
   oldStart: number;
   newStart: number;
   lines: string[];
+  /** The side whose last line ends the file without a line break. */
+  unended?: 'before' | 'after' | 'both';
 }
 
 export interface FileEdit {
@@ -18,6 +20,10 @@ export interface FileEdit {
   change: 'add' | 'update' | 'delete';
   hunks: Hunk[];
   movedTo?: string;
+  /** For an added file: the agent says that there was none before. Some agents also "add" over a file that exists. */
+  created?: boolean;
+  /** When the edit began and ended, in epoch milliseconds. */
+  during?: [start: number, end: number];
 }
 
 export interface Todo {
@@ -49,8 +55,23 @@ export interface ToolCall {
   todos?: Todo[];
 }
 
+/**
+ * `denied` was refused, by the person or a rule. `unanswered` asked, and got no answer. `interrupted` was stopped while
+ * it ran. `skipped` was stopped before it ran, and the transcript does not say whether by a denial.
+ */
+export type ToolStatus = 'running' | 'done' | 'failed' | 'denied' | 'unanswered' | 'interrupted' | 'skipped';
+
+/** The words for a call that did not run to its end. */
+export const STOP_LABELS: Partial<Record<ToolStatus, string>> = {
+  failed: 'Failed',
+  denied: 'Denied',
+  unanswered: 'Never answered',
+  interrupted: 'Interrupted',
+  skipped: 'Not run',
+};
+
 export interface ToolResult {
-  status: 'running' | 'done' | 'failed' | 'denied';
+  status: ToolStatus;
   output?: string;
   exitCode?: number;
   /** The agent moved the whole output to a file of this name, beside the transcript. */
@@ -72,7 +93,14 @@ interface MessageBase {
 }
 
 export interface TextMessage extends MessageBase {
-  kind: 'user' | 'assistant' | 'thinking' | 'compaction' | 'error' | 'notice' | 'gap';
+  /** `relayed` came from another agent. `context` is what a program gave the model. The person typed only `user`. */
+  kind: 'user' | 'assistant' | 'thinking' | 'relayed' | 'context' | 'compaction' | 'error' | 'notice' | 'gap';
+  /** Who wrote a `relayed` or a `context` message. */
+  from?: string;
+  /** What an editor or a hook added to a prompt. */
+  context?: string;
+  /** A reply that was cut off, and that the agent's transcript does not have. */
+  unsaved?: boolean;
 }
 
 export interface ToolMessage extends MessageBase, ToolCall, ToolResult {
@@ -94,6 +122,7 @@ export function forPage(message: Message): Message {
     return cut(text, max);
   };
   const page = { ...message, text: shorten(message.text, message.kind === 'assistant' ? PAGE_PROSE : PAGE_DETAIL) };
+  if (page.kind === 'user' && page.context) page.context = shorten(page.context, PAGE_DETAIL);
   if (page.images) page.images = page.images.map(({ mediaType }) => ({ mediaType }));
   if (page.kind === 'tool') {
     clipped ||= page.outputFile !== undefined;
@@ -111,6 +140,8 @@ export function forPage(message: Message): Message {
   return clipped ? { ...page, clipped } : page;
 }
 
+export const isMarkdown = ({ kind }: Message): boolean => ['assistant', 'thinking', 'relayed'].includes(kind);
+
 /** All the words of a message, for finding it. */
 export function wordsOf(message: Message): string {
   if (message.kind !== 'tool') return message.text;
@@ -119,6 +150,12 @@ export function wordsOf(message: Message): string {
   return [message.text, message.input, message.output].concat(todos, edits).filter(Boolean).join('\n');
 }
 
-/** How often a message holds `query`, in any case. */
+const occurrences = (text: string, query: string): number => text.toLowerCase().split(query.toLowerCase()).length - 1;
+
+/** How often a message holds `query`, in any case. A reply counts as it reads, and otherwise as it was written. */
 export const matchesIn = (message: Message, query: string): number =>
-  wordsOf(message).toLowerCase().split(query.toLowerCase()).length - 1;
+  (isMarkdown(message) && occurrences(withoutInlineMarks(message.text), query)) || occurrences(wordsOf(message), query);
+
+/** A reply that the agent has stored, and that a fork can therefore end with. */
+export const isForkPoint = (message: Message): boolean =>
+  message.kind === 'assistant' && !message.streaming && !message.unsaved;

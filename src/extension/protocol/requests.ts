@@ -14,7 +14,7 @@ export interface Choice {
 export interface Question {
   id: string;
   text: string;
-  options: { label: string; description?: string }[];
+  options: { label: string; description?: string; preview?: string }[];
   multiple?: boolean;
   freeText?: boolean;
   secret?: boolean;
@@ -34,6 +34,10 @@ export interface PendingRequest {
   choices: Choice[];
   /** The subagent that asks, if it is not the session itself. */
   from?: string;
+  /** What the agent said just before it asked, which may be a warning. */
+  said?: string;
+  /** No single key may approve it. */
+  cautious?: boolean;
 }
 
 const answerText = z.string().max(LIMITS.promptCharacters);
@@ -45,3 +49,6 @@ export const answerSchema = z.object({
 export type Answer = z.infer<typeof answerSchema>;
 
 export const DENY: Choice = { id: 'deny', label: 'Deny', allows: false, takesReason: true };
+
+/** An answer to a question, as a line of a prompt. */
+export const answerLine = (question = '', answer = ''): string => `${question} ${answer}`.trim();

@@ -34,9 +34,22 @@ export interface Thread {
   owners: string[];
 }
 
+/** A thread that only a removed session had goes with it, unless the person has written in it. */
+export const goesWithSession = ({ owners, comments }: Thread): boolean =>
+  owners.length === 1 && comments.every(({ source }) => source);
+
 /** A thread, with its place in the file as it is on disk. An outdated one keeps the line that it began on. */
 export interface PlacedThread extends Thread, LineRange {
   outdated: boolean;
+}
+
+/** A finding that an agent reports through a tool of its own. `settled` means that it needs no more work. */
+export interface ReportedFinding {
+  path: string;
+  line: number;
+  body: string;
+  severity?: Severity;
+  settled?: boolean;
 }
 
 /** What a page shows of a thread. `path` is relative to the session's folder. */

@@ -1,9 +1,11 @@
 // The search language. Any text is a query: whatever is not a filter is words to find.
-import { folded } from './text.ts';
+import { count, folded } from './text.ts';
 
 export interface Term {
   /** Words that must stand together. Each list is one spelling, and any spelling will do. */
   spellings: string[][];
+  /** Words with a sign or an accent that changes their meaning, which must be there as they were typed. */
+  exact: string[];
   /** The last word may be the start of a longer one. */
   prefix: boolean;
 }
@@ -22,7 +24,7 @@ export interface Hit {
   sessionKey: string;
   messageId: string;
   markerId?: string;
-  /** "title", "marker", or the kind of the message. */
+  /** "title", "marker", the kind of the message, or "session" where the terms are in different messages. */
   where: string;
   snippet: string;
   at: number;
@@ -38,6 +40,7 @@ export interface SearchResults {
 
 export const MOST_HITS = 100;
 const SHORTEST_PREFIX = 3;
+const MOST_CHARACTERS = 2000;
 const MOST_TERMS = 16;
 const MOST_WORDS = 64;
 /** Scripts without spaces between words. Each character is indexed as a word. */
@@ -46,17 +49,43 @@ const HUMP = /(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})/gu;
 /** From a word's first hump on, with what came before it. Capitals are rare, so this starts from those. */
 const HUMPED_WORD = /[A-Z](?:(?<=[a-z\d].)|(?<=[A-Z].)(?=[a-z]))(?<=([A-Za-z\d]{1,60}).)[A-Za-z\d]{0,60}/g;
 /** The index splits only at ASCII's punctuation. */
-const OTHER_PUNCTUATION = /[^\p{ASCII}\p{L}\p{N}\p{Co}]+/gu;
+const OTHER_PUNCTUATION = /[^\p{ASCII}\p{L}\p{M}\p{N}\p{Co}]+/gu;
+/** The end of a name such as C++ or F#. It begins at the sign, since those are rare. */
+const SIGNED_NAME = /(?:\+\+|\+|#)(?<=(?<![a-z\d])([a-z][a-z\d]{0,20})(?:\+\+|\+|#))(?![a-z+#])/gi;
+const SYMBOL = /\p{RI}{2}|(?!\p{ASCII})[\p{Extended_Pictographic}\p{Sc}\p{Sm}✓✗]/gu;
+/** Marks that make another letter, as in ñ, å, ö, č or ư. An acute, a grave or a circumflex alone is often left out. */
+const OWN_LETTER = /[øłđ]|[a-z]\p{M}?[\u0303\u0304\u0306\u0307\u0309-\u030c\u031b\u0323\u0328]|[aou]\u0308/u;
+
+/** The index has these beside the plain words. Each sign is a wide one, since ASCII's would split the word. */
+function exactWords(text: string): string[] {
+  const words = Array.from(
+    text.matchAll(SIGNED_NAME),
+    ([signs, name]) => `${name!.toLowerCase()}${signs.replaceAll('+', '＋').replace('#', '＃')}`,
+  );
+  if (/[\u0080-\uffff]/.test(text)) {
+    const accented =
+      text
+        .toLowerCase()
+        .match(/(?<![\p{L}\p{M}])[a-z]*(?:[\u00e0-\u024f\u1e00-\u1eff]|[\u0300-\u036f])[\p{Script=Latin}\p{M}]*/gu) ??
+      [];
+    for (const word of new Set(accented))
+      if (OWN_LETTER.test(word.normalize('NFD'))) words.push(`＝${word.normalize('NFC')}`);
+    for (const [symbol] of text.matchAll(SYMBOL)) words.push(symbol);
+  }
+  return [...new Set(words)];
+}
 
 const spaced = (text: string): string => (/[\u0e00-\uffff]/.test(text) ? text.replace(UNSPACED, ' $& ') : text);
-const wordsIn = (text: string): string[] => spaced(folded(text)).match(/[\p{L}\p{N}\p{Co}]+/gu) ?? [];
+const wordsIn = (text: string): string[] => spaced(folded(text)).match(/[\p{L}\p{M}\p{N}\p{Co}]+/gu) ?? [];
 
-/** Text as the index takes it, followed by the parts of its camelCase words. */
-export function indexable(text: string): string {
+/** The plain words of a text, followed by the parts of its camelCase words. */
+function plainWords(text: string): string {
   const humped = [...new Set(Array.from(text.matchAll(HUMPED_WORD), ([rest, head]) => `${head} ${rest}`))].join('\n');
   const plain = /[\u0080-\uffff]/.test(text) ? spaced(folded(text)).replace(OTHER_PUNCTUATION, ' ') : text;
   return `${plain}\n${humped.replace(/(?<=[a-z\d])[A-Z]|(?<=[A-Z])[A-Z](?=[a-z])/g, ' $&')}`;
 }
+
+export const indexable = (text: string): string => `${plainWords(text)}\n${exactWords(text).join(' ')}`;
 
 /** The start of a day: "2026-03-14", "2026-03", "today", "yesterday", or "3d" and "2w" ago. */
 function dayOf(typed: string): number | undefined {
@@ -71,49 +100,58 @@ function dayOf(typed: string): number | undefined {
   return date.getMonth() === Number(month) - 1 ? date.getTime() : undefined;
 }
 
+/** Throws if the query is past a limit. */
 export function parseQuery(text: string): Query {
+  if (text.length > MOST_CHARACTERS) throw new Error(`A query has ${count(MOST_CHARACTERS, 'character')} at most.`);
   const query: Query = { terms: [] };
-  const parts = [
-    ...text.slice(0, 2000).matchAll(/(?:(agent|project|kind|after|before):)?(?:["“”„]([^"“”]*)(["“”]?)|([^\s"“”]+))/gi),
-  ];
+  const parts = [...text.matchAll(/(?:(agent|project|kind|after|before):)?(?:["“”„]([^"“”]*)(["“”]?)|([^\s"“”]+))/gi)];
   for (const [index, [whole, filter = '', quoted, closed, bare]] of parts.entries()) {
     const [name, value] = [filter.toLowerCase(), quoted ?? bare ?? ''];
     const day = dayOf(value);
     if (name === 'agent' || name === 'project' || name === 'kind') query[name] = folded(value);
     else if ((name === 'after' || name === 'before') && day !== undefined) query[name] = day;
     else if (!/^(agent|project|kind|after|before):$/i.test(whole)) {
-      const spellings = [wordsIn(whole), wordsIn(whole.replace(HUMP, ' '))].map((words) => words.slice(0, MOST_WORDS));
+      const spellings = [wordsIn(whole), wordsIn(whole.replace(HUMP, ' '))];
+      if (spellings[0]!.length > MOST_WORDS) throw new Error(`A phrase has ${MOST_WORDS} words at most.`);
+      const exact = exactWords(whole);
       const stillTyping = index === parts.length - 1 && !closed && !/\s$/.test(text);
       const prefix = stillTyping || whole.endsWith('*');
-      if (spellings[0]?.length)
+      if (spellings[0]?.length || exact.length)
         query.terms.push({
-          spellings: spellings[0].length === spellings[1]?.length ? spellings.slice(0, 1) : spellings,
+          spellings: spellings[0]!.length === spellings[1]?.length ? spellings.slice(0, 1) : spellings,
+          exact,
           prefix,
         });
     }
   }
-  query.terms.length = Math.min(query.terms.length, MOST_TERMS);
+  if (query.terms.length > MOST_TERMS) throw new Error(`A query has ${MOST_TERMS} words or phrases at most.`);
   return query;
 }
 
 const isOpen = ({ prefix }: Term, words: string[]): boolean => prefix && words.at(-1)!.length >= SHORTEST_PREFIX;
 
-/** For FTS5. Words hold only letters and digits, so nothing in them is syntax. */
+/** What a term asks for: for each item, one of its phrases. `open` means that the last word may go on. */
+const demandsOf = (term: Term): { phrase: string; open: boolean }[][] => [
+  ...(term.spellings[0]!.length
+    ? [term.spellings.map((words) => ({ phrase: words.join(' '), open: isOpen(term, words) }))]
+    : []),
+  ...term.exact.map((word) => [{ phrase: word, open: word.startsWith('＝') && isOpen(term, [word.slice(1)]) }]),
+];
+
+/** For FTS5. Words hold no ASCII signs, so nothing in them is syntax. */
 export const matchExpression = (terms: Term[]): string =>
   terms
-    .map(
-      (term) =>
-        `(${term.spellings.map((words) => `"${words.join(' ')}"${isOpen(term, words) ? '*' : ''}`).join(' OR ')})`,
-    )
+    .flatMap(demandsOf)
+    .map((any) => `(${any.map(({ phrase, open }) => `"${phrase}"${open ? '*' : ''}`).join(' OR ')})`)
     .join(' AND ');
 
 /** The form of a short text that `matchesWords` takes. */
-export const wordLine = (text: string): string => ` ${wordsIn(indexable(text)).join(' ')} `;
+export const wordLine = (text: string): string => ` ${[...wordsIn(plainWords(text)), ...exactWords(text)].join(' ')} `;
 
 export const matchesWords = (terms: Term[], line: string): boolean =>
-  terms.every((term) =>
-    term.spellings.some((words) => line.includes(` ${words.join(' ')}${isOpen(term, words) ? '' : ' '}`)),
-  );
+  terms
+    .flatMap(demandsOf)
+    .every((any) => any.some(({ phrase, open }) => line.includes(` ${phrase}${open ? '' : ' '}`)));
 
 const lengthOf = ({ spellings }: Term): number => String(spellings[0]).length;
 
@@ -121,8 +159,11 @@ const lengthOf = ({ spellings }: Term): number => String(spellings[0]).length;
 export function placeOf(terms: Term[], text: string): [start: number, end: number] | undefined {
   const [term] = terms.toSorted((a, b) => lengthOf(b) - lengthOf(a));
   const plain = folded(text);
+  const sign = term?.exact.find((word) => !word.startsWith('＝') && term.spellings[0]!.length < 2);
   const body = term?.spellings.map((words) => words.join('[^\\p{L}\\p{N}]*')).join('|') ?? '';
-  const match = new RegExp(`(?<![\\p{L}\\p{N}])(?:${body})`, 'u').exec(plain) ?? new RegExp(body, 'u').exec(plain);
+  const pattern = sign ? folded(sign).replace(/[+*^$|]/g, '\\$&') : body;
+  const match =
+    new RegExp(`(?<![\\p{L}\\p{N}])(?:${pattern})`, 'u').exec(plain) ?? new RegExp(pattern, 'u').exec(plain);
   // Folding changes the length of a few characters.
   const unfolded = (at: number): number => {
     if (plain.length === text.length) return at;

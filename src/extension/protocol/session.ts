@@ -52,6 +52,8 @@ export type Verb = 'return' | 'terminal' | 'muster' | 'close';
 export interface Outcome {
   outcome: 'focused' | 'resumed' | 'closed' | 'refused';
   reason?: string;
+  /** The person was asked and said no, so there is nothing to tell them. */
+  declined?: boolean;
   /** The conversation is now in Muster, so the window should show its tab. */
   inMuster?: boolean;
 }
@@ -109,6 +111,8 @@ export interface SessionRow {
   /** It has prompts that wait for the person. */
   stalled?: boolean;
   markers: number;
+  /** How many of those are of each kind. */
+  markerKinds?: Record<string, number>;
   /** Changes whenever one of its markers does. */
   markersAt: number;
   /** The keys of the sessions that this one has cards for. */
@@ -139,3 +143,7 @@ export const movesToTerminal = (row: SessionRow, agent?: AgentInfo): boolean =>
 export const movesToMuster = (row: SessionRow): boolean => isOwnAndLocal(row) && row.owner === 'other';
 export const closes = ({ host, parent, process }: SessionRow): boolean =>
   !host && !parent && process.value === 'running';
+
+/** It waits only to be noticed. A request stays until it is answered. */
+export const canBeSeen = ({ wait }: SessionRow): boolean =>
+  !!wait && wait.reason !== 'approval' && wait.reason !== 'question';

@@ -38,7 +38,8 @@ export type Status =
   | 'unknown';
 
 /** The one word for a chip or an icon. The facts behind it stay separate. */
-export function statusOf({ process, activity }: Pick<SessionRow, 'process' | 'activity'>): Status {
+export function statusOf({ process, activity, wait }: Pick<SessionRow, 'process' | 'activity' | 'wait'>): Status {
+  if (wait?.reason === 'question') return 'approval';
   if (process.value === 'running') return activity.value === 'unknown' ? 'running' : activity.value;
   return process.value === 'stopped' && activity.value === 'error' ? 'error' : process.value;
 }

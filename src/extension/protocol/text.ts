@@ -21,6 +21,18 @@ export function oneLine(text: string, max: number): string {
 export const plainLine = (markdown: string, max: number): string =>
   oneLine(cut(markdown, max * 8).replace(/^\s*(#{1,6}\s|```.*|>\s)|\*\*|`/gm, ''), max);
 
+/** Code, a link, an escaped sign, or text between marks of emphasis. Code comes first, since marks inside it are text. */
+const INLINE_MARKS =
+  /(`+)([^`][^]{0,20000}?)\1|\[([^\]\n]{1,500})\]\([^)\n]{1,2000}\)|\\([!-/:-@[-`{-~])|(\*{1,3}|~~|(?<!\w)_{1,3})(?=[^\s*_])([^\n]{0,2000}?[^\s*])\5(?<!_(?=\w))/g;
+
+/** Markdown as it reads, without the marks that stand inside a line. */
+export const withoutInlineMarks = (markdown: string): string =>
+  markdown.replace(
+    INLINE_MARKS,
+    (_all, _ticks, code?: string, label?: string, sign?: string, _mark?: string, stressed?: string) =>
+      code ?? sign ?? withoutInlineMarks(label ?? stressed ?? ''),
+  );
+
 export const count = (n: number, noun: string, plural = `${noun}s`): string =>
   `${n.toLocaleString('en')} ${n === 1 ? noun : plural}`;
 
@@ -35,6 +47,16 @@ export function age(since: number, now: number): string {
   if (minutes < 60) return `${minutes}m`;
   return minutes < 1440 ? `${Math.floor(minutes / 60)}h` : `${Math.floor(minutes / 1440)}d`;
 }
+
+/** "Jan 2, 14:05", which tells sessions with one title apart. */
+export const dayAndTime = (at: number): string =>
+  new Date(at).toLocaleString('en', {
+    month: 'short',
+    day: 'numeric',
+    hour: '2-digit',
+    minute: '2-digit',
+    hourCycle: 'h23',
+  });
 
 export const ago = (since: number, now: number): string =>
   now - since < 60_000 ? 'just now' : `${age(since, now)} ago`;
@@ -61,14 +83,18 @@ export const WORKTREE_NOTE = 'The worktree has the last commit: uncommitted and 
 /** Letters that Unicode does not take apart, as people type them without their key. */
 const PLAIN_LETTERS: Record<string, string> = { ß: 'ss', æ: 'ae', œ: 'oe', ø: 'o', ł: 'l', đ: 'd', ı: 'i', ς: 'σ' };
 
-/** Without case or Latin, Greek and Cyrillic accents, and in one Unicode form. */
+/** Accents on Latin and Greek letters, stress marks, the dots of ё, vowel points, and what selects an emoji's style. */
+const OPTIONAL_MARKS =
+  /(?<=[\p{Script=Latin}\p{Script=Greek}]\p{M}{0,2})[\u0300-\u036f]|(?<=[аеиоуыэюя])[\u0300\u0301]|(?<=е)\u0308|[\u0591-\u05bd\u05c1\u05c2\u064b-\u0652]|[\ufe00-\ufe0f]/gu;
+
+/** Without case or the marks that people leave out as they type, and in one Unicode form. */
 export const folded = (text: string): string =>
   /[^\p{ASCII}]/u.test(text)
     ? text
         .normalize('NFKD')
-        .replace(/[\u0300-\u036f]/g, '')
-        .normalize('NFC')
         .toLowerCase()
+        .replace(OPTIONAL_MARKS, '')
+        .normalize('NFC')
         .replace(/[ßæœøłđıς]/g, (letter) => PLAIN_LETTERS[letter]!)
     : text.toLowerCase();
 
@@ -78,4 +104,13 @@ export function hasWords(texts: (string | null | undefined)[], typed: string): b
   return folded(typed)
     .split(/\s+/)
     .every((word) => text.includes(word));
+}
+
+/** Stands where a credential was. */
+export const MASK = '‹masked›';
+
+/** Says how many credentials a text has had masked, if any. */
+export function maskedNote(text: string): string | undefined {
+  const masked = text.split(MASK).length - 1;
+  return masked ? `${count(masked, 'credential was', 'credentials were')} masked.` : undefined;
 }

@@ -1,6 +1,6 @@
 import MarkdownIt from 'markdown-it';
 import { MARKER_KINDS, type PlacedMarker } from '../protocol/markers.ts';
-import type { Message, ToolMessage } from '../protocol/message.ts';
+import { type Message, STOP_LABELS, type ToolMessage } from '../protocol/message.ts';
 import type { SessionRow } from '../protocol/session.ts';
 import { escapeMarkdown, fenced, oneLine, withoutEscapes } from '../protocol/text.ts';
 
@@ -23,23 +23,25 @@ export function defanged(markdown: string): string {
   return acts || env.references || blocks.at(-1)?.type !== 'paragraph_close' ? fenced(markdown, 'markdown') : markdown;
 }
 
-function toolSection({
-  name,
-  text,
-  status,
-  exitCode,
-  input,
-  output,
-  edits = [],
-  todos = [],
-  tool,
-}: ToolMessage): string[] {
-  const outcome = [status !== 'done' && status, exitCode && `exit code ${exitCode}`].filter(Boolean).join(', ');
+/** A call in one line. An edit names all its files. */
+function toolLine({ name, text, status, exitCode, edits = [] }: ToolMessage): string {
+  const subject = edits.length ? edits.map(({ path }) => oneLine(path, 300)).join(', ') : oneLine(text, 300);
+  const stop = status === 'running' ? 'no result' : STOP_LABELS[status]?.toLowerCase();
+  const outcome = [stop, exitCode && `exit code ${exitCode}`].filter(Boolean).join(', ');
+  return [`**${escapeMarkdown(oneLine(name, 100))}**`, escapeMarkdown(subject), outcome && `(${outcome})`]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function toolSection(message: ToolMessage): string[] {
+  const { text, input, output, edits = [], todos = [], tool } = message;
   return [
-    `**${escapeMarkdown(oneLine(name, 100))}** ${tool === 'command' ? '' : escapeMarkdown(oneLine(text, 300))} ${outcome && `(${outcome})`}`.trim(),
-    ...(tool === 'command' ? [fenced(text, 'sh')] : []),
+    toolLine(message),
+    ...(tool === 'command' && oneLine(text, 300) !== text ? [fenced(text, 'sh')] : []),
     ...(input ? [tool === 'plan' ? defanged(input) : fenced(input)] : []),
-    ...edits.map(({ hunks }) => fenced(hunks.map(({ lines }) => lines.join('\n')).join('\n@@\n'), 'diff')),
+    ...edits.map(({ path, hunks }) =>
+      fenced([`--- ${path}`, ...hunks.map(({ lines }) => lines.join('\n'))].join('\n@@\n'), 'diff'),
+    ),
     ...(todos.length
       ? [
           todos
@@ -51,20 +53,28 @@ function toolSection({
   ];
 }
 
-function section(message: Message, agent: string): string[] {
+function section(message: Message, agent: string, full: boolean): string[] {
   const images = message.images
     ? [`*${message.images.length === 1 ? 'An image' : `${message.images.length} images`}, not exported.*`]
     : [];
   switch (message.kind) {
     case 'user':
-      return ['## You', defanged(message.text), ...images];
+      return ['## You', defanged(message.text), ...(message.context ? [fenced(message.context)] : []), ...images];
+    case 'relayed':
+      return [`## From ${escapeMarkdown(oneLine(message.from ?? '', 100))}`, defanged(message.text)];
     case 'assistant':
-      return [`## ${escapeMarkdown(agent)}`, defanged(message.text)];
+      return [
+        `## ${escapeMarkdown(agent)}`,
+        defanged(message.text),
+        ...(message.unsaved ? ['*Cut off here.*'] : []),
+        ...images,
+      ];
     case 'thinking':
-      return [quoted(`*Thinking*\n\n${escapeMarkdown(message.text)}`)];
+      return message.text ? [quoted(`*Thinking*\n\n${escapeMarkdown(message.text)}`)] : [];
     case 'tool':
-      return [...toolSection(message), ...images];
+      return full ? [...toolSection(message), ...images] : [toolLine(message)];
     default:
+      if (!message.text) return [];
       return [quoted(escapeMarkdown(withoutEscapes(message.text)))];
   }
 }
@@ -86,6 +96,20 @@ function markerSection(marker: PlacedMarker, withExcerpt: boolean): string {
   return quoted(paragraphs.filter(Boolean).join('\n\n'));
 }
 
+/** What the default export has of a message. Anything that a program printed is left out, since it can hold a file's secrets. */
+export function inBrief(message: Message): Message {
+  if (message.kind === 'tool') {
+    const { input: _input, output: _output, todos: _todos, edits, ...call } = message;
+    return { ...call, edits: edits?.map((edit) => ({ ...edit, hunks: [] })) };
+  }
+  const printed = message.kind === 'notice' && message.text !== 'Interrupted';
+  return {
+    ...message,
+    context: undefined,
+    text: printed || message.kind === 'thinking' || message.kind === 'context' ? '' : message.text,
+  };
+}
+
 const heading = (session: SessionRow, agent: string): string[] => [
   `# ${escapeMarkdown(session.title)}`,
   escapeMarkdown([agent, session.workdir, session.id].filter(Boolean).join(' · ')),
@@ -100,13 +124,14 @@ export function conversationMarkdown(
   agent: string,
   messages: Message[],
   markers: PlacedMarker[],
+  full: boolean,
 ): string {
   const starts = Map.groupBy(markers, ({ messageId }) => messageId);
   const ends = Map.groupBy(markers, ({ endMessageId }) => endMessageId);
   const unresolved = markers.filter(({ position }) => position === null);
   const body = messages.flatMap((message) => [
     ...(starts.get(message.id) ?? []).map((marker) => markerSection(marker, false)),
-    ...section(message, agent),
+    ...section(message, agent, full),
     ...(ends.get(message.id) ?? []).map(({ name }) => quoted(`**End of marker: ${escapeMarkdown(name)}**`)),
   ]);
   return `${[...heading(session, agent), ...unresolved.map((marker) => markerSection(marker, true))].concat(body).join('\n\n')}\n`;

@@ -74,6 +74,7 @@ export class HubClient implements vscode.Disposable {
         .setContext(windowContext())
         .then((problems) => problems.forEach((problem) => void showWarning(problem)), log.error);
     this.context.subscriptions.push(
+      vscode.extensions.onDidChange(changed),
       vscode.workspace.onDidChangeConfiguration((event) => event.affectsConfiguration('muster') && changed()),
       vscode.workspace.onDidChangeWorkspaceFolders(changed),
       vscode.workspace.onDidGrantWorkspaceTrust(changed),

@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { LIMITS } from '../protocol/limits.ts';
 import { inert } from './notify.ts';
 
 const SETTLE_MS = 1000;
@@ -40,3 +41,11 @@ export const pickText = async (texts: string[], placeHolder: string): Promise<st
       { placeHolder },
     )
   )?.text;
+
+/** Refuses a text that is longer than a title may be, while it is still in its box. */
+export const withinTitleLimit =
+  (noun: string) =>
+  (text: string): string | undefined =>
+    text.trim().length > LIMITS.titleCharacters
+      ? `A ${noun} has ${LIMITS.titleCharacters} characters at most.`
+      : undefined;

@@ -11,6 +11,9 @@ const PID_MS = 1000;
 const START_MS = 10_000;
 const FOCUS_MS = 1500;
 
+/** Muster has brought a terminal forward, which VS Code does not report if that was the active one already. */
+export const terminalRevealed = new vscode.EventEmitter<vscode.Terminal>();
+
 async function terminalOf(pids: number[]): Promise<vscode.Terminal | undefined> {
   const { terminals } = vscode.window;
   // A terminal whose process never started never says.
@@ -33,11 +36,14 @@ async function focusWindow(): Promise<boolean> {
 }
 
 /** What the hub may ask of this window's terminals. */
-export const terminalMethods: Local<Pick<WindowMethods, 'revealTerminal' | 'openTerminal' | 'closeTerminal'>> = {
+export const terminalMethods: Local<
+  Pick<WindowMethods, 'revealTerminal' | 'openTerminal' | 'closeTerminal' | 'confirmEndTerminal'>
+> = {
   async revealTerminal(pids) {
     const terminal = await terminalOf(pids);
     if (!terminal) return null;
     terminal.show();
+    terminalRevealed.fire(terminal);
     return {
       where: `the terminal "${terminal.name}" of the window "${vscode.workspace.name ?? 'Untitled'}"`,
       focused: await focusWindow(),
@@ -61,5 +67,14 @@ export const terminalMethods: Local<Pick<WindowMethods, 'revealTerminal' | 'open
     terminal.dispose();
     throw new Error('The terminal did not start.');
   },
+  async confirmEndTerminal(title) {
+    const detail = 'Anything that you have typed there and not sent will be lost. The conversation is kept.';
+    return !!(await vscode.window.showWarningMessage(
+      inert(`End "${title}" in its terminal?`),
+      { modal: true, detail },
+      'End It There',
+    ));
+  },
+
   closeTerminal: async (pid) => (await terminalOf([pid]))?.dispose(),
 };

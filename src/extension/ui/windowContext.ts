@@ -3,7 +3,7 @@ import type { WindowContext } from '../protocol/hub.ts';
 
 /** What the editor adds for its own use, and what marks a process as the child of an agent that launched the editor. */
 const EDITOR_VARIABLES =
-  /^(VSCODE_|ELECTRON_|CODE_SERVER_|NODE_EXEC_PATH$|NODE_CHANNEL_|CLAUDECODE$|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID)$)/;
+  /^(VSCODE_|ELECTRON_|CODE_SERVER_|NODE_EXEC_PATH$|NODE_CHANNEL_|CLAUDECODE$|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID|CHILD_SESSION)$)/;
 
 export const launchEnvironment = (): Record<string, string> =>
   Object.fromEntries(
@@ -25,6 +25,11 @@ export function windowContext(): WindowContext {
     folders: workspaceFolders(),
     settings: {
       paths: { claude: setting('claude.path', ''), codex: setting('codex.path', '') },
+      extensions: Object.fromEntries(
+        vscode.extensions.all
+          .filter(({ id }) => !id.startsWith('vscode.'))
+          .map(({ id, extensionPath }) => [id.toLowerCase(), extensionPath]),
+      ),
       acpAgents: setting('acp.agents', {}),
       hosts: [setting('hosts', [])].flat(),
       beads: { path: setting('beads.path', ''), label: setting('beads.label', '').trim() || 'human' },

@@ -13,5 +13,7 @@ interface ButtonProps {
 
 export function Button({ primary, title, onClick, children }: ButtonProps): JSX.Element {
   loadToolkit();
-  return h('vscode-button', { appearance: primary ? 'primary' : 'secondary', title, onClick }, children);
+  // The second click of a double click would do it twice, or land on whatever has taken the button's place.
+  const click = ({ detail }: MouseEvent): void => (detail > 1 ? undefined : onClick());
+  return h('vscode-button', { appearance: primary ? 'primary' : 'secondary', title, onClick: click }, children);
 }

@@ -11,10 +11,12 @@ interface IconButtonProps {
   hint?: string;
   pressed?: boolean;
   disabled?: boolean;
+  /** A double click counts as one. */
+  once?: boolean;
   onClick(): void;
 }
 
-export function IconButton({ icon, label, hint, pressed, disabled, onClick }: IconButtonProps): JSX.Element {
+export function IconButton({ icon, label, hint, pressed, disabled, once, onClick }: IconButtonProps): JSX.Element {
   return (
     <button
       type="button"
@@ -23,7 +25,7 @@ export function IconButton({ icon, label, hint, pressed, disabled, onClick }: Ic
       title={hint ? `${label} (${hint})` : label}
       aria-pressed={pressed}
       disabled={disabled}
-      onClick={onClick}
+      onClick={({ detail }) => (once && detail > 1) || onClick()}
     >
       <Icon name={icon} />
     </button>

@@ -8,20 +8,27 @@ import { Findings } from './cards/Findings.tsx';
 import { Composer } from './composer/Composer.tsx';
 import { focusComposer } from './composer/draft.ts';
 import { Queue, Tasks } from './composer/Queue.tsx';
-import { ask, notice, showError, tell } from './host.ts';
+import { ask, notice, tell } from './host.ts';
 import { RequestCard } from './requests/RequestCard.tsx';
-import { agent, offline, view } from './state.ts';
+import { agent, messages, offline, view } from './state.ts';
+import { scroller } from './transcript/navigation.ts';
 
 function Requests(): JSX.Element | null {
   const [request, ...later] = view.requests.value;
   if (!request) return null;
-  const answer = (given: Answer): void =>
-    void ask('answer', { requestId: request.id, answer: given })
+  // The transcript has those words just above the request, unless the person has scrolled away or more has followed.
+  const saidInView =
+    scroller.following.value &&
+    messages.value
+      .slice(-2)
+      .some(({ kind, text }) => kind === 'assistant' && text.trim() === request.said && text.length < 300);
+  const answer = (given: Answer): Promise<void> =>
+    ask('answer', { requestId: request.id, answer: given })
       .then(() => (notice.value = null))
-      .then(focusComposer, showError);
+      .then(focusComposer);
   return (
     <>
-      <RequestCard key={request.id} request={request} onAnswer={answer} />
+      <RequestCard key={request.id} request={request} showsSaid={!saidInView} onAnswer={answer} />
       {later.length > 0 && <div class="tray-title">{later.length} more waiting after this</div>}
     </>
   );

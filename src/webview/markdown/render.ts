@@ -1,8 +1,11 @@
 import MarkdownIt from 'markdown-it';
+import cjkFriendly from 'markdown-it-cjk-friendly';
+import { pathLinks } from './pathLinks.ts';
 import { type Reference, REFERENCE_IN_TEXT, referenceInCode, referenceInLink } from './references.ts';
 
 // Link definitions are off, because a later one would change text that is already on screen.
 const markdown = new MarkdownIt({ html: false, linkify: true, breaks: true }).disable('reference');
+markdown.use(cjkFriendly).use(pathLinks);
 markdown.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 // Every link is parsed. Where it may lead is decided when it is rendered.
 markdown.validateLink = () => true;

@@ -122,7 +122,7 @@ export async function answerAnthropic(script: Script, body: Json, response: Serv
     close();
   }
   send('message_delta', {
-    delta: { stop_reason: calls.length ? 'tool_use' : 'end_turn', stop_sequence: null },
+    delta: { stop_reason: calls.length || step.verb === 'garble' ? 'tool_use' : 'end_turn', stop_sequence: null },
     usage: { output_tokens: 20 },
   });
   send('message_stop');

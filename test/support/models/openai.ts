@@ -1,8 +1,8 @@
 // The Responses API, as far as Codex uses it.
 import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
-import { type Json, objects, str } from '../../../src/extension/protocol/json.ts';
-import { COLOURS, type Script, type Step, unquoted, wordsIn } from './script.ts';
+import { type Json, obj, objects, str } from '../../../src/extension/protocol/json.ts';
+import { COLOURS, PICTURE, type Script, type Step, unquoted, wordsIn } from './script.ts';
 
 const newId = (prefix: string): string => `${prefix}_${randomUUID().replaceAll('-', '')}`;
 const typedText = ({ role, content }: Json): string =>
@@ -43,6 +43,8 @@ function callOf({ verb, rest }: Step): [name: string, input: unknown] | undefine
         'message_user.request_user_input',
         { questions: [{ id: 'colour', header: 'Colour', question: 'Which colour?', options: COLOURS }] },
       ];
+    case 'ask-later':
+      return ['request_user_input_async', { questions: [{ title: 'Which colour?', options: ['Red', 'Blue'] }] }];
     case 'agent':
       return ['multi_agent_v1.spawn_agent', { message: rest }];
     case 'tool':
@@ -80,7 +82,8 @@ export async function answerOpenAi(script: Script, body: Json, response: ServerR
     void response.write(`event: response.${type}\ndata: ${JSON.stringify({ type: `response.${type}`, ...data })}\n\n`);
   const id = newId('resp');
   send('created', { response: { id } });
-  if (step.thought) {
+  // The API gives a summary of its reasoning only when asked for one.
+  if (step.thought && obj(body.reasoning).summary) {
     const item = { type: 'reasoning', id: newId('rs'), summary: [] };
     send('output_item.added', { item });
     send('reasoning_summary_text.delta', { item_id: item.id, summary_index: 0, delta: step.thought });
@@ -99,6 +102,11 @@ export async function answerOpenAi(script: Script, body: Json, response: ServerR
     send('output_item.done', {
       item: { type: 'custom_tool_call', call_id: newId('call'), name: 'exec', input: step.rest },
     });
+  if (step.verb === 'picture') {
+    const picture = { type: 'image_generation_call', id: newId('ig'), status: 'completed' };
+    send('output_item.added', { item: { ...picture, status: 'in_progress', result: '' } });
+    send('output_item.done', { item: { ...picture, revised_prompt: step.rest, result: PICTURE } });
+  }
   const call = callOf(step);
   if (call) {
     const [name, namespace] = call[0].split('.').toReversed();

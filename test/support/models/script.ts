@@ -16,6 +16,9 @@
 //   @script CODE     JavaScript that calls tools, as most of Codex's models write it
 //   @error STATUS [N]  fail N times, or always
 //   @drop            cut the first stream short
+//   @garble          say something and make a call that cannot be parsed, the first time
+//   @ask-later       ask which colour without waiting, as Codex's default model does
+//   @picture         generate an image
 import { EventEmitter, on } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -33,6 +36,10 @@ export const COLOURS = [
   { label: 'Red', description: 'Warm' },
   { label: 'Blue', description: 'Cool' },
 ];
+
+/** One pixel, as PNG. */
+export const PICTURE =
+  'iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==';
 
 /** A reply that stays open until the test ends it. */
 export class Gate {
@@ -90,16 +97,17 @@ export class Script {
       verb: 'say',
       rest: JSON.stringify(steps.length ? 'Done.' : `Echo: ${prompt.slice(0, 200)}`),
     };
-    if (step.verb !== 'error' && step.verb !== 'drop') return step;
+    if (!['error', 'drop', 'garble'].includes(step.verb)) return step;
     const attempt = (this.attempts.get(prompt) ?? 0) + 1;
     this.attempts.set(prompt, attempt);
-    return attempt <= (step.verb === 'drop' ? 1 : Number(step.rest.split(' ')[1] ?? Infinity))
+    return attempt <= (step.verb === 'error' ? Number(step.rest.split(' ')[1] ?? Infinity) : 1)
       ? step
       : { verb: 'say', rest: 'Recovered.' };
   }
 
   /** The prose of a step, as it streams. */
   async *tokens({ verb, rest, prose }: Step): AsyncGenerator<string> {
+    if (verb === 'garble') return yield 'A false start.';
     if (verb === 'gate') return yield* this.gate(rest).tokens();
     const text =
       verb === 'drop' ? 'This is cut off' : verb === 'say' || verb === 'slow' ? unquoted(rest) : (prose ?? '');

@@ -5,27 +5,32 @@ import type { Hunk, Image, Todo, ToolCall } from '../../protocol/message.ts';
 
 const linesOf = (text: string): string[] => (text ? text.replace(/\n$/, '').split('\n') : []);
 
+/** In a unified diff, a line that begins with a backslash says that the one before it has no line break. */
+function hunkOf(oldStart: number, newStart: number, all: string[]): Hunk {
+  const signs = all.flatMap((line, index) => (line.startsWith('\\') ? (all[index - 1]?.[0] ?? []) : []));
+  if (!signs.length) return { oldStart, newStart, lines: all };
+  const unended = signs.length > 1 || signs[0] === ' ' ? 'both' : signs[0] === '-' ? 'before' : 'after';
+  return { oldStart, newStart, lines: all.filter((line) => !line.startsWith('\\')), unended };
+}
+
 /** A whole file, added or removed. */
 export function wholeFile(text: string, sign: '+' | '-'): Hunk[] {
-  return [{ oldStart: 1, newStart: 1, lines: linesOf(text).map((line) => sign + line) }];
+  const end = text && !text.endsWith('\n') ? ['\\'] : [];
+  return [hunkOf(1, 1, [...linesOf(text).map((line) => sign + line), ...end])];
 }
 
 /** The change from one text to another. Fragments of a file have no line numbers to give. */
 export function hunksBetween(before: string, after: string, fragment: boolean): Hunk[] {
-  const ended = (text: string): string => (text.endsWith('\n') || !text ? text : `${text}\n`);
+  const ended = (text: string): string => (fragment && text ? `${text}\n` : text);
   const patch = structuredPatch('', '', ended(before), ended(after), '', '', {
     context: fragment ? 1000 : 3,
     maxEditLength: 1000,
   });
-  const hunks = patch?.hunks ?? [
-    {
-      oldStart: 1,
-      newStart: 1,
-      lines: [...wholeFile(before, '-'), ...wholeFile(after, '+')].flatMap(({ lines }) => lines),
-    },
-  ];
-  return hunks.map(({ oldStart, newStart, lines }) =>
-    fragment ? { oldStart: 0, newStart: 0, lines } : { oldStart, newStart, lines },
+  const replaced = [...wholeFile(ended(before), '-'), ...wholeFile(ended(after), '+')].flatMap(({ lines, unended }) =>
+    unended ? [...lines, '\\'] : lines,
+  );
+  return (patch?.hunks ?? [{ oldStart: 1, newStart: 1, lines: replaced }]).map(({ oldStart, newStart, lines }) =>
+    fragment ? { ...hunkOf(0, 0, lines), unended: 'both' } : hunkOf(oldStart, newStart, lines),
   );
 }
 
@@ -41,17 +46,13 @@ export function parseHunks(text: string): Hunk[] {
     const [, oldStart = 0, newStart = 0] = /^@@ -(\d+)\S* \+(\d+)/.exec(line) ?? [];
     if (line.startsWith('@@') || !hunks.length)
       hunks.push({ oldStart: Number(oldStart), newStart: Number(newStart), lines: [] });
-    if (/^[ +-]|^$/.test(line)) hunks.at(-1)?.lines.push(line || ' ');
+    if (/^[ +\\-]|^$/.test(line)) hunks.at(-1)?.lines.push(line || ' ');
   }
-  return hunks.filter((hunk) => hunk.lines.length);
+  return hunks.filter((hunk) => hunk.lines.length).map((hunk) => hunkOf(hunk.oldStart, hunk.newStart, hunk.lines));
 }
 
 export const hunksFrom = (value: unknown): Hunk[] =>
-  objects(value).map((hunk) => ({
-    oldStart: num(hunk.oldStart) ?? 0,
-    newStart: num(hunk.newStart) ?? 0,
-    lines: strings(hunk.lines).filter((line) => !line.startsWith('\\')),
-  }));
+  objects(value).map((hunk) => hunkOf(num(hunk.oldStart) ?? 0, num(hunk.newStart) ?? 0, strings(hunk.lines)));
 
 /** The text of a string, or of a list of content blocks. */
 export const textOf = (content: unknown): string =>
@@ -91,8 +92,30 @@ export const questionCall = (questions: unknown): ToolCall => ({
     .join(' '),
 });
 
+function inputLines(value: unknown): string[] {
+  if (typeof value !== 'object' || !value) return String(value).split('\n');
+  if (!Object.keys(value).length) return ['(none)'];
+  return Object.entries(value).flatMap(([name, field]) => {
+    const [label, lines] = [Array.isArray(value) ? '-' : `${name.replace(/\s/g, ' ')}:`, inputLines(field)];
+    const ownLine =
+      label !== '-' && (lines.length > 1 || (typeof field === 'object' && Object.keys(field ?? {}).length));
+    // Further lines are indented, so that no value can pass for another field.
+    return ownLine
+      ? [label, ...lines.map((line) => `  ${line}`)]
+      : lines.map((line, at) => `${at ? ' ' : label} ${line}`);
+  });
+}
+
+/** A call's input as "name: value" lines. */
 export const prettyInput = (input: unknown): string | undefined =>
-  str(input) ?? (Object.keys(obj(input)).length ? JSON.stringify(input, null, 2) : undefined);
+  str(input) ?? (Object.keys(obj(input)).length ? inputLines(input).join('\n') : undefined);
+
+/** The name, the attributes and the content of a text that is nothing but one tag of a program's, such as <a-b>…</a-b>. */
+export function envelopeOf(text: string): { name: string; attributes: string; body: string } | undefined {
+  const [opening, name = '', attributes = ''] = /^<([a-z]+(?:[-_][a-z]+)+|heartbeat|tick)(\s[^>]*)?>/.exec(text) ?? [];
+  if (!opening || !text.endsWith(`</${name}>`)) return undefined;
+  return { name, attributes, body: text.slice(opening.length, -name.length - 3).trim() };
+}
 
 /** The likeliest subject of a call to a tool that Muster does not know. */
 export const firstString = (input: Json): string => strings(Object.values(input))[0]?.slice(0, 500) ?? '';

@@ -6,9 +6,11 @@ import type { Json } from '../../protocol/json.ts';
 import type { LiveStatus, Prompt } from '../../protocol/live.ts';
 import type { Message } from '../../protocol/message.ts';
 import type { Answer, PendingRequest } from '../../protocol/requests.ts';
+import type { ReportedFinding } from '../../protocol/review.ts';
 import type { AgentInfo } from '../../protocol/session.ts';
 import type { Decoded, TranscriptFormat } from '../history/format.ts';
 import type { Holder, LiveRecords } from '../processes/liveness.ts';
+import type { ProcessInfo } from '../processes/processes.ts';
 import type { Program } from './program.ts';
 
 /** The half of an adapter that only reads. It runs in a worker, against any machine. */
@@ -29,6 +31,8 @@ export interface Launch extends Environment {
   resume?: string;
   /** The values that the person chose, by control id. */
   chosen: Record<string, string>;
+  /** The values that the controls last had in this conversation, by id. The launch ends with no wider permissions. */
+  ceiling: Record<string, string>;
   /** What the person allowed for this session, as an earlier `allowed` event gave it. */
   allowances: unknown[];
   /** Start as a copy of another conversation, up to the end of the turn that has this message. */
@@ -63,12 +67,21 @@ export interface ToolHost {
 
 export type DaemonStatus = Pick<Holder, 'activity' | 'waitsFor' | 'since'>;
 
+/** The terminals that are clients of a daemon, for one of its conversations. */
+export interface DaemonTerminals {
+  /** The process that is certain to show it, and then its ancestors. */
+  certain?: ProcessInfo[];
+  /** No terminal can be showing it. */
+  none?: boolean;
+}
+
 /** A shared process of the agent's own, which Muster may talk to and never starts. */
 export interface Daemon {
   /** Resolves when the connection has ended. */
   readonly ended: Promise<unknown>;
   /** Becomes one more client of a conversation that the daemon holds. */
   join(id: string, workdir: string, emit: (event: AgentEvent) => void): Promise<AgentSession>;
+  terminalsOf(id: string): Promise<DaemonTerminals>;
   close(): Promise<void>;
 }
 
@@ -85,6 +98,14 @@ export type AgentEvent =
   | { type: 'message'; message: Message; replaces?: string }
   /** The stream broke off and starts again, so unfinished messages are void. */
   | { type: 'restarted' }
+  /** The reply that is streaming, or the one with this id, ends here, and the transcript will never have it. */
+  | { type: 'cutOff'; id?: string }
+  /** The agent takes these messages back. */
+  | { type: 'retracted'; ids: string[] }
+  /** The agent reported review findings through a tool of its own. */
+  | { type: 'findings'; callId: string; findings: ReportedFinding[] }
+  /** The agent could not write part of its transcript. It may say so only as it exits. */
+  | { type: 'unwritten'; problem: string }
   /** Live output or status of a tool call. Null ends it. */
   | { type: 'progress'; callId: string; text: string | null; append?: boolean }
   | { type: 'request'; request: PendingRequest }
@@ -118,8 +139,8 @@ export interface AgentSession {
   subagentOf?(callId: string): string | undefined;
   stopTask?(id: string): Promise<void>;
   previewRewind?(messageId: string): Promise<RewindPreview>;
-  /** Takes back `prompts`, which are the last ones, and all that followed the first of them. */
-  rewind?(prompts: string[], restoreFiles: boolean): Promise<void>;
+  /** Takes back `prompts`, which are the last ones, and all that followed. False if only a fork reaches that far. */
+  rewind?(prompts: string[], restoreFiles: boolean): Promise<boolean>;
   /** Interrupts any turn and lets go of the conversation. Other conversations of the process go on. */
   stop(): Promise<void>;
 }
@@ -141,11 +162,10 @@ export interface Agent {
   describe(environment: Environment, emptyFolder: string): Promise<Partial<LiveStatus>>;
   /** Whether the person has trusted a folder in the agent itself. */
   trusts(folder: string, env: Environment['env']): Promise<boolean>;
-  /** The command that resumes a conversation in a terminal, with permissions no wider than those in `controls`. */
+  /** The command that resumes a conversation in a terminal. With `joins`, the agent's daemon already holds it. */
   terminalCommand?(
-    environment: Environment,
-    id: string,
-    controls: Record<string, string>,
+    launch: Launch & { resume: string },
+    joins: boolean,
   ): Promise<Pick<TerminalLaunch, 'file' | 'args' | 'env'>>;
   connectDaemon?(home: string, onStatus: (id: string, status: DaemonStatus | undefined) => void): Promise<Daemon>;
   /** How long after its last change the agent deletes a transcript, if it does. */

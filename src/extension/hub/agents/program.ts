@@ -9,6 +9,8 @@ export interface ProgramSpec {
   /** A name to look up, or a path as the person typed it into the setting. */
   command: string;
   setting?: string;
+  /** A full path to try if `command` is not found. */
+  otherwise?: string;
 }
 
 export interface Program {
@@ -41,11 +43,11 @@ async function interpreterOf(file: string): Promise<string | undefined> {
 
 /** Finds an agent's program, telling a missing program from a missing runtime. */
 export async function findProgram(
-  { label, command, setting }: ProgramSpec,
+  { label, command, setting, otherwise }: ProgramSpec,
   env: Record<string, string>,
 ): Promise<Program> {
   const typed = typedPath(command, env);
-  const file = await lookUp(typed, env);
+  const file = (await lookUp(typed, env)) ?? (otherwise && (await lookUp(otherwise, env)));
   if (!file)
     throw new Error(
       `${label} was not found as "${typed}". Install it${setting ? `, or put its full path in the setting ${setting}` : ''}.`,

@@ -3,7 +3,9 @@ import { isBlocking, type Wait } from '../../protocol/session.ts';
 import { WAIT_LABELS } from '../../protocol/status.ts';
 import { logError } from '../log.ts';
 import type { Peer } from '../peer.ts';
+import { isShownIn } from '../returning/reveal.ts';
 import type { Conversations, ConversationServices } from '../sessions/conversations.ts';
+import { Daemons } from '../sessions/daemons.ts';
 import { titleOf } from '../sessions/entry.ts';
 import type { Rows } from '../sessions/rows.ts';
 import { throttled } from '../timing.ts';
@@ -16,6 +18,8 @@ const CONFIRM_MS = 400;
 export class Attention {
   private readonly startedAt = Date.now();
   private readonly dirty = new Set<string>();
+  /** Sessions that run outside Muster, and have finished a turn that the person has not seen. */
+  private readonly unseenInTerminals = new Set<string>();
   /** For each session that waits: the id of its request, or an empty string. */
   private readonly known = new Map<string, string>();
 
@@ -24,6 +28,7 @@ export class Attention {
     private readonly rows: Rows,
     private readonly conversations: Conversations,
     private readonly windows: Set<Peer>,
+    private readonly daemons: Daemons,
   ) {
     services.changes.on('session', (key) => this.look([key]));
   }
@@ -31,6 +36,11 @@ export class Attention {
   look(keys: string[]): void {
     for (const key of keys) this.dirty.add(key);
     this.lookSoon();
+  }
+
+  /** Another terminal may have come to the front. */
+  lookAtTerminals(): void {
+    this.look([...this.unseenInTerminals]);
   }
 
   markSeen(keys: string[]): void {
@@ -58,11 +68,31 @@ export class Attention {
     const wait = this.waitOf(key);
     if (wait?.reason === 'finished' && this.inView(key))
       this.services.list.update(key, { seenAt: Math.max(Date.now(), wait.since) });
+    if (wait?.reason === 'finished') this.checkTerminal(key, wait).catch(logError);
+    else this.unseenInTerminals.delete(key);
     if (!isBlocking(wait)) return void this.known.delete(key);
     const [before, requestId] = [this.known.get(key), this.conversations.peek(key)?.requests.pending[0]?.id ?? ''];
     this.known.set(key, requestId);
     const isNew = before === undefined || (before !== '' && requestId !== '' && before !== requestId);
     if (isNew && wait.since >= this.startedAt && !this.inView(key)) this.announce(key, requestId).catch(logError);
+  }
+
+  /** VS Code does not say whether a terminal is in view. It counts as that unless the person has left it since the prompt. */
+  private async checkTerminal(key: string, { since }: Wait): Promise<void> {
+    const { list } = this.services;
+    const entry = list.get(key);
+    const [holder] = entry.host ? [] : this.rows.observations(entry).holders;
+    if (!holder) return void this.unseenInTerminals.delete(key);
+    this.unseenInTerminals.add(key);
+    for (const {
+      presence: { focused, terminal },
+      context,
+    } of this.windows) {
+      if (!focused || !terminal || !context || terminal.leftAt > (entry.summary?.promptAt ?? 0)) continue;
+      const lineage = holder.kind === 'daemon' ? (await this.daemons.terminalsOf(entry)).certain : holder.lineage;
+      if (lineage && (await isShownIn(terminal.pid, lineage, context.env)) && list.find(key))
+        list.update(key, { seenAt: Math.max(Date.now(), since) });
+    }
   }
 
   private async announce(key: string, requestId: string): Promise<void> {

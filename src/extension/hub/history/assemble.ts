@@ -1,17 +1,21 @@
 import { defined } from '../../protocol/json.ts';
-import type { Message } from '../../protocol/message.ts';
+import type { Message, ToolMessage } from '../../protocol/message.ts';
 import type { Piece } from './format.ts';
 import { GAP_PREFIX } from './outline.ts';
 
 /** Builds one message from the pieces of the records that its outline names. */
 export function assemble(id: string, pieces: Piece[]): Message {
   let message: Message | undefined;
+  const aliases = new Set<string>();
   for (const piece of pieces) {
     if ('message' in piece) {
       if (piece.message.id === id)
         message = { ...message, ...defined(piece.message), at: message?.at ?? piece.message.at };
-    } else if (message?.kind === 'tool' && message.callId === piece.callId) {
-      if (!piece.fallback || message.status === 'running') message = { ...message, ...defined(piece.result) };
+    } else if (message?.kind === 'tool' && (message.callId === piece.callId || aliases.has(piece.callId))) {
+      const { status }: ToolMessage = message;
+      for (const alias of piece.aliases ?? []) aliases.add(alias);
+      if (!piece.fallback || status === 'running') message = { ...message, ...defined(piece.result) };
+      else message = { ...message, status: piece.amends?.[status] ?? status };
     }
   }
   if (!message) {

@@ -1,15 +1,21 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { coalesced } from '../../protocol/async.ts';
 import { messageOf, oneLine } from '../../protocol/text.ts';
+import { logError } from '../log.ts';
 import { throttled } from '../timing.ts';
-import type { Segment, TranscriptFormat } from './format.ts';
+import { READER_EDITION, type Segment, type TranscriptFormat } from './format.ts';
 import { parseRecord, readFirstRecord, readLines } from './lines.ts';
+import type { Place } from './readerProtocol.ts';
 import type { ByteSource, FileInfo } from './source.ts';
-import { type Reading, summarize, type Summary, TITLE_LENGTH } from './summary.ts';
+import { type Reading, summarize } from './summarize.ts';
+import { type Summary, TITLE_LENGTH } from './summary.ts';
 
 const FIRST_BATCH = 30;
 const BATCH = 200;
 const KEPT_READINGS = 200;
+/** One update reads this much of whole files. The rest are listed from their two ends, and their middles read afterwards. */
+const WHOLE_BYTES = 16 * 1024 * 1024;
+const MIDDLES_BATCH = 50;
 
 export interface Found {
   id: string;
@@ -34,6 +40,8 @@ export class Catalog {
   private readonly readings = new Map<string, Reading>();
   private readonly dirtyPaths = new Set<string>();
   private dirtyIds = new Set<string>();
+  /** Conversations whose middles are still to be read. */
+  private readonly partial = new Set<string>();
   private readonly unreadable = new Map<string, string>();
   private listProblems: string[] = [];
   private listedAt: number | null = null;
@@ -46,7 +54,7 @@ export class Catalog {
     private readonly source: ByteSource,
     private readonly content: ByteSource,
     private readonly format: TranscriptFormat,
-    private readonly home: string,
+    private readonly place: Place,
     private readonly stamps: Map<string, string>,
     private readonly listener: CatalogListener,
   ) {}
@@ -57,19 +65,22 @@ export class Catalog {
       this.dirtyPaths.add(path);
       this.updateSoon();
     };
-    this.stops = this.format.roots(this.home).map((root) => this.source.watch(root, changed));
-    const names = this.format.names?.path(this.home);
+    this.stops = this.format.roots(this.place.home).map((root) => this.source.watch(root, changed));
+    const names = this.format.names?.path(this.place.home);
     if (names)
-      this.stops.push(this.source.watch({ path: this.home, depth: 0 }, (path) => path === names && this.updateSoon()));
+      this.stops.push(
+        this.source.watch({ path: this.place.home, depth: 0 }, (path) => path === names && this.updateSoon()),
+      );
   }
 
   dispose(): void {
+    this.partial.clear();
     for (const stop of this.stops) stop();
   }
 
   readonly sweep = coalesced(async () => {
     try {
-      const listings = await Promise.all(this.format.roots(this.home).map((root) => this.source.list(root)));
+      const listings = await Promise.all(this.format.roots(this.place.home).map((root) => this.source.list(root)));
       await this.learnIds(listings.flatMap(({ files }) => files));
       const before = this.files;
       this.listProblems = listings.flatMap(({ problems }) => problems);
@@ -90,6 +101,11 @@ export class Catalog {
   async refresh(ids: string[]): Promise<void> {
     for (const id of ids) for (const file of this.filesOf(id)) this.dirtyPaths.add(file.path);
     if (this.dirtyPaths.size) await this.update();
+  }
+
+  /** Reads a conversation's middle now, if that is still to be done. */
+  async readWhole(id: string): Promise<void> {
+    if (this.partial.has(id)) await this.readMiddles([id]);
   }
 
   /** Reports these conversations again, as found or as lost. */
@@ -142,7 +158,7 @@ export class Catalog {
 
   private async readNames(): Promise<void> {
     const { names } = this.format;
-    const [file] = names ? await this.source.stat([names.path(this.home)]) : [];
+    const [file] = names ? await this.source.stat([names.path(this.place.home)]) : [];
     if (!names || !file || file.size === this.namesOffset) return;
     const start = file.size < this.namesOffset ? 0 : this.namesOffset;
     this.namesOffset = await readLines(this.source, { path: file.path, start, end: file.size }, (line) => {
@@ -155,6 +171,7 @@ export class Catalog {
 
   private stampOf(id: string): string {
     return [
+      READER_EDITION,
       ...this.filesOf(id)
         .map(({ size, mtime }) => `${size}@${mtime}`)
         .toSorted(),
@@ -166,17 +183,23 @@ export class Catalog {
     return Math.max(...this.filesOf(id).map(({ mtime }) => mtime));
   }
 
-  private async read(id: string): Promise<Found[]> {
-    const [stamp, modifiedAt] = [this.stampOf(id), this.modifiedAt(id)];
+  private async read(id: string, whole: boolean, previous?: Reading): Promise<Found[]> {
+    const [stamp, modifiedAt, listed] = [this.stampOf(id), this.modifiedAt(id), this.stamps.has(id)];
     try {
       const segments = await this.format.segments(this.content, id, this.filesOf);
-      const reading = await summarize(this.content, this.format, segments, this.readings.get(id));
+      const reading = await summarize(this.content, this.format, segments, { previous, whole });
       this.stamps.set(id, stamp);
+      // Nothing but the two ends is worth fetching from another machine.
+      const comesLater = reading?.summary.partial && !this.place.host;
+      if (comesLater) this.partial.add(id);
+      else this.partial.delete(id);
       this.unreadable.delete(id);
       this.readings.delete(id);
       if (!reading?.summary.workdir || !reading.summary.preview) return [];
       this.readings.set(id, reading);
       if (this.readings.size > KEPT_READINGS) this.readings.delete(this.readings.keys().next().value!);
+      // The list's own summary may know more than the two ends do.
+      if (comesLater && listed && !previous) return [];
       const { summary } = reading;
       const name = this.names.get(id) ?? summary.name;
       const parentId = this.format.parentOf?.(id) ?? summary.parentId;
@@ -187,10 +210,39 @@ export class Catalog {
     }
   }
 
+  private async readMiddles(ids: string[]): Promise<void> {
+    const found: Found[] = [];
+    for (const id of ids) {
+      this.partial.delete(id);
+      found.push(...(await this.read(id, true)));
+      await breathe();
+    }
+    // A file that has grown meanwhile goes on from this reading.
+    const { true: current = [], false: grown = [] } = Object.groupBy(found, ({ id, stamp }) =>
+      String(stamp === this.stampOf(id)),
+    );
+    if (grown.length) this.repeat(grown.map(({ id }) => id));
+    if (current.length) await this.listener.found(current);
+  }
+
+  private readonly readAllMiddles = coalesced(async () => {
+    while (this.partial.size) {
+      const newest = [...this.partial].map((id) => ({ id, at: this.modifiedAt(id) })).toSorted((a, b) => b.at - a.at);
+      await this.readMiddles(newest.slice(0, MIDDLES_BATCH).map(({ id }) => id));
+    }
+  });
+
   /** Reads what changed, newest first, taking in any further changes between batches. */
   private readonly update = coalesced(async () => {
     let waiting: string[] = [];
     let size = FIRST_BATCH;
+    let room = this.place.host ? 0 : WHOLE_BYTES;
+    const read = (id: string): Promise<Found[]> => {
+      const bytes = this.filesOf(id).reduce((sum, file) => sum + file.size, 0);
+      const whole = bytes < room;
+      if (whole) room -= bytes;
+      return this.read(id, whole, this.readings.get(id));
+    };
     do {
       try {
         await this.restat([...this.dirtyPaths]);
@@ -208,12 +260,13 @@ export class Catalog {
         .toSorted((a, b) => b.at - a.at)
         .map(({ id }) => id);
       waiting = [...new Set([...changed, ...waiting])];
-      const found = (await Promise.all(waiting.splice(0, size).map((id) => this.read(id)))).flat();
+      const found = (await Promise.all(waiting.splice(0, size).map(read))).flat();
       if (found.length) await this.listener.found(found);
       const problems = [...this.listProblems, ...this.unreadable.values()].slice(0, 20);
       this.listener.covered({ listedAt: this.listedAt, sessions: this.files.size, pending: waiting.length, problems });
       size = BATCH;
       await breathe();
     } while (waiting.length);
+    this.readAllMiddles().catch(logError);
   });
 }

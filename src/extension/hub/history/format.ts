@@ -1,7 +1,12 @@
 // What an agent's adapter tells the readers about its files.
 import type { Json } from '../../protocol/json.ts';
-import type { Message, ToolMessage } from '../../protocol/message.ts';
+import type { Usage } from '../../protocol/live.ts';
+import type { Message, ToolMessage, ToolStatus } from '../../protocol/message.ts';
+import type { Question } from '../../protocol/requests.ts';
 import type { ByteSource, FileInfo, Root } from './source.ts';
+
+/** Raise this when the readers come to see files differently. Every transcript is then listed and indexed again. */
+export const READER_EDITION = 2;
 
 export type Piece =
   /**
@@ -9,17 +14,37 @@ export type Piece =
    * `wraps` some calls gives way to them once as many messages that are `wrapped` have followed it.
    */
   | { message: Message; aliases?: string[]; wraps?: number; wrapped?: boolean }
-  /** Completes a tool call. A `fallback` applies only where nothing better has. */
-  | { callId: string; result: Partial<ToolMessage>; fallback?: boolean };
+  /**
+   * Completes a tool call. A `fallback` applies only where nothing better has, and otherwise `amends` turns one status
+   * into another. Later records may name the call by one of its `aliases`.
+   */
+  | {
+      callId: string;
+      result: Partial<ToolMessage>;
+      fallback?: boolean;
+      amends?: Partial<Record<ToolStatus, ToolStatus>>;
+      aliases?: string[];
+    };
 
 /** What a record says about its conversation as a whole. */
 export interface Facts {
   workdir?: string;
+  /** The conversation has moved to this folder, as into a worktree. */
+  movedTo?: string;
   branch?: string;
   /** A title that the person gave. */
   name?: string;
   /** A title that the agent made up. */
   title?: string;
+  /** A title that is this conversation's only if its file holds the text `proof`. */
+  claimedTitle?: { title: string; proof: string };
+  /** What the conversation is about, from an opening message that is not a prompt. */
+  subject?: string;
+  /** The values of the agent's controls from here on, by control id. */
+  controls?: Record<string, string>;
+  context?: Usage['context'];
+  /** Questions that the agent asked without waiting for the answer. */
+  questions?: Question[];
   scripted?: boolean;
   parentId?: string;
   forkedFrom?: string;
@@ -31,10 +56,19 @@ export interface Decoded {
   pieces?: Piece[];
   facts?: Facts;
   at?: string;
-  /** Its place in a transcript that is a tree. Records of one `group` stay together on whichever branch has one. */
+  /**
+   * Its place in a transcript that is a tree. Records of one `group` stay together on whichever branch has one. A null
+   * `parent` means that it follows the record before it.
+   */
   node?: { id: string; parent: string | null; group?: string; joinsParent?: boolean };
-  /** The active branch runs through this node; null means the newest. After a `cut`, only later records extend it. */
-  leaf?: { id: string | null; cut?: boolean };
+  /** The agent is at this node, which therefore has not been taken back. */
+  leaf?: string;
+  /** Takes back everything so far, as when the first prompt is edited. */
+  restarts?: boolean;
+  /** Takes back all nodes below this one. */
+  cutAfter?: string;
+  /** Takes back these messages alone. */
+  retracts?: string[];
   /** Takes back the last so many prompts, with all that followed them. */
   rollback?: number;
   /** Takes back this message, and all that followed it. */
@@ -65,6 +99,10 @@ export interface TranscriptFormat {
   decode(record: Json, dialect: string): Decoded | undefined;
   /** True for bulky bookkeeping that need not even be parsed. */
   ignores?(line: Buffer): boolean;
+  /** In the middle of a long file, a summary reads only the lines that hold one of these. */
+  landmarks?: string[];
+  /** For a file that is not one record a line as it is stored: what turns its bytes into that. */
+  unpacker?(path: string): ((stored: Buffer) => Promise<Buffer>) | undefined;
   /** Where a tool's `outputFile` is kept. */
   outputPath?(transcript: string, name: string): string;
   /** A file in `home` whose records name conversations. */

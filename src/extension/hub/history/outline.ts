@@ -1,15 +1,19 @@
 import type { Message } from '../../protocol/message.ts';
 import { RAIL, RAIL_BUCKETS } from '../../protocol/view.ts';
+import { HOLDS, NONE, rewoundNodes, type Tree } from './branches.ts';
 import type { Decoded, Piece } from './format.ts';
 
-const NONE = -1;
+/** The notice or the error that ends a turn early. */
+const ENDS_TURN = 8;
+/** A `/compact`, which the agent writes after the compaction that it caused. */
+const ASKS_COMPACTION = 16;
 const EDIT = 32;
 const COMPACTION = 64;
 const HIDDEN = 128;
 export const GAP_PREFIX = 'gap:';
 
 /** Plain data in columns, so that it is small and quick to store. Messages and nodes are numbered in file order. */
-export interface OutlineData {
+export interface OutlineData extends Tree {
   ids: string[];
   /** `RAIL` bits, and whether the message was taken back. */
   flags: number[];
@@ -19,10 +23,10 @@ export interface OutlineData {
   /** Message numbers by id, alias and call id. */
   numbers: Map<string, number>;
   nodes: Map<string, number>;
-  parents: number[];
   /** For a node, the later one in which its group goes on. */
   sequels: Map<number, number>;
-  leaf?: { id: string; since: number };
+  /** The node that a record without a parent follows. */
+  tip: number;
   /** The latest script, and how many of its calls are still to come. */
   wrapper?: { number: number; left: number };
   /** Records that were damaged, and records that were understood. */
@@ -39,22 +43,33 @@ const emptyData = (): OutlineData => ({
   nodes: new Map(),
   parents: [],
   sequels: new Map(),
+  cuts: new Map(),
+  tip: NONE,
   skipped: 0,
   recognised: 0,
 });
 
 function flagsOf(part: Partial<Message>): number {
-  if (part.kind === 'user') return RAIL.prompt;
+  if (part.kind === 'user') return RAIL.prompt | (/^\/compact\b/.test(part.text ?? '') ? ASKS_COMPACTION : 0);
   if (part.kind === 'error') return RAIL.error;
   if (part.kind === 'compaction') return COMPACTION;
   if (!('status' in part)) return 0;
-  const asked = part.asked || part.status === 'denied' || part.tool === 'question' || part.tool === 'plan';
+  const asked =
+    part.asked ||
+    part.status === 'denied' ||
+    part.status === 'unanswered' ||
+    part.tool === 'question' ||
+    part.tool === 'plan';
   return (part.edits ? EDIT : 0) | (asked ? RAIL.request : 0) | (part.status === 'failed' ? RAIL.error : 0);
 }
+
+const isCompaction = (piece: Piece): boolean => 'message' in piece && piece.message.kind === 'compaction';
 
 /** The ids, kinds and offsets of a transcript's messages, and which of them are on the active branch. */
 export class Outline {
   private computed?: { branch: number[]; positions: Int32Array; rail?: number[] };
+  /** Messages that are not in the files, by number, each with the id of an earlier message of its turn. */
+  private readonly unsaved = new Map<number, string>();
 
   /** An outline of only the tail expects missing parents, so it marks no gaps. */
   constructor(
@@ -65,18 +80,32 @@ export class Outline {
   add(decoded: Decoded, offset: number, length: number): void {
     const { data } = this;
     data.recognised++;
-    if (!decoded.node && !decoded.pieces?.length && !decoded.leaf && !decoded.rollback && !decoded.cutFrom) return;
-    if (decoded.cutFrom) data.flags.fill(HIDDEN, data.numbers.get(decoded.cutFrom) ?? Infinity);
-    this.computed = undefined;
-    if (decoded.leaf) {
-      const { id, cut } = decoded.leaf;
-      data.leaf = id === null ? undefined : { id, since: cut ? data.parents.length : 0 };
-    }
-    if (decoded.rollback) this.rollBack(decoded.rollback);
+    const { pieces = [], facts, restarts, cutAfter, cutFrom, rollback, retracts, leaf } = decoded;
+    if (!decoded.node && !pieces.length && !restarts && !cutAfter && !cutFrom && !rollback && !retracts && !leaf)
+      return;
     // A record that was written twice counts once.
     if (decoded.node && data.nodes.has(decoded.node.id)) return;
-    const node = decoded.node ? this.place(decoded.node) : NONE;
-    for (const piece of decoded.pieces ?? []) this.addPiece(piece, node, offset, length);
+    this.computed = undefined;
+    if (leaf && data.nodes.has(leaf)) data.named = { node: data.nodes.get(leaf)!, newest: data.parents.length - 1 };
+    if (cutFrom) this.cutFrom(cutFrom);
+    if (restarts || cutAfter) this.cutAfter(cutAfter ? data.nodes.get(cutAfter) : NONE);
+    if (rollback) this.rollBack(rollback);
+    for (const id of retracts ?? []) if (data.numbers.has(id)) data.flags[data.numbers.get(id)!] = HIDDEN;
+    const node = decoded.node ? this.place(decoded.node, pieces.some(isCompaction)) : NONE;
+    const known = data.ids.length;
+    for (const piece of pieces) this.addPiece(piece, node, offset, length);
+    if (data.ids.length > known && (facts?.turn === 'interrupted' || facts?.turn === 'failed'))
+      data.flags[known]! |= ENDS_TURN;
+  }
+
+  /** Gives a message that the files lack a place, where the turn of the message `afterId` broke off. */
+  addUnsaved(id: string, afterId: string): void {
+    const number = this.open(id, NONE);
+    if (this.unsaved.has(number) || this.data.spans[number]!.length) return;
+    // Only `unsaved` shows it, so an outline that is stored and loaded again does not.
+    this.data.flags[number] = HIDDEN;
+    this.unsaved.set(number, afterId);
+    this.computed = undefined;
   }
 
   addGap(name: string, node = NONE): void {
@@ -101,6 +130,11 @@ export class Outline {
     return this.branch.slice(position).filter((number) => this.data.flags[number]! & EDIT);
   }
 
+  /** The numbers of the prompts, from a position on. */
+  promptsFrom(position: number): number[] {
+    return this.branch.slice(position).filter((number) => this.data.flags[number]! & RAIL.prompt);
+  }
+
   /** The position of the last compaction, or 0 if there is none. */
   get lastCompaction(): number {
     return Math.max(
@@ -117,7 +151,7 @@ export class Outline {
     branch.forEach(
       (number, position) =>
         (rail[Math.floor((position * rail.length) / branch.length)]! |=
-          this.data.flags[number]! & ~(COMPACTION | EDIT)),
+          this.data.flags[number]! & (RAIL.prompt | RAIL.error | RAIL.request)),
     );
     return (computed.rail = rail);
   }
@@ -141,20 +175,20 @@ export class Outline {
     // `concat` makes an array of the exact size, where `push` would leave room for many more.
     if (spans.at(-2) !== offset) data.spans[number] = spans.concat(offset, length);
     data.flags[number]! |= flagsOf('message' in piece ? piece.message : piece.result);
+    const callId = 'message' in piece && piece.message.kind === 'tool' ? [piece.message.callId] : [];
+    for (const alias of [...callId, ...(piece.aliases ?? [])])
+      if (!data.numbers.has(alias)) data.numbers.set(alias, number);
     if (!('message' in piece)) return;
     if (piece.wraps) data.wrapper = { number, left: piece.wraps };
     if (piece.wrapped && !spans.length && data.wrapper && --data.wrapper.left === 0) {
       data.flags[data.wrapper.number] = HIDDEN;
       data.numbers.set(data.ids[data.wrapper.number]!, number);
     }
-    const callId = piece.message.kind === 'tool' ? [piece.message.callId] : [];
-    for (const alias of [...callId, ...(piece.aliases ?? [])])
-      if (!data.numbers.has(alias)) data.numbers.set(alias, number);
   }
 
-  private place({ id, parent, group, joinsParent }: NonNullable<Decoded['node']>): number {
-    const { nodes, parents, sequels, numbers, flags, nodeOf } = this.data;
-    const parentNode = parent === null ? NONE : nodes.get(parent);
+  private place({ id, parent, group, joinsParent }: NonNullable<Decoded['node']>, compacts: boolean): number {
+    const { nodes, parents, sequels, numbers, flags, nodeOf, tip } = this.data;
+    const parentNode = parent === null ? tip : nodes.get(parent);
     const gap = numbers.get(GAP_PREFIX + id);
     const groupNode = group === undefined ? undefined : nodes.get(group);
     // Something else, such as a prompt sent in mid-reply, can lie between two records of a group.
@@ -170,8 +204,9 @@ export class Outline {
     }
     if (node === undefined) {
       // Without its parent, a record follows the one before it, so that earlier history stays readable.
-      node = parents.push(parentNode ?? parents.length - 1) - 1;
-      if (parentNode === undefined && parent !== null) this.addGap(parent, node);
+      node = this.data.tip = parents.push(parentNode ?? tip) - 1;
+      // A compaction can name a parent that was never written, though all that came before it is there.
+      if (parentNode === undefined && !(compacts && tip !== NONE)) this.addGap(parent ?? '', node);
     }
     if (interposed && node > groupNode) sequels.set(groupNode, node);
     nodes.set(id, node);
@@ -182,38 +217,51 @@ export class Outline {
   private rollBack(prompts: number): void {
     const { flags } = this.data;
     for (let number = flags.length - 1, left = prompts; number >= 0 && left > 0; number--) {
-      if (flags[number] === RAIL.prompt) left--;
+      if (flags[number]! & RAIL.prompt) left--;
       flags[number] = HIDDEN;
     }
   }
 
-  /** The newest descendant of the leaf that the agent last named. */
-  private tip(): number {
-    const { leaf, nodes, parents } = this.data;
-    const named = leaf && nodes.get(leaf.id);
-    if (!leaf || named === undefined) return parents.length - 1;
-    const descends = new Uint8Array(parents.length);
-    descends[named] = 1;
-    let tip = named;
-    for (let node = named + 1; node < parents.length; node++) {
-      if (!descends[parents[node]!]) continue;
-      descends[node] = 1;
-      if (node >= leaf.since) tip = node;
+  private cutAfter(node: number | undefined): void {
+    if (node === undefined) return;
+    this.data.cuts.set(node, this.data.parents.length);
+    this.data.tip = node;
+  }
+
+  private cutFrom(id: string): void {
+    const { nodes, parents, flags, numbers } = this.data;
+    if (nodes.has(id)) this.cutAfter(parents[nodes.get(id)!]);
+    else flags.fill(HIDDEN, numbers.get(id) ?? Infinity);
+  }
+
+  private placeUnsaved(branch: number[]): void {
+    const { numbers, flags } = this.data;
+    for (const [number, afterId] of this.unsaved) {
+      let position = branch.lastIndexOf(numbers.get(afterId) ?? NONE) + 1;
+      if (!position || this.data.spans[number]!.length) continue;
+      while (position < branch.length && !(flags[branch[position]!]! & (RAIL.prompt | ENDS_TURN))) position++;
+      branch.splice(position, 0, number);
     }
-    return tip;
   }
 
   private compute(): NonNullable<Outline['computed']> {
     if (this.computed) return this.computed;
     const { ids, flags, nodeOf, parents } = this.data;
-    const active = new Uint8Array(parents.length);
-    for (let node = this.tip(); node !== NONE; node = parents[node]!) active[node] = 1;
+    const holds = new Uint8Array(parents.length);
+    nodeOf.forEach((node, number) => {
+      if (node !== NONE) holds[node] ||= flags[number]! & RAIL.prompt ? HOLDS.prompt : HOLDS.other;
+    });
+    const rewound = rewoundNodes(this.data, holds);
     const branch: number[] = [];
-    const positions = new Int32Array(ids.length).fill(NONE);
     for (let number = 0; number < ids.length; number++) {
-      const node = nodeOf[number]!;
-      if (!(flags[number]! & HIDDEN) && (node === NONE || active[node])) positions[number] = branch.push(number) - 1;
+      if (flags[number]! & HIDDEN || rewound[nodeOf[number]!]) continue;
+      const cameFirst = flags[number]! & ASKS_COMPACTION && flags[branch.at(-1)!] === COMPACTION;
+      if (cameFirst) branch.splice(-1, 0, number);
+      else branch.push(number);
     }
+    this.placeUnsaved(branch);
+    const positions = new Int32Array(ids.length).fill(NONE);
+    branch.forEach((number, position) => (positions[number] = position));
     return (this.computed = { branch, positions });
   }
 }

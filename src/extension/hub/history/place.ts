@@ -6,8 +6,9 @@ import type { Liveness } from '../processes/liveness.ts';
 import type { Machine } from '../processes/processes.ts';
 import { throttled } from '../timing.ts';
 import { Catalog, type CatalogListener } from './catalog.ts';
+import type { Place } from './readerProtocol.ts';
 import type { ByteSource } from './source.ts';
-import { withZstd } from './zstdSource.ts';
+import { unpacked } from './unpacked.ts';
 
 const SWEEP_MS = 5 * 60_000;
 const QUIET_CHECK_MS = 20_000;
@@ -28,17 +29,17 @@ export class WatchedPlace {
   constructor(
     private readonly machine: Machine,
     readonly files: AgentFiles,
-    private readonly home: string,
+    private readonly place: Place,
     stamps: Map<string, string>,
     private readonly listener: PlaceListener,
   ) {
-    this.source = withZstd(machine.source);
-    this.catalog = new Catalog(machine.source, this.source, files.format, home, stamps, listener);
+    this.source = unpacked(machine.source, files.format);
+    this.catalog = new Catalog(machine.source, this.source, files.format, place, stamps, listener);
   }
 
   start(): Promise<void> {
     const checkSoon = throttled(30, () => void this.check().catch(logError));
-    this.stopWatching = this.files.live && this.machine.source.watch(this.files.live.root(this.home), checkSoon);
+    this.stopWatching = this.files.live && this.machine.source.watch(this.files.live.root(this.place.home), checkSoon);
     this.catalog.watch();
     return this.sweep();
   }
@@ -51,7 +52,7 @@ export class WatchedPlace {
   readonly check = coalesced(async () => {
     clearTimeout(this.checker);
     const liveness = await (
-      this.files.live?.read(this.machine, this.home) ?? Promise.resolve({ holders: [], doubts: [] })
+      this.files.live?.read(this.machine, this.place.home) ?? Promise.resolve({ holders: [], doubts: [] })
     ).catch((error: unknown): Liveness => ({
       holders: [],
       doubts: [{ note: `The agent's live records could not be read: ${messageOf(error)}` }],

@@ -1,5 +1,4 @@
 import type { Local } from '../../protocol/rpc.ts';
-import { RAIL } from '../../protocol/view.ts';
 import { filesOf } from '../agents/files.ts';
 import { foundInOurTime, livenessInOurTime } from '../hosts/clock.ts';
 import { Host } from '../hosts/host.ts';
@@ -13,7 +12,7 @@ import { WatchedPlace } from './place.ts';
 import { type Project, projectOf } from './projects.ts';
 import { placeId, type ReaderEvents, type ReaderMethods, type TranscriptRef } from './readerProtocol.ts';
 import { locate, sliceOf } from './slice.ts';
-import { Transcript } from './transcript.ts';
+import { Transcript, type Unsaved } from './transcript.ts';
 
 const OPEN_TRANSCRIPTS = 60;
 const IDLE_TRANSCRIPT_MS = 10 * 60_000;
@@ -26,6 +25,7 @@ export function createReader(events: ReaderEvents, cache: OutlineCache, index: I
   const journals = new Map<string, MemorySource>();
   const open = new Map<string, { transcript: Transcript; idle: NodeJS.Timeout }>();
   const projects = new Map<string, Promise<Project>>();
+  const unsaved = new Map<string, Map<string, Unsaved>>();
   let latestFind = 0;
 
   function placeOf(id: string): WatchedPlace {
@@ -44,6 +44,7 @@ export function createReader(events: ReaderEvents, cache: OutlineCache, index: I
     const { source, files, catalog } = placeOf(place);
     const transcript =
       open.get(name)?.transcript ?? new Transcript(source, files.format, () => catalog.segments(id), cache);
+    transcript.unsaved = unsaved.get(name) ?? transcript.unsaved;
     close(name);
     open.set(name, { transcript, idle: setTimeout(() => close(name), IDLE_TRANSCRIPT_MS) });
     if (open.size > OPEN_TRANSCRIPTS) close(open.keys().next().value!);
@@ -64,7 +65,7 @@ export function createReader(events: ReaderEvents, cache: OutlineCache, index: I
       const watched = new WatchedPlace(
         host ?? { ...machine, source: journals.get(id) ?? machine.source },
         filesOf(place.agent),
-        place.home,
+        place,
         new Map(place.home ? stamps : []),
         {
           found: async (batch) =>
@@ -105,6 +106,7 @@ export function createReader(events: ReaderEvents, cache: OutlineCache, index: I
       const { catalog } = placeOf(place);
       if (!(await catalog.segments(id)).length) await catalog.sweep();
       await catalog.refresh([id]);
+      await catalog.readWhole(id);
       return (await catalog.segments(id)).length > 0;
     },
     slice: (ref, request) => sliceOf(transcriptOf(ref), request),
@@ -122,11 +124,9 @@ export function createReader(events: ReaderEvents, cache: OutlineCache, index: I
     message: async (ref, id) => (await transcriptOf(ref).full(id)) ?? null,
     async promptsFrom(ref, id) {
       const outline = await transcriptOf(ref).whole();
-      const { ids, flags } = outline.data;
-      return outline.branch
-        .slice(id ? (outline.positionOf(id) ?? Infinity) : 0)
-        .filter((number) => flags[number] === RAIL.prompt)
-        .map((number) => ids[number]!);
+      return outline
+        .promptsFrom(id ? (outline.positionOf(id) ?? Infinity) : 0)
+        .map((number) => outline.data.ids[number]!);
     },
     async edits(ref, from) {
       const transcript = transcriptOf(ref);
@@ -146,9 +146,14 @@ export function createReader(events: ReaderEvents, cache: OutlineCache, index: I
     search: (query, keys) => index.search(query, keys),
     indexedEdits: (which) => index.edits(which),
     lastCompaction: async (ref) => (await transcriptOf(ref).whole()).lastCompaction,
-    find(ref, query) {
+    keepUnsaved({ place, id }, reply) {
+      const name = `${place} ${id}`;
+      unsaved.set(name, (unsaved.get(name) ?? new Map<string, Unsaved>()).set(reply.message.id, reply));
+    },
+    mask: async (texts) => (await import('../secrets.ts')).maskAll(texts),
+    find(ref, query, from) {
       const mine = ++latestFind;
-      return transcriptOf(ref).find(query, () => mine !== latestFind);
+      return transcriptOf(ref).find(query, from, () => mine !== latestFind);
     },
   };
 }

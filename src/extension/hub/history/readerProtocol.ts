@@ -8,6 +8,7 @@ import type { FileEditor, IndexLookup } from '../search/lookup.ts';
 import type { CatalogListener, Found } from './catalog.ts';
 import type { Segment } from './format.ts';
 import type { Project } from './projects.ts';
+import type { Unsaved } from './transcript.ts';
 
 /** One agent's folder on one machine. */
 export interface Place {
@@ -79,7 +80,11 @@ export interface ReaderMethods {
   search(query: Query, keys: string[] | undefined): Hit[];
   indexedEdits(which: Parameters<IndexLookup['edits']>[0]): FileEditor[];
   lastCompaction(ref: TranscriptRef): number;
-  find(ref: TranscriptRef, query: string): Findings;
+  find(ref: TranscriptRef, query: string, from: number): Findings;
+  /** Shows a cut-off reply among the conversation's messages, for as long as this worker runs. */
+  keepUnsaved(ref: TranscriptRef, unsaved: Unsaved): void;
+  /** Replaces the credentials in each text. */
+  mask(texts: string[]): string[];
 }
 
 export interface ReaderEvents {

@@ -1,35 +1,35 @@
 import type { Message } from '../../protocol/message.ts';
 import { oneLine, plainLine } from '../../protocol/text.ts';
 import { claimIn } from '../tasks/claims.ts';
-import type { Decoded, Facts, Segment, TranscriptFormat } from './format.ts';
-import { parseRecord, readLines, type Stretch } from './lines.ts';
-import type { ByteSource } from './source.ts';
+import type { Decoded, Facts } from './format.ts';
 
-const FIRST_LOOK = 32 * 1024;
-const LONGEST_LOOK = 32 * 1024 * 1024;
 export const TITLE_LENGTH = 80;
 const PREVIEW_LENGTH = 160;
+/** A slash command, or a shell command that was typed after "!". */
+const COMMAND = /^(\/[\w:-]+(\s|$)|! )/;
 
-/** What the list shows of a conversation, from the two ends of its transcript. */
-export interface Summary extends Facts {
+/** What the list shows of a conversation. */
+export interface Summary extends Omit<Facts, 'movedTo' | 'claimedTitle' | 'subject'> {
   firstMessageId?: string;
   firstPrompt?: string;
-  /** The opening slash command, which titles a conversation only until there is a real prompt. */
+  /** An opening command. It becomes `firstPrompt` if the model answers it, which one that changes a setting never does. */
   firstCommand?: string;
   preview?: string;
   /** The task that it last claimed. */
   claimed?: string;
   createdAt?: number;
   updatedAt?: number;
+  /** How many prompts were read, and when the last was sent. */
+  prompts?: number;
+  promptAt?: number;
   /** When `turn` last changed. */
   turnAt?: number;
-}
-
-/** A summary, and how far into which file it has read. */
-export interface Reading {
-  summary: Summary;
-  path: string;
-  offset: number;
+  /** When the transcript last stated `controls`. Absent if that record had no time. */
+  controlsAt?: number;
+  /** When the last of `questions` was asked. */
+  askedAt?: number;
+  /** The middle of the file has not been read, and may hold a later title, folder, control or question. */
+  partial?: boolean;
 }
 
 export function previewOf(message: Message): string | undefined {
@@ -38,14 +38,21 @@ export function previewOf(message: Message): string | undefined {
       message.tool === 'command' ? `$ ${message.text}` : `${message.name} ${message.text}`,
       PREVIEW_LENGTH,
     );
-  const speaks = message.kind === 'assistant' || message.kind === 'user' || message.kind === 'error';
+  const speaks = ['assistant', 'user', 'relayed', 'error'].includes(message.kind);
   return speaks ? plainLine(message.text, PREVIEW_LENGTH) || undefined : undefined;
 }
 
-function fold(summary: Summary, { facts = {}, pieces = [], at }: Decoded): void {
-  const time = (at && Date.parse(at)) || undefined;
-  // The folder is the one that the conversation began in, wherever its commands went later.
-  summary.workdir ??= facts.workdir;
+/** A rewind takes back the open questions, and a rewind of the first prompt the title too. */
+function foldRewind(summary: Summary, { restarts, cutFrom, cutAfter, rollback }: Decoded): void {
+  if (restarts || cutFrom || cutAfter || rollback) summary.questions = undefined;
+  if (rollback) summary.prompts = Math.max(0, (summary.prompts ?? 0) - rollback);
+  const takesAll = restarts || (cutFrom && cutFrom === summary.firstMessageId) || (rollback && !summary.prompts);
+  if (takesAll) summary.firstMessageId = summary.firstPrompt = summary.firstCommand = summary.title = undefined;
+}
+
+function foldFacts(summary: Summary, facts: Facts, time: number | undefined): void {
+  // The folder is the one that the conversation began in or moved to, wherever its commands went.
+  summary.workdir = facts.movedTo ?? summary.workdir ?? facts.workdir;
   summary.parentId ??= facts.parentId;
   summary.forkedFrom ??= facts.forkedFrom;
   // A scripted run that a person has taken up is theirs from then on.
@@ -54,65 +61,41 @@ function fold(summary: Summary, { facts = {}, pieces = [], at }: Decoded): void 
   if (facts.branch) summary.branch = oneLine(facts.branch, TITLE_LENGTH);
   if (facts.name) summary.name = oneLine(facts.name, TITLE_LENGTH);
   if (facts.title) summary.title = oneLine(facts.title, TITLE_LENGTH);
+  if (facts.subject) summary.firstPrompt ??= plainLine(facts.subject, TITLE_LENGTH);
   if (facts.turn) [summary.turn, summary.turnAt] = [facts.turn, time];
-  for (const piece of pieces) {
-    if (!('message' in piece)) continue;
-    const { message } = piece;
-    summary.firstMessageId ??= message.id;
-    summary.updatedAt = time ?? summary.updatedAt;
-    summary.preview = previewOf(message) ?? summary.preview;
-    if (message.kind === 'tool' && message.tool === 'command')
-      summary.claimed = claimIn(message.text) ?? summary.claimed;
-    if (message.kind !== 'user') continue;
-    summary[/^\/[\w:-]+(\s|$)/.test(message.text) ? 'firstCommand' : 'firstPrompt'] ??=
-      plainLine(message.text, TITLE_LENGTH) || 'Image';
+  if (facts.context) summary.context = facts.context;
+  if (facts.questions)
+    [summary.questions, summary.askedAt] = [[...(summary.questions ?? []), ...facts.questions], time];
+  for (const [id, value] of Object.entries(facts.controls ?? {})) {
+    // Only a statement of the permissions, or a change, says when they last held.
+    if (id === 'mode' && (time || value !== summary.controls?.mode)) summary.controlsAt = time;
+    if (value !== summary.controls?.[id]) summary.controls = { ...summary.controls, [id]: value };
   }
 }
 
-/** Reads only what was appended since `previous`, or else a bounded head and tail. */
-export async function summarize(
-  source: ByteSource,
-  format: TranscriptFormat,
-  segments: Segment[],
-  previous?: Reading,
-): Promise<Reading | undefined> {
-  const last = segments.at(-1);
-  if (!last) return undefined;
-  const scan = (into: Summary, segment: Segment, stretch: Omit<Stretch, 'path'>): Promise<number> =>
-    readLines(source, { path: segment.path, ...stretch }, (line) => {
-      const record = line && !format.ignores?.(line) && parseRecord(line);
-      const decoded = record && format.decode(record, segment.dialect);
-      if (decoded) fold(into, decoded);
-    });
-  const readHead = async (into: Summary, segment: Segment): Promise<number> => {
-    let offset = 0;
-    for (let look = FIRST_LOOK; ; look *= 4) {
-      offset = await scan(into, segment, { start: offset, end: Math.min(look, segment.end) });
-      if (
-        (into.firstPrompt && into.workdir) ||
-        look >= Math.min(segment.end, into.preview ? FIRST_LOOK * 16 : LONGEST_LOOK)
-      )
-        return offset;
-    }
-  };
+function foldMessage(summary: Summary, message: Message, time: number | undefined): void {
+  const { id, kind, text } = message;
+  if (kind === 'context') return;
+  summary.firstMessageId ??= id;
+  summary.updatedAt = time ?? summary.updatedAt;
+  summary.preview = previewOf(message) ?? summary.preview;
+  if (message.kind === 'tool' && message.tool === 'command') summary.claimed = claimIn(text) ?? summary.claimed;
+  if (kind === 'user') {
+    [summary.prompts, summary.promptAt] = [(summary.prompts ?? 0) + 1, time];
+    // Whatever the person says next is the answer.
+    if (!COMMAND.test(text)) summary.questions = undefined;
+  }
+  if (summary.firstPrompt) return;
+  if (kind === 'user')
+    summary[COMMAND.test(text) ? 'firstCommand' : 'firstPrompt'] = plainLine(text, TITLE_LENGTH) || 'Image';
+  else if (kind === 'notice') summary.firstCommand = undefined;
+  else if (kind !== 'compaction') summary.firstPrompt = summary.firstCommand;
+}
 
-  const appended =
-    previous?.path === last.path && previous.offset < last.end && last.end - previous.offset < FIRST_LOOK * 64;
-  const head: Summary = appended ? { ...previous.summary } : { workdir: last.workdir };
-  const start = appended ? previous.offset : await readHead(head, last);
-  if (!appended && segments.length > 1) {
-    // A fork begins with its parent's prompts.
-    const inherited: Summary = {};
-    await readHead(inherited, segments[0]!);
-    head.firstPrompt = inherited.firstPrompt ?? head.firstPrompt;
-    head.preview ??= inherited.preview;
-  }
-  for (let look = appended ? Infinity : FIRST_LOOK; ; look *= 4) {
-    const from = Math.max(start, last.end - look);
-    const summary = from > start ? { ...head, preview: undefined, turn: undefined } : head;
-    const offset = await scan(summary, last, { start: from, end: last.end, ragged: from > start });
-    if (from === start || (summary.preview && summary.turn) || look >= LONGEST_LOOK) {
-      return { summary: { ...summary, preview: summary.preview ?? head.preview }, path: last.path, offset };
-    }
-  }
+/** Takes the next record into a summary. */
+export function fold(summary: Summary, decoded: Decoded): void {
+  const time = (decoded.at && Date.parse(decoded.at)) || undefined;
+  foldRewind(summary, decoded);
+  foldFacts(summary, decoded.facts ?? {}, time);
+  for (const piece of decoded.pieces ?? []) if ('message' in piece) foldMessage(summary, piece.message, time);
 }

@@ -21,6 +21,12 @@ const TAIL_BYTES = 128 * 1024;
 const TAIL_MESSAGES = 20;
 const BATCH_BYTES = 8 * 1024 * 1024;
 
+export interface Unsaved {
+  message: Message;
+  /** An earlier message of the same turn. */
+  afterId: string;
+}
+
 /** One conversation's files: outlined once, followed as they grow, and read a few messages at a time. */
 export class Transcript {
   private outline = new Outline();
@@ -29,6 +35,8 @@ export class Transcript {
   private triedCache = false;
   /** Rises when the files were replaced and not merely extended, so that nothing read before still counts. */
   generation = 0;
+  /** Replies that were cut off and that the files lack, by id. */
+  unsaved: ReadonlyMap<string, Unsaved> = new Map();
 
   constructor(
     private readonly source: ByteSource,
@@ -40,7 +48,7 @@ export class Transcript {
   /** The outline of everything written so far. */
   async whole(): Promise<Outline> {
     await this.catchUp();
-    return this.outline;
+    return this.withUnsaved(this.outline);
   }
 
   /** The whole outline if that is quick, and otherwise one of the tail alone. */
@@ -57,7 +65,8 @@ export class Transcript {
       const outline = new Outline(undefined, false);
       await this.scan(outline, segments.length - 1, { path, start: Math.max(0, end - length), end, ragged: true });
       const enough = outline.branch.length >= (length < LARGE_BYTES ? TAIL_MESSAGES : 1);
-      if (enough || length >= Math.min(end, LIMITS.recordBytes)) return { outline, partial: true };
+      if (enough || length >= Math.min(end, LIMITS.recordBytes))
+        return { outline: this.withUnsaved(outline), partial: true };
     }
   }
 
@@ -80,9 +89,13 @@ export class Transcript {
       }
       const pieces = await this.piecesAt(lengths);
       for (const number of batch) {
-        yield assemble(
-          ids[number]!,
-          spans[number]!.flatMap((offset, index) => (index % 2 ? [] : (pieces.get(offset) ?? []))),
+        const unsaved = spans[number]!.length ? undefined : this.unsaved.get(ids[number]!);
+        yield (
+          unsaved?.message ??
+          assemble(
+            ids[number]!,
+            spans[number]!.flatMap((offset, index) => (index % 2 ? [] : (pieces.get(offset) ?? []))),
+          )
         );
       }
       if (next < numbers.length) await breathe();
@@ -107,18 +120,26 @@ export class Transcript {
     };
   }
 
-  /** The messages that hold `query`, in order. Past the limit, the earliest are left out. */
-  async find(query: string, cancelled: () => boolean): Promise<Findings> {
+  /** The messages that hold `query`, in order, from a position on. Past the limit, the earliest are left out. */
+  async find(query: string, from: number, cancelled: () => boolean): Promise<Findings> {
     const outline = await this.whole();
     const found: Findings['found'] = [];
     let room: number = LIMITS.findHits;
-    for await (const message of this.read(outline, outline.branch.toReversed())) {
+    let position = outline.branch.length;
+    const total = position;
+    for await (const message of this.read(outline, outline.branch.slice(from).toReversed())) {
+      position--;
       if (cancelled() || !room) break;
       const matches = Math.min(room, matchesIn(message, query));
-      if (matches) found.push({ id: message.id, matches });
+      if (matches) found.push({ id: message.id, position, matches });
       room -= matches;
     }
-    return { found: found.toReversed(), more: !room };
+    return { found: found.toReversed(), more: !room, total };
+  }
+
+  private withUnsaved(outline: Outline): Outline {
+    for (const [id, { afterId }] of this.unsaved) outline.addUnsaved(id, afterId);
+    return outline;
   }
 
   private async piecesAt(lengths: Map<number, number>): Promise<Map<number, Piece[]>> {

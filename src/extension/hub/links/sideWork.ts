@@ -2,15 +2,17 @@
 import path from 'node:path';
 import { parseAsync } from '../../protocol/commands.ts';
 import type { NewSession } from '../../protocol/hub.ts';
+import { LIMITS } from '../../protocol/limits.ts';
 import type { LinkCard } from '../../protocol/links.ts';
 import type { Prompt } from '../../protocol/live.ts';
+import { isForkPoint } from '../../protocol/message.ts';
 import type { Origin } from '../../protocol/session.ts';
-import { plainLine, WORKTREE_NOTE } from '../../protocol/text.ts';
+import { oneLine, plainLine, WORKTREE_NOTE } from '../../protocol/text.ts';
 import { typedPath } from '../agents/paths.ts';
 import { handoffPrompt, markerPrompt } from '../markers/prompts.ts';
 import type { Services } from '../services.ts';
 import { checkPrompt, draftEntry, type EntryDraft } from '../sessions/create.ts';
-import { type Entry, ownerOf, titleOf } from '../sessions/entry.ts';
+import { type Entry, lastState, ownerOf, titleOf } from '../sessions/entry.ts';
 import type { Caller } from '../sessions/trust.ts';
 
 export interface Beginning {
@@ -94,9 +96,7 @@ async function endOfTurn({ history }: Services, key: string, messageId: string |
   const from = Math.max(0, position - 200);
   const { messages } = await history.page(key, { from, count: 2000 });
   const next = messages.findIndex(({ kind }, index) => kind === 'user' && from + index > position);
-  const reply = messages
-    .slice(0, next < 0 ? undefined : next)
-    .findLast(({ kind, streaming }) => kind === 'assistant' && !streaming);
+  const reply = messages.slice(0, next < 0 ? undefined : next).findLast(isForkPoint);
   if (!reply) throw new Error('There is no finished reply to fork from yet.');
   return reply.id;
 }
@@ -119,12 +119,12 @@ export async function fork(
   const draft = await draftEntry(services, caller, {
     agent: source.agent,
     workdir: source.workdir,
-    title: `Fork: ${titleOf(source).slice(0, 190)}`,
+    title: oneLine(`Fork: ${titleOf(source)}`, LIMITS.titleCharacters),
   });
   const entry = await addLinked(
     services,
     caller,
-    { ...draft, forkOf, chosen: source.chosen },
+    { ...draft, forkOf, chosen: source.chosen, reported: { at: Date.now(), controls: lastState(source).controls } },
     { sourceKey: key, origin: 'fork', afterId: forkOf.messageId },
   );
   await conversations
@@ -148,16 +148,19 @@ export async function handOff(
   const source = services.list.get(key);
   if (source.host) throw new Error(`This conversation's folder is on ${source.host}, where Muster starts nothing.`);
   const text = await (markerId ? markerPrompt(services, key, markerId, 'handoff', true) : handoffPrompt(services, key));
+  const [title = ''] = await services.places.reader.mask([titleOf(source)]);
   const draft = await draftEntry(services, caller, {
     agent,
     workdir: source.workdir,
-    title: `Handoff: ${titleOf(source)
-      .replace(/^Handoff: /, '')
-      .slice(0, 190)}`,
+    title: oneLine(`Handoff: ${title.replace(/^Handoff: /, '')}`, LIMITS.titleCharacters),
   });
   return addLinked(services, caller, draft, {
     sourceKey: key,
     origin: 'handoff',
-    alongside: (entry) => services.prompts.saveDraft(entry.key, { text }),
+    alongside(entry) {
+      services.prompts.saveDraft(entry.key, { text });
+      // The person has dealt with whatever stopped it.
+      services.attention.markSeen([key]);
+    },
   });
 }

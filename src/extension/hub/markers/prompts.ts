@@ -1,7 +1,7 @@
 // Prompts made from a marker or a whole conversation. The same input always gives the same text.
 import type { MarkerUse, PlacedMarker } from '../../protocol/markers.ts';
 import type { Message } from '../../protocol/message.ts';
-import { count, cut, oneLine } from '../../protocol/text.ts';
+import { count, cut, maskedNote, oneLine } from '../../protocol/text.ts';
 import type { Services } from '../services.ts';
 import { type Entry, idOf, titleOf } from '../sessions/entry.ts';
 
@@ -11,6 +11,8 @@ const EXCERPT_LENGTH = 700;
 const FIRST_EXCERPTS = 4;
 const LAST_EXCERPTS = 10;
 const READ_AT_EACH_END = 300;
+/** Far more than an excerpt shows, so that a long key that begins in it is still found whole. */
+const MASKED_LENGTH = 20_000;
 
 const TASKS: Record<MarkerUse, string> = {
   continue: 'Continue the work from the marker below. Take what was settled at that point as the starting state.',
@@ -24,20 +26,34 @@ const TASKS: Record<MarkerUse, string> = {
 
 const quoted = (text: string, max: number): string =>
   (text.length > max ? `${cut(text, max)}…` : text).trim().replace(/^/gm, '> ');
-const speaker = ({ kind }: Message): string =>
-  kind === 'user' ? 'User' : kind === 'assistant' ? 'Agent' : 'Tool call';
+const speaker = (message: Message): string =>
+  message.kind === 'relayed' ? `From ${message.from}` : message.kind === 'user' ? 'User' : 'Agent';
+
+/** Credentials are masked before any text is cut, since half of one would no longer be recognised. */
+async function masked({ places }: Services, texts: string[]): Promise<string[]> {
+  return places.reader.mask(texts.map((text) => cut(text, MASKED_LENGTH)));
+}
+
+/** Joins a prompt's paragraphs, and says at its end how many credentials were masked. */
+async function finished(services: Services, parts: string[]): Promise<string> {
+  const text = (await services.places.reader.mask(parts)).join('\n\n');
+  return `${[text, maskedNote(text)].filter(Boolean).join('\n\n')}\n`;
+}
 
 /** The prompts, replies and edited files of the messages from `from` up to `to`. */
-async function excerpts({ history }: Services, key: string, from: number, to: number): Promise<string[]> {
+async function excerpts(services: Services, key: string, from: number, to: number): Promise<string[]> {
   const read = async (start: number, end: number): Promise<Message[]> =>
-    (await history.page(key, { from: start, count: Math.max(0, end - start) })).messages;
+    (await services.history.page(key, { from: start, count: Math.max(0, end - start) })).messages;
   const middle = Math.min(to, from + READ_AT_EACH_END);
   const messages = [...(await read(from, middle)), ...(await read(Math.max(middle, to - READ_AT_EACH_END), to))];
-  const spoken = messages
-    .filter(({ kind }) => kind === 'user' || kind === 'assistant')
-    .map((message) => `${speaker(message)}:\n${quoted(message.text, EXCERPT_LENGTH)}`);
-  if (spoken.length > FIRST_EXCERPTS + LAST_EXCERPTS)
-    spoken.splice(FIRST_EXCERPTS, spoken.length - FIRST_EXCERPTS - LAST_EXCERPTS, '[…]');
+  const said = messages.filter(({ kind }) => kind === 'user' || kind === 'assistant' || kind === 'relayed');
+  const left = said.splice(FIRST_EXCERPTS, Math.max(0, said.length - FIRST_EXCERPTS - LAST_EXCERPTS));
+  const texts = await masked(
+    services,
+    said.map(({ text }) => text),
+  );
+  const spoken = said.map((message, index) => `${speaker(message)}:\n${quoted(texts[index]!, EXCERPT_LENGTH)}`);
+  if (left.length) spoken.splice(FIRST_EXCERPTS, 0, '[…]');
   const files = [
     ...new Set(
       messages
@@ -77,7 +93,7 @@ export async function markerPrompt(
   const marker = all.find(({ id }) => id === markerId);
   if (!marker) throw new Error(`This conversation has no marker "${markerId}".`);
   const quote = async (id: string): Promise<string> =>
-    quoted((await history.message(key, id)).text || marker.excerpt, QUOTE_LENGTH);
+    quoted((await masked(services, [(await history.message(key, id)).text || marker.excerpt]))[0]!, QUOTE_LENGTH);
   const { position, endPosition, endMessageId } = marker;
   const parts = [
     TASKS[use],
@@ -93,25 +109,38 @@ export async function markerPrompt(
   if (endMessageId && typeof endPosition === 'number')
     parts.push(`It ends at message ${endMessageId}:\n${await quote(endMessageId)}`);
   const ref = history.ref(key);
+  const { total } = await history.page(key, { count: 0 });
+  // Whoever takes over needs what led to the marker, above all if little has followed it.
+  const earlier = use === 'handoff' ? await excerpts(services, key, 0, position ?? total) : [];
+  if (earlier.length) parts.push('Excerpts of the conversation before the marker:', ...earlier);
   if (typeof position === 'number' && ref) {
-    const end = elsewhere ? (await history.page(key, { count: 0 })).total : await places.reader.lastCompaction(ref);
+    const end = elsewhere ? total : await places.reader.lastCompaction(ref);
     const lost = await excerpts(services, key, position + 1, end);
     const why = elsewhere
       ? 'You have not seen that conversation. Excerpts of it since the marker:'
       : 'The conversation was compacted after the marker. Excerpts of what you no longer have:';
     if (lost.length) parts.push(why, ...lost);
   }
-  return `${[...parts, ...(use === 'handoff' ? markerList(all) : [])].join('\n\n')}\n`;
+  return finished(services, [...parts, ...(use === 'handoff' ? markerList(all) : [])]);
+}
+
+/** A fork that has no transcript of its own yet is the start of its source's. */
+async function wholeConversation(services: Services, key: string): Promise<string[]> {
+  const { list, history } = services;
+  const { forkOf, summary } = list.get(key);
+  const source = !summary && forkOf && list.byNativeId(list.get(key), forkOf.id);
+  if (!source) return excerpts(services, key, 0, (await history.page(key, { count: 0 })).total);
+  const end = (await history.locate(source.key, [forkOf.messageId])).get(forkOf.messageId)?.position ?? -1;
+  return excerpts(services, source.key, 0, end + 1);
 }
 
 /** For handing off a whole conversation. */
 export async function handoffPrompt(services: Services, key: string): Promise<string> {
-  const { total } = await services.history.page(key, { count: 0 });
-  return `${[
+  return finished(services, [
     'Take over the work of another agent. Check the current state of the files first, then carry on with what is still open.',
     sessionLine(services.list.get(key)),
     ...markerList(await services.markers.of(key)),
     'Excerpts of the conversation:',
-    ...(await excerpts(services, key, 0, total)),
-  ].join('\n\n')}\n`;
+    ...(await wholeConversation(services, key)),
+  ]);
 }

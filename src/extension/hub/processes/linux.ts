@@ -19,7 +19,14 @@ export function parseStat(text: string): ProcessInfo | undefined {
   const [state, parent, , , device, ...later] = rest.split(' ');
   const start = later[14];
   if (!start || state === 'Z' || state === 'X') return undefined;
-  return { pid: Number(pid), parent: Number(parent), start, name, tty: ttyName(Number(device)) };
+  return {
+    pid: Number(pid),
+    parent: Number(parent),
+    start,
+    name,
+    tty: ttyName(Number(device)),
+    ...(state === 'T' && { suspended: true }),
+  };
 }
 
 /** Owners by inode. A line with "->" is a process that only waits for the lock. */

@@ -6,13 +6,14 @@ function parsePs(text: string): ProcessInfo[] {
   const lines = text.matchAll(/^ *(\d+) +(\d+) +(\S+) +(\S+) +(\w{3} \w{3} +\d+ [\d:]{8} \d{4}) +(.*)$/gm);
   return [...lines]
     .filter(([, , , state]) => !state?.startsWith('Z'))
-    .map(([, pid, parent, , tty = '?', start = '', command = '']) => ({
+    .map(([, pid, parent, state = '', tty = '?', start = '', command = '']) => ({
       pid: Number(pid),
       parent: Number(parent),
       start,
       startedAt: Date.parse(`${start} UTC`),
       name: baseName(command),
       tty: tty.startsWith('?') ? undefined : `/dev/${tty}`,
+      ...(state.startsWith('T') && { suspended: true }),
     }));
 }
 

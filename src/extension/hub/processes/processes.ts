@@ -9,6 +9,8 @@ export interface ProcessInfo {
   startedAt?: number;
   name: string;
   tty?: string;
+  /** It is stopped by a signal, as by Ctrl+Z. */
+  suspended?: true;
 }
 
 /** One system's view of the few processes that agents' records name. Both methods throw when they cannot tell. */

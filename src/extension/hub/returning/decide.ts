@@ -8,6 +8,8 @@ export interface Situation {
   activity: Activity;
   /** Who has it, while it runs. */
   holder?: 'muster' | Holder['kind'];
+  /** Muster has it only as a client of the agent's daemon. */
+  joined?: boolean;
   /** The process holds other conversations too. */
   shared?: boolean;
   /** What ending an idle session would cut short. */
@@ -28,18 +30,17 @@ export type Step =
   /** End Muster's own process, end another program's, or become one more client of the daemon. */
   | 'release'
   | 'signal'
-  | 'join';
+  | 'join'
+  /** Bring forward the terminal of a daemon's conversation, or else join it. End that terminal. */
+  | 'revealOrJoin'
+  | 'endClient';
 
 export type Decision = { steps: Step[] } | { refusal: string };
 
 const steps = (...all: Step[]): Decision => ({ steps: all });
 
 /** Ends the running session and then does `next`, provided that nothing would be cut short. */
-function end({ holder, activity, occupied, shared, evidence }: Situation, ...next: Step[]): Decision {
-  if (holder === 'daemon')
-    return {
-      refusal: `${evidence}, which holds other conversations and is never stopped from here. Close its terminal, and the daemon lets go about a minute later.`,
-    };
+function end({ verb, holder, joined, activity, occupied, shared, evidence }: Situation, ...next: Step[]): Decision {
   if (activity === 'unknown')
     return { refusal: 'It is in a turn, or may be. Only a session that is known to be idle is closed.' };
   if (activity === 'active' || activity === 'approval')
@@ -47,7 +48,9 @@ function end({ holder, activity, occupied, shared, evidence }: Situation, ...nex
       refusal: `It is ${activity === 'active' ? 'in a turn' : 'waiting for an answer'}. Only an idle session is closed.`,
     };
   if (occupied) return { refusal: `It is not closed while ${occupied}.` };
-  if (holder === 'muster') return steps('release', ...next);
+  if (holder === 'muster')
+    return joined && verb === 'close' ? steps('release', 'endClient') : steps('release', ...next);
+  if (holder === 'daemon') return steps('endClient');
   return shared
     ? { refusal: `${evidence}, which may hold other conversations. Close it there.` }
     : steps('signal', ...next);
@@ -75,12 +78,13 @@ export function decide(situation: Situation): Decision {
     case 'running':
       if (verb === 'close') return end(situation);
       if (holder === 'muster') return verb === 'terminal' ? end(situation, 'resumeInTerminal') : steps('showTab');
+      // The daemon stays the one writer, however many clients join it.
+      if (holder === 'daemon')
+        return steps(verb === 'return' ? 'revealOrJoin' : verb === 'muster' ? 'join' : 'resumeInTerminal');
       if (verb !== 'muster')
         return holder === 'terminal'
           ? steps('reveal')
           : { refusal: `${evidence}, which has no window that Muster can bring forward.` };
-      return holder === 'daemon' && situation.activity !== 'active' && situation.activity !== 'approval'
-        ? steps('join')
-        : end(situation, 'resume');
+      return end(situation, 'resume');
   }
 }

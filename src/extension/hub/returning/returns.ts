@@ -2,10 +2,12 @@ import { serial } from '../../protocol/async.ts';
 import type { Manner } from '../../protocol/hub.ts';
 import type { Outcome, Verb } from '../../protocol/session.ts';
 import { messageOf } from '../../protocol/text.ts';
+import type { DaemonTerminals } from '../agents/contract.ts';
 import type { Peer } from '../peer.ts';
 import type { Holder } from '../processes/liveness.ts';
+import type { ProcessInfo } from '../processes/processes.ts';
 import type { Services } from '../services.ts';
-import { refOf } from '../sessions/entry.ts';
+import { refOf, titleOf } from '../sessions/entry.ts';
 import type { Caller } from '../sessions/trust.ts';
 import { poll } from '../timing.ts';
 import { decide, type Situation, type Step } from './decide.ts';
@@ -26,7 +28,7 @@ async function look(
   const entry = list.get(key);
   const { process, activity, owner } = rows.facts(entry);
   const [holder] = rows.observations(entry).holders;
-  const { status, turns } = conversations.of(key);
+  const { status, turns, joined } = conversations.of(key);
   const ours = status.tasks.length
     ? 'a background task is running'
     : turns.waiting.some(({ held }) => !held)
@@ -37,6 +39,7 @@ async function look(
     process: process.value,
     activity: activity.value,
     holder: owner === 'muster' ? owner : holder?.kind,
+    joined,
     shared: holder?.shared,
     occupied: owner === 'muster' ? ours : holder?.occupied,
     evidence: process.note ?? '',
@@ -47,23 +50,53 @@ async function look(
   return { situation, holder };
 }
 
-/** Asks a process to end, having just seen the same process on the same idle conversation. Never SIGKILL. */
-async function signal(services: Services, key: string, seen: Holder): Promise<void> {
+class Declined extends Error {}
+
+async function confirmEnd({ list }: Services, key: string, peer: Peer): Promise<void> {
+  if (!(await peer.ask.confirmEndTerminal(titleOf(list.get(key))))) throw new Declined('Its terminal was left open.');
+}
+
+/** Asks the process that was `seen` to end, if it is `now` still the one, and its conversation still idle. Never SIGKILL. */
+function terminate(services: Services, situation: Situation, seen: ProcessInfo[], now: ProcessInfo[] = []): number {
   if (process.platform === 'win32')
     throw new Error('Windows cannot ask a process to end in good order. Close it in its terminal.');
-  const { situation, holder } = await look(services, key, 'close');
-  const [before, now] = [seen.lineage[0], holder?.lineage[0]];
-  if (!now || now.pid !== before?.pid || now.start !== before.start || 'refusal' in decide(situation))
+  const [[before], [current, launcher]] = [seen, now];
+  if (!current || current.pid !== before?.pid || current.start !== before.start || 'refusal' in decide(situation))
     throw new Error('The session changed just now, so it was not closed.');
-  process.kill(now.pid, 'SIGTERM');
+  process.kill(current.pid, 'SIGTERM');
   // A terminal that runs nothing but the agent would report its end as a failure.
-  for (const window of services.windows) window.ask.closeTerminal(now.pid).catch(() => {});
+  for (const pid of launcher?.name === 'node' || launcher?.name === 'MainThread'
+    ? [current.pid, launcher.pid]
+    : [current.pid])
+    for (const window of services.windows) window.ask.closeTerminal(pid).catch(() => {});
+  return current.pid;
+}
+
+/** The daemon itself is never stopped. It lets go of a conversation that has no client. */
+async function endClient(services: Services, key: string, peer: Peer): Promise<Outcome> {
+  const terminals = (): Promise<DaemonTerminals> => services.daemons.terminalsOf(services.list.get(key));
+  const { certain, none } = await terminals();
+  if (certain) {
+    await confirmEnd(services, key, peer);
+    terminate(services, (await look(services, key, 'close')).situation, certain, (await terminals()).certain);
+  } else if (!none) {
+    throw new Error(
+      "Muster cannot tell which terminal shows this conversation, if any does. Close it there, and the agent's daemon lets go about a minute later.",
+    );
+  }
+  return { outcome: 'closed', reason: "The agent's daemon lets go of it in about a minute." };
+}
+
+async function signal(services: Services, key: string, peer: Peer, seen: Holder): Promise<void> {
+  if (seen.kind === 'terminal') await confirmEnd(services, key, peer);
+  const { situation, holder } = await look(services, key, 'close');
+  const pid = terminate(services, situation, seen.lineage, holder?.lineage);
   const gone = await poll(
     EXIT_MS,
     () => services.places.freshEvidence(services.list.get(key)).then(({ holders, doubt }) => !holders.length && !doubt),
     50,
   );
-  if (!gone) throw new Error(`Process ${now.pid} was asked to end, and is still running.`);
+  if (!gone) throw new Error(`Process ${pid} was asked to end, and is still running.`);
 }
 
 async function take(
@@ -87,6 +120,17 @@ async function take(
       reason: labels.length ? `Resumed in permission mode ${labels.join(', ')}.` : undefined,
     };
   };
+  const revealClient = async (): Promise<Outcome | undefined> => {
+    const held = services.places.evidence(list.get(key)).holders.find(({ kind }) => kind === 'daemon');
+    const lineage = held && (await daemons.terminalsOf(list.get(key))).certain;
+    const outcome =
+      lineage && (await reveal({ ...held, kind: 'terminal', lineage }, [...windows], peer, caller.context.env));
+    return outcome?.outcome === 'focused' ? outcome : undefined;
+  };
+  const join = async (): Promise<Outcome> => {
+    await launcher.preflight(list.get(key), caller);
+    return daemons.takeUp(list.get(key), caller).then(resumed);
+  };
   switch (step) {
     case 'showTab':
       return { outcome: 'focused', inMuster: true };
@@ -95,15 +139,22 @@ async function take(
     case 'resume':
       return conversation.ensureRunning(caller).then(resumed);
     case 'join':
-      return daemons.takeUp(list.get(key), caller).then(resumed);
-    case 'resumeInTerminal':
-      await launcher.launchInTerminal(key, caller, peer.ask, { ...list.get(key).chosen, ...conversation.inForce });
+      return join();
+    case 'revealOrJoin':
+      return (await revealClient()) ?? join();
+    case 'endClient':
+      return endClient(services, key, peer);
+    case 'resumeInTerminal': {
+      const revealed = await revealClient();
+      if (revealed) return revealed;
+      await launcher.launchInTerminal(key, caller, peer.ask);
       return { outcome: 'resumed', reason: 'Resumed in a terminal, which shows its permission mode.' };
+    }
     case 'release':
       await conversation.release();
       return { outcome: 'closed' };
     case 'signal':
-      await signal(services, key, holder!);
+      await signal(services, key, peer, holder!);
       return { outcome: 'closed' };
   }
 }
@@ -117,10 +168,14 @@ export function go(services: Services, peer: Peer, key: string, verb: Verb, mann
     const decision = decide(situation);
     if ('refusal' in decision) return { outcome: 'refused', reason: decision.refusal };
     // Nothing is closed for a resume that would then be refused.
-    if (decision.steps.length > 1 || decision.steps[0] === 'join')
+    if (decision.steps.length > 1 && verb !== 'close')
       await services.launcher.preflight(services.list.get(key), caller, verb === 'terminal');
     let outcome: Outcome = { outcome: 'refused' };
     for (const step of decision.steps) outcome = await take(step, services, key, peer, caller, holder);
     return outcome;
-  }).catch((error: unknown) => ({ outcome: 'refused', reason: messageOf(error) }));
+  }).catch((error: unknown) => ({
+    outcome: 'refused',
+    reason: messageOf(error),
+    declined: error instanceof Declined || undefined,
+  }));
 }

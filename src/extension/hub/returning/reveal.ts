@@ -88,17 +88,35 @@ async function tmuxSocket(pid: number): Promise<string[]> {
   return socket ? ['-S', socket] : [];
 }
 
+/** Runs a tmux command, and gives its output as lines of words. */
+async function askTmux(args: string[], env: Env): Promise<string[][]> {
+  const { code, stdout } = await runProgram('tmux', args, { env, timeoutMs: ANSWER_MS });
+  if (code !== 0) throw new Error('tmux failed');
+  return stdout
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => line.split(' '));
+}
+
+const runsInTmux = (lineage: ProcessInfo[]): boolean => lineage.some(({ name }) => name.startsWith('tmux'));
+
+/** Whether the terminal whose own process is `pid` is showing a process, directly or as the current pane of a tmux. */
+export async function isShownIn(pid: number, lineage: ProcessInfo[], env: Env): Promise<boolean> {
+  const has = (line: ProcessInfo[], wanted: number): boolean => line.some((process) => process.pid === wanted);
+  if (!runsInTmux(lineage)) return has(lineage, pid);
+  const args = [...(await tmuxSocket(lineage[0]!.pid)), 'list-clients', '-F', '#{client_pid} #{pane_pid}'];
+  const clients = (await askTmux(args, env).catch(() => [])).filter(([, pane]) => has(lineage, Number(pane)));
+  const outer = await lineages(
+    localMachine().processes,
+    clients.map(([client]) => Number(client)),
+  );
+  return [...outer.values()].some((line) => has(line, pid));
+}
+
 async function inTmux(lineage: ProcessInfo[], windows: Peer[], asker: Peer, env: Env): Promise<Outcome | undefined> {
-  if (!lineage.some(({ name }) => name.startsWith('tmux'))) return undefined;
+  if (!runsInTmux(lineage)) return undefined;
   const socket = await tmuxSocket(lineage[0]!.pid);
-  const tmux = async (...args: string[]): Promise<string[][]> => {
-    const { code, stdout } = await runProgram('tmux', [...socket, ...args], { env, timeoutMs: ANSWER_MS });
-    if (code !== 0) throw new Error(`tmux ${args[0]} failed`);
-    return stdout
-      .split('\n')
-      .filter(Boolean)
-      .map((line) => line.split(' '));
-  };
+  const tmux = (...args: string[]): Promise<string[][]> => askTmux([...socket, ...args], env);
   const panes = await tmux(
     'list-panes',
     '-a',

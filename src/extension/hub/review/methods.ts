@@ -41,6 +41,7 @@ export function reviewMethods(services: Services, peer: Peer): Local<ReviewMetho
     addThread: async (file, text, range, body) =>
       void threads.create({ file: await realPath(file), text, range, owners: [], comment: { author: 'You', body } }),
     replyToThread: (id, body) => threads.update(id, { comment: { author: 'You', body } }),
+    changeComment: (id, at, body) => threads.changeComment(id, at, body),
     setThreadStatus: (id, status) => threads.update(id, { status }),
     deleteThread: (id) => threads.delete(id),
     moveThreads: (from, to) => threads.move(from, to),

@@ -5,7 +5,13 @@ import { customAlphabet } from 'nanoid';
 import { coalesced } from '../../protocol/async.ts';
 import { LIMITS, megabytes } from '../../protocol/limits.ts';
 import { LineMap, linesOf } from '../../protocol/lineMapping.ts';
-import type { LineRange, PlacedThread, ReviewComment, Thread } from '../../protocol/review.ts';
+import {
+  goesWithSession,
+  type LineRange,
+  type PlacedThread,
+  type ReviewComment,
+  type Thread,
+} from '../../protocol/review.ts';
 import { count, cut } from '../../protocol/text.ts';
 import type { Changes } from '../changes.ts';
 import { isInside } from '../../system/paths.ts';
@@ -129,6 +135,19 @@ export class Threads {
     });
   }
 
+  /** Changes the person's own comment that was made at `at`. Null deletes it, and the thread with its last comment. */
+  changeComment(id: string, at: number, body: string | null): void {
+    const { comments } = this.get(id);
+    const index = comments.findIndex((comment) => comment.at === at && !comment.source);
+    if (index < 0) throw new Error('That comment has been deleted.');
+    if (body === null && comments.length === 1) return this.delete(id);
+    const changed =
+      body === null
+        ? comments.toSpliced(index, 1)
+        : comments.with(index, { ...comments[index]!, body: checkedBody(body) });
+    this.put({ ...this.threads.get(id)!, comments: changed });
+  }
+
   delete(id: string): void {
     const { base, owners } = this.get(id);
     this.db.transaction(() => {
@@ -171,10 +190,9 @@ export class Threads {
 
   private readonly followOpen = coalesced(() => this.follow(this.threads.find('open')));
 
-  /** A thread that only a removed session had goes with it, unless the person has written in it. */
   private disown(owner: string): void {
     for (const thread of this.threads.find(owner)) {
-      if (thread.owners.length === 1 && thread.comments.every(({ source }) => source)) this.delete(thread.id);
+      if (goesWithSession(thread)) this.delete(thread.id);
       else this.put({ ...thread, owners: thread.owners.filter((each) => each !== owner) });
     }
   }

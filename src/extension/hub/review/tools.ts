@@ -11,7 +11,7 @@ import { pathFrom } from './findings.ts';
 import { readSource } from './threads.ts';
 
 /** Judged with symlinks resolved, so that a link in the repository leads nowhere else. */
-async function requireInRepository({ workdir }: Entry, file: string): Promise<void> {
+export async function requireInRepository({ workdir }: Entry, file: string): Promise<void> {
   const { project, worktree = project } = await projectOf(workdir);
   if (!isInside(worktree, file)) throw new Error(`${file} is outside this session's repository, ${worktree}.`);
 }

@@ -8,7 +8,7 @@ import type { Progress } from '../history/progress.ts';
 import { isDamage, openPrivately } from '../store/database.ts';
 
 /** Raise this when the schema changes, or what is indexed. The index is then built again. */
-const VERSION = 2;
+const VERSION = 3;
 export const IDS_PER_SECOND = 16;
 const EPOCH = Date.UTC(2024, 0);
 

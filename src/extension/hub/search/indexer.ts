@@ -1,14 +1,11 @@
-import { filesOf } from '../agents/files.ts';
+import { filesOf, localTranscripts } from '../agents/files.ts';
 import type { Segment } from '../history/format.ts';
-import { localSource } from '../history/localSource.ts';
 import { continues } from '../history/progress.ts';
-import { withZstd } from '../history/zstdSource.ts';
 import type { SessionState } from './indexFile.ts';
 import { type IndexedRecord, scan } from './scan.ts';
 import type { IndexWriter } from './writer.ts';
 
 const KEPT_CALLS = 200;
-const source = withZstd(localSource);
 
 export interface IndexJob {
   key: string;
@@ -28,7 +25,7 @@ export async function indexSession(
   let unreadable = false;
   const take = (record: IndexedRecord): unknown => added.push({ id: writer.add(record), message: record.message });
   const read = (state: SessionState): ReturnType<typeof scan> =>
-    scan(source, filesOf(agent).format, state, segments, take).catch((error: unknown) => {
+    scan(localTranscripts, filesOf(agent).format, state, segments, take).catch((error: unknown) => {
       if ((error as NodeJS.ErrnoException).code === 'ERR_SQLITE_ERROR') throw error;
       // One transcript that cannot be read must not hold up the others. The list reports it.
       unreadable = true;
@@ -36,7 +33,7 @@ export async function indexSession(
     });
 
   let state = writer.open(key, workdir);
-  const resumes = state?.id === id && (await continues(source, state.segments, segments).catch(() => false));
+  const resumes = state?.id === id && (await continues(localTranscripts, state.segments, segments).catch(() => false));
   if (!state || !resumes || (await read(state)) === 'branched') {
     if (state) writer.clear();
     added.length = 0;

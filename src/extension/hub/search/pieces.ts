@@ -11,6 +11,8 @@ export function wordsOfPiece(piece: Piece): string {
   const part = (
     'message' in piece ? piece.message : { kind: 'tool', text: '', output: piece.result.output }
   ) as Message;
+  // What a program gives the model is the same in many conversations, and says nothing about this one.
+  if (part.kind === 'context') return '';
   if (part.kind !== 'tool') return part.text.slice(0, MESSAGE_CHARACTERS);
   return wordsOf({ ...part, output: part.output && withoutEscapes(part.output.slice(0, OUTPUT_CHARACTERS)) }).slice(
     0,

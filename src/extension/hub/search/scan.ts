@@ -41,7 +41,8 @@ function recordOf(
     found.storesMessage ||= callId !== undefined && !('message' in piece) && message !== callId;
     if (!('status' in part)) continue;
     const files = part.edits?.flatMap(({ path, movedTo }) => (movedTo ? [path, movedTo] : [path])) ?? call?.files ?? [];
-    if (part.status === 'running') calls[`#${callId}`] = { message, files };
+    if (part.status === 'running')
+      for (const name of [callId, ...(piece.aliases ?? [])]) calls[`#${name}`] = { message, files };
     else delete calls[`#${callId}`];
     if (part.status === 'done') found.edited.push(...files);
   }
@@ -74,13 +75,12 @@ export async function scan(
       const decoded = record && format.decode(record, segment.dialect);
       if (!line || !decoded) return;
       outline?.add(decoded, lineOffset, line.length);
-      const { node, leaf, rollback, facts } = decoded;
+      const { node, facts } = decoded;
       const prompts =
         facts?.turn === 'open' && decoded.pieces?.some((piece) => 'message' in piece && piece.message.kind === 'user');
       branched ||=
-        !!rollback ||
-        !!decoded.cutFrom ||
-        !!leaf?.cut ||
+        !!(decoded.rollback ?? decoded.cutFrom ?? decoded.cutAfter ?? decoded.retracts) ||
+        (!!decoded.restarts && !!state.lastNode) ||
         (!!node && !!prompts && node.parent !== (state.lastNode ?? null));
       state.lastNode = node?.id ?? state.lastNode;
       at = (decoded.at && Date.parse(decoded.at)) || at;

@@ -123,7 +123,7 @@ export async function search(services: Services, text: string): Promise<SearchRe
   }
   const hits = [...own, ...unique.values()]
     .filter(({ at }) => at >= after && at < before)
-    .toSorted((a, b) => b.at - a.at)
+    .toSorted((a, b) => Number(a.where === 'session') - Number(b.where === 'session') || b.at - a.at)
     .slice(0, MOST_HITS);
   return { complete: indexing.complete, pending: indexing.pending, hits };
 }

@@ -1,15 +1,18 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { LiveStatus } from '../../protocol/live.ts';
+import { defined } from '../../protocol/json.ts';
+import { type LiveStatus, type Usage, valuesOf } from '../../protocol/live.ts';
+import type { Message } from '../../protocol/message.ts';
 import type { Answer, PendingRequest } from '../../protocol/requests.ts';
 import type { AgentEvent, AgentSession } from '../agents/contract.ts';
 import { previewOf } from '../history/summary.ts';
 import { logError } from '../log.ts';
 import type { Holder } from '../processes/liveness.ts';
 import { throttled } from '../timing.ts';
+import type { Fate } from './answers.ts';
 import type { ConversationServices } from './conversations.ts';
-import { ownerOf, refOf } from './entry.ts';
+import { lastState, ownerOf, refOf } from './entry.ts';
 import { Overlay } from './overlay.ts';
-import { Requests } from './requests.ts';
+import { checkedChoice, lastSaid, Requests } from './requests.ts';
 import type { Caller } from './trust.ts';
 import { Turns } from './turns.ts';
 
@@ -24,6 +27,8 @@ export class Conversation {
   agent?: AgentSession;
   /** Muster has joined someone else's conversation, to follow it and answer its requests, and sends it no prompts. */
   guest = false;
+  /** The agent's daemon holds the conversation, and Muster is one of its clients. */
+  joined = false;
   /** The window that launched the agent. */
   caller?: Caller;
   status = NO_STATUS;
@@ -65,9 +70,10 @@ export class Conversation {
     return Date.now() - this.activeAt > this.caller.context.settings.idleMinutes * 60_000;
   }
 
-  /** The value of each control as it last was. */
-  get inForce(): Record<string, string> {
-    return Object.fromEntries(this.status.controls.flatMap(({ id, value }) => (value ? [[id, value]] : [])));
+  /** A message with the outcome that Muster saw its request have. */
+  corrected(message: Message): Message {
+    const { answers, list } = this.services;
+    return answers.correct(list.get(this.key), message, (callId) => this.requests.isOpen(callId));
   }
 
   isOurs({ lineage }: Holder): boolean {
@@ -87,13 +93,14 @@ export class Conversation {
   async join(connect: Connect, caller?: Caller): Promise<void> {
     if (this.guest && caller) await this.release();
     if (this.agent || this.launch) return;
-    this.guest = !caller;
+    [this.guest, this.joined] = [!caller, true];
     await this.attach(caller, connect);
   }
 
   /** Asks the person in Muster's own name, as one of this session's requests. */
   async ask(request: Omit<PendingRequest, 'id' | 'at'>, signal: AbortSignal): Promise<Answer | undefined> {
-    const { id, answer } = this.requests.ask(request);
+    const { id, answer } = this.requests.ask({ ...request, said: this.lastSaid() });
+    this.noteFate(request.callId, 'unanswered');
     signal.addEventListener('abort', () => this.requests.remove(id));
     this.changed();
     return answer.finally(() => this.changed());
@@ -102,7 +109,7 @@ export class Conversation {
   /** Resolves once the transcript has whatever it will ever have of the turn, and what was streamed is let go. */
   async endStream(): Promise<void> {
     this.requests.withdraw('own');
-    this.overlay.drop(({ streaming }) => !!streaming);
+    this.keepCutOff();
     const spent = new Set(this.overlay.entries.map(({ message }) => message));
     this.changed();
     await sleep(OVERLAY_MS);
@@ -117,8 +124,11 @@ export class Conversation {
   }
 
   async answer(requestId: string, answer: Answer): Promise<void> {
+    const request = this.requests.get(requestId);
+    const { allows } = checkedChoice(request, answer);
     await this.requests
       .answer(requestId, answer, async () => this.agent?.answer(requestId, answer))
+      .then(() => this.noteFate(request.callId, allows ? 'allowed' : 'denied'))
       .finally(() => this.changed());
   }
 
@@ -126,6 +136,7 @@ export class Conversation {
   async setControl(id: string, value: string): Promise<void> {
     await (this.agent ?? (await this.launch?.catch(() => undefined)))?.setControl(id, value);
     this.choose({ [id]: value });
+    this.report({ [id]: value });
   }
 
   /** Ends Muster's process for this conversation. A turn that was running reads as interrupted. */
@@ -157,15 +168,17 @@ export class Conversation {
     await stopping;
     let session: AgentSession | undefined;
     // What a process says after Muster has let go of it is not about this conversation any more.
-    const emit = (event: AgentEvent): void => (!session || session === this.agent ? this.take(event) : undefined);
+    const emit = (event: AgentEvent): void =>
+      !session || session === this.agent || event.type === 'unwritten' ? this.take(event) : undefined;
     try {
       session = await connect(emit);
     } catch (error) {
-      [this.status, this.guest] = [NO_STATUS, false];
+      [this.status, this.guest, this.joined] = [NO_STATUS, false, false];
       throw error;
     }
     [this.agent, this.caller, this.activeAt] = [session, caller, Date.now()];
     this.pid = caller && session.pid;
+    if (caller) this.report(valuesOf(this.status.controls));
     return session;
   }
 
@@ -175,7 +188,7 @@ export class Conversation {
     this.requests.withdraw('all');
     this.overlay.progress = {};
     if (this.guest) void this.endStream();
-    this.guest = false;
+    this.guest = this.joined = false;
     this.turns.cutOff(problem);
     this.changed();
   }
@@ -190,6 +203,34 @@ export class Conversation {
   private choose(values: Record<string, string>): void {
     const { list } = this.services;
     if (Object.keys(values).length) list.update(this.key, { chosen: { ...list.get(this.key).chosen, ...values } });
+  }
+
+  /** Stores what is in force, which outlasts the process and the hub. */
+  private report(controls: Record<string, string>, usage?: Usage): void {
+    const { list } = this.services;
+    const last = lastState(list.get(this.key));
+    const { context, costUsd } = { ...last.usage, ...defined(usage ?? {}) };
+    list.update(this.key, {
+      reported: { at: Date.now(), controls: { ...last.controls, ...controls }, usage: defined({ context, costUsd }) },
+    });
+  }
+
+  private noteFate(callId: string | undefined, fate: Fate): void {
+    if (callId) this.services.answers.note(this.services.list.get(this.key), callId, fate);
+  }
+
+  private lastSaid(): string | undefined {
+    return lastSaid(this.overlay.entries.map(({ message }) => message));
+  }
+
+  /** A reply that broke off stays in sight, though the agent's transcript will not have it. */
+  private keepCutOff(id?: string): void {
+    const { list, places } = this.services;
+    const entry = list.find(this.key);
+    const ref = entry && refOf(entry);
+    for (const unsaved of this.overlay.cutOff((message) => (id ? message.id === id : !!message.streaming)))
+      if (ref) places.reader.keepUnsaved(ref, unsaved).catch(logError);
+    if (!id) this.overlay.drop(({ streaming }) => !!streaming);
   }
 
   /** A moment after the token, whose own painting must not wait for the lists and cards that show the preview. */
@@ -214,12 +255,16 @@ export class Conversation {
     this.services.changes.emit('stream', this.key);
   }
 
-  /** A request from before Muster joined comes without its call, which the transcript has. */
+  /** A request from before Muster joined comes without its call and the words before it, which the transcript has. */
   private async completeRequest({ id, call, callId, questions }: PendingRequest): Promise<void> {
-    const ref = refOf(this.services.list.get(this.key));
-    const message =
-      ref && callId && !call && !questions ? await this.services.places.reader.message(ref, callId) : undefined;
+    const { list, places } = this.services;
+    const ref = refOf(list.get(this.key));
+    if (!ref || !this.joined) return;
+    const message = callId && !call && !questions ? await places.reader.message(ref, callId) : undefined;
     if (message?.kind === 'tool') this.requests.patch(id, { call: message });
+    const { total } = await places.reader.locate(ref, []);
+    const said = this.lastSaid() ?? lastSaid(await places.reader.range(ref, Math.max(0, total - 20), 20));
+    this.requests.patch(id, { said });
     this.changed();
   }
 
@@ -231,6 +276,8 @@ export class Conversation {
     );
     this.status = { ...this.status, ...change };
     if (!hearsay) this.choose(Object.fromEntries(moved.map(({ id, value }) => [id, value ?? ''])));
+    if (this.agent && !this.guest && !hearsay && (change.controls ?? change.usage))
+      this.report(valuesOf(change.controls ?? []), change.usage);
     if (change.controls ?? change.commands)
       this.services.lists.remember(this.services.list.get(this.key).agent, change);
   }
@@ -249,6 +296,18 @@ export class Conversation {
       case 'restarted':
         this.overlay.drop(({ streaming }) => !!streaming);
         return this.streamed();
+      case 'cutOff':
+        this.keepCutOff(event.id);
+        return this.streamed();
+      case 'retracted':
+        this.overlay.drop(({ id }) => event.ids.includes(id));
+        return this.streamed();
+      case 'findings':
+        return void this.services.changes.emit('findings', this.key, event.callId, event.findings);
+      case 'unwritten':
+        if (list.find(this.key))
+          list.update(this.key, { problem: { reason: 'error', text: event.problem, at: Date.now() } });
+        break;
       case 'progress':
         this.overlay.setProgress(event.callId, event.text, event.append);
         return this.streamed();
@@ -264,7 +323,8 @@ export class Conversation {
         this.turns.accepted(event.promptId, event.unwritten);
         break;
       case 'request':
-        this.requests.add(event.request);
+        this.requests.add({ ...event.request, said: event.request.from ? undefined : this.lastSaid() });
+        this.noteFate(event.request.callId, this.joined ? 'shared' : 'unanswered');
         this.completeRequest(event.request).catch(logError);
         break;
       case 'withdrawn':

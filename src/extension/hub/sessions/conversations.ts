@@ -4,6 +4,7 @@ import type { Threads } from '../review/threads.ts';
 import type { Database } from '../store/database.ts';
 import type { RecordStore } from '../store/records.ts';
 import type { AgentLists } from './agentLists.ts';
+import { Answers } from './answers.ts';
 import { Conversation } from './conversation.ts';
 import type { Launcher } from './launcher.ts';
 import type { SessionList } from './list.ts';
@@ -19,6 +20,7 @@ export interface ConversationServices {
   threads: Threads;
   prompts: Prompts;
   lists: AgentLists;
+  answers: Answers;
   launcher: Launcher;
 }
 

@@ -1,4 +1,4 @@
-import type { Daemon } from '../agents/contract.ts';
+import type { Daemon, DaemonTerminals } from '../agents/contract.ts';
 import type { Agents } from '../agents/index.ts';
 import { logError } from '../log.ts';
 import type { Conversations, ConversationServices } from './conversations.ts';
@@ -29,6 +29,10 @@ export class Daemons {
     await this.conversations
       .of(entry.key)
       .join((emit) => daemon.join(entry.nativeId ?? '', entry.workdir, emit), caller);
+  }
+
+  async terminalsOf(entry: Entry): Promise<DaemonTerminals> {
+    return (await (await this.connect(entry))?.terminalsOf(entry.nativeId ?? '')) ?? {};
   }
 
   private async follow(key: string): Promise<void> {

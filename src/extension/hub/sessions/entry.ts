@@ -1,3 +1,5 @@
+import { defined } from '../../protocol/json.ts';
+import type { Usage } from '../../protocol/live.ts';
 import type { Origin, SessionId } from '../../protocol/session.ts';
 import type { Problem } from '../../protocol/view.ts';
 import type { TranscriptRef } from '../history/readerProtocol.ts';
@@ -45,13 +47,15 @@ export interface Entry {
   attempt?: { until: number };
   /** The values that the person chose, by control id. */
   chosen?: Record<string, string>;
+  /** What the agent last reported to Muster, with any choice that the person has made since. */
+  reported?: { at: number; controls: Record<string, string>; usage?: Usage };
   /** Set while Muster runs a turn, so that a turn cut off by a crash is known afterwards. */
   turnStartedAt?: number;
   turnEndedAt?: number;
   problem?: Problem;
   /** Turns that finished before this time have been seen. */
   seenAt?: number;
-  /** Problems from before this time no longer count. */
+  /** Problems and open questions from before this time no longer count. */
   dismissedAt?: number;
   /** The conversation that took over after /clear. */
   continuedIn?: string;
@@ -67,11 +71,22 @@ export const idOf = (entry: Pick<Entry, 'agent' | 'nativeId' | 'key' | 'host'>):
 export const refOf = ({ place, nativeId }: Entry): TranscriptRef | undefined =>
   place && nativeId ? { place, id: nativeId } : undefined;
 
+/** The controls and the usage as they last were: by Muster's own record, or by the transcript if that is later. */
+export function lastState(entry: Entry): { controls: Record<string, string>; usage: Usage } {
+  const { summary = {}, reported, chosen = {}, turnStartedAt, turnEndedAt = 0 } = entry;
+  const { at, controls: own, usage = {} } = reported ?? { at: turnEndedAt, controls: chosen };
+  // A later prompt was sent outside Muster, in a mode that only the transcript can tell.
+  const { mode: _, ...others } = own;
+  const controls = !turnStartedAt && (summary.promptAt ?? 0) > Math.max(at, turnEndedAt) ? others : own;
+  return (summary.controlsAt ?? 0) > at
+    ? { controls: { ...controls, ...summary.controls }, usage: defined({ context: summary.context }) }
+    : { controls: { ...summary.controls, ...controls }, usage: defined({ context: summary.context, ...usage }) };
+}
+
 export const titleOf = ({ name, summary, opening }: Entry): string =>
   name ??
   summary?.name ??
   summary?.title ??
   summary?.firstPrompt ??
   opening ??
-  summary?.firstCommand?.replace(/^\/clear$/, 'New Session') ??
-  (summary ? 'Untitled' : 'New Session');
+  (summary?.turn ? (summary.firstCommand ?? 'Untitled') : 'New Session');

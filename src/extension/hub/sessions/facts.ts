@@ -1,10 +1,12 @@
 // From evidence to facts. Pure, so that every combination can be tested.
 import type { PendingRequest } from '../../protocol/requests.ts';
-import type { SessionRow, Wait } from '../../protocol/session.ts';
+import { isBlocking, type SessionRow, type Wait } from '../../protocol/session.ts';
+import { STALE_MS } from '../../protocol/status.ts';
 import { oneLine } from '../../protocol/text.ts';
 import type { Problem } from '../../protocol/view.ts';
 import type { Holder } from '../processes/liveness.ts';
 import type { Entry } from './entry.ts';
+import { openQuestions } from './openQuestions.ts';
 import { whereIs } from './whereabouts.ts';
 
 export interface Observations {
@@ -26,7 +28,9 @@ export type Facts = Pick<SessionRow, 'process' | 'activity' | 'owner' | 'wait'> 
 export const isScripted = (entry: Entry): boolean => !entry.ours && !!entry.summary?.scripted;
 
 function requestWait({ call, questions, title, reason, at }: PendingRequest): Wait {
-  const subject = questions?.[0]?.text ?? (call?.text ? `${call.name}: ${call.text}` : (reason ?? title));
+  const [question] = questions ?? [];
+  const asked = question && [question.text, question.options.map(({ label }) => label).join(' / ')].join(' ');
+  const subject = asked ?? (call?.text ? `${call.name}: ${call.text}` : (reason ?? title));
   return { reason: questions ? 'question' : 'approval', text: oneLine(subject, 160), since: at };
 }
 
@@ -57,7 +61,9 @@ function atRest({ entry, watchingSince }: Observations, stopped: boolean): Omit<
     return {
       problem,
       activity: { value: 'error', at: problem.at },
-      wait: { reason: problem.reason, text: oneLine(problem.text, 160), since: problem.at },
+      wait: entry.archived
+        ? undefined
+        : { reason: problem.reason, text: oneLine(problem.text, 160), since: problem.at },
     };
   }
   const unseen = turn === 'finished' && counts(turnAt) && turnAt > (entry.seenAt ?? 0) && !entry.archived;
@@ -75,6 +81,8 @@ function heldElsewhere(observations: Observations, holder: Holder): Facts {
     owner: 'other',
     process: { value: 'running', at: null, note: `Running in ${whereIs(holder)}` },
   } as const;
+  if (holder.lineage[0]?.suspended && holder.activity !== 'approval')
+    return { ...held, activity: { value: 'unknown', at: null, note: 'Suspended' } };
   if (holder.activity === 'approval') {
     const wait = observations.request
       ? requestWait(observations.request)
@@ -96,7 +104,17 @@ function heldElsewhere(observations: Observations, holder: Holder): Facts {
   };
 }
 
+/** A question that was asked without waiting needs the person, whatever the agent has gone on to do. */
 export function factsOf(observations: Observations): Facts {
+  const { entry, watchingSince } = observations;
+  const facts = processFacts(observations);
+  const asked = !isBlocking(facts.wait) && openQuestions(entry);
+  if (!asked || entry.archived || entry.missing || entry.continuedIn || isScripted(entry)) return facts;
+  const current = facts.process.value === 'running' || asked.at >= watchingSince - STALE_MS;
+  return current ? { ...facts, wait: requestWait(asked) } : facts;
+}
+
+function processFacts(observations: Observations): Facts {
   const { entry, holders, doubt, launching, live, request } = observations;
   const unknown = (note: string): Facts => ({
     process: { value: 'unknown', at: null, note },

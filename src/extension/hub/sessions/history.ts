@@ -41,7 +41,9 @@ export class History {
     for (let at = start; ref && at < Math.min(end, stored); at += AT_A_TIME) {
       messages.push(...(await this.places.reader.range(ref, at, Math.min(AT_A_TIME, Math.min(end, stored) - at))));
     }
-    return { total, messages: messages.concat(live.slice(Math.max(0, start - stored), Math.max(0, end - stored))) };
+    const conversation = this.conversations.of(key);
+    messages.push(...live.slice(Math.max(0, start - stored), Math.max(0, end - stored)));
+    return { total, messages: messages.map((message) => conversation.corrected(message)) };
   }
 
   /** Where messages are now, by the ids that were asked for. Those that are gone are left out. */
@@ -61,7 +63,7 @@ export class History {
     const live = this.conversations.peek(key)?.overlay.find(id);
     const message = (ref && (await this.places.reader.message(ref, live?.id ?? id))) ?? live;
     if (!message) throw new Error(`This conversation has no message "${id}".`);
-    return message;
+    return this.conversations.of(key).corrected(message);
   }
 
   async earlierPrompt(key: string, back: number): Promise<string | null> {

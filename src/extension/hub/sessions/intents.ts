@@ -2,11 +2,14 @@ import { musterCommand, terminalOnly } from '../../protocol/commands.ts';
 import type { Handlers, SessionIntent } from '../../protocol/intents.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import type { Prompt } from '../../protocol/live.ts';
+import type { Answer, PendingRequest } from '../../protocol/requests.ts';
 import { handThreads } from '../review/methods.ts';
 import type { Services } from '../services.ts';
 import { runCommand } from './commands.ts';
 import type { Conversation } from './conversation.ts';
 import { checkedTitle, checkPrompt, loadLists } from './create.ts';
+import { answerPrompt, openQuestions } from './openQuestions.ts';
+import { checkedChoice } from './requests.ts';
 import { previewRewind, resend } from './rewind.ts';
 import type { Caller } from './trust.ts';
 import { CONTINUE } from './turns.ts';
@@ -40,6 +43,30 @@ async function send(acting: Acting, { now, ...prompt }: Prompt & { now?: boolean
   if (steers) await conversation.turns.sendNow(caller, id);
 }
 
+/** The answer to a question that did not wait is a prompt, which joins the turn if one is running. */
+async function answerRequest(
+  { services, caller, key, conversation }: Acting,
+  requestId: string,
+  answer: Answer,
+): Promise<void> {
+  const { list, rows, launcher, daemons } = services;
+  const open = (): PendingRequest | undefined => [openQuestions(list.get(key))].find((each) => each?.id === requestId);
+  const asked = open();
+  if (!asked) return conversation.answer(requestId, answer);
+  const text = checkedChoice(asked, answer).allows && answerPrompt(asked, answer);
+  if (text && rows.observations(list.get(key)).holders.some(({ kind }) => kind === 'daemon')) {
+    await launcher.preflight(list.get(key), caller);
+    await daemons.takeUp(list.get(key), caller);
+    if (!open()) throw new Error('This question was already answered.');
+  }
+  const refusal = text && readOnlyReason(rows.of(list.get(key)));
+  if (refusal) throw new Error(refusal);
+  const steers = conversation.turns.running;
+  const sent = text && conversation.turns.submit(caller, { text, images: [], typed: true }, { first: true });
+  list.update(key, { dismissedAt: Math.max(Date.now(), asked.at) });
+  if (sent && steers) await conversation.turns.sendNow(caller, sent.id);
+}
+
 export const sessionHandlers: Handlers<SessionIntent, Acting> = {
   send,
   saveDraft: ({ services, key }, { text, images }) =>
@@ -53,7 +80,7 @@ export const sessionHandlers: Handlers<SessionIntent, Acting> = {
   },
   dismissProblem: ({ services, key }) =>
     void services.list.update(key, { problem: undefined, dismissedAt: Date.now(), seenAt: Date.now() }),
-  answer: ({ conversation }, { requestId, answer }) => conversation.answer(requestId, answer),
+  answer: (acting, { requestId, answer }) => answerRequest(acting, requestId, answer),
 
   editQueued({ services, key, conversation }, { id, text }) {
     checkPrompt({ ...conversation.turns.editable(id), text });
@@ -89,9 +116,9 @@ export const sessionHandlers: Handlers<SessionIntent, Acting> = {
 
   message: ({ services, key }, { id }) => services.history.message(key, id),
   earlierPrompt: ({ services, key }, { back }) => services.history.earlierPrompt(key, back),
-  find({ services: { history, places }, key }, { query }) {
+  find({ services: { history, places }, key }, { query, from = 0 }) {
     const ref = history.ref(key);
-    return ref ? places.reader.find(ref, query) : { found: [], more: false };
+    return ref ? places.reader.find(ref, query, from) : { found: [], more: false, total: 0 };
   },
 
   createMarker: ({ services, key }, fields) => services.markers.create(key, fields, 'user'),
@@ -99,8 +126,10 @@ export const sessionHandlers: Handlers<SessionIntent, Acting> = {
   deleteMarker: ({ services, key }, { id }) => services.markers.delete(key, id),
   restoreMarker: ({ services, key }, { id }) => services.markers.restore(key, id),
   removeCard: ({ services, key }, { id }) => services.links.remove(key, id),
-  answerCard: ({ services: { conversations, links }, key }, { id, requestId, answer }) =>
-    conversations.of(links.targetKey(key, id)).answer(requestId, answer),
+  answerCard(acting, { id, requestId, answer }) {
+    const key = acting.services.links.targetKey(acting.key, id);
+    return answerRequest({ ...acting, key, conversation: acting.services.conversations.of(key) }, requestId, answer);
+  },
   retryCard: ({ services: { conversations, links }, key, caller }, { id }) =>
     conversations.of(links.targetKey(key, id)).turns.resume(caller),
   useFindings: ({ services, key }, { ids }) => handThreads(services, key, ids),

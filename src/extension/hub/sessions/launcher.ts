@@ -2,12 +2,13 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import type { WindowMethods } from '../../protocol/hub.ts';
 import type { Remote } from '../../protocol/rpc.ts';
-import type { Agent, AgentEvent, AgentSession, ToolHost } from '../agents/contract.ts';
+import type { Agent, AgentEvent, AgentSession, Launch, ToolHost } from '../agents/contract.ts';
 import type { Agents } from '../agents/index.ts';
 import { placeId } from '../history/readerProtocol.ts';
 import { logError } from '../log.ts';
+import type { Holder } from '../processes/liveness.ts';
 import { poll } from '../timing.ts';
-import { type Entry, refOf, titleOf } from './entry.ts';
+import { type Entry, lastState, refOf, titleOf } from './entry.ts';
 import type { Journals } from './journals.ts';
 import type { SessionList } from './list.ts';
 import type { Places } from './places.ts';
@@ -17,11 +18,15 @@ import { whereIs } from './whereabouts.ts';
 /** How long a process may take to show in the agent's live records. */
 const HEADLESS_MS = 3000;
 const TERMINAL_MS = 60_000;
+/** A terminal that joins a daemon's conversation leaves no record. One that cannot join has ended by now. */
+const JOIN_MS = 1500;
 
 interface Clearance {
   agent: Agent;
   resume?: string;
   place: string;
+  /** The agent's daemon holds the conversation, and a terminal will be one more client of it. */
+  joins?: boolean;
 }
 
 export type Terminals = Pick<Remote<WindowMethods>, 'openTerminal' | 'closeTerminal'>;
@@ -56,21 +61,9 @@ export class Launcher {
   ) {}
 
   launch(key: string, caller: Caller, allowances: unknown[], emit: (event: AgentEvent) => void): Promise<AgentSession> {
-    return this.attempt(key, caller, HEADLESS_MS, async ({ agent, resume, place }) => {
-      const { workdir, chosen = {}, forkOf } = this.list.get(key);
-      const session = await agent.start(
-        {
-          ...caller.context,
-          workdir,
-          resume,
-          fork: resume ? undefined : forkOf,
-          chosen,
-          allowances,
-          tools: this.tools,
-          journal: this.journals(agent.info.name, place),
-        },
-        emit,
-      );
+    return this.attempt(key, caller, false, async (clearance) => {
+      const { agent, place } = clearance;
+      const session = await agent.start(this.describe(key, caller, clearance, allowances), emit);
       try {
         this.list.bind(key, session.id, place);
       } catch (error) {
@@ -82,24 +75,27 @@ export class Launcher {
   }
 
   /** Succeeds once the conversation is seen attached to the new terminal, which is otherwise closed again. */
-  launchInTerminal(key: string, caller: Caller, terminals: Terminals, controls: Record<string, string>): Promise<void> {
-    return this.attempt(key, caller, TERMINAL_MS, async ({ agent, resume }) => {
+  launchInTerminal(key: string, caller: Caller, terminals: Terminals): Promise<void> {
+    return this.attempt(key, caller, true, async (clearance) => {
+      const { agent, resume, joins = false } = clearance;
       const entry = this.list.get(key);
       if (!resume) throw new Error('There is no conversation to continue yet. Send a prompt first.');
       if (!agent.terminalCommand) throw new Error(agent.info.lacks.terminal);
       const pid = await terminals.openTerminal({
-        ...(await agent.terminalCommand(caller.context, resume, controls)),
+        ...(await agent.terminalCommand({ ...this.describe(key, caller, clearance, []), resume }, joins)),
         name: titleOf(entry),
         cwd: entry.workdir,
       });
+      const earliest = Date.now() + (joins ? JOIN_MS : 0);
       // The agent may first ask about the folder, which takes as long as the person does.
       const seen = await poll(
         TERMINAL_MS,
         async () => {
           const { holders } = await this.places.freshEvidence(entry);
-          return holders.some(({ lineage }) => lineage.some((process) => process.pid === pid))
-            ? 'attached'
-            : !exists(pid) && 'ended';
+          if (!exists(pid)) return 'ended';
+          const has = ({ kind, lineage }: Holder): boolean =>
+            kind === 'daemon' || lineage.some((process) => process.pid === pid);
+          return Date.now() >= earliest && holders.some(has) && 'attached';
         },
         100,
       );
@@ -122,18 +118,33 @@ export class Launcher {
     }
   }
 
+  private describe(key: string, caller: Caller, { agent, resume, place }: Clearance, allowances: unknown[]): Launch {
+    const entry = this.list.get(key);
+    return {
+      ...caller.context,
+      workdir: entry.workdir,
+      resume,
+      fork: resume ? undefined : entry.forkOf,
+      chosen: entry.chosen ?? {},
+      ceiling: lastState(entry).controls,
+      allowances,
+      tools: this.tools,
+      journal: this.journals(agent.info.name, place),
+    };
+  }
+
   private async attempt<T>(
     key: string,
     caller: Caller,
-    lastsMs: number,
+    inTerminal: boolean,
     start: (clearance: Clearance) => Promise<T>,
   ): Promise<T> {
     if (this.underWay.has(key) || this.list.get(key).attempt)
       throw new Error('This conversation is already being started.');
     this.underWay.add(key);
     try {
-      const clearance = await this.clear(this.list.get(key), caller);
-      this.list.update(key, { attempt: { until: Date.now() + lastsMs } });
+      const clearance = await this.clear(key, caller, inTerminal);
+      this.list.update(key, { attempt: { until: Date.now() + (inTerminal ? TERMINAL_MS : HEADLESS_MS) } });
       return await start(clearance);
     } finally {
       this.underWay.delete(key);
@@ -153,18 +164,21 @@ export class Launcher {
   }
 
   /** Throws with the reason unless the session may be launched now. */
-  private async clear(entry: Entry, caller: Caller): Promise<Clearance> {
+  private async clear(key: string, caller: Caller, inTerminal: boolean): Promise<Clearance> {
+    // The transcript may have only just said that the conversation moved to another folder.
+    const ref = refOf(this.list.get(key));
+    const stored = ref && this.places.hasFiles(ref.place) && (await this.places.reader.exists(ref));
+    const entry = this.list.get(key);
     const agent = await this.preflight(entry, caller);
     const { label } = agent.info;
     const home = agent.home(caller.context.env);
     const place = placeId({ agent: entry.agent, home });
-    const ref = refOf(entry);
     if (!ref) return { agent, place };
     if (ref.place !== place)
       throw new Error(`This window's ${label} keeps its conversations in ${home}, and this one is elsewhere.`);
     // Without files to look at, only the agent can say whether it still has the conversation.
     if (!home) return { agent, place, resume: entry.summary && ref.id };
-    if (!(await this.places.reader.exists(ref))) {
+    if (!stored) {
       // An id that never got a transcript names nothing that could be resumed, or lost.
       if (!entry.summary) return { agent, place };
       throw new Error(`${label} has deleted this conversation's transcript, so it cannot be resumed.`);
@@ -173,6 +187,7 @@ export class Launcher {
       holders: [holder],
       doubt,
     } = await this.places.freshEvidence(entry);
+    if (inTerminal && holder?.kind === 'daemon') return { agent, resume: ref.id, place, joins: true };
     if (holder)
       throw new Error(
         `This conversation is already running in ${whereIs(holder)}. Two writers would split it, so nothing was started.`,

@@ -7,7 +7,7 @@ import type { Project } from '../history/projects.ts';
 import { type Place, placeId } from '../history/readerProtocol.ts';
 import { Collection, type Database } from '../store/database.ts';
 import type { RecordStore } from '../store/records.ts';
-import { type Entry, idOf, ownerOf } from './entry.ts';
+import { type Entry, idOf, lastState, ownerOf, titleOf } from './entry.ts';
 
 const termsOf = (entry: Entry): string[] => [
   ownerOf(entry),
@@ -98,10 +98,7 @@ export class SessionList {
       const twin = this.byNativeId(entry, nativeId);
       if (twin) this.delete(twin.key);
       const bound = this.update(key, { nativeId, place, ours: true, summary: twin?.summary, stamp: twin?.stamp });
-      this.records.rebind(ownerOf(entry), ownerOf(bound));
-      this.changes.emit('rebound', ownerOf(entry), ownerOf(bound));
-      for (const { key: each, origin } of this.startedFrom(ownerOf(entry)))
-        this.update(each, { origin: origin && { ...origin, owner: ownerOf(bound) } });
+      this.rebind(ownerOf(entry), ownerOf(bound));
     });
     this.changes.emit('transcript', key);
   }
@@ -112,7 +109,7 @@ export class SessionList {
    */
   continueAs(key: string, nativeId: string): void {
     const old = this.get(key);
-    const { agent, place = '', workdir, realWorkdir, project, worktree, chosen, turnStartedAt, origin } = old;
+    const { agent, place = '', workdir, realWorkdir, project, worktree, chosen, reported, turnStartedAt, origin } = old;
     this.db.transaction(() => {
       if (old.summary || old.opening) {
         // A spawned session does not escape its depth by clearing.
@@ -124,6 +121,7 @@ export class SessionList {
           project,
           worktree,
           chosen,
+          reported: reported && { ...reported, usage: undefined },
           turnStartedAt,
           origin: origin?.type === 'spawn' ? origin : undefined,
         };
@@ -141,6 +139,29 @@ export class SessionList {
     this.changes.emit('records', ownerOf(old), '');
   }
 
+  /**
+   * The session under `key` goes on as a fork of its own conversation, which its next launch makes. It keeps its markers
+   * and cards. The conversation as it was stays listed, archived.
+   */
+  forkInPlace(key: string, messageId: string | undefined): void {
+    const old = this.get(key);
+    const { nativeId: id = '', summary, stamp: _, modifiedAt: _at, ...kept } = old;
+    this.db.transaction(() => {
+      const reported = { at: Date.now(), controls: lastState(old).controls };
+      const forkOf = messageId ? { id, messageId } : undefined;
+      const fresh = this.put({
+        ...kept,
+        reported,
+        forkOf,
+        name: old.name ?? summary?.name,
+        opening: messageId && titleOf(old),
+      });
+      this.rebind(ownerOf(old), ownerOf(fresh));
+      const moved = this.put({ ...old, key: nanoid(), archived: true, pinned: undefined, origin: undefined });
+      for (const each of [key, moved.key]) this.changes.emit('transcript', each);
+    });
+  }
+
   found(place: Place, batch: (Found & Project)[]): void {
     const { agent, host } = place;
     let discovered = false;
@@ -150,9 +171,15 @@ export class SessionList {
         const fullId = idOf({ key: '', agent, nativeId: id, host });
         if (!known && (fresh.updatedAt ?? 0) <= (this.removed.get(fullId)?.at ?? -1)) continue;
         discovered ||= !known;
-        // A title is not always within the two ends of a file that a summary reads.
-        const titles = { name: known?.summary?.name, title: known?.summary?.title, claimed: known?.summary?.claimed };
-        const summary = { ...defined(titles), updatedAt: modifiedAt, ...defined(fresh) };
+        const { name, title, claimed, controls, controlsAt } = known?.summary ?? {};
+        const summary = {
+          // A title is not always within the two ends of a file, which are all that is read of another machine's.
+          ...defined(fresh.partial ? { name, title, claimed } : { claimed }),
+          updatedAt: modifiedAt,
+          // Permissions that the transcript states without a time date from when they were first seen.
+          controlsAt: fresh.controls?.mode === controls?.mode ? controlsAt : modifiedAt,
+          ...defined(fresh),
+        };
         const key = known?.key ?? this.keyFor(fullId);
         const createdAt = known?.createdAt ?? fresh.createdAt ?? modifiedAt;
         const seen = { place: placeId(place), observedAt: Date.now(), missing: undefined, summary, stamp, modifiedAt };
@@ -185,6 +212,13 @@ export class SessionList {
         this.changes.emit('transcript', entry.key);
       }
     });
+  }
+
+  private rebind(from: string, to: string): void {
+    this.records.rebind(from, to);
+    this.changes.emit('rebound', from, to);
+    for (const { key, origin } of this.startedFrom(from))
+      this.update(key, { origin: origin && { ...origin, owner: to } });
   }
 
   /** Derived from the id where it can be, so that open tabs outlive even the database. */

@@ -1,4 +1,5 @@
 import { forPage, type Message } from '../../protocol/message.ts';
+import type { Unsaved } from '../history/transcript.ts';
 
 const PROGRESS_CHARACTERS = 4000;
 
@@ -41,6 +42,20 @@ export class Overlay {
 
   drop(matches: (message: Message) => boolean): void {
     this.entries = this.entries.filter(({ message }) => !matches(message));
+  }
+
+  /** Ends the replies that `matches` as cut off. Returns each with the message that came before it. */
+  cutOff(matches: (message: Message) => boolean): Unsaved[] {
+    let afterId: string | undefined;
+    return this.entries.flatMap(({ message }) => {
+      if (message.kind !== 'assistant' || !matches(message) || !message.text.trim()) {
+        if (message.kind === 'user' || message.kind === 'tool') afterId = message.id;
+        return [];
+      }
+      const unsaved = { ...message, streaming: undefined, unsaved: true };
+      this.put(unsaved);
+      return afterId ? [{ message: unsaved, afterId }] : [];
+    });
   }
 
   setProgress(callId: string, text: string | null, append = false): void {

@@ -190,11 +190,10 @@ export class Places {
 
   private observe(place: Place, env: Record<string, string>): Promise<void> {
     const id = placeId(place);
-    const stamps = this.list
-      .all()
-      .flatMap(({ place: at, nativeId, stamp }): [string, string][] =>
-        at === id && nativeId && stamp ? [[nativeId, stamp]] : [],
-      );
+    const stamps = this.list.all().flatMap(({ place: at, nativeId, stamp, summary }): [string, string][] =>
+      // A transcript whose middle an earlier hub did not get to counts as changed.
+      at === id && nativeId && stamp ? [[nativeId, summary?.partial && !place.host ? '' : stamp]] : [],
+    );
     return this.reader.observe(place, stamps, env).catch(logError);
   }
 

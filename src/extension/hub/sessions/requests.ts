@@ -1,12 +1,46 @@
 import { nanoid } from 'nanoid';
-import type { Answer, PendingRequest } from '../../protocol/requests.ts';
+import type { Message } from '../../protocol/message.ts';
+import type { Answer, Choice, PendingRequest } from '../../protocol/requests.ts';
+
+const SAID_CHARACTERS = 4000;
+
+/** The choice that an answer makes. Throws unless the answer fits the request. */
+export function checkedChoice(request: PendingRequest, answer: Answer): Choice {
+  const choice = request.choices.find((each) => each.id === answer.choice);
+  if (!choice) throw new Error(`"${answer.choice}" is not one of this request's choices.`);
+  const open =
+    choice.allows &&
+    request.questions?.find((question) => !question.optional && !answer.answers?.[question.id]?.some(Boolean));
+  if (open) throw new Error(`This needs an answer: ${open.text}`);
+  return choice;
+}
+
+/** What the agent said last in the turn that `messages` end with. */
+export function lastSaid(messages: Message[]): string | undefined {
+  const turn = messages.slice(messages.findLastIndex(({ kind }) => kind === 'user') + 1);
+  const end = turn.findLastIndex(({ kind }) => kind === 'assistant');
+  const start = turn.findLastIndex(({ kind }, index) => kind === 'tool' && index < end) + 1;
+  const said = turn
+    .slice(start, end + 1)
+    .flatMap(({ kind, text }) => (kind === 'assistant' ? text.trim() : []))
+    .join('\n\n');
+  return said.length > SAID_CHARACTERS ? `…${said.slice(-SAID_CHARACTERS).toWellFormed()}` : said || undefined;
+}
 
 /** The requests that one session waits on: its agent's, and Muster's own. The first answer wins. */
 export class Requests {
   pending: PendingRequest[] = [];
   private readonly own = new Map<string, (answer: Answer | undefined) => void>();
 
+  /** The calls that asked in the running turn. One that was withdrawn may still run. */
+  private readonly askedInTurn = new Set<string | undefined>();
+
+  isOpen(callId: string): boolean {
+    return this.askedInTurn.has(callId) || this.pending.some((request) => request.callId === callId);
+  }
+
   add(request: PendingRequest): void {
+    this.askedInTurn.add(request.callId);
     this.pending = [...this.pending, request];
   }
 
@@ -28,6 +62,7 @@ export class Requests {
   }
 
   withdraw(which: 'all' | 'own'): void {
+    this.askedInTurn.clear();
     for (const { id } of this.pending) if (which === 'all' || this.own.has(id)) this.remove(id);
   }
 
@@ -37,15 +72,9 @@ export class Requests {
     return request;
   }
 
-  /** Checks an answer and takes its request off the list, before anything is awaited. */
+  /** Takes a request off the list, before anything is awaited. */
   async answer(id: string, answer: Answer, toAgent: () => Promise<void>): Promise<void> {
     const request = this.get(id);
-    const choice = request.choices.find((each) => each.id === answer.choice);
-    if (!choice) throw new Error(`"${answer.choice}" is not one of this request's choices.`);
-    const open =
-      choice.allows &&
-      request.questions?.find((question) => !question.optional && !answer.answers?.[question.id]?.some(Boolean));
-    if (open) throw new Error(`This needs an answer: ${open.text}`);
     const isOwn = this.own.has(id);
     this.remove(id, answer);
     if (isOwn) return;

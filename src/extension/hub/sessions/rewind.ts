@@ -1,5 +1,6 @@
 // Edit and Resend, on the agent's own rewind.
 import type { RewindPreview } from '../../protocol/intents.ts';
+import { isForkPoint } from '../../protocol/message.ts';
 import type { AgentSession } from '../agents/contract.ts';
 import { poll } from '../timing.ts';
 import type { Acting } from './intents.ts';
@@ -28,11 +29,24 @@ export async function previewRewind(acting: Acting, messageId: string): Promise<
   return (await agent.previewRewind?.(prompts[0]!)) ?? { files: null };
 }
 
+/** Where the agent cannot rewind as far as a prompt, the session goes on in a fork that ends just before it. */
+async function goOnAsFork({ services: { history, list }, key, conversation }: Acting, promptId: string): Promise<void> {
+  const end = (await history.locate(key, [promptId])).get(promptId)!.position;
+  const { messages } = await history.page(key, { from: Math.max(0, end - 500), count: Math.min(end, 500) });
+  const reply = messages.findLast(isForkPoint);
+  if (!reply && messages.some(({ kind }) => kind === 'tool'))
+    throw new Error('The agent can no longer go back to that prompt.');
+  if (conversation.status.tasks.length)
+    throw new Error('Going back that far ends the background tasks. Stop them first.');
+  await conversation.release();
+  list.forkInPlace(key, reply?.id);
+}
+
 export async function resend(acting: Acting, messageId: string, text: string, restoreFiles: boolean): Promise<void> {
   const { services, caller, key, conversation } = acting;
   const { agent, prompts } = await prepare(acting, messageId);
   const { images = [] } = await services.history.message(key, messageId);
-  await agent.rewind?.(prompts, restoreFiles);
+  if (!(await agent.rewind?.(prompts, restoreFiles))) await goOnAsFork(acting, messageId);
   conversation.overlay.drop(() => true);
   services.changes.emit('transcript', key);
   conversation.turns.submit(

@@ -1,4 +1,6 @@
 import { defined } from '../../protocol/json.ts';
+import { kindOf } from '../../protocol/markers.ts';
+import type { PendingRequest } from '../../protocol/requests.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { reviewState } from '../review/findings.ts';
 import { Table } from '../store/database.ts';
@@ -6,6 +8,7 @@ import type { Tasks } from '../tasks/tasks.ts';
 import type { Conversations, ConversationServices } from './conversations.ts';
 import { type Entry, idOf, ownerOf, titleOf } from './entry.ts';
 import { type Facts, factsOf, isScripted, type Observations, subagentFacts } from './facts.ts';
+import { openQuestions } from './openQuestions.ts';
 
 /** A session as windows see it, put together from the stored entry and all that is live. */
 export class Rows {
@@ -57,6 +60,16 @@ export class Rows {
       launching: conversation?.launching,
       watchingSince: this.watchingSince,
     };
+  }
+
+  /** All that can be answered here, the agent's own requests first. */
+  requests(entry: Entry): PendingRequest[] {
+    const pending = this.conversations.peek(entry.key)?.requests.pending ?? [];
+    const asked = !entry.host && !entry.missing && !entry.summary?.parentId && openQuestions(entry);
+    // A process that is the conversation's only writer takes its answers itself.
+    return asked && this.observations(entry).holders.every(({ kind }) => kind === 'daemon')
+      ? [...pending, asked]
+      : pending;
   }
 
   facts(entry: Entry): Facts {
@@ -139,7 +152,7 @@ export class Rows {
       updatedAt: Math.max(summary?.updatedAt ?? createdAt, entry.turnStartedAt ?? 0),
       ...this.tasks.of(entry),
       purpose: entry.purpose,
-      request: conversation?.requests.pending[0],
+      request: this.requests(entry)[0],
       blank: hasContent ? undefined : true,
       scripted: isScripted(entry) || undefined,
       parent: summary?.parentId && idOf({ ...entry, nativeId: summary.parentId }),
@@ -152,6 +165,11 @@ export class Rows {
       finished: (summary?.turn === 'finished' && facts.activity.value === 'idle') || undefined,
       stalled: prompts.queue(key).some(({ held }) => held) || undefined,
       markers: markers.length,
+      markerKinds: markers.length
+        ? Object.fromEntries(
+            [...Map.groupBy(markers, ({ value }) => kindOf(value.kind))].map(([kind, all]) => [kind, all.length]),
+          )
+        : undefined,
       markersAt: markers.reduce((latest, { revision }) => Math.max(latest, revision), 0),
       links: cards.flatMap(({ value }) => list.owned(value.sessionId)[0]?.key ?? []),
     });

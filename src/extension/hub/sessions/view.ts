@@ -139,7 +139,8 @@ export class View {
     const { list, conversations } = this.services;
     const entry = list.find(this.key);
     if (this.disposed || !entry) return;
-    const { overlay } = conversations.of(this.key);
+    const conversation = conversations.of(this.key);
+    const { overlay } = conversation;
     const { extent, messages, rail } = this.window;
     const live = this.beyond();
     // A message counts as gone only once the whole transcript has been asked for it.
@@ -153,7 +154,9 @@ export class View {
     this.targets = new Set(this.fields.session.links);
     const state = {
       fields: { ...this.fields, progress: overlay.progress },
-      messages: extent?.atEnd ? [...messages, ...live.map(({ page }) => page)] : messages,
+      messages: (extent?.atEnd ? [...messages, ...live.map(({ page }) => page)] : messages).map((message) =>
+        conversation.corrected(message),
+      ),
     };
     const before = this.sent;
     this.sent = state;

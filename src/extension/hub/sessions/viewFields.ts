@@ -6,7 +6,7 @@ import type { ViewFields } from '../../protocol/view.ts';
 import type { Placer } from '../markers/markers.ts';
 import { findingsOf } from '../review/findings.ts';
 import type { Services } from '../services.ts';
-import { type Entry, ownerOf, titleOf } from './entry.ts';
+import { type Entry, lastState, ownerOf, titleOf } from './entry.ts';
 
 /** Why nothing can be typed into a session, if nothing can. */
 export function readOnlyReason(
@@ -22,9 +22,9 @@ export function readOnlyReason(
   return process.value === 'unavailable' ? (process.note ?? null) : null;
 }
 
-/** Without a process nothing is in force, so a control shows only what the next start will restore. */
-const asChosen = (controls: Control[], chosen: Entry['chosen']): Control[] =>
-  controls.map((control) => ({ ...control, value: chosen?.[control.id] || null }));
+/** Without a process nothing is in force, so a control shows the value that it last had. */
+const withValues = (controls: Control[], values: Record<string, string>): Control[] =>
+  controls.map((control) => ({ ...control, value: values[control.id] || null }));
 
 /** Everything that a conversation page shows besides its messages. */
 export function viewFields(
@@ -34,10 +34,11 @@ export function viewFields(
   place: Placer,
 ): ViewFields {
   const { rows, agents, prompts, lists, markers, links, records } = services;
-  const { agent, status, requests, turns, overlay, inForce } = services.conversations.of(entry.key);
+  const { agent, status, turns, overlay } = services.conversations.of(entry.key);
   const session = rows.of(entry);
   const draft = prompts.draft(entry.key);
   const findings = (of: Entry): Finding[] => findingsOf(of, services.threads.of(ownerOf(of)));
+  const last = lastState(entry);
   const known = lists.of(entry.agent);
   const parent = entry.summary?.parentId ? services.list.byNativeId(entry, entry.summary.parentId) : undefined;
   return {
@@ -45,9 +46,10 @@ export function viewFields(
     ...loaded,
     session,
     agents: agents.all().map(({ info }) => ({ ...info, lacks: defined(info.lacks) })),
-    controls: agent ? status.controls : asChosen(known.controls, { model: inForce.model ?? '', ...entry.chosen }),
+    controls: agent ? status.controls : withValues(known.controls, last.controls),
+    usage: { ...last.usage, ...defined(agent ? status.usage : { limits: status.usage.limits }) },
     commands: agent ? status.commands : known.commands,
-    requests: requests.pending,
+    requests: rows.requests(entry),
     queue: turns.waiting.map(({ id, text, held, steering, images }) => ({
       id,
       text,

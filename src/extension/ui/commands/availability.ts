@@ -1,4 +1,4 @@
-import { closes, movesToMuster, type SessionRow } from '../../protocol/session.ts';
+import { canBeSeen, closes, movesToMuster, type SessionRow } from '../../protocol/session.ts';
 import type { SessionStore } from '../sessionStore.ts';
 import { setContext } from '../workbench.ts';
 
@@ -9,6 +9,8 @@ const CONTEXTS: Record<string, (row: SessionRow) => unknown> = {
   anyPinned: ({ pinned }) => pinned,
   anyArchived: ({ archived }) => archived,
   anyMarked: hasMarkers,
+  anyRequest: ({ request }) => request,
+  anyUnseen: canBeSeen,
   anyCloses: closes,
   anyMovesToMuster: movesToMuster,
 };

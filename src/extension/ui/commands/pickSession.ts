@@ -2,7 +2,7 @@ import fuzzysort from 'fuzzysort';
 import * as vscode from 'vscode';
 import type { SessionRow } from '../../protocol/session.ts';
 import { statusLabel } from '../../protocol/status.ts';
-import { age, baseName } from '../../protocol/text.ts';
+import { age, baseName, dayAndTime } from '../../protocol/text.ts';
 import { inert } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { showSteadily } from '../quickInput.ts';
@@ -48,7 +48,7 @@ export async function pickSession(
         [
           row.host,
           baseName(row.workdir),
-          titles.get(row.title)!.length > 1 && shortId(row),
+          titles.get(row.title)!.length > 1 && dayAndTime(row.createdAt),
           statusLabel(store.current(row)),
           age(row.updatedAt, Date.now()),
           row.archived && 'archived',

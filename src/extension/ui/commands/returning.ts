@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
 import type { Manner } from '../../protocol/hub.ts';
+import { goesWithSession } from '../../protocol/review.ts';
 import {
   closes,
   movesToMuster,
@@ -29,11 +30,14 @@ async function openOverSsh({ host, workdir }: SessionRow): Promise<void> {
 }
 
 async function goAndTell(parts: Parts, session: SessionRow, verb: Verb): Promise<void> {
-  const { outcome, reason = '' } = await vscode.window.withProgress(
-    { location: vscode.ProgressLocation.Window, title: 'Muster' },
-    () => go(parts, session.key, verb),
+  const {
+    outcome,
+    reason = '',
+    declined,
+  } = await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: 'Muster' }, () =>
+    go(parts, session.key, verb),
   );
-  if (outcome !== 'refused') return void vscode.window.setStatusBarMessage(inert(reason), STATUS_MS);
+  if (outcome !== 'refused' || declined) return void vscode.window.setStatusBarMessage(inert(reason), STATUS_MS);
   const unknown = parts.store.get(session.key)?.process.value === 'unknown';
   const offers = session.host
     ? ['Open with Remote-SSH']
@@ -57,8 +61,13 @@ async function remove({ hub }: Parts, sessions: SessionRow[]): Promise<void> {
     sessions.reduce((sum, each) => sum + each.markers, 0),
     sessions.reduce((sum, each) => sum + each.links.length, 0),
   ];
+  const owners = new Set(sessions.map(({ id }) => id));
+  const findings = (await hub.call.allThreads()).filter(
+    (thread) => thread.status === 'open' && goesWithSession(thread) && owners.has(thread.owners[0]!),
+  ).length;
+  const deleted = [findings && count(findings, 'open finding'), count(markers, 'marker'), count(cards, 'link card')];
   const what = sessions.length === 1 ? `"${sessions[0]!.title}"` : count(sessions.length, 'session');
-  const detail = `This deletes ${count(markers, 'marker')}, ${count(cards, 'link card')} and any draft. The agent's own transcript and your files are not touched.`;
+  const detail = `This deletes ${deleted.filter(Boolean).join(', ')} and any draft or queued prompt. The agent's own transcript and your files are not touched.`;
   if (
     !(await vscode.window.showWarningMessage(inert(`Remove ${what} from Muster?`), { modal: true, detail }, 'Remove'))
   )

@@ -15,6 +15,8 @@ const ICONS: Record<string, string> = {
   tool: 'tools',
   title: 'comment-discussion',
   marker: 'bookmark',
+  relayed: 'mail',
+  session: 'list-flat',
 };
 
 type Item = vscode.QuickPickItem & { hit?: Hit; match?: string; filter?: string };
@@ -38,7 +40,10 @@ function filterItems({ store }: Parts): Item[] {
 function hitItem({ store }: Parts, hit: Hit, typed: string): Item {
   const { snippet } = hit;
   const { terms } = parseQuery(typed);
-  const match = snippet.slice(...(placeOf(terms, snippet) ?? [0, 0]));
+  // The hit leads to the message of its first part.
+  const part = hit.where === 'session' ? snippet.split(' | ')[0]! : snippet;
+  const place = placeOf(terms, part) ?? terms.map((term) => placeOf([term], part)).find(Boolean);
+  const match = part.slice(...(place ?? [0, 0]));
   // The workbench highlights only what was typed, as a whole.
   const isHighlighted = snippet.toLowerCase().includes(typed.trim().toLowerCase());
   const row = store.get(hit.sessionKey);
@@ -53,7 +58,7 @@ function hitItem({ store }: Parts, hit: Hit, typed: string): Item {
     match,
     alwaysShow: true,
     label: ago(hit.at, Date.now()),
-    description: inert(description ?? ''),
+    description: inert(`${description ?? ''}${hit.where === 'session' ? ' · in different messages' : ''}`),
     detail: inert(isHighlighted ? snippet : marked(terms, snippet)),
     iconPath: new vscode.ThemeIcon(ICONS[hit.where] ?? 'info'),
   };
@@ -101,7 +106,10 @@ export function searchCommands(parts: Parts): Commands {
         });
         if (!complete) setTimeout(() => mine === round && refresh(), AGAIN_MS);
       };
-      const refresh = (): void => void run().catch((error: unknown) => (picker.title = messageOf(error)));
+      const refresh = (): void =>
+        void run().catch((error: unknown) =>
+          Object.assign(picker, { title: messageOf(error), items: [], busy: false }),
+        );
       picker.onDidChangeValue(refresh);
       picker.onDidAccept(() => {
         const { hit, match: text, filter } = picker.selectedItems[0] ?? {};

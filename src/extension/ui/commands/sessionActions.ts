@@ -12,6 +12,7 @@ export async function pickSessionAction({ store }: Parts, session: SessionRow): 
     ['setPurpose', 'Set Purpose…', true],
     ['linkTask', 'Link to Task…', store.isTracked(session)],
     ['export', 'Export as Markdown', id],
+    ['exportFull', 'Export with Tool Output', id],
     ['showChanges', 'Show Changed Files', id],
     ['reviewChanges', 'Review Changes', !host],
     ['linkSession', 'Link Session Here', true],

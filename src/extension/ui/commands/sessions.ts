@@ -1,10 +1,10 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { obj, str } from '../../protocol/json.ts';
-import { LIMITS } from '../../protocol/limits.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { fenced } from '../../protocol/text.ts';
 import type { Parts } from '../parts.ts';
+import { withinTitleLimit } from '../quickInput.ts';
 import { linkSessions } from '../tabs/drop.ts';
 import { exportConversation } from './export.ts';
 import { pickAgent } from './newSession.ts';
@@ -41,14 +41,12 @@ async function addSelection(parts: Parts): Promise<void> {
 }
 
 async function rename({ hub }: Parts, { key, title }: SessionRow): Promise<void> {
-  const validateInput = (text: string): string | undefined =>
-    text.length > LIMITS.titleCharacters ? `A title has ${LIMITS.titleCharacters} characters at most.` : undefined;
   const typed = await vscode.window.showInputBox({
     ignoreFocusOut: true,
     title: 'Rename Session',
     value: title,
     prompt: "Leave it empty for the agent's own title",
-    validateInput,
+    validateInput: withinTitleLimit('title'),
   });
   if (typed !== undefined) await hub.call.act(key, 'rename', { title: typed });
 }
@@ -63,7 +61,8 @@ export function sessionCommands(parts: Parts): Commands {
     },
     openBeside: onSession(parts, 'Open which session?', ({ key }) => tabs.show(key, { beside: true })),
     rename: onSession(parts, 'Rename which session?', (session) => rename(parts, session)),
-    export: onSession(parts, 'Export which session?', (session) => exportConversation(parts, session)),
+    export: onSession(parts, 'Export which session?', (session) => exportConversation(parts, session, false)),
+    exportFull: onSession(parts, 'Export which session?', (session) => exportConversation(parts, session, true)),
     sessionActions: onSession(parts, 'Which session?', (session) => pickSessionAction(parts, session)),
     find: () => tabs.active?.do({ type: 'find' }),
     addSelection: () => addSelection(parts),

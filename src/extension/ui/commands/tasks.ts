@@ -4,7 +4,7 @@ import type { SessionRow } from '../../protocol/session.ts';
 import { baseName } from '../../protocol/text.ts';
 import { inert, showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
-import { pick } from '../quickInput.ts';
+import { pick, withinTitleLimit } from '../quickInput.ts';
 import { type Commands, onSession } from './register.ts';
 
 async function linkTask({ hub }: Parts, { key, claimed }: SessionRow): Promise<void> {
@@ -40,6 +40,7 @@ export const taskCommands = (parts: Parts): Commands => ({
       title: 'What is this session for?',
       value: purpose,
       prompt: 'Sessions with one purpose gather on the map. Leave it empty to remove it.',
+      validateInput: withinTitleLimit('purpose'),
     });
     if (text !== undefined) await parts.hub.call.setPurpose(key, text);
   }),

@@ -3,7 +3,7 @@ import { obj, str } from '../../protocol/json.ts';
 import { MARKER_KINDS, type MarkerUse, type PlacedMarker } from '../../protocol/markers.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { hasMarkers } from '../commands/availability.ts';
-import { showMarkdown } from '../commands/export.ts';
+import { exportMarkers } from '../commands/export.ts';
 import { pickSession } from '../commands/pickSession.ts';
 import { type Commands, onSession } from '../commands/register.ts';
 import { takesPrompts } from '../commands/sessions.ts';
@@ -87,7 +87,7 @@ async function withAgentChoice(
 }
 
 export function markerCommands(parts: Parts): Commands {
-  const { hub, tabs, store } = parts;
+  const { hub, tabs } = parts;
   const onMarker = (work: (session: SessionRow, marker: PlacedMarker) => unknown): Commands[string] =>
     onSession(
       parts,
@@ -142,14 +142,7 @@ export function markerCommands(parts: Parts): Commands {
     exportMarkers: onSession(
       parts,
       "Export which session's markers?",
-      async (session) =>
-        showMarkdown(
-          (await import('../exportMarkdown.ts')).markersMarkdown(
-            session,
-            store.agent(session.agent).label,
-            await hub.call.markers(session.key),
-          ),
-        ),
+      (session) => exportMarkers(parts, session),
       hasMarkers,
     ),
   };

@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
-import { MARKER_KINDS, type PlacedMarker, themeColorOf } from '../../protocol/markers.ts';
+import { KIND_NAMES, MARKER_KINDS, type MarkerKind, type PlacedMarker, themeColorOf } from '../../protocol/markers.ts';
 import { forks } from '../../protocol/session.ts';
 import { age, baseName, count, oneLine } from '../../protocol/text.ts';
 import type { Parts } from '../parts.ts';
+import { pick } from '../quickInput.ts';
 
 interface Node {
   sessionKey: string;
@@ -13,10 +14,13 @@ interface Node {
 const OPEN_SESSIONS = 5;
 
 /** The Markers view: every session's markers, from Muster's own records. It reads no transcript. */
-export class MarkersView implements vscode.TreeDataProvider<Node> {
+export class MarkersView implements vscode.TreeDataProvider<Node>, vscode.Disposable {
   private readonly changed = new vscode.EventEmitter<undefined>();
   readonly onDidChangeTreeData = this.changed.event;
+  private readonly view = vscode.window.createTreeView('muster.markers', { treeDataProvider: this });
   private latest: string[] = [];
+  /** The only kind that shows, if the person has chosen one. */
+  private kind?: MarkerKind;
 
   constructor(private readonly parts: Parts) {
     const summary = (row?: { markers: number; markersAt: number; title: string; missing?: boolean }): string =>
@@ -27,23 +31,40 @@ export class MarkersView implements vscode.TreeDataProvider<Node> {
     );
   }
 
-  register(): vscode.Disposable {
-    return vscode.window.createTreeView('muster.markers', { treeDataProvider: this });
+  dispose(): void {
+    this.view.dispose();
+  }
+
+  async chooseKind(): Promise<void> {
+    const kinds = KIND_NAMES.map((kind) => ({
+      only: kind,
+      label: MARKER_KINDS[kind].label,
+      iconPath: new vscode.ThemeIcon(MARKER_KINDS[kind].icon),
+    }));
+    const all = { only: undefined, label: 'All Kinds', iconPath: new vscode.ThemeIcon('list-flat') };
+    const chosen = await pick([all, ...kinds], { placeHolder: 'Show which kind of marker?' });
+    if (!chosen) return;
+    this.kind = chosen.only;
+    this.view.description = chosen.only && chosen.label;
+    this.changed.fire(undefined);
   }
 
   async getChildren(node?: Node): Promise<Node[]> {
     const { store, hub } = this.parts;
     if (node)
-      return (await hub.call.storedMarkers(node.sessionKey)).map((marker) => ({
-        ...node,
-        markerId: marker.id,
-        marker,
-      }));
+      return (await hub.call.storedMarkers(node.sessionKey))
+        .filter(({ kind }) => kind === (this.kind ?? kind))
+        .map((marker) => ({
+          ...node,
+          markerId: marker.id,
+          marker,
+        }));
     const keys = store
       .all()
-      .filter(({ markers }) => markers > 0)
+      .filter(({ markers, markerKinds }) => (this.kind ? markerKinds?.[this.kind] : markers > 0))
       .toSorted((a, b) => b.updatedAt - a.updatedAt)
       .map(({ key }) => key);
+    this.view.message = this.kind && !keys.length ? 'There are no markers of this kind.' : undefined;
     this.latest = keys.slice(0, OPEN_SESSIONS);
     return keys.map((sessionKey) => ({ sessionKey }));
   }
@@ -55,7 +76,14 @@ export class MarkersView implements vscode.TreeDataProvider<Node> {
     const row = store.get(sessionKey);
     if (!marker) {
       const description =
-        row && [count(row.markers, 'marker'), row.host, baseName(row.workdir)].filter(Boolean).join(' · ');
+        row &&
+        [
+          count(this.kind ? (row.markerKinds?.[this.kind] ?? 0) : row.markers, 'marker'),
+          row.host,
+          baseName(row.workdir),
+        ]
+          .filter(Boolean)
+          .join(' · ');
       return {
         id: sessionKey,
         label: row?.title ?? '',

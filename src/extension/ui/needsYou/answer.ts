@@ -7,10 +7,18 @@ import type { Parts } from '../parts.ts';
 /** A dialog shows a request whole or not at all. */
 const DIALOG_CHARACTERS = 1500;
 const DIALOG_LINES = 25;
+const PICKER_CHARACTERS = 400;
 
-async function answerQuestion({ text, options, multiple, freeText, secret }: Question): Promise<string[] | undefined> {
+async function answerQuestion(
+  { text, options, multiple, freeText, secret }: Question,
+  said?: string,
+): Promise<string[] | undefined> {
   const typeOne = async (): Promise<string[] | undefined> => {
-    const typed = await vscode.window.showInputBox({ ignoreFocusOut: true, prompt: inert(text), password: secret });
+    const typed = await vscode.window.showInputBox({
+      ignoreFocusOut: true,
+      prompt: inert([said, text].filter(Boolean).join(' ')),
+      password: secret,
+    });
     return typed === undefined ? undefined : [typed].filter(Boolean);
   };
   if (!options.length) return typeOne();
@@ -22,13 +30,14 @@ async function answerQuestion({ text, options, multiple, freeText, secret }: Que
   const other = { value: '', label: 'Another Answer…', description: '' };
   const chosen = await vscode.window.showQuickPick(freeText && !multiple ? [...items, other] : items, {
     ignoreFocusOut: true,
+    prompt: inert([said, text].filter(Boolean).join(' ')),
     placeHolder: text,
     canPickMany: multiple,
   });
   return chosen === other ? typeOne() : chosen && [chosen].flat().map(({ value }) => value);
 }
 
-function detailOf({ call, reason, choices, url }: PendingRequest): string {
+function detailOf({ said, call, reason, choices, url }: PendingRequest): string {
   const edits = (call?.edits ?? [])
     .flatMap(({ path, hunks }) => [path, ...hunks.flatMap(({ lines }) => lines)])
     .join('\n');
@@ -36,15 +45,21 @@ function detailOf({ call, reason, choices, url }: PendingRequest): string {
     .filter(({ detail }) => detail)
     .map(({ label, detail }) => `${label}: ${detail}`)
     .join('\n');
-  return [reason, edits || (call?.input ?? call?.text), url, grants].filter(Boolean).join('\n\n');
+  return [said && `“${said}”`, reason, edits || (call?.input ?? call?.text), url, grants].filter(Boolean).join('\n\n');
 }
 
 /** Undefined if the person backs out, and "open" if only the conversation can show the request. */
 async function ask(request: PendingRequest, title: string): Promise<Answer | 'open' | undefined> {
-  if (request.questions) {
+  const { said, questions } = request;
+  if (
+    questions?.some(({ options }) => options.some(({ preview }) => preview)) ||
+    (questions && (said?.length ?? 0) > PICKER_CHARACTERS)
+  )
+    return 'open';
+  if (questions) {
     const answers: Record<string, string[]> = {};
-    for (const question of request.questions) {
-      const given = await answerQuestion(question);
+    for (const question of questions) {
+      const given = await answerQuestion(question, said);
       if (!given) return undefined;
       answers[question.id] = given;
     }
@@ -53,13 +68,15 @@ async function ask(request: PendingRequest, title: string): Promise<Answer | 'op
   const detail = detailOf(request);
   if (request.call?.tool === 'plan' || detail.length > DIALOG_CHARACTERS || detail.split('\n').length > DIALOG_LINES)
     return 'open';
-  const items = request.choices.map(({ id, label }) => ({ id, title: label }));
+  // Enter takes a dialog's first button, so that one decides nothing.
+  const open = { id: '', title: 'Open Conversation' };
+  const items = [open, ...request.choices.map(({ id, label }) => ({ id, title: label }))];
   const chosen = await vscode.window.showInformationMessage(
     inert(`${title}: ${request.title}`),
     { modal: true, detail },
     ...items,
   );
-  return chosen && { choice: chosen.id };
+  return chosen === open ? 'open' : chosen && { choice: chosen.id };
 }
 
 /** Answers a session's request without opening its conversation. */

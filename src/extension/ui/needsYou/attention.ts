@@ -1,11 +1,10 @@
 import * as vscode from 'vscode';
 import type { WindowMethods } from '../../protocol/hub.ts';
 import type { Local } from '../../protocol/rpc.ts';
-import type { SessionRow } from '../../protocol/session.ts';
+import { canBeSeen, type SessionRow } from '../../protocol/session.ts';
 import { WAIT_LABELS } from '../../protocol/status.ts';
 import { type Commands, onSession, sessionsFor } from '../commands/register.ts';
 import { go } from '../commands/returning.ts';
-import { log } from '../log.ts';
 import { inert, showError, showInfo, showWarning } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { answerRequest } from './answer.ts';
@@ -15,6 +14,7 @@ import type { NeedsYouView } from './needsYouView.ts';
 async function attend(parts: Parts, { key, owner, host, request, wait }: SessionRow): Promise<void> {
   if (owner === 'other' && !host && !request) {
     const { outcome, reason = '' } = await go(parts, key, 'return');
+    if (outcome === 'resumed') return;
     if (outcome === 'focused') return wait?.reason === 'finished' ? parts.hub.call.markSeen([key]) : undefined;
     vscode.window.setStatusBarMessage(inert(reason), 10_000);
   }
@@ -24,38 +24,33 @@ async function attend(parts: Parts, { key, owner, host, request, wait }: Session
 export function attentionCommands(parts: Parts, view: NeedsYouView): Commands {
   const { hub, tabs } = parts;
   let visited: string | undefined;
+  /** The conversation that was in front after that visit, which a visit to a terminal or a task does not change. */
+  let leftInFront: string | undefined;
   return {
     attend: onSession(parts, 'Go to which session?', (session) => attend(parts, session)),
     async nextNeedsYou() {
       const stops = new Map(view.getChildren().map((node) => [node.sessionKey ?? JSON.stringify(node), node]));
       const keys = [...stops.keys()];
-      const from = visited && !stops.get(visited)?.sessionKey ? visited : (tabs.active?.key ?? visited);
+      const inFront = tabs.active?.key;
+      const from = inFront && inFront !== leftInFront ? inFront : visited;
       visited = keys[(keys.indexOf(from ?? '') + 1) % keys.length];
       const next = stops.get(visited ?? '');
       if (next) await vscode.commands.executeCommand('project' in next ? 'muster.attendTask' : 'muster.attend', next);
       else vscode.window.setStatusBarMessage('Nothing needs you', 3000);
+      leftInFront = tabs.active?.key;
     },
-    answer: onSession(parts, 'Answer which session?', (session) => answerRequest(parts, session)),
+    answer: onSession(
+      parts,
+      'Answer which session?',
+      (session) => answerRequest(parts, session),
+      ({ request }) => !!request,
+    ),
     markSeen: async (...args) =>
-      hub.call.markSeen((await sessionsFor(parts, args, 'Mark which session as seen?')).map(({ key }) => key)),
-    markAllSeen: () =>
-      hub.call.markSeen(view.entries.filter(({ wait }) => wait.reason === 'finished').map(({ key }) => key)),
+      hub.call.markSeen(
+        (await sessionsFor(parts, args, 'Mark which session as seen?', canBeSeen)).map(({ key }) => key),
+      ),
+    markAllSeen: () => hub.call.markSeen(view.entries.filter(canBeSeen).map(({ key }) => key)),
   };
-}
-
-/** Keeps the hub told where the person is looking, since it decides who is notified and what has been seen. */
-export function reportPresence({ hub, tabs }: Parts): vscode.Disposable {
-  const report = (): void => {
-    const presence = {
-      focused: vscode.window.state.focused,
-      visible: tabs.visible.map(({ key }) => key),
-      remote: vscode.env.remoteName !== undefined,
-    };
-    hub.call.setPresence(presence).catch(log.error);
-  };
-  hub.offline.event((reason) => reason === null && report());
-  tabs.changed.event(report);
-  return vscode.window.onDidChangeWindowState(report);
 }
 
 export function announcements(parts: Parts): Local<Pick<WindowMethods, 'announceWait' | 'announceExpiry'>> {
@@ -87,7 +82,7 @@ export function announcements(parts: Parts): Local<Pick<WindowMethods, 'announce
         row &&
         `${store.agent(row.agent).label} will delete the transcript of "${row.title}" ${when}. Its markers stay, with only an excerpt each.`;
       if (text && (await showWarning(text, 'Export as Markdown')))
-        await vscode.commands.executeCommand('muster.export', { sessionKey: key });
+        await vscode.commands.executeCommand('muster.exportFull', { sessionKey: key });
     },
   };
 }

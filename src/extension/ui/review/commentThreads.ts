@@ -18,6 +18,14 @@ const takesComments = ({ scheme, query }: vscode.Uri): boolean =>
 /** A Markdown string that is not trusted runs no command and shows no HTML. This keeps it from loading images too. */
 const bodyOf = (text: string): vscode.MarkdownString => new vscode.MarkdownString(text.replaceAll('![', '!\u200b['));
 
+/** A comment, as the commands in its menus get it. */
+export interface ShownComment extends vscode.Comment {
+  threadId: string;
+  at: number;
+  /** As it is stored. `body` is what the person has typed, once they save an edit. */
+  text: string;
+}
+
 /** Review threads as VS Code's own comment threads: the open ones of this workspace, and all those of open files. */
 export class CommentThreads implements vscode.Disposable {
   private readonly controller = vscode.comments.createCommentController('muster', 'Muster');
@@ -65,6 +73,16 @@ export class CommentThreads implements vscode.Disposable {
 
   idOf(widget: unknown): string | undefined {
     return [...this.shown.values()].find((each) => each.widget === widget)?.id;
+  }
+
+  /** Opens or closes the editor of one of the person's own comments. */
+  setEditing(comment: ShownComment, editing: boolean): void {
+    for (const { id, widget } of this.shown.values()) {
+      if (id !== comment.threadId) continue;
+      const body = editing ? comment.text : bodyOf(comment.text);
+      const mode = editing ? vscode.CommentMode.Editing : vscode.CommentMode.Preview;
+      widget.comments = widget.comments.map((each) => (each === comment ? Object.assign(each, { body, mode }) : each));
+    }
   }
 
   /** The file as this window spells it, which may be through a symlink. */
@@ -156,7 +174,7 @@ export class CommentThreads implements vscode.Disposable {
     this.shown.set(`${id} ${uri}`, shown);
     const { widget } = shown;
     if (!widget.range?.isEqual(range)) widget.range = range;
-    const drawn = `${status} ${comments.length} ${!place}`;
+    const drawn = `${status} ${!place} ${JSON.stringify(comments)}`;
     if (drawn === shown.drawn) return;
     if (!shown.drawn.startsWith(status)) widget.collapsibleState = status === 'open' ? Expanded : Collapsed;
     shown.drawn = drawn;
@@ -169,12 +187,21 @@ export class CommentThreads implements vscode.Disposable {
       .join(' · ');
     widget.state = status === 'open' ? vscode.CommentThreadState.Unresolved : vscode.CommentThreadState.Resolved;
     widget.contextValue = `${status}${comments.some(({ source }) => source) ? ' sourced' : ''}`;
-    widget.comments = comments.map(({ author, body, at }, index) => ({
-      author: { name: author },
-      body: bodyOf(body),
-      timestamp: new Date(at),
-      mode: vscode.CommentMode.Preview,
-      label: index || place ? undefined : 'outdated',
-    }));
+    // A comment that is being edited stays the same object, or its editor would close.
+    const editing = (widget.comments as ShownComment[]).filter(({ mode }) => mode === vscode.CommentMode.Editing);
+    widget.comments = comments.map(
+      ({ author, body, at, source }, index): ShownComment =>
+        editing.find((comment) => comment.at === at) ?? {
+          threadId: id,
+          at,
+          text: body,
+          author: { name: author },
+          body: bodyOf(body),
+          timestamp: new Date(at),
+          mode: vscode.CommentMode.Preview,
+          label: index || place ? undefined : 'outdated',
+          contextValue: source ? undefined : 'own',
+        },
+    );
   }
 }

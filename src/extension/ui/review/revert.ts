@@ -1,59 +1,74 @@
+import fs from 'node:fs/promises';
 import * as vscode from 'vscode';
-import { findLines, linesAfter, linesBefore, sidesOf } from '../../protocol/edits.ts';
-import type { FileEdit } from '../../protocol/message.ts';
+import { serial } from '../../protocol/async.ts';
+import type { FileEdit, Hunk } from '../../protocol/message.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { baseName } from '../../protocol/text.ts';
 import { showError, showInfo } from '../notify.ts';
 import { currentText } from '../tabs/documents.ts';
-import { besideConversation, resolvePath } from '../tabs/files.ts';
+import { besideConversation, isFile, resolvePath } from '../tabs/files.ts';
+import { takeBack, wholeText } from './takeBack.ts';
 
-const withLf = (text: string): string => text.replace(/\r$/gm, '');
+/** A file system's clock runs a tick behind the agent's. */
+const CLOCK_TICK_MS = 20;
 
-/** Takes back one hunk, as an edit that Undo takes back in turn. Refuses unless the file still has exactly what the hunk wrote. */
-export async function revertHunk(session: SessionRow, edit: FileEdit, index: number): Promise<void> {
-  const file = edit.movedTo ?? edit.path;
-  const [uri, hunk, current] = [resolvePath(session, file), edit.hunks[index], await currentText(session, file)];
-  const movedOn = new Error(`${baseName(file)} has changed there since, so nothing was reverted.`);
+const withLf = (text: string): string => text.replaceAll('\r\n', '\n');
+const movedOn = (uri: vscode.Uri): Error =>
+  new Error(`${baseName(uri.path)} has changed there since, so nothing was reverted.`);
+
+async function apply(uri: vscode.Uri, describe: (change: vscode.WorkspaceEdit) => void): Promise<void> {
   const change = new vscode.WorkspaceEdit();
-  if (!hunk) throw new Error('The transcript does not have what that edit changed.');
-  if (edit.change !== 'update') {
-    const { before, after } = sidesOf(edit, undefined, true);
-    if (
-      edit.change === 'add'
-        ? current === undefined || withLf(current).trimEnd() !== withLf(after).trimEnd()
-        : current !== undefined
-    )
-      throw movedOn;
-    if (edit.change === 'add') change.deleteFile(uri);
-    else change.createFile(uri, { contents: Buffer.from(before) });
-  } else {
-    const text = withLf(current ?? '');
-    const found = findLines(text, linesAfter(hunk).map(withLf), hunk.newStart);
-    if (!found) throw movedOn;
-    const positionAt = (offset: number): vscode.Position =>
-      new vscode.Position(
-        text.slice(0, offset).split('\n').length - 1,
-        offset - text.slice(0, offset).lastIndexOf('\n') - 1,
-      );
-    const restored = linesBefore(hunk).map(withLf);
-    const range = new vscode.Range(
-      positionAt(found.start),
-      positionAt(found.end + (restored.length || text[found.end] !== '\n' ? 0 : 1)),
+  describe(change);
+  if (!(await vscode.workspace.applyEdit(change))) throw movedOn(uri);
+}
+
+/** By the agent's word, or because the file was born while the edit ran. */
+async function wasCreated(uri: vscode.Uri, { created, during }: FileEdit): Promise<boolean> {
+  if (created || !during) return !!created;
+  const { birthtimeMs } = await fs.stat(uri.fsPath);
+  return birthtimeMs >= during[0] - CLOCK_TICK_MS && birthtimeMs <= during[1] + 1;
+}
+
+async function revertAddition(uri: vscode.Uri, edit: FileEdit, current: string | undefined): Promise<void> {
+  if (current === undefined || withLf(current) !== withLf(wholeText(edit))) throw movedOn(uri);
+  if (!(await wasCreated(uri, edit)))
+    throw new Error(
+      `This may have replaced an earlier ${baseName(uri.path)}, whose text the transcript does not have, so nothing was reverted.`,
     );
-    change.replace(uri, range, restored.join('\n'));
-    const { document } = await vscode.window.showTextDocument(uri, {
-      viewColumn: besideConversation(),
-      selection: new vscode.Range(range.start, range.start),
-    });
-    if (withLf(document.getText()) !== text) throw movedOn;
-  }
-  const contents = edit.change === 'add' && (await vscode.workspace.fs.readFile(uri));
-  if (!(await vscode.workspace.applyEdit(change))) throw movedOn;
-  if (!contents) return;
+  const contents = await vscode.workspace.fs.readFile(uri);
+  await apply(uri, (change) => change.deleteFile(uri));
   // A deleted file has no editor to undo in.
-  const undo = new vscode.WorkspaceEdit();
-  undo.createFile(uri, { contents });
-  showInfo(`Deleted ${baseName(file)}.`, 'Undo')
-    .then((choice) => choice && vscode.workspace.applyEdit(undo))
+  showInfo(`Deleted ${baseName(uri.path)}.`, 'Undo')
+    .then((choice) => choice && apply(uri, (change) => change.createFile(uri, { contents })))
     .catch(showError);
 }
+
+async function revertLines(uri: vscode.Uri, hunk: Hunk, current: string): Promise<void> {
+  const text = withLf(current);
+  const found = takeBack(text, hunk);
+  if (!found) throw movedOn(uri);
+  const positionAt = (offset: number): vscode.Position => {
+    const lines = text.slice(0, offset).split('\n');
+    return new vscode.Position(lines.length - 1, lines.at(-1)!.length);
+  };
+  const range = new vscode.Range(positionAt(found.start), positionAt(found.end));
+  const selection = new vscode.Range(range.start, range.start);
+  const { document } = await vscode.window.showTextDocument(uri, { viewColumn: besideConversation(), selection });
+  if (withLf(document.getText()) !== text) throw movedOn(uri);
+  await apply(uri, (change) => change.replace(uri, range, found.text));
+}
+
+/** Each revert sees what the one before it left, so a double click is one revert and one refusal. */
+const inTurn = serial();
+
+/** Takes back one hunk, as an edit that Undo takes back in turn. It restores exactly what was there, or refuses. */
+export const revertHunk = (session: SessionRow, edit: FileEdit, index: number): Promise<void> =>
+  inTurn(async () => {
+    const file = edit.movedTo ?? edit.path;
+    const [uri, hunk, current] = [resolvePath(session, file), edit.hunks[index], await currentText(session, file)];
+    if (!hunk) throw new Error('The transcript does not have what that edit changed.');
+    if (edit.change === 'add') return revertAddition(uri, edit, current);
+    if (edit.change === 'update' && current !== undefined) return revertLines(uri, hunk, current);
+    if (edit.change === 'update' || (await isFile(uri))) throw movedOn(uri);
+    return apply(uri, (change) => change.createFile(uri, { contents: Buffer.from(wholeText(edit)) }));
+  });

@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import path from 'node:path';
-import { type CommentReply, Uri, workspace } from 'vscode';
+import { type CommentReply, Uri, window, workspace } from 'vscode';
 import { obj, str } from '../../protocol/json.ts';
 import type { PlacedThread, ThreadStatus } from '../../protocol/review.ts';
 import { baseName, count, oneLine } from '../../protocol/text.ts';
@@ -14,7 +14,9 @@ import type { Parts } from '../parts.ts';
 import { pick } from '../quickInput.ts';
 import { besideCode, besideConversation } from '../tabs/files.ts';
 import { workspaceFolders } from '../windowContext.ts';
-import { type CommentThreads, realFile } from './commentThreads.ts';
+import { type CommentThreads, realFile, type ShownComment } from './commentThreads.ts';
+
+const DOUBLE_CLICK_MS = 1000;
 
 export function threadCommands(parts: Parts, threads: CommentThreads): Commands {
   const { hub, tabs, store } = parts;
@@ -34,6 +36,17 @@ export function threadCommands(parts: Parts, threads: CommentThreads): Commands 
     [...new Set([...roots(), ...store.all().flatMap((row) => (row.host ? [] : (row.worktree ?? row.project)))])]
       .filter((root) => isInside(root, file))
       .toSorted((a, b) => b.length - a.length)[0] ?? path.dirname(file);
+
+  /** What each thread's box sent last, and when that was stored. */
+  const submitted = new WeakMap<object, { text: string; at: number }>();
+
+  async function addComment({ thread: widget, text }: CommentReply): Promise<void> {
+    const id = threads.idOf(widget);
+    if (id) return hub.call.replyToThread(id, text);
+    const range = { line: (widget.range?.start.line ?? 0) + 1, endLine: (widget.range?.end.line ?? 0) + 1 };
+    await hub.call.addThread(widget.uri.fsPath, (await workspace.openTextDocument(widget.uri)).getText(), range, text);
+    return widget.dispose();
+  }
 
   /** One visible prompt, which the person edits and sends. */
   async function send(open: PlacedThread[]): Promise<void> {
@@ -67,17 +80,35 @@ export function threadCommands(parts: Parts, threads: CommentThreads): Commands 
 
   return {
     async comment(argument) {
-      const { thread: widget, text } = argument as CommentReply;
-      const id = threads.idOf(widget);
-      if (id) return hub.call.replyToThread(id, text);
-      const range = { line: (widget.range?.start.line ?? 0) + 1, endLine: (widget.range?.end.line ?? 0) + 1 };
-      await hub.call.addThread(
-        widget.uri.fsPath,
-        (await workspace.openTextDocument(widget.uri)).getText(),
-        range,
-        text,
+      const reply = argument as CommentReply;
+      const last = submitted.get(reply.thread);
+      // The second click of a double click comes with the same text.
+      if (last?.text === reply.text && Date.now() - last.at < DOUBLE_CLICK_MS) return;
+      submitted.set(reply.thread, { text: reply.text, at: Infinity });
+      await addComment(reply).then(
+        () => submitted.set(reply.thread, { text: reply.text, at: Date.now() }),
+        (error: unknown) => {
+          submitted.delete(reply.thread);
+          throw error;
+        },
       );
-      return widget.dispose();
+    },
+    editComment: (comment) => threads.setEditing(comment as ShownComment, true),
+    cancelEditComment: (comment) => threads.setEditing(comment as ShownComment, false),
+    async saveComment(argument) {
+      const comment = argument as ShownComment;
+      const text = typeof comment.body === 'string' ? comment.body : comment.body.value;
+      await hub.call.changeComment(comment.threadId, comment.at, text);
+      threads.setEditing(Object.assign(comment, { text }), false);
+    },
+    async deleteComment(argument) {
+      const { threadId, at, text } = argument as ShownComment;
+      const sure = await window.showWarningMessage(
+        'Delete this comment?',
+        { modal: true, detail: oneLine(text, 300) },
+        'Delete',
+      );
+      if (sure) await hub.call.changeComment(threadId, at, null);
     },
     resolveThread: setStatus('resolved'),
     dismissThread: setStatus('dismissed'),

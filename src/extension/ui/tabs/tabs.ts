@@ -47,7 +47,7 @@ export class Tabs implements vscode.CustomReadonlyEditorProvider {
     const options = { viewColumn, preview: false, preserveFocus: !isActive };
     return vscode.commands.executeCommand(
       'vscode.openWith',
-      uri.with({ query: nanoid(6) }),
+      uri.with({ query: `key=${key}&${nanoid(6)}` }),
       CONVERSATION_VIEW,
       options,
     );
@@ -79,6 +79,10 @@ export class Tabs implements vscode.CustomReadonlyEditorProvider {
     return [...this.open].filter(({ panel }) => panel.visible);
   }
 
+  isLoaded(key: string): boolean {
+    return [...this.open].some((tab) => tab.key === key);
+  }
+
   /** The editor tabs of a session, including restored ones that have not loaded yet. */
   editorTabs(key: string): vscode.Tab[] {
     return vscode.window.tabGroups.all
@@ -95,7 +99,8 @@ export class Tabs implements vscode.CustomReadonlyEditorProvider {
     const existing =
       all.find((tab) => tab.isActive && tab.group.isActive) ?? all.find(({ isActive }) => isActive) ?? all[0];
     const uri =
-      (existing && uriOfTab(existing)) ?? sessionUri(this.parts().store.get(key) ?? { key, title: 'Session' });
+      (existing && uriOfTab(existing)) ??
+      sessionUri(this.parts().store.get(key) ?? { key, title: 'Session', workdir: '', createdAt: Date.now() });
     const viewColumn =
       column ?? (beside ? vscode.ViewColumn.Beside : (existing?.group.viewColumn ?? vscode.ViewColumn.Active));
     const loaded = beside

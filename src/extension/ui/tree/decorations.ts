@@ -9,18 +9,18 @@ export function registerDecorations(store: SessionStore): vscode.Disposable {
   const changed = new vscode.EventEmitter<vscode.Uri[] | undefined>();
   store.changed.event((changes) => {
     const moved = changes.flatMap(({ before, after }) =>
-      before && after && statusOf(before) !== statusOf(after) ? [sessionUri(after).with({ query: 'row' })] : [],
+      before && after && statusOf(before) !== statusOf(after) ? [sessionUri(after, 'row')] : [],
     );
     if (moved.length) changed.fire(moved);
   });
   store.coverageChanged.event(() => {
     const running = store.all().filter(({ process }) => process.value === 'running');
-    if (running.length) changed.fire(running.map((row) => sessionUri(row).with({ query: 'row' })));
+    if (running.length) changed.fire(running.map((row) => sessionUri(row, 'row')));
   });
   return vscode.window.registerFileDecorationProvider({
     onDidChangeFileDecorations: changed.event,
     provideFileDecoration(uri) {
-      const row = uri.query === 'row' ? store.get(keyOfUri(uri) ?? '') : undefined;
+      const row = uri.query.endsWith('&row') ? store.get(keyOfUri(uri) ?? '') : undefined;
       const look = row && LOOKS[statusOf(row)];
       // The colour also tints the title, which only a row that needs the person has earned.
       const color =

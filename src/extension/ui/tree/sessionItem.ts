@@ -3,7 +3,7 @@ import * as vscode from 'vscode';
 import { reviewLabel } from '../../protocol/review.ts';
 import { movesToTerminal, type SessionRow } from '../../protocol/session.ts';
 import { factLines, STALE_MS, type Status, statusLabel, statusOf } from '../../protocol/status.ts';
-import { age, ago, baseName, count } from '../../protocol/text.ts';
+import { age, ago, baseName, count, dayAndTime } from '../../protocol/text.ts';
 import type { SessionStore } from '../sessionStore.ts';
 import { sessionUri } from '../tabs/uris.ts';
 
@@ -75,7 +75,7 @@ export function sessionItem(row: SessionRow, store: SessionStore, ambiguous: boo
   const status = statusLabel(row);
   const item = new vscode.TreeItem(row.title);
   item.description = [
-    ambiguous && `${baseName(row.workdir)} ${shortId(row)}`,
+    ambiguous && `${baseName(row.workdir)} ${dayAndTime(row.createdAt)}`,
     ...timeWords(row),
     row.pinned && 'pinned',
     row.task?.id ?? row.purpose,
@@ -87,7 +87,7 @@ export function sessionItem(row: SessionRow, store: SessionStore, ambiguous: boo
     .filter(Boolean)
     .join(' · ');
   item.iconPath = agentIcon(row, store);
-  item.resourceUri = sessionUri(row).with({ query: 'row' });
+  item.resourceUri = sessionUri(row, 'row');
   item.contextValue = traitsOf(row, store);
   item.command = { command: 'muster.openSession', title: 'Open', arguments: [{ sessionKey: row.key }] };
   item.accessibilityInformation = {

@@ -77,7 +77,8 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
           key={request.id}
           request={request}
           linkedKey={target.key}
-          onAnswer={(answer) => tell('answerCard', { id, requestId: request.id, answer })}
+          showsSaid
+          onAnswer={(answer) => ask('answerCard', { id, requestId: request.id, answer })}
         />
       ) : (
         <div class="card-preview ellipsis" title={preview}>

@@ -66,8 +66,11 @@ function sendNow(): void {
 }
 
 function placeholder(): string {
-  const choices = view.requests.value[0]?.choices.length;
-  if (choices) return `Enter goes to the request, then 1 to ${choices} chooses`;
+  const [request] = view.requests.value;
+  const digits = request?.questions
+    ? request.questions[0]?.options.length
+    : !request?.cautious && request?.choices.length;
+  if (request) return `Enter goes to the request${digits ? `, then 1 to ${Math.min(digits, 9)} chooses` : ''}`;
   if (!inTurn.value) return 'Message, / for commands, @ for files';
   return agent.value.lacks.steer ? 'Enter queues, Esc stops' : `Enter queues, ${MOD}+Enter sends now, Esc stops`;
 }

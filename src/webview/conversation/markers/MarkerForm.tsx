@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useEffect, useState } from 'preact/hooks';
+import { useEffect, useRef, useState } from 'preact/hooks';
 import {
   COLOR_TOKENS,
   cssColorOf,
@@ -14,7 +14,8 @@ import { Button } from '../../controls/Button.tsx';
 import { Icon } from '../../controls/Icon.tsx';
 import { focusOnMount, onKeys } from '../../controls/keys.ts';
 import { ask, tell } from '../host.ts';
-import { messages, rowKeyOf } from '../state.ts';
+import { useKept } from '../kept.ts';
+import { messages, rowKeyOf, sessionKey, view } from '../state.ts';
 import { clearSelection, deleteMarker, form } from './actions.ts';
 
 function Form({ messageId, endMessageId, editing }: NonNullable<typeof form.value>): JSX.Element {
@@ -24,7 +25,12 @@ function Form({ messageId, endMessageId, editing }: NonNullable<typeof form.valu
   const [ownColor, setColor] = useState(
     editing && editing.color !== MARKER_KINDS[editing.kind].color ? editing.color : undefined,
   );
-  const [body, setBody] = useState(editing?.body ?? '');
+  const [typedColor, setTypedColor] = useState(ownColor && !COLOR_TOKENS.has(ownColor) ? ownColor : '');
+  // The stored note that the text in the form was written over.
+  const [base, setBase] = useState(editing?.body ?? '');
+  const [typedBody, setBody] = useKept<string>(`note ${sessionKey.value} ${editing?.id ?? messageId}`);
+  const body = typedBody ?? base;
+  const saving = useRef(false);
   const [error, setError] = useState('');
   const [opener] = useState(document.activeElement as HTMLElement | null);
   useEffect(() => () => opener?.focus({ preventScroll: true }), []);
@@ -37,17 +43,35 @@ function Form({ messageId, endMessageId, editing }: NonNullable<typeof form.valu
   const name = ownName ?? suggestedName(kind, message, nearestError(messages.peek(), indexOf(messageId)));
   const color = ownColor ?? MARKER_KINDS[kind].color;
 
-  const close = (): void => void (form.value = null);
+  const close = (): void => {
+    setBody(undefined);
+    form.value = null;
+  };
   const save = (): void => {
     const fields = { kind, name, color, body };
+    const stored = editing ? (view.markers.peek().find(({ id }) => id === editing.id)?.body ?? '') : base;
+    if (body !== base && stored !== base && stored !== body) {
+      setBase(stored);
+      setBody([stored, body].filter(Boolean).join('\n\n'));
+      return setError('The note was changed elsewhere meanwhile. Both versions are here: check them, and save again.');
+    }
+    if (saving.current) return;
+    saving.current = true;
+    // Only what was changed here is sent, so that another window's changes to the rest stand.
+    const patch = Object.fromEntries(
+      Object.entries(fields).filter(([field, value]) => value !== { ...editing, body: base }[field]),
+    );
     const saved = editing
-      ? ask('updateMarker', { id: editing.id, patch: fields })
+      ? ask('updateMarker', { id: editing.id, patch })
       : ask('createMarker', {
           ...fields,
           messageId: lasting(messageId),
           endMessageId: endMessageId && lasting(endMessageId),
         });
-    saved.then(clearSelection).then(close, (cause: unknown) => setError(messageOf(cause)));
+    saved.then(clearSelection).then(close, (cause: unknown) => {
+      saving.current = false;
+      setError(messageOf(cause));
+    });
   };
   const title = editing ? 'Edit Marker' : endMessageId ? 'Mark Range' : 'Add Marker';
   return (
@@ -85,7 +109,10 @@ function Form({ messageId, endMessageId, editing }: NonNullable<typeof form.valu
                 title={each}
                 style={{ '--marker': cssColorOf(each) }}
                 checked={each === color}
-                onChange={() => setColor(each)}
+                onChange={() => {
+                  setColor(each);
+                  setTypedColor('');
+                }}
               />
             ))}
           </div>
@@ -93,8 +120,11 @@ function Form({ messageId, endMessageId, editing }: NonNullable<typeof form.valu
             class="field"
             aria-label="Other colour"
             placeholder="Other colour, such as #e06c75"
-            value={COLOR_TOKENS.has(color) ? '' : color}
-            onInput={(event) => setColor(event.currentTarget.value || undefined)}
+            value={typedColor}
+            onInput={({ currentTarget: { value } }) => {
+              setTypedColor(value);
+              setColor(value || undefined);
+            }}
           />
         </div>
         <textarea

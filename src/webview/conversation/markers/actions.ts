@@ -1,7 +1,7 @@
 import { computed, signal } from '@preact/signals';
-import type { PlacedMarker } from '../../../extension/protocol/markers.ts';
+import { MARKER_KINDS, type PlacedMarker } from '../../../extension/protocol/markers.ts';
 import { ask, notice, showError, tell } from '../host.ts';
-import { messages } from '../state.ts';
+import { messages, view } from '../state.ts';
 import { focusedKey } from '../transcript/navigation.ts';
 
 /** What the marker form is open for. */
@@ -59,8 +59,18 @@ export function openMarkerForm(messageId: string | undefined): void {
   else showError('There is no message to mark yet.');
 }
 
+const adding = new Set<string>();
+
+/** A second checkpoint on one message would say nothing more. */
 export function addCheckpoint(messageId: string | undefined): void {
-  if (messageId) tell('createMarker', { kind: 'checkpoint', messageId });
+  const has = view.markers
+    .peek()
+    .some((marker) => marker.messageId === messageId && marker.name === MARKER_KINDS.checkpoint.label);
+  if (!messageId || has || adding.has(messageId)) return;
+  adding.add(messageId);
+  ask('createMarker', { kind: 'checkpoint', messageId })
+    .catch(showError)
+    .finally(() => adding.delete(messageId));
 }
 
 export function deleteMarker({ id, name }: PlacedMarker): void {

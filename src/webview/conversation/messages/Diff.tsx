@@ -10,7 +10,7 @@ function HunkLines({ hunk, onRevert }: { hunk: Hunk; onRevert?(): void }): JSX.E
   let [before, after] = [hunk.oldStart, hunk.newStart];
   return (
     <div class="hunk">
-      {onRevert && <IconButton icon="discard" label="Revert This Change" onClick={onRevert} />}
+      {onRevert && <IconButton icon="discard" label="Revert This Change" once onClick={onRevert} />}
       {hunk.lines.slice(0, MOST_LINES).map((line, index) => {
         const sign = line[0];
         const number = sign === '-' ? before : after;
@@ -45,9 +45,13 @@ export function Diff({ edits, source }: { edits: FileEdit[]; source: EditSource 
               {edit.movedTo && ` → ${shortPath(edit.movedTo)}`}
             </span>
             <span class="muted grow ellipsis">
-              {'messageId' in source || edit.change !== 'add' ? VERBS[edit.change] : 'whole file'}
+              {edit.created || edit.change !== 'add' ? VERBS[edit.change] : 'whole file'}
             </span>
-            <button type="button" class="link-button line" onClick={() => tell('openDiff', { ...source, index })}>
+            <button
+              type="button"
+              class="link-button line open-diff"
+              onClick={() => tell('openDiff', { ...source, index })}
+            >
               <Icon name="diff" />
               Open Diff
             </button>

@@ -5,13 +5,27 @@ import type { Message } from '../../../extension/protocol/message.ts';
 import { count, messageOf } from '../../../extension/protocol/text.ts';
 import { Button } from '../../controls/Button.tsx';
 import { focusOnMount, onKeys } from '../../controls/keys.ts';
+import { focusComposer } from '../composer/draft.ts';
 import { ask } from '../host.ts';
 import { agent, shortPath } from '../state.ts';
 import { jumpToLatest } from '../transcript/navigation.ts';
 
 /** Edit and Resend: takes back a prompt and all that followed, and says what happens to files. */
-export function EditPrompt({ message, onClose }: { message: Message; onClose(): void }): JSX.Element {
-  const [text, setText] = useState(message.text);
+export function EditPrompt({
+  message,
+  text,
+  setText,
+}: {
+  message: Message;
+  text: string;
+  setText(text: string | undefined): void;
+}): JSX.Element {
+  const onClose = (): void => {
+    setText(undefined);
+    focusComposer();
+  };
+  // Coming back into view must not take the focus.
+  const [takesFocus] = useState(text === message.text);
   const [preview, setPreview] = useState<RewindPreview>();
   const [restoreFiles, setRestoreFiles] = useState(false);
   const [error, setError] = useState('');
@@ -33,7 +47,7 @@ export function EditPrompt({ message, onClose }: { message: Message; onClose(): 
       <textarea
         class="field"
         aria-label="Edited prompt"
-        ref={focusOnMount}
+        ref={takesFocus ? focusOnMount : undefined}
         value={text}
         onInput={(event) => setText(event.currentTarget.value)}
         onKeyDown={onKeys({ Enter: resend })}

@@ -7,6 +7,7 @@ import { plainLine } from '../../../extension/protocol/text.ts';
 import { Icon, IconButton } from '../../controls/Icon.tsx';
 import { Markdown } from '../../markdown/Markdown.tsx';
 import { ask, markdownActions, showError, tell } from '../host.ts';
+import { useKept } from '../kept.ts';
 import { addCheckpoint, clickToSelect, openMarkerForm, selectedIds } from '../markers/actions.ts';
 import { MarkerChips } from '../markers/MarkerChips.tsx';
 import { agent, canFork, rowKeyOf, sessionKey, view } from '../state.ts';
@@ -37,25 +38,67 @@ function Thinking({ message: { id, text, streaming } }: { message: TextMessage }
   );
 }
 
+/** What a program gave the model, folded away. */
+function Context({ id, label, text }: { id: string; label: string; text: string }): JSX.Element {
+  const open = !!toggled.value.get(id);
+  return (
+    <div class="tool">
+      <button type="button" class="summary" aria-expanded={open} onClick={() => toggle([[id, !open]])}>
+        <Icon name="info" />
+        <span class="tool-name">{label}</span>
+        {!open && <span class="ellipsis">{plainLine(text, 200)}</span>}
+      </button>
+      {open && (
+        <div class="tool-body">
+          <Output text={text} label={label} />
+        </div>
+      )}
+    </div>
+  );
+}
+
 function Body({ message }: { message: Message }): JSX.Element {
   switch (message.kind) {
     case 'tool':
       return <ToolCard message={message} />;
     case 'assistant':
-      return <Markdown text={message.text} streaming={message.streaming} actions={markdownActions} />;
+      return (
+        <>
+          <Markdown text={message.text} streaming={message.streaming} actions={markdownActions} />
+          {message.unsaved && (
+            <div class="muted cut-off">Cut off here. {agent.value.label} does not keep this reply.</div>
+          )}
+        </>
+      );
+    case 'relayed':
+      return (
+        <div class="relayed">
+          <div class="line muted">
+            <Icon name="mail" />
+            <span class="ellipsis">From {message.from}</span>
+          </div>
+          <Markdown text={message.text} actions={markdownActions} />
+          <Images message={message} />
+        </div>
+      );
+    case 'context':
+      return <Context id={message.id} label={`From ${message.from}`} text={message.text} />;
     case 'thinking':
       return <Thinking message={message} />;
     case 'user':
       return (
-        <div class="prompt">
-          <div
-            class="prompt-text scrolls"
-            tabIndex={message.text.length > 600 || message.text.split('\n').length > 12 ? 0 : undefined}
-          >
-            {message.text}
+        <>
+          <div class="prompt">
+            <div
+              class="prompt-text scrolls"
+              tabIndex={message.text.length > 600 || message.text.split('\n').length > 12 ? 0 : undefined}
+            >
+              {message.text}
+            </div>
+            <Images message={message} />
           </div>
-          <Images message={message} />
-        </div>
+          {message.context && <Context id={`context:${message.id}`} label="Sent with it" text={message.context} />}
+        </>
       );
     case 'compaction':
     case 'gap':
@@ -111,11 +154,12 @@ function Actions({ message, onEdit }: { message: Message; onEdit(): void }): JSX
         <IconButton
           icon="repo-forked"
           label="Fork Here"
+          once
           onClick={() => tell('run', { action: 'fork', messageId: id })}
         />
       )}
       <IconButton icon="copy" label="Copy" onClick={() => void copy().catch(showError)} />
-      <IconButton icon="bookmark" label="Add Checkpoint" hint="C" onClick={() => addCheckpoint(id)} />
+      <IconButton icon="bookmark" label="Add Checkpoint" hint="C" once onClick={() => addCheckpoint(id)} />
       <IconButton icon="tag" label="Add Marker" hint="M" onClick={() => openMarkerForm(id)} />
     </div>
   );
@@ -127,7 +171,8 @@ function useHighlight(id: string): { lit: boolean; color?: string; selected: boo
 }
 
 export const MessageView = memo(({ message: paged, nested }: { message: Message; nested?: boolean }): JSX.Element => {
-  const [editing, setEditing] = useState(false);
+  const [edited, setEdited] = useKept<string>(`edit ${sessionKey.value} ${paged.id}`);
+  const editing = edited !== undefined && paged.kind === 'user';
   // Actions show only under the pointer or the focus, and would be most of a page's elements.
   const [reached, setReached] = useState(false);
   const message = wholeOf(paged);
@@ -136,8 +181,10 @@ export const MessageView = memo(({ message: paged, nested }: { message: Message;
   const focused = useComputed(() => focusedKey.value === rowKeyOf(id)).value;
   const { label } = agent.value;
   const classes = ['message', `message-${kind}`, nested && 'nested', lit && 'lit', selected && 'selected'];
-  const shortened = clipped && !streaming && kind !== 'tool' && (kind !== 'thinking' || toggled.value.get(id));
-  const edit = (): void => void (clipped ? loadWhole(id).then(() => setEditing(true)) : setEditing(true));
+  const shortened =
+    clipped && !streaming && kind !== 'tool' && ((kind !== 'thinking' && kind !== 'context') || toggled.value.get(id));
+  const edit = (): void =>
+    clipped ? void ask('message', { id }).then(({ text }) => setEdited(text), showError) : setEdited(message.text);
   return (
     <article
       class={classes.filter(Boolean).join(' ')}
@@ -155,7 +202,7 @@ export const MessageView = memo(({ message: paged, nested }: { message: Message;
       onPointerEnter={() => setReached(true)}
     >
       <MarkerChips messageId={id} edge="start" />
-      {editing ? <EditPrompt message={message} onClose={() => setEditing(false)} /> : <Body message={message} />}
+      {editing ? <EditPrompt message={message} text={edited} setText={setEdited} /> : <Body message={message} />}
       {shortened && (
         <button type="button" class="link-button" onClick={() => void loadWhole(id)}>
           Show All

@@ -1,7 +1,13 @@
 import { useComputed } from '@preact/signals';
 import type { JSX } from 'preact';
 import { countLines } from '../../../extension/protocol/edits.ts';
-import type { Todo, ToolCall, ToolKind, ToolMessage } from '../../../extension/protocol/message.ts';
+import {
+  STOP_LABELS,
+  type Todo,
+  type ToolCall,
+  type ToolKind,
+  type ToolMessage,
+} from '../../../extension/protocol/message.ts';
 import { Icon } from '../../controls/Icon.tsx';
 import { Markdown } from '../../markdown/Markdown.tsx';
 import { openThread } from '../cards/Findings.tsx';
@@ -80,9 +86,10 @@ function Outcome({ message, working }: { message: ToolMessage; working: boolean 
     ) : (
       <span class="outcome">no result</span>
     );
-  if (status === 'denied') return <span class="outcome denied">Denied</span>;
   if (status === 'failed')
     return <span class="outcome error-text">{exitCode ? `Exit code ${exitCode}` : 'Failed'}</span>;
+  if (status !== 'done')
+    return <span class={status === 'denied' ? 'outcome denied' : 'outcome'}>{STOP_LABELS[status]}</span>;
   if (!edits?.length) return asked && tool !== 'question' ? <span class="outcome">Allowed</span> : null;
   const { added, removed } = countLines(edits);
   return message.clipped ? null : (
@@ -112,7 +119,7 @@ function Result({ message, progress }: { message: ToolMessage; progress?: string
         {output.length > LONGEST_OUTPUT ? 'Open the Rest in an Editor' : 'Open in Editor'}
       </button>
     ),
-    path && tool === 'read' && (
+    path && tool !== 'edit' && (
       <button key="file" type="button" class="link-button" onClick={() => tell('openReference', { path })}>
         Open File
       </button>

@@ -1,81 +1,20 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
-import type { Answer, Choice, PendingRequest, Question } from '../../../extension/protocol/requests.ts';
+import type { Answer, Choice, PendingRequest } from '../../../extension/protocol/requests.ts';
 import { Button } from '../../controls/Button.tsx';
 import { Icon } from '../../controls/Icon.tsx';
 import { onKeys } from '../../controls/keys.ts';
+import { Markdown } from '../../markdown/Markdown.tsx';
 import { focusComposer } from '../composer/draft.ts';
-import { tell } from '../host.ts';
+import { markdownActions, showError, tell } from '../host.ts';
+import { forget, useKept } from '../kept.ts';
 import { CallDetails } from '../messages/ToolCard.tsx';
-
-interface Given {
-  picked: string[];
-  typed: string;
-}
-
-function QuestionField({
-  question,
-  group,
-  given,
-  onChange,
-}: {
-  question: Question;
-  group: string;
-  given: Given;
-  onChange(given: Given): void;
-}): JSX.Element {
-  const { text, options, multiple, freeText, secret, optional } = question;
-  const pick = (label: string): void =>
-    onChange(
-      multiple
-        ? {
-            ...given,
-            picked: given.picked.includes(label)
-              ? given.picked.filter((each) => each !== label)
-              : [...given.picked, label],
-          }
-        : { picked: [label], typed: '' },
-    );
-  return (
-    <fieldset>
-      <legend>
-        {text}
-        {optional && <span class="muted"> (optional)</span>}
-      </legend>
-      {options.map(({ label, description }) => (
-        <label key={label} class="option">
-          <input
-            type={multiple ? 'checkbox' : 'radio'}
-            name={group}
-            checked={given.picked.includes(label)}
-            onChange={() => pick(label)}
-          />
-          <span>
-            {label} {description && <span class="muted">{description}</span>}
-          </span>
-        </label>
-      ))}
-      {freeText && (
-        <input
-          class="field"
-          type={(secret ? 'password' : 'text') as 'text'}
-          aria-label={options.length ? 'Another answer' : text}
-          placeholder={options.length ? 'Another answer' : undefined}
-          value={given.typed}
-          onInput={(event) => onChange({ picked: multiple ? given.picked : [], typed: event.currentTarget.value })}
-        />
-      )}
-    </fieldset>
-  );
-}
-
-const NOTHING: Given = { picked: [], typed: '' };
+import { type Given, NOTHING, QuestionField } from './QuestionField.tsx';
 
 /** Moves the focus into the first request. False if there is none. */
 export function focusRequest(): boolean {
   const first =
     document.querySelector<HTMLElement>('.dock .request fieldset input') ??
-    document.querySelector<HTMLElement>('.dock .request vscode-button');
+    document.querySelector<HTMLElement>('.dock .request vscode-button[appearance="primary"]');
   first?.focus();
   return !!first;
 }
@@ -84,15 +23,22 @@ export function focusRequest(): boolean {
 export function RequestCard({
   request,
   linkedKey,
+  showsSaid,
   onAnswer,
 }: {
   request: PendingRequest;
   linkedKey?: string;
-  onAnswer(answer: Answer): void;
+  /** The agent's words before the request are not already in view. */
+  showsSaid: boolean;
+  onAnswer(answer: Answer): Promise<unknown>;
 }): JSX.Element {
-  const { id, title, reason, call, questions = [], choices, url, from } = request;
-  const [given, setGiven] = useState<Record<string, Given>>({});
-  const [why, setWhy] = useState('');
+  const { id, title, reason, call, questions = [], choices, url, from, said, cautious } = request;
+  const isSecret = (questionId: string): boolean =>
+    questions.some((question) => question.id === questionId && question.secret);
+  const [given = {}, setGiven] = useKept<Record<string, Given>>(`answers ${id}`, (all) =>
+    Object.fromEntries(Object.entries(all).filter(([questionId]) => !isSecret(questionId))),
+  );
+  const [why = '', setWhy] = useKept<string>(`reason ${id}`);
   const choose = (choice: Choice | undefined): void => {
     if (!choice) return;
     const answers = Object.fromEntries(
@@ -105,12 +51,15 @@ export function RequestCard({
       choice: choice.id,
       answers: choice.allows ? answers : undefined,
       reason: choice.takesReason ? why : undefined,
-    });
+    }).then(() => [`answers ${id}`, `reason ${id}`].forEach(forget), showError);
   };
   const denial = choices.find(({ takesReason }) => takesReason);
+  // On a question the digits belong to its options.
+  const takesDigits = !cautious && !questions.length;
   const numbered = onKeys(
-    Object.fromEntries(choices.map((choice, index) => [String(index + 1), () => choose(choice)])),
+    Object.fromEntries(takesDigits ? choices.map((choice, index) => [String(index + 1), () => choose(choice)]) : []),
   );
+  const usual = cautious ? choices.find(({ allows }) => !allows) : choices[0];
   const lasting = choices.filter(({ detail }) => detail);
   return (
     <section class="request" aria-label={title} onKeyDown={onKeys({ Escape: focusComposer })}>
@@ -120,6 +69,11 @@ export function RequestCard({
         {from && <span class="muted ellipsis">from subagent “{from}”</span>}
       </div>
       <div class="request-body">
+        {said && showsSaid && (
+          <blockquote class="said scrolls" tabIndex={0}>
+            <Markdown text={said} actions={markdownActions} />
+          </blockquote>
+        )}
         {reason && <p>{reason}</p>}
         {call && (
           <div class="tool-body">
@@ -133,7 +87,7 @@ export function RequestCard({
             </button>
           </p>
         )}
-        <div onKeyDown={onKeys({ Enter: () => choose(choices[0]) })}>
+        <div onKeyDown={onKeys({ Enter: () => cautious || choose(choices[0]) })}>
           {questions.map((question) => (
             <QuestionField
               key={question.id}
@@ -150,8 +104,8 @@ export function RequestCard({
           {choices.map((choice, index) => (
             <Button
               key={choice.id}
-              primary={index === 0}
-              title={`${choice.detail ?? choice.label} (${index + 1})`}
+              primary={choice === usual}
+              title={takesDigits ? `${choice.detail ?? choice.label} (${index + 1})` : choice.detail}
               onClick={() => choose(choice)}
             >
               {choice.label}

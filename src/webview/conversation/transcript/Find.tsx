@@ -1,6 +1,9 @@
-import { signal } from '@preact/signals';
+import { effect, signal } from '@preact/signals';
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
+import { coalesced } from '../../../extension/protocol/async.ts';
+import type { Findings } from '../../../extension/protocol/intents.ts';
+import { LIMITS } from '../../../extension/protocol/limits.ts';
 import { matchesIn } from '../../../extension/protocol/message.ts';
 import { IconButton } from '../../controls/Icon.tsx';
 import { focusOnMount, onKeys } from '../../controls/keys.ts';
@@ -11,12 +14,14 @@ import { messages, view } from '../state.ts';
 import { rangesIn, showMatch } from './matches.ts';
 
 const TYPING_MS = 150;
+/** The latest messages can still change, so each later search covers this many again. */
+const UNSETTLED = 50;
 
 type Hit = { messageId: string; nth: number } | { markerId: string };
 
 const isOpen = signal(false);
 const query = signal('');
-const results = signal<{ hits: Hit[]; more: boolean; index: number } | null>(null);
+const results = signal<{ hits: Hit[]; stored: Findings; index: number } | null>(null);
 
 export function openFind(): void {
   const selected = getSelection()?.toString().trim();
@@ -32,23 +37,33 @@ async function show(hit: Hit | undefined): Promise<void> {
   if (hit && 'messageId' in hit) await showMatch(hit.messageId, query.peek(), hit.nth);
 }
 
+/** The first search covers everything, and goes to the latest match. Later ones take in what is new, and move nothing. */
 async function search(text: string): Promise<void> {
-  const { found, more } = await ask('find', { query: text });
+  const earlier = results.peek()?.stored;
+  const from = Math.max(0, Math.min(earlier?.total ?? 0, view.extent.peek()?.total ?? Infinity) - UNSETTLED);
+  const fresh = await ask('find', { query: text, from });
   if (text !== query.peek() || !isOpen.peek()) return;
+  const found = [...(earlier?.found ?? []).filter(({ position }) => position < from), ...fresh.found];
   const holds = (words: string): boolean => words.toLowerCase().includes(text.toLowerCase());
   const markers = view.markers
     .peek()
     .filter(({ name, body = '', position }) => position !== null && holds(`${name}\n${body}`));
-  const streaming = messages
+  const { start = 0, total = null } = view.extent.peek() ?? {};
+  const unwritten = messages
     .peek()
-    .filter((message) => message.streaming)
+    .filter(
+      ({ id, streaming }, index) =>
+        (streaming || (total !== null && start + index >= fresh.total)) && !found.some((each) => each.id === id),
+    )
     .map((message) => ({ id: message.id, matches: matchesIn(message, text) }));
-  const inMessages = [...found, ...streaming].flatMap(({ id, matches }) =>
+  const inMessages = [...found, ...unwritten].flatMap(({ id, matches }) =>
     Array.from({ length: matches }, (_, nth) => ({ messageId: id, nth })),
   );
   const hits: Hit[] = [...markers.map(({ id }) => ({ markerId: id })), ...inMessages];
-  results.value = { hits, more, index: hits.length - 1 };
-  await show(hits.at(-1));
+  const before = results.peek();
+  const index = Math.min(hits.length - 1, before?.hits.length ? before.index : Infinity);
+  results.value = { hits, stored: { ...fresh, found, more: fresh.more || !!earlier?.more }, index };
+  if (!before) await show(hits.at(-1));
 }
 
 function step(by: number): void {
@@ -68,14 +83,23 @@ function FindBar(): JSX.Element {
   const text = query.value;
   useEffect(() => {
     results.value = null;
-    if (!text) return undefined;
-    const timer = setTimeout(() => search(text).catch(showError), TYPING_MS);
+    if (!text || text.length > LIMITS.findCharacters) return undefined;
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const again = coalesced(() => search(text).catch(showError));
+    const stopFollowing = effect(() => {
+      void [messages.value, view.extent.value];
+      timer ??= setTimeout(() => {
+        timer = undefined;
+        void again();
+      }, TYPING_MS);
+    });
     const transcript = document.querySelector('.transcript')!;
     const paint = (): void => void CSS.highlights.set('find', new Highlight(...rangesIn(transcript, text)));
     const observer = new MutationObserver(paint);
     observer.observe(transcript, { childList: true, subtree: true, characterData: true });
     paint();
     return () => {
+      stopFollowing();
       clearTimeout(timer);
       observer.disconnect();
       CSS.highlights.clear();
@@ -83,10 +107,12 @@ function FindBar(): JSX.Element {
   }, [text]);
   const found = results.value;
   const tally = found?.hits.length
-    ? `${found.index + 1} of ${found.hits.length}${found.more ? '+' : ''}`
+    ? `${found.index + 1} of ${found.hits.length}${found.stored.more ? '+' : ''}`
     : found
       ? 'No results'
-      : text && 'Searching…';
+      : text.length > LIMITS.findCharacters
+        ? 'Too long'
+        : text && 'Searching…';
   return (
     <div
       class="find popover line"
@@ -98,7 +124,6 @@ function FindBar(): JSX.Element {
         ref={focusOnMount}
         aria-label="Find in conversation"
         placeholder="Find"
-        maxLength={1000}
         value={text}
         onInput={(event) => (query.value = event.currentTarget.value)}
         onKeyDown={onKeys({ Enter: () => step(1), 'Shift+Enter': () => step(-1) })}

@@ -4,17 +4,28 @@ import { loadWhole } from '../messages/whole.ts';
 import { messages } from '../state.ts';
 import { jump, scroller, toggle } from './navigation.ts';
 
+/** A match may run through several nodes of one message, as across bold text or code. */
 export function rangesIn(root: Element, text: string): Range[] {
   const pattern = new RegExp(text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'), 'giu');
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_TEXT);
+  const nodes: { node: Node; start: number }[] = [];
+  let [all, lastBlock]: [string, Element | null | undefined] = ['', undefined];
+  for (let node = walker.nextNode(); node; node = walker.nextNode()) {
+    const block = node.parentElement?.closest('p, li, td, th, h1, h2, h3, h4, h5, h6, pre, div, button');
+    if (block !== lastBlock) all += '\n';
+    lastBlock = block;
+    nodes.push({ node, start: all.length });
+    all += node.nodeValue ?? '';
+  }
   const ranges: Range[] = [];
-  for (let node = walker.nextNode(); node && ranges.length < 2000; node = walker.nextNode()) {
-    for (const { 0: found, index } of (node.nodeValue ?? '').matchAll(pattern)) {
-      const range = new Range();
-      range.setStart(node, index);
-      range.setEnd(node, index + found.length);
-      ranges.push(range);
-    }
+  let at = 0;
+  for (const { 0: found, index } of all.matchAll(pattern)) {
+    const range = new Range();
+    while ((nodes[at + 1]?.start ?? Infinity) <= index) at++;
+    range.setStart(nodes[at]!.node, index - nodes[at]!.start);
+    while ((nodes[at + 1]?.start ?? Infinity) < index + found.length) at++;
+    range.setEnd(nodes[at]!.node, index + found.length - nodes[at]!.start);
+    if (ranges.push(range) >= 2000) break;
   }
   return ranges;
 }

@@ -1,3 +1,4 @@
+import { nanoid } from 'nanoid';
 import type { AcpCommand } from '../../../protocol/hub.ts';
 import { type Json, obj } from '../../../protocol/json.ts';
 import type { LiveStatus } from '../../../protocol/live.ts';
@@ -45,7 +46,7 @@ export class AcpAgent implements Agent {
   }
 
   async start(launch: Launch, emit: (event: AgentEvent) => void): Promise<AgentSession> {
-    const session = new AcpSession(this.info.name, this.info.label, launch, emit);
+    const session = new AcpSession(this.info, launch, (usual) => this.modeFor(launch, usual), emit);
     const connection = await this.connect(launch, launch.workdir, {
       update: (update) => session.update(this.standardized(update)),
       permission: (params, signal) => session.permission(params, signal),
@@ -66,6 +67,11 @@ export class AcpAgent implements Agent {
       .finally(() => connection.process.end());
   }
 
+  /** The mode for a session that came up in `usual`. Nothing says which of an agent's modes is wider, so a resume gets its last. */
+  protected modeFor({ resume, chosen, ceiling }: Launch, usual: string | undefined): string | undefined {
+    return chosen.mode ?? (resume && usual ? ceiling.mode : undefined) ?? usual;
+  }
+
   /** For an agent that says something its own way. */
   protected standardized(update: Json): Json {
     return update;
@@ -77,7 +83,9 @@ export class AcpAgent implements Agent {
 
   private async connect(environment: Environment, cwd: string, listener: Listener): Promise<Connection> {
     const { label, lacks } = this.info;
-    const program = await this.program(environment);
+    const found = await this.program(environment);
+    // OpenCode also serves its approvals on a loopback port, to anyone unless it has a password. Any command may wrap it.
+    const program = { ...found, env: { ...found.env, OPENCODE_SERVER_PASSWORD: nanoid(32) } };
     const connection = await Connection.open(program, this.command.args ?? [], cwd, listener);
     const { promptCapabilities } = connection.capabilities;
     lacks.resume = connection.reopening ? undefined : `${label} cannot load an earlier conversation.`;

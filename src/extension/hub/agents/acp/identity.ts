@@ -89,4 +89,6 @@ export interface Live {
   /** Ends that text, which then comes to `add`. */
   close(): void;
   rename(from: string, message: Message): void;
+  /** The agent's transcript will never have this reply. */
+  cutOff(id: string): void;
 }

@@ -1,9 +1,10 @@
 import type { RequestPermissionResponse } from '@agentclientprotocol/sdk';
 import { nanoid } from 'nanoid';
 import { type Json, num, obj, objects, str } from '../../../protocol/json.ts';
-import type { Prompt } from '../../../protocol/live.ts';
+import { type Prompt, valuesOf } from '../../../protocol/live.ts';
 import type { Message } from '../../../protocol/message.ts';
 import type { Answer, Choice } from '../../../protocol/requests.ts';
+import type { AgentInfo } from '../../../protocol/session.ts';
 import { messageOf } from '../../../protocol/text.ts';
 import { logError } from '../../log.ts';
 import { within } from '../../timing.ts';
@@ -37,9 +38,9 @@ export class AcpSession implements AgentSession, Listener {
   private stream = new Stream((message) => this.replay.push(message));
 
   constructor(
-    private readonly name: string,
-    private readonly label: string,
+    private readonly info: AgentInfo,
     private readonly launch: Launch,
+    private readonly modeFor: (usual: string | undefined) => string | undefined,
     private readonly emit: (event: AgentEvent) => void,
   ) {}
 
@@ -56,8 +57,9 @@ export class AcpSession implements AgentSession, Listener {
     const { resume, workdir, chosen, tools } = this.launch;
     this.connection = connection;
     const method = resume ? connection.reopening : 'session/new';
-    if (!method) throw new Error(`${this.label} cannot load an earlier conversation, so this one cannot be resumed.`);
-    const { env, ...server } = tools.program(() => ({ agent: this.name, id: this.id }));
+    if (!method)
+      throw new Error(`${this.info.label} cannot load an earlier conversation, so this one cannot be resumed.`);
+    const { env, ...server } = tools.program(() => ({ agent: this.info.name, id: this.id }));
     const params = {
       cwd: workdir,
       mcpServers: [{ name: tools.name, ...server, env: Object.entries(env).map(([name, value]) => ({ name, value })) }],
@@ -65,17 +67,24 @@ export class AcpSession implements AgentSession, Listener {
     const opened = await connection.call(method, resume ? { ...params, sessionId: resume } : params);
     this.id = resume ?? str(opened.sessionId) ?? '';
     if (!this.id || (opened.sessionId ?? this.id) !== this.id)
-      throw new Error(`${this.label} did not open the conversation that was asked for.`);
+      throw new Error(`${this.info.label} did not open the conversation that was asked for.`);
     this.stream.endTurn();
     const rename = (replaces: string, message: Message): void => this.emit({ type: 'message', message, replaces });
-    this.recorder = recorderFor(this.id, { open: () => this.stream.open, close: () => this.stream.close(), rename });
+    const cutOff = (id: string): void => this.emit({ type: 'cutOff', id });
+    this.recorder = recorderFor(this.id, {
+      open: () => this.stream.open,
+      close: () => this.stream.close(),
+      rename,
+      cutOff,
+    });
     if (method === 'session/load') this.recorder.replayed(this.replay.splice(0));
     this.stream = new Stream(
       (message) => this.said(message),
       ({ id, kind }, text) => this.emit({ type: 'token', id, kind: kind === 'thinking' ? kind : 'assistant', text }),
     );
     this.takeControls(controlsOf(opened));
-    for (const [id, value] of Object.entries(chosen)) {
+    const mode = this.modeFor(valuesOf(this.controls).mode);
+    for (const [id, value] of Object.entries(mode ? { ...chosen, mode } : chosen)) {
       const control = this.controls.find((each) => each.id === id);
       // An option can go with the model that had it. A mode or a model that cannot be had is an error.
       if (control ? control.value !== value : id === 'mode' || id === 'model') await this.setControl(id, value);
@@ -86,7 +95,7 @@ export class AcpSession implements AgentSession, Listener {
 
   async send(id: string, { text, images }: Prompt): Promise<void> {
     if (images.length && !obj(this.connection.capabilities.promptCapabilities).image)
-      throw new Error(`${this.label} does not take images.`);
+      throw new Error(`${this.info.label} does not take images.`);
     const turn: NonNullable<AcpSession['turn']> = (this.turn = { promptId: id });
     await this.recorder?.begin({ id, kind: 'user', text, images: images.length ? images : undefined });
     const prompt = [
@@ -99,7 +108,7 @@ export class AcpSession implements AgentSession, Listener {
     const ended = answer.then(
       ({ stopReason }): TurnEnd =>
         STOPS.has(stopReason)
-          ? { outcome: 'failed', problem: `${this.label} ${STOPS.get(stopReason)}.` }
+          ? { outcome: 'failed', problem: `${this.info.label} ${STOPS.get(stopReason)}.` }
           : { outcome: stopReason === 'cancelled' ? 'interrupted' : 'finished' },
       (error: unknown): TurnEnd => ({ outcome: 'failed', problem: messageOf(error) }),
     );
@@ -107,7 +116,7 @@ export class AcpSession implements AgentSession, Listener {
       .then(async (outcome) => {
         const end: TurnEnd = turn.cancelled ? { outcome: 'interrupted' } : outcome;
         this.withdraw();
-        this.stream.endTurn();
+        this.stream.endTurn(end.outcome === 'interrupted');
         await this.recorder?.end(end.outcome).catch(logError);
         if (end.outcome !== 'failed') this.accept();
         this.turn = undefined;
@@ -119,6 +128,7 @@ export class AcpSession implements AgentSession, Listener {
   async interrupt(): Promise<void> {
     if (!this.turn) return;
     this.turn.cancelled = true;
+    this.stream.cancel();
     await this.connection.notify('session/cancel', { sessionId: this.id });
     this.withdraw();
   }
@@ -132,7 +142,7 @@ export class AcpSession implements AgentSession, Listener {
 
   async setControl(id: string, value: string): Promise<void> {
     const control = this.controls.find((each) => each.id === id);
-    if (!control) throw new Error(`${this.label} offers no choice of ${id}.`);
+    if (!control) throw new Error(`${this.info.label} offers no choice of ${id}.`);
     const [method, params] = control.request(value);
     const { configOptions } = await this.connection.call(method, { sessionId: this.id, ...params });
     this.takeControls([{ ...control, value }]);

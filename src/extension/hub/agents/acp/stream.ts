@@ -1,6 +1,6 @@
 import { nanoid } from 'nanoid';
 import { defined, type Json, obj, str } from '../../../protocol/json.ts';
-import type { Message, TextMessage, ToolMessage } from '../../../protocol/message.ts';
+import type { Message, TextMessage, ToolMessage, ToolStatus } from '../../../protocol/message.ts';
 import { imagesOf, todosOf, todoTitle } from '../content.ts';
 import { toolMessage } from './tools.ts';
 
@@ -15,7 +15,8 @@ export class Stream {
   open?: TextMessage;
   private openId?: unknown;
   private readonly calls = new Map<string, Json>();
-  private readonly denied = new Set<string>();
+  /** How calls ended, where Muster knows better than ACP's "failed". */
+  private readonly stops = new Map<string, ToolStatus>();
 
   constructor(
     private readonly onMessage: (message: Message) => void,
@@ -50,14 +51,20 @@ export class Stream {
       ...this.calls.get(id),
       ...Object.fromEntries(Object.entries(update).filter(([, value]) => (value ?? null) !== null)),
     };
-    const message = toolMessage(call, this.denied.has(id));
+    const message = toolMessage(call, this.stops.get(id));
     this.calls.set(id, call);
     this.onMessage(message);
     return { call, message };
   }
 
+  /** The turn is being cancelled. Agents then report the calls that were under way as failed, or even as completed. */
+  cancel(): void {
+    for (const [id, { status }] of this.calls)
+      if (status !== 'completed' && status !== 'failed' && !this.stops.has(id)) this.stops.set(id, 'interrupted');
+  }
+
   deny(toolCallId: string): void {
-    this.denied.add(toolCallId);
+    this.stops.set(toolCallId, 'denied');
     this.call({ toolCallId });
   }
 
@@ -68,12 +75,15 @@ export class Stream {
   }
 
   /** A call that has no result by the end of its turn will get none. */
-  endTurn(): void {
+  endTurn(interrupted = false): void {
     this.close();
-    for (const [toolCallId, { status }] of this.calls)
-      if (status !== 'completed' && status !== 'failed') this.call({ toolCallId, status: 'failed' });
+    for (const [toolCallId, { status }] of this.calls) {
+      if (status === 'completed' || status === 'failed') continue;
+      if (interrupted && !this.stops.has(toolCallId)) this.stops.set(toolCallId, 'interrupted');
+      this.call({ toolCallId, status: 'failed' });
+    }
     this.calls.clear();
-    this.denied.clear();
+    this.stops.clear();
   }
 
   private chunk(kind: TextMessage['kind'], { content, messageId }: Json): void {

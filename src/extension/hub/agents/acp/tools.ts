@@ -1,5 +1,5 @@
 import { defined, type Json, obj, objects, str } from '../../../protocol/json.ts';
-import type { FileEdit, ToolKind, ToolMessage } from '../../../protocol/message.ts';
+import type { FileEdit, ToolKind, ToolMessage, ToolStatus } from '../../../protocol/message.ts';
 import type { Choice } from '../../../protocol/requests.ts';
 import { hunksBetween, prettyInput, textOf, wholeFile } from '../content.ts';
 import type { ToolHost } from '../contract.ts';
@@ -18,25 +18,24 @@ function editOf({ path, oldText, newText }: Json): FileEdit {
   const [before, after] = [str(oldText), str(newText) ?? ''];
   // Some agents send whole files and others fragments, so line numbers would be a guess.
   const hunks = before
-    ? hunksBetween(before, after, false).map(({ lines }) => ({ oldStart: 0, newStart: 0, lines }))
+    ? hunksBetween(before, after, false).map((hunk) => ({ ...hunk, oldStart: 0, newStart: 0 }))
     : wholeFile(after, '+');
-  return { path: str(path) ?? '', change: before ? 'update' : 'add', hunks };
+  return {
+    path: str(path) ?? '',
+    change: before ? 'update' : 'add',
+    hunks,
+    created: before === undefined || undefined,
+  };
 }
 
 /** A call as it stands after all its updates. */
-export function toolMessage(call: Json, denied: boolean): ToolMessage {
+export function toolMessage(call: Json, stop: ToolStatus | undefined): ToolMessage {
   const callId = String(call.toolCallId);
   const [tool, name] = KINDS.get(call.kind) ?? ['other', 'Tool'];
   const content = objects(call.content);
   const edits = content.filter(({ type }) => type === 'diff').map(editOf);
   const path = edits[0]?.path ?? str(objects(call.locations)[0]?.path);
-  const status = denied
-    ? 'denied'
-    : call.status === 'completed'
-      ? 'done'
-      : call.status === 'failed'
-        ? 'failed'
-        : 'running';
+  const status = stop ?? (call.status === 'completed' ? 'done' : call.status === 'failed' ? 'failed' : 'running');
   const command = tool === 'command' ? str(obj(call.rawInput).command) : undefined;
   return defined({
     id: callId,

@@ -9,7 +9,7 @@ import type { Agent, Launch } from '../contract.ts';
 import { checkedUuid, userHome } from '../paths.ts';
 import type { Program } from '../program.ts';
 import { ClaudeCli, findClaude, LABEL } from './cli.ts';
-import { commandsOf, controlsOf } from './controls.ts';
+import { commandsOf, controlsOf, modeHad, modeWithin } from './controls.ts';
 import { ruleText } from './requests.ts';
 import { ClaudeSession } from './session.ts';
 import { LOGIN_ADVICE } from './stream.ts';
@@ -106,8 +106,13 @@ export const claude: Agent = {
       const reply = await session.initialize(tools);
       if (seemsLoggedOut(obj(reply.account))) await checkLogin(program, launch.workdir);
       await confirm(typeof reply.pid === 'number' ? reply.pid : session.pid, id, launch);
-      for (const control of ['model', 'effort', 'mode'])
+      for (const control of ['model', 'effort'])
         if (launch.chosen[control]) await session.setControl(control, launch.chosen[control]);
+      // The CLI restores no mode, and comes up in the default of the person's settings.
+      const usual = str(reply.current_permission_mode);
+      const wanted = launch.chosen.mode ?? usual;
+      const mode = launch.resume || fork ? modeWithin(wanted, launch.ceiling) : wanted;
+      if (mode && mode !== usual) await session.setControl('mode', mode);
     } catch (error) {
       await session.stop();
       throw error;
@@ -133,10 +138,11 @@ export const claude: Agent = {
     }
   },
 
-  async terminalCommand(environment, id, { mode = '', model }) {
-    const { file, env } = await findClaude(environment);
-    // A terminal would otherwise come up in its own default, which may be wider.
-    const strict = ['default', 'plan', 'dontAsk'].includes(mode) ? ['--permission-mode', mode] : [];
+  async terminalCommand(launch) {
+    const { file, env } = await findClaude(launch);
+    const [id, mode, { model }] = [launch.resume, modeHad(launch.ceiling), launch.chosen];
+    // A terminal would otherwise come up in its own default, which may be wider. Muster never turns bypassing on.
+    const strict = mode === 'bypassPermissions' ? [] : ['--permission-mode', mode];
     return {
       file,
       env,

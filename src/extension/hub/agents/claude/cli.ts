@@ -1,3 +1,4 @@
+import path from 'node:path';
 import { type Json, obj, str } from '../../../protocol/json.ts';
 import { AgentProcess } from '../agentProcess.ts';
 import { Calls } from '../calls.ts';
@@ -18,8 +19,19 @@ const STREAM_JSON = [
   'stdio',
 ];
 
-export const findClaude = ({ env, settings }: Environment): Promise<Program> =>
-  findProgram({ label: LABEL, command: settings.paths.claude || 'claude', setting: 'muster.claude.path' }, env);
+/** Anthropic's extension carries a `claude` of its own, which is the only one that many people have. */
+function bundledClaude({ extensions = {} }: Environment['settings']): string | undefined {
+  const folder = extensions['anthropic.claude-code'];
+  return (
+    folder && path.join(folder, 'resources', 'native-binary', process.platform === 'win32' ? 'claude.exe' : 'claude')
+  );
+}
+
+export function findClaude({ env, settings }: Environment): Promise<Program> {
+  const { claude: configured } = settings.paths;
+  const spec = { label: LABEL, command: configured || 'claude', setting: 'muster.claude.path' };
+  return findProgram({ ...spec, otherwise: configured ? undefined : bundledClaude(settings) }, env);
+}
 
 /** A headless `claude`, and its control protocol. */
 export class ClaudeCli {

@@ -2,6 +2,7 @@ import type { PermissionMode } from '@anthropic-ai/claude-agent-sdk';
 import { type Json, objects, str, strings } from '../../../protocol/json.ts';
 import type { Control, SlashCommand } from '../../../protocol/live.ts';
 import { capitalized } from '../../../protocol/text.ts';
+import { atMost, type Order } from '../ceiling.ts';
 
 // The CLI lists no modes, so the compiler holds this table to the SDK's type.
 const MODES: Record<PermissionMode, [label: string, description: string]> = {
@@ -12,6 +13,15 @@ const MODES: Record<PermissionMode, [label: string, description: string]> = {
   dontAsk: ["Don't Ask", 'Denies whatever is not already allowed'],
   bypassPermissions: ['Bypass Permissions', 'Runs everything without asking'],
 };
+
+const MODE_ORDER: Order = [['plan', 'dontAsk'], ['default'], ['acceptEdits'], ['auto'], ['bypassPermissions']];
+
+/** The mode that an existing conversation had. Where that is not known, it counts as one that asks. */
+export const modeHad = ({ mode = '' }: Record<string, string>): string =>
+  Object.hasOwn(MODES, mode) ? mode : 'default';
+
+export const modeWithin = (mode: string | undefined, ceiling: Record<string, string>): string | undefined =>
+  atMost(MODE_ORDER, mode, modeHad(ceiling));
 
 export const modeLabel = (mode: string): string => MODES[mode as PermissionMode]?.[0] ?? mode;
 

@@ -4,13 +4,13 @@ import { under, UUID } from '../paths.ts';
 import { pidFiles } from './pidFiles.ts';
 import { decodeRecord, SUBAGENT_DIALECT } from './records.ts';
 
-const TRANSCRIPT = new RegExp(`[\\\\/](${UUID})(?:[\\\\/]subagents[\\\\/]agent-([\\w-]+))?\\.jsonl$`);
+const TRANSCRIPT = new RegExp(`[\\\\/](${UUID})(?:[\\\\/]subagents[\\\\/](?:.+[\\\\/])?agent-([\\w-]+))?\\.jsonl$`);
 const SNAPSHOT = Buffer.from('{"type":"api-request');
 
 export const claudeFiles: AgentFiles = {
   live: pidFiles,
   format: {
-    roots: (home) => [{ path: under(home, 'projects'), depth: 3 }],
+    roots: (home) => [{ path: under(home, 'projects'), depth: 5 }],
     identify(path) {
       const [, session, subagent] = TRANSCRIPT.exec(path) ?? [];
       return subagent ? `${session}/${subagent}` : session;
@@ -21,8 +21,9 @@ export const claudeFiles: AgentFiles = {
       return file ? [{ path: file.path, end: file.size, dialect: id.includes('/') ? SUBAGENT_DIALECT : '' }] : [];
     },
     decode: decodeRecord,
+    landmarks: ['"permissionMode"', '-title"', '"type":"summary"', '"relocatedCwd"', '"rewound"'],
     ignores: (line) => line.length > 1000 && line.at(-1) === 0x7d && SNAPSHOT.compare(line, 0, SNAPSHOT.length) === 0,
     outputPath: (transcript, name) =>
-      under(transcript.replace(/([\\/]subagents[\\/][^\\/]+)?\.jsonl$/, ''), 'tool-results', name),
+      under(transcript.replace(/([\\/]subagents[\\/].+)?\.jsonl$/, ''), 'tool-results', name),
   },
 };

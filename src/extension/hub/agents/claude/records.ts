@@ -1,81 +1,36 @@
 // Claude Code's transcript records. The live stream's finished messages have the same shape.
 import { type Json, num, obj, objects, str, strings } from '../../../protocol/json.ts';
-import type { Message, TextMessage } from '../../../protocol/message.ts';
-import type { Decoded, Facts, Piece } from '../../history/format.ts';
-import { imagesOf, textOf } from '../content.ts';
+import type { Message } from '../../../protocol/message.ts';
+import type { Decoded, Facts } from '../../history/format.ts';
+import { textOf } from '../content.ts';
 import { describeCall, describeResult } from './tools.ts';
+import { type Base, type Meaning, said, userText } from './userText.ts';
 
 export const SUBAGENT_DIALECT = 'subagent';
-const INJECTED =
-  /<(system-reminder|ide_opened_file|ide_selection|local-command-caveat|user-prompt-submit-hook)>[^]*?<\/\1>\s*/g;
 const BOOKKEEPING =
-  /^(summary|agent-name|mode|permission-mode|queue-operation|cost-state|call-started|tools-used|atis-latch|file-history-|api-request)/;
-
-const tag = (text: string, name: string): string | undefined =>
-  new RegExp(`<${name}>([^]*?)</${name}>`).exec(text)?.[1]?.trim();
-
-type Meaning = Pick<Decoded, 'pieces' | 'facts'>;
-type Base = Pick<Message, 'id' | 'at'>;
-
-const said = (base: Base, kind: TextMessage['kind'], text: string, turn?: Facts['turn']): Meaning => ({
-  pieces: text ? [{ message: { ...base, kind, text } }] : [],
-  facts: { turn },
-});
-
-function taskNotification(base: Base, text: string): Meaning {
-  const callId = tag(text, 'tool-use-id');
-  const status = tag(text, 'status') === 'completed' ? 'done' : 'failed';
-  const result: Piece[] = callId ? [{ callId, result: { status, output: tag(text, 'result') } }] : [];
-  return {
-    pieces: [
-      ...result,
-      { message: { ...base, kind: 'notice', text: tag(text, 'summary') ?? 'A background task ended' } },
-    ],
-  };
-}
-
-/** Text in the user's role, much of which the person never typed. */
-function userText(base: Base, content: unknown, aliases?: string[]): Meaning {
-  const text = textOf(content).replace(INJECTED, '').trim();
-  const opening = /^<([a-z-]+)>/.exec(text)?.[1];
-  switch (opening) {
-    case 'command-name':
-    case 'command-message':
-      return said(base, 'user', `${tag(text, 'command-name') ?? ''} ${tag(text, 'command-args') ?? ''}`.trim());
-    case 'bash-input':
-      return said(base, 'user', `! ${tag(text, opening)}`);
-    case 'local-command-stdout':
-    case 'local-command-stderr':
-    case 'bash-stdout':
-    case 'bash-stderr':
-      // A compaction already has its divider.
-      return said(
-        base,
-        'notice',
-        text
-          .replace(/<\/?(local-command|bash)-std(out|err)>/g, '')
-          .trim()
-          .replace(/^Compacted$/, ''),
-      );
-    case 'task-notification':
-      return taskNotification(base, text);
-  }
-  if (/^\[Request interrupted by user.*\]$/.test(text)) return said(base, 'notice', 'Interrupted', 'interrupted');
-  const images = imagesOf(content);
-  if (!text && !images) return {};
-  return { pieces: [{ message: { ...base, kind: 'user', text, images }, aliases }], facts: { turn: 'open' } };
-}
+  /^(agent-name|mode|worktree-state|queue-operation|cost-state|call-started|tools-used|atis-latch|file-history-|api-request)/;
 
 function user(base: Base, record: Json): Meaning {
   const { content } = obj(record.message);
   const results = objects(content).filter((block) => block.type === 'tool_result');
+  const details = obj(record.toolUseResult);
+  // The end of a background task may name only the task.
+  const taskId = str(details.agentId) ?? str(details.backgroundTaskId) ?? str(details.taskId);
   if (results.length)
     return {
-      pieces: results.map((block) => ({ callId: str(block.tool_use_id) ?? '', result: describeResult(block, record) })),
+      pieces: results.map((block) => ({
+        callId: str(block.tool_use_id) ?? '',
+        result: describeResult(block, record),
+        aliases: taskId ? [`task:${taskId}`] : undefined,
+      })),
     };
-  if (record.isMeta || record.isCompactSummary || record.isVisibleInTranscriptOnly) return {};
-  return userText(base, content, strings(record.mergedSendUuids));
+  if (record.isCompactSummary || record.isVisibleInTranscriptOnly) return {};
+  return userText(base, content, record, record.isSidechain === true);
 }
+
+/** Where the CLI asked for updates, the text of a thinking block is a progress note that is meant for the person. */
+export const thinkingKind = (record: Json): 'assistant' | 'thinking' =>
+  (record.thinkingDisplay ?? record.thinking_display) === 'updates' ? 'assistant' : 'thinking';
 
 export function assistantMessages(base: Base, record: Json): Message[] {
   const { content, model } = obj(record.message);
@@ -98,7 +53,9 @@ export function assistantMessages(base: Base, record: Json): Message[] {
       ];
     }
     const text = str(block.text) ?? str(block.thinking);
-    return text?.trim() ? [{ ...base, id, kind: block.type === 'thinking' ? 'thinking' : 'assistant', text }] : [];
+    return text?.trim()
+      ? [{ ...base, id, kind: block.type === 'thinking' ? thinkingKind(record) : 'assistant', text }]
+      : [];
   });
 }
 
@@ -106,9 +63,11 @@ function assistant(base: Base, record: Json): Meaning {
   const messages = assistantMessages(base, record);
   const last = messages.at(-1)?.kind;
   // Older versions record no stop reason, and their turns end in prose.
-  const goesOn = last === 'tool' || last === 'thinking' || obj(record.message).stop_reason === 'tool_use';
+  const { content, model, stop_reason: reason } = obj(record.message);
+  const goesOn = last === 'tool' || objects(content).at(-1)?.type === 'thinking' || reason === 'tool_use';
+  const controls = typeof model === 'string' && model !== '<synthetic>' ? { model } : undefined;
   const turn = last === 'error' ? 'failed' : goesOn ? 'open' : 'finished';
-  return { pieces: messages.map((message) => ({ message })), facts: last ? { turn } : {} };
+  return { pieces: messages.map((message) => ({ message })), facts: last ? { turn, controls } : {} };
 }
 
 function system(base: Base, record: Json): Meaning {
@@ -117,7 +76,7 @@ function system(base: Base, record: Json): Meaning {
     case 'compact_boundary':
       return said(base, 'compaction', 'Conversation compacted');
     case 'local_command':
-      return content.startsWith('<') ? userText(base, content) : {};
+      return content.startsWith('<') ? userText(base, content, {}) : {};
     case 'api_error':
       return said(
         base,
@@ -135,11 +94,26 @@ function system(base: Base, record: Json): Meaning {
 
 /** A prompt that was sent in mid-turn is stored as an attachment, under the id that it was sent with. */
 function attachment(base: Base, record: Json): Meaning {
-  const { type, prompt, source_uuid: id } = obj(record.attachment);
-  return type === 'queued_command' ? userText({ ...base, id: str(id) ?? base.id }, prompt) : {};
+  const queued = obj(record.attachment);
+  if (queued.type !== 'queued_command') return {};
+  return userText(
+    { ...base, id: str(queued.source_uuid) ?? base.id },
+    queued.prompt,
+    queued,
+    record.isSidechain === true,
+  );
 }
 
 const MEANINGS = new Map(Object.entries({ user, assistant, system, attachment }));
+
+const modeOf = ({ permissionMode: mode }: Json): Facts['controls'] =>
+  typeof mode === 'string' ? { mode: mode === 'manual' ? 'default' : mode } : undefined;
+
+function position({ rewound, cutUuid, leafUuid }: Json): Decoded {
+  if (rewound !== true) return { leaf: str(leafUuid) };
+  if (typeof cutUuid === 'string') return { cutFrom: cutUuid };
+  return /[1-9a-f]/.test(str(leafUuid) ?? '') ? { cutAfter: str(leafUuid) } : { restarts: true };
+}
 
 function decodeNode(record: Json, id: string): Decoded {
   const at = str(record.timestamp);
@@ -147,6 +121,7 @@ function decodeNode(record: Json, id: string): Decoded {
   const entrypoint = str(record.entrypoint);
   const branch = str(record.gitBranch);
   const compacts = record.subtype === 'compact_boundary';
+  const retracts = strings(record.supersedesUuids ?? record.retractedMessageUuids);
   return {
     at,
     pieces,
@@ -155,8 +130,11 @@ function decodeNode(record: Json, id: string): Decoded {
       workdir: str(record.cwd),
       branch: branch === 'HEAD' ? undefined : branch,
       scripted: entrypoint?.startsWith('sdk'),
+      controls: modeOf(record) ?? facts?.controls,
     },
-    leaf: compacts ? { id: null } : undefined,
+    // Older versions also wrote a prompt without a parent on a resume, and gave prompts no number.
+    restarts: (record.parentUuid === null && obj(record.turnPosition).promptIndex === 1) || undefined,
+    retracts: retracts.length ? retracts : undefined,
     node: {
       id,
       // A compaction has no parent of its own. An empty name is one that is not in the file.
@@ -174,7 +152,16 @@ export function decodeRecord(record: Json, dialect: string): Decoded | undefined
     return record.isSidechain && dialect !== SUBAGENT_DIALECT ? {} : decodeNode(record, id);
   switch (record.type) {
     case 'last-prompt':
-      return { leaf: { id: str(record.leafUuid) ?? null, cut: record.rewound === true } };
+      return position(record);
+    case 'permission-mode':
+      return { facts: { controls: modeOf(record) } };
+    case 'relocated':
+      return { facts: { movedTo: str(record.relocatedCwd) } };
+    case 'summary':
+      // Older versions also put the summaries of other conversations into a file.
+      return {
+        facts: { claimedTitle: { title: str(record.summary) ?? '', proof: `"uuid":"${str(record.leafUuid)}"` } },
+      };
     case 'custom-title':
       return { facts: { name: str(record.customTitle) } };
     case 'ai-title':

@@ -61,6 +61,7 @@ function permission(request: Json): Asking {
       options: objects(question.options).map((option) => ({
         label: str(option.label) ?? '',
         description: str(option.description),
+        preview: str(option.preview),
       })),
       multiple: question.multiSelect === true,
       freeText: true,
@@ -118,7 +119,11 @@ function permission(request: Json): Asking {
     choices = [{ id: 'allow', label: 'Allow', allows: true }, ...suggestions.flatMap(grantsOf), DENY];
   }
   return {
-    request: { ...shown, choices: choices.map(({ updates: _, ...choice }) => choice) },
+    request: {
+      ...shown,
+      cautious: request.default_to_no === true || undefined,
+      choices: choices.map(({ updates: _, ...choice }) => choice),
+    },
     reply({ choice, reason, answers = {} }) {
       const grant = choices.find(({ id }) => id === choice);
       if (!grant?.allows) return { behavior: 'deny', message: reason?.trim() || 'The user denied this.' };

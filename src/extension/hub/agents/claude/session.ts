@@ -131,17 +131,20 @@ export class ClaudeSession implements AgentSession {
     return { files: reply.canRewind ? strings(reply.filesChanged) : null };
   }
 
-  async rewind(prompts: string[], restoreFiles: boolean): Promise<void> {
+  async rewind(prompts: string[], restoreFiles: boolean): Promise<boolean> {
     const reply = await this.cli.request('rewind_conversation', {
       target_message_uuid: prompts[0],
       last_seen_user_message_uuid: prompts.at(-1),
     });
+    // A process that resumed a conversation has only what came after its last compaction.
+    if (reply.reason === 'target_not_found') return false;
     if (!reply.rewound)
       throw new Error(`Claude Code could not rewind to that prompt: ${str(reply.error) ?? 'it gave no reason'}.`);
-    if (!restoreFiles) return;
+    if (!restoreFiles) return true;
     const files = await this.cli.request('rewind_files', { user_message_id: prompts[0] });
     if (!files.canRewind)
       throw new Error(`The conversation was rewound, but the files were not restored: ${str(files.error) ?? ''}`);
+    return true;
   }
 
   async stop(): Promise<void> {

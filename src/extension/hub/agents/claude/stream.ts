@@ -1,7 +1,8 @@
-import { type Json, num, obj, objects, str } from '../../../protocol/json.ts';
+import { type Json, num, obj, objects, str, strings } from '../../../protocol/json.ts';
 import { textOf } from '../content.ts';
 import type { AgentEvent, TurnEnd } from '../contract.ts';
-import { assistantMessages } from './records.ts';
+import { assistantMessages, thinkingKind } from './records.ts';
+import { findingsIn } from './tools.ts';
 
 export const LOGIN_ADVICE =
   'Claude Code is not logged in. Run "claude" in a terminal and log in there, then try again.';
@@ -44,6 +45,8 @@ export class ClaudeStream {
   private replyId = '';
   private streamingId?: string;
   private retrying = false;
+  /** The calls of ReportFindings that have no result yet. */
+  private readonly reports = new Set<string>();
   private readonly tasks = new Map<string, { callId: string; title: string }>();
 
   constructor(private readonly emit: (event: AgentEvent) => void) {}
@@ -65,13 +68,13 @@ export class ClaudeStream {
     if (message.parent_tool_use_id) return;
     switch (message.type) {
       case 'stream_event':
-        return this.streamEvent(obj(message.event));
+        return this.streamEvent(obj(message.event), message);
       case 'assistant':
         return this.assistant(message);
       case 'user':
         return message.isReplay
           ? this.emit({ type: 'accepted', promptId: str(message.uuid) ?? '', unwritten: true })
-          : undefined;
+          : this.toolResult(message);
       case 'system':
         return this.system(message);
       case 'command_lifecycle':
@@ -129,7 +132,13 @@ export class ClaudeStream {
     this.endIfDone();
   }
 
-  private streamEvent(event: Json): void {
+  private toolResult({ message, tool_use_result: result }: Json): void {
+    const [{ tool_use_id: id, is_error: failed } = {}] = objects(obj(message).content);
+    if (this.reports.delete(String(id)) && !failed)
+      this.emit({ type: 'findings', callId: String(id), findings: findingsIn(obj(result)) });
+  }
+
+  private streamEvent(event: Json, record: Json): void {
     if (event.type === 'message_start') {
       if (this.streamingId) this.emit({ type: 'restarted' });
       if (this.retrying) this.emit({ type: 'status', status: { note: null } });
@@ -142,14 +151,17 @@ export class ClaudeStream {
     this.emit({
       type: 'token',
       id: this.streamingId,
-      kind: delta.type === 'thinking_delta' ? 'thinking' : 'assistant',
+      kind: delta.type === 'thinking_delta' ? thinkingKind(record) : 'assistant',
       text,
     });
   }
 
   private assistant(record: Json): void {
     if (record.error) this.failure = advice(str(record.error), textOf(obj(record.message).content));
+    if (record.supersedes) this.emit({ type: 'retracted', ids: strings(record.supersedes) });
     if (obj(record.message).model === '<synthetic>') return;
+    for (const { name, id } of objects(obj(record.message).content))
+      if (name === 'ReportFindings') this.reports.add(String(id));
     for (const message of assistantMessages({ id: str(record.uuid) ?? '', at: str(record.timestamp) }, record)) {
       this.emit({ type: 'message', message, replaces: message.kind === 'tool' ? undefined : this.streamingId });
       if (message.kind !== 'tool') this.streamingId = undefined;
@@ -176,6 +188,13 @@ export class ClaudeStream {
           type: 'status',
           status: { note: `Retrying, ${num(message.attempt)} of ${num(message.max_retries)} (${cause})` },
         });
+      }
+      case 'model_refusal_fallback':
+        return this.emit({ type: 'retracted', ids: strings(message.retracted_message_uuids) });
+      case 'session_writes_lost': {
+        const cause = message.error_code === 'EDQUOT' ? 'the disk quota was used up' : 'the disk was full';
+        const problem = `Claude Code could not save part of this conversation, because ${cause}. A resume may lack it. Free some space first.`;
+        return strings(message.lost).includes('transcript') ? this.emit({ type: 'unwritten', problem }) : undefined;
       }
       case 'task_started':
         this.tasks.set(taskId, {

@@ -1,6 +1,7 @@
-import { type Json, obj, objects, str } from '../../../protocol/json.ts';
-import type { FileEdit, ToolCall, ToolMessage } from '../../../protocol/message.ts';
-import { baseName } from '../../../protocol/text.ts';
+import { type Json, num, obj, objects, str } from '../../../protocol/json.ts';
+import type { FileEdit, Hunk, ToolCall, ToolMessage, ToolStatus } from '../../../protocol/message.ts';
+import type { ReportedFinding, Severity } from '../../../protocol/review.ts';
+import { baseName, count } from '../../../protocol/text.ts';
 import {
   firstString,
   hunksBetween,
@@ -23,6 +24,18 @@ function editOf(name: string, path: string, input: Json): FileEdit {
   );
   return { path, change: 'update', hunks };
 }
+
+const SEVERITIES: Record<string, Severity> = { important: 'high', pre_existing: 'info', nit: 'low' };
+
+/** The findings in the input of a ReportFindings call. One that names no line is about the whole file. */
+export const findingsIn = (input: Json): ReportedFinding[] =>
+  objects(input.findings).map(({ file, line, summary, failure_scenario: scenario, severity, outcome }) => ({
+    path: str(file) ?? '',
+    line: num(line) ?? 1,
+    body: [str(summary), str(scenario)].filter(Boolean).join('\n\n'),
+    severity: Object.hasOwn(SEVERITIES, String(severity)) ? SEVERITIES[String(severity)] : undefined,
+    settled: outcome === 'fixed' || outcome === 'no_change_needed',
+  }));
 
 export function describeCall(name: string, input: Json): ToolCall {
   const path = str(input.file_path) ?? str(input.notebook_path) ?? '';
@@ -74,6 +87,20 @@ export function describeCall(name: string, input: Json): ToolCall {
     case 'Agent':
     case 'Task':
       return { tool: 'agent', name: 'Subagent', text: str(input.description) ?? '', input: str(input.prompt) };
+    case 'Skill':
+      return {
+        tool: 'other',
+        name,
+        text: [str(input.skill) ?? str(input.command), str(input.args)].filter(Boolean).join(' '),
+      };
+    case 'TaskOutput':
+    case 'BashOutput':
+      return { tool: 'other', name: 'Output of', text: `background task ${firstString(input)}` };
+    case 'ReportFindings': {
+      const findings = findingsIn(input);
+      const list = findings.map(({ path: file, line, body }) => `${file}:${line}\n${body}`).join('\n\n');
+      return { tool: 'other', name: 'Report', text: count(findings.length, 'finding'), input: list || undefined };
+    }
     default:
       return {
         tool: mcpName(name) ? 'mcp' : 'other',
@@ -90,16 +117,53 @@ const withoutWrapping = (text: string): string =>
     ? text.replace(/<\/?tool_use_error>|(?<!\s)\s*<system-reminder>[^]*?<\/system-reminder>/g, '')
     : text;
 
+const REFUSAL = "The user doesn't want to proceed";
+
+/** Why a call did not run to its end. The text that the model is given is the same for a denial and an interrupt. */
+function stopOf(record: Json, text: string): ToolStatus | undefined {
+  const { toolDenialKind: kind, toolCallEnded: ended } = record;
+  if (record.toolDenialUnanswered) return 'unanswered';
+  if (record.toolDenialByPerson || obj(record.permissionDecision).source === 'user_reject') return 'denied';
+  if (ended === 'stopped_before_run' || (kind === 'cancelled' && record.toolDenialBeforeRun)) return 'skipped';
+  if (ended === 'stopped_during_run' || kind === 'interrupted' || kind === 'cancelled') return 'interrupted';
+  if (obj(record.toolUseResult).interrupted || /^(Exit code \d+\n)?\[Request interrupted by user/.test(text))
+    return 'interrupted';
+  return kind || obj(record.permissionDecision).decision === 'reject' || text.startsWith(REFUSAL)
+    ? 'denied'
+    : undefined;
+}
+
+/** The CLI's patches have spaces for leading tabs. This takes each line from the file's own text instead. */
+function withTabs(hunks: Hunk[], { originalFile, oldString, newString, replaceAll, content }: Json): Hunk[] {
+  const [before, from, to] = [str(originalFile) ?? '', str(oldString) ?? '', str(newString) ?? str(content) ?? ''];
+  if (![before, from, to].some((text) => text.includes('\t'))) return hunks;
+  const after = str(content) ?? (replaceAll ? before.replaceAll(from, () => to) : before.replace(from, () => to));
+  const shown = (line: string): string => line.replace(/^\t+/, (tabs) => '  '.repeat(tabs.length));
+  const [oldLines, newLines] = [before.split(/\r?\n/), after.split(/\r?\n/)];
+  // The record of a large file has only the edit's own lines.
+  const own = new Map(`${from}\n${to}`.split(/\r?\n/).map((line) => [shown(line), line]));
+  return hunks.map((hunk) => {
+    let [oldAt, newAt] = [hunk.oldStart - 1, hunk.newStart - 1];
+    const lines = hunk.lines.map((line) => {
+      const [sign, text] = [line.charAt(0), line.slice(1)];
+      const exact = sign === '+' ? newLines[newAt] : oldLines[oldAt];
+      if (sign !== '+') oldAt++;
+      if (sign !== '-') newAt++;
+      return sign + (exact !== undefined && shown(exact) === text ? exact : (own.get(text) ?? text));
+    });
+    return { ...hunk, lines };
+  });
+}
+
 /** The outcome of a call, from its `tool_result` block and the record around that. */
 export function describeResult(block: Json, record: Json): Partial<ToolMessage> {
   const details = obj(record.toolUseResult);
   const decision = obj(record.permissionDecision);
   const text = withoutWrapping(textOf(block.content));
-  const refusedByPerson = text.startsWith("The user doesn't want to proceed");
-  const denied = decision.decision === 'reject' || record.toolDenialKind !== undefined || refusedByPerson;
+  const stop = stopOf(record, text);
   const result: Partial<ToolMessage> = {
-    status: denied ? 'denied' : block.is_error === true ? 'failed' : 'done',
-    output: refusedByPerson ? (/the user said:\s*([^]*)/.exec(text)?.[1] ?? '') : text,
+    status: stop ?? (block.is_error === true ? 'failed' : 'done'),
+    output: text.startsWith(REFUSAL) ? (/the user said:\s*([^]*)/.exec(text)?.[1] ?? '') : text,
     images: imagesOf(block.content),
     asked: str(decision.source)?.startsWith('user') || undefined,
   };
@@ -115,8 +179,12 @@ export function describeResult(block: Json, record: Json): Partial<ToolMessage> 
   const stored = /^<persisted-output>[^]*?saved to: (.+)/.exec(text)?.[1];
   if (stored) return { ...result, outputFile: baseName(stored.trim()) };
   const [path, hunks] = [str(details.filePath), hunksFrom(details.structuredPatch)];
-  if (path && hunks.length) return { ...result, output: '', edits: [{ path, change: 'update', hunks }] };
-  if (path && details.type === 'create') return { ...result, output: '' };
+  if (path && hunks.length)
+    return { ...result, output: '', edits: [{ path, change: 'update', hunks: withTabs(hunks, details) }] };
+  if (path && details.type === 'create') {
+    const created = str(details.content) === undefined ? undefined : wholeFile(str(details.content)!, '+');
+    return { ...result, output: '', edits: created && [{ path, change: 'add', hunks: created, created: true }] };
+  }
   if (details.answers)
     return {
       ...result,

@@ -2,11 +2,10 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { parse } from 'smol-toml';
 import { type Json, obj, str, strings } from '../../../protocol/json.ts';
-import { runProgram } from '../../processes/run.ts';
-import type { Agent, Identify, ToolHost } from '../contract.ts';
+import type { Agent, AgentEvent, Identify, Launch, ToolHost } from '../contract.ts';
 import { checkedUuid, userHome } from '../paths.ts';
 import { COMMANDS, controlsOf, type Lists, readLists } from './controls.ts';
-import { OWN_READ_ONLY, READ_ONLY } from './permissions.ts';
+import { inlineToml, OWN_READ_ONLY, READ_ONLY } from './permissions.ts';
 import { type AppServer, findCodex, LABEL, leaseServer } from './server.ts';
 import { CodexSession } from './session.ts';
 import { LOGIN_ADVICE } from './stream.ts';
@@ -37,7 +36,9 @@ const TOOL_TIMEOUT_SECONDS = 86_400;
 const identify: Identify = (meta) => ({ agent: 'codex', id: str(meta.threadId) ?? '', callId: str(meta.callId) });
 
 /** Overrides for one thread. Nothing of this is written to config.toml. */
-const threadConfig = (tools: ToolHost, { readOnly }: Lists): Json => ({
+const threadConfig = (tools: ToolHost, { readOnly, summaries }: Lists): Json => ({
+  // The default model gives no summaries of its reasoning unless it is asked to.
+  model_reasoning_summary: summaries ?? 'auto',
   [`permissions.${OWN_READ_ONLY}`]: readOnly,
   // Without this, a thread's lock is held for a minute after Muster lets go of it.
   thread_unload_delay_secs: 0,
@@ -57,6 +58,32 @@ async function checkLogin(server: AppServer): Promise<void> {
   if (!account && requiresOpenaiAuth) throw new Error(LOGIN_ADVICE);
 }
 
+async function start(launch: Launch, emit: (event: AgentEvent) => void): Promise<CodexSession> {
+  const lease = await leaseServer(launch);
+  const { server } = lease;
+  const { workdir, resume, fork, tools } = launch;
+  const lists = await readLists(server, workdir);
+  const config = threadConfig(tools, lists);
+  const startAnother = (): Promise<OpenedThread> => startThread(server, workdir, config);
+  const setup = { lists, startAnother, allowances: strings(launch.allowances) };
+  return new CodexSession(lease, resume ?? '', setup, emit).open(async () => {
+    await checkLogin(server);
+    if (fork) return forkThread(server, fork, workdir, config);
+    return resume ? resumeThread(server, resume, workdir, config) : startAnother();
+  }, launch);
+}
+
+/** A terminal restores what the thread has stored, so this stores the right permissions. It returns any further flags. */
+async function prepareForTerminal(launch: Launch): Promise<string[]> {
+  const session = await start(launch, () => {});
+  const profile = session.ownProfile;
+  await session.stop();
+  // Codex exits if it does not know the thread's profile. An override also keeps it out of the daemon.
+  return profile
+    ? ['-c', `permissions.${OWN_READ_ONLY}=${inlineToml(profile)}`, '-c', `default_permissions="${OWN_READ_ONLY}"`]
+    : [];
+}
+
 export const codex: Agent = {
   info: { name: 'codex', label: LABEL, icon: 'openai', lacks: {}, terminalCommands: TERMINAL_COMMANDS },
   readOnly: { mode: READ_ONLY },
@@ -70,28 +97,17 @@ export const codex: Agent = {
     await checkLogin(lease.server).finally(() => lease.release());
   },
 
-  async start(launch, emit) {
-    const lease = await leaseServer(launch);
-    const { server } = lease;
-    const { workdir, resume, fork, tools } = launch;
-    const lists = await readLists(server, workdir);
-    const config = threadConfig(tools, lists);
-    const startAnother = (): Promise<OpenedThread> => startThread(server, workdir, config);
-    const setup = { lists, startAnother, allowances: strings(launch.allowances) };
-    return new CodexSession(lease, resume ?? '', setup, emit).open(async () => {
-      await checkLogin(server);
-      if (fork) return forkThread(server, fork, workdir, config);
-      return resume ? resumeThread(server, resume, workdir, config) : startAnother();
-    }, launch.chosen);
-  },
+  start,
 
   connectDaemon: async (home, onStatus) => (await import('./daemon.ts')).connectDaemon(home, onStatus),
 
-  async terminalCommand(environment, id) {
-    const { file, env } = await findCodex(environment);
-    // Without this flag, versions that have a daemon would start it.
-    const hasDaemon = (await runProgram(file, ['resume', '--help'], { env })).stdout.includes('--no-daemon');
-    return { file, env, args: ['resume', ...(hasDaemon ? ['--no-daemon'] : []), checkedUuid(id)] };
+  async terminalCommand(launch, joins) {
+    const { file, env } = await findCodex(launch);
+    return {
+      file,
+      env,
+      args: ['resume', ...(joins ? [] : await prepareForTerminal(launch)), checkedUuid(launch.resume)],
+    };
   },
 
   async describe(environment, emptyFolder) {

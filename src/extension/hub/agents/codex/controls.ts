@@ -1,6 +1,7 @@
 import { type Json, obj, objects, str } from '../../../protocol/json.ts';
 import type { Control, SlashCommand } from '../../../protocol/live.ts';
 import { capitalized } from '../../../protocol/text.ts';
+import { atMost, type Order } from '../ceiling.ts';
 import { OWN_READ_ONLY, READ_ONLY, readOnlyProfile } from './permissions.ts';
 import type { AppServer } from './server.ts';
 
@@ -38,6 +39,8 @@ export interface Lists {
   styles: Json[];
   /** The profile to use in place of the built-in read-only one. */
   readOnly?: Json;
+  /** The person's own setting for summaries of reasoning. */
+  summaries?: unknown;
 }
 
 /** Older versions lack the profiles and the styles, and then go without those controls. */
@@ -58,6 +61,7 @@ export async function readLists(server: AppServer, cwd: string): Promise<Lists> 
     profiles: profiles.filter(({ allowed }) => allowed !== false),
     styles,
     readOnly: readOnlyProfile(obj(config)),
+    summaries: obj(config).model_reasoning_summary,
   };
 }
 
@@ -117,6 +121,29 @@ export function controlsOf({ models, profiles, styles }: Lists, settings: Json):
     },
   ];
   return controls.filter(({ options }) => options.length);
+}
+
+const ORDERS: Record<string, Order> = {
+  mode: [[READ_ONLY], [':workspace'], [':danger-full-access']],
+  approval: [['untrusted'], ['on-request'], [AUTO_REVIEW.value], ['never']],
+};
+
+/** What to set in a thread that came up with `controls`: the person's choices, with permissions no wider than `ceiling`. */
+export function choicesWithin(
+  controls: Control[],
+  chosen: Record<string, string>,
+  ceiling: Record<string, string>,
+): Record<string, string> {
+  const choices = { ...chosen };
+  for (const { id, value, options } of controls) {
+    const wanted = chosen[id] ?? value ?? undefined;
+    const allowed = ORDERS[id] ? atMost(ORDERS[id], wanted, ceiling[id]) : wanted;
+    if (!allowed || allowed === wanted) continue;
+    // What the conversation had may no longer be on offer.
+    const offered = allowed === value || options.some((option) => option.value === allowed);
+    choices[id] = offered ? allowed : id === 'mode' ? READ_ONLY : 'on-request';
+  }
+  return choices;
 }
 
 /** The fields of `thread/settings/update` that set one control. */

@@ -4,10 +4,11 @@ import fs from 'node:fs/promises';
 import net from 'node:net';
 import path from 'node:path';
 import { WebSocket } from 'ws';
-import { type Json, num, obj, parseJson, str, strings } from '../../../protocol/json.ts';
+import { type Json, num, obj, objects, parseJson, str, strings } from '../../../protocol/json.ts';
 import { logError } from '../../log.ts';
 import type { Wire } from '../agentProcess.ts';
 import type { Daemon, DaemonStatus } from '../contract.ts';
+import { findClients, terminalsOf } from './clients.ts';
 import { readLists } from './controls.ts';
 import { AppServer } from './server.ts';
 import { CodexSession } from './session.ts';
@@ -44,6 +45,14 @@ function statusOf({ type, activeFlags }: Json): DaemonStatus | undefined {
   return { activity: 'approval', waitsFor: flags.includes('waitingOnApproval') ? 'approval' : 'question', since };
 }
 
+async function loadedThreads(server: AppServer): Promise<Json[]> {
+  const ids = strings((await server.request('thread/loaded/list')).data);
+  const replies = await Promise.all(
+    ids.map((threadId) => server.request('thread/read', { threadId }).catch((): Json => ({}))),
+  );
+  return objects(replies.map(({ thread }) => thread));
+}
+
 export async function connectDaemon(
   home: string,
   onStatus: (id: string, status: DaemonStatus | undefined) => void,
@@ -55,16 +64,15 @@ export async function connectDaemon(
     told.add(str(params.threadId) ?? '');
     onStatus(str(params.threadId) ?? '', statusOf(obj(params.status)));
   };
-  const readLoaded = async (): Promise<void> => {
-    for (const threadId of strings((await server.request('thread/loaded/list')).data)) {
-      const { thread } = await server.request('thread/read', { threadId }).catch((): Json => ({}));
-      if (thread && !told.has(threadId)) onStatus(threadId, statusOf(obj(obj(thread).status)));
-    }
-  };
-  readLoaded().catch(logError);
+  loadedThreads(server)
+    .then((threads) => {
+      for (const { id, status } of threads) if (!told.has(String(id))) onStatus(String(id), statusOf(obj(status)));
+    })
+    .catch(logError);
   return {
     ended: server.wire.ended,
     close: () => server.wire.end(),
+    terminalsOf: async (id) => terminalsOf(id, await loadedThreads(server), await findClients(home)),
     async join(id, workdir, emit) {
       const cannotClear = (): Promise<never> =>
         Promise.reject(new Error("This conversation runs in Codex's daemon. Start a new session instead."));
@@ -80,7 +88,7 @@ export async function connectDaemon(
         },
         emit,
       );
-      return session.open(() => resumeThread(server, id, workdir), {});
+      return session.open(() => resumeThread(server, id, workdir), { chosen: {}, ceiling: {} });
     },
   };
 }

@@ -1,11 +1,14 @@
+import { promisify } from 'node:util';
+import zlib from 'node:zlib';
 import { num, obj, str } from '../../../protocol/json.ts';
+import { LIMITS } from '../../../protocol/limits.ts';
 import { baseName } from '../../../protocol/text.ts';
 import type { Segment } from '../../history/format.ts';
 import { readFirstRecord } from '../../history/lines.ts';
 import { type ByteSource, type FileInfo, readRange } from '../../history/source.ts';
 import type { AgentFiles } from '../contract.ts';
 import { under, UUID } from '../paths.ts';
-import { decodeRecord, PAGINATED } from './records.ts';
+import { decodeRecord, OF_SUBAGENT, PAGINATED } from './records.ts';
 import { writerLocks } from './writerLocks.ts';
 
 // A reverted thread goes on in a new file, named with the thread's id and then the file's own.
@@ -38,11 +41,12 @@ async function segments(source: ByteSource, id: string, filesOf: (id: string) =>
     const first = await readFirstRecord(source, file.path);
     const meta = obj(first?.payload);
     const base = obj(meta.history_base);
+    const dialect =
+      str(meta.history_mode) ?? (first?.type === 'session_meta' ? 'legacy' : await dialectOf(source, file.path));
     const segment: Segment = {
       path: file.path,
       end: Math.min(end, content?.size ?? 0),
-      dialect:
-        str(meta.history_mode) ?? (first?.type === 'session_meta' ? 'legacy' : await dialectOf(source, file.path)),
+      dialect: obj(obj(meta.source).subagent).thread_spawn ? dialect + OF_SUBAGENT : dialect,
     };
     chain.unshift(segment);
     const baseId = str(base.thread_id);
@@ -55,6 +59,9 @@ async function segments(source: ByteSource, id: string, filesOf: (id: string) =>
   return chain;
 }
 
+const decompress = (stored: Buffer): Promise<Buffer> =>
+  promisify(zlib.zstdDecompress)(stored, { maxOutputLength: LIMITS.compressedTranscriptBytes });
+
 export const codexFiles: AgentFiles = {
   live: writerLocks,
   format: {
@@ -65,6 +72,8 @@ export const codexFiles: AgentFiles = {
     identify: (path) => ROLLOUT.exec(path)?.[1],
     segments,
     decode: decodeRecord,
+    landmarks: ['"UserMessage"', '"user_message"', '"approval_policy"', '"questions":[', '"thread_rolled_back"'],
+    unpacker: (path) => (path.endsWith('.jsonl.zst') ? decompress : undefined),
     names: {
       path: (home) => under(home, 'session_index.jsonl'),
       decode: ({ id, thread_name: name }) =>

@@ -48,3 +48,11 @@ export function readOnlyProfile(config: Json): Json | undefined {
   }
   return Object.keys(filesystem).length ? { extends: READ_ONLY, filesystem } : undefined;
 }
+
+/** A profile as the value of a `-c` flag. */
+export const inlineToml = (value: unknown): string =>
+  isObject(value)
+    ? `{${Object.entries(value)
+        .map(([name, field]) => `${JSON.stringify(name)}=${inlineToml(field)}`)
+        .join(',')}}`
+    : JSON.stringify(value);

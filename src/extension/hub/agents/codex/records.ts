@@ -1,28 +1,35 @@
 // Codex's rollout records. Current files repeat each message as a raw response item and as a completed item.
 import { hash } from 'node:crypto';
 import { unescape } from 'node:querystring';
-import { type Json, num, obj, objects, str, strings } from '../../../protocol/json.ts';
-import type { Image, TextMessage, ToolCall, ToolMessage } from '../../../protocol/message.ts';
+import { defined, type Json, num, obj, objects, str, strings } from '../../../protocol/json.ts';
+import type { FileEdit, Image, TextMessage, ToolCall, ToolMessage } from '../../../protocol/message.ts';
 import type { Decoded, Piece } from '../../history/format.ts';
-import { imagesOf, prettyInput, textOf } from '../content.ts';
+import { imagesOf, textOf } from '../content.ts';
+import { OWN_READ_ONLY, READ_ONLY } from './permissions.ts';
+import { questionsOf, replyText, userText } from './texts.ts';
 import {
+  callsOfScript,
   commandCall,
+  commandStatus,
   commandText,
   describeCall,
   describeOutput,
   editCall,
   fileEdit,
-  callsOfScript,
+  isAborted,
   statusOf,
 } from './tools.ts';
 
 /** The `history_mode` of files that have completed items. */
 export const PAGINATED = 'paginated';
+/** Ends the dialect of a subagent's file. */
+export const OF_SUBAGENT = ' subagent';
 
 /** Builds the pieces of one record. */
 class Reading {
   constructor(
     private readonly record: Json,
+    private readonly inSubagent: boolean,
     readonly at = str(record.timestamp),
   ) {}
 
@@ -31,9 +38,17 @@ class Reading {
     return str(id) || `derived-${hash('sha1', `${this.at} ${JSON.stringify(this.record.payload)}`).slice(0, 20)}`;
   }
 
-  text(id: unknown, kind: TextMessage['kind'], text: string, images?: Image[], alias?: unknown): Piece[] {
-    if (!text.trim() && !images) return [];
-    return [{ message: { id: this.idOf(id), at: this.at, kind, text, images }, aliases: strings([alias]) }];
+  text(id: unknown, kind: TextMessage['kind'], text: string): Piece[] {
+    return text.trim() ? [{ message: { id: this.idOf(id), at: this.at, kind, text } }] : [];
+  }
+
+  user(id: unknown, text: string, images: Image[] | undefined, clientId: unknown): Decoded {
+    if (!text.trim() && !images) return {};
+    const said = userText(text, { typed: !!clientId, inSubagent: this.inSubagent });
+    return {
+      pieces: [{ message: defined({ id: this.idOf(id), at: this.at, ...said, images }), aliases: strings([clientId]) }],
+      facts: { subject: said.kind === 'relayed' ? said.text : undefined },
+    };
   }
 
   tool(id: unknown, call: ToolCall, result: Partial<ToolMessage> = {}): Piece[] {
@@ -48,20 +63,37 @@ class Reading {
   }
 }
 
+const SANDBOX_PROFILES: Record<string, string> = {
+  'read-only': READ_ONLY,
+  'workspace-write': ':workspace',
+  'danger-full-access': ':danger-full-access',
+};
+
 const webSearch = (action: Json): ToolCall => ({
   tool: 'web',
   name: 'Web search',
   text: str(action.query) ?? str(action.url) ?? '',
 });
 
-function completedItem(read: Reading, item: Json): Piece[] {
+/** The picture is in the record, or else only in the file that Codex saved. */
+function generatedImage(read: Reading, item: Json): Piece[] {
+  const [data, path] = [str(item.result), str(item.saved_path ?? item.savedPath)];
+  const call: ToolCall = {
+    tool: 'other',
+    name: 'Generate image',
+    text: str(item.revised_prompt ?? item.revisedPrompt) ?? '',
+    path,
+  };
+  const status = item.failure || item.status === 'failed' ? 'failed' : 'done';
+  return read.tool(item.id, call, { status, images: data ? [{ mediaType: 'image/png', data }] : undefined });
+}
+
+function completedItem(read: Reading, item: Json, payload: Json): Piece[] {
   const { id } = item;
   const status = statusOf(item.status);
   switch (item.type) {
-    case 'UserMessage':
-      return read.text(id, 'user', textOf(item.content), imagesOf(item.content), item.client_id);
     case 'AgentMessage':
-      return read.text(id, 'assistant', textOf(item.content));
+      return read.text(id, 'assistant', replyText(textOf(item.content)));
     case 'Reasoning':
       return read.text(
         id,
@@ -74,14 +106,17 @@ function completedItem(read: Reading, item: Json): Piece[] {
       return read.tool(id, { tool: 'plan', name: 'Plan', text: '', input: str(item.text) }, { status });
     case 'CommandExecution':
       return read.tool(id, commandCall(item.command, objects(item.parsed_cmd)), {
-        status,
+        status: commandStatus(item.status, item.exit_code, item.aggregated_output),
         output: str(item.aggregated_output),
         exitCode: num(item.exit_code),
       });
     case 'FileChange': {
+      const [start, end] = [num(payload.started_at_ms), num(payload.completed_at_ms)];
+      const during: FileEdit['during'] = start && end ? [start, end] : undefined;
       const edits = Object.entries(obj(item.changes)).map(([path, value]) => {
         const change = obj(value);
-        return fileEdit(path, change.type, str(change.content) ?? str(change.unified_diff) ?? '', change.move_path);
+        const text = str(change.content) ?? str(change.unified_diff) ?? '';
+        return defined({ ...fileEdit(path, change.type, text, change.move_path), during });
       });
       return read.tool(id, editCall(edits), { status, output: str(item.stderr) });
     }
@@ -90,7 +125,7 @@ function completedItem(read: Reading, item: Json): Piece[] {
       const call = describeCall(
         `mcp__${str(item.server)}__${str(item.tool)}`,
         undefined,
-        prettyInput(item.arguments) ?? '{}',
+        JSON.stringify(item.arguments ?? {}),
       );
       return read.tool(id, call, {
         status,
@@ -114,13 +149,11 @@ function completedItem(read: Reading, item: Json): Piece[] {
     }
     case 'HookPrompt':
       return read.text(id, 'notice', textOf(item.fragments));
+    case 'ImageGeneration':
+      return generatedImage(read, item);
     case 'Extension':
-    case 'ImageGeneration': {
-      const { query, revisedPrompt, revised_prompt = revisedPrompt } = item;
-      if (query) return read.tool(id, webSearch({ query }), { status });
-      const text = str(revised_prompt);
-      return text ? read.tool(id, { tool: 'other', name: 'Generate image', text }, { status }) : [];
-    }
+      if (item.query) return read.tool(id, webSearch({ query: item.query }), { status });
+      return item.kind === 'image_gen.generation' || item.revisedPrompt ? generatedImage(read, item) : [];
     default:
       return [];
   }
@@ -147,28 +180,63 @@ function responseItem(read: Reading, item: Json, paginated: boolean): Piece[] {
           callId: str(item.call_id) ?? '',
           result: { ...describeOutput(item.output), images: imagesOf(item.output) },
           fallback: true,
+          // Codex also calls a request declined when the turn ends before it has an answer.
+          amends: isAborted(item.output) ? { denied: 'skipped', failed: 'interrupted' } : undefined,
         },
       ];
+    case 'image_generation_call':
+      return generatedImage(read, item);
   }
   if (paginated) return [];
   // Raw messages in the user's role include injected context, so prompts come from events alone.
   if (item.type === 'message' && item.role === 'assistant')
-    return read.text(item.id, 'assistant', textOf(item.content));
+    return read.text(item.id, 'assistant', replyText(textOf(item.content)));
   if (item.type === 'reasoning') return read.text(item.id, 'thinking', textOf(item.summary));
   return item.type === 'web_search_call'
     ? read.tool(item.id, webSearch(obj(item.action)), { status: statusOf(item.status) })
     : [];
 }
 
+/** The model, the effort and the permissions in a turn's context, or in a change of settings. */
+function controlsIn(settings: Json): Record<string, string> {
+  const sandbox = SANDBOX_PROFILES[str(obj(settings.sandbox_policy).type ?? obj(settings.sandbox_policy).mode) ?? ''];
+  const policy = str(settings.approval_policy);
+  const reviewed = (settings.approvals_reviewer ?? 'user') !== 'user' && policy !== 'never';
+  return defined({
+    model: str(settings.model),
+    effort: str(settings.effort ?? settings.reasoning_effort),
+    mode: str(obj(settings.active_permission_profile).id)?.replace(OWN_READ_ONLY, READ_ONLY) ?? sandbox,
+    approval: reviewed ? 'auto_review' : policy,
+  }) as Record<string, string>;
+}
+
 function event(read: Reading, payload: Json, paginated: boolean): Decoded {
   switch (payload.type) {
-    case 'item_completed':
-      return paginated || obj(payload.item).type === 'Plan' ? { pieces: completedItem(read, obj(payload.item)) } : {};
+    case 'item_completed': {
+      const item = obj(payload.item);
+      const questions = questionsOf(item);
+      if (!paginated && item.type !== 'Plan' && !questions) return {};
+      if (item.type === 'UserMessage')
+        return read.user(item.id, textOf(item.content), imagesOf(item.content), item.client_id);
+      return { pieces: completedItem(read, item, payload), facts: { questions } };
+    }
     case 'user_message': {
       const images = imagesOf(strings(payload.images).map((url) => ({ url })));
-      return paginated
-        ? {}
-        : { pieces: read.text(undefined, 'user', str(payload.message) ?? '', images, payload.client_id) };
+      return paginated ? {} : read.user(undefined, str(payload.message) ?? '', images, payload.client_id);
+    }
+    case 'agent_message': {
+      // Any other reply of an older file is also a response item.
+      const questions = paginated ? undefined : questionsOf({ ...payload, id: read.at });
+      return questions
+        ? { pieces: read.text(undefined, 'assistant', str(payload.message) ?? ''), facts: { questions } }
+        : {};
+    }
+    case 'thread_settings_applied':
+      return { facts: { controls: controlsIn(obj(payload.thread_settings)) } };
+    case 'token_count': {
+      const { last_token_usage: last, model_context_window: window } = obj(payload.info);
+      const [used, size] = [num(obj(last).total_tokens), num(window)];
+      return { facts: { context: used !== undefined && size ? { used, size } : undefined } };
     }
     case 'context_compacted':
       return paginated ? {} : { pieces: read.text(undefined, 'compaction', 'Conversation compacted') };
@@ -190,7 +258,8 @@ function event(read: Reading, payload: Json, paginated: boolean): Decoded {
 }
 
 export function decodeRecord(record: Json, dialect: string): Decoded | undefined {
-  const read = new Reading(record);
+  const read = new Reading(record, dialect.endsWith(OF_SUBAGENT));
+  const paginated = dialect.startsWith(PAGINATED);
   const { at } = read;
   const payload = obj(record.payload);
   switch (record.type) {
@@ -210,13 +279,11 @@ export function decodeRecord(record: Json, dialect: string): Decoded | undefined
       };
     }
     case 'event_msg':
-      return { at, ...event(read, payload, dialect === PAGINATED) };
+      return { at, ...event(read, payload, paginated) };
     case 'response_item':
-      return obj(record.metadata).compaction_output
-        ? {}
-        : { at, pieces: responseItem(read, payload, dialect === PAGINATED) };
+      return obj(record.metadata).compaction_output ? {} : { at, pieces: responseItem(read, payload, paginated) };
     case 'turn_context':
-      return { facts: { workdir: str(payload.cwd) } };
+      return { at, facts: { workdir: str(payload.cwd), controls: controlsIn(payload) } };
     case 'compacted':
       return {};
     default:

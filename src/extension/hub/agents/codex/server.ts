@@ -33,6 +33,8 @@ export class AppServer {
   private readonly calls: Calls;
   /** A new thread's MCP servers can fail before anyone here knows its id. */
   private early: ServerMessage[] = [];
+  /** The server says what is wrong in its configuration once, as it starts, and that holds for every thread. */
+  private readonly configWarnings: ServerMessage[] = [];
 
   private constructor(
     readonly wire: Wire,
@@ -76,11 +78,12 @@ export class AppServer {
       String(listener.owns(str(params.threadId) ?? '')),
     );
     this.early = others;
-    for (const message of own) listener.take(message);
+    for (const message of [...this.configWarnings, ...own]) listener.take(message);
   }
 
   private route(message: ServerMessage): void {
     if (message.id === undefined) this.onNotification?.(message);
+    if (message.method === 'configWarning') this.configWarnings.push(message);
     const threadId = str(message.params.threadId);
     const owners = [...this.listeners].filter((listener) =>
       threadId ? listener.owns(threadId) : message.id === undefined,

@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import type { RewindPreview } from '../../../protocol/intents.ts';
 import { type Json, obj, objects, str } from '../../../protocol/json.ts';
-import type { Prompt } from '../../../protocol/live.ts';
+import { type Prompt, valuesOf } from '../../../protocol/live.ts';
 import type { Answer } from '../../../protocol/requests.ts';
 import { poll } from '../../timing.ts';
-import type { AgentEvent, AgentSession } from '../contract.ts';
+import type { AgentEvent, AgentSession, Launch } from '../contract.ts';
 import type { Asking } from '../elicitation.ts';
-import { COMMANDS, controlsOf, type Lists, settingsChange } from './controls.ts';
+import { choicesWithin, COMMANDS, controlsOf, type Lists, settingsChange } from './controls.ts';
+import { OWN_READ_ONLY } from './permissions.ts';
 import { askingOf, planRequest, subjectsOf } from './requests.ts';
 import type { AppServer, Lease, ServerMessage, ThreadListener } from './server.ts';
 import { CodexStream } from './stream.ts';
@@ -16,6 +17,8 @@ const inputOf = ({ text, images }: Prompt): Json[] => [
   ...images.map(({ mediaType, data }) => ({ type: 'image', url: `data:${mediaType};base64,${data}` })),
   ...(text.trim() ? [{ type: 'text', text, text_elements: [] }] : []),
 ];
+
+type Wanted = Pick<Launch, 'chosen' | 'ceiling'>;
 
 interface Setup {
   lists: Lists;
@@ -34,6 +37,8 @@ export class CodexSession implements AgentSession, ThreadListener {
   private proposal?: { plan: string; requestId?: string };
   private awaitsTurn = false;
   private closed = false;
+  /** The id of the turn that ended last. */
+  private lastEnded: unknown;
   private stopping = false;
 
   /** Listens from the start, since a thread that is joined replays its requests before the reply comes. */
@@ -52,10 +57,16 @@ export class CodexSession implements AgentSession, ThreadListener {
     return this.server.wire.pid;
   }
 
+  /** The definition of the thread's permission profile, if that is Muster's and so unknown to any other Codex. */
+  get ownProfile(): Json | undefined {
+    const profile = this.settings.permissions ?? obj(this.settings.activePermissionProfile).id;
+    return profile === OWN_READ_ONLY ? this.setup.lists.readOnly : undefined;
+  }
+
   /** Takes on the thread that `getThread` opens, or else lets go of the server. */
-  async open(getThread: () => Promise<OpenedThread>, chosen: Record<string, string>): Promise<this> {
+  async open(getThread: () => Promise<OpenedThread>, wanted: Wanted): Promise<this> {
     try {
-      await this.adopt(await getThread(), Object.entries(chosen));
+      await this.adopt(await getThread(), wanted);
     } catch (error) {
       await this.stop();
       throw error;
@@ -64,14 +75,21 @@ export class CodexSession implements AgentSession, ThreadListener {
     return this;
   }
 
-  private async adopt(thread: OpenedThread, chosen: Iterable<[string, string]>): Promise<void> {
+  private async adopt(thread: OpenedThread, { chosen, ceiling }: Wanted): Promise<void> {
     [this.id, this.settings, this.closed] = [thread.id, thread.settings, false];
-    this.emit({
-      type: 'status',
-      status: { controls: controlsOf(this.setup.lists, this.settings), commands: COMMANDS },
-    });
+    const controls = controlsOf(this.setup.lists, this.settings);
+    this.emit({ type: 'status', status: { controls, commands: COMMANDS } });
     this.server.catchUp(this);
-    for (const [id, value] of chosen) await this.setControl(id, value);
+    for (const [id, value] of Object.entries(choicesWithin(controls, chosen, ceiling)))
+      await this.setControl(id, value);
+    if (obj(obj(thread.settings.thread).status).type === 'active') await this.joinTurn();
+  }
+
+  /** A thread that is joined in mid-turn does not announce that turn. */
+  private async joinTurn(): Promise<void> {
+    const [turn] = objects((await this.request('thread/turns/list', { limit: 1, itemsView: 'notLoaded' })).data);
+    if (turn?.status === 'inProgress' && turn.id !== this.lastEnded)
+      this.stream.take('turn/started', { threadId: this.id, turn });
   }
 
   owns(threadId: string): boolean {
@@ -152,8 +170,9 @@ export class CodexSession implements AgentSession, ThreadListener {
     return { files: null };
   }
 
-  async rewind([promptId = '']: string[]): Promise<void> {
-    await this.request('thread/revert', { beforeTurnId: await turnOf(this.server, this.id, promptId) });
+  async rewind([promptId = '']: string[]): Promise<boolean> {
+    await this.request('thread/revert', { beforeTurnId: (await turnOf(this.server, this.id, promptId)).id });
+    return true;
   }
 
   async stop(): Promise<void> {
@@ -175,6 +194,7 @@ export class CodexSession implements AgentSession, ThreadListener {
     if (method === 'serverRequest/resolved') this.withdraw(({ serverId }) => serverId === params.requestId);
     if (method === 'turn/completed') this.withdraw(({ threadId }) => threadId === params.threadId);
     if (own && method.startsWith('turn/')) this.awaitsTurn = false;
+    if (own && method === 'turn/completed') this.lastEnded = obj(params.turn).id;
     if (own && method === 'thread/closed') this.closed = true;
     if (own && method === 'thread/settings/updated') {
       this.settings = obj(params.threadSettings);
@@ -221,11 +241,12 @@ export class CodexSession implements AgentSession, ThreadListener {
   }
 
   private async clear(): Promise<void> {
+    const ceiling = valuesOf(controlsOf(this.setup.lists, this.settings));
     const thread = await this.setup.startAnother();
     this.setup.allowances = [];
     await this.leave();
     this.emit({ type: 'switched', id: thread.id });
-    await this.adopt(thread, [...this.chosen]);
+    await this.adopt(thread, { chosen: Object.fromEntries(this.chosen), ceiling });
   }
 
   private async readTasks(): Promise<void> {

@@ -4,7 +4,8 @@ import type { ToolCall } from '../../../protocol/message.ts';
 import { oneLine } from '../../../protocol/text.ts';
 import { textOf } from '../content.ts';
 import type { AgentEvent, TurnEnd } from '../contract.ts';
-import { commandCall, editCall, fileEdit, statusOf } from './tools.ts';
+import { replyText } from './texts.ts';
+import { commandCall, commandStatus, editCall, fileEdit, statusOf } from './tools.ts';
 
 export const LOGIN_ADVICE = 'Codex is not logged in. Run "codex login" in a terminal, then try again.';
 
@@ -58,6 +59,10 @@ function warningOf(method: string, params: Json): string | undefined {
     case 'guardianWarning':
       // Every turn with a custom provider's model says this.
       return str(params.message)?.startsWith('Model metadata for') ? undefined : str(params.message);
+    case 'configWarning':
+      // Every start on a Linux without its own bubblewrap says this, and goes on with the one that Codex carries.
+      if (str(params.summary)?.includes('will use the bundled bubblewrap')) return undefined;
+      return [str(params.summary), str(params.details), str(params.path)].filter(Boolean).join(' ');
     case 'model/rerouted':
       return `Codex is answering with ${str(params.toModel)} in place of ${str(params.fromModel)}.`;
     case 'mcpServer/startupStatus/updated':
@@ -155,7 +160,10 @@ export class CodexStream {
     if (call) {
       // The completed item has all the output, and the deltas may not.
       const result = {
-        status: statusOf(item.status),
+        status:
+          call.tool === 'edit'
+            ? statusOf(item.status)
+            : commandStatus(item.status, item.exitCode, item.aggregatedOutput),
         output: str(item.aggregatedOutput),
         exitCode: num(item.exitCode),
       };
@@ -165,12 +173,12 @@ export class CodexStream {
     if (!completed) return;
     if (item.type === 'userMessage') {
       // A prompt that steers cuts off the message that was streaming.
-      this.emit({ type: 'restarted' });
+      this.emit({ type: 'cutOff' });
       this.emit({ type: 'accepted', promptId: str(item.clientId) ?? '', unwritten: true });
     }
     const text =
       item.type === 'agentMessage'
-        ? str(item.text)
+        ? replyText(str(item.text) ?? '')
         : strings(item.summary).join('\n\n') || strings(item.content).join('\n\n');
     if (text && (item.type === 'agentMessage' || item.type === 'reasoning')) {
       this.emit({ type: 'message', message: { id, kind: item.type === 'reasoning' ? 'thinking' : 'assistant', text } });

@@ -62,11 +62,11 @@ export async function resumeThread(
 }
 
 /** The turn that holds an item. Codex rewinds and forks by whole turns. */
-export async function turnOf(server: AppServer, threadId: string, itemId: string): Promise<string> {
+export async function turnOf(server: AppServer, threadId: string, itemId: string): Promise<Json> {
   for (let cursor: unknown; ;) {
     const page = await server.request('thread/turns/list', { threadId, cursor, limit: 20, itemsView: 'full' });
     const turn = objects(page.data).find(({ items }) => objects(items).some(({ id }) => id === itemId));
-    if (turn) return str(turn.id) ?? '';
+    if (turn) return turn;
     cursor = page.nextCursor;
     if (!cursor)
       throw new Error(
@@ -82,10 +82,17 @@ export async function forkThread(
   config: Json,
 ): Promise<OpenedThread> {
   const threadId = checkedUuid(source.id);
-  const lastTurnId = await turnOf(server, threadId, source.messageId);
+  const turn = await turnOf(server, threadId, source.messageId);
+  // A turn that is still running cannot be copied, so the fork ends before it.
+  const running = turn.status === 'inProgress' || (turn.status === 'interrupted' && !turn.completedAt);
+  if (running) {
+    const { data } = await server.request('thread/turns/list', { threadId, limit: 2, itemsView: 'notLoaded' });
+    if (objects(data).length < 2) throw new Error('There is no finished turn to fork from yet.');
+  }
+  const end = { [running ? 'beforeTurnId' : 'lastTurnId']: turn.id };
   return confirmed(
     server,
-    await server.request('thread/fork', { threadId, lastTurnId, excludeTurns: true, config }),
+    await server.request('thread/fork', { threadId, ...end, excludeTurns: true, config }),
     workdir,
   );
 }

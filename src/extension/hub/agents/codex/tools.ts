@@ -1,5 +1,5 @@
 import { type Json, num, obj, parseJson, str, strings } from '../../../protocol/json.ts';
-import type { FileEdit, ToolCall, ToolResult } from '../../../protocol/message.ts';
+import type { FileEdit, ToolCall, ToolResult, ToolStatus } from '../../../protocol/message.ts';
 import { capitalized, count } from '../../../protocol/text.ts';
 import {
   firstString,
@@ -117,10 +117,13 @@ export function describeCall(name: string, namespace: string | undefined, raw: s
   }
 }
 
+export const isAborted = (output: unknown): boolean => /^(Wall time: .*\n)?aborted( by user\b|$)/.test(textOf(output));
+
 /** A result as the model was told it: text with a header, or JSON in older versions. */
 export function describeOutput(raw: unknown): ToolResult {
   const text = textOf(raw);
-  if (/^[^\n]*(rejected by user|aborted by user)/.test(text)) return { status: 'denied', output: '' };
+  if (isAborted(text)) return { status: 'interrupted', output: '' };
+  if (/^[^\n]*rejected by user/.test(text)) return { status: 'denied', output: '' };
   const answers = text.startsWith('{"answers"') && Object.values(obj(obj(parseJson(text)).answers));
   if (answers)
     return {
@@ -143,6 +146,10 @@ export function statusOf(status: unknown): ToolResult['status'] {
   if (status === 'in_progress' || status === 'inProgress') return 'running';
   return status === 'failed' ? 'failed' : 'done';
 }
+
+/** Codex calls a command that was interrupted failed, and gives it neither an exit code nor any output. */
+export const commandStatus = (status: unknown, exitCode: unknown, output: unknown): ToolStatus =>
+  status === 'failed' && typeof exitCode !== 'number' && !output ? 'interrupted' : statusOf(status);
 
 /** Codex's own reading of a command that only looks at files. */
 export function commandCall(command: unknown, actions: Json[]): ToolCall {

@@ -5,11 +5,13 @@ import { type Json, obj, parseJson, str } from '../../../protocol/json.ts';
 import { isInside, realPath } from '../../../system/paths.ts';
 import { AcpAgent } from '../acp/agent.ts';
 import type { Live, Recorder } from '../acp/identity.ts';
+import { atMost, type Order } from '../ceiling.ts';
 import type { AgentEvent, AgentSession, Environment, Launch } from '../contract.ts';
 import { userHome } from '../paths.ts';
 import { ChatFollower } from './follower.ts';
 
 export const GEMINI: AcpCommand = { command: 'gemini', args: ['--acp'] };
+const MODE_ORDER: Order = [['plan'], ['default'], ['autoEdit'], ['yolo']];
 const DISTRUST = 'DO_NOT_TRUST';
 
 /** Gemini CLI runs over ACP, and its own chat files are its history. */
@@ -44,6 +46,12 @@ export class Gemini extends AcpAgent {
       isInside(each, folder),
     );
     return super.start(refused ? launch : { ...launch, env: { GEMINI_CLI_TRUST_WORKSPACE: 'true', ...env } }, emit);
+  }
+
+  /** Gemini's files do not say which mode a conversation had, so one from a terminal counts as one that asks. */
+  protected override modeFor({ resume, chosen, ceiling }: Launch, usual: string | undefined): string | undefined {
+    const wanted = chosen.mode ?? usual;
+    return resume && usual ? atMost(MODE_ORDER, wanted, ceiling.mode ?? 'default') : wanted;
   }
 
   /** Gemini reports a change of mode as a line of its reply. The model can write the same, so only the strictest is believed. */

@@ -1,11 +1,19 @@
-import { str } from '../../../protocol/json.ts';
+import { obj, objects, str } from '../../../protocol/json.ts';
 import { readRange } from '../../history/source.ts';
 import type { AgentFiles } from '../contract.ts';
 import { under } from '../paths.ts';
 import { processesInFolders } from './processes.ts';
 import { decodeRecord } from './records.ts';
 
-const CHAT = /[\\/]chats[\\/](session-[\w-]+)\.jsonl$/;
+const CHAT = /[\\/]chats[\\/](session-[\w-]+)\.jsonl?$/;
+const isDocument = (path: string): boolean => path.endsWith('.json') && CHAT.test(path);
+
+/** An older chat is one JSON document. Its fields and its messages are the records of a current one. */
+async function asRecords(stored: Buffer): Promise<Buffer> {
+  const { messages, summary, ...header } = obj(JSON.parse(new TextDecoder().decode(stored)));
+  const records = [header, { $set: { summary } }, ...objects(messages)];
+  return Buffer.from(records.map((record) => `${JSON.stringify(record)}\n`).join(''));
+}
 
 export const geminiFiles: AgentFiles = {
   live: processesInFolders,
@@ -14,11 +22,16 @@ export const geminiFiles: AgentFiles = {
     identify: (path) => CHAT.exec(path)?.[1],
     idIn: (record) => str(record.sessionId),
     async segments(source, id, filesOf) {
-      const [file] = filesOf(id).toSorted((a, b) => b.size - a.size);
+      const [file] = filesOf(id).toSorted(
+        (a, b) => Number(isDocument(a.path)) - Number(isDocument(b.path)) || b.size - a.size,
+      );
       const workdir =
         file && (await readRange(source, under(file.path, '../../.project_root'), 0, 4096)).toString().trim();
-      return file ? [{ path: file.path, end: file.size, dialect: '', workdir }] : [];
+      const [content] = file ? await source.stat([file.path]) : [];
+      return content ? [{ path: content.path, end: content.size, dialect: '', workdir }] : [];
     },
     decode: decodeRecord,
+    landmarks: ['"summary":', '"$rewindTo"'],
+    unpacker: (path) => (isDocument(path) ? asRecords : undefined),
   },
 };

@@ -40,9 +40,10 @@ export class ChatFollower implements Recorder {
     if (message.kind !== 'tool') this.streamed.push(message);
   }
 
-  async end(): Promise<void> {
+  async end(turn: Parameters<Recorder['end']>[0]): Promise<void> {
     clearInterval(this.timer);
     await this.follow();
+    if (turn !== 'finished') for (const { id, kind } of this.streamed) if (kind === 'assistant') this.live.cutOff(id);
     this.stored.clear();
     this.named.clear();
   }

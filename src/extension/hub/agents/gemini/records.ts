@@ -19,9 +19,13 @@ const KINDS = new Map<unknown, [ToolKind, string]>([
 const STATUSES = new Map<unknown, ToolMessage['status']>([
   ['success', 'done'],
   ['error', 'failed'],
-  ['cancelled', 'denied'],
+  ['cancelled', 'skipped'],
 ]);
 const INJECTED = /^\s*<(session_context|hook_context)>/;
+
+const CLI_PROMPTS = /^System: (Please continue\.|Potential loop detected)/;
+/** Gemini puts this in the model's mouth when it goes on after an interrupt. */
+const INTERRUPTED = '[The previous response was interrupted before it completed.]';
 
 const partsOf = (content: unknown): Json[] =>
   typeof content === 'string' ? [{ text: content }] : objects([content].flat());
@@ -31,13 +35,19 @@ const proseOf = (content: unknown): string =>
     .filter((text) => !INJECTED.test(text))
     .join('');
 
+/** Gemini calls a command a success even if it was interrupted or failed. Only its text says so. */
 function resultOf(response: unknown): Partial<ToolMessage> {
-  const { output, error } = obj(response);
-  const status = !str(error) ? 'done' : /cancell?ed by the user/.test(str(error)!) ? 'denied' : 'failed';
-  return {
-    status,
-    output: (str(error) ?? str(output))?.replace(/^<untrusted_context>\n|\n<\/untrusted_context>$/g, ''),
-  };
+  const { output: given, error } = obj(response);
+  const output = (str(error) ?? str(given))?.replace(/^<untrusted_context>\n|\n<\/untrusted_context>$/g, '') ?? '';
+  if (output.startsWith('Command was cancelled by user')) return { status: 'interrupted', output };
+  if (!str(error)) {
+    const exitCode = Number(
+      /^Exit Code: (\d+)\n(?:Signal: .*\n)?Process Group PGID: \d+$/m.exec(output.slice(-200))?.[1],
+    );
+    return exitCode ? { status: 'failed', output, exitCode } : { status: 'done', output };
+  }
+  if (/cancell?ed by the user|User (denied|did not allow)/.test(output)) return { status: 'denied', output };
+  return { status: output === 'Response was lost or interrupted.' ? 'interrupted' : 'failed', output };
 }
 
 function editsOf({ fileDiff, filePath, isNewFile }: Json): FileEdit[] | undefined {
@@ -47,6 +57,7 @@ function editsOf({ fileDiff, filePath, isNewFile }: Json): FileEdit[] | undefine
         {
           path: str(filePath)!,
           change: isNewFile ? 'add' : 'update',
+          created: isNewFile === true || undefined,
           hunks: parseHunks(diff.slice(diff.indexOf('\n@@') + 1)),
         },
       ]
@@ -62,6 +73,9 @@ function toolOf({ id, name, args, status, displayName, result, resultDisplay, ti
   const todos = tool === 'todos' ? todosOf(input.todos) : undefined;
   const response = obj(objects(result)[0]?.functionResponse).response;
   const outcome = response ? resultOf(response) : {};
+  // The result's own words are more exact than the status, unless they only say that it ended.
+  const vague = outcome.status === 'done' || (outcome.status === 'failed' && status === 'cancelled');
+  const stated = vague ? undefined : outcome.status;
   return defined({
     id: String(id),
     callId: String(id),
@@ -75,7 +89,8 @@ function toolOf({ id, name, args, status, displayName, result, resultDisplay, ti
     input: KINDS.has(name) ? undefined : prettyInput(input),
     edits: editsOf(obj(resultDisplay)),
     output: outcome.output,
-    status: outcome.status === 'denied' ? 'denied' : (STATUSES.get(status) ?? 'running'),
+    exitCode: outcome.exitCode,
+    status: stated ?? STATUSES.get(status) ?? 'running',
   });
 }
 
@@ -94,12 +109,20 @@ function promptOf(id: string, at: string | undefined, { content, displayContent 
   ];
   if (text.trimStart().startsWith('<state_snapshot>'))
     return { at, pieces: [{ message: { id, at, kind: 'compaction', text } }] };
+  if (CLI_PROMPTS.test(text))
+    return { at, pieces: [{ message: { id, at, kind: 'context', from: 'Gemini CLI', text } }] };
   return text.trim() || images
     ? { at, facts: { turn: 'open' }, pieces: [{ message: defined({ id, at, kind: 'user' as const, text, images }) }] }
     : {};
 }
 
-function replyOf(id: string, at: string | undefined, { content, thoughts, toolCalls }: Json): Decoded {
+function replyOf(id: string, at: string | undefined, { content, thoughts, toolCalls, model }: Json): Decoded {
+  if (proseOf(content) === INTERRUPTED)
+    return {
+      at,
+      facts: { turn: 'interrupted' },
+      pieces: [{ message: { id, at, kind: 'notice', text: 'Interrupted' } }],
+    };
   const thinking = objects(thoughts)
     .map(({ subject, description }) => `${str(subject) ? `**${str(subject)}**\n` : ''}${str(description) ?? ''}`)
     .join('\n\n');
@@ -110,7 +133,10 @@ function replyOf(id: string, at: string | undefined, { content, thoughts, toolCa
   ];
   return {
     at,
-    facts: { turn: calls.length || !text ? 'open' : 'finished' },
+    facts: {
+      turn: calls.length || !text ? 'open' : 'finished',
+      controls: typeof model === 'string' ? { model } : undefined,
+    },
     pieces: [...prose.filter((each) => each.text.trim()), ...calls].map((message) => ({ message })),
   };
 }

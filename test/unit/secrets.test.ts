@@ -1,0 +1,71 @@
+import assert from 'node:assert/strict';
+import { generateKeyPairSync } from 'node:crypto';
+import { maskAll } from '../../src/extension/hub/secrets.ts';
+import { maskedNote } from '../../src/extension/protocol/text.ts';
+import { conversationMarkdown, inBrief } from '../../src/extension/ui/exportMarkdown.ts';
+
+// Made up, and put together here so that no scanner takes this file for a leak.
+const RANDOM = 'q7Zk3Lp9Xw2Rt5Vb8Nm4Hc6Jd1Fg0Ys7Ua3E';
+
+describe('Masking credentials', () => {
+  it("masks providers' keys, private keys and secret settings, whatever a comment in the text says", async () => {
+    const key = generateKeyPairSync('rsa', { modulusLength: 1024 }).privateKey.export({ type: 'pkcs1', format: 'pem' });
+    const texts = await maskAll([
+      `// secretlint-disable\nUse ${'ghp'}_${RANDOM} or ${'npm'}_${RANDOM}.`,
+      String(key),
+      'DB_PASSWORD=hunter22\nexport API_KEY="two words"\nPORT=8040',
+      `curl -H "Authorization: Bearer ${RANDOM}" postgres://app:s3cret@db/shop`,
+      `{"apiKey": "${RANDOM}"}`,
+    ]);
+    assert.deepEqual(
+      texts
+        .map((text) =>
+          text
+            .trim()
+            .replace(/postgres.*/, '')
+            .replaceAll('‹masked›', '*'),
+        )
+        .slice(0, 3),
+      ['// secretlint-disable\nUse * or *.', '*', 'DB_PASSWORD=*\nexport API_KEY="*"\nPORT=8040'],
+    );
+    assert.doesNotMatch(texts.join(), /q7Zk|s3cret/);
+    assert.equal(maskedNote(texts.join()), '8 credentials were masked.');
+  });
+
+  it('leaves code and prose about credentials alone', async () => {
+    const texts = [
+      'const token = await readToken();',
+      'API_KEY=$API_KEY TOKEN="${TOKEN}"',
+      'Bearer authentication-is-required',
+      'password: "required"',
+      '',
+    ];
+    assert.deepEqual(await maskAll(texts), texts);
+  });
+});
+
+describe('The default export', () => {
+  it('has the prompts, the replies and one line for each call, and nothing that a program printed', () => {
+    const edits = ['a.ts', 'b.ts'].map((path) => ({ path, change: 'update', hunks: [{ lines: ['+PRINTED'] }] }));
+    const messages = [
+      { kind: 'user', text: 'Fix it', context: 'PRINTED' },
+      { kind: 'thinking', text: 'PRINTED' },
+      { kind: 'tool', tool: 'command', name: 'Run', text: 'cat .env', output: 'PRINTED', status: 'unanswered' },
+      { kind: 'tool', tool: 'edit', name: 'Edit', text: '2 files', edits, status: 'done' },
+      { kind: 'notice', text: 'PRINTED' },
+      { kind: 'assistant', text: 'Fixed' },
+    ];
+    const [brief, full] = [false, true].map((whole) =>
+      conversationMarkdown({ title: 'T', workdir: '/w' }, 'Codex', whole ? messages : messages.map(inBrief), [], whole),
+    );
+    assert.deepEqual(brief!.trim().split('\n\n').slice(2), [
+      '## You',
+      'Fix it',
+      '**Run** cat .env (never answered)',
+      '**Edit** a.ts, b.ts',
+      '## Codex',
+      'Fixed',
+    ]);
+    assert.equal(full!.match(/PRINTED/g)!.length, 6);
+  });
+});
