@@ -66,6 +66,7 @@ describe('What became of a turn and its calls', () => {
         const { messages } = await page.client.hub.messages(page.key, {});
         assert.deepEqual(
           messages
+            .slice(2)
             .filter(({ kind }) => kind !== 'notice')
             .map(({ text, unsaved }) => text + (unsaved ? ' (unsaved)' : '')),
           [

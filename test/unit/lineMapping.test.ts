@@ -11,6 +11,13 @@ const words = (count: number, from: number) =>
   Array.from({ length: count }, (_, index) => String.fromCodePoint(0x4e00 + from + index).repeat(6));
 const changes = fc.array(fc.record({ at: fc.nat(), removed: fc.nat(3), added: fc.nat(3) }), { maxLength: 5 });
 
+describe('A line that is gone', () => {
+  it('keeps its former place among the lines that are left', () => {
+    const place = (now: string) => new LineMap('a\nb\nc\nd', now).formerPlace(3);
+    assert.deepEqual(['a\nb\nd', 'new\nnew\na\nb\nother\nd', 'a\nb', 'd'].map(place), [3, 5, 2, 1]);
+  });
+});
+
 describe('Line mapping', () => {
   it('puts every kept line where it went, and no deleted line anywhere', () => {
     fc.assert(

@@ -1,5 +1,6 @@
 // Shapes that real transcripts have, and that are easy to read wrongly.
 import assert from 'node:assert/strict';
+import { ClaudeStream } from '../../src/extension/hub/agents/claude/stream.ts';
 import { prettyInput } from '../../src/extension/hub/agents/content.ts';
 import { MemorySource, reading, readingOf } from '../support/reading.ts';
 import { ClaudeFile, CodexFile } from '../support/transcripts.ts';
@@ -216,5 +217,18 @@ describe("Gemini's older chats", () => {
     messages.push({ id: 'm2', type: 'gemini', content: 'Three shelves.' });
     save();
     assert.equal((await chat.lines())[1], 'assistant: Three shelves.');
+  });
+});
+
+describe("Claude Code's report of lost writes", () => {
+  it('is a problem only where lines of the transcript were lost', () => {
+    const events = [];
+    const stream = new ClaudeStream((event) => events.push(event));
+    for (const lost of [['global_config'], ['transcript']])
+      stream.take({ type: 'system', subtype: 'session_writes_lost', error_code: 'ENOSPC', lost });
+    assert.deepEqual(
+      events.map(({ type, problem }) => [type, /the disk was full/.test(problem)]),
+      [['unwritten', true]],
+    );
   });
 });

@@ -24,7 +24,7 @@ describe('Needs You, and the way back', () => {
     await t.window.showMuster();
     await eventually(async () =>
       assert.equal(
-        (await t.window.row('Twin').allTextContents()).filter((text) => /project [0-9a-f]{6}/.test(text)).length,
+        (await t.window.row('Twin').allTextContents()).filter((text) => /Jan 5, \d\d:\d\d:\d\d/.test(text)).length,
         2,
       ),
     );
@@ -99,6 +99,7 @@ describe('Needs You, and the way back', () => {
     await t.window.page.keyboard.press('Escape');
     await chat.status('Idle');
     await chat.button('Continue in Muster').click();
+    await chat.frame.page().locator('.monaco-dialog-box').getByRole('button', { name: 'End It There' }).click();
     await chat.send('Back again');
     await chat.replied('Echo: Back again');
   });

@@ -50,6 +50,13 @@ export class LineMap {
     return start === undefined ? undefined : { line: start + 1, endLine: Math.max(start, end ?? start) + 1 };
   }
 
+  /** Where a line that is gone used to be: just below the nearest line above it that is still there. */
+  formerPlace(line: number): number {
+    let above = line - 2;
+    while (above >= 0 && !this.alignment.has(above)) above--;
+    return Math.min((this.alignment.get(above) ?? -1) + 2, this.after.length);
+  }
+
   private follow(from: number): number | undefined {
     const { before, after } = this;
     const text = before[from];

@@ -48,13 +48,14 @@ export function age(since: number, now: number): string {
   return minutes < 1440 ? `${Math.floor(minutes / 60)}h` : `${Math.floor(minutes / 1440)}d`;
 }
 
-/** "Jan 2, 14:05", which tells sessions with one title apart. */
+/** "Jan 2, 14:05:09", which tells sessions with one title apart. */
 export const dayAndTime = (at: number): string =>
   new Date(at).toLocaleString('en', {
     month: 'short',
     day: 'numeric',
     hour: '2-digit',
     minute: '2-digit',
+    second: '2-digit',
     hourCycle: 'h23',
   });
 

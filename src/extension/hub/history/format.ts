@@ -5,7 +5,7 @@ import type { Message, ToolMessage, ToolStatus } from '../../protocol/message.ts
 import type { Question } from '../../protocol/requests.ts';
 import type { ByteSource, FileInfo, Root } from './source.ts';
 
-/** Raise this when the readers come to see files differently. Every transcript is then listed and indexed again. */
+/** Raise this when the readers come to see files differently. Every transcript is then listed again. */
 export const READER_EDITION = 2;
 
 export type Piece =

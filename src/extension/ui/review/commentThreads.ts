@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { obj, parseJson } from '../../protocol/json.ts';
 import { LineMap } from '../../protocol/lineMapping.ts';
-import type { LineRange, PlacedThread } from '../../protocol/review.ts';
+import type { PlacedThread } from '../../protocol/review.ts';
 import { capitalized, oneLine } from '../../protocol/text.ts';
 import { isInside, realPathSync } from '../../system/paths.ts';
 import { log } from '../log.ts';
@@ -125,7 +125,7 @@ export class CommentThreads implements vscode.Disposable {
   /** An open document may be ahead of the disk, so its threads are placed from its own text. */
   private async draw(): Promise<void> {
     const round = ++this.round;
-    const wanted: [PlacedThread, vscode.Uri, LineRange | undefined][] = [];
+    const wanted: [PlacedThread, vscode.Uri][] = [];
     for (const [file, threads] of Map.groupBy(this.stored.values(), (thread) => thread.file)) {
       const uri = this.uriOf(file);
       const documents = vscode.workspace.textDocuments.filter(
@@ -136,13 +136,16 @@ export class CommentThreads implements vscode.Disposable {
           const map = new LineMap(await this.baseText(hash), document.getText());
           for (const thread of sharing) {
             const range = map.range(thread.base);
-            if (range ?? document.uri.scheme === 'file') wanted.push([thread, document.uri, range]);
+            // A staged text that never had the line does not get the thread.
+            if (!range && document.uri.scheme !== 'file' && !this.shown.has(`${thread.id} ${document.uri}`)) continue;
+            const line = range?.line ?? map.formerPlace(thread.base.line);
+            const endLine = range?.endLine ?? map.formerPlace(thread.base.endLine);
+            wanted.push([{ ...thread, line, endLine, outdated: !range }, document.uri]);
           }
         }
       }
       if (documents.some((each) => each.uri.scheme === 'file') || !vscode.workspace.getWorkspaceFolder(uri)) continue;
-      for (const thread of threads)
-        if (thread.status === 'open') wanted.push([thread, uri, thread.outdated ? undefined : thread]);
+      for (const thread of threads) if (thread.status === 'open') wanted.push([thread, uri]);
     }
     if (round !== this.round) return;
     const names = new Set(wanted.map(([{ id }, uri]) => `${id} ${uri}`));
@@ -155,17 +158,13 @@ export class CommentThreads implements vscode.Disposable {
     return this.texts.get(hash)!;
   }
 
-  /**
-   * An outdated thread sits at the top of its file. The editor cannot move a thread between a line and the file as a
-   * whole, and making it anew would lose a reply that is being typed, so it always has a range.
-   */
+  /** An outdated thread stays where its line was. Moving it away, or making it anew, would lose a reply that is being typed. */
   private drawOne(
-    { id, status, severity, comments, quote, base }: PlacedThread,
+    { id, status, severity, comments, quote, base, line, endLine, outdated }: PlacedThread,
     uri: vscode.Uri,
-    place: LineRange | undefined,
   ): void {
     const { Collapsed, Expanded } = vscode.CommentThreadCollapsibleState;
-    const range = new vscode.Range((place?.line ?? 1) - 1, 0, (place?.endLine ?? 1) - 1, 0);
+    const range = new vscode.Range(line - 1, 0, endLine - 1, 0);
     const shown = this.shown.get(`${id} ${uri}`) ?? {
       id,
       widget: this.controller.createCommentThread(uri, range, []),
@@ -174,24 +173,24 @@ export class CommentThreads implements vscode.Disposable {
     this.shown.set(`${id} ${uri}`, shown);
     const { widget } = shown;
     if (!widget.range?.isEqual(range)) widget.range = range;
-    const drawn = `${status} ${!place} ${JSON.stringify(comments)}`;
+    const drawn = `${status} ${outdated} ${JSON.stringify(comments)}`;
     if (drawn === shown.drawn) return;
     if (!shown.drawn.startsWith(status)) widget.collapsibleState = status === 'open' ? Expanded : Collapsed;
     shown.drawn = drawn;
     widget.label = [
       severity && capitalized(severity),
       capitalized(status),
-      !place && `Outdated, was line ${base.line}: ${oneLine(quote, 80)}`,
+      outdated && `Outdated, was line ${base.line}: ${oneLine(quote, 80)}`,
     ]
       .filter(Boolean)
       .join(' · ');
     widget.state = status === 'open' ? vscode.CommentThreadState.Unresolved : vscode.CommentThreadState.Resolved;
     widget.contextValue = `${status}${comments.some(({ source }) => source) ? ' sourced' : ''}`;
-    // A comment that is being edited stays the same object, or its editor would close.
-    const editing = (widget.comments as ShownComment[]).filter(({ mode }) => mode === vscode.CommentMode.Editing);
-    widget.comments = comments.map(
-      ({ author, body, at, source }, index): ShownComment =>
-        editing.find((comment) => comment.at === at) ?? {
+    // A comment that is made anew takes the focus from a reply that is being typed, and closes its own editor.
+    const known = widget.comments as ShownComment[];
+    const next = comments.map(
+      ({ author, body, at, source }): ShownComment =>
+        known.find((each) => each.at === at && (each.text === body || each.mode === vscode.CommentMode.Editing)) ?? {
           threadId: id,
           at,
           text: body,
@@ -199,9 +198,9 @@ export class CommentThreads implements vscode.Disposable {
           body: bodyOf(body),
           timestamp: new Date(at),
           mode: vscode.CommentMode.Preview,
-          label: index || place ? undefined : 'outdated',
           contextValue: source ? undefined : 'own',
         },
     );
+    if (next.length !== known.length || next.some((each, index) => each !== known[index])) widget.comments = next;
   }
 }

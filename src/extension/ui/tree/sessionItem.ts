@@ -75,7 +75,8 @@ export function sessionItem(row: SessionRow, store: SessionStore, ambiguous: boo
   const status = statusLabel(row);
   const item = new vscode.TreeItem(row.title);
   item.description = [
-    ambiguous && `${baseName(row.workdir)} ${dayAndTime(row.createdAt)}`,
+    ambiguous && baseName(row.workdir) !== baseName(row.project) && baseName(row.workdir),
+    ambiguous && dayAndTime(row.createdAt),
     ...timeWords(row),
     row.pinned && 'pinned',
     row.task?.id ?? row.purpose,

@@ -40,7 +40,7 @@ export function QuestionField({
   const digits = onKeys(
     Object.fromEntries(options.slice(0, 9).map((_, index) => [String(index + 1), () => byDigit(index)])),
   );
-  const preview = options.find(({ label }) => label === (focused ?? given.picked.at(-1) ?? options[0]?.label))?.preview;
+  const shown = options.find(({ label }) => label === (focused ?? given.picked.at(-1) ?? options[0]?.label));
   return (
     <fieldset ref={field}>
       <legend>
@@ -63,10 +63,13 @@ export function QuestionField({
           {index < 9 && <span class="digit muted" aria-hidden="true" data-digit={index + 1} />}
         </label>
       ))}
-      {preview && (
-        <div class="tool-body">
-          <Output text={preview} label="Preview" />
-        </div>
+      {shown?.preview && (
+        <figure class="preview">
+          <figcaption class="muted">Preview of {shown.label}</figcaption>
+          <div class="tool-body">
+            <Output text={shown.preview} label="Preview" />
+          </div>
+        </figure>
       )}
       {freeText && (
         <input
