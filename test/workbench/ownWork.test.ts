@@ -37,7 +37,7 @@ describe("The person's files, secrets and attention", () => {
   );
   const file = (name: string) => path.join(t.sandbox.project, name);
   const keys = () => t.window.page.keyboard;
-  const editor = () => t.window.page.locator('.editor-group-container.active .editor-instance .view-lines').first();
+  const editor = () => t.window.page.locator('.editor-instance .monaco-editor .view-lines:visible').first();
   const dialog = () => t.window.page.locator('.monaco-dialog-box');
   let chat: Conversation;
 
