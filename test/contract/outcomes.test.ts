@@ -112,21 +112,7 @@ describe('What became of a turn and its calls', () => {
       t.sandbox.trustInAgents(t.sandbox.project);
       const client = await t.connect();
       // Only a shell with job control leaves a program suspended.
-      const terminal = new Terminal(t.sandbox);
-      terminal.tmux(
-        'new-session',
-        '-d',
-        '-s',
-        terminal.name,
-        '-x',
-        '140',
-        '-y',
-        '40',
-        '-c',
-        t.sandbox.project,
-        'bash',
-        '-l',
-      );
+      const terminal = new Terminal(t.sandbox).open(['bash', '-l']);
       await terminal.shows(/[#$] ?$/m);
       await terminal.type(agent === 'claude' ? 'claude --permission-mode default' : 'codex --no-daemon');
       await terminal.shows(agent === 'claude' ? /❯/ : /›[^]*scripted-model/i);

@@ -41,6 +41,16 @@ describe('What real Codex models do', () => {
     await page.until(() => page.session.wait?.reason !== 'question');
   });
 
+  it('keeps such a question open past a prompt that was queued before it', async () => {
+    const page = await begin(await t.connect());
+    await page.send('@ask-run true ;; @ask-later');
+    await page.request();
+    await page.send('Queued');
+    await page.choose('Allow');
+    await page.settles('assistant: Echo: Queued');
+    await answer(page, 'Red');
+  });
+
   it("lists such a question from a terminal, and answers it where Codex's daemon allows", async () => {
     t.sandbox.trustInAgents(t.sandbox.project);
     configure((text) => text.replace('scripted-model', DEFAULT_MODEL));
@@ -115,15 +125,24 @@ describe('What real Claude models do', () => {
         status,
         comments[0]!.body,
       ]);
-    await report(finding, { ...finding, file: '../.gitconfig' });
+    await report(finding, finding, { ...finding, file: '../.gitconfig' });
     await eventually(async () => assert.deepEqual(await threads(), [[1, 'high', 'open', 'No title\n\nIt confuses']]));
-    await report({ ...finding, outcome: 'fixed' });
+    await report({ ...finding, failure_scenario: 'Another' }, { ...finding, outcome: 'fixed' });
     await eventually(async () =>
       assert.deepEqual(
         (await threads()).map(([, , status]) => status),
-        ['resolved'],
+        ['resolved', 'open'],
       ),
     );
+  });
+
+  it('shows what hooks tell the model, and never as a prompt', async () => {
+    const run = (command: string) => [{ hooks: [{ type: 'command', command }] }];
+    const hooks = { PostToolUse: run('echo lint-quince >&2; exit 2'), UserPromptSubmit: run('echo from-a-hook') };
+    t.sandbox.write('home/.claude/settings.json', JSON.stringify({ hooks }));
+    const page = await (await t.connect()).blank('claude');
+    await page.send('@run true');
+    await page.until(() => /context: from-a-hook[^]*context: .*lint-quince/.test(page.lines.join('\n')));
   });
 
   it("passes on an option's preview", async () => {

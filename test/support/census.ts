@@ -77,7 +77,11 @@ function claudeRewound(records, isPrompt): Set<string> {
     if (!isPrompt(record) || !parentOf(record)) continue;
     let before = parentOf(record);
     while (!speaks(before) && parentOf(before)) before = parentOf(before);
-    for (const earlier of promptAfter.get(before) ?? []) gone.add(earlier);
+    const next =
+      promptAfter.has(before) &&
+      records.slice(records.indexOf(record) + 1).find((each) => each.explicit || isPrompt(each));
+    if (!record.turnPosition || (next?.explicit && !next.rewound))
+      for (const earlier of promptAfter.get(before) ?? []) gone.add(earlier);
     promptAfter.set(before, [...(promptAfter.get(before) ?? []), record]);
   }
   const superseded = records.flatMap((record) => record.supersedesUuids ?? []);

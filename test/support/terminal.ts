@@ -19,25 +19,15 @@ export class Terminal {
     args = agent === 'codex' ? ['--no-daemon'] : [],
     cwd = sandbox.project,
   ): Promise<Terminal> {
-    const terminal = new Terminal(sandbox);
-    terminal.tmux(
-      'new-session',
-      '-d',
-      '-s',
-      terminal.name,
-      '-x',
-      '140',
-      '-y',
-      '40',
-      '-c',
-      cwd,
-      'env',
-      agent,
-      ...args,
-      ...(agent === 'claude' && !args.includes('--permission-mode') ? ['--permission-mode', 'default'] : []),
-    );
+    const mode = agent === 'claude' && !args.includes('--permission-mode') ? ['--permission-mode', 'default'] : [];
+    const terminal = new Terminal(sandbox).open(['env', agent, ...args, ...mode], cwd);
     await terminal.shows(agent === 'claude' ? /❯/ : /›[^]*(scripted-model|gpt-)/i);
     return terminal;
+  }
+
+  open(command: string[], cwd = this.sandbox.project): this {
+    this.tmux('new-session', '-d', '-s', this.name, '-x', '140', '-y', '40', '-c', cwd, ...command);
+    return this;
   }
 
   tmux(...args: string[]): string {
@@ -81,28 +71,8 @@ export class Terminal {
 
   /** Another terminal, in which a tmux client shows this one. */
   attach(): Terminal {
-    const viewer = new Terminal(this.sandbox);
     const socket = path.join(this.sandbox.root, 'tmux');
-    this.tmux(
-      'new-session',
-      '-d',
-      '-s',
-      viewer.name,
-      '-x',
-      '140',
-      '-y',
-      '40',
-      'env',
-      '-u',
-      'TMUX',
-      'tmux',
-      '-S',
-      socket,
-      'attach',
-      '-t',
-      this.name,
-    );
-    return viewer;
+    return new Terminal(this.sandbox).open(['env', '-u', 'TMUX', 'tmux', '-S', socket, 'attach', '-t', this.name]);
   }
 
   close(): void {
@@ -129,20 +99,7 @@ export function withTerminals(sandbox: Sandbox, override?: string[]) {
   const closed: number[] = [];
   const openTerminal = ({ file, args, cwd }: TerminalLaunch) => {
     terminal.name = new Terminal(sandbox).name;
-    terminal.tmux(
-      'new-session',
-      '-d',
-      '-s',
-      terminal.name,
-      '-x',
-      '140',
-      '-y',
-      '40',
-      '-c',
-      cwd,
-      ...(override ?? [file, ...args]),
-    );
-    return terminal.pid;
+    return terminal.open(override ?? [file, ...args], cwd).pid;
   };
   return { terminal, closed, methods: { openTerminal, closeTerminal: (pid: number) => closed.push(pid) } };
 }

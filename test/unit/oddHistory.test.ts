@@ -1,5 +1,6 @@
 // Shapes that real transcripts have, and that are easy to read wrongly.
 import assert from 'node:assert/strict';
+import { hash } from 'node:crypto';
 import { ClaudeStream } from '../../src/extension/hub/agents/claude/stream.ts';
 import { prettyInput } from '../../src/extension/hub/agents/content.ts';
 import { MemorySource, reading, readingOf } from '../support/reading.ts';
@@ -39,6 +40,20 @@ describe('Branches of a transcript', () => {
       [(await lines(file))[1], await prompts(file)],
       ['assistant: An aside', ['root', 'B1', 'A1', 'B2']],
     );
+  });
+
+  it("tells a second terminal's prompt from an edited one, where the agent records its rewinds", async () => {
+    const file = new ClaudeFile().turn('root');
+    const root = file.leaf;
+    const beside = (text: string) => {
+      file.leaf = root;
+      file.user(text, { turnPosition: { promptIndex: 2 } });
+    };
+    for (const text of ['in B', 'in A']) beside(text);
+    assert.deepEqual(await prompts(file), ['root', 'in B', 'in A']);
+    beside('edited');
+    file.records.push({ type: 'last-prompt', leafUuid: '00000000-0000-0000-0000-000000000000', explicit: true });
+    assert.deepEqual(await prompts(file), ['root', 'edited']);
   });
 
   it('takes back a superseded reply', async () => {
@@ -123,6 +138,18 @@ describe('Who wrote a text', () => {
 });
 
 describe('Titles and folders', () => {
+  it('keeps a command as the title through a retry, and a tag that the person typed', async () => {
+    const file = new ClaudeFile();
+    file.user(command('/triage', 'slow page'));
+    file.node({ type: 'system', subtype: 'api_error' });
+    file.turn('Why <system-reminder>this</system-reminder>?');
+    assert.deepEqual(
+      [(await summary(file)).firstPrompt, (await prompts(file))[1]],
+      ['/triage slow page', 'Why <system-reminder>this</system-reminder>?'],
+    );
+    assert.deepEqual(await prompts(new CodexFile().turn('<error_log>x</error_log>')), ['<error_log>x</error_log>']);
+  });
+
   it('titles by a command that the model answers, and never by one that changes a setting', async () => {
     const file = new ClaudeFile();
     file.user(command('/model', 'opus'));
@@ -206,6 +233,18 @@ describe('Tool calls', () => {
 });
 
 describe("Gemini's older chats", () => {
+  it('finds the folder behind a directory that is named by its hash, or says that it is unknown', async () => {
+    const directory = `/.gemini/tmp/${hash('sha256', '/home/dev/shop')}`;
+    const source = new MemorySource().set(
+      `${directory}/chats/session-1.json`,
+      '{"sessionId":"s","messages":[{"id":"m","type":"user","content":"Hi"}]}',
+    );
+    const folder = async () => (await reading('gemini:session-1', source).summary())!.workdir;
+    assert.equal(await folder(), `${directory}/Unknown folder`);
+    source.set('/.gemini/trustedFolders.json', '{"/home/dev/shop/web":"TRUST_FOLDER"}');
+    assert.equal(await folder(), '/home/dev/shop');
+  });
+
   it('reads one JSON document, also with a byte-order mark and after it is rewritten', async () => {
     const messages = [{ id: 'm1', type: 'user', content: [{ text: 'List the shelves' }] }];
     const save = () =>

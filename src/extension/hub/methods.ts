@@ -131,7 +131,10 @@ export function methodsFor(services: Services, peer: Peer): WindowFacing {
       await conversations.of(entry.key).ensureRunning(caller);
       return announced(entry);
     },
-    fork: async (key, messageId) => announced(await fork(services, peer.caller(), key, messageId)),
+    async fork(key, messageId) {
+      const { entry, note } = await fork(services, peer.caller(), key, messageId);
+      return { ...(await announced(entry)), note };
+    },
     handOff: async (key, agent, markerId) => announced(await handOff(services, peer.caller(), key, agent, markerId)),
     agentsNotFound: () => agents.notFound(peer.caller().context),
     async models(agent, load) {

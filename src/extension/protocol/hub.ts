@@ -148,7 +148,8 @@ export interface HubMethods extends ReviewMethods {
   createBlank(options: NewSession): SessionRow;
   /** With a `sourceKey`, that session gets a card for the new one. */
   createSession(options: NewSession & { prompt: string; sourceKey?: string }, manner: Manner): SessionRow;
-  fork(key: string, messageId: string | undefined): SessionRow;
+  /** `note` is anything that the person should know. */
+  fork(key: string, messageId: string | undefined): SessionRow & { note?: string };
   /** A new session for `agent`, whose draft is a prompt built from this conversation. */
   handOff(key: string, agent: string, markerId?: string): SessionRow;
   agentsNotFound(): string[];

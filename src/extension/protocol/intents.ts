@@ -110,6 +110,7 @@ interface Results {
   message: Message;
   /** Anything that the person should know about a command of Muster's. */
   send: string | void;
+  resend: string | void;
   cardAnswer: string;
   useFindings: string;
   earlierPrompt: string | null;

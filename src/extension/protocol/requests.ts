@@ -36,6 +36,8 @@ export interface PendingRequest {
   from?: string;
   /** What the agent said just before it asked, which may be a warning. */
   said?: string;
+  /** The agent goes on working meanwhile. */
+  holdsNothingUp?: boolean;
   /** No single key may approve it. */
   cautious?: boolean;
 }

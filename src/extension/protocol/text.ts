@@ -25,13 +25,17 @@ export const plainLine = (markdown: string, max: number): string =>
 const INLINE_MARKS =
   /(`+)([^`][^]{0,20000}?)\1|\[([^\]\n]{1,500})\]\([^)\n]{1,2000}\)|\\([!-/:-@[-`{-~])|(\*{1,3}|~~|(?<!\w)_{1,3})(?=[^\s*_])([^\n]{0,2000}?[^\s*])\5(?<!_(?=\w))/g;
 
+const ENTITIES: Record<string, string> = { amp: '&', lt: '<', gt: '>', quot: '"' };
+
 /** Markdown as it reads, without the marks that stand inside a line. */
 export const withoutInlineMarks = (markdown: string): string =>
-  markdown.replace(
-    INLINE_MARKS,
-    (_all, _ticks, code?: string, label?: string, sign?: string, _mark?: string, stressed?: string) =>
-      code ?? sign ?? withoutInlineMarks(label ?? stressed ?? ''),
-  );
+  markdown
+    .replace(
+      INLINE_MARKS,
+      (_all, _ticks, code?: string, label?: string, sign?: string, _mark?: string, stressed?: string) =>
+        code ?? sign ?? withoutInlineMarks(label ?? stressed ?? ''),
+    )
+    .replace(/&(amp|lt|gt|quot);/g, (_all, name: string) => ENTITIES[name]!);
 
 export const count = (n: number, noun: string, plural = `${noun}s`): string =>
   `${n.toLocaleString('en')} ${n === 1 ? noun : plural}`;

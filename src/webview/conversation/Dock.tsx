@@ -14,22 +14,30 @@ import { agent, messages, offline, view } from './state.ts';
 import { scroller } from './transcript/navigation.ts';
 
 function Requests(): JSX.Element | null {
-  const [request, ...later] = view.requests.value;
-  if (!request) return null;
-  // The transcript has those words just above the request, unless the person has scrolled away or more has followed.
-  const saidInView =
-    scroller.following.value &&
-    messages.value
-      .slice(-2)
-      .some(({ kind, text }) => kind === 'assistant' && text.trim() === request.said && text.length < 300);
-  const answer = (given: Answer): Promise<void> =>
-    ask('answer', { requestId: request.id, answer: given })
+  const all = view.requests.value;
+  // A question that holds nothing up stays beside an approval, since its answer may be half typed.
+  const shown = all.filter((request, index) => index === 0 || request.holdsNothingUp);
+  if (!shown.length) return null;
+  const answer = (requestId: string, given: Answer): Promise<void> =>
+    ask('answer', { requestId, answer: given })
       .then(() => (notice.value = null))
       .then(focusComposer);
+  // The transcript has a few last words just above the request, unless the person has scrolled away.
+  const inView = (said = ''): boolean =>
+    scroller.following.value &&
+    said.length < 300 &&
+    messages.value.slice(-2).some(({ kind, text }) => kind === 'assistant' && text.trim() === said);
   return (
     <>
-      <RequestCard key={request.id} request={request} showsSaid={!saidInView} onAnswer={answer} />
-      {later.length > 0 && <div class="tray-title">{later.length} more waiting after this</div>}
+      {shown.map((request) => (
+        <RequestCard
+          key={request.id}
+          request={request}
+          showsSaid={!inView(request.said)}
+          onAnswer={(given) => answer(request.id, given)}
+        />
+      ))}
+      {all.length > shown.length && <div class="tray-title">{all.length - shown.length} more waiting after this</div>}
     </>
   );
 }

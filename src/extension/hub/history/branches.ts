@@ -11,8 +11,8 @@ export interface Tree {
   named?: { node: number; newest: number };
 }
 
-/** What a node's own messages begin with. */
-export const HOLDS = { nothing: 0, prompt: 1, other: 2 } as const;
+/** What a node's own messages begin with. An `edit` is a prompt that takes the place of any earlier one beside it. */
+export const HOLDS = { nothing: 0, other: 1, prompt: 2, edit: 3 } as const;
 
 /**
  * Marks the nodes that were taken back. An edited prompt leaves two branches that each begin with a prompt, and nothing
@@ -23,12 +23,12 @@ export function rewoundNodes({ parents, cuts, named }: Tree, holds: Uint8Array):
   const first = new Int32Array(parents.length).fill(parents.length);
   const last = new Int32Array(parents.length).fill(NONE);
   if (named) last[named.node] = named.newest;
-  // For each node, shifted by one to make room for NONE: its latest child that begins with a prompt.
+  // For each node, shifted by one to make room for NONE: its latest child that begins with an edit.
   const latestPrompt = new Int32Array(parents.length + 1).fill(NONE);
   for (let node = parents.length - 1; node >= 0; node--) {
     const parent = parents[node]!;
     if (holds[node]) [first[node], last[node]] = [node, Math.max(last[node]!, node)];
-    if (holds[first[node]!] === HOLDS.prompt)
+    if (holds[first[node]!] === HOLDS.edit)
       latestPrompt[parent + 1] = Math.max(latestPrompt[parent + 1]!, first[node]!);
     if (parent === NONE) continue;
     first[parent] = Math.min(first[parent]!, first[node]!);
@@ -36,7 +36,7 @@ export function rewoundNodes({ parents, cuts, named }: Tree, holds: Uint8Array):
   }
   const rewound = new Uint8Array(parents.length);
   parents.forEach((parent, node) => {
-    const edited = holds[first[node]!] === HOLDS.prompt && last[node]! < latestPrompt[parent + 1]!;
+    const edited = holds[first[node]!]! >= HOLDS.prompt && last[node]! < latestPrompt[parent + 1]!;
     const cut = Math.max(last[node]!, node) < (cuts.get(parent) ?? 0);
     rewound[node] = Number(edited || cut || !!rewound[parent]);
   });

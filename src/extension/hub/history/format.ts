@@ -40,6 +40,8 @@ export interface Facts {
   claimedTitle?: { title: string; proof: string };
   /** What the conversation is about, from an opening message that is not a prompt. */
   subject?: string;
+  /** The last command was carried out by the agent's program, and not sent to the model. */
+  ranLocally?: boolean;
   /** The values of the agent's controls from here on, by control id. */
   controls?: Record<string, string>;
   context?: Usage['context'];
@@ -63,6 +65,9 @@ export interface Decoded {
   node?: { id: string; parent: string | null; group?: string; joinsParent?: boolean };
   /** The agent is at this node, which therefore has not been taken back. */
   leaf?: string;
+  /** This prompt edits none, unless a later record `confirmsEdit`. Where an agent does not say, one beside another does. */
+  editsNone?: boolean;
+  confirmsEdit?: boolean;
   /** Takes back everything so far, as when the first prompt is edited. */
   restarts?: boolean;
   /** Takes back all nodes below this one. */

@@ -10,6 +10,9 @@ const ASKS_COMPACTION = 16;
 const EDIT = 32;
 const COMPACTION = 64;
 const HIDDEN = 128;
+/** Context for the model, which says nothing about the shape of the conversation. */
+const ASIDE = 256;
+const EDITS_NONE = 512;
 export const GAP_PREFIX = 'gap:';
 
 /** Plain data in columns, so that it is small and quick to store. Messages and nodes are numbered in file order. */
@@ -51,6 +54,7 @@ const emptyData = (): OutlineData => ({
 
 function flagsOf(part: Partial<Message>): number {
   if (part.kind === 'user') return RAIL.prompt | (/^\/compact\b/.test(part.text ?? '') ? ASKS_COMPACTION : 0);
+  if (part.kind === 'context') return ASIDE;
   if (part.kind === 'error') return RAIL.error;
   if (part.kind === 'compaction') return COMPACTION;
   if (!('status' in part)) return 0;
@@ -61,6 +65,11 @@ function flagsOf(part: Partial<Message>): number {
     part.tool === 'question' ||
     part.tool === 'plan';
   return (part.edits ? EDIT : 0) | (asked ? RAIL.request : 0) | (part.status === 'failed' ? RAIL.error : 0);
+}
+
+function holdingOf(flags: number): number {
+  if (flags & RAIL.prompt) return flags & EDITS_NONE ? HOLDS.prompt : HOLDS.edit;
+  return flags & ASIDE ? HOLDS.nothing : HOLDS.other;
 }
 
 const isCompaction = (piece: Piece): boolean => 'message' in piece && piece.message.kind === 'compaction';
@@ -81,6 +90,8 @@ export class Outline {
     const { data } = this;
     data.recognised++;
     const { pieces = [], facts, restarts, cutAfter, cutFrom, rollback, retracts, leaf } = decoded;
+    const edited = decoded.confirmsEdit ? data.flags.findLastIndex((flags) => flags & RAIL.prompt) : NONE;
+    if (edited !== NONE) [data.flags[edited], this.computed] = [data.flags[edited]! & ~EDITS_NONE, undefined];
     if (!decoded.node && !pieces.length && !restarts && !cutAfter && !cutFrom && !rollback && !retracts && !leaf)
       return;
     // A record that was written twice counts once.
@@ -94,8 +105,9 @@ export class Outline {
     const node = decoded.node ? this.place(decoded.node, pieces.some(isCompaction)) : NONE;
     const known = data.ids.length;
     for (const piece of pieces) this.addPiece(piece, node, offset, length);
-    if (data.ids.length > known && (facts?.turn === 'interrupted' || facts?.turn === 'failed'))
-      data.flags[known]! |= ENDS_TURN;
+    if (data.ids.length === known) return;
+    if (facts?.turn === 'interrupted' || facts?.turn === 'failed') data.flags[known]! |= ENDS_TURN;
+    if (decoded.editsNone && data.flags[known]! & RAIL.prompt) data.flags[known]! |= EDITS_NONE;
   }
 
   /** Gives a message that the files lack a place, where the turn of the message `afterId` broke off. */
@@ -249,14 +261,14 @@ export class Outline {
     const { ids, flags, nodeOf, parents } = this.data;
     const holds = new Uint8Array(parents.length);
     nodeOf.forEach((node, number) => {
-      if (node !== NONE) holds[node] ||= flags[number]! & RAIL.prompt ? HOLDS.prompt : HOLDS.other;
+      if (node !== NONE) holds[node] ||= holdingOf(flags[number]!);
     });
     const rewound = rewoundNodes(this.data, holds);
     const branch: number[] = [];
     for (let number = 0; number < ids.length; number++) {
       if (flags[number]! & HIDDEN || rewound[nodeOf[number]!]) continue;
-      const cameFirst = flags[number]! & ASKS_COMPACTION && flags[branch.at(-1)!] === COMPACTION;
-      if (cameFirst) branch.splice(-1, 0, number);
+      const before = flags[number]! & ASKS_COMPACTION ? branch.findLastIndex((each) => flags[each] !== ASIDE) : NONE;
+      if (before !== NONE && flags[branch[before]!] === COMPACTION) branch.splice(before, 0, number);
       else branch.push(number);
     }
     this.placeUnsaved(branch);

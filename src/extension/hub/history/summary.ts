@@ -9,7 +9,7 @@ const PREVIEW_LENGTH = 160;
 const COMMAND = /^(\/[\w:-]+(\s|$)|! )/;
 
 /** What the list shows of a conversation. */
-export interface Summary extends Omit<Facts, 'movedTo' | 'claimedTitle' | 'subject'> {
+export interface Summary extends Omit<Facts, 'movedTo' | 'claimedTitle' | 'subject' | 'ranLocally'> {
   firstMessageId?: string;
   firstPrompt?: string;
   /** An opening command. It becomes `firstPrompt` if the model answers it, which one that changes a setting never does. */
@@ -26,7 +26,7 @@ export interface Summary extends Omit<Facts, 'movedTo' | 'claimedTitle' | 'subje
   turnAt?: number;
   /** When the transcript last stated `controls`. Absent if that record had no time. */
   controlsAt?: number;
-  /** When the last of `questions` was asked. */
+  /** When the last of `questions` was asked. They are those of the last turn that had any, answered or not. */
   askedAt?: number;
   /** The middle of the file has not been read, and may hold a later title, folder, control or question. */
   partial?: boolean;
@@ -63,9 +63,12 @@ function foldFacts(summary: Summary, facts: Facts, time: number | undefined): vo
   if (facts.title) summary.title = oneLine(facts.title, TITLE_LENGTH);
   if (facts.subject) summary.firstPrompt ??= plainLine(facts.subject, TITLE_LENGTH);
   if (facts.turn) [summary.turn, summary.turnAt] = [facts.turn, time];
+  if (facts.ranLocally) summary.firstCommand = undefined;
   if (facts.context) summary.context = facts.context;
-  if (facts.questions)
-    [summary.questions, summary.askedAt] = [[...(summary.questions ?? []), ...facts.questions], time];
+  if (facts.questions) {
+    const earlier = (summary.promptAt ?? 0) > (summary.askedAt ?? 0) ? [] : (summary.questions ?? []);
+    [summary.questions, summary.askedAt] = [[...earlier, ...facts.questions], time];
+  }
   for (const [id, value] of Object.entries(facts.controls ?? {})) {
     // Only a statement of the permissions, or a change, says when they last held.
     if (id === 'mode' && (time || value !== summary.controls?.mode)) summary.controlsAt = time;
@@ -80,15 +83,10 @@ function foldMessage(summary: Summary, message: Message, time: number | undefine
   summary.updatedAt = time ?? summary.updatedAt;
   summary.preview = previewOf(message) ?? summary.preview;
   if (message.kind === 'tool' && message.tool === 'command') summary.claimed = claimIn(text) ?? summary.claimed;
-  if (kind === 'user') {
-    [summary.prompts, summary.promptAt] = [(summary.prompts ?? 0) + 1, time];
-    // Whatever the person says next is the answer.
-    if (!COMMAND.test(text)) summary.questions = undefined;
-  }
+  if (kind === 'user') [summary.prompts, summary.promptAt] = [(summary.prompts ?? 0) + 1, time];
   if (summary.firstPrompt) return;
   if (kind === 'user')
     summary[COMMAND.test(text) ? 'firstCommand' : 'firstPrompt'] = plainLine(text, TITLE_LENGTH) || 'Image';
-  else if (kind === 'notice') summary.firstCommand = undefined;
   else if (kind !== 'compaction') summary.firstPrompt = summary.firstCommand;
 }
 

@@ -88,17 +88,29 @@ export async function runAsync(
   return rest.worktree ? `Started in ${entry.worktree}. ${WORKTREE_NOTE}` : undefined;
 }
 
-/** Agents fork by whole turns: this finds the last reply of the turn that has a message. */
-async function endOfTurn({ history }: Services, key: string, messageId: string | undefined): Promise<string> {
+/** Agents fork by whole turns: this finds the last reply of the turn that has a message, or of the one before a turn that runs. */
+async function endOfTurn(
+  { history, list, rows }: Services,
+  key: string,
+  messageId: string | undefined,
+): Promise<{ id: string; earlier: boolean }> {
   const { total } = await history.page(key, { count: 0 });
   const position = messageId ? (await history.locate(key, [messageId])).get(messageId)?.position : total - 1;
   if (position === undefined) throw new Error(`This conversation has no message "${messageId}".`);
-  const from = Math.max(0, position - 200);
-  const { messages } = await history.page(key, { from, count: 2000 });
+  const from = Math.max(0, position - 1000);
+  const { messages } = await history.page(key, { from, count: 3000 });
   const next = messages.findIndex(({ kind }, index) => kind === 'user' && from + index > position);
-  const reply = messages.slice(0, next < 0 ? undefined : next).findLast(isForkPoint);
-  if (!reply) throw new Error('There is no finished reply to fork from yet.');
-  return reply.id;
+  const { process, activity } = rows.facts(list.get(key));
+  const earlier = next < 0 && process.value === 'running' && activity.value !== 'idle' && activity.value !== 'error';
+  const end = earlier
+    ? Math.max(
+        0,
+        messages.findLastIndex(({ kind }) => kind === 'user'),
+      )
+    : next;
+  const reply = messages.slice(0, end < 0 ? undefined : end).findLast(isForkPoint);
+  if (!reply) throw new Error('There is no finished turn to fork from yet.');
+  return { id: reply.id, earlier };
 }
 
 export async function fork(
@@ -106,7 +118,7 @@ export async function fork(
   caller: Caller,
   key: string,
   messageId: string | undefined,
-): Promise<Entry> {
+): Promise<{ entry: Entry; note?: string }> {
   const { list, agents, conversations } = services;
   const source = list.get(key);
   const refusal = source.host
@@ -115,7 +127,8 @@ export async function fork(
       ? 'A subagent cannot be forked.'
       : agents.get(source.agent).info.lacks.fork;
   if (refusal) throw new Error(refusal);
-  const forkOf = { id: source.nativeId ?? '', messageId: await endOfTurn(services, key, messageId) };
+  const end = await endOfTurn(services, key, messageId);
+  const forkOf = { id: source.nativeId ?? '', messageId: end.id };
   const draft = await draftEntry(services, caller, {
     agent: source.agent,
     workdir: source.workdir,
@@ -134,7 +147,7 @@ export async function fork(
       services.removal.discard(entry.key);
       throw error;
     });
-  return entry;
+  return { entry, note: end.earlier ? 'That turn is still running, so the fork ends before it.' : undefined };
 }
 
 /** Nothing is sent: the prompt is the new session's draft. */

@@ -19,13 +19,18 @@ async function addFinding(
   const owner = ownerOf(entry);
   // The path is from the top of the repository.
   const file = await realPath(path.resolve(entry.worktree ?? entry.project, finding.path));
-  const headline = (body: string): string | undefined => body.split('\n')[0];
-  const known = threads
+  const headline = (body = ''): string | undefined => body.split('\n')[0];
+  const alike = threads
     .of(owner)
-    .find((thread) => thread.file === file && headline(thread.comments[0]!.body) === headline(finding.body));
-  // The agent reports its findings again once it has fixed them.
-  if (known?.status === 'open' && finding.settled) threads.update(known.id, { status: 'resolved' });
-  if (known || finding.settled) return;
+    .filter((thread) => thread.file === file && headline(thread.comments[0]?.body) === headline(finding.body));
+  const same = alike.filter(({ comments }) => comments[0]?.body === finding.body);
+  if (finding.settled) {
+    // The agent reports its findings again once it has fixed them, by when their lines may have moved.
+    const open = (same.length || alike.length > 1 ? same : alike).filter(({ status }) => status === 'open');
+    const fixed = open.find(({ base }) => base.line === finding.line) ?? open[0];
+    return fixed && threads.update(fixed.id, { status: 'resolved' });
+  }
+  if (same.some(({ base, line }) => [base.line, line].includes(finding.line))) return;
   await requireInRepository(entry, file);
   const text = await readSource(file);
   // The agent cannot be told that a line does not exist, and the finding is worth more than its place.

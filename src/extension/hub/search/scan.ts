@@ -79,7 +79,7 @@ export async function scan(
       const prompts =
         facts?.turn === 'open' && decoded.pieces?.some((piece) => 'message' in piece && piece.message.kind === 'user');
       branched ||=
-        !!(decoded.rollback ?? decoded.cutFrom ?? decoded.cutAfter ?? decoded.retracts) ||
+        !!(decoded.rollback ?? decoded.cutFrom ?? decoded.cutAfter ?? decoded.retracts ?? decoded.confirmsEdit) ||
         (!!decoded.restarts && !!state.lastNode) ||
         (!!node && !!prompts && node.parent !== (state.lastNode ?? null));
       state.lastNode = node?.id ?? state.lastNode;

@@ -113,10 +113,14 @@ export async function search(services: Services, text: string): Promise<SearchRe
   const fromMessages = terms.length && !kind ? await fromIndex(services, () => places.reader.search(query, keys)) : [];
   const own = Object.keys(query).length > 1 || terms.length ? ownHits(services, query, fits) : [];
 
-  // What a fork shares with its source counts once: for the source if that is known, and else for the older file.
+  // What a fork shares with its source counts once: for one that is not archived, for the source if that is known, and else for the older file.
   const unique = new Map<string, Hit>();
   const age = ({ sessionKey }: Hit): number =>
-    list.get(sessionKey).forkOf ? Infinity : (list.get(sessionKey).modifiedAt ?? 0);
+    list.get(sessionKey).archived
+      ? Infinity
+      : list.get(sessionKey).forkOf
+        ? Number.MAX_VALUE
+        : (list.get(sessionKey).modifiedAt ?? 0);
   for (const hit of fromMessages.filter(({ sessionKey }) => list.find(sessionKey))) {
     const twin = unique.get(`${hit.messageId} ${hit.at}`);
     if (!twin || age(hit) < age(twin)) unique.set(`${hit.messageId} ${hit.at}`, hit);

@@ -49,6 +49,9 @@ export interface Entry {
   chosen?: Record<string, string>;
   /** What the agent last reported to Muster, with any choice that the person has made since. */
   reported?: { at: number; controls: Record<string, string>; usage?: Usage };
+  /** When the person last wrote a prompt in Muster, and when Muster last sent one, which may have waited in the queue. */
+  writtenAt?: number;
+  sentAt?: number;
   /** Set while Muster runs a turn, so that a turn cut off by a crash is known afterwards. */
   turnStartedAt?: number;
   turnEndedAt?: number;

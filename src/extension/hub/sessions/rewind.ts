@@ -42,11 +42,17 @@ async function goOnAsFork({ services: { history, list }, key, conversation }: Ac
   list.forkInPlace(key, reply?.id);
 }
 
-export async function resend(acting: Acting, messageId: string, text: string, restoreFiles: boolean): Promise<void> {
+export async function resend(
+  acting: Acting,
+  messageId: string,
+  text: string,
+  restoreFiles: boolean,
+): Promise<string | void> {
   const { services, caller, key, conversation } = acting;
   const { agent, prompts } = await prepare(acting, messageId);
   const { images = [] } = await services.history.message(key, messageId);
-  if (!(await agent.rewind?.(prompts, restoreFiles))) await goOnAsFork(acting, messageId);
+  const rewound = await agent.rewind?.(prompts, restoreFiles);
+  if (!rewound) await goOnAsFork(acting, messageId);
   conversation.overlay.drop(() => true);
   services.changes.emit('transcript', key);
   conversation.turns.submit(
@@ -54,4 +60,7 @@ export async function resend(acting: Acting, messageId: string, text: string, re
     { text, typed: true, images: images.flatMap(({ mediaType, data }) => (data ? [{ mediaType, data }] : [])) },
     { first: true },
   );
+  return rewound
+    ? undefined
+    : 'The agent could not rewind that far, so this goes on under a new id. The conversation as it was is archived.';
 }

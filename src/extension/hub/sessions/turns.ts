@@ -77,8 +77,8 @@ export class Turns {
     const { db, list, prompts } = this.services;
     return db.transaction(() => {
       if (options.fromDraft) prompts.saveDraft(this.key, { text: '', images: [] });
-      if (!list.get(this.key).opening && !prompt.text.startsWith('/'))
-        list.update(this.key, { opening: plainLine(prompt.text, TITLE_LENGTH) || 'Image' });
+      const opening = list.get(this.key).opening ?? (plainLine(prompt.text, TITLE_LENGTH) || 'Image');
+      if (!prompt.text.startsWith('/')) list.update(this.key, { opening, writtenAt: Date.now() });
       return prompts.enqueue(this.key, prompt, options);
     });
   }
@@ -253,6 +253,7 @@ export class Turns {
       prompts.patch(this.key, prompt.id, { sent: true });
       list.update(this.key, {
         turnStartedAt: Date.now(),
+        sentAt: Date.now(),
         problem: undefined,
         archived: undefined,
         continuedIn: undefined,

@@ -3,6 +3,7 @@ import * as vscode from 'vscode';
 import { obj, str } from '../../protocol/json.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { fenced } from '../../protocol/text.ts';
+import { showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { withinTitleLimit } from '../quickInput.ts';
 import { linkSessions } from '../tabs/drop.ts';
@@ -73,6 +74,7 @@ export function sessionCommands(parts: Parts): Commands {
         { location: vscode.ProgressLocation.Window, title: 'Forking' },
         () => hub.call.fork(key, marker?.endMessageId ?? marker?.messageId ?? str(messageId)),
       );
+      if (forked.note) void showInfo(forked.note);
       await tabs.show(forked.key, { effect: { type: 'focusComposer' } });
     }),
     handOff: onSession(parts, 'Hand off which session?', async ({ key, agent: from }) => {

@@ -6,7 +6,7 @@ import { count, messageOf } from '../../../extension/protocol/text.ts';
 import { Button } from '../../controls/Button.tsx';
 import { focusOnMount, onKeys } from '../../controls/keys.ts';
 import { focusComposer } from '../composer/draft.ts';
-import { ask } from '../host.ts';
+import { ask, notice } from '../host.ts';
 import { agent, shortPath } from '../state.ts';
 import { jumpToLatest } from '../transcript/navigation.ts';
 
@@ -37,6 +37,7 @@ export function EditPrompt({
     if (sending) return;
     setSending(true);
     ask('resend', { messageId: message.id, text, restoreFiles })
+      .then((said) => said && (notice.value = { text: said }))
       .then(onClose)
       .then(jumpToLatest, fail)
       .finally(() => setSending(false));
@@ -54,7 +55,7 @@ export function EditPrompt({
       />
       <p class="muted">
         Everything after this prompt leaves the conversation.{' '}
-        {files === null && `Files are not restored: ${agent.value.label} has no copies of them.`}
+        {files === null && `Files are not restored: ${agent.value.label} cannot put them back.`}
         {files?.length === 0 && 'No files are restored, since the agent has edited none after it.'}
         {!!files?.length && (restoreFiles ? 'Changes made by commands are not undone.' : 'Files stay as they are.')}
       </p>

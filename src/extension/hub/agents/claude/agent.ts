@@ -111,7 +111,7 @@ export const claude: Agent = {
       // The CLI restores no mode, and comes up in the default of the person's settings.
       const usual = str(reply.current_permission_mode);
       const wanted = launch.chosen.mode ?? usual;
-      const mode = launch.resume || fork ? modeWithin(wanted, launch.ceiling) : wanted;
+      const mode = launch.resume || fork || launch.ceiling.mode ? modeWithin(wanted, launch.ceiling) : wanted;
       if (mode && mode !== usual) await session.setControl('mode', mode);
     } catch (error) {
       await session.stop();

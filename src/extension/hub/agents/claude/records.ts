@@ -92,9 +92,25 @@ function system(base: Base, record: Json): Meaning {
   }
 }
 
+/** What a hook printed for the model or the person. Most hooks print nothing. */
+function hookOutput(base: Base, { type, hookName, content, blockingError, message, stderr }: Json): Meaning {
+  const printed = [
+    content,
+    obj(blockingError).blockingError,
+    blockingError,
+    message,
+    type !== 'hook_success' && stderr,
+  ];
+  const text = strings(printed.flat()).join('\n').trim();
+  return text
+    ? { pieces: [{ message: { ...base, kind: 'context', from: `the ${str(hookName) ?? ''} hook`, text } }] }
+    : {};
+}
+
 /** A prompt that was sent in mid-turn is stored as an attachment, under the id that it was sent with. */
 function attachment(base: Base, record: Json): Meaning {
   const queued = obj(record.attachment);
+  if (str(queued.type)?.startsWith('hook_')) return hookOutput(base, queued);
   if (queued.type !== 'queued_command') return {};
   return userText(
     { ...base, id: str(queued.source_uuid) ?? base.id },
@@ -109,10 +125,13 @@ const MEANINGS = new Map(Object.entries({ user, assistant, system, attachment })
 const modeOf = ({ permissionMode: mode }: Json): Facts['controls'] =>
   typeof mode === 'string' ? { mode: mode === 'manual' ? 'default' : mode } : undefined;
 
-function position({ rewound, cutUuid, leafUuid }: Json): Decoded {
+function position({ rewound, explicit, cutUuid, leafUuid }: Json): Decoded {
+  const named = /[1-9a-f]/.test(str(leafUuid) ?? '');
+  // A terminal records its rewind only once the edited prompt has been written, with a leaf of zeros.
+  if (rewound !== true && explicit === true && !named) return { confirmsEdit: true };
   if (rewound !== true) return { leaf: str(leafUuid) };
   if (typeof cutUuid === 'string') return { cutFrom: cutUuid };
-  return /[1-9a-f]/.test(str(leafUuid) ?? '') ? { cutAfter: str(leafUuid) } : { restarts: true };
+  return named ? { cutAfter: str(leafUuid) } : { restarts: true };
 }
 
 function decodeNode(record: Json, id: string): Decoded {
@@ -134,6 +153,8 @@ function decodeNode(record: Json, id: string): Decoded {
     },
     // Older versions also wrote a prompt without a parent on a resume, and gave prompts no number.
     restarts: (record.parentUuid === null && obj(record.turnPosition).promptIndex === 1) || undefined,
+    // Versions that number their prompts also record their rewinds. A prompt beside another is then a second terminal's.
+    editsNone: record.turnPosition ? true : undefined,
     retracts: retracts.length ? retracts : undefined,
     node: {
       id,

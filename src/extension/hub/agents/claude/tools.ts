@@ -176,6 +176,11 @@ export function describeResult(block: Json, record: Json): Partial<ToolMessage> 
     const succeeded = !details.interrupted && details.returnCodeInterpretation === undefined;
     return { ...result, output, exitCode: succeeded ? 0 : undefined, outputFile: stored && baseName(stored) };
   }
+  if (text.startsWith('<retrieval_status>'))
+    return {
+      ...result,
+      output: /<output>\n?([^]*)<\/output>/.exec(text)?.[1] ?? /<status>(.*)<\/status>/.exec(text)?.[1] ?? text,
+    };
   const stored = /^<persisted-output>[^]*?saved to: (.+)/.exec(text)?.[1];
   if (stored) return { ...result, outputFile: baseName(stored.trim()) };
   const [path, hunks] = [str(details.filePath), hunksFrom(details.structuredPatch)];

@@ -9,8 +9,9 @@ export type Meaning = Pick<Decoded, 'pieces' | 'facts'>;
 export type Base = Pick<Message, 'id' | 'at'>;
 
 const CLI = 'Claude Code';
-const BOILERPLATE = /<(system-reminder|local-command-caveat)>[^]*?<\/\1>\s*/g;
-const ADDED = /<(ide_opened_file|ide_selection|ide_diagnostics|user-prompt-submit-hook)>([^]*?)<\/\1>\s*/g;
+// The CLI's own tags begin a line. Inside one, they are the person's words.
+const BOILERPLATE = /^[ \t]*<(system-reminder|local-command-caveat)>[^]*?<\/\1>\s*/gm;
+const ADDED = /^[ \t]*<(ide_opened_file|ide_selection|ide_diagnostics|user-prompt-submit-hook)>([^]*?)<\/\1>\s*/gm;
 const MESSAGE = /<((?:teammate|agent|peer|cross-session|coordinator)-message|channel)(\s[^>]*)?>([^]*?)<\/\1>/g;
 /** How older versions, which record no origin, begin what they write themselves. */
 const CLI_OPENINGS =
@@ -53,7 +54,10 @@ function command(base: Base, text: string, typed: boolean): Meaning | undefined 
   if (!/^(local-command|bash)-std(out|err)$/.test(opening)) return undefined;
   const output = text.replace(/<\/?(local-command|bash)-std(out|err)>/g, '').trim();
   // A compaction already has its divider.
-  return said(base, 'notice', /^Compacted\b/.test(withoutEscapes(output)) ? '' : output);
+  return {
+    ...said(base, 'notice', /^Compacted\b/.test(withoutEscapes(output)) ? '' : output),
+    facts: { ranLocally: true },
+  };
 }
 
 /** Messages from other agents, one for each sender that the text names. */

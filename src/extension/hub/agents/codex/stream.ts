@@ -62,7 +62,9 @@ function warningOf(method: string, params: Json): string | undefined {
     case 'configWarning':
       // Every start on a Linux without its own bubblewrap says this, and goes on with the one that Codex carries.
       if (str(params.summary)?.includes('will use the bundled bubblewrap')) return undefined;
-      return [str(params.summary), str(params.details), str(params.path)].filter(Boolean).join(' ');
+      return [str(params.summary), str(params.details)?.trim().split('\n')[0] ?? str(params.path)]
+        .filter(Boolean)
+        .join(' ');
     case 'model/rerouted':
       return `Codex is answering with ${str(params.toModel)} in place of ${str(params.fromModel)}.`;
     case 'mcpServer/startupStatus/updated':

@@ -7,6 +7,10 @@ import { envelopeOf } from '../content.ts';
 const REQUEST_HEADING = /^## My request(?: for Codex)?:[ \t]*\r?\n?/m;
 const REPLY_TAG = 'send_user_message_question_reply';
 
+/** Scripts and older clients also send a prompt without an id, so a tag must look like one of Codex's own as well. */
+const OWN_TAGS =
+  /^(codex|turn|subagent|heartbeat)|_(notification|context|instructions|action|reminder|warning|delegation|command)$/;
+
 type Said = Pick<TextMessage, 'kind' | 'text' | 'from' | 'context'>;
 
 /** Who a text in the user's role is from. `typed` means that a client sent it as a prompt, under an id of its own. */
@@ -18,7 +22,7 @@ export function userText(whole: string, { typed, inSubagent }: { typed: boolean;
       kind: 'user',
       text: answers.map(({ question, answer }) => answerLine(str(question), str(answer))).join('\n'),
     };
-  if (envelope && !typed) return { kind: 'context', from: 'Codex', text: whole.trim() };
+  if (envelope && !typed && OWN_TAGS.test(envelope.name)) return { kind: 'context', from: 'Codex', text: whole.trim() };
   if (inSubagent) return { kind: 'relayed', from: 'the parent session', text: whole };
   // The IDE extension and the app put open files and the like before the prompt.
   const heading = /^\s*[#<]/.test(whole) ? REQUEST_HEADING.exec(whole) : null;

@@ -1,7 +1,7 @@
 import { obj, objects, str } from '../../../protocol/json.ts';
-import { readRange } from '../../history/source.ts';
 import type { AgentFiles } from '../contract.ts';
 import { under } from '../paths.ts';
+import { folderOf } from './folder.ts';
 import { processesInFolders } from './processes.ts';
 import { decodeRecord } from './records.ts';
 
@@ -25,8 +25,7 @@ export const geminiFiles: AgentFiles = {
       const [file] = filesOf(id).toSorted(
         (a, b) => Number(isDocument(a.path)) - Number(isDocument(b.path)) || b.size - a.size,
       );
-      const workdir =
-        file && (await readRange(source, under(file.path, '../../.project_root'), 0, 4096)).toString().trim();
+      const workdir = file && (await folderOf(source, file.path));
       const [content] = file ? await source.stat([file.path]) : [];
       return content ? [{ path: content.path, end: content.size, dialect: '', workdir }] : [];
     },
