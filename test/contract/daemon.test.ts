@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { movesToTerminal } from '../../src/extension/protocol/session.ts';
 import { useSandbox } from '../support/fixture.ts';
-import { inTerminal, withTerminals } from '../support/terminal.ts';
+import { inTerminal, Terminal, withTerminals } from '../support/terminal.ts';
 import { isAlive, until } from '../support/until.ts';
 
 describe('A plain codex in a terminal', () => {
@@ -9,7 +11,7 @@ describe('A plain codex in a terminal', () => {
 
   it('is brought forward where its terminal is certain, and is closed after asking', async () => {
     let confirms = false;
-    const client = await t.connect({ methods: { confirmEndTerminal: () => confirms, closeTerminal() {} } });
+    const client = await t.connect({ methods: { confirmEndTerminal: () => confirms } });
     const { terminal, page } = await inTerminal(client, 'codex', []);
     terminal.tmux('new-window', '-t', terminal.name, 'cat');
     const viewer = terminal.attach();
@@ -31,6 +33,7 @@ describe('A plain codex in a terminal', () => {
     const { terminal, page } = await inTerminal(client, 'codex', []);
     const other = await inTerminal(client, 'codex', [], 'Other');
     assert.match((await client.hub.go(page.key, 'close')).reason!, /cannot tell which terminal/);
+    assert.ok(movesToTerminal(page.session));
     await terminal.type('@gate held');
     await page.until(() => page.session.activity.value === 'active' && t.sandbox.script.prompts.includes('@gate held'));
     assert.equal((await client.hub.go(page.key, 'return')).outcome, 'resumed');
@@ -44,6 +47,38 @@ describe('A plain codex in a terminal', () => {
     assert.equal((await client.hub.go(page.key, 'terminal')).outcome, 'resumed');
     await opened.shows(/Echo: Queued in Muster/);
     assert.ok(isAlive(other.terminal.pid));
+  });
+
+  it('leaves a working shell behind when it is closed', async () => {
+    const client = await t.connect({ methods: { confirmEndTerminal: () => true } });
+    const terminal = new Terminal(t.sandbox).open(['bash', '--norc']);
+    await terminal.type('codex');
+    await terminal.shows(/›[^]*(scripted-model|gpt-)/i);
+    await terminal.type('Hello');
+    const { key } = await until(() => [...client.rows.values()].find(({ finished }) => finished));
+    const modes = () =>
+      terminal.tmux('display-message', '-p', '-t', terminal.name, '#{alternate_on}#{mouse_any_flag}').trim();
+    assert.notEqual(modes(), '00');
+    assert.equal((await client.hub.go(key, 'close')).outcome, 'closed');
+    await terminal.shows(/bash.*[$#]\s*$/);
+    assert.equal(modes(), '00');
+    await terminal.type('echo $((6 * 7))');
+    await terminal.shows(/^42$/m);
+  });
+
+  it('keeps its title after a prompt in the terminal that Muster moved it to', async () => {
+    const { terminal, methods } = withTerminals(t.sandbox);
+    const page = await (await t.connect({ methods })).blank('codex');
+    await page.turn('Count the stock');
+    await page.client.hub.go(page.key, 'terminal');
+    await terminal.shows(/Echo: Count the stock/);
+    await terminal.type('Go on');
+    await page.settles('assistant: Echo: Go on');
+    assert.match(
+      fs.readFileSync(`${t.sandbox.home}/.codex/session_index.jsonl`, 'utf8'),
+      /^[^\n]*"Count the stock"[^\n]*\n$/,
+    );
+    assert.equal(page.session.title, 'Count the stock');
   });
 
   it('asks before it ends a terminal for Continue in Muster', async () => {

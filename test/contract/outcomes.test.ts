@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { statusLabel } from '../../src/extension/protocol/status.ts';
 import { AGENTS, useSandbox } from '../support/fixture.ts';
-import { inTerminal, Terminal } from '../support/terminal.ts';
+import { inTerminal, Terminal, withTerminals } from '../support/terminal.ts';
 import { eventually, until } from '../support/until.ts';
 
 describe('What became of a turn and its calls', () => {
@@ -23,6 +23,7 @@ describe('What became of a turn and its calls', () => {
         await first.choose('Allow');
         await until(() => fs.existsSync(t.inProject('x')));
         await interrupt();
+        await until(() => !t.sandbox.processes().some(({ command }) => command.includes('sleep')));
         await first.send('@ask-run touch unanswered');
         await first.request();
         await interrupt();
@@ -42,6 +43,12 @@ describe('What became of a turn and its calls', () => {
         await first.client.stopHub('SIGKILL');
         const page = await (await t.connect()).open(first.key);
         await eventually(() => assert.deepEqual(outcomes(page), [...expected, 'unanswered']));
+        await page.until(() => page.session.process.value === 'stopped');
+        if (agent === 'claude')
+          await page.until(() => page.lines.at(-1) === 'assistant: Done.' && page.session.preview === 'Done.');
+        assert.equal(page.session.wait?.reason, 'interrupted');
+        await page.turn('Next');
+        assert.deepEqual(outcomes(page), [...expected, 'unanswered']);
 
         // With the transcript alone, nothing reads as denied that was not.
         const unseen = await (await t.connect({ storage: 'other' })).openId(page.session.id!);
@@ -108,6 +115,31 @@ describe('What became of a turn and its calls', () => {
       assert.ok(before.every(Boolean));
     });
 
+    it(`brings ${agent} back after Ctrl+Z in a terminal that has no shell`, async () => {
+      t.sandbox.trustInAgents(t.sandbox.project);
+      const { terminal, methods } = withTerminals(t.sandbox);
+      const page = await (await t.connect({ methods })).blank(agent);
+      await page.turn('First');
+      await page.client.hub.go(page.key, 'terminal');
+      await terminal.shows(/Echo: First/);
+      const output = t.inProject('output');
+      terminal.tmux('pipe-pane', '-t', terminal.name, `cat > ${output}`);
+      terminal.press('C-z');
+      // It turns bracketed paste on again as it comes back.
+      await until(() => fs.existsSync(output) && fs.readFileSync(output, 'utf8').includes('[?2004h'));
+      await terminal.type('Second');
+      await page.settles('assistant: Echo: Second');
+    });
+
+    it(`never shows /compact after ${agent}'s divider`, async () => {
+      const page = await (await t.connect()).blank(agent);
+      await page.turn('First');
+      await page.send('/compact');
+      await page.until(() => page.messages.some(({ kind }) => kind === 'compaction'));
+      await page.rests();
+      await page.until(() => page.messages.findLast(({ kind }) => kind !== 'notice')?.kind === 'compaction', 3000);
+    });
+
     it(`says that a suspended ${agent} is suspended`, async () => {
       t.sandbox.trustInAgents(t.sandbox.project);
       const client = await t.connect();
@@ -121,6 +153,7 @@ describe('What became of a turn and its calls', () => {
       await until(() => t.sandbox.script.prompts.length && row());
       terminal.press('C-z');
       await until(() => statusLabel(row()) === 'Suspended');
+      assert.match((await client.hub.go(row().key, 'close')).reason!, /suspended/);
       await terminal.type('fg');
       await until(() => statusLabel(row()) !== 'Suspended');
     });

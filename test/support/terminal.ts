@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import path from 'node:path';
 import type { TerminalLaunch } from '../../src/extension/protocol/hub.ts';
+import { runOnce } from '../../src/extension/system/runOnce.ts';
 import type { Client } from './client.ts';
 import type { Sandbox } from './sandbox.ts';
 import { until } from './until.ts';
@@ -99,7 +100,8 @@ export function withTerminals(sandbox: Sandbox, override?: string[]) {
   const closed: number[] = [];
   const openTerminal = ({ file, args, cwd }: TerminalLaunch) => {
     terminal.name = new Terminal(sandbox).name;
-    return terminal.open(override ?? [file, ...args], cwd).pid;
+    const { shellPath, shellArgs } = runOnce(file, args, Date.now() + 10_000);
+    return terminal.open(override ?? [shellPath, ...shellArgs], cwd).pid;
   };
   return { terminal, closed, methods: { openTerminal, closeTerminal: (pid: number) => closed.push(pid) } };
 }

@@ -32,12 +32,32 @@ describe('Masking credentials', () => {
     assert.equal(maskedNote(texts.join()), '8 credentials were masked.');
   });
 
+  it('masks the whole value, and leaves its name', async () => {
+    const forms = [
+      'aws_secret_access_key = *',
+      'SecretAccessKey => "*" ',
+      '//example.test/:_authToken=*',
+      'export api_key=*',
+      'password: *',
+      'curl -H "X-Api-Key: *" example.test',
+      'curl -s -u bob:* example.test',
+      'mysql -u root -p* shop',
+    ];
+    const masked = await maskAll(forms.map((form) => form.replace('*', `${RANDOM}w9Qe`)));
+    assert.deepEqual(
+      masked.map((text) => text.replaceAll('‹masked›', '*')),
+      forms,
+    );
+  });
+
   it('leaves code and prose about credentials alone', async () => {
     const texts = [
       'const token = await readToken();',
       'API_KEY=$API_KEY TOKEN="${TOKEN}"',
       'Bearer authentication-is-required',
       'password: "required"',
+      'token = sha256digest(input);',
+      'max_tokens: 128000000',
       '',
     ];
     assert.deepEqual(await maskAll(texts), texts);

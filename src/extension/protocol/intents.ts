@@ -77,6 +77,7 @@ export const windowIntents = {
   /** Where the person is, for a drop that has no pointer position. */
   report: z.object({ middleId: id.optional(), following: z.boolean() }),
   passFocus: none,
+  used: none,
   openReference: z.object({
     path: z.string().max(4096),
     line: z.int().min(1).optional(),

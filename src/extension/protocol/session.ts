@@ -85,6 +85,8 @@ export interface SessionRow {
   purpose?: string;
   /** Who runs it. Muster can write only to its own sessions. */
   owner?: 'muster' | 'other';
+  /** The other owner is the agent's daemon, which takes any number of clients. */
+  inDaemon?: boolean;
   wait?: Wait;
   /** The oldest request that can be answered here. */
   request?: PendingRequest;
@@ -139,7 +141,7 @@ const isOwnAndLocal = ({ id, host, parent, missing }: SessionRow): boolean => !!
 /** Without `agent`, these say whether the session would allow it if its agent could. */
 export const forks = (row: SessionRow, agent?: AgentInfo): boolean => isOwnAndLocal(row) && !agent?.lacks.fork;
 export const movesToTerminal = (row: SessionRow, agent?: AgentInfo): boolean =>
-  isOwnAndLocal(row) && row.owner !== 'other' && !agent?.lacks.terminal;
+  isOwnAndLocal(row) && (row.owner !== 'other' || !!row.inDaemon) && !agent?.lacks.terminal;
 export const movesToMuster = (row: SessionRow): boolean => isOwnAndLocal(row) && row.owner === 'other';
 export const closes = ({ host, parent, process }: SessionRow): boolean =>
   !host && !parent && process.value === 'running';

@@ -52,7 +52,7 @@ export const terminalMethods: Local<
   async openTerminal({ name, file, args, cwd, env }) {
     const terminal = vscode.window.createTerminal({
       name: inert(oneLine(name, 40)),
-      // Windows has no `exec`, so there the terminal is not restored at all.
+      // Windows has no such shell, so there the terminal is not restored at all.
       ...(process.platform === 'win32'
         ? { shellPath: file, shellArgs: args, isTransient: true }
         : runOnce(file, args, Date.now() + START_MS)),

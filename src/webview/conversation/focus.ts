@@ -4,6 +4,7 @@ import { tell } from './host.ts';
 
 /** A page that is being hidden keeps the focus for a moment anyway. */
 const HANDOVER_MS = 150;
+const USE_MS = 5000;
 
 let hidden = false;
 
@@ -24,7 +25,18 @@ export function setHidden(value: boolean): void {
   passFocusIfHidden();
 }
 
+let usedAt = 0;
+
+/** VS Code does not tell an extension when the person comes to a page from a terminal. */
+function reportUse(): void {
+  if (Date.now() - usedAt < USE_MS) return;
+  usedAt = Date.now();
+  tell('used', {});
+}
+
 export function followFocus(): void {
+  for (const type of ['keydown', 'pointerdown']) window.addEventListener(type, reportUse, true);
+  window.addEventListener('blur', () => (usedAt = 0));
   window.addEventListener('focus', focusIfNothingIs);
   window.addEventListener('focus', passFocusIfHidden);
 }

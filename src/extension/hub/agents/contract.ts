@@ -162,9 +162,11 @@ export interface Agent {
   describe(environment: Environment, emptyFolder: string): Promise<Partial<LiveStatus>>;
   /** Whether the person has trusted a folder in the agent itself. */
   trusts(folder: string, env: Environment['env']): Promise<boolean>;
+  /** What puts a terminal back in order, for an agent that does not do so itself when it is asked to end. */
+  terminalReset?: string;
   /** The command that resumes a conversation in a terminal. With `joins`, the agent's daemon already holds it. */
   terminalCommand?(
-    launch: Launch & { resume: string },
+    launch: Launch & { resume: string; title: string },
     joins: boolean,
   ): Promise<Pick<TerminalLaunch, 'file' | 'args' | 'env'>>;
   connectDaemon?(home: string, onStatus: (id: string, status: DaemonStatus | undefined) => void): Promise<Daemon>;

@@ -9,8 +9,11 @@ export function assemble(id: string, pieces: Piece[]): Message {
   const aliases = new Set<string>();
   for (const piece of pieces) {
     if ('message' in piece) {
-      if (piece.message.id === id)
-        message = { ...message, ...defined(piece.message), at: message?.at ?? piece.message.at };
+      if (piece.message.id !== id) continue;
+      const wasInterrupted = message?.kind === 'tool' && message.status === 'interrupted';
+      message = { ...message, ...defined(piece.message), at: message?.at ?? piece.message.at };
+      // A command that an interrupt ends is recorded afterwards as having failed.
+      if (wasInterrupted && message.kind === 'tool' && message.status === 'failed') message.status = 'interrupted';
     } else if (message?.kind === 'tool' && (message.callId === piece.callId || aliases.has(piece.callId))) {
       const { status }: ToolMessage = message;
       for (const alias of piece.aliases ?? []) aliases.add(alias);

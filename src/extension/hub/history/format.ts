@@ -42,6 +42,8 @@ export interface Facts {
   subject?: string;
   /** The last command was carried out by the agent's program, and not sent to the model. */
   ranLocally?: boolean;
+  /** The agent refused a request itself, because the program that would have answered was gone. */
+  abandoned?: boolean;
   /** The values of the agent's controls from here on, by control id. */
   controls?: Record<string, string>;
   context?: Usage['context'];

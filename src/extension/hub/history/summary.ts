@@ -9,7 +9,7 @@ const PREVIEW_LENGTH = 160;
 const COMMAND = /^(\/[\w:-]+(\s|$)|! )/;
 
 /** What the list shows of a conversation. */
-export interface Summary extends Omit<Facts, 'movedTo' | 'claimedTitle' | 'subject' | 'ranLocally'> {
+export interface Summary extends Omit<Facts, 'movedTo' | 'claimedTitle' | 'subject' | 'ranLocally' | 'abandoned'> {
   firstMessageId?: string;
   firstPrompt?: string;
   /** An opening command. It becomes `firstPrompt` if the model answers it, which one that changes a setting never does. */
@@ -22,6 +22,7 @@ export interface Summary extends Omit<Facts, 'movedTo' | 'claimedTitle' | 'subje
   /** How many prompts were read, and when the last was sent. */
   prompts?: number;
   promptAt?: number;
+  abandonedAt?: number;
   /** When `turn` last changed. */
   turnAt?: number;
   /** When the transcript last stated `controls`. Absent if that record had no time. */
@@ -64,6 +65,7 @@ function foldFacts(summary: Summary, facts: Facts, time: number | undefined): vo
   if (facts.subject) summary.firstPrompt ??= plainLine(facts.subject, TITLE_LENGTH);
   if (facts.turn) [summary.turn, summary.turnAt] = [facts.turn, time];
   if (facts.ranLocally) summary.firstCommand = undefined;
+  if (facts.abandoned) summary.abandonedAt = time;
   if (facts.context) summary.context = facts.context;
   if (facts.questions) {
     const earlier = (summary.promptAt ?? 0) > (summary.askedAt ?? 0) ? [] : (summary.questions ?? []);

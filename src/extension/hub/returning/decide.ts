@@ -12,6 +12,8 @@ export interface Situation {
   joined?: boolean;
   /** The process holds other conversations too. */
   shared?: boolean;
+  /** It is stopped by a signal, as by Ctrl+Z. */
+  suspended?: boolean;
   /** What ending an idle session would cut short. */
   occupied?: string;
   /** The evidence, in words. */
@@ -31,16 +33,20 @@ export type Step =
   | 'release'
   | 'signal'
   | 'join'
-  /** Bring forward the terminal of a daemon's conversation, or else join it. End that terminal. */
+  /** Bring forward the terminal of a daemon's conversation, or else join it. End that terminal, and leave. */
   | 'revealOrJoin'
   | 'endClient';
 
 export type Decision = { steps: Step[] } | { refusal: string };
 
+export const SUSPENDED = 'It is suspended. Type "fg" in its terminal first.';
+
 const steps = (...all: Step[]): Decision => ({ steps: all });
 
 /** Ends the running session and then does `next`, provided that nothing would be cut short. */
-function end({ verb, holder, joined, activity, occupied, shared, evidence }: Situation, ...next: Step[]): Decision {
+function end(situation: Situation, ...next: Step[]): Decision {
+  const { verb, holder, joined, activity, occupied, shared, suspended, evidence } = situation;
+  if (suspended) return { refusal: SUSPENDED };
   if (activity === 'unknown')
     return { refusal: 'It is in a turn, or may be. Only a session that is known to be idle is closed.' };
   if (activity === 'active' || activity === 'approval')
@@ -48,8 +54,7 @@ function end({ verb, holder, joined, activity, occupied, shared, evidence }: Sit
       refusal: `It is ${activity === 'active' ? 'in a turn' : 'waiting for an answer'}. Only an idle session is closed.`,
     };
   if (occupied) return { refusal: `It is not closed while ${occupied}.` };
-  if (holder === 'muster')
-    return joined && verb === 'close' ? steps('release', 'endClient') : steps('release', ...next);
+  if (holder === 'muster') return joined && verb === 'close' ? steps('endClient') : steps('release', ...next);
   if (holder === 'daemon') return steps('endClient');
   return shared
     ? { refusal: `${evidence}, which may hold other conversations. Close it there.` }

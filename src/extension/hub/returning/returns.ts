@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import { serial } from '../../protocol/async.ts';
 import type { Manner } from '../../protocol/hub.ts';
 import type { Outcome, Verb } from '../../protocol/session.ts';
@@ -10,7 +11,7 @@ import type { Services } from '../services.ts';
 import { refOf, titleOf } from '../sessions/entry.ts';
 import type { Caller } from '../sessions/trust.ts';
 import { poll } from '../timing.ts';
-import { decide, type Situation, type Step } from './decide.ts';
+import { decide, type Situation, type Step, SUSPENDED } from './decide.ts';
 import { reveal } from './reveal.ts';
 
 const EXIT_MS = 8000;
@@ -42,6 +43,7 @@ async function look(
     joined,
     shared: holder?.shared,
     occupied: owner === 'muster' ? ours : holder?.occupied,
+    suspended: holder?.lineage[0]?.suspended,
     evidence: process.note ?? '',
     host: entry.host,
     subagent: !!entry.summary?.parentId,
@@ -56,19 +58,35 @@ async function confirmEnd({ list }: Services, key: string, peer: Peer): Promise<
   if (!(await peer.ask.confirmEndTerminal(titleOf(list.get(key))))) throw new Declined('Its terminal was left open.');
 }
 
+/** Without taking the terminal as the hub's own, and without waiting for one that takes no output. */
+function writeToTerminal(tty: string, text: string): void {
+  const { O_WRONLY, O_NOCTTY, O_NONBLOCK } = fs.constants;
+  const file = fs.openSync(tty, O_WRONLY | O_NOCTTY | O_NONBLOCK);
+  try {
+    fs.writeSync(file, text);
+  } finally {
+    fs.closeSync(file);
+  }
+}
+
 /** Asks the process that was `seen` to end, if it is `now` still the one, and its conversation still idle. Never SIGKILL. */
-function terminate(services: Services, situation: Situation, seen: ProcessInfo[], now: ProcessInfo[] = []): number {
+function terminate(
+  services: Services,
+  key: string,
+  situation: Situation,
+  seen: ProcessInfo[],
+  now: ProcessInfo[] = [],
+): number {
   if (process.platform === 'win32')
     throw new Error('Windows cannot ask a process to end in good order. Close it in its terminal.');
-  const [[before], [current, launcher]] = [seen, now];
+  const [[before], [current]] = [seen, now];
   if (!current || current.pid !== before?.pid || current.start !== before.start || 'refusal' in decide(situation))
     throw new Error('The session changed just now, so it was not closed.');
+  if (current.suspended) throw new Error(SUSPENDED);
+  // Before the signal, since afterwards the shell sets modes of its own.
+  const { terminalReset } = services.agents.get(services.list.get(key).agent);
+  if (terminalReset && current.tty) writeToTerminal(current.tty, terminalReset);
   process.kill(current.pid, 'SIGTERM');
-  // A terminal that runs nothing but the agent would report its end as a failure.
-  for (const pid of launcher?.name === 'node' || launcher?.name === 'MainThread'
-    ? [current.pid, launcher.pid]
-    : [current.pid])
-    for (const window of services.windows) window.ask.closeTerminal(pid).catch(() => {});
   return current.pid;
 }
 
@@ -78,19 +96,20 @@ async function endClient(services: Services, key: string, peer: Peer): Promise<O
   const { certain, none } = await terminals();
   if (certain) {
     await confirmEnd(services, key, peer);
-    terminate(services, (await look(services, key, 'close')).situation, certain, (await terminals()).certain);
+    terminate(services, key, (await look(services, key, 'close')).situation, certain, (await terminals()).certain);
   } else if (!none) {
     throw new Error(
       "Muster cannot tell which terminal shows this conversation, if any does. Close it there, and the agent's daemon lets go about a minute later.",
     );
   }
+  await services.conversations.of(key).release();
   return { outcome: 'closed', reason: "The agent's daemon lets go of it in about a minute." };
 }
 
 async function signal(services: Services, key: string, peer: Peer, seen: Holder): Promise<void> {
   if (seen.kind === 'terminal') await confirmEnd(services, key, peer);
   const { situation, holder } = await look(services, key, 'close');
-  const pid = terminate(services, situation, seen.lineage, holder?.lineage);
+  const pid = terminate(services, key, situation, seen.lineage, holder?.lineage);
   const gone = await poll(
     EXIT_MS,
     () => services.places.freshEvidence(services.list.get(key)).then(({ holders, doubt }) => !holders.length && !doubt),

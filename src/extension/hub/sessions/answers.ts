@@ -13,8 +13,9 @@ type Fates = Record<string, Fate>;
 function withFate(message: ToolMessage, fate: Fate): ToolMessage {
   const { status } = message;
   if (fate === 'denied') return status === 'done' ? message : { ...message, status: 'denied' };
+  // A hook may have answered in the person's place, and then the call ran.
   if (fate === 'unanswered')
-    return status === 'done' || status === 'failed' ? message : { ...message, status: 'unanswered' };
+    return status === 'done' || message.exitCode ? message : { ...message, status: 'unanswered' };
   if (fate === 'allowed' && status === 'skipped') return { ...message, status: 'interrupted', asked: true };
   return { ...message, asked: true };
 }

@@ -23,7 +23,7 @@ export interface Observations {
   watchingSince: number;
 }
 
-export type Facts = Pick<SessionRow, 'process' | 'activity' | 'owner' | 'wait'> & { problem?: Problem };
+export type Facts = Pick<SessionRow, 'process' | 'activity' | 'owner' | 'inDaemon' | 'wait'> & { problem?: Problem };
 
 export const isScripted = (entry: Entry): boolean => !entry.ours && !!entry.summary?.scripted;
 
@@ -39,8 +39,10 @@ function problemOf(
   { problem, summary, dismissedAt = 0, turnEndedAt = 0 }: Entry,
   stopped: boolean,
 ): Problem | undefined {
-  const { turn, turnAt: at = 0, preview = '' } = summary ?? {};
-  if (problem && problem.at > dismissedAt && !(turn === 'finished' && at > problem.at)) return problem;
+  const { turn, turnAt: at = 0, preview = '', abandonedAt = 0, promptAt = 0 } = summary ?? {};
+  // An agent that has lost Muster refuses its own requests, so the end that it then reaches is no real one.
+  const finishedSince = (since: number): boolean => turn === 'finished' && at > since && abandonedAt <= promptAt;
+  if (problem && problem.at > dismissedAt && !finishedSince(problem.at)) return problem;
   // Muster's own record of a turn is ahead of the transcript.
   if (at <= Math.max(dismissedAt, turnEndedAt)) return undefined;
   if (turn === 'failed') return { reason: 'error', text: preview, at };
@@ -79,6 +81,7 @@ function heldElsewhere(observations: Observations, holder: Holder): Facts {
   const since = holder.since ?? summary?.turnAt ?? null;
   const held = {
     owner: 'other',
+    ...(holder.kind === 'daemon' && { inDaemon: true }),
     process: { value: 'running', at: null, note: `Running in ${whereIs(holder)}` },
   } as const;
   if (holder.lineage[0]?.suspended && holder.activity !== 'approval')

@@ -81,9 +81,10 @@ export class Launcher {
       const entry = this.list.get(key);
       if (!resume) throw new Error('There is no conversation to continue yet. Send a prompt first.');
       if (!agent.terminalCommand) throw new Error(agent.info.lacks.terminal);
+      const title = titleOf(entry);
       const pid = await terminals.openTerminal({
-        ...(await agent.terminalCommand({ ...this.describe(key, caller, clearance, []), resume }, joins)),
-        name: titleOf(entry),
+        ...(await agent.terminalCommand({ ...this.describe(key, caller, clearance, []), resume, title }, joins)),
+        name: title,
         cwd: entry.workdir,
       });
       const earliest = Date.now() + (joins ? JOIN_MS : 0);

@@ -65,9 +65,14 @@ async function remove({ hub }: Parts, sessions: SessionRow[]): Promise<void> {
   const findings = (await hub.call.allThreads()).filter(
     (thread) => thread.status === 'open' && goesWithSession(thread) && owners.has(thread.owners[0]!),
   ).length;
-  const deleted = [findings && count(findings, 'open finding'), count(markers, 'marker'), count(cards, 'link card')];
+  const deleted = [
+    findings && count(findings, 'open finding'),
+    markers && count(markers, 'marker'),
+    cards && count(cards, 'link card'),
+    'any draft or queued prompt',
+  ];
   const what = sessions.length === 1 ? `"${sessions[0]!.title}"` : count(sessions.length, 'session');
-  const detail = `This deletes ${deleted.filter(Boolean).join(', ')} and any draft or queued prompt. The agent's own transcript and your files are not touched.`;
+  const detail = `This deletes ${new Intl.ListFormat('en-GB').format(deleted.filter((each) => typeof each === 'string'))}. The agent's own transcript and your files are not touched.`;
   if (
     !(await vscode.window.showWarningMessage(inert(`Remove ${what} from Muster?`), { modal: true, detail }, 'Remove'))
   )

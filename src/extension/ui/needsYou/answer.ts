@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import type { Answer, PendingRequest, Question } from '../../protocol/requests.ts';
 import type { SessionRow } from '../../protocol/session.ts';
+import { withoutInlineMarks } from '../../protocol/text.ts';
 import { inert } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 
@@ -45,7 +46,8 @@ function detailOf({ said, call, reason, choices, url }: PendingRequest): string 
     .filter(({ detail }) => detail)
     .map(({ label, detail }) => `${label}: ${detail}`)
     .join('\n');
-  return [said && `“${said}”`, reason, edits || (call?.input ?? call?.text), url, grants].filter(Boolean).join('\n\n');
+  const subject = edits || (call?.tool === 'command' ? `$ ${call.input ?? call.text}` : (call?.input ?? call?.text));
+  return [said && `“${withoutInlineMarks(said)}”`, subject, reason, url, grants].filter(Boolean).join('\n\n');
 }
 
 /** Undefined if the person backs out, and "open" if only the conversation can show the request. */
@@ -59,7 +61,7 @@ async function ask(request: PendingRequest, title: string): Promise<Answer | 'op
   if (questions) {
     const answers: Record<string, string[]> = {};
     for (const question of questions) {
-      const given = await answerQuestion(question, said);
+      const given = await answerQuestion(question, said && withoutInlineMarks(said));
       if (!given) return undefined;
       answers[question.id] = given;
     }
@@ -70,7 +72,9 @@ async function ask(request: PendingRequest, title: string): Promise<Answer | 'op
     return 'open';
   // Enter takes a dialog's first button, so that one decides nothing.
   const open = { id: '', title: 'Open Conversation' };
-  const items = [open, ...request.choices.map(({ id, label }) => ({ id, title: label }))];
+  // What allows for longer comes after the plain yes and no.
+  const choices = request.choices.toSorted((a, b) => Number(!!a.detail) - Number(!!b.detail));
+  const items = [open, ...choices.map(({ id, label }) => ({ id, title: label }))];
   const chosen = await vscode.window.showInformationMessage(
     inert(`${title}: ${request.title}`),
     { modal: true, detail },

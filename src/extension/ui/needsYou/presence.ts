@@ -48,6 +48,7 @@ export function reportPresence({ hub, tabs }: Parts): vscode.Disposable {
     window.onDidChangeWindowState(report),
     window.onDidChangeActiveTerminal(enterTerminal),
     terminalRevealed.event(enterTerminal),
+    tabs.used.event(leaveTerminal),
     window.onDidChangeTextEditorSelection(({ kind }) => (kind === Keyboard || kind === Mouse) && leaveTerminal()),
     onFrontTabChanged(({ input }) => input instanceof vscode.TabInputTerminal || leaveTerminal()),
     { dispose: () => clearTimeout(timer) },

@@ -46,8 +46,7 @@ async function pickHunk(session: SessionRow, edits: SessionEdit[]): Promise<void
       label: inert(
         `${path.relative(session.workdir, edit.movedTo ?? edit.path)}${hunk.newStart ? `:${hunk.newStart + hunk.lines.findIndex((line) => !line.startsWith(' '))}` : ''}`,
       ),
-      description:
-        edit.change === 'update' ? '' : edit.change === 'add' ? 'deletes the new file' : 'brings the file back',
+      description: edit.change === 'update' ? '' : edit.change === 'add' ? 'the whole file' : 'brings the file back',
       detail: inert(oneLine(hunk.lines.filter((line) => !line.startsWith(' ')).join('  '), 200)),
     })),
   );

@@ -9,17 +9,21 @@ import { CONVERSATION_VIEW, keyOfUri, SESSION_SCHEME, sessionUri, uriOfTab } fro
 class Names implements vscode.FileSystemProvider {
   readonly onDidChangeFile = new vscode.EventEmitter<vscode.FileChangeEvent[]>().event;
 
-  /** `target` is the URI that a tab is moving to, which must not exist yet. */
-  constructor(private target?: string) {}
+  private moved = false;
+
+  constructor(
+    private readonly from: vscode.Uri,
+    private readonly to: vscode.Uri,
+  ) {}
 
   stat(uri: vscode.Uri): vscode.FileStat {
-    if (uri.toString() === this.target) throw vscode.FileSystemError.FileNotFound(uri);
-    const isTab = uri.path.split('/').length > 2;
+    if (!this.moved && uri.toString() === this.to.toString()) throw vscode.FileSystemError.FileNotFound(uri);
+    const isTab = uri.path === this.from.path || uri.path === this.to.path;
     return { type: isTab ? vscode.FileType.File : vscode.FileType.Directory, ctime: 0, mtime: 0, size: 0 };
   }
 
   rename(): void {
-    this.target = undefined;
+    this.moved = true;
   }
 
   watch = (): vscode.Disposable => new vscode.Disposable(() => {});
@@ -36,7 +40,7 @@ function refuse(uri: vscode.Uri): never {
 
 /** The file system is there only for the moment, since with one every conversation would get a bar of breadcrumbs. */
 async function rename(from: vscode.Uri, to: vscode.Uri): Promise<void> {
-  const names = vscode.workspace.registerFileSystemProvider(SESSION_SCHEME, new Names(to.toString()), {
+  const names = vscode.workspace.registerFileSystemProvider(SESSION_SCHEME, new Names(from, to), {
     isCaseSensitive: true,
   });
   try {

@@ -17,6 +17,8 @@ export interface OpenOptions {
 /** The conversation tabs of this window. */
 export class Tabs implements vscode.CustomReadonlyEditorProvider {
   readonly changed = new vscode.EventEmitter<void>();
+  /** The person has clicked or typed in a conversation. */
+  readonly used = new vscode.EventEmitter<void>();
   private readonly open = new Set<Tab>();
   /** Effects for tabs that VS Code is still opening. */
   private readonly expected = new Map<string, Effect[]>();

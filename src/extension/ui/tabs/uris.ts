@@ -17,7 +17,7 @@ export const sessionUri = (
 ): vscode.Uri =>
   vscode.Uri.from({
     scheme: SESSION_SCHEME,
-    path: `/${segment(baseName(workdir))} ${dayAndTime(createdAt)}/${segment(title)}`,
+    path: `/${segment(baseName(workdir))}/${dayAndTime(createdAt)}/${segment(title)}`,
     query: `key=${key}${variant ? `&${variant}` : ''}`,
   });
 

@@ -21,6 +21,7 @@ export const windowHandlers: Handlers<WindowIntent, Context> = {
   subscribe: ({ tab }, request) => tab.subscribe(request),
   move: ({ hub, tab }, move) => (tab.epoch ? hub.call.move(tab.epoch, move) : null),
   report: ({ tab }, position) => void (tab.position = position),
+  used: ({ tabs }) => tabs.used.fire(),
   async passFocus({ tab }) {
     if (!tab.panel.visible) await vscode.commands.executeCommand('workbench.action.focusActiveEditorGroup');
   },

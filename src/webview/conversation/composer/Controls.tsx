@@ -13,6 +13,8 @@ export function Controls(): JSX.Element {
       </button>
     );
   }
+  const { id: sessionId, owner } = view.session.value;
+  const runsHere = owner === 'muster' || (!!sessionId && !view.readOnly.value);
   return (
     <>
       {controls.map(({ id, label, value, options }) => (
@@ -21,7 +23,7 @@ export function Controls(): JSX.Element {
           label={label}
           value={value}
           options={options}
-          placeholder={view.session.value.owner === 'muster' ? `Default ${label.toLowerCase()}` : label}
+          placeholder={runsHere ? `Default ${label.toLowerCase()}` : label}
           onChange={(next) => tell('setControl', { id, value: next })}
         />
       ))}

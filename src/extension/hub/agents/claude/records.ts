@@ -65,7 +65,10 @@ function assistant(base: Base, record: Json): Meaning {
   // Older versions record no stop reason, and their turns end in prose.
   const { content, model, stop_reason: reason } = obj(record.message);
   const goesOn = last === 'tool' || objects(content).at(-1)?.type === 'thinking' || reason === 'tool_use';
-  const controls = typeof model === 'string' && model !== '<synthetic>' ? { model } : undefined;
+  const controls =
+    typeof model === 'string' && model !== '<synthetic>'
+      ? { model, ...(typeof record.effort === 'string' && { effort: record.effort }) }
+      : undefined;
   const turn = last === 'error' ? 'failed' : goesOn ? 'open' : 'finished';
   return { pieces: messages.map((message) => ({ message })), facts: last ? { turn, controls } : {} };
 }
@@ -150,6 +153,7 @@ function decodeNode(record: Json, id: string): Decoded {
       branch: branch === 'HEAD' ? undefined : branch,
       scripted: entrypoint?.startsWith('sdk'),
       controls: modeOf(record) ?? facts?.controls,
+      abandoned: record.toolDenialUnanswered === 'stream-closed' || undefined,
     },
     // Older versions also wrote a prompt without a parent on a resume, and gave prompts no number.
     restarts: (record.parentUuid === null && obj(record.turnPosition).promptIndex === 1) || undefined,

@@ -32,6 +32,20 @@ const TERMINAL_COMMANDS = [
 /** A call to one of Muster's tools may wait for the person. */
 const TOOL_TIMEOUT_SECONDS = 86_400;
 
+/** Turns off Codex's modes for the keyboard, the mouse and pasting, leaves its screen, and shows the cursor. */
+const TERMINAL_RESET = [
+  '<99u',
+  '?1049h',
+  '?1049l',
+  '<99u',
+  '>4;0m',
+  '?1000;1002;1003;1004;1006;1007;2004l',
+  '0m',
+  '?25h',
+]
+  .map((code) => `\x1b[${code}`)
+  .join('');
+
 /** Threads share one process for Muster's tools, so each call names its thread. */
 const identify: Identify = (meta) => ({ agent: 'codex', id: str(meta.threadId) ?? '', callId: str(meta.callId) });
 
@@ -74,10 +88,10 @@ async function start(launch: Launch, emit: (event: AgentEvent) => void): Promise
 }
 
 /** A terminal restores what the thread has stored, so this stores the right permissions. It returns any further flags. */
-async function prepareForTerminal(launch: Launch): Promise<string[]> {
+async function prepareForTerminal(launch: Launch & { title: string }): Promise<string[]> {
   const session = await start(launch, () => {});
   const profile = session.ownProfile;
-  await session.stop();
+  await session.nameIfUnnamed(launch.title).finally(() => session.stop());
   // Codex exits if it does not know the thread's profile. An override also keeps it out of the daemon.
   return profile
     ? ['-c', `permissions.${OWN_READ_ONLY}=${inlineToml(profile)}`, '-c', `default_permissions="${OWN_READ_ONLY}"`]
@@ -100,6 +114,8 @@ export const codex: Agent = {
   start,
 
   connectDaemon: async (home, onStatus) => (await import('./daemon.ts')).connectDaemon(home, onStatus),
+
+  terminalReset: TERMINAL_RESET,
 
   async terminalCommand(launch, joins) {
     const { file, env } = await findCodex(launch);

@@ -6,7 +6,7 @@ import type { FileEdit, Image, TextMessage, ToolCall, ToolMessage } from '../../
 import type { Decoded, Piece } from '../../history/format.ts';
 import { imagesOf, textOf } from '../content.ts';
 import { OWN_READ_ONLY, READ_ONLY } from './permissions.ts';
-import { questionsOf, replyText, userText } from './texts.ts';
+import { COMPACTED, errorText, questionsOf, replyText, userText } from './texts.ts';
 import {
   callsOfScript,
   commandCall,
@@ -101,7 +101,7 @@ function completedItem(read: Reading, item: Json, payload: Json): Piece[] {
         strings(item.summary_text).join('\n\n') || strings(item.raw_content).join('\n\n'),
       );
     case 'ContextCompaction':
-      return read.text(id, 'compaction', 'Conversation compacted');
+      return read.text(id, 'compaction', COMPACTED);
     case 'Plan':
       return read.tool(id, { tool: 'plan', name: 'Plan', text: '', input: str(item.text) }, { status });
     case 'CommandExecution':
@@ -207,6 +207,7 @@ function controlsIn(settings: Json): Record<string, string> {
     effort: str(settings.effort ?? settings.reasoning_effort),
     mode: str(obj(settings.active_permission_profile).id)?.replace(OWN_READ_ONLY, READ_ONLY) ?? sandbox,
     approval: reviewed ? 'auto_review' : policy,
+    style: str(obj(settings.collaboration_mode).mode),
   }) as Record<string, string>;
 }
 
@@ -239,11 +240,11 @@ function event(read: Reading, payload: Json, paginated: boolean): Decoded {
       return { facts: { context: used !== undefined && size ? { used, size } : undefined } };
     }
     case 'context_compacted':
-      return paginated ? {} : { pieces: read.text(undefined, 'compaction', 'Conversation compacted') };
+      return paginated ? {} : { pieces: read.text(undefined, 'compaction', COMPACTED) };
     case 'task_started':
       return { facts: { turn: 'open' } };
     case 'task_complete': {
-      const error = str(obj(payload.error).message);
+      const error = errorText(obj(payload.error));
       return error
         ? { pieces: read.text(undefined, 'error', error), facts: { turn: 'failed' } }
         : { facts: { turn: 'finished' } };

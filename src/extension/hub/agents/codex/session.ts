@@ -40,6 +40,7 @@ export class CodexSession implements AgentSession, ThreadListener {
   /** The id of the turn that ended last. */
   private lastEnded: unknown;
   private stopping = false;
+  private named = false;
 
   /** Listens from the start, since a thread that is joined replays its requests before the reply comes. */
   constructor(
@@ -63,6 +64,11 @@ export class CodexSession implements AgentSession, ThreadListener {
     return profile === OWN_READ_ONLY ? this.setup.lists.readOnly : undefined;
   }
 
+  /** Codex's terminal names a thread without a name after the first prompt typed there, however late that comes. */
+  async nameIfUnnamed(name: string): Promise<void> {
+    if (!this.named) await this.request('thread/name/set', { name });
+  }
+
   /** Takes on the thread that `getThread` opens, or else lets go of the server. */
   async open(getThread: () => Promise<OpenedThread>, wanted: Wanted): Promise<this> {
     try {
@@ -77,6 +83,7 @@ export class CodexSession implements AgentSession, ThreadListener {
 
   private async adopt(thread: OpenedThread, { chosen, ceiling }: Wanted): Promise<void> {
     [this.id, this.settings, this.closed] = [thread.id, thread.settings, false];
+    this.named = !!obj(thread.settings.thread).name;
     const controls = controlsOf(this.setup.lists, this.settings);
     this.emit({ type: 'status', status: { controls, commands: COMMANDS } });
     this.server.catchUp(this);
@@ -130,7 +137,13 @@ export class CodexSession implements AgentSession, ThreadListener {
 
   async interrupt(): Promise<void> {
     const turnId = await this.runningTurn();
-    if (turnId) await this.request('turn/interrupt', { turnId });
+    if (!turnId) return;
+    const awaited = [...this.stream.awaited];
+    await this.request('turn/interrupt', { turnId });
+    // Codex only stops waiting for a command, which would go on to its end.
+    const { data } = awaited.length ? await this.request('thread/backgroundTerminals/list') : { data: [] };
+    for (const { itemId, processId } of objects(data))
+      if (awaited.includes(str(itemId) ?? '')) await this.stopTask(str(processId) ?? '');
   }
 
   async answer(requestId: string, answer: Answer): Promise<void> {

@@ -4,13 +4,13 @@ import type { ToolCall } from '../../../protocol/message.ts';
 import { oneLine } from '../../../protocol/text.ts';
 import { textOf } from '../content.ts';
 import type { AgentEvent, TurnEnd } from '../contract.ts';
-import { replyText } from './texts.ts';
+import { COMPACTED, errorText, replyText } from './texts.ts';
 import { commandCall, commandStatus, editCall, fileEdit, statusOf } from './tools.ts';
 
 export const LOGIN_ADVICE = 'Codex is not logged in. Run "codex login" in a terminal, then try again.';
 
 function advice(error: Json): string {
-  const [text, info] = [str(error.message) ?? 'no reason given', JSON.stringify(error.codexErrorInfo ?? '')];
+  const [text, info] = [errorText(error) ?? 'no reason given', JSON.stringify(error.codexErrorInfo ?? '')];
   if (/usageLimit|SpendLimit|rateLimit|429/.test(info))
     return `Codex hit a rate or usage limit. Wait for it to reset or choose another model, then try again. (${text})`;
   if (/unauthorized|401/.test(info)) return `${LOGIN_ADVICE} (${text})`;
@@ -82,6 +82,8 @@ function warningOf(method: string, params: Json): string | undefined {
 export class CodexStream {
   /** Calls in progress, by item id, for the requests that refer to them. */
   readonly calls = new Map<string, ToolCall>();
+  /** The commands that the model has started and said nothing after, so that it is still waiting for them. */
+  readonly awaited = new Set<string>();
   /** The running turn of each thread. */
   readonly turns = new Map<string, string>();
   /** Subagents' threads, with the call that started each. */
@@ -124,6 +126,7 @@ export class CodexStream {
     if (this.retrying && method.startsWith('item/')) this.note(null);
     switch (method) {
       case 'turn/started':
+        this.awaited.clear();
         return this.emit({ type: 'turnStarted' });
       case 'turn/completed':
         return this.emit({ type: 'turnEnded', ...endOf(obj(params.turn)) });
@@ -159,6 +162,9 @@ export class CodexStream {
 
   private item(item: Json, completed: boolean): void {
     const [id, call] = [str(item.id) ?? '', callOf(item)];
+    if (completed) this.awaited.delete(id);
+    else if (item.type === 'commandExecution') this.awaited.add(id);
+    else if (item.type === 'agentMessage' || item.type === 'reasoning') this.awaited.clear();
     if (call) {
       // The completed item has all the output, and the deltas may not.
       const result = {
@@ -173,6 +179,8 @@ export class CodexStream {
       if (completed) this.emit({ type: 'progress', callId: id, text: null });
     }
     if (!completed) return;
+    if (item.type === 'contextCompaction')
+      this.emit({ type: 'message', message: { id, kind: 'compaction', text: COMPACTED } });
     if (item.type === 'userMessage') {
       // A prompt that steers cuts off the message that was streaming.
       this.emit({ type: 'cutOff' });

@@ -1,5 +1,5 @@
 // What Codex and its clients wrap around the words of the person and of the model.
-import { type Json, objects, parseJson, str, strings } from '../../../protocol/json.ts';
+import { type Json, obj, objects, parseJson, str, strings } from '../../../protocol/json.ts';
 import type { TextMessage } from '../../../protocol/message.ts';
 import { answerLine, type Question } from '../../../protocol/requests.ts';
 import { envelopeOf } from '../content.ts';
@@ -46,4 +46,12 @@ export function questionsOf({ id, questions }: Json): Question[] | undefined {
     freeText: true,
   }));
   return all.length ? all : undefined;
+}
+
+export const COMPACTED = 'Conversation compacted';
+
+/** An error's message is often the provider's whole reply, in JSON. */
+export function errorText({ message }: Json): string | undefined {
+  const reply = obj(parseJson(str(message) ?? ''));
+  return str(obj(reply.error).message) ?? str(reply.detail) ?? str(message);
 }
