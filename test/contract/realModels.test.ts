@@ -134,6 +134,14 @@ describe('What real Claude models do', () => {
         ['resolved', 'open'],
       ),
     );
+    const pastTheEnd = { ...finding, summary: 'Far', line: 99 };
+    await report(pastTheEnd, pastTheEnd, finding);
+    await eventually(async () =>
+      assert.deepEqual(
+        (await threads()).map(([, , status]) => status),
+        ['open', 'open', 'open'],
+      ),
+    );
   });
 
   it('shows what hooks tell the model, and never as a prompt', async () => {

@@ -44,16 +44,25 @@ describe('Branches of a transcript', () => {
 
   it("tells a second terminal's prompt from an edited one, where the agent records its rewinds", async () => {
     const file = new ClaudeFile().turn('root');
-    const root = file.leaf;
+    let root = file.leaf;
     const beside = (text: string) => {
       file.leaf = root;
       file.user(text, { turnPosition: { promptIndex: 2 } });
     };
-    for (const text of ['in B', 'in A']) beside(text);
-    assert.deepEqual(await prompts(file), ['root', 'in B', 'in A']);
-    beside('edited');
-    file.records.push({ type: 'last-prompt', leafUuid: '00000000-0000-0000-0000-000000000000', explicit: true });
-    assert.deepEqual(await prompts(file), ['root', 'edited']);
+    const edit = (text: string) => {
+      beside(text);
+      file.records.push({ type: 'last-prompt', leafUuid: '00000000-0000-0000-0000-000000000000', explicit: true });
+    };
+    beside('typo');
+    edit('typo again');
+    edit('in A');
+    assert.deepEqual(await prompts(file), ['root', 'in A']);
+
+    file.turn('shared');
+    root = file.leaf;
+    for (const text of ['A goes on', 'B goes on']) beside(text);
+    edit('edited in either');
+    assert.deepEqual((await prompts(file)).slice(3), ['A goes on', 'B goes on', 'edited in either']);
   });
 
   it('takes back a superseded reply', async () => {
@@ -138,6 +147,14 @@ describe('Who wrote a text', () => {
 });
 
 describe('Titles and folders', () => {
+  it("keeps a reminder that the record says the person typed, and sets apart one in front of the person's words", async () => {
+    const tag = '<system-reminder>\nbe brief\n</system-reminder>';
+    const file = new ClaudeFile();
+    for (const content of [`Why?\n${tag}\nExplain`, tag, `${tag}\nGo on`])
+      file.node({ type: 'user', origin: { kind: 'human' }, message: { content } });
+    assert.deepEqual(await prompts(file), [`Why?\n${tag}\nExplain`, tag, 'Go on']);
+  });
+
   it('keeps a command as the title through a retry, and a tag that the person typed', async () => {
     const file = new ClaudeFile();
     file.user(command('/triage', 'slow page'));

@@ -50,12 +50,42 @@ describe('Masking credentials', () => {
     );
   });
 
+  it('masks values with punctuation in them or after them, and passwords that are plain words', async () => {
+    const cases = [
+      ['password: *', 'Tr0ub4dor&3horse', 'S3cret$Pass99', 'hunter2', 'correcthorsebattery', '$2b$10$abcdefgh'],
+      ['Set password: *. Then go', 'hunter2hunter2'],
+      ['(password:   *)', 'hunter2hunter2'],
+      ['Use api_key=*, then retry', 'abcd1234efgh5678', 'abcd1234.efgh5678ZZ'],
+      ['Server=db;Password=*;', 'Sup3rSecret9'],
+      ['{"password": "*"}', 'two words', 'letmein'],
+      ['POSTGRES_PASSWORD: *', 'postgres', 'password', '123456'],
+      ['STRIPE_KEY=*', 'abcdefghijklmnop'],
+      ['mysql --password=* shop', 'S3cr3t'],
+      ["mysql -u root -p'*'", 'my pass99'],
+      ["curl -u 'admin:*' example.test", 'my pass99'],
+      ['curl -uadmin:* example.test', 'Pa55w0rd'],
+      ['curl example.test \\\n  -su admin:*', 'Pa55w0rd'],
+    ].flatMap(([form, ...values]) => values.map((value) => [form!, form!.split('*').join(value)]));
+    assert.deepEqual(
+      (await maskAll(cases.map(([, text]) => text!))).map((text) => text.replaceAll('‹masked›', '*')),
+      cases.map(([form]) => form),
+    );
+  });
+
   it('leaves code and prose about credentials alone', async () => {
     const texts = [
       'const token = await readToken();',
       'API_KEY=$API_KEY TOKEN="${TOKEN}"',
       'Bearer authentication-is-required',
-      'password: "required"',
+      'password: string',
+      'connect(password=password, token=self.token)',
+      'token: Uint8Array',
+      'token = base64_token',
+      'if (password == other1) return',
+      'MAX_TOKEN_COUNT=4096 SORT_KEY=name PWD=/home/dev',
+      'find /var/lib/mysql -name x -print',
+      'docker run --name mysql -p3306:3306 mysql',
+      'apt install curl && docker run -u 1000:1000 image',
       'token = sha256digest(input);',
       'max_tokens: 128000000',
       '',

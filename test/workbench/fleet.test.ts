@@ -10,6 +10,8 @@ describe('Needs You, and the way back', () => {
   const t = useWorkbench(
     (sandbox) => {
       sandbox.trustInAgents(sandbox.project);
+      // As if an agent had launched the editor.
+      sandbox.env.CLAUDE_CODE_CHILD_SESSION = '1';
       for (const title of ['Twin', 'Twin', '$(bug) [x](command:a)'])
         new ClaudeFile(sandbox.project).turn(title).save(sandbox);
       sandbox.script.translate = (prompt) =>
@@ -17,6 +19,7 @@ describe('Needs You, and the way back', () => {
     },
     { settings: { 'window.dialogStyle': 'custom' } },
   );
+  before(() => void delete t.sandbox.env.CLAUDE_CODE_CHILD_SESSION);
   const terminal = () => t.window.page.locator('.terminal-wrapper.active .xterm-rows');
   const status = () => t.window.page.locator('.statusbar').getByText(/needs? you/);
 
@@ -78,6 +81,9 @@ describe('Needs You, and the way back', () => {
     await chat.send('/permissions ');
     await chat.button('Continue in Terminal').click();
     await terminal().getByText('Echo: Roaming').waitFor();
+    const agents = t.sandbox.processes().filter(({ command }) => /claude[ \0]/.test(command));
+    assert.ok(agents.length);
+    for (const { pid } of agents) assert.doesNotMatch(fs.readFileSync(`/proc/${pid}/environ`, 'utf8'), /CHILD_SESSION/);
     await chat.frame.getByText('Running in a terminal').first().waitFor();
     await terminal().click({ force: true });
     await t.window.page.keyboard.insertText('Wants more');

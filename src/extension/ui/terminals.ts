@@ -5,6 +5,7 @@ import type { Local } from '../protocol/rpc.ts';
 import { oneLine } from '../protocol/text.ts';
 import { runOnce } from '../system/runOnce.ts';
 import { inert } from './notify.ts';
+import { CHILD_VARIABLES } from './windowContext.ts';
 
 const FOCUS_WINDOW = 'workbench.action.focusWindow';
 const PID_MS = 1000;
@@ -57,7 +58,8 @@ export const terminalMethods: Local<
         ? { shellPath: file, shellArgs: args, isTransient: true }
         : runOnce(file, args, Date.now() + START_MS)),
       cwd,
-      env,
+      // A terminal inherits whatever it is not told to drop.
+      env: { ...Object.fromEntries(CHILD_VARIABLES.map((variable) => [variable, null])), ...env },
       // The Python extension types its activation command into every new terminal that is not hidden at first.
       hideFromUser: true,
     });

@@ -1,14 +1,20 @@
 import * as vscode from 'vscode';
 import type { WindowContext } from '../protocol/hub.ts';
 
-/** What the editor adds for its own use, and what marks a process as the child of an agent that launched the editor. */
-const EDITOR_VARIABLES =
-  /^(VSCODE_|ELECTRON_|CODE_SERVER_|NODE_EXEC_PATH$|NODE_CHANNEL_|CLAUDECODE$|CLAUDE_CODE_(ENTRYPOINT|SSE_PORT|SESSION_ID|CHILD_SESSION)$)/;
+/** What the editor adds for its own use. */
+const EDITOR_VARIABLES = /^(VSCODE_|ELECTRON_|CODE_SERVER_|NODE_EXEC_PATH$|NODE_CHANNEL_|CLAUDE_CODE_SSE_PORT$)/;
+/** What marks a process as the child of an agent that launched the editor. */
+export const CHILD_VARIABLES = [
+  'CLAUDECODE',
+  'CLAUDE_CODE_ENTRYPOINT',
+  'CLAUDE_CODE_SESSION_ID',
+  'CLAUDE_CODE_CHILD_SESSION',
+];
 
 export const launchEnvironment = (): Record<string, string> =>
   Object.fromEntries(
     Object.entries(process.env).flatMap(([name, value]) =>
-      value === undefined || EDITOR_VARIABLES.test(name) ? [] : [[name, value]],
+      value === undefined || EDITOR_VARIABLES.test(name) || CHILD_VARIABLES.includes(name) ? [] : [[name, value]],
     ),
   );
 

@@ -82,7 +82,6 @@ function terminate(
   const [[before], [current]] = [seen, now];
   if (!current || current.pid !== before?.pid || current.start !== before.start || 'refusal' in decide(situation))
     throw new Error('The session changed just now, so it was not closed.');
-  if (current.suspended) throw new Error(SUSPENDED);
   // Before the signal, since afterwards the shell sets modes of its own.
   const { terminalReset } = services.agents.get(services.list.get(key).agent);
   if (terminalReset && current.tty) writeToTerminal(current.tty, terminalReset);
@@ -94,6 +93,7 @@ function terminate(
 async function endClient(services: Services, key: string, peer: Peer): Promise<Outcome> {
   const terminals = (): Promise<DaemonTerminals> => services.daemons.terminalsOf(services.list.get(key));
   const { certain, none } = await terminals();
+  if (certain?.[0]?.suspended) throw new Error(SUSPENDED);
   if (certain) {
     await confirmEnd(services, key, peer);
     terminate(services, key, (await look(services, key, 'close')).situation, certain, (await terminals()).certain);

@@ -30,11 +30,12 @@ async function addFinding(
     const fixed = open.find(({ base }) => base.line === finding.line) ?? open[0];
     return fixed && threads.update(fixed.id, { status: 'resolved' });
   }
-  if (same.some(({ base, line }) => [base.line, line].includes(finding.line))) return;
   await requireInRepository(entry, file);
   const text = await readSource(file);
   // The agent cannot be told that a line does not exist, and the finding is worth more than its place.
   const line = Math.max(1, Math.min(finding.line, text.trimEnd().split('\n').length));
+  const known = same.find((thread) => thread.base.line === line || thread.line === line);
+  if (known) return known.status === 'resolved' ? threads.update(known.id, { status: 'open' }) : undefined;
   const messageId = (await history.locate(key, [callId])).get(callId)?.id;
   const comment = { author: agents.get(entry.agent).info.label, body: finding.body, source: { owner, messageId } };
   threads.create({ file, text, severity: finding.severity, range: { line, endLine: line }, owners: [owner], comment });

@@ -49,7 +49,9 @@ function Form({ messageId, endMessageId, editing }: NonNullable<typeof form.valu
   };
   const save = (): void => {
     const fields = { kind, name, color, body };
-    const stored = editing ? (view.markers.peek().find(({ id }) => id === editing.id)?.body ?? '') : base;
+    // A marker that was deleted elsewhere meanwhile is made anew.
+    const current = view.markers.peek().find(({ id }) => id === editing?.id);
+    const stored = current ? (current.body ?? '') : base;
     if (body !== base && stored !== base && stored !== body) {
       setBase(stored);
       setBody([stored, body].filter(Boolean).join('\n\n'));
@@ -61,12 +63,12 @@ function Form({ messageId, endMessageId, editing }: NonNullable<typeof form.valu
     const patch = Object.fromEntries(
       Object.entries(fields).filter(([field, value]) => value !== { ...editing, body: base }[field]),
     );
-    const saved = editing
-      ? ask('updateMarker', { id: editing.id, patch })
+    const saved = current
+      ? ask('updateMarker', { id: current.id, patch })
       : ask('createMarker', {
           ...fields,
           messageId: lasting(messageId),
-          endMessageId: endMessageId && lasting(endMessageId),
+          endMessageId: endMessageId ? lasting(endMessageId) : editing?.endMessageId,
         });
     saved.then(clearSelection).then(close, (cause: unknown) => {
       saving.current = false;

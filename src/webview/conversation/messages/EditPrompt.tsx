@@ -7,7 +7,7 @@ import { Button } from '../../controls/Button.tsx';
 import { focusOnMount, onKeys } from '../../controls/keys.ts';
 import { focusComposer } from '../composer/draft.ts';
 import { ask, notice } from '../host.ts';
-import { agent, shortPath } from '../state.ts';
+import { agent, messages, shortPath } from '../state.ts';
 import { jumpToLatest } from '../transcript/navigation.ts';
 
 /** Edit and Resend: takes back a prompt and all that followed, and says what happens to files. */
@@ -43,6 +43,9 @@ export function EditPrompt({
       .finally(() => setSending(false));
   };
   const files = preview?.files;
+  const compactedSince =
+    messages.value.findLastIndex(({ kind }) => kind === 'compaction') >
+    messages.value.findIndex(({ id }) => id === message.id);
   return (
     <div class="edit-prompt" onKeyDown={onKeys({ Escape: onClose })}>
       <textarea
@@ -55,6 +58,7 @@ export function EditPrompt({
       />
       <p class="muted">
         Everything after this prompt leaves the conversation.{' '}
+        {compactedSince && 'If the agent cannot go back past its compaction, this goes on under a new id. '}
         {files === null && `Files are not restored: ${agent.value.label} cannot put them back.`}
         {files?.length === 0 && 'No files are restored, since the agent has edited none after it.'}
         {!!files?.length && (restoreFiles ? 'Changes made by commands are not undone.' : 'Files stay as they are.')}

@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import type { Answer, Choice, PendingRequest } from '../../../extension/protocol/requests.ts';
+import { count } from '../../../extension/protocol/text.ts';
 import { Button } from '../../controls/Button.tsx';
 import { Icon } from '../../controls/Icon.tsx';
 import { onKeys } from '../../controls/keys.ts';
@@ -66,6 +67,7 @@ export function RequestCard({
       <div class="request-title line" role="alert">
         <Icon name={questions.length ? 'question' : 'shield'} />
         <strong>{title}</strong>
+        {questions.length > 1 && <span class="muted">{count(questions.length, 'question')}</span>}
         {from && <span class="muted ellipsis">from subagent “{from}”</span>}
       </div>
       <div class="request-body">

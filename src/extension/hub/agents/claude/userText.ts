@@ -11,6 +11,8 @@ export type Base = Pick<Message, 'id' | 'at'>;
 const CLI = 'Claude Code';
 // The CLI's own tags begin a line. Inside one, they are the person's words.
 const BOILERPLATE = /^[ \t]*<(system-reminder|local-command-caveat)>[^]*?<\/\1>\s*/gm;
+/** In what is known to be the person's, a program puts its reminders only in front of their words. */
+const IN_FRONT = /^(\s*<system-reminder>(?:(?!<\/system-reminder>)[^])*<\/system-reminder>)+(?=\s*\S)/;
 const ADDED = /^[ \t]*<(ide_opened_file|ide_selection|ide_diagnostics|user-prompt-submit-hook)>([^]*?)<\/\1>\s*/gm;
 const MESSAGE = /<((?:teammate|agent|peer|cross-session|coordinator)-message|channel)(\s[^>]*)?>([^]*?)<\/\1>/g;
 /** How older versions, which record no origin, begin what they write themselves. */
@@ -82,8 +84,9 @@ function relayed(base: Base, text: string, origin: Json): Meaning | undefined {
 export function userText(base: Base, content: unknown, record: Json, inSubagent = false): Meaning {
   const declared = isPersons(record);
   const added: string[] = [];
-  const text = textOf(content)
-    .replace(BOILERPLATE, '')
+  const whole = textOf(content);
+  const own = declared && !!record.origin && typeof content === 'string';
+  const text = (own ? whole.replace(IN_FRONT, (all) => (added.push(all.trim()), '')) : whole.replace(BOILERPLATE, ''))
     .replace(ADDED, (_all, _name, body: string) => (added.push(body.trim()), ''))
     .trim();
   const [images, context] = [imagesOf(content), added.join('\n\n') || undefined];
