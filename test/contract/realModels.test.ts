@@ -142,6 +142,9 @@ describe('What real Claude models do', () => {
         ['open', 'open', 'open'],
       ),
     );
+    await page.send('@ask-run touch unrelated');
+    await page.request();
+    assert.equal(page.session.review?.state, 'complete');
   });
 
   it('shows what hooks tell the model, and never as a prompt', async () => {

@@ -80,7 +80,7 @@ function Review(): JSX.Element | null {
         open={open}
         onToggle={() => setOpen(!open)}
       />
-      {review.state === 'running' && agent.value.lacks.readOnly && (
+      {review.state === 'running' && view.session.value.readOnly && agent.value.lacks.readOnly && (
         <div class="tray-title">{agent.value.lacks.readOnly}</div>
       )}
     </section>

@@ -26,9 +26,12 @@ export function reviewState(entry: Entry, threads: PlacedThread[], running: bool
   const own = threads.filter(({ comments }) => comments[0]?.source?.owner === ownerOf(entry));
   const { review, summary, problem } = entry;
   if (!review && !own.length) return undefined;
+  // A session that has gone on to another prompt is no longer reviewing.
+  const lastPromptAt = Math.max(summary?.promptAt ?? 0, entry.turnStartedAt ?? 0);
+  const movedOn = own.every(({ comments }) => comments[0]!.at < lastPromptAt);
   const complete = review
     ? review.completed && (own.length > 0 || !review.refused)
-    : summary?.turn === 'finished' && !problem;
+    : movedOn || (summary?.turn === 'finished' && !problem);
   const state = complete ? 'complete' : running ? 'running' : 'incomplete';
   return { state, open: own.filter(({ status }) => status === 'open').length, total: own.length };
 }

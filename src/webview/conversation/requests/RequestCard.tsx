@@ -67,7 +67,7 @@ export function RequestCard({
       <div class="request-title line" role="alert">
         <Icon name={questions.length ? 'question' : 'shield'} />
         <strong>{title}</strong>
-        {questions.length > 1 && <span class="muted">{count(questions.length, 'question')}</span>}
+        {questions.length > 1 && <span class="muted ellipsis">{count(questions.length, 'question')}</span>}
         {from && <span class="muted ellipsis">from subagent “{from}”</span>}
       </div>
       <div class="request-body">
