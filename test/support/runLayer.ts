@@ -1,13 +1,11 @@
 // Runs one layer's suites, and writes its counts to a file.
 import fs from 'node:fs';
-import fc from 'fast-check';
 import { Mocha } from 'mocha';
 import { runHostSuite } from './hostSuite.ts';
 
 const [layer, tallyFile] = process.argv.slice(2) as [string, string];
 
 async function runMocha() {
-  fc.configureGlobal({ seed: 20_261_231 });
   const mocha = new Mocha({
     timeout: layer === 'unit' ? 30_000 : 120_000,
     slow: 4000,
@@ -16,6 +14,7 @@ async function runMocha() {
     bail: !!process.env.MUSTER_TEST_BAIL,
     grep: process.env.MUSTER_TEST_GREP,
   });
+  mocha.addFile('test/support/seed.ts');
   for (const name of fs.readdirSync(`test/${layer}`).toSorted())
     if (name.endsWith('.test.ts')) mocha.addFile(`test/${layer}/${name}`);
   await mocha.loadFilesAsync();

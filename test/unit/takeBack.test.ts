@@ -29,7 +29,7 @@ describe('Reverting a hunk', () => {
         assert.ok([before, undefined].includes(reverted(after, hunks[0])));
         assert.equal(reverted(before, hunks[0]), undefined);
       }),
-      { numRuns: 3000 },
+      { numRuns: 3000, examples: [['\na\n\n\nb\n', '\n\n\nb\n', 1]] },
     ));
 
   it('puts a deleted line back once, at either end or in the middle, also after other lines have moved it', () => {

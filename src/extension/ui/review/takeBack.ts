@@ -46,12 +46,15 @@ export function takeBack(text: string, hunk: Hunk): Replacement | undefined {
   const start = inPlace ? ownLine : places.length === 1 ? places[0] : undefined;
   if (start === undefined) return undefined;
   const end = start + after.length;
+  const oldPlaces = placesOf(text, before, hunk);
+  // With the old lines at their own place, a match elsewhere is only other lines that look alike.
+  if (!inPlace && hunk.newStart > 0 && oldPlaces.includes(ownLine)) return undefined;
   // What was written can still be found inside what was put back, as among equal lines.
   const isBack = (at: number): boolean =>
     before.length > after.length
       ? at <= start && at + before.length >= end
       : !inPlace && hunk.newStart > 0 && at < end && at + before.length > start;
-  return placesOf(text, before, hunk).some(isBack) ? undefined : { start, end, text: before };
+  return oldPlaces.some(isBack) ? undefined : { start, end, text: before };
 }
 
 /** The whole text that an added file was given, or that a deleted file had. */
