@@ -52,16 +52,19 @@ export function age(since: number, now: number): string {
   return minutes < 1440 ? `${Math.floor(minutes / 60)}h` : `${Math.floor(minutes / 1440)}d`;
 }
 
+/** Making a format costs far more than using it, and every row of the tree needs this one. */
+let dayAndTimeFormat: Intl.DateTimeFormat | undefined;
+
 /** "Jan 2, 14:05:09", which tells sessions with one title apart. */
 export const dayAndTime = (at: number): string =>
-  new Date(at).toLocaleString('en', {
+  (dayAndTimeFormat ??= new Intl.DateTimeFormat('en', {
     month: 'short',
     day: 'numeric',
     hour: '2-digit',
     minute: '2-digit',
     second: '2-digit',
     hourCycle: 'h23',
-  });
+  })).format(at);
 
 export const ago = (since: number, now: number): string =>
   now - since < 60_000 ? 'just now' : `${age(since, now)} ago`;

@@ -110,11 +110,11 @@ function inputLines(value: unknown): string[] {
 export const prettyInput = (input: unknown): string | undefined =>
   str(input) ?? (Object.keys(obj(input)).length ? inputLines(input).join('\n') : undefined);
 
-/** The name, the attributes and the content of a text that is nothing but one tag of a program's, such as <a-b>…</a-b>. */
-export function envelopeOf(text: string): { name: string; attributes: string; body: string } | undefined {
-  const [opening, name = '', attributes = ''] = /^<([a-z]+(?:[-_][a-z]+)+|heartbeat|tick)(\s[^>]*)?>/.exec(text) ?? [];
+/** The name and the content of a text that is nothing but one tag of a program's, such as <a-b>…</a-b>. */
+export function envelopeOf(text: string): { name: string; body: string } | undefined {
+  const [opening, name = ''] = /^<([a-z]+(?:[-_][a-z]+)+|heartbeat|tick)(?:\s[^>]*)?>/.exec(text) ?? [];
   if (!opening || !text.endsWith(`</${name}>`)) return undefined;
-  return { name, attributes, body: text.slice(opening.length, -name.length - 3).trim() };
+  return { name, body: text.slice(opening.length, -name.length - 3).trim() };
 }
 
 /** The likeliest subject of a call to a tool that Muster does not know. */

@@ -96,7 +96,7 @@ export function userText(base: Base, content: unknown, record: Json, inSubagent 
   });
   if (!text && !images) return context ? from('context', CLI) : {};
   // The CLI's notes on an attached image, and on a command that it ran itself, say nothing that does not show anyway.
-  if (!declared && /^(\[Image[: ][^\n]*\]\s*)+$|^Caveat: The messages below/.test(text) && record.isMeta) return {};
+  if (record.isMeta && /^(\[Image[: ][^\n]*\]\s*)+$|^Caveat: The messages below/.test(text)) return {};
   const commanded = command(base, text, declared !== false);
   if (commanded) return commanded;
 
