@@ -10,10 +10,10 @@ const WINDOW_ENTRIES = {
   exportMarkdown: 'src/extension/ui/exportMarkdown.ts',
 };
 const HUB_ENTRIES = {
-  hub: 'src/extension/hub/main.ts',
-  reader: 'src/extension/hub/readerWorker.ts',
-  indexer: 'src/extension/hub/indexerProcess.ts',
-  bridge: 'src/extension/hub/tools/bridge.ts',
+  hub: 'src/extension/hub/app/main.ts',
+  reader: 'src/extension/hub/app/readerWorker.ts',
+  indexer: 'src/extension/hub/app/indexerProcess.ts',
+  bridge: 'src/extension/hub/app/bridge.ts',
 };
 const PAGE_ENTRIES = {
   boot: 'src/webview/boot.ts',

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { Beads } from '../../src/extension/hub/tasks/beads.ts';
+import { Beads } from '../../src/extension/hub/features/tasks/beads.ts';
 import { withBeads } from '../support/beads.ts';
 import { AGENTS, useSandbox } from '../support/fixture.ts';
 import { ClaudeFile } from '../support/transcripts.ts';

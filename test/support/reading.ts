@@ -1,8 +1,8 @@
 import { filesOf } from '../../src/extension/hub/agents/files.ts';
-import type { ByteSource, FileInfo } from '../../src/extension/hub/history/source.ts';
-import { summarize } from '../../src/extension/hub/history/summarize.ts';
+import type { ByteSource, FileInfo } from '../../src/extension/hub/base/source.ts';
+import { summarize } from '../../src/extension/hub/history/files/summarize.ts';
 import { Transcript } from '../../src/extension/hub/history/transcript.ts';
-import { unpacked } from '../../src/extension/hub/history/unpacked.ts';
+import { unpacked } from '../../src/extension/hub/history/files/unpacked.ts';
 import type { Message } from '../../src/extension/protocol/message.ts';
 
 /** Files in memory, which counts what is read of them. */

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { checkedColor } from '../../src/extension/hub/markers/color.ts';
+import { checkedColor } from '../../src/extension/hub/features/markers/color.ts';
 import { musterCommand, parseAsync, parseMarker } from '../../src/extension/protocol/commands.ts';
 import { conversationMarkdown, defanged, markersMarkdown } from '../../src/extension/ui/exportMarkdown.ts';
 import { markerAt, nearestError, neighbour, suggestedName } from '../../src/extension/protocol/markers.ts';

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { filesOf } from '../../src/extension/hub/agents/files.ts';
-import { localSource } from '../../src/extension/hub/history/localSource.ts';
+import { localSource } from '../../src/extension/hub/history/files/localSource.ts';
 import { claudeCensus, codexCensus } from '../support/census.ts';
 import { reading } from '../support/reading.ts';
 

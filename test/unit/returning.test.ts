@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
-import { notificationCommand } from '../../src/extension/hub/fleet/systemNotification.ts';
-import { parseLocks, parseStat } from '../../src/extension/hub/processes/linux.ts';
-import { macosProcesses } from '../../src/extension/hub/processes/macos.ts';
-import { lineages } from '../../src/extension/hub/processes/processes.ts';
-import { windowsProcesses } from '../../src/extension/hub/processes/windows.ts';
-import { decide } from '../../src/extension/hub/returning/decide.ts';
+import { notificationCommand } from '../../src/extension/hub/features/attention/systemNotification.ts';
+import { parseLocks, parseStat } from '../../src/extension/hub/base/processes/linux.ts';
+import { macosProcesses } from '../../src/extension/hub/base/processes/macos.ts';
+import { lineages } from '../../src/extension/hub/base/processes/processes.ts';
+import { windowsProcesses } from '../../src/extension/hub/base/processes/windows.ts';
+import { decide } from '../../src/extension/hub/features/returning/decide.ts';
 import { factsOf } from '../../src/extension/hub/sessions/facts.ts';
 import { withCoverage } from '../../src/extension/protocol/status.ts';
 import { Grouping } from '../../src/extension/ui/tree/grouping.ts';

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { generateKeyPairSync } from 'node:crypto';
-import { maskAll } from '../../src/extension/hub/secrets.ts';
+import { maskAll } from '../../src/extension/hub/base/secrets/mask.ts';
 import { maskedNote } from '../../src/extension/protocol/text.ts';
 import { conversationMarkdown, inBrief } from '../../src/extension/ui/exportMarkdown.ts';
 

@@ -5,10 +5,10 @@ import path from 'node:path';
 import zlib from 'node:zlib';
 import fc from 'fast-check';
 import { Changes } from '../../src/extension/hub/changes.ts';
-import { Collection, Database } from '../../src/extension/hub/store/database.ts';
-import { MIGRATIONS } from '../../src/extension/hub/store/migrations.ts';
-import { syncCopy } from '../../src/extension/hub/store/recordCopy.ts';
-import { RecordStore } from '../../src/extension/hub/store/records.ts';
+import { Collection, Database } from '../../src/extension/hub/base/database.ts';
+import { MIGRATIONS } from '../../src/extension/hub/app/migrations.ts';
+import { syncCopy } from '../../src/extension/hub/features/records/copy.ts';
+import { RecordStore } from '../../src/extension/hub/features/records/records.ts';
 import { mergeRecord } from '../../src/extension/protocol/records.ts';
 
 const marker = (name: string) => ({

@@ -4,10 +4,10 @@ import { stripVTControlCharacters } from 'node:util';
 import spawn from 'cross-spawn';
 import type { Json } from '../../protocol/json.ts';
 import { messageOf, oneLine } from '../../protocol/text.ts';
-import { LineSplitter, parseRecord } from '../history/lines.ts';
-import { logError } from '../log.ts';
-import { within } from '../timing.ts';
-import type { Program } from './program.ts';
+import { LineSplitter, parseRecord } from '../history/files/lines.ts';
+import { logError } from '../base/log.ts';
+import { within } from '../base/timing.ts';
+import type { Program } from '../base/program.ts';
 
 const EXIT_MS = 3000;
 

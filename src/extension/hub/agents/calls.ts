@@ -1,5 +1,5 @@
 import { type Json, obj } from '../../protocol/json.ts';
-import { within } from '../timing.ts';
+import { within } from '../base/timing.ts';
 import type { Wire } from './agentProcess.ts';
 
 export const answered = (reply: Promise<Json>, label: string, what: string): Promise<Json> =>

@@ -1,6 +1,6 @@
 import { journalFiles } from '../history/journal.ts';
-import { localSource } from '../history/localSource.ts';
-import { unpacked } from '../history/unpacked.ts';
+import { localSource } from '../history/files/localSource.ts';
+import { unpacked } from '../history/files/unpacked.ts';
 import { claudeFiles } from './claude/files.ts';
 import { codexFiles } from './codex/files.ts';
 import type { AgentFiles } from './contract.ts';

@@ -6,7 +6,7 @@ import { claude } from './claude/agent.ts';
 import { codex } from './codex/agent.ts';
 import type { Agent, Environment } from './contract.ts';
 import { GEMINI, Gemini } from './gemini/agent.ts';
-import { findProgram } from './program.ts';
+import { findProgram } from '../base/program.ts';
 
 const BUILT_IN = [claude, codex];
 const commandSchema = z.object({ command: z.string().trim().min(1), args: z.array(z.string()).optional() });

@@ -1,6 +1,6 @@
 import { defined } from '../../protocol/json.ts';
 import type { Message, ToolMessage } from '../../protocol/message.ts';
-import type { Piece } from './format.ts';
+import type { Piece } from './files/format.ts';
 import { GAP_PREFIX } from './outline.ts';
 
 /** Builds one message from the pieces of the records that its outline names. */

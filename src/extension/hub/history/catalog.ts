@@ -1,13 +1,13 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { coalesced } from '../../protocol/async.ts';
 import { messageOf, oneLine } from '../../protocol/text.ts';
-import { logError } from '../log.ts';
-import { throttled } from '../timing.ts';
-import { READER_EDITION, type Segment, type TranscriptFormat } from './format.ts';
-import { parseRecord, readFirstRecord, readLines } from './lines.ts';
+import { logError } from '../base/log.ts';
+import { throttled } from '../base/timing.ts';
+import { READER_EDITION, type Segment, type TranscriptFormat } from './files/format.ts';
+import { parseRecord, readFirstRecord, readLines } from './files/lines.ts';
 import type { Place } from './readerProtocol.ts';
-import type { ByteSource, FileInfo } from './source.ts';
-import { type Reading, summarize } from './summarize.ts';
+import type { ByteSource, FileInfo } from '../base/source.ts';
+import { type Reading, summarize } from './files/summarize.ts';
 import { type Summary, TITLE_LENGTH } from './summary.ts';
 
 const FIRST_BATCH = 30;

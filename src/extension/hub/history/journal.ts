@@ -1,4 +1,4 @@
-import type { Decoded } from './format.ts';
+import type { Decoded } from './files/format.ts';
 import type { AgentFiles } from '../agents/contract.ts';
 
 export const journalPath = (id: string): string => `/${encodeURIComponent(id)}`;

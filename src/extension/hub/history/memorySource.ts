@@ -1,4 +1,4 @@
-import type { ByteRange, ByteSource, FileInfo, Listing, Root } from './source.ts';
+import type { ByteRange, ByteSource, FileInfo, Listing, Root } from '../base/source.ts';
 
 /** Files that exist only in this process. */
 export class MemorySource implements ByteSource {

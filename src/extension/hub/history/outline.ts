@@ -1,7 +1,7 @@
 import type { Message } from '../../protocol/message.ts';
 import { RAIL, RAIL_BUCKETS } from '../../protocol/view.ts';
 import { HOLDS, NONE, rewoundNodes, type Tree } from './branches.ts';
-import type { Decoded, Piece } from './format.ts';
+import type { Decoded, Piece } from './files/format.ts';
 
 /** The notice or the error that ends a turn early. */
 const ENDS_TURN = 8;

@@ -3,7 +3,7 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import v8 from 'node:v8';
 import type { OutlineData } from './outline.ts';
-import type { Progress } from './progress.ts';
+import type { Progress } from './files/progress.ts';
 
 const KEEP_DAYS = 30;
 

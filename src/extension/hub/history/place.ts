@@ -1,14 +1,14 @@
 import { coalesced } from '../../protocol/async.ts';
 import { messageOf } from '../../protocol/text.ts';
 import type { AgentFiles } from '../agents/contract.ts';
-import { logError } from '../log.ts';
-import type { Liveness } from '../processes/liveness.ts';
-import type { Machine } from '../processes/processes.ts';
-import { throttled } from '../timing.ts';
+import { logError } from '../base/log.ts';
+import type { Liveness } from './liveness.ts';
+import type { Machine } from '../base/processes/processes.ts';
+import { throttled } from '../base/timing.ts';
 import { Catalog, type CatalogListener } from './catalog.ts';
 import type { Place } from './readerProtocol.ts';
-import type { ByteSource } from './source.ts';
-import { unpacked } from './unpacked.ts';
+import type { ByteSource } from '../base/source.ts';
+import { unpacked } from './files/unpacked.ts';
 
 const SWEEP_MS = 5 * 60_000;
 const QUIET_CHECK_MS = 20_000;

@@ -1,15 +1,15 @@
 import type { Local } from '../../protocol/rpc.ts';
 import { filesOf } from '../agents/files.ts';
-import { foundInOurTime, livenessInOurTime } from '../hosts/clock.ts';
-import { Host } from '../hosts/host.ts';
-import { logError } from '../log.ts';
-import { localMachine } from '../processes/localMachine.ts';
-import type { IndexLookup } from '../search/lookup.ts';
+import { foundInOurTime, livenessInOurTime } from './ssh/clock.ts';
+import { Host } from './ssh/host.ts';
+import { logError } from '../base/log.ts';
+import { localMachine } from './localMachine.ts';
+import type { IndexLookup } from '../features/search/lookup.ts';
 import { journalPath } from './journal.ts';
 import { MemorySource } from './memorySource.ts';
 import type { OutlineCache } from './outlineCache.ts';
 import { WatchedPlace } from './place.ts';
-import { type Project, projectOf } from './projects.ts';
+import { type Project, projectOf } from '../base/projects.ts';
 import { placeId, type ReaderEvents, type ReaderMethods, type TranscriptRef } from './readerProtocol.ts';
 import { locate, sliceOf } from './slice.ts';
 import { Transcript, type Unsaved } from './transcript.ts';
@@ -150,7 +150,7 @@ export function createReader(events: ReaderEvents, cache: OutlineCache, index: I
       const name = `${place} ${id}`;
       unsaved.set(name, (unsaved.get(name) ?? new Map<string, Unsaved>()).set(reply.message.id, reply));
     },
-    mask: async (texts) => (await import('../secrets.ts')).maskAll(texts),
+    mask: async (texts) => (await import('../base/secrets/mask.ts')).maskAll(texts),
     find(ref, query, from) {
       const mine = ++latestFind;
       return transcriptOf(ref).find(query, from, () => mine !== latestFind);

@@ -3,11 +3,11 @@ import type { Findings } from '../../protocol/intents.ts';
 import type { Message, ToolMessage } from '../../protocol/message.ts';
 import type { Hit, Query } from '../../protocol/search.ts';
 import type { Extent } from '../../protocol/view.ts';
-import type { Liveness } from '../processes/liveness.ts';
-import type { FileEditor, IndexLookup } from '../search/lookup.ts';
+import type { Liveness } from './liveness.ts';
+import type { FileEditor, IndexLookup } from '../features/search/lookup.ts';
 import type { CatalogListener, Found } from './catalog.ts';
-import type { Segment } from './format.ts';
-import type { Project } from './projects.ts';
+import type { Segment } from './files/format.ts';
+import type { Project } from '../base/projects.ts';
 import type { Unsaved } from './transcript.ts';
 
 /** One agent's folder on one machine. */

@@ -1,7 +1,7 @@
 import type { Message } from '../../protocol/message.ts';
 import { oneLine, plainLine } from '../../protocol/text.ts';
-import { claimIn } from '../tasks/claims.ts';
-import type { Decoded, Facts } from './format.ts';
+import { claimIn } from '../features/tasks/claims.ts';
+import type { Decoded, Facts } from './files/format.ts';
 
 export const TITLE_LENGTH = 80;
 const PREVIEW_LENGTH = 160;

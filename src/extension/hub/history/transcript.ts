@@ -4,14 +4,14 @@ import type { Findings } from '../../protocol/intents.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { matchesIn, type Message } from '../../protocol/message.ts';
 import { baseName } from '../../protocol/text.ts';
-import { logError } from '../log.ts';
+import { logError } from '../base/log.ts';
 import { assemble } from './assemble.ts';
-import type { Piece, Segment, TranscriptFormat } from './format.ts';
-import { parseRecord, readLines, type Stretch } from './lines.ts';
+import type { Piece, Segment, TranscriptFormat } from './files/format.ts';
+import { parseRecord, readLines, type Stretch } from './files/lines.ts';
 import { Outline } from './outline.ts';
 import type { OutlineCache } from './outlineCache.ts';
-import { continues, nameOf, type Progress, progressAt } from './progress.ts';
-import { type ByteSource, readRange } from './source.ts';
+import { continues, nameOf, type Progress, progressAt } from './files/progress.ts';
+import { type ByteSource, readRange } from '../base/source.ts';
 
 /** An outline's offsets are `segment * SEGMENT_SPAN + offset in the file`. */
 const SEGMENT_SPAN = 2 ** 42;

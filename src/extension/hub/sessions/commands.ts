@@ -1,8 +1,8 @@
 import { parseMarker } from '../../protocol/commands.ts';
 import type { Prompt } from '../../protocol/live.ts';
-import { runAsync } from '../links/sideWork.ts';
-import { checkedTitle } from './create.ts';
-import type { Acting } from './intents.ts';
+import { runAsync } from '../features/links/sideWork.ts';
+import { checkedTitle } from '../features/starting/index.ts';
+import type { Acting } from '../features/prompting/index.ts';
 
 /** Carries out one of Muster's own slash commands. Returns anything that the person should know. */
 export async function runCommand(

@@ -4,9 +4,9 @@ import { isBlocking, type SessionRow, type Wait } from '../../protocol/session.t
 import { STALE_MS } from '../../protocol/status.ts';
 import { oneLine } from '../../protocol/text.ts';
 import type { Problem } from '../../protocol/view.ts';
-import type { Holder } from '../processes/liveness.ts';
+import type { Holder } from '../history/liveness.ts';
 import type { Entry } from './entry.ts';
-import { openQuestions } from './openQuestions.ts';
+import { openQuestions } from '../runtime/openQuestions.ts';
 import { whereIs } from './whereabouts.ts';
 
 export interface Observations {

@@ -3,10 +3,10 @@ import { nanoid } from 'nanoid';
 import { defined } from '../../protocol/json.ts';
 import type { Changes } from '../changes.ts';
 import type { Found } from '../history/catalog.ts';
-import type { Project } from '../history/projects.ts';
+import type { Project } from '../base/projects.ts';
 import { type Place, placeId } from '../history/readerProtocol.ts';
-import { Collection, type Database } from '../store/database.ts';
-import type { RecordStore } from '../store/records.ts';
+import { Collection, type Database } from '../base/database.ts';
+import type { RecordStore } from '../features/records/records.ts';
 import { type Entry, idOf, lastState, ownerOf, titleOf } from './entry.ts';
 
 const termsOf = (entry: Entry): string[] => [

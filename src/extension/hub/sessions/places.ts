@@ -4,10 +4,10 @@ import type { Coverage } from '../../protocol/session.ts';
 import type { DaemonStatus } from '../agents/contract.ts';
 import type { Changes } from '../changes.ts';
 import { type Place, placeId, type ReaderEvents, type ReaderMethods } from '../history/readerProtocol.ts';
-import { logError } from '../log.ts';
-import { connectPort } from '../portConnection.ts';
-import type { Holder, Liveness } from '../processes/liveness.ts';
-import type { ReaderThread } from '../readerThread.ts';
+import { logError } from '../base/log.ts';
+import { connectPort } from '../base/portConnection.ts';
+import type { Holder, Liveness } from '../history/liveness.ts';
+import type { ReaderThread } from './readerThread.ts';
 import type { Entry } from './entry.ts';
 import type { SessionList } from './list.ts';
 

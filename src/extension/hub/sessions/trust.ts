@@ -1,8 +1,8 @@
 import type { WindowContext } from '../../protocol/hub.ts';
 import type { Agent } from '../agents/contract.ts';
 import { isInside, realPath } from '../../system/paths.ts';
-import { projectOf } from '../history/projects.ts';
-import { Collection, type Database } from '../store/database.ts';
+import { projectOf } from '../base/projects.ts';
+import { Collection, type Database } from '../base/database.ts';
 
 /** The window on whose behalf something is done. */
 export interface Caller {

@@ -1,4 +1,4 @@
-import type { Holder } from '../processes/liveness.ts';
+import type { Holder } from '../history/liveness.ts';
 
 const SHELLS = /^-?(sh|bash|zsh|fish|dash|login|sudo|env|node|MainThread|codex|claude|pwsh|powershell|cmd)(\.exe)?$/;
 

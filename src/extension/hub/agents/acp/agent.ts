@@ -4,7 +4,7 @@ import { type Json, obj } from '../../../protocol/json.ts';
 import type { LiveStatus } from '../../../protocol/live.ts';
 import type { AgentInfo } from '../../../protocol/session.ts';
 import type { Agent, AgentEvent, AgentSession, Environment, Launch } from '../contract.ts';
-import { findProgram, type Program } from '../program.ts';
+import { findProgram, type Program } from '../../base/program.ts';
 import { Connection, type Listener } from './connection.ts';
 import { controlsOf, shown } from './controls.ts';
 import { JournalRecorder, type Live, type Recorder } from './identity.ts';

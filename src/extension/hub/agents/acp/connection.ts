@@ -4,7 +4,7 @@ import { type Json, obj, parseJson, str } from '../../../protocol/json.ts';
 import { messageOf, oneLine } from '../../../protocol/text.ts';
 import { AgentProcess } from '../agentProcess.ts';
 import { answered } from '../calls.ts';
-import type { Program } from '../program.ts';
+import type { Program } from '../../base/program.ts';
 
 const VERSION = 1;
 const AUTH_REQUIRED = -32_000;

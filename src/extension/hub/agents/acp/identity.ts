@@ -1,7 +1,7 @@
 // ACP gives messages no ids. These are the two ways in which one gets an id that lasts.
 import { hash } from 'node:crypto';
 import type { Message } from '../../../protocol/message.ts';
-import type { Facts } from '../../history/format.ts';
+import type { Facts } from '../../history/files/format.ts';
 import type { Journal, Ledger } from '../contract.ts';
 
 export interface Recorder {

@@ -3,7 +3,7 @@ import { type Json, obj, str } from '../../../protocol/json.ts';
 import { AgentProcess } from '../agentProcess.ts';
 import { Calls } from '../calls.ts';
 import type { Environment } from '../contract.ts';
-import { findProgram, type Program } from '../program.ts';
+import { findProgram, type Program } from '../../base/program.ts';
 
 export const LABEL = 'Claude Code';
 const STREAM_JSON = [

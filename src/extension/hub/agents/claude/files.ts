@@ -1,6 +1,6 @@
-import { newestFile } from '../../history/format.ts';
+import { newestFile } from '../../history/files/format.ts';
 import type { AgentFiles } from '../contract.ts';
-import { under, UUID } from '../paths.ts';
+import { under, UUID } from '../../base/paths.ts';
 import { pidFiles } from './pidFiles.ts';
 import { decodeRecord, SUBAGENT_DIALECT } from './records.ts';
 

@@ -2,10 +2,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Json, num, str } from '../../../protocol/json.ts';
 import { baseName } from '../../../protocol/text.ts';
-import { parseRecord } from '../../history/lines.ts';
-import type { Holder, Liveness, LiveRecords } from '../../processes/liveness.ts';
-import { lineages, type Machine, type ProcessInfo } from '../../processes/processes.ts';
-import { under } from '../paths.ts';
+import { parseRecord } from '../../history/files/lines.ts';
+import type { Holder, Liveness, LiveRecords } from '../../history/liveness.ts';
+import { lineages, type Machine, type ProcessInfo } from '../../base/processes/processes.ts';
+import { under } from '../../base/paths.ts';
 
 const CLOCK_SLACK_MS = 2000;
 

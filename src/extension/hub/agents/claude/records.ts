@@ -1,7 +1,7 @@
 // Claude Code's transcript records. The live stream's finished messages have the same shape.
 import { type Json, num, obj, objects, str, strings } from '../../../protocol/json.ts';
 import type { Message } from '../../../protocol/message.ts';
-import type { Decoded, Facts } from '../../history/format.ts';
+import type { Decoded, Facts } from '../../history/files/format.ts';
 import { textOf } from '../content.ts';
 import { describeCall, describeResult } from './tools.ts';
 import { type Base, type Meaning, said, userText } from './userText.ts';

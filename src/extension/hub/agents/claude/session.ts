@@ -3,7 +3,7 @@ import { type Json, num, obj, objects, str, strings } from '../../../protocol/js
 import { mergedLimits, type Prompt, type Usage } from '../../../protocol/live.ts';
 import type { Answer } from '../../../protocol/requests.ts';
 import { capitalized } from '../../../protocol/text.ts';
-import { within } from '../../timing.ts';
+import { within } from '../../base/timing.ts';
 import type { AgentEvent, AgentSession, ToolHost } from '../contract.ts';
 import type { Asking } from '../elicitation.ts';
 import type { ClaudeCli } from './cli.ts';

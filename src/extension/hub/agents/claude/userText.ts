@@ -2,7 +2,7 @@
 import { defined, type Json, obj, str, strings } from '../../../protocol/json.ts';
 import type { Message, TextMessage, ToolStatus } from '../../../protocol/message.ts';
 import { withoutEscapes } from '../../../protocol/text.ts';
-import type { Decoded, Facts, Piece } from '../../history/format.ts';
+import type { Decoded, Facts, Piece } from '../../history/files/format.ts';
 import { envelopeOf, imagesOf, textOf } from '../content.ts';
 
 export type Meaning = Pick<Decoded, 'pieces' | 'facts'>;

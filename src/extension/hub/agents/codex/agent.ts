@@ -3,7 +3,7 @@ import path from 'node:path';
 import { parse } from 'smol-toml';
 import { type Json, obj, str, strings } from '../../../protocol/json.ts';
 import type { Agent, AgentEvent, Identify, Launch, ToolHost } from '../contract.ts';
-import { checkedUuid, userHome } from '../paths.ts';
+import { checkedUuid, userHome } from '../../base/paths.ts';
 import { COMMANDS, controlsOf, type Lists, readLists } from './controls.ts';
 import { inlineToml, OWN_READ_ONLY, READ_ONLY } from './permissions.ts';
 import { type AppServer, findCodex, LABEL, leaseServer } from './server.ts';

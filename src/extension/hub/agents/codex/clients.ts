@@ -2,8 +2,8 @@
 import fs from 'node:fs/promises';
 import { type Json, str } from '../../../protocol/json.ts';
 import { isInside, realPath } from '../../../system/paths.ts';
-import { localMachine } from '../../processes/localMachine.ts';
-import { lineages, type ProcessInfo } from '../../processes/processes.ts';
+import { localMachine } from '../../history/localMachine.ts';
+import { lineages, type ProcessInfo } from '../../base/processes/processes.ts';
 import type { DaemonTerminals } from '../contract.ts';
 
 /** A `codex` in a terminal that may be a client of the daemon. */

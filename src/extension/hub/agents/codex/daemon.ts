@@ -5,7 +5,7 @@ import net from 'node:net';
 import path from 'node:path';
 import { WebSocket } from 'ws';
 import { type Json, num, obj, objects, parseJson, str, strings } from '../../../protocol/json.ts';
-import { logError } from '../../log.ts';
+import { logError } from '../../base/log.ts';
 import type { Wire } from '../agentProcess.ts';
 import type { Daemon, DaemonStatus } from '../contract.ts';
 import { findClients, terminalsOf } from './clients.ts';

@@ -3,11 +3,11 @@ import zlib from 'node:zlib';
 import { num, obj, str } from '../../../protocol/json.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
 import { baseName } from '../../../protocol/text.ts';
-import type { Segment } from '../../history/format.ts';
-import { readFirstRecord } from '../../history/lines.ts';
-import { type ByteSource, type FileInfo, readRange } from '../../history/source.ts';
+import type { Segment } from '../../history/files/format.ts';
+import { readFirstRecord } from '../../history/files/lines.ts';
+import { type ByteSource, type FileInfo, readRange } from '../../base/source.ts';
 import type { AgentFiles } from '../contract.ts';
-import { under, UUID } from '../paths.ts';
+import { under, UUID } from '../../base/paths.ts';
 import { decodeRecord, OF_SUBAGENT, PAGINATED } from './records.ts';
 import { writerLocks } from './writerLocks.ts';
 

@@ -5,7 +5,7 @@ import { BUILD } from '../../../protocol/build.ts';
 import { AgentProcess, type Wire } from '../agentProcess.ts';
 import { Calls } from '../calls.ts';
 import type { Environment } from '../contract.ts';
-import { findProgram, type Program } from '../program.ts';
+import { findProgram, type Program } from '../../base/program.ts';
 
 export const LABEL = 'Codex';
 const EARLY_MESSAGES = 100;

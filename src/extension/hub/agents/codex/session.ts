@@ -3,7 +3,7 @@ import type { RewindPreview } from '../../../protocol/intents.ts';
 import { type Json, obj, objects, str } from '../../../protocol/json.ts';
 import { type Prompt, valuesOf } from '../../../protocol/live.ts';
 import type { Answer } from '../../../protocol/requests.ts';
-import { poll } from '../../timing.ts';
+import { poll } from '../../base/timing.ts';
 import type { AgentEvent, AgentSession, Launch } from '../contract.ts';
 import type { Asking } from '../elicitation.ts';
 import { choicesWithin, COMMANDS, controlsOf, type Lists, settingsChange } from './controls.ts';

@@ -1,7 +1,7 @@
 import { type Json, obj, objects, str } from '../../../protocol/json.ts';
 import { messageOf } from '../../../protocol/text.ts';
 import { realPath } from '../../../system/paths.ts';
-import { checkedUuid } from '../paths.ts';
+import { checkedUuid } from '../../base/paths.ts';
 import { untrustedSandbox } from './permissions.ts';
 import type { AppServer } from './server.ts';
 import { trustLevel } from './trust.ts';

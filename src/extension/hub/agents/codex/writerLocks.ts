@@ -1,11 +1,11 @@
 // The process that has a thread loaded holds a lock on thread-writer-locks/<id>.lock. SIGKILL leaves the file, unlocked.
 import { num } from '../../../protocol/json.ts';
 import { baseName } from '../../../protocol/text.ts';
-import { parseRecord } from '../../history/lines.ts';
-import { readRange } from '../../history/source.ts';
-import type { Liveness, LiveRecords } from '../../processes/liveness.ts';
-import { lineages } from '../../processes/processes.ts';
-import { under, UUID } from '../paths.ts';
+import { parseRecord } from '../../history/files/lines.ts';
+import { readRange } from '../../base/source.ts';
+import type { Liveness, LiveRecords } from '../../history/liveness.ts';
+import { lineages } from '../../base/processes/processes.ts';
+import { under, UUID } from '../../base/paths.ts';
 
 const LOCK = new RegExp(`^(${UUID})\\.lock$`);
 

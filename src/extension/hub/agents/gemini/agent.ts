@@ -7,7 +7,7 @@ import { AcpAgent } from '../acp/agent.ts';
 import type { Live, Recorder } from '../acp/identity.ts';
 import { atMost, type Order } from '../ceiling.ts';
 import type { AgentEvent, AgentSession, Environment, Launch } from '../contract.ts';
-import { userHome } from '../paths.ts';
+import { userHome } from '../../base/paths.ts';
 import { ChatFollower } from './follower.ts';
 
 export const GEMINI: AcpCommand = { command: 'gemini', args: ['--acp'] };

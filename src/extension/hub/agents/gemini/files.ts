@@ -1,6 +1,6 @@
 import { obj, objects, str } from '../../../protocol/json.ts';
 import type { AgentFiles } from '../contract.ts';
-import { under } from '../paths.ts';
+import { under } from '../../base/paths.ts';
 import { folderOf } from './folder.ts';
 import { processesInFolders } from './processes.ts';
 import { decodeRecord } from './records.ts';

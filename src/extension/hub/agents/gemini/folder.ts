@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { baseName } from '../../../protocol/text.ts';
-import { type ByteSource, readRange } from '../../history/source.ts';
-import { under } from '../paths.ts';
+import { type ByteSource, readRange } from '../../base/source.ts';
+import { under } from '../../base/paths.ts';
 
 const LOOK_BYTES = 256 * 1024;
 

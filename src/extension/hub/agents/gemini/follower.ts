@@ -2,9 +2,9 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { coalesced } from '../../../protocol/async.ts';
 import type { Message } from '../../../protocol/message.ts';
-import { parseRecord, readFirstRecord, readLines } from '../../history/lines.ts';
-import { localSource } from '../../history/localSource.ts';
-import { logError } from '../../log.ts';
+import { parseRecord, readFirstRecord, readLines } from '../../history/files/lines.ts';
+import { localSource } from '../../history/files/localSource.ts';
+import { logError } from '../../base/log.ts';
 import type { Live, Recorder } from '../acp/identity.ts';
 import { decodeRecord } from './records.ts';
 

@@ -1,6 +1,6 @@
 import fs from 'node:fs';
-import { readRange } from '../../history/source.ts';
-import type { LiveRecords } from '../../processes/liveness.ts';
+import { readRange } from '../../base/source.ts';
+import type { LiveRecords } from '../../history/liveness.ts';
 
 const PROGRAM = /^[^\0]*node[^\0/]*\0(-[^\0]*\0)*[^\0]*\/gemini(\.js)?\0/;
 

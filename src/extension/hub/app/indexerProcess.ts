@@ -1,0 +1,38 @@
+// Entry point of a process that builds one shard of the search index.
+import os from 'node:os';
+import { createMessageConnection, IPCMessageReader, IPCMessageWriter } from 'vscode-jsonrpc/node';
+import { type Local, serve } from '../../protocol/rpc.ts';
+import { logError } from '../base/log.ts';
+import { indexSession } from '../features/search/indexer.ts';
+import { explained } from '../features/search/indexFile.ts';
+import type { IndexerMethods } from '../features/search/shard.ts';
+import { IndexWriter } from '../features/search/writer.ts';
+
+process
+  .on('disconnect', () => process.exit())
+  .on('uncaughtException', (error) => {
+    logError(error);
+    process.exit(1);
+  });
+// Whatever the person waits for comes first.
+if (os.getPriority() < os.constants.priority.PRIORITY_BELOW_NORMAL)
+  os.setPriority(os.constants.priority.PRIORITY_BELOW_NORMAL);
+const writer = new IndexWriter(process.argv[2] ?? '');
+const attempt = <T>(work: () => T | Promise<T>): Promise<T> =>
+  Promise.resolve()
+    .then(work)
+    .catch((error: unknown) => Promise.reject(explained(error)));
+const methods: Local<IndexerMethods> = {
+  stamps: () => attempt(() => writer.stamps()),
+  tidy: () => attempt(() => writer.tidy()),
+  index: (jobs, gone) =>
+    attempt(() =>
+      writer.transaction(async () => {
+        for (const key of gone) writer.drop(key);
+        for (const job of jobs) await indexSession(writer, job);
+      }),
+    ),
+};
+const connection = createMessageConnection(new IPCMessageReader(process), new IPCMessageWriter(process));
+serve(connection, () => methods, logError);
+connection.listen();

@@ -1,0 +1,54 @@
+// From proc_pid_stat(5) and proc_locks(5).
+import { type ByteSource, readRange } from '../source.ts';
+import type { Processes, ProcessInfo } from './processes.ts';
+
+const PTY_MAJOR = 136;
+
+function ttyName(device: number): string | undefined {
+  const major = (device >> 8) & 0xfff;
+  const minor = (device & 0xff) | ((device >> 12) & 0xfff00);
+  if (!device) return undefined;
+  return major >= PTY_MAJOR && major < PTY_MAJOR + 8
+    ? `/dev/pts/${minor + (major - PTY_MAJOR) * 256}`
+    : `/dev/tty${minor}`;
+}
+
+export function parseStat(text: string): ProcessInfo | undefined {
+  // The name may hold spaces and parentheses of its own.
+  const [, pid, name = '', rest = ''] = /^(\d+) \((.*)\) (.*)/s.exec(text) ?? [];
+  const [state, parent, , , device, ...later] = rest.split(' ');
+  const start = later[14];
+  if (!start || state === 'Z' || state === 'X') return undefined;
+  return {
+    pid: Number(pid),
+    parent: Number(parent),
+    start,
+    name,
+    tty: ttyName(Number(device)),
+    ...(state === 'T' && { suspended: true }),
+  };
+}
+
+/** Owners by inode. A line with "->" is a process that only waits for the lock. */
+export function parseLocks(text: string): Map<number, number> {
+  const lines = text.matchAll(/^\d+: FLOCK +\w+ +WRITE +(\d+) +[\da-f]+:[\da-f]+:(\d+) /gm);
+  return new Map([...lines].map(([, pid, inode]) => [Number(inode), Number(pid)]));
+}
+
+export const linuxProcesses = (source: ByteSource, pollMs = 1000): Processes => ({
+  pollMs,
+  async inspect(pids) {
+    const [self, ...stats] = await source.read(
+      ['self', ...pids].map((pid) => ({ path: `/proc/${pid}/stat`, start: 0, length: 2048 })),
+    );
+    if (!self?.length) throw new Error('/proc cannot be read');
+    return stats.flatMap((stat) => parseStat(stat.toString()) ?? []);
+  },
+  async lockOwners(paths) {
+    const owners = parseLocks((await readRange(source, '/proc/locks', 0, 1024 * 1024)).toString());
+    const files = await source.stat(paths);
+    return new Map(
+      files.flatMap((file) => (file && owners.has(file.inode) ? [[file.path, owners.get(file.inode)!]] : [])),
+    );
+  },
+});

@@ -1,0 +1,50 @@
+import type { ByteSource } from '../source.ts';
+
+export interface ProcessInfo {
+  pid: number;
+  parent: number;
+  /** The system's own record of when it started. With the pid, this is the process's identity. */
+  start: string;
+  /** The same in epoch milliseconds, where the system gives a clock time. */
+  startedAt?: number;
+  name: string;
+  tty?: string;
+  /** It is stopped by a signal, as by Ctrl+Z. */
+  suspended?: true;
+}
+
+/** One system's view of the few processes that agents' records name. Both methods throw when they cannot tell. */
+export interface Processes {
+  /** Leaves out pids that are not running. */
+  inspect(pids: number[]): Promise<ProcessInfo[]>;
+  /** The pid that holds each file's lock, found without ever taking it. */
+  lockOwners(paths: string[]): Promise<Map<string, number>>;
+  /** How often it is reasonable to ask. */
+  pollMs: number;
+}
+
+/** Runs one of the system's own tools. */
+export type RunTool = (program: string, args: string[]) => Promise<{ code: number; stdout: string }>;
+
+export interface Machine {
+  source: ByteSource;
+  processes: Processes;
+  /** Linux only: the pid namespace that `processes` sees, and when the system booted. */
+  pidSpace?: { namespace: string; bootedAt: number };
+}
+
+/** For each running pid, the process and then its ancestors. */
+export async function lineages(processes: Processes, pids: number[]): Promise<Map<number, ProcessInfo[]>> {
+  const known = new Map<number, ProcessInfo>();
+  for (let next = [...new Set(pids)]; next.length;) {
+    const found = (await processes.inspect(next)).filter(({ pid }) => !known.has(pid));
+    for (const info of found) known.set(info.pid, info);
+    next = [...new Set(found.map(({ parent }) => parent))].filter((pid) => pid > 1 && !known.has(pid));
+  }
+  const lineage = (pid: number): ProcessInfo[] => {
+    const line: ProcessInfo[] = [];
+    for (let info = known.get(pid); info && !line.includes(info); info = known.get(info.parent)) line.push(info);
+    return line;
+  };
+  return new Map(pids.filter((pid) => known.has(pid)).map((pid) => [pid, lineage(pid)]));
+}

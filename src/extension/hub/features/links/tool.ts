@@ -1,0 +1,68 @@
+import * as z from 'zod';
+import { LIMITS } from '../../../protocol/limits.ts';
+import type { Services } from '../../app/wiring.ts';
+import { type Entry, ownerOf } from '../../sessions/entry.ts';
+import { callingOf } from '../../runtime/tools/calling.ts';
+import { defineTool, type Tool } from '../../runtime/tools/host.ts';
+import { draftEntry, checkPrompt } from '../starting/index.ts';
+import { addLinked } from './sideWork.ts';
+
+function checkLimits({ list, conversations }: Services, source: Entry): void {
+  let depth = 0;
+  for (
+    let entry: Entry | undefined = source;
+    entry?.origin?.type === 'spawn' && depth < LIMITS.spawnDepth;
+    entry = list.owned(entry.origin.owner)[0]
+  )
+    depth++;
+  if (depth >= LIMITS.spawnDepth)
+    throw new Error(`Spawned sessions go ${LIMITS.spawnDepth} deep at most. Do this work yourself.`);
+  const running = list
+    .startedFrom(ownerOf(source))
+    .filter(({ key, origin }) => origin?.type === 'spawn' && conversations.peek(key)?.busy);
+  if (running.length >= LIMITS.spawnedRunning)
+    throw new Error(`This session already has ${LIMITS.spawnedRunning} spawned sessions running, which is the limit.`);
+}
+
+export const spawnTool = (services: Services): Tool =>
+  defineTool({
+    name: 'spawn_session',
+    description:
+      'Starts an independent agent session in this folder, which the user can watch and talk to. It sees nothing of this conversation, and its result does not come back to you.',
+    input: {
+      prompt: z.string().describe('Everything that the new session needs to know'),
+      agent: z.string().optional().describe('The name of the agent program. The default is your own'),
+      model: z.string().optional(),
+      title: z.string().optional(),
+    },
+    async run(toolCaller, { prompt: text, agent, ...options }) {
+      const { entry, caller, messageId, approve } = callingOf(services, toolCaller);
+      const prompt = { text, images: [] };
+      checkPrompt(prompt);
+      checkLimits(services, entry);
+      // Nothing that the person chose or allowed for this session passes to the new one.
+      const draft = await draftEntry(services, caller, {
+        ...options,
+        agent: agent?.toLowerCase() ?? entry.agent,
+        workdir: entry.workdir,
+      });
+      const { label } = services.agents.get(draft.agent).info;
+      const how = `In ${entry.workdir}${options.model ? `, with the model ${options.model}` : ''}, with the permissions of any new session.`;
+      await approve(
+        `Start a ${label} session?`,
+        { tool: 'other', name: 'Start', text: `${label}: ${text}`, input: text },
+        how,
+      );
+      // Calls that were approved together are counted one by one, as each is stored.
+      const alongside = (): void => checkLimits(services, entry);
+      await addLinked(services, caller, draft, {
+        sourceKey: entry.key,
+        origin: 'spawn',
+        author: 'agent',
+        afterId: await messageId(),
+        prompt,
+        alongside,
+      });
+      return `Started a ${label} session. The user sees it as a card here.`;
+    },
+  });

@@ -1,0 +1,95 @@
+// What to do about a session's process. One pure function, so that every input can be tested.
+import type { Activity, ProcessState, Verb } from '../../../protocol/session.ts';
+import type { Holder } from '../../history/liveness.ts';
+
+export interface Situation {
+  verb: Verb;
+  process: ProcessState;
+  activity: Activity;
+  /** Who has it, while it runs. */
+  holder?: 'muster' | Holder['kind'];
+  /** Muster has it only as a client of the agent's daemon. */
+  joined?: boolean;
+  /** The process holds other conversations too. */
+  shared?: boolean;
+  /** It is stopped by a signal, as by Ctrl+Z. */
+  suspended?: boolean;
+  /** What ending an idle session would cut short. */
+  occupied?: string;
+  /** The evidence, in words. */
+  evidence: string;
+  host?: string;
+  subagent?: boolean;
+  /** No agent has ever run in it. */
+  blank?: boolean;
+}
+
+export type Step =
+  | 'showTab'
+  | 'reveal'
+  | 'resume'
+  | 'resumeInTerminal'
+  /** End Muster's own process, end another program's, or become one more client of the daemon. */
+  | 'release'
+  | 'signal'
+  | 'join'
+  /** Bring forward the terminal of a daemon's conversation, or else join it. End that terminal, and leave. */
+  | 'revealOrJoin'
+  | 'endClient';
+
+export type Decision = { steps: Step[] } | { refusal: string };
+
+export const SUSPENDED = 'It is suspended. Type "fg" in its terminal first.';
+
+const steps = (...all: Step[]): Decision => ({ steps: all });
+
+/** Ends the running session and then does `next`, provided that nothing would be cut short. */
+function end(situation: Situation, ...next: Step[]): Decision {
+  const { verb, holder, joined, activity, occupied, shared, suspended, evidence } = situation;
+  if (suspended) return { refusal: SUSPENDED };
+  if (activity === 'unknown')
+    return { refusal: 'It is in a turn, or may be. Only a session that is known to be idle is closed.' };
+  if (activity === 'active' || activity === 'approval')
+    return {
+      refusal: `It is ${activity === 'active' ? 'in a turn' : 'waiting for an answer'}. Only an idle session is closed.`,
+    };
+  if (occupied) return { refusal: `It is not closed while ${occupied}.` };
+  if (holder === 'muster') return joined && verb === 'close' ? steps('endClient') : steps('release', ...next);
+  if (holder === 'daemon') return steps('endClient');
+  return shared
+    ? { refusal: `${evidence}, which may hold other conversations. Close it there.` }
+    : steps('signal', ...next);
+}
+
+export function decide(situation: Situation): Decision {
+  const { verb, process, holder, host, evidence } = situation;
+  if (host)
+    return {
+      refusal: `This conversation is on ${host}, where Muster only observes. Open its folder with Remote-SSH to take it up.`,
+    };
+  if (situation.subagent)
+    return verb === 'return' ? steps('showTab') : { refusal: 'A subagent runs inside the session that started it.' };
+  switch (process) {
+    case 'unknown':
+      return { refusal: `Muster cannot tell what state this session is in, so it did nothing. ${evidence}` };
+    case 'unavailable':
+      return { refusal: evidence };
+    case 'launching':
+      return verb === 'return' ? steps('showTab') : { refusal: 'It is being started.' };
+    case 'stopped':
+      if (verb === 'close') return { refusal: 'It is not running.' };
+      if (verb === 'terminal') return steps('resumeInTerminal');
+      return steps(situation.blank ? 'showTab' : 'resume');
+    case 'running':
+      if (verb === 'close') return end(situation);
+      if (holder === 'muster') return verb === 'terminal' ? end(situation, 'resumeInTerminal') : steps('showTab');
+      // The daemon stays the one writer, however many clients join it.
+      if (holder === 'daemon')
+        return steps(verb === 'return' ? 'revealOrJoin' : verb === 'muster' ? 'join' : 'resumeInTerminal');
+      if (verb !== 'muster')
+        return holder === 'terminal'
+          ? steps('reveal')
+          : { refusal: `${evidence}, which has no window that Muster can bring forward.` };
+      return end(situation, 'resume');
+  }
+}

@@ -1,0 +1,70 @@
+import type { Option } from '../../../protocol/live.ts';
+import type { ReviewRequest } from '../../../protocol/review.ts';
+import { oneLine } from '../../../protocol/text.ts';
+import { git } from '../../base/git.ts';
+import { addLinked } from '../links/sideWork.ts';
+import type { Services } from '../../app/wiring.ts';
+import { checkPrompt, createSession, draftEntry } from '../starting/index.ts';
+import type { Entry } from '../../sessions/entry.ts';
+import { requireFolder } from '../../runtime/launcher.ts';
+import type { Caller } from '../../sessions/trust.ts';
+import { describeScope, requireRepository } from './scope.ts';
+
+const METHOD = `Report each finding with the review_comment tool: one call for each, on the line where the problem is, in the file as it is on disk now. \
+Findings that are only in your reply do not reach the editor, so keep that for what has no line, such as a deleted file. \
+Look for bugs, regressions, security problems and missing tests before style. Change nothing, and propose no plan. End with a short summary.`;
+
+/** A review is an ordinary session, in the agent's read-only mode, with a prompt that gives the scope. */
+export async function startReview(
+  services: Services,
+  caller: Caller,
+  { agent: name, workdir, scope, instructions, sourceKey }: ReviewRequest,
+): Promise<Entry> {
+  const agent = services.agents.get(name);
+  if (agent.info.lacks.tools) throw new Error(agent.info.lacks.tools);
+  await requireFolder(workdir);
+  // Git runs a repository's own filters.
+  await services.trust.require(workdir, caller, agent);
+  const { title, text } = await describeScope(services, workdir, caller.context.env, scope);
+  const prompt = [`Review ${title}.`, instructions?.trim(), METHOD, text].filter(Boolean).join('\n\n');
+  const options = { agent: name, workdir, title: oneLine(`Review of ${title}`, 120) };
+  const review = { review: {}, chosen: agent.readOnly };
+  if (!sourceKey) return createSession(services, caller, { ...options, prompt }, review);
+  checkPrompt({ text: prompt, images: [] });
+  return addLinked(
+    services,
+    caller,
+    { ...(await draftEntry(services, caller, options)), ...review },
+    { sourceKey, origin: 'review', prompt: { text: prompt, images: [] } },
+  );
+}
+
+/** What a repository offers as a base, or as a commit to review. */
+export async function revisions(
+  { trust }: Services,
+  caller: Caller,
+  workdir: string,
+  which: 'branches' | 'commits',
+): Promise<Option[]> {
+  await trust.require(workdir, caller);
+  const run = (...args: string[]): Promise<string> => git(workdir, caller.context.env, ...args);
+  await requireRepository(run, workdir);
+  const args =
+    which === 'commits'
+      ? ['log', '-n', '200', '--no-show-signature', '--format=%H%x00%s%x00%h, %ar']
+      : [
+          'for-each-ref',
+          '--count=500',
+          '--sort=-committerdate',
+          '--format=%(refname:short)%00%(refname:short)%00%(if)%(HEAD)%(then)*%(else)%(committerdate:relative)%(end)',
+          'refs/heads',
+          'refs/remotes',
+        ];
+  const options = (await run(...args).catch(() => ''))
+    .split('\n')
+    .filter(Boolean)
+    .map((line) => line.split('\0'))
+    .map(([value = '', label = '', description]) => ({ value, label, description }));
+  const isUsual = ({ value }: Option): number => Number(/^(origin\/)?(main|master|develop)$/.test(value));
+  return options.filter(({ description }) => description !== '*').toSorted((a, b) => isUsual(b) - isUsual(a));
+}

@@ -1,0 +1,115 @@
+import path from 'node:path';
+import * as z from 'zod';
+import { type ReviewComment, SEVERITIES, type Severity } from '../../../protocol/review.ts';
+import { isInside, realPath } from '../../../system/paths.ts';
+import { projectOf } from '../../base/projects.ts';
+import type { Services } from '../../app/wiring.ts';
+import { type Entry, ownerOf } from '../../sessions/entry.ts';
+import { type Calling, callingOf } from '../../runtime/tools/calling.ts';
+import { defineTool, type Tool } from '../../runtime/tools/host.ts';
+import { pathFrom } from './findings.ts';
+import { readSource } from './threads.ts';
+
+/** Judged with symlinks resolved, so that a link in the repository leads nowhere else. */
+export async function requireInRepository({ workdir }: Entry, file: string): Promise<void> {
+  const { project, worktree = project } = await projectOf(workdir);
+  if (!isInside(worktree, file)) throw new Error(`${file} is outside this session's repository, ${worktree}.`);
+}
+
+/** Reviewers bring their own scales, and a finding must not be lost over the word for one. */
+const OTHER_WORDS: Record<string, Severity> = {
+  blocker: 'critical',
+  p0: 'critical',
+  error: 'high',
+  major: 'high',
+  bug: 'high',
+  p1: 'high',
+  warning: 'medium',
+  moderate: 'medium',
+  p2: 'medium',
+  minor: 'low',
+  nit: 'low',
+  suggestion: 'low',
+  p3: 'low',
+  note: 'info',
+};
+
+function checkedSeverity(given: string | undefined): Severity | undefined {
+  const word = given?.trim().toLowerCase() ?? '';
+  const severity =
+    SEVERITIES.find((each) => each === word) ?? (Object.hasOwn(OTHER_WORDS, word) ? OTHER_WORDS[word] : undefined);
+  if (word && !severity) throw new Error(`"${given}" is not a severity. Use one of ${SEVERITIES.join(', ')}.`);
+  return severity;
+}
+
+const commentOf = async (
+  { agents }: Services,
+  { entry, messageId }: Calling,
+  body: string,
+): Promise<Omit<ReviewComment, 'at'>> => ({
+  author: agents.get(entry.agent).info.label,
+  body,
+  source: { owner: ownerOf(entry), messageId: await messageId() },
+});
+
+export const reviewTools = (services: Services): Tool[] => [
+  defineTool({
+    name: 'review_comment',
+    description:
+      "Shows one code review finding on its line, in the user's editor. When you review code, call this once for each finding.",
+    input: {
+      path: z.string().describe('Relative to the working folder, or absolute'),
+      line: z.int().describe('In the file as it is on disk now, counting from 1'),
+      body: z.string().describe('The first line says what is wrong. Markdown'),
+      endLine: z.int().optional(),
+      severity: z
+        .string()
+        .optional()
+        .describe(`One of: ${SEVERITIES.join(', ')}`),
+    },
+    annotates: true,
+    async run(toolCaller, { path: given, line, endLine = line, body, severity }) {
+      const calling = callingOf(services, toolCaller);
+      const { entry } = calling;
+      try {
+        const file = await realPath(path.resolve(await realPath(entry.workdir), given));
+        await requireInRepository(entry, file);
+        const text = await readSource(file);
+        const { id } = services.threads.create({
+          file,
+          text,
+          severity: checkedSeverity(severity),
+          range: { line, endLine },
+          owners: [ownerOf(entry)],
+          comment: await commentOf(services, calling, body),
+        });
+        return `Added thread ${id} at ${pathFrom(entry, file)}:${line}.`;
+      } catch (error) {
+        if (entry.review) services.list.update(entry.key, { review: { ...entry.review, refused: true } });
+        throw error;
+      }
+    },
+  }),
+  defineTool({
+    name: 'review_reply',
+    description: "Answers a review thread in the user's editor.",
+    input: {
+      threadId: z.string(),
+      body: z.string(),
+      resolve: z.boolean().optional().describe('True once it is fixed'),
+    },
+    annotates: true,
+    async run(toolCaller, { threadId, body, resolve }) {
+      const calling = callingOf(services, toolCaller);
+      const { entry } = calling;
+      const { id, file, owners } = services.threads.get(threadId.trim());
+      if (!owners.includes(ownerOf(entry))) await requireInRepository(entry, file);
+      services.threads.update(id, {
+        comment: await commentOf(services, calling, body),
+        owner: ownerOf(entry),
+        ...(resolve && { status: 'resolved' }),
+      });
+      return resolve ? 'Replied, and resolved the thread.' : 'Replied.';
+    },
+  }),
+];

@@ -1,0 +1,73 @@
+// The search index: a contentless FTS5 table, and where each indexed record lies. Disposable.
+import fs from 'node:fs';
+import path from 'node:path';
+import type { DatabaseSync } from 'node:sqlite';
+import { messageOf } from '../../../protocol/text.ts';
+import type { Segment } from '../../history/files/format.ts';
+import type { Progress } from '../../history/files/progress.ts';
+import { isDamage, openPrivately } from '../../base/database.ts';
+
+/** Raise this when the schema changes, or what is indexed. The index is then built again. */
+const VERSION = 3;
+export const IDS_PER_SECOND = 16;
+const EPOCH = Date.UTC(2024, 0);
+
+/** Ids follow time, so that newest first needs no sorting. They are kept small, since the index is largely made of them. */
+export const firstIdAt = (time: number): number => Math.floor(Math.max(time - EPOCH, 0) / 1000) * IDS_PER_SECOND;
+
+/** A spare field of the file's header says whether it is worth rewriting. */
+export const setUntidy = (untidy: boolean): string => `PRAGMA application_id = ${Number(untidy)}`;
+export const isUntidy = (db: DatabaseSync): boolean => !!db.prepare('PRAGMA application_id').get()?.application_id;
+
+const SCHEMA = `
+CREATE TABLE sessions (number INTEGER PRIMARY KEY, key TEXT UNIQUE NOT NULL, stamp TEXT NOT NULL, state TEXT NOT NULL, first INTEGER, last INTEGER);
+CREATE TABLE records (id INTEGER PRIMARY KEY, session INTEGER NOT NULL, segment INTEGER NOT NULL, offset INTEGER NOT NULL, length INTEGER NOT NULL, message TEXT);
+CREATE VIRTUAL TABLE words USING fts5 (text, content = '', contentless_delete = 1, tokenize = 'ascii');
+INSERT INTO words (words, rank) VALUES ('hashsize', 67108864), ('automerge', 16), ('crisismerge', 32);
+CREATE TABLE edits (path TEXT NOT NULL, session INTEGER NOT NULL, message TEXT NOT NULL, at INTEGER NOT NULL);
+CREATE INDEX edits_by_session ON edits (session);
+${setUntidy(true)};
+PRAGMA user_version = ${VERSION};`;
+
+/** What is kept of a session between two readings of its files. */
+export interface SessionState {
+  agent: string;
+  id: string;
+  segments: (Segment & Progress)[];
+  lastNode?: string;
+  /** Tool calls without a result yet: the message of each, and the files that it would edit. */
+  calls: Record<string, { message: string; files: string[] }>;
+}
+
+/** SQLite has one writer for a file, so it takes two files to read a large history on two cores. */
+export const shardFiles = (folder: string): string[] =>
+  ['search.db', 'search-2.db'].map((name) => path.join(folder, name));
+
+export function deleteIndex(file: string): void {
+  for (const suffix of ['', '-wal', '-shm']) fs.rmSync(file + suffix, { force: true });
+}
+
+/** Only an error's message reaches the hub, so damage gets one of its own. */
+const DAMAGED = 'damaged index';
+export const explained = (error: unknown): unknown => (isDamage(error) ? new Error(DAMAGED) : error);
+export const isIndexDamage = (error: unknown): boolean => messageOf(error) === DAMAGED;
+
+/** An index that is damaged, or of another version, is replaced by an empty one. */
+export function openIndex(file: string): DatabaseSync {
+  fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
+  const db = openPrivately(file);
+  try {
+    const version = db.prepare('PRAGMA user_version').get()?.user_version;
+    db.exec(
+      'PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4000000; PRAGMA cache_size = -8000; PRAGMA busy_timeout = 5000',
+    );
+    if (version === 0) db.exec(`BEGIN; ${SCHEMA} COMMIT`);
+    db.prepare('SELECT count(*) FROM sessions').get();
+    if (version === 0 || version === VERSION) return db;
+  } catch (error) {
+    if (!isDamage(error)) throw error;
+  }
+  db.close();
+  deleteIndex(file);
+  return openIndex(file);
+}

@@ -1,0 +1,182 @@
+import { coalesced } from '../../../protocol/async.ts';
+import { logError } from '../../base/log.ts';
+import type { ConversationServices } from '../../runtime/conversations.ts';
+import { type Entry, refOf } from '../../sessions/entry.ts';
+import { throttled } from '../../base/timing.ts';
+import type { IndexJob } from './indexer.ts';
+import { isIndexDamage, shardFiles } from './indexFile.ts';
+import { Shard } from './shard.ts';
+
+/** The first results come soon, and later batches are larger because each commit has a cost. */
+const BATCH = 40;
+const LATER_BATCH = 80;
+const FIRST_RETRY_MS = 1000;
+const LAST_RETRY_MS = 600_000;
+const UPDATE_MS = 500;
+const TIDY_MS = 6 * 3_600_000;
+/** The processes go when they have had nothing to do for this long, and take their memory with them. */
+const IDLE_MS = 15_000;
+
+/** Keeps the search index in step with the list: recent sessions first, and then only what changes. */
+export class Indexing {
+  private readonly shards: Shard[];
+  private loaded = false;
+  private readonly dirty = new Set<string>();
+  /** The oldest first. */
+  private waiting: Entry[] = [];
+  /** Sessions that a shard is reading now, which no other may take. */
+  private readonly taken = new Map<string, Shard>();
+  private next?: NodeJS.Timeout;
+  private retryMs = FIRST_RETRY_MS;
+  private damaged = false;
+  private tidiedAt = 0;
+  private started = false;
+
+  constructor(
+    private readonly services: ConversationServices,
+    folder: string,
+  ) {
+    this.shards = shardFiles(folder).map((file) => new Shard(file));
+    const updateSoon = throttled(UPDATE_MS, () => void (this.started && this.update().catch(logError)));
+    const changed = (key: string): void => {
+      this.dirty.add(key);
+      updateSoon();
+    };
+    services.changes
+      .on('transcript', changed)
+      .on('session', (key) => !services.list.find(key) && this.shardOf(key) && changed(key));
+    setInterval(updateSoon, TIDY_MS / 6).unref();
+  }
+
+  /** Listing comes first, so this is called once that is done. */
+  start(): Promise<void> {
+    this.started = true;
+    return this.update();
+  }
+
+  get pending(): number {
+    return this.waiting.length + this.dirty.size + this.taken.size;
+  }
+
+  get complete(): boolean {
+    return this.loaded && !this.pending && !this.damaged;
+  }
+
+  /** Worth waiting for, before a query: only the latest few changes are left. */
+  get nearlyDone(): boolean {
+    return this.loaded && this.pending <= BATCH;
+  }
+
+  rebuild(): void {
+    this.damaged = true;
+    this.update().catch(logError);
+  }
+
+  async dispose(): Promise<void> {
+    this.started = false;
+    await this.stop();
+  }
+
+  readonly update = coalesced(async () => {
+    clearTimeout(this.next);
+    try {
+      await this.catchUp().catch((error: unknown) => {
+        if (!isIndexDamage(error)) throw error;
+        this.damaged = true;
+        return this.catchUp();
+      });
+      this.retryMs = FIRST_RETRY_MS;
+      this.next = setTimeout(() => void this.stop(), IDLE_MS);
+    } catch (error) {
+      // What was taken off the lists is found again from the index itself.
+      this.loaded = false;
+      await this.stop();
+      if (!this.started) return;
+      this.next = setTimeout(() => this.update().catch(logError), this.retryMs);
+      this.retryMs = Math.min(this.retryMs * 2, LAST_RETRY_MS);
+      throw error;
+    }
+  });
+
+  private stop(): Promise<unknown> {
+    return this.onEachShard((shard) => shard.stop());
+  }
+
+  /** A failure waits for the other shards, so that none is still at work when this rejects. */
+  private async onEachShard(work: (shard: Shard) => Promise<void>): Promise<void> {
+    for (const outcome of await Promise.allSettled(this.shards.map(work)))
+      if (outcome.status === 'rejected') throw outcome.reason;
+  }
+
+  private shardOf(key: string): Shard | undefined {
+    return this.taken.get(key) ?? this.shards.find(({ stamps }) => stamps.has(key));
+  }
+
+  private async catchUp(): Promise<void> {
+    if (this.damaged) await this.onEachShard((shard) => shard.delete());
+    if (this.damaged || !this.loaded) {
+      await this.onEachShard((shard) => shard.load());
+      [this.loaded, this.damaged] = [true, false];
+      for (const { stamps } of this.shards) for (const key of stamps.keys()) this.dirty.add(key);
+      for (const { key } of this.services.list.all()) this.dirty.add(key);
+    }
+    const gone = new Set<string>();
+    while (this.pending + gone.size) await this.onEachShard((shard) => this.fill(shard, gone));
+    if (Date.now() - this.tidiedAt < TIDY_MS) return;
+    this.tidiedAt = Date.now();
+    await this.onEachShard((shard) => shard.tidy());
+  }
+
+  /** Sorts what has changed into what waits to be read and what is `gone`. */
+  private sortChanges(gone: Set<string>): void {
+    const { list, places } = this.services;
+    const stale: Entry[] = [];
+    for (const key of this.dirty) {
+      // What a shard is reading or dropping is judged once that is done.
+      if (this.taken.has(key)) continue;
+      this.dirty.delete(key);
+      const [entry, shard] = [list.find(key), this.shardOf(key)];
+      gone.delete(key);
+      if (!entry?.stamp && shard) gone.add(key);
+      else if (entry?.stamp && entry.stamp !== shard?.stamps.get(key) && places.hasFiles(entry.place))
+        stale.push(entry);
+    }
+    if (stale.length)
+      this.waiting = [...new Map([...this.waiting, ...stale].map((entry) => [entry.key, entry])).values()].toSorted(
+        (a, b) => (a.modifiedAt ?? 0) - (b.modifiedAt ?? 0),
+      );
+  }
+
+  /** A session stays in its shard. New ones go to the first, and to the others only while there is a backlog. */
+  private async fill(shard: Shard, gone: Set<string>): Promise<void> {
+    const { list, places, changes } = this.services;
+    for (let size = BATCH; ; size = LATER_BATCH) {
+      this.sortChanges(gone);
+      const newcomers = shard === this.shards[0] || this.waiting.length > BATCH ? shard : undefined;
+      const keys = this.waiting
+        .filter(({ key }) => (this.shardOf(key) ?? newcomers) === shard)
+        .slice(-size)
+        .map(({ key }) => key);
+      const dropped = [...gone].filter((key) => (this.shardOf(key) ?? newcomers) === shard && gone.delete(key));
+      if (!keys.length && !dropped.length) return;
+      for (const key of [...keys, ...dropped]) this.taken.set(key, shard);
+      this.waiting = this.waiting.filter(({ key }) => this.taken.get(key) !== shard);
+      try {
+        const batch = keys.flatMap((key) => list.find(key) ?? []).filter(({ stamp }) => stamp);
+        const segments = await places.reader.segments(batch.map((entry) => refOf(entry)!));
+        const jobs = batch.map(({ key, agent, nativeId: id = '', stamp = '', workdir }, index): IndexJob => ({
+          key,
+          agent,
+          id,
+          stamp,
+          workdir,
+          segments: segments[index] ?? [],
+        }));
+        await shard.index(jobs, dropped);
+      } finally {
+        for (const key of [...keys, ...dropped]) this.taken.delete(key);
+      }
+      changes.emit('indexed');
+    }
+  }
+}

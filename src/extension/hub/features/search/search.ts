@@ -1,0 +1,136 @@
+import { kindOf } from '../../../protocol/markers.ts';
+import {
+  type Hit,
+  matchesWords,
+  MOST_HITS,
+  parseQuery,
+  type Query,
+  type SearchResults,
+  wordLine,
+} from '../../../protocol/search.ts';
+import { folded, oneLine } from '../../../protocol/text.ts';
+import type { Services } from '../../app/wiring.ts';
+import { type Entry, titleOf } from '../../sessions/entry.ts';
+import { within } from '../../base/timing.ts';
+import { isIndexDamage } from './indexFile.ts';
+import type { FileEditor, IndexLookup } from './lookup.ts';
+
+/** A query waits this long for the latest messages to be indexed. */
+const FRESH_MS = 200;
+
+const lines = new WeakMap<object, string>();
+function lineOf(owner: object, text: () => string): string {
+  if (!lines.has(owner)) lines.set(owner, wordLine(text()));
+  return lines.get(owner)!;
+}
+
+/** A damaged index is built again, and until then has nothing. */
+async function fromIndex<T>({ indexing }: Services, read: () => Promise<T[]>): Promise<T[]> {
+  if (!indexing.complete && indexing.nearlyDone)
+    await within(FRESH_MS, indexing.update(), 'still indexing').catch(() => {});
+  return read().catch((error: unknown) => {
+    if (!isIndexDamage(error)) throw error;
+    indexing.rebuild();
+    return [];
+  });
+}
+
+/** Titles and markers are Muster's own, and are matched in memory. */
+function ownHits({ list, records, places }: Services, { terms, kind }: Query, fits: (entry: Entry) => boolean): Hit[] {
+  const markers = records.all().flatMap((record): Hit[] => {
+    if (record.type !== 'marker' || !record.value || (kind && kindOf(record.value.kind) !== kind)) return [];
+    const { name, body = '', messageId, createdAt } = record.value;
+    const entry = matchesWords(
+      terms,
+      lineOf(record, () => `${name}\n${body}`),
+    )
+      ? list.owned(record.owner).find(fits)
+      : undefined;
+    return entry
+      ? [
+          {
+            sessionKey: entry.key,
+            messageId,
+            markerId: record.id,
+            where: 'marker',
+            snippet: oneLine(`${name} ${body}`, 160),
+            at: Date.parse(createdAt),
+          },
+        ]
+      : [];
+  });
+  // A title that is only the first prompt is found as that prompt, if that is indexed.
+  const titled = kind
+    ? []
+    : list
+        .all()
+        .filter(
+          (entry) =>
+            entry.name ??
+            entry.summary?.name ??
+            entry.summary?.title ??
+            (entry.summary && (!entry.stamp || !places.hasFiles(entry.place) || !terms.length)),
+        );
+  const titles = titled.filter(
+    (entry) =>
+      fits(entry) &&
+      matchesWords(
+        terms,
+        lineOf(entry, () => titleOf(entry)),
+      ),
+  );
+  return [
+    ...markers,
+    ...titles.map((entry) => ({
+      sessionKey: entry.key,
+      messageId: entry.summary?.firstMessageId ?? '',
+      where: 'title',
+      snippet: titleOf(entry),
+      at: entry.summary?.updatedAt ?? entry.createdAt,
+    })),
+  ];
+}
+
+export async function search(services: Services, text: string): Promise<SearchResults> {
+  const { list, places, indexing, agents } = services;
+  const query = parseQuery(text);
+  const { terms, agent, project, kind, after = 0, before = Infinity } = query;
+  const named = new Set(
+    agents
+      .all()
+      .filter(({ info }) => [info.name, info.label].some((name) => folded(name).startsWith(agent ?? '')))
+      .map(({ info }) => info.name),
+  );
+  const fits = (entry: Entry): boolean =>
+    !entry.host && (!agent || named.has(entry.agent)) && (!project || folded(entry.project).includes(project));
+  const keys =
+    agent || project
+      ? list
+          .all()
+          .filter(fits)
+          .map(({ key }) => key)
+      : undefined;
+  const fromMessages = terms.length && !kind ? await fromIndex(services, () => places.reader.search(query, keys)) : [];
+  const own = Object.keys(query).length > 1 || terms.length ? ownHits(services, query, fits) : [];
+
+  // What a fork shares with its source counts once: for one that is not archived, for the source if that is known, and else for the older file.
+  const unique = new Map<string, Hit>();
+  const age = ({ sessionKey }: Hit): number =>
+    list.get(sessionKey).archived
+      ? Infinity
+      : list.get(sessionKey).forkOf
+        ? Number.MAX_VALUE
+        : (list.get(sessionKey).modifiedAt ?? 0);
+  for (const hit of fromMessages.filter(({ sessionKey }) => list.find(sessionKey))) {
+    const twin = unique.get(`${hit.messageId} ${hit.at}`);
+    if (!twin || age(hit) < age(twin)) unique.set(`${hit.messageId} ${hit.at}`, hit);
+  }
+  const hits = [...own, ...unique.values()]
+    .filter(({ at }) => at >= after && at < before)
+    .toSorted((a, b) => Number(a.where === 'session') - Number(b.where === 'session') || b.at - a.at)
+    .slice(0, MOST_HITS);
+  return { complete: indexing.complete, pending: indexing.pending, hits };
+}
+
+export const editsOf = (services: Services, which: Parameters<IndexLookup['edits']>[0]): Promise<FileEditor[]> =>
+  fromIndex(services, () => services.places.reader.indexedEdits(which));

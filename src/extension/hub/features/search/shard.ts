@@ -1,0 +1,74 @@
+import { type ChildProcess, fork } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { createMessageConnection, IPCMessageReader, IPCMessageWriter } from 'vscode-jsonrpc/node';
+import { type Remote, remote } from '../../../protocol/rpc.ts';
+import { logError } from '../../base/log.ts';
+import type { IndexJob } from './indexer.ts';
+import { deleteIndex } from './indexFile.ts';
+
+export interface IndexerMethods {
+  stamps(): [key: string, stamp: string][];
+  /** One transaction, so a crash costs only this batch. After a failure the process has to be stopped. */
+  index(jobs: IndexJob[], gone: string[]): void;
+
+  tidy(): void;
+}
+
+/**
+ * One file of the search index, and the process that writes it while there is something to write. A thread would not
+ * give its memory back to the system.
+ */
+export class Shard {
+  /** The stamp that each of its sessions had when it was indexed. */
+  stamps = new Map<string, string>();
+  private running?: { child: ChildProcess; ended: Promise<unknown>; indexer: Remote<IndexerMethods> };
+  /** What an earlier hub dropped may still be in the file. */
+  private mayBeUntidy = true;
+
+  constructor(private readonly file: string) {}
+
+  async load(): Promise<void> {
+    this.stamps = new Map(fs.existsSync(this.file) ? await this.indexer.stamps() : []);
+  }
+
+  async index(jobs: IndexJob[], gone: string[]): Promise<void> {
+    this.mayBeUntidy ||= gone.length > 0;
+    await this.indexer.index(jobs, gone);
+    for (const key of gone) this.stamps.delete(key);
+    for (const { key, stamp } of jobs) this.stamps.set(key, stamp);
+  }
+
+  async tidy(): Promise<void> {
+    if (this.mayBeUntidy && fs.existsSync(this.file)) await this.indexer.tidy();
+    this.mayBeUntidy = false;
+  }
+
+  async delete(): Promise<void> {
+    await this.stop();
+    deleteIndex(this.file);
+  }
+
+  async stop(): Promise<void> {
+    const { running } = this;
+    this.running = undefined;
+    running?.child.kill();
+    await running?.ended;
+  }
+
+  private get indexer(): Remote<IndexerMethods> {
+    if (!this.running) {
+      const child = fork(path.join(__dirname, 'indexer.cjs'), [this.file], {
+        stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+      });
+      const connection = createMessageConnection(new IPCMessageReader(child), new IPCMessageWriter(child));
+      const ended = new Promise((resolve) => child.on('error', logError).on('close', resolve)).then(() => {
+        connection.dispose();
+        if (this.running?.child === child) this.running = undefined;
+      });
+      connection.listen();
+      this.running = { child, ended, indexer: remote<IndexerMethods>(connection) };
+    }
+    return this.running.indexer;
+  }
+}

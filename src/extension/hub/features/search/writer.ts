@@ -1,0 +1,135 @@
+import path from 'node:path';
+import type { DatabaseSync, StatementSync } from 'node:sqlite';
+import { indexable } from '../../../protocol/search.ts';
+import { realPathSync } from '../../../system/paths.ts';
+import { firstIdAt, IDS_PER_SECOND, isUntidy, openIndex, type SessionState, setUntidy } from './indexFile.ts';
+import type { IndexedRecord } from './scan.ts';
+
+/** Words are held back, since FTS5 takes rows fastest in order of id. As bytes they cost the garbage collector nothing. */
+const HELD_BYTES = 24_000_000;
+
+/** The only writer of one shard of the search index. */
+export class IndexWriter {
+  private readonly db: DatabaseSync;
+  private readonly statements = new Map<string, StatementSync>();
+  private readonly realFolders = new Map<string, string>();
+  private readonly held = new Map<number, Buffer>();
+  private readonly space = Buffer.allocUnsafe(HELD_BYTES);
+  private used = 0;
+  private session = { number: 0, workdir: '', first: Infinity, last: 0 };
+  private last = { second: -1, id: 0 };
+
+  constructor(file: string) {
+    this.db = openIndex(file);
+  }
+
+  /** The stamp that each session had when it was indexed. */
+  stamps(): [key: string, stamp: string][] {
+    return this.sql('SELECT key, stamp FROM sessions')
+      .all()
+      .map(({ key, stamp }) => [String(key), String(stamp)]);
+  }
+
+  async transaction(work: () => Promise<void>): Promise<void> {
+    this.db.exec('BEGIN');
+    await work();
+    this.flush();
+    this.db.exec('COMMIT');
+  }
+
+  /** The calls that follow are about this session. Returns what was saved of it. */
+  open(key: string, workdir: string): SessionState | undefined {
+    this.sql("INSERT OR IGNORE INTO sessions (key, stamp, state) VALUES (?, '', '')").run(key);
+    const { number, state, first, last } = this.sql('SELECT * FROM sessions WHERE key = ?').get(key)!;
+    this.session = { workdir, number: Number(number), first: Number(first ?? Infinity), last: Number(last) };
+    this.last = { second: 0, id: this.session.last };
+    return state ? (JSON.parse(String(state)) as SessionState) : undefined;
+  }
+
+  /** Returns the id of the record. */
+  add({ at, segment, offset, length, message, storesMessage, edited, ...record }: IndexedRecord): number {
+    const text = indexable(record.text);
+    const { number, workdir } = this.session;
+    const second = firstIdAt(Math.min(at, Date.now() + 86_400_000));
+    const insert = this.sql('INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?)');
+    // A crowded second spills into the next.
+    let id = second >= this.last.second ? Math.max(second, this.last.id + 1) : second;
+    while (!insert.run(id, number, segment, offset, length, storesMessage ? message : null).changes)
+      id = this.freeId(id);
+    this.last = { second, id };
+    [this.session.first, this.session.last] = [Math.min(this.session.first, id), Math.max(this.session.last, id)];
+    for (const file of edited)
+      this.sql('INSERT INTO edits VALUES (?, ?, ?, ?)').run(this.realFile(workdir, file), number, message, at);
+    if (this.used + text.length * 3 > HELD_BYTES) this.flush();
+    this.held.set(id, this.space.subarray(this.used, (this.used += this.space.write(text, this.used))));
+    return id;
+  }
+
+  save(stamp: string, state: SessionState): void {
+    const { number, first, last } = this.session;
+    this.sql('UPDATE sessions SET stamp = ?, state = ?, first = ?, last = ? WHERE number = ?').run(
+      stamp,
+      JSON.stringify(state),
+      first,
+      last,
+      number,
+    );
+  }
+
+  clear(): void {
+    const { number, first, last } = this.session;
+    const own = this.sql('SELECT id FROM records WHERE id BETWEEN ? AND ? AND session = ?').all(first, last, number);
+    this.remove(own.map(({ id }) => Number(id)));
+    this.sql('DELETE FROM edits WHERE session = ?').run(number);
+    this.last = { second: 0, id: 0 };
+  }
+
+  remove(ids: number[]): void {
+    for (const id of ids) {
+      if (!this.held.delete(id)) this.sql('DELETE FROM words WHERE rowid = ?').run(BigInt(id));
+      this.sql('DELETE FROM records WHERE id = ?').run(id);
+    }
+  }
+
+  drop(key: string): void {
+    this.open(key, '');
+    this.clear();
+    this.sql('DELETE FROM sessions WHERE key = ?').run(key);
+    this.db.exec(setUntidy(true));
+  }
+
+  /** Rewrites the file in one piece: after its first filling, and without the words of whatever was dropped. */
+  tidy(): void {
+    if (isUntidy(this.db)) this.db.exec(`INSERT INTO words (words) VALUES ('optimize'); VACUUM; ${setUntidy(false)}`);
+    this.db.exec('PRAGMA wal_checkpoint(TRUNCATE)');
+  }
+
+  private sql(text: string): StatementSync {
+    if (!this.statements.has(text)) this.statements.set(text, this.db.prepare(text));
+    return this.statements.get(text)!;
+  }
+
+  private flush(): void {
+    const insert = this.sql('INSERT INTO words (rowid, text) VALUES (?, ?)');
+    for (const id of Float64Array.from(this.held.keys()).toSorted()) insert.run(BigInt(id), this.held.get(id)!);
+    this.held.clear();
+    this.used = 0;
+  }
+
+  /** The first free id of a second, or of the next second that has one. */
+  private freeId(from: number): number {
+    for (let start = from; ; start += IDS_PER_SECOND - (start % IDS_PER_SECOND)) {
+      const end = start + IDS_PER_SECOND - (start % IDS_PER_SECOND);
+      const last = Number(
+        this.sql('SELECT max(id) AS id FROM records WHERE id >= ? AND id < ?').get(start, end)?.id ?? start - 1,
+      );
+      if (last + 1 < end) return last + 1;
+    }
+  }
+
+  private realFile(workdir: string, file: string): string {
+    const folder = path.dirname(path.resolve(workdir, file));
+    if (!this.realFolders.has(folder)) this.realFolders.set(folder, realPathSync(folder));
+    return path.join(this.realFolders.get(folder)!, path.basename(file));
+  }
+}

@@ -1,0 +1,88 @@
+import { randomBytes } from 'node:crypto';
+import type net from 'node:net';
+import path from 'node:path';
+import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
+import type * as z from 'zod';
+import { BUILD } from '../../../protocol/build.ts';
+import { obj } from '../../../protocol/json.ts';
+import type { Identify, ToolHost } from '../../agents/contract.ts';
+import { logError } from '../../base/log.ts';
+
+const TOKEN_LENGTH = 64;
+
+export interface ToolCaller extends ReturnType<Identify> {
+  /** Aborts when the agent gives up on the call. */
+  signal: AbortSignal;
+}
+
+export interface Tool<Shape extends z.ZodRawShape = z.ZodRawShape> {
+  name: string;
+  description: string;
+  input: Shape;
+  /** It changes nothing but Muster's own annotations. */
+  annotates?: boolean;
+  /** What it returns, or the message of what it throws, goes back to the agent. */
+  run(caller: ToolCaller, args: z.infer<z.ZodObject<Shape>>): Promise<string>;
+}
+
+export const defineTool = <Shape extends z.ZodRawShape>(tool: Tool<Shape>): Tool => tool as unknown as Tool;
+
+/** The MCP server that gives agents Muster's tools. */
+export class Tools implements ToolHost {
+  readonly name = 'muster';
+  tools: Tool[] = [];
+  /** Where the bridge program connects. */
+  socket = '';
+  private readonly tokens = new Map<Identify, string>();
+
+  get toolNames(): string[] {
+    return this.tools.map(({ name }) => name);
+  }
+
+  async connect(transport: Transport, identify: Identify): Promise<void> {
+    const { McpServer } = await import('@modelcontextprotocol/sdk/server/mcp.js');
+    const server = new McpServer({ name: this.name, version: BUILD.version });
+    for (const tool of this.tools) {
+      const annotations = { readOnlyHint: !!tool.annotates, destructiveHint: false, openWorldHint: false };
+      const config = {
+        description: tool.description,
+        inputSchema: tool.input,
+        annotations,
+        _meta: { 'anthropic/alwaysLoad': true },
+      };
+      server.registerTool(tool.name, config, async (args, { _meta, signal }) => ({
+        content: [{ type: 'text', text: await tool.run({ ...identify(obj(_meta)), signal }, args) }],
+      }));
+    }
+    await server.connect(transport);
+  }
+
+  program(identify: Identify): ReturnType<ToolHost['program']> {
+    if (!this.tokens.has(identify)) this.tokens.set(identify, randomBytes(TOKEN_LENGTH / 2).toString('hex'));
+    const env = {
+      ELECTRON_RUN_AS_NODE: '1',
+      MUSTER_TOOLS_SOCKET: this.socket,
+      MUSTER_TOOLS_TOKEN: this.tokens.get(identify)!,
+    };
+    return { command: process.execPath, args: [path.join(__dirname, 'bridge.cjs')], env };
+  }
+
+  /** A bridge opens with its token, which reaches the tools and nothing else of the hub. */
+  accept(socket: net.Socket): void {
+    const greet = (): void => {
+      const token = (socket.read(TOKEN_LENGTH) as Buffer | null)?.toString();
+      if (token === undefined) return;
+      socket.off('readable', greet);
+      const [identify] = [...this.tokens].find(([, each]) => each === token) ?? [];
+      if (!identify) return void socket.destroy();
+      import('@modelcontextprotocol/sdk/server/stdio.js')
+        .then(async ({ StdioServerTransport }) => {
+          const transport = new StdioServerTransport(socket, socket);
+          socket.once('close', () => void transport.close());
+          await this.connect(transport, identify);
+        })
+        .catch(logError);
+    };
+    socket.on('error', () => {}).on('readable', greet);
+  }
+}
