@@ -1,8 +1,7 @@
-import { filesOf } from '../../src/extension/hub/agents/files.ts';
-import type { ByteSource, FileInfo } from '../../src/extension/hub/base/source.ts';
-import { summarize } from '../../src/extension/hub/history/files/summarize.ts';
+import { historyOf } from '../../src/extension/hub/agents/histories.ts';
+import type { ByteSource } from '../../src/extension/hub/base/source.ts';
+import { summaryOf } from '../../src/extension/hub/history/store.ts';
 import { Transcript } from '../../src/extension/hub/history/transcript.ts';
-import { unpacked } from '../../src/extension/hub/history/files/unpacked.ts';
 import type { Message } from '../../src/extension/protocol/message.ts';
 
 /** Files in memory, which counts what is read of them. */
@@ -24,7 +23,7 @@ export class MemorySource implements ByteSource {
     problems: [],
   });
   stat = async (paths: string[]) => paths.map((path) => this.info(path));
-  watch = () => () => {};
+  watch = () => ({ stop() {} });
   async read(ranges: { path: string; start: number; length: number }[]) {
     const parts = ranges.map(
       ({ path, start, length }) => this.files.get(path)?.subarray(start, start + length) ?? Buffer.alloc(0),
@@ -39,18 +38,15 @@ export function reading(
   sessionId: string,
   source: ByteSource,
   root = '/',
-  cache?: ConstructorParameters<typeof Transcript>[3],
+  cache?: ConstructorParameters<typeof Transcript>[2],
 ) {
   const [agent, id] = sessionId.split(':') as [string, string];
-  const { format } = filesOf(agent);
-  const content = unpacked(source, format);
-  const segments = async () => {
-    const { files } = await source.list({ path: root, depth: 5 });
-    return format.segments(content, id, (wanted) =>
-      files.filter((file: FileInfo) => format.identify(file.path) === wanted),
-    );
-  };
-  const transcript = new Transcript(content, format, segments, cache);
+  const store = historyOf(agent).open(
+    { ...source, list: () => source.list({ path: root, depth: 5 }), read: (ranges) => source.read(ranges) },
+    root,
+  );
+  const locate = () => store.list().then(() => store.locate(id));
+  const transcript = new Transcript(store, locate, cache);
   const messages = async (): Promise<Message[]> => {
     const outline = await transcript.whole();
     return Array.fromAsync(transcript.read(outline, outline.branch));
@@ -62,7 +58,8 @@ export function reading(
       (await messages()).map(
         (message) => `${message.kind}: ${message.text}${message.kind === 'tool' ? ` -> ${message.output}` : ''}`,
       ),
-    summary: async (whole = true) => (await summarize(content, format, await segments(), { whole }))?.summary,
+    summary: async (whole = true) =>
+      locate().then(async (location) => location && (await summaryOf(store, location, { whole })).summary),
   };
 }
 

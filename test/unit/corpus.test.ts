@@ -2,7 +2,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { filesOf } from '../../src/extension/hub/agents/files.ts';
+import { claudeFormat } from '../../src/extension/hub/agents/claude/files.ts';
+import { codexFormat } from '../../src/extension/hub/agents/codex/files.ts';
 import { localSource } from '../../src/extension/hub/history/files/localSource.ts';
 import { claudeCensus, codexCensus } from '../support/census.ts';
 import { reading } from '../support/reading.ts';
@@ -21,8 +22,7 @@ function missing(wanted: string[], texts: string[]): string[] {
 for (const root of (process.env.MUSTER_CORPUS ?? '').split(path.delimiter).filter(Boolean)) {
   describe(`Real transcripts in ${path.basename(root)}`, () => {
     const all = fs.globSync(`${root}/**/*.jsonl`).toSorted();
-    for (const agent of ['claude', 'codex']) {
-      const { format } = filesOf(agent);
+    for (const [agent, format] of Object.entries({ claude: claudeFormat, codex: codexFormat })) {
       const files = all.filter((file) => format.identify(file));
       // Of a reverted thread's two files, the later one is the conversation.
       for (const [id, file] of new Map(files.map((each) => [format.identify(each), each]))) {

@@ -245,7 +245,8 @@ describe('Reading transcripts', () => {
     const file = new ClaudeFile();
     for (let turn = 0; turn < 300; turn++) file.turn(`prompt ${turn}`, 'x'.repeat(10_000));
     const { source, path: at } = readingOf(file);
-    const open = () => reading(file.sessionId, source, '/', new OutlineCache(folder, 'test')).transcript.whole();
+    const open = () =>
+      reading(file.sessionId, source, '/', new OutlineCache(folder, 'test').slot('a')).transcript.whole();
     await open();
     source.set(at, file.turn('more').text).bytesRead = 0;
     assert.deepEqual([(await open()).branch.length, source.bytesRead < 5000], [602, true]);

@@ -8,16 +8,10 @@ import type { Message } from '../../protocol/message.ts';
 import type { Answer, PendingRequest } from '../../protocol/requests.ts';
 import type { ReportedFinding } from '../../protocol/review.ts';
 import type { AgentInfo } from '../../protocol/session.ts';
-import type { Decoded, TranscriptFormat } from '../history/files/format.ts';
-import type { Holder, LiveRecords } from '../history/liveness.ts';
 import type { ProcessInfo } from '../base/processes/processes.ts';
 import type { Program } from '../base/program.ts';
-
-/** The half of an adapter that only reads. It runs in a worker, against any machine. */
-export interface AgentFiles {
-  format: TranscriptFormat;
-  live?: LiveRecords;
-}
+import type { Holder } from '../history/liveness.ts';
+import type { Decoded } from '../history/records.ts';
 
 /** The asking window's environment and settings. */
 export interface Environment {

@@ -1,19 +1,26 @@
-// Entry point of the thread that lists, watches and parses agents' files.
+// Entry point of the thread that lists, watches and parses agents' history.
 import path from 'node:path';
 import { parentPort, workerData } from 'node:worker_threads';
 import { BUILD } from '../../protocol/build.ts';
 import { notifier, serve } from '../../protocol/rpc.ts';
+import { historyOf } from '../agents/histories.ts';
+import { logError } from '../base/log.ts';
+import { connectPort } from '../base/portConnection.ts';
+import { maskMethods } from '../base/secrets/methods.ts';
+import { lookupMethods } from '../features/search/lookup.ts';
+import { noteClaim } from '../features/tasks/claims.ts';
 import { OutlineCache } from '../history/outlineCache.ts';
 import { createReader } from '../history/reader.ts';
 import type { ReaderEvents } from '../history/readerProtocol.ts';
-import { logError } from '../base/log.ts';
-import { connectPort } from '../base/portConnection.ts';
-import { IndexLookup } from '../features/search/lookup.ts';
 
 const indexFolder = workerData as string;
 const connection = connectPort(parentPort!);
 const cache = new OutlineCache(path.join(indexFolder, 'outlines'), `${BUILD.version} ${BUILD.builtAt}`);
-const methods = createReader(notifier<ReaderEvents>(connection), cache, new IndexLookup(indexFolder));
+const methods = {
+  ...createReader(notifier<ReaderEvents>(connection), historyOf, cache, noteClaim),
+  ...lookupMethods(indexFolder),
+  ...maskMethods,
+};
 serve(connection, () => methods, logError);
 connection.listen();
 process.on('unhandledRejection', logError);

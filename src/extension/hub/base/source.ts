@@ -29,8 +29,18 @@ export interface ByteSource {
   stat(paths: string[]): Promise<(FileInfo | undefined)[]>;
   /** Each buffer is short where the file ends, and empty where it does not exist. */
   read(ranges: ByteRange[]): Promise<Buffer[]>;
-  /** Reports paths that may have changed, until the returned function is called. */
-  watch(root: Root, changed: (path: string) => void): () => void;
+  /** Reports paths that may have changed. A call without a path means that anything may have. */
+  watch(root: Root, changed: (path?: string) => void): Watch;
+}
+
+export interface Watch {
+  stop(): void;
+  /** Looks cheaply for changes that the system did not report, and reports them. */
+  verify?(): void;
+  /** Sets the watch up again if it has failed, or if its folder was replaced. */
+  renew?(): void;
+  /** Why the system reports no changes, if it is known not to. */
+  failure?(): string | undefined;
 }
 
 export async function readRange(source: ByteSource, path: string, start: number, length: number): Promise<Buffer> {

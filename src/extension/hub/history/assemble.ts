@@ -1,7 +1,7 @@
 import { defined } from '../../protocol/json.ts';
 import type { Message, ToolMessage } from '../../protocol/message.ts';
-import type { Piece } from './files/format.ts';
 import { GAP_PREFIX } from './outline.ts';
+import type { Piece } from './records.ts';
 
 /** Builds one message from the pieces of the records that its outline names. */
 export function assemble(id: string, pieces: Piece[]): Message {

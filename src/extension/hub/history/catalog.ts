@@ -1,14 +1,13 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { coalesced } from '../../protocol/async.ts';
-import { messageOf, oneLine } from '../../protocol/text.ts';
+import { messageOf } from '../../protocol/text.ts';
 import { logError } from '../base/log.ts';
+import type { Watch } from '../base/source.ts';
 import { throttled } from '../base/timing.ts';
-import { READER_EDITION, type Segment, type TranscriptFormat } from './files/format.ts';
-import { parseRecord, readFirstRecord, readLines } from './files/lines.ts';
 import type { Place } from './readerProtocol.ts';
-import type { ByteSource, FileInfo } from '../base/source.ts';
-import { type Reading, summarize } from './files/summarize.ts';
-import { type Summary, TITLE_LENGTH } from './summary.ts';
+import { READER_EDITION } from './records.ts';
+import { type HistoryStore, type Listed, type Location, type Reading, summaryOf } from './store.ts';
+import type { Note, Summary } from './summary.ts';
 
 const FIRST_BATCH = 30;
 const BATCH = 200;
@@ -16,6 +15,8 @@ const KEPT_READINGS = 200;
 /** One update reads this much of whole files. The rest are listed from their two ends, and their middles read afterwards. */
 const WHOLE_BYTES = 16 * 1024 * 1024;
 const MIDDLES_BATCH = 50;
+/** Changes that a watch missed cause a sweep at most this often. */
+const SWEEP_GAP_MS = 1000;
 
 export interface Found {
   id: string;
@@ -31,65 +32,51 @@ export interface CatalogListener {
   covered(state: { listedAt: number | null; sessions: number; pending: number; problems: string[] }): void;
 }
 
-/** The conversations in one agent's folder: found by a sweep, and kept current by watching. */
+/** The conversations of one store: found by a sweep, summarized, and kept current. */
 export class Catalog {
-  private files = new Map<string, Map<string, FileInfo>>();
-  private readonly names = new Map<string, string>();
-  private readonly idsByPath = new Map<string, string | undefined>();
-  private namesOffset = 0;
+  private conversations = new Map<string, Listed>();
   private readonly readings = new Map<string, Reading>();
-  private readonly dirtyPaths = new Set<string>();
-  private dirtyIds = new Set<string>();
+  private readonly dirtyIds = new Set<string>();
   /** Conversations whose middles are still to be read. */
   private readonly partial = new Set<string>();
   private readonly unreadable = new Map<string, string>();
   private listProblems: string[] = [];
   private listedAt: number | null = null;
-  private stops: (() => void)[] = [];
-  /** Resolves once the files have been listed for the first time, which is enough to open a conversation. */
-  readonly listed = Promise.withResolvers<void>();
+  /** Resolves at the first listing, which is enough to open a conversation. */
+  private readonly listed = Promise.withResolvers<void>();
+  readonly watch: Watch;
 
-  /** `content` is `source` with compressed files expanded. `stamps` says what the hub knows, so that only changes are read. */
+  /** `stamps` says what the hub knows, so that only changes are read. */
   constructor(
-    private readonly source: ByteSource,
-    private readonly content: ByteSource,
-    private readonly format: TranscriptFormat,
+    private readonly store: HistoryStore,
     private readonly place: Place,
     private readonly stamps: Map<string, string>,
     private readonly listener: CatalogListener,
-  ) {}
-
-  watch(): void {
-    const changed = (path: string): void => {
-      if (!this.format.identify(path)) return;
-      this.dirtyPaths.add(path);
-      this.updateSoon();
-    };
-    this.stops = this.format.roots(this.place.home).map((root) => this.source.watch(root, changed));
-    const names = this.format.names?.path(this.place.home);
-    if (names)
-      this.stops.push(
-        this.source.watch({ path: this.place.home, depth: 0 }, (path) => path === names && this.updateSoon()),
-      );
+    private readonly note?: Note,
+  ) {
+    this.watch = store.watch(
+      this.updateSoon,
+      throttled(SWEEP_GAP_MS, () => void this.sweep()),
+    );
   }
 
   dispose(): void {
     this.partial.clear();
-    for (const stop of this.stops) stop();
+    this.watch.stop();
+  }
+
+  has(id: string): boolean {
+    return this.conversations.has(id);
   }
 
   readonly sweep = coalesced(async () => {
     try {
-      const listings = await Promise.all(this.format.roots(this.place.home).map((root) => this.source.list(root)));
-      await this.learnIds(listings.flatMap(({ files }) => files));
-      const before = this.files;
-      this.listProblems = listings.flatMap(({ problems }) => problems);
-      // What a partial sweep did not see is not thereby gone.
-      if (!this.listProblems.length) this.files = new Map();
-      for (const file of listings.flatMap(({ files }) => files)) this.note(file.path, file);
-      const unseen = this.listProblems.length ? [] : this.stamps.keys();
-      this.dirtyIds = new Set([...this.dirtyIds, ...before.keys(), ...unseen]);
-      this.listedAt = Date.now();
+      if (this.listedAt) this.watch.renew?.();
+      const { conversations, problems } = await this.store.list();
+      // A place without a home is in memory, where a conversation is absent until the agent replays it.
+      const unseen = problems.length || !this.place.home ? [] : this.stamps.keys();
+      for (const id of [...conversations.keys(), ...unseen]) this.dirtyIds.add(id);
+      [this.conversations, this.listProblems, this.listedAt] = [conversations, problems, Date.now()];
     } catch (error) {
       this.listProblems = [messageOf(error)];
     }
@@ -97,10 +84,12 @@ export class Catalog {
     await this.update();
   });
 
-  /** Looks at these conversations' files now, for systems that do not report appends to an open file. */
+  /** Looks at these conversations now, whatever a watch has reported. */
   async refresh(ids: string[]): Promise<void> {
-    for (const id of ids) for (const file of this.filesOf(id)) this.dirtyPaths.add(file.path);
-    if (this.dirtyPaths.size) await this.update();
+    await this.listed.promise;
+    await this.takeChanges(ids);
+    const isBehind = (id: string): boolean => this.has(id) && this.stamps.get(id) !== this.stampOf(id);
+    if (this.dirtyIds.size || ids.some(isBehind)) await this.update();
   }
 
   /** Reads a conversation's middle now, if that is still to be done. */
@@ -117,77 +106,39 @@ export class Catalog {
     this.updateSoon();
   }
 
-  /** The conversation as its files are at this moment. */
-  async segments(id: string): Promise<Segment[]> {
+  /** The conversation as it is at this moment. */
+  async locate(id: string): Promise<Location | undefined> {
     await this.listed.promise;
-    await this.restat([...this.dirtyPaths, ...this.filesOf(id).map((file) => file.path)]);
+    await this.takeChanges([id]);
     if (this.dirtyIds.size) this.updateSoon();
-    return this.format.segments(this.content, id, this.filesOf);
+    return this.store.locate(id);
   }
-
-  private readonly filesOf = (id: string): FileInfo[] => [...(this.files.get(id)?.values() ?? [])];
 
   private readonly updateSoon = throttled(20, () => void this.update());
 
-  private async learnIds(files: (FileInfo | undefined)[]): Promise<void> {
-    const { format, idsByPath } = this;
-    for (const file of format.idIn ? files : []) {
-      if (file && !idsByPath.get(file.path) && format.identify(file.path))
-        idsByPath.set(file.path, format.idIn?.((await readFirstRecord(this.content, file.path)) ?? {}));
+  private async takeChanges(ids: string[]): Promise<void> {
+    for (const [id, listed] of await this.store.changes(ids)) {
+      if (listed) this.conversations.set(id, listed);
+      else this.conversations.delete(id);
+      this.dirtyIds.add(id);
     }
   }
 
-  private note(path: string, file: FileInfo | undefined): void {
-    const id = this.format.idIn ? this.idsByPath.get(path) : this.format.identify(path);
-    if (!id) return;
-    const files = this.files.get(id) ?? new Map<string, FileInfo>();
-    if (file?.size === files.get(path)?.size && file?.mtime === files.get(path)?.mtime) return;
-    if (file) files.set(path, file);
-    else files.delete(path);
-    if (files.size) this.files.set(id, files);
-    else this.files.delete(id);
-    this.dirtyIds.add(id);
-  }
-
-  private async restat(paths: string[]): Promise<void> {
-    for (const path of paths) this.dirtyPaths.delete(path);
-    const files = paths.length ? await this.source.stat(paths) : [];
-    await this.learnIds(files);
-    paths.forEach((path, index) => this.note(path, files[index]));
-  }
-
-  private async readNames(): Promise<void> {
-    const { names } = this.format;
-    const [file] = names ? await this.source.stat([names.path(this.place.home)]) : [];
-    if (!names || !file || file.size === this.namesOffset) return;
-    const start = file.size < this.namesOffset ? 0 : this.namesOffset;
-    this.namesOffset = await readLines(this.source, { path: file.path, start, end: file.size }, (line) => {
-      const [id, name] = names.decode(parseRecord(line) ?? {}) ?? [];
-      if (!id || !name) return;
-      this.names.set(id, oneLine(name, TITLE_LENGTH));
-      if (this.files.has(id)) this.dirtyIds.add(id);
-    });
-  }
-
   private stampOf(id: string): string {
-    return [
-      READER_EDITION,
-      ...this.filesOf(id)
-        .map(({ size, mtime }) => `${size}@${mtime}`)
-        .toSorted(),
-      this.names.get(id) ?? '',
-    ].join(' ');
+    return `${READER_EDITION} ${this.conversations.get(id)?.stamp}`;
   }
 
-  private modifiedAt(id: string): number {
-    return Math.max(...this.filesOf(id).map(({ mtime }) => mtime));
+  private newestFirst(ids: string[]): string[] {
+    const time = (id: string): number => this.conversations.get(id)?.modifiedAt ?? 0;
+    return ids.toSorted((a, b) => time(b) - time(a));
   }
 
   private async read(id: string, whole: boolean, previous?: Reading): Promise<Found[]> {
-    const [stamp, modifiedAt, listed] = [this.stampOf(id), this.modifiedAt(id), this.stamps.has(id)];
+    const [stamp, listed, known] = [this.stampOf(id), this.conversations.get(id), this.stamps.has(id)];
+    if (!listed) return [];
     try {
-      const segments = await this.format.segments(this.content, id, this.filesOf);
-      const reading = await summarize(this.content, this.format, segments, { previous, whole });
+      const location = await this.store.locate(id);
+      const reading = location && (await summaryOf(this.store, location, { previous, whole, note: this.note }));
       this.stamps.set(id, stamp);
       // Nothing but the two ends is worth fetching from another machine.
       const comesLater = reading?.summary.partial && !this.place.host;
@@ -199,11 +150,8 @@ export class Catalog {
       this.readings.set(id, reading);
       if (this.readings.size > KEPT_READINGS) this.readings.delete(this.readings.keys().next().value!);
       // The list's own summary may know more than the two ends do.
-      if (comesLater && listed && !previous) return [];
-      const { summary } = reading;
-      const name = this.names.get(id) ?? summary.name;
-      const parentId = this.format.parentOf?.(id) ?? summary.parentId;
-      return [{ id, stamp, modifiedAt, summary: { ...summary, workdir: reading.summary.workdir, name, parentId } }];
+      if (comesLater && known && !previous) return [];
+      return [{ id, stamp, modifiedAt: listed.modifiedAt, summary: reading.summary as Found['summary'] }];
     } catch (error) {
       this.unreadable.set(id, messageOf(error));
       return [];
@@ -226,10 +174,7 @@ export class Catalog {
   }
 
   private readonly readAllMiddles = coalesced(async () => {
-    while (this.partial.size) {
-      const newest = [...this.partial].map((id) => ({ id, at: this.modifiedAt(id) })).toSorted((a, b) => b.at - a.at);
-      await this.readMiddles(newest.slice(0, MIDDLES_BATCH).map(({ id }) => id));
-    }
+    while (this.partial.size) await this.readMiddles(this.newestFirst([...this.partial]).slice(0, MIDDLES_BATCH));
   });
 
   /** Reads what changed, newest first, taking in any further changes between batches. */
@@ -238,32 +183,30 @@ export class Catalog {
     let size = FIRST_BATCH;
     let room = this.place.host ? 0 : WHOLE_BYTES;
     const read = (id: string): Promise<Found[]> => {
-      const bytes = this.filesOf(id).reduce((sum, file) => sum + file.size, 0);
+      const bytes = this.conversations.get(id)?.size ?? 0;
       const whole = bytes < room;
       if (whole) room -= bytes;
       return this.read(id, whole, this.readings.get(id));
     };
     do {
-      try {
-        await this.restat([...this.dirtyPaths]);
-        await this.readNames();
-      } catch (error) {
-        this.listProblems = [messageOf(error)];
-      }
+      await this.takeChanges([]).catch((error: unknown) => (this.listProblems = [messageOf(error)]));
       const dirty = [...this.dirtyIds];
       this.dirtyIds.clear();
-      const lost = dirty.filter((id) => !this.files.has(id) && this.stamps.delete(id));
+      const lost = dirty.filter((id) => !this.has(id) && this.stamps.delete(id));
       if (lost.length) this.listener.lost(lost);
-      const changed = dirty
-        .filter((id) => this.files.has(id) && this.stamps.get(id) !== this.stampOf(id))
-        .map((id) => ({ id, at: this.modifiedAt(id) }))
-        .toSorted((a, b) => b.at - a.at)
-        .map(({ id }) => id);
-      waiting = [...new Set([...changed, ...waiting])];
+      const changed = dirty.filter((id) => this.has(id) && this.stamps.get(id) !== this.stampOf(id));
+      waiting = [...new Set([...this.newestFirst(changed), ...waiting])];
       const found = (await Promise.all(waiting.splice(0, size).map(read))).flat();
       if (found.length) await this.listener.found(found);
-      const problems = [...this.listProblems, ...this.unreadable.values()].slice(0, 20);
-      this.listener.covered({ listedAt: this.listedAt, sessions: this.files.size, pending: waiting.length, problems });
+      const problems = [...this.listProblems, this.watch.failure?.() ?? [], ...this.unreadable.values()]
+        .flat()
+        .slice(0, 20);
+      this.listener.covered({
+        listedAt: this.listedAt,
+        sessions: this.conversations.size,
+        pending: waiting.length,
+        problems,
+      });
       size = BATCH;
       await breathe();
     } while (waiting.length);

@@ -1,7 +1,7 @@
 import type { Message } from '../../protocol/message.ts';
 import { RAIL, RAIL_BUCKETS } from '../../protocol/view.ts';
 import { HOLDS, NONE, rewoundNodes, type Tree } from './branches.ts';
-import type { Decoded, Piece } from './files/format.ts';
+import type { Decoded, Piece } from './records.ts';
 
 /** The notice or the error that ends a turn early. */
 const ENDS_TURN = 8;
@@ -88,6 +88,7 @@ export class Outline {
 
   add(decoded: Decoded, offset: number, length: number): void {
     const { data } = this;
+    if (decoded.gap !== undefined) return this.addGap(decoded.gap);
     data.recognised++;
     const { pieces = [], facts, restarts, cutAfter, cutFrom, rollback, retracts, leaf } = decoded;
     const edited = decoded.confirmsEdit ? data.flags.findLastIndex((flags) => flags & RAIL.prompt) : NONE;
@@ -120,7 +121,7 @@ export class Outline {
     this.computed = undefined;
   }
 
-  addGap(name: string, node = NONE): void {
+  private addGap(name: string, node = NONE): void {
     this.computed = undefined;
     const number = this.open(GAP_PREFIX + name, node);
     if (!this.marksGaps) this.data.flags[number] = HIDDEN;

@@ -3,13 +3,19 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import v8 from 'node:v8';
 import type { OutlineData } from './outline.ts';
-import type { Progress } from './files/progress.ts';
+import type { Cursor } from './store.ts';
 
 const KEEP_DAYS = 30;
 
 export interface StoredOutline {
   data: OutlineData;
-  progress: Progress[];
+  cursor: Cursor;
+}
+
+/** The place of one conversation's outline. */
+export interface CacheSlot {
+  load(): Promise<StoredOutline | undefined>;
+  save(outline: StoredOutline): Promise<void>;
 }
 
 /** Outlines of large transcripts, one disposable file each. `edition` names the readers that made them. */
@@ -23,7 +29,11 @@ export class OutlineCache {
     return path.join(this.folder, createHash('sha256').update(`${this.edition} ${name}`).digest('hex').slice(0, 32));
   }
 
-  async load(name: string): Promise<StoredOutline | undefined> {
+  slot(name: string): CacheSlot {
+    return { load: () => this.load(name), save: (outline) => this.save(name, outline) };
+  }
+
+  private async load(name: string): Promise<StoredOutline | undefined> {
     try {
       return v8.deserialize(await fs.readFile(this.fileOf(name))) as StoredOutline;
     } catch {
@@ -31,7 +41,7 @@ export class OutlineCache {
     }
   }
 
-  async save(name: string, outline: StoredOutline): Promise<void> {
+  private async save(name: string, outline: StoredOutline): Promise<void> {
     const bytes = v8.serialize(outline);
     const file = this.fileOf(name);
     await fs.mkdir(this.folder, { recursive: true, mode: 0o700 });

@@ -1,59 +1,58 @@
 import { coalesced } from '../../protocol/async.ts';
 import { messageOf } from '../../protocol/text.ts';
-import type { AgentFiles } from '../agents/contract.ts';
 import { logError } from '../base/log.ts';
-import type { Liveness } from './liveness.ts';
 import type { Machine } from '../base/processes/processes.ts';
+import type { Watch } from '../base/source.ts';
 import { throttled } from '../base/timing.ts';
-import { Catalog, type CatalogListener } from './catalog.ts';
+import type { Catalog, CatalogListener } from './catalog.ts';
+import type { Liveness, LiveRecords } from './liveness.ts';
 import type { Place } from './readerProtocol.ts';
-import type { ByteSource } from '../base/source.ts';
-import { unpacked } from './files/unpacked.ts';
+import type { HistoryStore } from './store.ts';
 
-const SWEEP_MS = 5 * 60_000;
+/** A watch can fail without a word, so this machine's folders are also looked at on a timer. */
+const TICK_MS = 1000;
+const VERIFY_TICKS = 10;
+const SWEEP_TICKS = 300;
+const UNWATCHED_SWEEP_TICKS = 30;
 const QUIET_CHECK_MS = 20_000;
 
 export interface PlaceListener extends CatalogListener {
   checked(liveness: Liveness, at: number): void;
 }
 
-/** One agent's folder on one machine, under watch: its conversations, and the processes that hold them. */
+/** One agent's history on one machine, under watch: its conversations, and the processes that hold them. */
 export class WatchedPlace {
-  readonly catalog: Catalog;
-  readonly source: ByteSource;
-  private readonly sweeper = setInterval(() => void this.catalog.sweep().catch(logError), SWEEP_MS);
+  /** Conversations that Muster itself runs, which the live records may not name. */
+  readonly followed = new Set<string>();
+  private heldIds: string[] = [];
+  private readonly ticker = setInterval(() => this.tick().catch(logError), TICK_MS);
+  private ticks = 0;
   private checker?: NodeJS.Timeout;
-  private stopWatching?: () => void;
+  private readonly liveWatch?: Watch;
   private disposed = false;
 
   constructor(
     private readonly machine: Machine,
-    readonly files: AgentFiles,
     private readonly place: Place,
-    stamps: Map<string, string>,
+    readonly store: HistoryStore,
+    readonly catalog: Catalog,
+    private readonly live: LiveRecords | undefined,
     private readonly listener: PlaceListener,
   ) {
-    this.source = unpacked(machine.source, files.format);
-    this.catalog = new Catalog(machine.source, this.source, files.format, place, stamps, listener);
-  }
-
-  start(): Promise<void> {
     const checkSoon = throttled(30, () => void this.check().catch(logError));
-    this.stopWatching = this.files.live && this.machine.source.watch(this.files.live.root(this.place.home), checkSoon);
-    this.catalog.watch();
-    return this.sweep();
+    this.liveWatch = live && machine.source.watch(live.root(place.home), checkSoon);
   }
 
   async sweep(): Promise<void> {
+    this.liveWatch?.renew?.();
     await Promise.all([this.check(), this.catalog.sweep()]);
   }
 
   /** A killed process changes no file, so the records are also read on a timer while any process is known. */
   readonly check = coalesced(async () => {
     clearTimeout(this.checker);
-    const liveness = await (
-      this.files.live?.read(this.machine, this.place.home) ?? Promise.resolve({ holders: [], doubts: [] })
-    ).catch((error: unknown): Liveness => ({
+    const reading = this.live?.read(this.machine, this.place.home) ?? Promise.resolve({ holders: [], doubts: [] });
+    const liveness = await reading.catch((error: unknown): Liveness => ({
       holders: [],
       doubts: [{ note: `The agent's live records could not be read: ${messageOf(error)}` }],
     }));
@@ -64,14 +63,33 @@ export class WatchedPlace {
       () => void this.check().catch(logError),
       busy ? this.machine.processes.pollMs : QUIET_CHECK_MS,
     );
-    this.catalog.refresh(liveness.holders.map(({ id }) => id)).catch(logError);
+    // A process that has just ended may have written its last records.
+    const before = this.heldIds;
+    this.heldIds = liveness.holders.map(({ id }) => id);
+    this.refresh([...before, ...this.heldIds]).catch(logError);
   });
+
+  /** Looks at these conversations now. One that is not known yet may be in a file that no watch has reported. */
+  async refresh(ids: string[]): Promise<void> {
+    if (!ids.length) return;
+    await this.catalog.refresh(ids);
+    if (ids.some((id) => !this.catalog.has(id))) this.catalog.watch.verify?.();
+  }
 
   dispose(): void {
     this.disposed = true;
-    clearInterval(this.sweeper);
+    clearInterval(this.ticker);
     clearTimeout(this.checker);
-    this.stopWatching?.();
+    this.liveWatch?.stop();
     this.catalog.dispose();
+  }
+
+  private async tick(): Promise<void> {
+    const { watch } = this.catalog;
+    if (++this.ticks % (watch.failure?.() ? UNWATCHED_SWEEP_TICKS : SWEEP_TICKS) === 0) return this.sweep();
+    if (this.place.host) return;
+    this.liveWatch?.verify?.();
+    if (this.ticks % VERIFY_TICKS === 0) watch.verify?.();
+    await this.refresh([...this.followed, ...this.heldIds]);
   }
 }

@@ -1,37 +1,47 @@
 import type { Local } from '../../protocol/rpc.ts';
-import { filesOf } from '../agents/files.ts';
+import { logError } from '../base/log.ts';
+import { type Project, projectOf } from '../base/projects.ts';
+import { Catalog } from './catalog.ts';
+import { localMachine } from './localMachine.ts';
+import type { OutlineCache } from './outlineCache.ts';
+import { type PlaceListener, WatchedPlace } from './place.ts';
+import { placeId, type ReaderEvents, type ReaderMethods, type TranscriptRef } from './readerProtocol.ts';
+import { ReplayStore } from './replayStore.ts';
+import { locate, sliceOf } from './slice.ts';
 import { foundInOurTime, livenessInOurTime } from './ssh/clock.ts';
 import { Host } from './ssh/host.ts';
-import { logError } from '../base/log.ts';
-import { localMachine } from './localMachine.ts';
-import type { IndexLookup } from '../features/search/lookup.ts';
-import { journalPath } from './journal.ts';
-import { MemorySource } from './memorySource.ts';
-import type { OutlineCache } from './outlineCache.ts';
-import { WatchedPlace } from './place.ts';
-import { type Project, projectOf } from '../base/projects.ts';
-import { placeId, type ReaderEvents, type ReaderMethods, type TranscriptRef } from './readerProtocol.ts';
-import { locate, sliceOf } from './slice.ts';
+import type { AgentHistory } from './store.ts';
+import type { Note } from './summary.ts';
 import { Transcript, type Unsaved } from './transcript.ts';
 
 const OPEN_TRANSCRIPTS = 60;
 const IDLE_TRANSCRIPT_MS = 10 * 60_000;
 
 /** The reader worker's side: every place under watch, and the transcripts that were read lately. */
-export function createReader(events: ReaderEvents, cache: OutlineCache, index: IndexLookup): Local<ReaderMethods> {
+export function createReader(
+  events: ReaderEvents,
+  historyOf: (agent: string) => AgentHistory,
+  cache: OutlineCache,
+  note: Note,
+): Local<ReaderMethods> {
   const machine = localMachine();
   const places = new Map<string, WatchedPlace>();
   const hosts = new Map<string, Host>();
-  const journals = new Map<string, MemorySource>();
   const open = new Map<string, { transcript: Transcript; idle: NodeJS.Timeout }>();
   const projects = new Map<string, Promise<Project>>();
   const unsaved = new Map<string, Map<string, Unsaved>>();
-  let latestFind = 0;
+  /** Each page's latest search. */
+  const finds = new Map<string, object>();
 
   function placeOf(id: string): WatchedPlace {
     const place = places.get(id);
     if (!place) throw new Error('Muster is not watching the folder that holds this transcript.');
     return place;
+  }
+
+  function replaysOf(place: string): ReplayStore | undefined {
+    const store = places.get(place)?.store;
+    return store instanceof ReplayStore ? store : undefined;
   }
 
   function close(name: string): void {
@@ -41,9 +51,10 @@ export function createReader(events: ReaderEvents, cache: OutlineCache, index: I
 
   function transcriptOf({ place, id }: TranscriptRef): Transcript {
     const name = `${place} ${id}`;
-    const { source, files, catalog } = placeOf(place);
+    const { store, catalog } = placeOf(place);
     const transcript =
-      open.get(name)?.transcript ?? new Transcript(source, files.format, () => catalog.segments(id), cache);
+      open.get(name)?.transcript ??
+      new Transcript(store, () => catalog.locate(id), replaysOf(place) ? undefined : cache.slot(name));
     transcript.unsaved = unsaved.get(name) ?? transcript.unsaved;
     close(name);
     open.set(name, { transcript, idle: setTimeout(() => close(name), IDLE_TRANSCRIPT_MS) });
@@ -60,33 +71,30 @@ export function createReader(events: ReaderEvents, cache: OutlineCache, index: I
     observe(place, stamps, env) {
       const id = placeId(place);
       if (place.host && !hosts.has(place.host)) hosts.set(place.host, new Host(place.host, env));
-      if (!place.home) journals.set(id, new MemorySource());
       const host = hosts.get(place.host ?? '');
-      const watched = new WatchedPlace(
-        host ?? { ...machine, source: journals.get(id) ?? machine.source },
-        filesOf(place.agent),
-        place,
-        new Map(place.home ? stamps : []),
-        {
-          found: async (batch) =>
-            events.found(
-              id,
-              await Promise.all(
-                batch.map(async (found) =>
-                  host
-                    ? { ...foundInOurTime(found, host.skew), project: found.summary.workdir }
-                    : { ...found, ...(await cachedProject(found.summary.workdir)) },
-                ),
+      const { open: openStore, live } = historyOf(place.agent);
+      const store = openStore((host ?? machine).source, place.home);
+      const listener: PlaceListener = {
+        found: async (batch) =>
+          events.found(
+            id,
+            await Promise.all(
+              batch.map(async (found) =>
+                host
+                  ? { ...foundInOurTime(found, host.skew), project: found.summary.workdir }
+                  : { ...found, ...(await cachedProject(found.summary.workdir)) },
               ),
             ),
-          lost: (ids) => events.lost(id, ids),
-          covered: (state) => events.covered(id, state),
-          checked: (liveness, at) => events.checked(id, host ? livenessInOurTime(liveness, host.skew) : liveness, at),
-        },
-      );
+          ),
+        lost: (ids) => events.lost(id, ids),
+        covered: (state) => events.covered(id, state),
+        checked: (liveness, at) => events.checked(id, host ? livenessInOurTime(liveness, host.skew) : liveness, at),
+      };
+      const catalog = new Catalog(store, place, new Map(stamps), listener, note);
+      const watched = new WatchedPlace(host ?? machine, place, store, catalog, live, listener);
       host?.on('change', () => void watched.sweep().catch(logError));
       places.set(id, watched);
-      return watched.start();
+      return watched.sweep();
     },
     forgetHost(host, ids) {
       for (const place of ids) {
@@ -98,16 +106,26 @@ export function createReader(events: ReaderEvents, cache: OutlineCache, index: I
       hosts.delete(host);
     },
     retryHosts: () => hosts.forEach((host) => host.reconnect()),
-    hold: ({ place, id }, lines, how) => journals.get(place)?.write(journalPath(id), lines, how),
+    hold: ({ place, id }, records, how) => replaysOf(place)?.write(id, records, how),
+    follow({ place, id }, runs) {
+      places.get(place)?.followed[runs ? 'add' : 'delete'](id);
+      if (!runs) replaysOf(place)?.release(id);
+      return places.get(place)?.refresh([id]);
+    },
+    forget({ place, id }) {
+      replaysOf(place)?.drop(id);
+      unsaved.delete(`${place} ${id}`);
+      close(`${place} ${id}`);
+    },
     sweep: (place) => placeOf(place).sweep(),
     repeat: (place, ids) => places.get(place)?.catalog.repeat(ids),
     check: (place) => placeOf(place).check(),
     async exists({ place, id }) {
       const { catalog } = placeOf(place);
-      if (!(await catalog.segments(id)).length) await catalog.sweep();
+      if (!(await catalog.locate(id))) await catalog.sweep();
       await catalog.refresh([id]);
       await catalog.readWhole(id);
-      return (await catalog.segments(id)).length > 0;
+      return !!(await catalog.locate(id));
     },
     slice: (ref, request) => sliceOf(transcriptOf(ref), request),
     async range(ref, from, count) {
@@ -135,25 +153,26 @@ export function createReader(events: ReaderEvents, cache: OutlineCache, index: I
         message.kind === 'tool' && message.status === 'done' ? [message] : [],
       );
     },
-    segments: (refs) =>
+    locations: (refs) =>
       Promise.all(
         refs.map(({ place, id }) =>
           placeOf(place)
-            .catalog.segments(id)
-            .catch(() => []),
+            .catalog.locate(id)
+            .catch(() => undefined),
         ),
       ),
-    search: (query, keys) => index.search(query, keys),
-    indexedEdits: (which) => index.edits(which),
     lastCompaction: async (ref) => (await transcriptOf(ref).whole()).lastCompaction,
     keepUnsaved({ place, id }, reply) {
       const name = `${place} ${id}`;
       unsaved.set(name, (unsaved.get(name) ?? new Map<string, Unsaved>()).set(reply.message.id, reply));
     },
-    mask: async (texts) => (await import('../base/secrets/mask.ts')).maskAll(texts),
-    find(ref, query, from) {
-      const mine = ++latestFind;
-      return transcriptOf(ref).find(query, from, () => mine !== latestFind);
+    find(ref, query, from, page) {
+      const mine = {};
+      const isStale = (): boolean => finds.get(page) !== mine;
+      finds.set(page, mine);
+      return transcriptOf(ref)
+        .find(query, from, isStale)
+        .finally(() => isStale() || finds.delete(page));
     },
   };
 }

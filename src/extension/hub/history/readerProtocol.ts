@@ -1,13 +1,12 @@
 // The contract between the hub's main thread and the worker that reads agents' files.
 import type { Findings } from '../../protocol/intents.ts';
 import type { Message, ToolMessage } from '../../protocol/message.ts';
-import type { Hit, Query } from '../../protocol/search.ts';
 import type { Extent } from '../../protocol/view.ts';
-import type { Liveness } from './liveness.ts';
-import type { FileEditor, IndexLookup } from '../features/search/lookup.ts';
-import type { CatalogListener, Found } from './catalog.ts';
-import type { Segment } from './files/format.ts';
 import type { Project } from '../base/projects.ts';
+import type { CatalogListener, Found } from './catalog.ts';
+import type { Liveness } from './liveness.ts';
+import type { Decoded } from './records.ts';
+import type { Location } from './store.ts';
 import type { Unsaved } from './transcript.ts';
 
 /** One agent's folder on one machine. */
@@ -60,7 +59,11 @@ export interface ReaderMethods {
   forgetHost(host: string, places: string[]): void;
   retryHosts(): void;
   /** Writes to a conversation that is held in memory. */
-  hold(ref: TranscriptRef, lines: string, how: 'append' | 'replace'): void;
+  hold(ref: TranscriptRef, records: Decoded[], how: 'append' | 'replace'): void;
+  /** Says whether Muster runs a conversation, which is then read on a timer as well as through a watch. */
+  follow(ref: TranscriptRef, runs: boolean): void;
+  /** Lets go of all that is in memory for a conversation. */
+  forget(ref: TranscriptRef): void;
   sweep(place: string): void;
   repeat(place: string, ids: string[]): void;
   /** Reads the live records now. The result arrives through `checked` before this resolves. */
@@ -76,15 +79,12 @@ export interface ReaderMethods {
   promptsFrom(ref: TranscriptRef, id?: string): string[];
   /** The calls that edited files, from a position on. */
   edits(ref: TranscriptRef, from: number): ToolMessage[];
-  segments(refs: TranscriptRef[]): Segment[][];
-  search(query: Query, keys: string[] | undefined): Hit[];
-  indexedEdits(which: Parameters<IndexLookup['edits']>[0]): FileEditor[];
+  locations(refs: TranscriptRef[]): (Location | undefined | null)[];
   lastCompaction(ref: TranscriptRef): number;
-  find(ref: TranscriptRef, query: string, from: number): Findings;
+  /** Cancels the last search of the same `page`. */
+  find(ref: TranscriptRef, query: string, from: number, page: string): Findings;
   /** Shows a cut-off reply among the conversation's messages, for as long as this worker runs. */
   keepUnsaved(ref: TranscriptRef, unsaved: Unsaved): void;
-  /** Replaces the credentials in each text. */
-  mask(texts: string[]): string[];
 }
 
 export interface ReaderEvents {

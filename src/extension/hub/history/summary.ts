@@ -1,22 +1,27 @@
 import type { Message } from '../../protocol/message.ts';
 import { oneLine, plainLine } from '../../protocol/text.ts';
-import { claimIn } from '../features/tasks/claims.ts';
-import type { Decoded, Facts } from './files/format.ts';
+import type { Decoded, RecordFacts } from './records.ts';
 
 export const TITLE_LENGTH = 80;
 const PREVIEW_LENGTH = 160;
 /** A slash command, or a shell command that was typed after "!". */
 const COMMAND = /^(\/[\w:-]+(\s|$)|! )/;
 
+/** Picks out of a message what a feature wants kept in the summary. A later note replaces one of the same name. */
+export type Note = (message: Message) => Summary['notes'];
+
 /** What the list shows of a conversation. */
-export interface Summary extends Omit<Facts, 'movedTo' | 'claimedTitle' | 'subject' | 'ranLocally' | 'abandoned'> {
+export interface Summary extends Omit<
+  RecordFacts,
+  'movedTo' | 'claimedTitle' | 'subject' | 'ranLocally' | 'abandoned'
+> {
   firstMessageId?: string;
   firstPrompt?: string;
   /** An opening command. It becomes `firstPrompt` if the model answers it, which one that changes a setting never does. */
   firstCommand?: string;
   preview?: string;
-  /** The task that it last claimed. */
-  claimed?: string;
+  /** What features have noted of its messages. */
+  notes?: Record<string, string>;
   createdAt?: number;
   updatedAt?: number;
   /** How many prompts were read, and when the last was sent. */
@@ -51,7 +56,7 @@ function foldRewind(summary: Summary, { restarts, cutFrom, cutAfter, rollback }:
   if (takesAll) summary.firstMessageId = summary.firstPrompt = summary.firstCommand = summary.title = undefined;
 }
 
-function foldFacts(summary: Summary, facts: Facts, time: number | undefined): void {
+function foldFacts(summary: Summary, facts: RecordFacts, time: number | undefined): void {
   // The folder is the one that the conversation began in or moved to, wherever its commands went.
   summary.workdir = facts.movedTo ?? summary.workdir ?? facts.workdir;
   summary.parentId ??= facts.parentId;
@@ -84,7 +89,6 @@ function foldMessage(summary: Summary, message: Message, time: number | undefine
   summary.firstMessageId ??= id;
   summary.updatedAt = time ?? summary.updatedAt;
   summary.preview = previewOf(message) ?? summary.preview;
-  if (message.kind === 'tool' && message.tool === 'command') summary.claimed = claimIn(text) ?? summary.claimed;
   if (kind === 'user') [summary.prompts, summary.promptAt] = [(summary.prompts ?? 0) + 1, time];
   if (summary.firstPrompt) return;
   if (kind === 'user')
@@ -93,9 +97,14 @@ function foldMessage(summary: Summary, message: Message, time: number | undefine
 }
 
 /** Takes the next record into a summary. */
-export function fold(summary: Summary, decoded: Decoded): void {
+export function fold(summary: Summary, decoded: Decoded, note?: Note): void {
   const time = (decoded.at && Date.parse(decoded.at)) || undefined;
   foldRewind(summary, decoded);
   foldFacts(summary, decoded.facts ?? {}, time);
-  for (const piece of decoded.pieces ?? []) if ('message' in piece) foldMessage(summary, piece.message, time);
+  for (const piece of decoded.pieces ?? []) {
+    if (!('message' in piece)) continue;
+    foldMessage(summary, piece.message, time);
+    const notes = note?.(piece.message);
+    if (notes) summary.notes = { ...summary.notes, ...notes };
+  }
 }

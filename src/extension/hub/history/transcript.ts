@@ -3,18 +3,13 @@ import { chunks, coalesced } from '../../protocol/async.ts';
 import type { Findings } from '../../protocol/intents.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { matchesIn, type Message } from '../../protocol/message.ts';
-import { baseName } from '../../protocol/text.ts';
 import { logError } from '../base/log.ts';
 import { assemble } from './assemble.ts';
-import type { Piece, Segment, TranscriptFormat } from './files/format.ts';
-import { parseRecord, readLines, type Stretch } from './files/lines.ts';
 import { Outline } from './outline.ts';
-import type { OutlineCache } from './outlineCache.ts';
-import { continues, nameOf, type Progress, progressAt } from './files/progress.ts';
-import { type ByteSource, readRange } from '../base/source.ts';
+import type { CacheSlot } from './outlineCache.ts';
+import type { Piece } from './records.ts';
+import type { Cursor, HistoryStore, Location, Take } from './store.ts';
 
-/** An outline's offsets are `segment * SEGMENT_SPAN + offset in the file`. */
-const SEGMENT_SPAN = 2 ** 42;
 /** With more than this left to outline, the tail is shown first, and the outline is worth storing. */
 const LARGE_BYTES = 2 * 1024 * 1024;
 const TAIL_BYTES = 128 * 1024;
@@ -27,22 +22,30 @@ export interface Unsaved {
   afterId: string;
 }
 
-/** One conversation's files: outlined once, followed as they grow, and read a few messages at a time. */
+let generations = 0;
+
+const into =
+  (outline: Outline): Take =>
+  (record, address, length) => {
+    if (record) outline.add(record, address, length);
+    else outline.data.skipped++;
+  };
+
+/** One conversation: outlined once, followed as it grows, and read a few messages at a time. */
 export class Transcript {
   private outline = new Outline();
-  private progress: Progress[] = [];
-  private segments: Segment[] = [];
+  private cursor?: Cursor;
+  private location?: Location;
   private triedCache = false;
-  /** Rises when the files were replaced and not merely extended, so that nothing read before still counts. */
-  generation = 0;
+  /** Changes when the history was rewritten and not merely extended, so that nothing read before still counts. */
+  generation = ++generations;
   /** Replies that were cut off and that the files lack, by id. */
   unsaved: ReadonlyMap<string, Unsaved> = new Map();
 
   constructor(
-    private readonly source: ByteSource,
-    private readonly format: TranscriptFormat,
-    private readonly locate: () => Promise<Segment[]>,
-    private readonly cache?: Pick<OutlineCache, 'load' | 'save'>,
+    private readonly store: HistoryStore,
+    private readonly locate: () => Promise<Location | undefined>,
+    private readonly cache?: CacheSlot,
   ) {}
 
   /** The outline of everything written so far. */
@@ -53,25 +56,21 @@ export class Transcript {
 
   /** The whole outline if that is quick, and otherwise one of the tail alone. */
   async quick(): Promise<{ outline: Outline; partial: boolean }> {
-    const segments = await this.locate();
-    const unread = segments.reduce(
-      (sum, { end }, index) => sum + Math.max(0, end - (this.progress[index]?.offset ?? 0)),
-      0,
-    );
-    if (unread <= LARGE_BYTES) return { outline: await this.whole(), partial: false };
-    this.segments = segments;
-    const { path, end } = segments.at(-1)!;
+    const location = await this.locate();
+    if (!location || !this.store.scanEnd || location.size - (this.cursor?.size ?? 0) <= LARGE_BYTES)
+      return { outline: await this.whole(), partial: false };
+    this.location = location;
     for (let length = TAIL_BYTES; ; length *= 4) {
       const outline = new Outline(undefined, false);
-      await this.scan(outline, segments.length - 1, { path, start: Math.max(0, end - length), end, ragged: true });
+      const hasMore = await this.store.scanEnd(location, into(outline), length);
       const enough = outline.branch.length >= (length < LARGE_BYTES ? TAIL_MESSAGES : 1);
-      if (enough || length >= Math.min(end, LIMITS.recordBytes))
+      if (enough || !hasMore || length >= LIMITS.recordBytes)
         return { outline: this.withUnsaved(outline), partial: true };
     }
   }
 
   get bytes(): number {
-    return this.segments.reduce((sum, { end }) => sum + end, 0);
+    return this.location?.size ?? 0;
   }
 
   /** Reads messages by their numbers in `outline`, a bounded batch at a time. */
@@ -108,16 +107,8 @@ export class Transcript {
     if (!outline.data.numbers.has(id)) outline = await this.whole();
     const number = outline.data.numbers.get(id);
     const [message] = number === undefined ? [] : await Array.fromAsync(this.read(outline, [number]));
-    if (message?.kind !== 'tool' || !message.outputFile || !this.format.outputPath) return message;
-    const [file] = await this.source.stat([
-      this.format.outputPath(this.segments.at(-1)!.path, baseName(message.outputFile)),
-    ]);
-    if (!file) return message;
-    const output = await readRange(this.source, file.path, 0, Math.min(file.size, LIMITS.outputBytes));
-    return {
-      ...message,
-      output: output.toString() + (file.size > output.length ? `\n… The rest is in ${file.path}` : ''),
-    };
+    if (message?.kind !== 'tool' || !message.outputFile || !this.location) return message;
+    return { ...message, output: (await this.store.output?.(this.location, message.outputFile)) ?? message.output };
   }
 
   /** The messages that hold `query`, in order, from a position on. Past the limit, the earliest are left out. */
@@ -143,62 +134,34 @@ export class Transcript {
   }
 
   private async piecesAt(lengths: Map<number, number>): Promise<Map<number, Piece[]>> {
-    const records = [...lengths].flatMap(([offset, length]) => {
-      const segment = this.segments[Math.floor(offset / SEGMENT_SPAN)];
-      return segment
-        ? [{ offset, dialect: segment.dialect, path: segment.path, start: offset % SEGMENT_SPAN, length }]
-        : [];
-    });
-    const lines = await this.source.read(records);
-    return new Map(
-      records.map(({ offset, dialect }, index) => {
-        const record = parseRecord(lines[index] ?? null);
-        return [offset, (record && this.format.decode(record, dialect)?.pieces) ?? []];
-      }),
-    );
+    const spans = [...lengths].map(([address, length]) => ({ address, length }));
+    const records = this.location ? await this.store.read(this.location, spans) : [];
+    return new Map(spans.map(({ address }, index) => [address, records[index]?.[0]?.pieces ?? []]));
   }
 
-  private scan(outline: Outline, index: number, stretch: Stretch): Promise<number> {
-    const { dialect } = this.segments[index]!;
-    return readLines(this.source, stretch, (line, offset) => {
-      if (line && (this.format.ignores?.(line) || (line.length < 8 && !line.toString().trim()))) return;
-      const record = parseRecord(line);
-      if (!line || !record) return void outline.data.skipped++;
-      const decoded = this.format.decode(record, dialect);
-      if (decoded) outline.add(decoded, index * SEGMENT_SPAN + offset, line.length);
-    });
+  private startOver(): void {
+    [this.outline, this.cursor, this.generation] = [new Outline(), undefined, ++generations];
   }
 
   private readonly catchUp = coalesced(async () => {
-    const segments = await this.locate();
-    this.segments = segments;
-    const cacheName = segments.at(-1)?.path ?? '';
-    if (!this.triedCache && this.bytes > LARGE_BYTES) {
+    const location = (this.location = await this.locate());
+    if (!location) return void (this.cursor && this.startOver());
+    if (!this.triedCache && location.size > LARGE_BYTES) {
       this.triedCache = true;
-      const stored = await this.cache?.load(cacheName);
-      if (stored) [this.outline, this.progress] = [new Outline(stored.data), stored.progress];
+      const stored = await this.cache?.load();
+      if (stored) [this.outline, this.cursor] = [new Outline(stored.data), stored.cursor];
     }
-    if (!(await continues(this.source, this.progress, segments))) {
-      [this.outline, this.progress] = [new Outline(), []];
-      this.generation++;
-    }
-    let read = 0;
-    for (const [index, segment] of segments.entries()) {
-      const start = this.progress[index]?.offset ?? 0;
-      if (this.progress[index] && (start === segment.end || index < this.progress.length - 1)) continue;
-      if (!this.progress[index] && segment.afterGap) this.outline.addGap(nameOf(segment));
+    let [before, cursor] = [0, undefined as Cursor | undefined];
+    while (!cursor) {
+      before = this.cursor?.size ?? 0;
       try {
-        const offset = await this.scan(this.outline, index, { path: segment.path, start, end: segment.end });
-        this.progress[index] = await progressAt(this.source, segment, offset);
-        read += offset - start;
-      } catch (error) {
-        // What was read before the failure must not be counted twice.
-        [this.outline, this.progress] = [new Outline(), []];
-        this.generation++;
-        throw error;
+        cursor = await this.store.scan(location, into(this.outline), { after: this.cursor });
+      } finally {
+        // After a failure too, since what was read before it must not be counted twice.
+        if (!cursor) this.startOver();
       }
     }
-    if (read > LARGE_BYTES)
-      await this.cache?.save(cacheName, { data: this.outline.data, progress: this.progress }).catch(logError);
+    this.cursor = cursor;
+    if (cursor.size - before > LARGE_BYTES) await this.cache?.save({ data: this.outline.data, cursor }).catch(logError);
   });
 }

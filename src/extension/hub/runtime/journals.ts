@@ -10,10 +10,7 @@ export function createJournals(db: Database, places: Places, changes: Changes): 
   const ledgers = new Table<Ledger>(db, 'ledgers');
   changes.on('removed', (owner) => ledgers.set(owner, undefined));
   return (agent, place) => ({
-    write: (id, records, how) =>
-      void places.reader
-        .hold({ place, id }, records.map((record) => `${JSON.stringify(record)}\n`).join(''), how)
-        .catch(logError),
+    write: (id, records, how) => void places.reader.hold({ place, id }, records, how).catch(logError),
     ledger: (id) => ledgers.get(`${agent}:${id}`) ?? [],
     saveLedger: (id, ledger) => ledgers.set(`${agent}:${id}`, ledger),
   });

@@ -171,10 +171,10 @@ export class SessionList {
         const fullId = idOf({ key: '', agent, nativeId: id, host });
         if (!known && (fresh.updatedAt ?? 0) <= (this.removed.get(fullId)?.at ?? -1)) continue;
         discovered ||= !known;
-        const { name, title, claimed, controls, controlsAt } = known?.summary ?? {};
+        const { name, title, notes, controls, controlsAt } = known?.summary ?? {};
         const summary = {
           // A title is not always within the two ends of a file, which are all that is read of another machine's.
-          ...defined(fresh.partial ? { name, title, claimed } : { claimed }),
+          ...defined(fresh.partial ? { name, title, notes } : { notes }),
           updatedAt: modifiedAt,
           // Permissions that the transcript states without a time date from when they were first seen.
           controlsAt: fresh.controls?.mode === controls?.mode ? controlsAt : modifiedAt,

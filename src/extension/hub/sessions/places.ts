@@ -2,14 +2,16 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Remote, remote, serve } from '../../protocol/rpc.ts';
 import type { Coverage } from '../../protocol/session.ts';
 import type { DaemonStatus } from '../agents/contract.ts';
-import type { Changes } from '../changes.ts';
-import { type Place, placeId, type ReaderEvents, type ReaderMethods } from '../history/readerProtocol.ts';
 import { logError } from '../base/log.ts';
 import { connectPort } from '../base/portConnection.ts';
+import type { MaskMethods } from '../base/secrets/methods.ts';
+import type { Changes } from '../changes.ts';
+import type { LookupMethods } from '../features/search/lookup.ts';
 import type { Holder, Liveness } from '../history/liveness.ts';
-import type { ReaderThread } from './readerThread.ts';
+import { type Place, placeId, type ReaderEvents, type ReaderMethods } from '../history/readerProtocol.ts';
 import type { Entry } from './entry.ts';
 import type { SessionList } from './list.ts';
+import type { ReaderThread } from './readerThread.ts';
 
 /** Windows need to hear of a check that found nothing new only often enough to know that the hub is looking. */
 const REPORT_CHECK_MS = 10_000;
@@ -35,7 +37,7 @@ export interface Evidence {
 
 /** The agents' folders under watch. Runs the reader worker, and keeps the list in step with what it finds. */
 export class Places {
-  reader!: Remote<ReaderMethods>;
+  reader!: Remote<ReaderMethods & MaskMethods & LookupMethods>;
   /** Sessions that were called unknown only because their place had not been checked yet. */
   private readonly doubted = new Set<string>();
   private readonly watched = new Map<string, Watched>();
@@ -174,7 +176,7 @@ export class Places {
 
   private connect(): void {
     const connection = connectPort(this.thread.worker);
-    this.reader = remote<ReaderMethods>(connection);
+    this.reader = remote<ReaderMethods & MaskMethods & LookupMethods>(connection);
     serve(connection, () => this.events, logError);
     connection.listen();
     void this.thread.ended.then(() => {

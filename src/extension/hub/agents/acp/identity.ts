@@ -1,7 +1,7 @@
 // ACP gives messages no ids. These are the two ways in which one gets an id that lasts.
 import { hash } from 'node:crypto';
 import type { Message } from '../../../protocol/message.ts';
-import type { Facts } from '../../history/files/format.ts';
+import type { RecordFacts } from '../../history/records.ts';
 import type { Journal, Ledger } from '../contract.ts';
 
 export interface Recorder {
@@ -10,7 +10,7 @@ export interface Recorder {
   /** Resolves before the prompt is sent. */
   begin(prompt: Message): Promise<void>;
   add(message: Message): void;
-  end(turn: Facts['turn']): Promise<void>;
+  end(turn: RecordFacts['turn']): Promise<void>;
 }
 
 const printOf = (prompt: string, { kind, text }: Message): string =>
@@ -77,7 +77,7 @@ export class JournalRecorder implements Recorder {
     );
   }
 
-  async end(turn: Facts['turn']): Promise<void> {
+  async end(turn: RecordFacts['turn']): Promise<void> {
     this.journal.write(this.id, [{ at: new Date().toISOString(), facts: { turn } }], 'append');
   }
 }

@@ -1,7 +1,7 @@
 // Claude Code's transcript records. The live stream's finished messages have the same shape.
 import { type Json, num, obj, objects, str, strings } from '../../../protocol/json.ts';
 import type { Message } from '../../../protocol/message.ts';
-import type { Decoded, Facts } from '../../history/files/format.ts';
+import type { Decoded, RecordFacts } from '../../history/records.ts';
 import { textOf } from '../content.ts';
 import { describeCall, describeResult } from './tools.ts';
 import { type Base, type Meaning, said, userText } from './userText.ts';
@@ -125,7 +125,7 @@ function attachment(base: Base, record: Json): Meaning {
 
 const MEANINGS = new Map(Object.entries({ user, assistant, system, attachment }));
 
-const modeOf = ({ permissionMode: mode }: Json): Facts['controls'] =>
+const modeOf = ({ permissionMode: mode }: Json): RecordFacts['controls'] =>
   typeof mode === 'string' ? { mode: mode === 'manual' ? 'default' : mode } : undefined;
 
 function position({ rewound, explicit, cutUuid, leafUuid }: Json): Decoded {

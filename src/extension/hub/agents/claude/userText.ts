@@ -2,7 +2,7 @@
 import { defined, type Json, obj, str, strings } from '../../../protocol/json.ts';
 import type { Message, TextMessage, ToolStatus } from '../../../protocol/message.ts';
 import { withoutEscapes } from '../../../protocol/text.ts';
-import type { Decoded, Facts, Piece } from '../../history/files/format.ts';
+import type { Decoded, Piece, RecordFacts } from '../../history/records.ts';
 import { envelopeOf, imagesOf, textOf } from '../content.ts';
 
 export type Meaning = Pick<Decoded, 'pieces' | 'facts'>;
@@ -23,7 +23,7 @@ const TASK_ENDS: Record<string, ToolStatus> = { completed: 'done', killed: 'inte
 const tag = (text: string, name: string): string | undefined =>
   new RegExp(`<${name}>([^]*?)</${name}>`).exec(text)?.[1]?.trim();
 
-export const said = (base: Base, kind: TextMessage['kind'], text: string, turn?: Facts['turn']): Meaning => ({
+export const said = (base: Base, kind: TextMessage['kind'], text: string, turn?: RecordFacts['turn']): Meaning => ({
   pieces: text ? [{ message: { ...base, kind, text } }] : [],
   facts: { turn },
 });
@@ -90,7 +90,7 @@ export function userText(base: Base, content: unknown, record: Json, inSubagent 
     .replace(ADDED, (_all, _name, body: string) => (added.push(body.trim()), ''))
     .trim();
   const [images, context] = [imagesOf(content), added.join('\n\n') || undefined];
-  const from = (kind: 'relayed' | 'context', who: string, facts?: Facts): Meaning => ({
+  const from = (kind: 'relayed' | 'context', who: string, facts?: RecordFacts): Meaning => ({
     pieces: [{ message: { ...base, kind, from: who, text: text || (context ?? ''), images } }],
     facts,
   });

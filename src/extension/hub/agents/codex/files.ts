@@ -3,11 +3,12 @@ import zlib from 'node:zlib';
 import { num, obj, str } from '../../../protocol/json.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
 import { baseName } from '../../../protocol/text.ts';
-import type { Segment } from '../../history/files/format.ts';
-import { readFirstRecord } from '../../history/files/lines.ts';
-import { type ByteSource, type FileInfo, readRange } from '../../base/source.ts';
-import type { AgentFiles } from '../contract.ts';
 import { under, UUID } from '../../base/paths.ts';
+import { type ByteSource, type FileInfo, readRange } from '../../base/source.ts';
+import { inFiles } from '../../history/files/fileStore.ts';
+import type { Segment, TranscriptFormat } from '../../history/files/format.ts';
+import { readFirstRecord } from '../../history/files/lines.ts';
+import type { AgentHistory } from '../../history/store.ts';
 import { decodeRecord, OF_SUBAGENT, PAGINATED } from './records.ts';
 import { writerLocks } from './writerLocks.ts';
 
@@ -62,22 +63,21 @@ async function segments(source: ByteSource, id: string, filesOf: (id: string) =>
 const decompress = (stored: Buffer): Promise<Buffer> =>
   promisify(zlib.zstdDecompress)(stored, { maxOutputLength: LIMITS.compressedTranscriptBytes });
 
-export const codexFiles: AgentFiles = {
-  live: writerLocks,
-  format: {
-    roots: (home) => [
-      { path: under(home, 'sessions'), depth: 3 },
-      { path: under(home, 'archived_sessions'), depth: 3 },
-    ],
-    identify: (path) => ROLLOUT.exec(path)?.[1],
-    segments,
-    decode: decodeRecord,
-    landmarks: ['"UserMessage"', '"user_message"', '"approval_policy"', '"questions":[', '"thread_rolled_back"'],
-    unpacker: (path) => (path.endsWith('.jsonl.zst') ? decompress : undefined),
-    names: {
-      path: (home) => under(home, 'session_index.jsonl'),
-      decode: ({ id, thread_name: name }) =>
-        typeof id === 'string' && typeof name === 'string' ? [id, name] : undefined,
-    },
+export const codexFormat: TranscriptFormat = {
+  roots: (home) => [
+    { path: under(home, 'sessions'), depth: 3 },
+    { path: under(home, 'archived_sessions'), depth: 3 },
+  ],
+  identify: (path) => ROLLOUT.exec(path)?.[1],
+  segments,
+  decode: decodeRecord,
+  landmarks: ['"UserMessage"', '"user_message"', '"approval_policy"', '"questions":[', '"thread_rolled_back"'],
+  unpacker: (path) => (path.endsWith('.jsonl.zst') ? decompress : undefined),
+  names: {
+    path: (home) => under(home, 'session_index.jsonl'),
+    decode: ({ id, thread_name: name }) =>
+      typeof id === 'string' && typeof name === 'string' ? [id, name] : undefined,
   },
 };
+
+export const codexHistory: AgentHistory = { open: inFiles(codexFormat), live: writerLocks };

@@ -3,7 +3,7 @@ import { hash } from 'node:crypto';
 import { unescape } from 'node:querystring';
 import { defined, type Json, num, obj, objects, str, strings } from '../../../protocol/json.ts';
 import type { FileEdit, Image, TextMessage, ToolCall, ToolMessage } from '../../../protocol/message.ts';
-import type { Decoded, Piece } from '../../history/files/format.ts';
+import type { Decoded, Piece } from '../../history/records.ts';
 import { imagesOf, textOf } from '../content.ts';
 import { OWN_READ_ONLY, READ_ONLY } from './permissions.ts';
 import { COMPACTED, errorText, questionsOf, replyText, userText } from './texts.ts';

@@ -1,6 +1,8 @@
 import { obj, objects, str } from '../../../protocol/json.ts';
-import type { AgentFiles } from '../contract.ts';
 import { under } from '../../base/paths.ts';
+import { inFiles } from '../../history/files/fileStore.ts';
+import type { TranscriptFormat } from '../../history/files/format.ts';
+import type { AgentHistory } from '../../history/store.ts';
 import { folderOf } from './folder.ts';
 import { processesInFolders } from './processes.ts';
 import { decodeRecord } from './records.ts';
@@ -15,22 +17,21 @@ async function asRecords(stored: Buffer): Promise<Buffer> {
   return Buffer.from(records.map((record) => `${JSON.stringify(record)}\n`).join(''));
 }
 
-export const geminiFiles: AgentFiles = {
-  live: processesInFolders,
-  format: {
-    roots: (home) => [{ path: under(home, 'tmp'), depth: 2 }],
-    identify: (path) => CHAT.exec(path)?.[1],
-    idIn: (record) => str(record.sessionId),
-    async segments(source, id, filesOf) {
-      const [file] = filesOf(id).toSorted(
-        (a, b) => Number(isDocument(a.path)) - Number(isDocument(b.path)) || b.size - a.size,
-      );
-      const workdir = file && (await folderOf(source, file.path));
-      const [content] = file ? await source.stat([file.path]) : [];
-      return content ? [{ path: content.path, end: content.size, dialect: '', workdir }] : [];
-    },
-    decode: decodeRecord,
-    landmarks: ['"summary":', '"$rewindTo"'],
-    unpacker: (path) => (isDocument(path) ? asRecords : undefined),
+export const geminiFormat: TranscriptFormat = {
+  roots: (home) => [{ path: under(home, 'tmp'), depth: 2 }],
+  identify: (path) => CHAT.exec(path)?.[1],
+  idIn: (record) => str(record.sessionId),
+  async segments(source, id, filesOf) {
+    const [file] = filesOf(id).toSorted(
+      (a, b) => Number(isDocument(a.path)) - Number(isDocument(b.path)) || b.size - a.size,
+    );
+    const workdir = file && (await folderOf(source, file.path));
+    const [content] = file ? await source.stat([file.path]) : [];
+    return content ? [{ path: content.path, end: content.size, dialect: '', workdir }] : [];
   },
+  decode: decodeRecord,
+  landmarks: ['"summary":', '"$rewindTo"'],
+  unpacker: (path) => (isDocument(path) ? asRecords : undefined),
 };
+
+export const geminiHistory: AgentHistory = { open: inFiles(geminiFormat), live: processesInFolders };

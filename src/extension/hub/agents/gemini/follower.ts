@@ -2,11 +2,12 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { coalesced } from '../../../protocol/async.ts';
 import type { Message } from '../../../protocol/message.ts';
-import { parseRecord, readFirstRecord, readLines } from '../../history/files/lines.ts';
-import { localSource } from '../../history/files/localSource.ts';
 import { logError } from '../../base/log.ts';
+import { readFirstRecord } from '../../history/files/lines.ts';
+import { localSource } from '../../history/files/localSource.ts';
+import { readRecords } from '../../history/files/readRecords.ts';
 import type { Live, Recorder } from '../acp/identity.ts';
-import { decodeRecord } from './records.ts';
+import { geminiFormat } from './files.ts';
 
 const FOLLOW_MS = 40;
 /** The stream leaves out what reads as a change of mode, even if the model wrote it. */
@@ -60,11 +61,13 @@ export class ChatFollower implements Recorder {
 
   private readonly follow = coalesced(async () => {
     if (!this.file) return;
-    this.offset = await readLines(
+    this.offset = await readRecords(
       localSource,
-      { path: this.file, start: this.offset, end: (await fs.stat(this.file)).size },
-      (line) => {
-        for (const piece of decodeRecord(parseRecord(line) ?? {})?.pieces ?? []) {
+      geminiFormat,
+      { path: this.file, dialect: '' },
+      { start: this.offset, end: (await fs.stat(this.file)).size },
+      (record) => {
+        for (const piece of record?.pieces ?? []) {
           if ('message' in piece && piece.message.kind !== 'tool' && !this.named.has(piece.message.id))
             this.stored.set(piece.message.id, piece.message);
         }

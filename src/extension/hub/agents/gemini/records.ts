@@ -1,7 +1,7 @@
 // A message is written again, whole, each time that it changes.
 import { defined, type Json, obj, objects, str } from '../../../protocol/json.ts';
 import type { FileEdit, Message, ToolKind, ToolMessage } from '../../../protocol/message.ts';
-import type { Decoded } from '../../history/files/format.ts';
+import type { Decoded } from '../../history/records.ts';
 import { firstString, imagesOf, parseHunks, prettyInput, todosOf, todoTitle } from '../content.ts';
 
 const KINDS = new Map<unknown, [ToolKind, string]>([

@@ -118,7 +118,7 @@ export const sessionHandlers: Handlers<SessionIntent, Acting> = {
   earlierPrompt: ({ services, key }, { back }) => services.history.earlierPrompt(key, back),
   find({ services: { history, places }, key }, { query, from = 0 }) {
     const ref = history.ref(key);
-    return ref ? places.reader.find(ref, query, from) : { found: [], more: false, total: 0 };
+    return ref ? places.reader.find(ref, query, from, key) : { found: [], more: false, total: 0 };
   },
 
   createMarker: ({ services, key }, fields) => services.markers.create(key, fields, 'user'),

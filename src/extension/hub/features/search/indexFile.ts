@@ -3,12 +3,12 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
 import { messageOf } from '../../../protocol/text.ts';
-import type { Segment } from '../../history/files/format.ts';
-import type { Progress } from '../../history/files/progress.ts';
 import { isDamage, openPrivately } from '../../base/database.ts';
+import type { Place } from '../../history/readerProtocol.ts';
+import type { Cursor, Location } from '../../history/store.ts';
 
 /** Raise this when the schema changes, or what is indexed. The index is then built again. */
-const VERSION = 3;
+const VERSION = 4;
 export const IDS_PER_SECOND = 16;
 const EPOCH = Date.UTC(2024, 0);
 
@@ -21,7 +21,7 @@ export const isUntidy = (db: DatabaseSync): boolean => !!db.prepare('PRAGMA appl
 
 const SCHEMA = `
 CREATE TABLE sessions (number INTEGER PRIMARY KEY, key TEXT UNIQUE NOT NULL, stamp TEXT NOT NULL, state TEXT NOT NULL, first INTEGER, last INTEGER);
-CREATE TABLE records (id INTEGER PRIMARY KEY, session INTEGER NOT NULL, segment INTEGER NOT NULL, offset INTEGER NOT NULL, length INTEGER NOT NULL, message TEXT);
+CREATE TABLE records (id INTEGER PRIMARY KEY, session INTEGER NOT NULL, address INTEGER NOT NULL, length INTEGER NOT NULL, message TEXT);
 CREATE VIRTUAL TABLE words USING fts5 (text, content = '', contentless_delete = 1, tokenize = 'ascii');
 INSERT INTO words (words, rank) VALUES ('hashsize', 67108864), ('automerge', 16), ('crisismerge', 32);
 CREATE TABLE edits (path TEXT NOT NULL, session INTEGER NOT NULL, message TEXT NOT NULL, at INTEGER NOT NULL);
@@ -29,11 +29,11 @@ CREATE INDEX edits_by_session ON edits (session);
 ${setUntidy(true)};
 PRAGMA user_version = ${VERSION};`;
 
-/** What is kept of a session between two readings of its files. */
+/** What is kept of a session between two readings. */
 export interface SessionState {
-  agent: string;
-  id: string;
-  segments: (Segment & Progress)[];
+  place: Place;
+  location: Location;
+  cursor?: Cursor;
   lastNode?: string;
   /** Tool calls without a result yet: the message of each, and the files that it would edit. */
   calls: Record<string, { message: string; files: string[] }>;

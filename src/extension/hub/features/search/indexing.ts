@@ -163,14 +163,13 @@ export class Indexing {
       this.waiting = this.waiting.filter(({ key }) => this.taken.get(key) !== shard);
       try {
         const batch = keys.flatMap((key) => list.find(key) ?? []).filter(({ stamp }) => stamp);
-        const segments = await places.reader.segments(batch.map((entry) => refOf(entry)!));
-        const jobs = batch.map(({ key, agent, nativeId: id = '', stamp = '', workdir }, index): IndexJob => ({
+        const locations = await places.reader.locations(batch.map((entry) => refOf(entry)!));
+        const jobs = batch.map(({ key, place, stamp = '', workdir }, index): IndexJob => ({
           key,
-          agent,
-          id,
+          place: places.placeOf(place)!,
           stamp,
           workdir,
-          segments: segments[index] ?? [],
+          location: locations[index],
         }));
         await shard.index(jobs, dropped);
       } finally {

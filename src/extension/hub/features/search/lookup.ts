@@ -1,13 +1,12 @@
 // Reads the search index. This runs in the reader's thread, so that a query never waits for the indexer.
 import fs from 'node:fs';
 import { DatabaseSync } from 'node:sqlite';
+import type { Local } from '../../../protocol/rpc.ts';
 import { type Hit, matchExpression, MOST_HITS, placeOf, type Query, type Term } from '../../../protocol/search.ts';
 import { cut, oneLine, plainLine } from '../../../protocol/text.ts';
-import { filesOf, localTranscripts } from '../../agents/files.ts';
-import type { Decoded } from '../../history/files/format.ts';
-import { parseRecord, readLines } from '../../history/files/lines.ts';
 import { explained, firstIdAt, type SessionState, shardFiles } from './indexFile.ts';
 import { wordsOfPiece } from './pieces.ts';
+import { storeOf } from './stores.ts';
 
 const SNIPPET_LENGTH = 160;
 const SNIPPET_LEAD = 40;
@@ -17,7 +16,7 @@ const RECORDS_READ = MOST_HITS * 5;
 const CANDIDATE_RECORDS = 1000;
 const CANDIDATE_SESSIONS = 200;
 const SCATTERED_LEAD = 16;
-const COLUMNS = 'id, key, state, segment, offset, length, message';
+const COLUMNS = 'id, key, state, address, length, message';
 
 type Row = Record<string, unknown>;
 
@@ -40,20 +39,15 @@ function snippetOf(terms: Term[], text: string, isProse: boolean, before: number
 
 /** A transcript that has been deleted reads as nothing, and so leaves the results at once. */
 async function hitOf(
-  { key, state, segment, offset, length, message }: Row,
+  { key, state, address, length, message }: Row,
   terms: Term[],
   lead = SNIPPET_LEAD,
 ): Promise<Hit | undefined> {
-  const { agent, segments } = JSON.parse(String(state)) as SessionState;
-  const { path, dialect } = segments[Number(segment)]!;
-  const decoded: Decoded[] = [];
-  await readLines(
-    localTranscripts,
-    { path, start: Number(offset), end: Number(offset) + Number(length) + 1 },
-    (line) => {
-      decoded.push(filesOf(agent).format.decode(parseRecord(line) ?? {}, dialect) ?? {});
-    },
-  ).catch(() => {});
+  const { place, location } = JSON.parse(String(state)) as SessionState;
+  const span = { address: Number(address), length: Number(length) };
+  const [decoded = []] = await storeOf(place)
+    .read(location, [span])
+    .catch(() => []);
   const [pieces, at = ''] = [decoded.flatMap((each) => each.pieces ?? []), decoded[0]?.at];
   const texts = pieces.map(wordsOfPiece);
   const index =
@@ -183,4 +177,15 @@ export class IndexLookup {
     this.open.get(file)?.db.close();
     this.open.delete(file);
   }
+}
+
+/** What search adds to the reader's thread. */
+export interface LookupMethods {
+  search(query: Query, keys: string[] | undefined): Hit[];
+  indexedEdits(which: Parameters<IndexLookup['edits']>[0]): FileEditor[];
+}
+
+export function lookupMethods(folder: string): Local<LookupMethods> {
+  const index = new IndexLookup(folder);
+  return { search: (query, keys) => index.search(query, keys), indexedEdits: (which) => index.edits(which) };
 }

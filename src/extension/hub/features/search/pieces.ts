@@ -1,6 +1,6 @@
 import { type Message, wordsOf } from '../../../protocol/message.ts';
 import { withoutEscapes } from '../../../protocol/text.ts';
-import type { Piece } from '../../history/files/format.ts';
+import type { Piece } from '../../history/records.ts';
 
 const OUTPUT_CHARACTERS = 16 * 1024;
 const MESSAGE_CHARACTERS = 1_000_000;

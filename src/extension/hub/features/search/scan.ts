@@ -1,20 +1,15 @@
-// Reads what is new in one conversation's files.
-import type { Decoded, Segment, TranscriptFormat } from '../../history/files/format.ts';
-import { parseRecord, readLines } from '../../history/files/lines.ts';
+// Reads what is new in one conversation.
 import { Outline } from '../../history/outline.ts';
-import { progressAt } from '../../history/files/progress.ts';
-import type { ByteSource } from '../../base/source.ts';
+import type { Decoded } from '../../history/records.ts';
+import type { HistoryStore, Span, Take } from '../../history/store.ts';
 import type { SessionState } from './indexFile.ts';
 import { wordsOfPiece } from './pieces.ts';
 
 /** A hit reads all of its record for the snippet. */
 const JOINED_BYTES = 128 * 1024;
 
-/** One line of a transcript, or a few in a row that add to one message, as a call and its result do. */
-export interface IndexedRecord {
-  segment: number;
-  offset: number;
-  length: number;
+/** One record of a transcript, or a few in a row that add to one message, as a call and its result do. */
+export interface IndexedRecord extends Span {
   at: number;
   text: string;
   /** The message that the record adds to. */
@@ -51,55 +46,42 @@ function recordOf(
 
 /**
  * Hands over each new record, and advances `state`. From the start of a conversation it returns the outline, which says
- * what is off the active branch. Later on it returns "branched" if the conversation was rewound, and must be read again.
+ * what is off the active branch. Later on it returns "branched" if the conversation was rewound or rewritten, and must be read again.
  */
 export async function scan(
-  source: ByteSource,
-  format: TranscriptFormat,
+  store: HistoryStore,
   state: SessionState,
-  segments: Segment[],
   take: (record: IndexedRecord) => void,
 ): Promise<Outline | 'branched' | undefined> {
-  const outline = state.segments.length ? undefined : new Outline(undefined, false);
+  const outline = state.cursor ? undefined : new Outline(undefined, false);
   let branched = false;
   let at = 0;
-  for (const [index, segment] of segments.entries()) {
-    // What a fork inherits is indexed once, under the conversation that it came from.
-    const start =
-      segment === segments.at(-1) || format.identify(segment.path) === state.id
-        ? (state.segments[index]?.offset ?? 0)
-        : segment.end;
-    let open: IndexedRecord | undefined;
-    const offset = await readLines(source, { path: segment.path, start, end: segment.end }, (line, lineOffset) => {
-      const record = line && !format.ignores?.(line) && parseRecord(line);
-      const decoded = record && format.decode(record, segment.dialect);
-      if (!line || !decoded) return;
-      outline?.add(decoded, lineOffset, line.length);
-      const { node, facts } = decoded;
-      const prompts =
-        facts?.turn === 'open' && decoded.pieces?.some((piece) => 'message' in piece && piece.message.kind === 'user');
-      branched ||=
-        !!(decoded.rollback ?? decoded.cutFrom ?? decoded.cutAfter ?? decoded.retracts ?? decoded.confirmsEdit) ||
-        (!!decoded.restarts && !!state.lastNode) ||
-        (!!node && !!prompts && node.parent !== (state.lastNode ?? null));
-      state.lastNode = node?.id ?? state.lastNode;
-      at = (decoded.at && Date.parse(decoded.at)) || at;
-      const found = recordOf(decoded, state);
-      if (!found) return;
-      if (open?.message === found.message && lineOffset + line.length - open.offset < JOINED_BYTES) {
-        open.length = lineOffset + line.length - open.offset;
-        open.text += found.text;
-        open.edited.push(...found.edited);
-        return;
-      }
-      if (open) take(open);
-      open = Object.assign(found, { segment: index, offset: lineOffset, length: line.length, at });
-    });
+  let open: IndexedRecord | undefined;
+  const onRecord: Take = (decoded, address, length) => {
+    if (!decoded) return;
+    outline?.add(decoded, address, length);
+    const { node, facts } = decoded;
+    const prompts =
+      facts?.turn === 'open' && decoded.pieces?.some((piece) => 'message' in piece && piece.message.kind === 'user');
+    branched ||=
+      !!(decoded.rollback ?? decoded.cutFrom ?? decoded.cutAfter ?? decoded.retracts ?? decoded.confirmsEdit) ||
+      (!!decoded.restarts && !!state.lastNode) ||
+      (!!node && !!prompts && node.parent !== (state.lastNode ?? null));
+    state.lastNode = node?.id ?? state.lastNode;
+    at = (decoded.at && Date.parse(decoded.at)) || at;
+    const found = recordOf(decoded, state);
+    if (!found) return;
+    if (open?.message === found.message && address + length - open.address < JOINED_BYTES) {
+      open.length = address + length - open.address;
+      open.text += found.text;
+      open.edited.push(...found.edited);
+      return;
+    }
     if (open) take(open);
-    state.segments[index] = {
-      ...segment,
-      ...(await progressAt(source, segment, offset)),
-    };
-  }
-  return outline ?? (branched ? 'branched' : undefined);
+    open = Object.assign(found, { address, length, at });
+  };
+  // What a fork inherits is indexed once, under the conversation that it came from.
+  state.cursor = await store.scan(state.location, onRecord, { after: state.cursor, ownOnly: true });
+  if (open) take(open);
+  return outline ?? (branched || !state.cursor ? 'branched' : undefined);
 }

@@ -47,15 +47,14 @@ export class IndexWriter {
   }
 
   /** Returns the id of the record. */
-  add({ at, segment, offset, length, message, storesMessage, edited, ...record }: IndexedRecord): number {
+  add({ at, address, length, message, storesMessage, edited, ...record }: IndexedRecord): number {
     const text = indexable(record.text);
     const { number, workdir } = this.session;
     const second = firstIdAt(Math.min(at, Date.now() + 86_400_000));
-    const insert = this.sql('INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?, ?)');
+    const insert = this.sql('INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?)');
     // A crowded second spills into the next.
     let id = second >= this.last.second ? Math.max(second, this.last.id + 1) : second;
-    while (!insert.run(id, number, segment, offset, length, storesMessage ? message : null).changes)
-      id = this.freeId(id);
+    while (!insert.run(id, number, address, length, storesMessage ? message : null).changes) id = this.freeId(id);
     this.last = { second, id };
     [this.session.first, this.session.last] = [Math.min(this.session.first, id), Math.max(this.session.last, id)];
     for (const file of edited)
@@ -65,11 +64,11 @@ export class IndexWriter {
     return id;
   }
 
-  save(stamp: string, state: SessionState): void {
+  save(stamp: string, state: SessionState | undefined): void {
     const { number, first, last } = this.session;
     this.sql('UPDATE sessions SET stamp = ?, state = ?, first = ?, last = ? WHERE number = ?').run(
       stamp,
-      JSON.stringify(state),
+      state ? JSON.stringify(state) : '',
       first,
       last,
       number,

@@ -81,8 +81,8 @@ export class Tasks {
     const task = first && { id: first.id, title: first.title };
     if (reading.problem) return { task, work: { value: 'unknown', at: null, note: reading.problem } };
     const claimed =
-      entry.summary?.claimed &&
-      reading.tasks.find((each) => each.id === entry.summary?.claimed && !linked.includes(each))?.id;
+      entry.summary?.notes?.claimed &&
+      reading.tasks.find((each) => each.id === entry.summary?.notes?.claimed && !linked.includes(each))?.id;
     if (!first) return { claimed, work: { value: 'unknown', at: null, note: 'No task is linked.' } };
     return {
       task,

@@ -1,86 +1,7 @@
-// What an agent's adapter tells the readers about its files.
+// What an adapter tells the file store about its agent's files.
 import type { Json } from '../../../protocol/json.ts';
-import type { Usage } from '../../../protocol/live.ts';
-import type { Message, ToolMessage, ToolStatus } from '../../../protocol/message.ts';
-import type { Question } from '../../../protocol/requests.ts';
 import type { ByteSource, FileInfo, Root } from '../../base/source.ts';
-
-/** Raise this when the readers come to see files differently. Every transcript is then listed again. */
-export const READER_EDITION = 2;
-
-export type Piece =
-  /**
-   * Opens a message, or adds to the one with its id. `aliases` are other ids that it has been known by. A script that
-   * `wraps` some calls gives way to them once as many messages that are `wrapped` have followed it.
-   */
-  | { message: Message; aliases?: string[]; wraps?: number; wrapped?: boolean }
-  /**
-   * Completes a tool call. A `fallback` applies only where nothing better has, and otherwise `amends` turns one status
-   * into another. Later records may name the call by one of its `aliases`.
-   */
-  | {
-      callId: string;
-      result: Partial<ToolMessage>;
-      fallback?: boolean;
-      amends?: Partial<Record<ToolStatus, ToolStatus>>;
-      aliases?: string[];
-    };
-
-/** What a record says about its conversation as a whole. */
-export interface Facts {
-  workdir?: string;
-  /** The conversation has moved to this folder, as into a worktree. */
-  movedTo?: string;
-  branch?: string;
-  /** A title that the person gave. */
-  name?: string;
-  /** A title that the agent made up. */
-  title?: string;
-  /** A title that is this conversation's only if its file holds the text `proof`. */
-  claimedTitle?: { title: string; proof: string };
-  /** What the conversation is about, from an opening message that is not a prompt. */
-  subject?: string;
-  /** The last command was carried out by the agent's program, and not sent to the model. */
-  ranLocally?: boolean;
-  /** The agent refused a request itself, because the program that would have answered was gone. */
-  abandoned?: boolean;
-  /** The values of the agent's controls from here on, by control id. */
-  controls?: Record<string, string>;
-  context?: Usage['context'];
-  /** Questions that the agent asked without waiting for the answer. */
-  questions?: Question[];
-  scripted?: boolean;
-  parentId?: string;
-  forkedFrom?: string;
-  turn?: 'open' | 'finished' | 'failed' | 'interrupted';
-}
-
-/** The meaning of one record, from that record alone. */
-export interface Decoded {
-  pieces?: Piece[];
-  facts?: Facts;
-  at?: string;
-  /**
-   * Its place in a transcript that is a tree. Records of one `group` stay together on whichever branch has one. A null
-   * `parent` means that it follows the record before it.
-   */
-  node?: { id: string; parent: string | null; group?: string; joinsParent?: boolean };
-  /** The agent is at this node, which therefore has not been taken back. */
-  leaf?: string;
-  /** This prompt edits none, unless a later record `confirmsEdit`. Where an agent does not say, one beside another does. */
-  editsNone?: boolean;
-  confirmsEdit?: boolean;
-  /** Takes back everything so far, as when the first prompt is edited. */
-  restarts?: boolean;
-  /** Takes back all nodes below this one. */
-  cutAfter?: string;
-  /** Takes back these messages alone. */
-  retracts?: string[];
-  /** Takes back the last so many prompts, with all that followed them. */
-  rollback?: number;
-  /** Takes back this message, and all that followed it. */
-  cutFrom?: string;
-}
+import type { Decoded } from '../records.ts';
 
 /** Part of a conversation: a file from its start to `end`. */
 export interface Segment {
@@ -92,6 +13,8 @@ export interface Segment {
   afterGap?: boolean;
   /** The conversation's folder, where its records do not say. */
   workdir?: string;
+  /** The file as it is stored. The store fills this in. */
+  file?: Pick<FileInfo, 'size' | 'mtime'>;
 }
 
 export interface TranscriptFormat {

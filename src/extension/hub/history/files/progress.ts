@@ -11,6 +11,8 @@ export interface Progress {
   name: string;
   offset: number;
   proof: string;
+  /** The file as it was then. */
+  file?: Segment['file'];
 }
 
 /** Compressing or archiving a file changes its path, and none of its offsets. */
@@ -19,14 +21,16 @@ export const nameOf = ({ path }: Segment): string => baseName(path).replace(/\.z
 export async function progressAt(source: ByteSource, segment: Segment, offset: number): Promise<Progress> {
   const start = Math.max(0, offset - PROOF_BYTES);
   const proof = hash('sha1', await readRange(source, segment.path, start, offset - start), 'base64url');
-  return { name: nameOf(segment), offset, proof };
+  return { name: nameOf(segment), offset, proof, file: segment.file };
 }
 
 /** Whether `segments` are what `progress` was made from, with at most more at the end. */
 export async function continues(source: ByteSource, progress: Progress[], segments: Segment[]): Promise<boolean> {
-  const same = progress.map(async ({ name, offset, proof }, index) => {
+  const same = progress.map(async ({ name, offset, proof, file }, index) => {
     const segment = segments[index];
     if (!segment || nameOf(segment) !== name || segment.end < offset) return false;
+    // A file that was written to and did not grow has been rewritten.
+    if (file && file.size === segment.file?.size && file.mtime !== segment.file.mtime) return false;
     return (await progressAt(source, segment, offset)).proof === proof;
   });
   return !(await Promise.all(same)).includes(false);

@@ -1,25 +1,28 @@
 // Reads as little of a transcript as its summary needs.
-import type { Facts, Segment, TranscriptFormat } from './format.ts';
-import { parseRecord, readLines, type Stretch } from './lines.ts';
 import type { ByteSource } from '../../base/source.ts';
-import { fold, type Summary } from '../summary.ts';
+import type { RecordFacts } from '../records.ts';
+import type { Reading, SummaryRequest, Take } from '../store.ts';
+import { fold, type Note, type Summary } from '../summary.ts';
+import type { Segment, TranscriptFormat } from './format.ts';
+import { readLines, type Stretch } from './lines.ts';
+import { readRecords } from './readRecords.ts';
 
 const FIRST_LOOK = 32 * 1024;
 const LONGEST_LOOK = 32 * 1024 * 1024;
 
-/** A summary, and how far into which file it has read. */
-export interface Reading {
-  summary: Summary;
+/** How far into which file a summary has read. */
+interface End {
   path: string;
   offset: number;
 }
 
 class Summarizer {
-  private readonly claimedTitles: NonNullable<Facts['claimedTitle']>[] = [];
+  private readonly claimedTitles: NonNullable<RecordFacts['claimedTitle']>[] = [];
 
   constructor(
     private readonly source: ByteSource,
     private readonly format: TranscriptFormat,
+    private readonly note?: Note,
   ) {}
 
   /** Returns the offset to go on from. */
@@ -29,13 +32,11 @@ class Summarizer {
     stretch: Omit<Stretch, 'path'>,
     wanted?: (line: Buffer) => boolean,
   ): Promise<number> {
-    return readLines(this.source, { path: segment.path, ...stretch }, (line) => {
-      const record = line && !this.format.ignores?.(line) && (wanted?.(line) ?? true) && parseRecord(line);
-      const decoded = record && this.format.decode(record, segment.dialect);
-      if (!decoded) return;
-      fold(into, decoded);
-      if (decoded.facts?.claimedTitle) this.claimedTitles.push(decoded.facts.claimedTitle);
-    });
+    const take: Take = (record) => {
+      if (record) fold(into, record, this.note);
+      if (record?.facts?.claimedTitle) this.claimedTitles.push(record.facts.claimedTitle);
+    };
+    return readRecords(this.source, this.format, segment, stretch, take, wanted);
   }
 
   /** Reads until the first prompt and the folder are known. */
@@ -49,7 +50,11 @@ class Summarizer {
   }
 
   /** Reads back from the end until the last message and the state of its turn are known. `from` is where that began. */
-  async tail(head: Summary, segment: Segment, start: number): Promise<Reading & { from: number }> {
+  async tail(
+    head: Summary,
+    segment: Segment,
+    start: number,
+  ): Promise<{ summary: Summary; offset: number; from: number }> {
     for (let look = FIRST_LOOK; ; look *= 4) {
       const from = Math.max(start, segment.end - look);
       const partial = from > start;
@@ -58,7 +63,7 @@ class Summarizer {
       const summary: Summary = partial ? { ...head, ...unknown, partial } : { ...head };
       const offset = await this.scan(summary, segment, { start: from, end: segment.end, ragged: partial });
       if (!partial || (summary.preview && summary.turn) || look >= LONGEST_LOOK)
-        return { summary: { ...summary, preview: summary.preview ?? head.preview }, path: segment.path, offset, from };
+        return { summary: { ...summary, preview: summary.preview ?? head.preview }, offset, from };
     }
   }
 
@@ -91,16 +96,15 @@ export async function summarize(
   source: ByteSource,
   format: TranscriptFormat,
   segments: Segment[],
-  { previous, whole }: { previous?: Reading; whole: boolean },
-): Promise<Reading | undefined> {
-  const last = segments.at(-1);
-  if (!last) return undefined;
-  const reader = new Summarizer(source, format);
-  const appended =
-    previous?.path === last.path && previous.offset < last.end && last.end - previous.offset < FIRST_LOOK * 64;
-  let summary: Summary = appended ? { ...previous.summary } : { workdir: last.workdir };
+  { previous, whole, note }: SummaryRequest,
+): Promise<Reading> {
+  const last = segments.at(-1)!;
+  const reader = new Summarizer(source, format, note);
+  const end = previous?.cursor as End | undefined;
+  const appended = end?.path === last.path && end.offset < last.end && last.end - end.offset < FIRST_LOOK * 64;
+  let summary: Summary = appended ? { ...previous?.summary } : { workdir: last.workdir };
   let offset: number;
-  if (appended) offset = await reader.scan(summary, last, { start: previous.offset, end: last.end });
+  if (appended) offset = await reader.scan(summary, last, { start: end.offset, end: last.end });
   else {
     const start = await reader.head(summary, last);
     if (segments.length > 1) {
@@ -115,5 +119,5 @@ export async function summarize(
     else ({ summary, offset } = tail);
   }
   if (!summary.title && !summary.partial) fold(summary, { facts: { title: await reader.provenTitle(last) } });
-  return { summary, path: last.path, offset };
+  return { summary, cursor: { path: last.path, offset } satisfies End };
 }

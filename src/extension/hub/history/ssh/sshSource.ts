@@ -87,9 +87,11 @@ export function sshSource(run: Run): ByteSource {
         timer.refresh();
       };
       const timer = setTimeout(() => void look(), POLL_MS);
-      return () => {
-        stopped = true;
-        clearTimeout(timer);
+      return {
+        stop() {
+          stopped = true;
+          clearTimeout(timer);
+        },
       };
     },
   };

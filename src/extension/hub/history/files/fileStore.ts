@@ -1,0 +1,127 @@
+import { LIMITS } from '../../../protocol/limits.ts';
+import { baseName } from '../../../protocol/text.ts';
+import { type ByteSource, readRange } from '../../base/source.ts';
+import type { Decoded } from '../records.ts';
+import type { AgentHistory, Cursor, HistoryStore, Location, Reading, Span, SummaryRequest, Take } from '../store.ts';
+import { Folder } from './folder.ts';
+import type { Segment, TranscriptFormat } from './format.ts';
+import type { Stretch } from './lines.ts';
+import { continues, nameOf, type Progress, progressAt } from './progress.ts';
+import { decoding, readRecords } from './readRecords.ts';
+import { summarize } from './summarize.ts';
+import { unpacked } from './unpacked.ts';
+
+/** An address is `segment * SEGMENT_SPAN + offset in the file`. */
+const SEGMENT_SPAN = 2 ** 42;
+
+interface Files extends Location {
+  segments: Segment[];
+}
+interface Position extends Cursor {
+  progress: Progress[];
+}
+
+/** History that lies in files of one JSON record a line, which the agent appends to. */
+export class FileStore implements HistoryStore<Files, Position> {
+  private readonly content: ByteSource;
+  private readonly folder: Folder;
+
+  constructor(
+    source: ByteSource,
+    private readonly format: TranscriptFormat,
+    home: string,
+  ) {
+    this.content = unpacked(source, format);
+    this.folder = new Folder(source, this.content, format, home);
+  }
+
+  readonly list: HistoryStore['list'] = () => this.folder.list();
+  readonly changes: HistoryStore['changes'] = (ids) => this.folder.changes(ids);
+  readonly watch: HistoryStore['watch'] = (changed, missed) => this.folder.watch(changed, missed);
+
+  async locate(id: string): Promise<Files | undefined> {
+    const segments = await this.format.segments(this.content, id, this.folder.filesOf);
+    const last = segments.at(-1);
+    if (!last) return undefined;
+    const file = this.folder.filesOf(id).find(({ path }) => path === last.path);
+    last.file = file && { size: file.size, mtime: file.mtime };
+    return { id, segments, size: segments.reduce((sum, { end }) => sum + end, 0) };
+  }
+
+  async scan(
+    { id, segments }: Files,
+    take: Take,
+    { after, ownOnly }: { after?: Position; ownOnly?: boolean },
+  ): Promise<Position | undefined> {
+    const progress = [...(after?.progress ?? [])];
+    if (!(await continues(this.content, progress, segments))) return undefined;
+    for (const [index, segment] of segments.entries()) {
+      const known = progress[index];
+      if (known && (known.offset === segment.end || index < progress.length - 1)) continue;
+      if (!known && segment.afterGap) take({ gap: nameOf(segment) }, index * SEGMENT_SPAN, 0);
+      const inherited = index < segments.length - 1 && this.format.identify(segment.path) !== id;
+      const start = ownOnly && inherited ? segment.end : (known?.offset ?? 0);
+      progress[index] = await progressAt(
+        this.content,
+        segment,
+        await this.scanSegment(segments, index, { start }, take),
+      );
+    }
+    return { progress, size: progress.reduce((sum, { offset }) => sum + offset, 0) };
+  }
+
+  async scanEnd({ segments }: Files, take: Take, size: number): Promise<boolean> {
+    const start = Math.max(0, segments.at(-1)!.end - size);
+    await this.scanSegment(segments, segments.length - 1, { start, ragged: true }, take);
+    return start > 0;
+  }
+
+  async read({ segments }: Files, spans: Span[]): Promise<Decoded[][]> {
+    const ranges = spans.map(({ address, length }) => {
+      const { path = '', dialect = '' } = segments[Math.floor(address / SEGMENT_SPAN)] ?? {};
+      return { path, dialect, start: address % SEGMENT_SPAN, length };
+    });
+    return (await this.content.read(ranges)).map((bytes, index) => {
+      const records: Decoded[] = [];
+      const onLine = decoding(this.format, ranges[index]!.dialect, (record) => record && records.push(record));
+      for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
+        end = bytes.indexOf(0x0a, start);
+        if (end < 0) end = bytes.length;
+        onLine(bytes.subarray(start, end), start);
+      }
+      return records;
+    });
+  }
+
+  async summarize({ id, segments }: Files, request: SummaryRequest): Promise<Reading> {
+    const { summary, cursor } = await summarize(this.content, this.format, segments, request);
+    const name = this.folder.names.get(id) ?? summary.name;
+    return { cursor, summary: { ...summary, name, parentId: this.format.parentOf?.(id) ?? summary.parentId } };
+  }
+
+  async output({ segments }: Files, name: string): Promise<string | undefined> {
+    const path = this.format.outputPath?.(segments.at(-1)!.path, baseName(name));
+    const [file] = path ? await this.content.stat([path]) : [];
+    if (!file) return undefined;
+    const output = await readRange(this.content, file.path, 0, Math.min(file.size, LIMITS.outputBytes));
+    return output.toString() + (file.size > output.length ? `\n… The rest is in ${file.path}` : '');
+  }
+
+  private scanSegment(
+    segments: Segment[],
+    index: number,
+    from: Pick<Stretch, 'start' | 'ragged'>,
+    take: Take,
+  ): Promise<number> {
+    const segment = segments[index]!;
+    return readRecords(this.content, this.format, segment, { ...from, end: segment.end }, (record, offset, length) =>
+      take(record, index * SEGMENT_SPAN + offset, length),
+    );
+  }
+}
+
+/** The history of an agent whose files have this format. */
+export const inFiles =
+  (format: TranscriptFormat): AgentHistory['open'] =>
+  (source, home) =>
+    new FileStore(source, format, home);
