@@ -6,17 +6,17 @@ const WINDOW_ENTRIES = {
   extension: 'src/extension/extension.ts',
   hubConnection: 'src/extension/ui/hubConnection.ts',
   intents: 'src/extension/protocol/intents.ts',
-  apiInput: 'src/extension/protocol/apiInput.ts',
+  apiInput: 'src/extension/apiInput.ts',
   exportMarkdown: 'src/extension/ui/exportMarkdown.ts',
 };
 const HUB_ENTRIES = {
   hub: 'src/extension/hub/app/main.ts',
   reader: 'src/extension/hub/app/readerWorker.ts',
   indexer: 'src/extension/hub/app/indexerProcess.ts',
+  copier: 'src/extension/hub/app/copyWorker.ts',
   bridge: 'src/extension/hub/app/bridge.ts',
 };
 const PAGE_ENTRIES = {
-  boot: 'src/webview/boot.ts',
   conversation: 'src/webview/conversation/main.tsx',
   map: 'src/webview/map/main.tsx',
   highlight: 'src/webview/markdown/highlight.ts',
@@ -35,49 +35,6 @@ const lateParts = (ending) => ({
       kind === 'dynamic-import' ? { path: `./${path.basename(file, '.ts')}${ending}`, external: true } : undefined,
     ),
 });
-
-/**
- * Requires `vscode` once. Otherwise each file that imports it would, and copy the whole API as it loads.
- * @type {esbuild.Plugin}
- */
-const oneEditorApi = {
-  name: 'one-editor-api',
-  setup(plugin) {
-    plugin.onResolve({ filter: /^vscode$/ }, ({ kind }) =>
-      kind === 'import-statement' ? { path: 'api', namespace: 'vscode' } : undefined,
-    );
-    plugin.onLoad({ filter: /^api$/, namespace: 'vscode' }, async () => {
-      const types = await fs.readFile('node_modules/@types/vscode/index.d.ts', 'utf8');
-      const names = new Set(types.match(/(?<=^\s{1,4}(export )?(class|enum|namespace|const) )\w+/gm));
-      const parts = [...names].map((name) => `export const ${name} = /* @__PURE__ */ part('${name}');`);
-      return { contents: [`const api = require('vscode'), part = (name) => api[name];`, ...parts].join('\n') };
-    });
-  },
-};
-
-/**
- * Keeps the rules of only those icons whose names are in the source, since a page reads all its styles before it paints.
- * @type {esbuild.Plugin}
- */
-const usedIcons = {
-  name: 'used-icons',
-  setup: (plugin) =>
-    plugin.onLoad({ filter: /codicon\.css$/ }, async ({ path: file }) => {
-      const sources = (await fs.readdir('src', { recursive: true })).filter((name) => /\.tsx?$/.test(name));
-      const texts = await Promise.all(sources.map((name) => fs.readFile(path.join('src', name), 'utf8')));
-      const words = new Set(
-        texts
-          .join(' ')
-          .replaceAll('codicon-', ' ')
-          .match(/[\w-]+/g),
-      );
-      const css = await fs.readFile(file, 'utf8');
-      return {
-        loader: 'css',
-        contents: css.replace(/\.codicon-([\w-]+):before .*/g, (rule, name) => (words.has(name) ? rule : '')),
-      };
-    }),
-};
 
 /**
  * The licence of every package that has code in a bundle.
@@ -124,14 +81,14 @@ export async function build({ debug = false } = {}) {
   };
   await fs.rm('dist', { recursive: true, force: true });
   const results = await Promise.all([
-    esbuild.build({ ...forNode, entryPoints: WINDOW_ENTRIES, plugins: [lateParts('.cjs'), oneEditorApi] }),
+    esbuild.build({ ...forNode, entryPoints: WINDOW_ENTRIES, plugins: [lateParts('.cjs')] }),
     esbuild.build({ ...forNode, entryPoints: HUB_ENTRIES }),
     esbuild.build({
       ...common,
       entryPoints: PAGE_ENTRIES,
       outdir: 'dist/webview',
       format: 'esm',
-      plugins: [lateParts('.js'), usedIcons],
+      plugins: [lateParts('.js')],
       target: 'chrome130',
       loader: { '.ttf': 'file' },
       define: { 'process.env.NODE_ENV': '"production"' },

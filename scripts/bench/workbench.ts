@@ -125,7 +125,7 @@ async function measureStreaming(sandbox: Sandbox, window: Window, client: Client
 
   const others = await Promise.all(Array.from({ length: 7 }, (_, index) => start('codex', `other${index}`)));
   for (const { key } of [...(await Promise.all(ids.slice(0, 43).map((id) => client.row(id)))), ...others])
-    await client.hub.link(own.key, key);
+    await client.hub.act(own.key, 'link', { targetKey: key });
   const gates = ['own', ...others.map((_, index) => `other${index}`)].map((name) => sandbox.script.gate(name));
   const streaming = setInterval(() => gates.forEach((gate) => gate.say(Math.random() < 0.05 ? '.\n\n' : ' more')), 40);
   // The copy of the new cards in globalState is written first.

@@ -2,6 +2,7 @@
 import { defined } from './protocol/json.ts';
 import type { LinkCard } from './protocol/links.ts';
 import type { Marker, MarkerKind } from './protocol/markers.ts';
+import type { Answer } from './protocol/requests.ts';
 import type { Severity, ThreadStatus } from './protocol/review.ts';
 import type { Activity, Fact as RowFact, ProcessState, SessionId, SessionRow, WorkState } from './protocol/session.ts';
 import { go } from './ui/commands/returning.ts';
@@ -33,6 +34,23 @@ export interface Message {
   text: string;
 }
 
+export interface Request {
+  sessionId: SessionId;
+  id: string;
+  title: string;
+  /** The command, the path or whatever else is asked about. */
+  subject?: string;
+  choices: { id: string; label: string }[];
+  questions?: { id: string; text: string; options: string[] }[];
+}
+
+export interface Turn {
+  id: string;
+  outcome: 'running' | 'finished' | 'interrupted' | 'failed';
+  startedAt: string;
+  endedAt: string | null;
+}
+
 export interface ReviewThread {
   id: string;
   /** Relative to the session's folder. */
@@ -61,6 +79,16 @@ export interface MusterApi {
     open(id: SessionId, messageId?: string): Promise<void>;
     returnTo(id: SessionId): Promise<{ outcome: 'focused' | 'resumed' | 'refused'; reason?: string }>;
     archive(id: SessionId, archived: boolean): Promise<void>;
+  };
+  requests: {
+    /** The oldest first. */
+    list(): Promise<Request[]>;
+    /** `answers` are by question id. A `reason` goes to the agent with a denial. */
+    answer(id: SessionId, requestId: string, choiceId: string, details?: Omit<Answer, 'choice'>): Promise<void>;
+  };
+  turns: {
+    /** Those that Muster ran, the oldest first. */
+    list(id: SessionId): Promise<Turn[]>;
   };
   markers: {
     list(id: SessionId): Promise<(Marker & { resolved: boolean })[]>;
@@ -98,12 +126,10 @@ export interface MusterApi {
 }
 
 const SCRIPT = { unattended: true };
-const input = (): Promise<typeof import('./protocol/apiInput.ts')> => import('./protocol/apiInput.ts');
+const input = (): Promise<typeof import('./apiInput.ts')> => import('./apiInput.ts');
 
-const factOf = <T>({ value, at }: RowFact<T>): Fact<T> => ({
-  value,
-  at: at === null ? null : new Date(at).toISOString(),
-});
+const timeOf = (at: number | null): string | null => (at === null ? null : new Date(at).toISOString());
+const factOf = <T>({ value, at }: RowFact<T>): Fact<T> => ({ value, at: timeOf(at) });
 
 export function createApi(parts: Parts, copy: RecordCopy): MusterApi {
   const { hub, store, tabs } = parts;
@@ -148,10 +174,9 @@ export function createApi(parts: Parts, copy: RecordCopy): MusterApi {
       async create(options) {
         const { sourceSessionId, ...rest } = (await input()).newSession(options);
         return sessionOf(
-          await hub.call.createSession(
-            { ...rest, sourceKey: sourceSessionId && (await keyOf(sourceSessionId)) },
-            SCRIPT,
-          ),
+          sourceSessionId
+            ? await hub.call.act(await keyOf(sourceSessionId), 'startSideWork', rest, SCRIPT)
+            : await hub.call.createSession(rest, SCRIPT),
         );
       },
       send: async (id, text) => void (await hub.call.act(await keyOf(id), 'send', { text, images: [] }, SCRIPT)),
@@ -165,7 +190,37 @@ export function createApi(parts: Parts, copy: RecordCopy): MusterApi {
         const { outcome, reason } = await go(parts, await keyOf(id), 'return', SCRIPT);
         return defined({ outcome: outcome === 'closed' ? 'refused' : outcome, reason });
       },
-      archive: async (id, archived) => hub.call.archive([await keyOf(id)], (await input()).flag(archived)),
+      archive: async (id, archived) => void (await hub.call.act(await keyOf(id), 'archive', { archived })),
+    },
+    requests: {
+      async list() {
+        await hub.call.settled();
+        return (await hub.call.requests()).map(({ key, request: { id, title, call, choices, questions } }) =>
+          defined({
+            sessionId: store.get(key)?.id ?? '',
+            id,
+            title,
+            subject: call?.text || undefined,
+            choices: choices.map((choice) => ({ id: choice.id, label: choice.label })),
+            questions: questions?.map((each) => ({
+              id: each.id,
+              text: each.text,
+              options: each.options.map(({ label }) => label),
+            })),
+          }),
+        );
+      },
+      answer: async (id, requestId, choice, details) =>
+        void (await hub.call.act(await keyOf(id), 'answer', { requestId, answer: { ...details, choice } }, SCRIPT)),
+    },
+    turns: {
+      list: async (id) =>
+        (await hub.call.turns(await keyOf(id))).map((turn) => ({
+          id: turn.id,
+          outcome: turn.outcome,
+          startedAt: timeOf(turn.startedAt)!,
+          endedAt: timeOf(turn.endedAt),
+        })),
     },
     markers: {
       async list(id) {
@@ -186,7 +241,7 @@ export function createApi(parts: Parts, copy: RecordCopy): MusterApi {
         await copy.restored;
         return hub.call.cards(key);
       },
-      insert: async (id, target) => hub.call.link(await keyOf(id), await keyOf(target)),
+      insert: async (id, target) => hub.call.act(await keyOf(id), 'link', { targetKey: await keyOf(target) }),
     },
     reviews: {
       start: async (options) =>

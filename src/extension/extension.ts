@@ -1,6 +1,7 @@
 import type * as vscode from 'vscode';
 import { createApi, type MusterApi } from './api.ts';
 import { trackAvailability } from './ui/commands/availability.ts';
+import { fleetCommands, fleetMethods } from './ui/commands/fleet.ts';
 import { listCommands } from './ui/commands/list.ts';
 import { newSessionCommands } from './ui/commands/newSession.ts';
 import { register } from './ui/commands/register.ts';
@@ -10,13 +11,13 @@ import { sessionCommands } from './ui/commands/sessions.ts';
 import { setupCommands } from './ui/commands/setup.ts';
 import { taskCommands } from './ui/commands/tasks.ts';
 import { HubClient } from './ui/hubClient.ts';
+import { logChannel } from './ui/log.ts';
 import { MapPanel } from './ui/mapPanel.ts';
 import { markerCommands } from './ui/markers/markerCommands.ts';
 import { handleLinks } from './ui/markers/markerLinks.ts';
 import { MarkersView } from './ui/markers/markersView.ts';
 import { announcements, attentionCommands } from './ui/needsYou/attention.ts';
 import { NeedsYouView } from './ui/needsYou/needsYouView.ts';
-import { logChannel } from './ui/log.ts';
 import { reportPresence } from './ui/needsYou/presence.ts';
 import type { Parts } from './ui/parts.ts';
 import { RecordCopy } from './ui/recordCopy.ts';
@@ -68,6 +69,7 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     ...sessionCommands(parts),
     ...listCommands(parts, tree),
     ...returningCommands(parts),
+    ...fleetCommands(parts),
     ...attentionCommands(parts, needsYou),
     ...markerCommands(parts),
     ...reviewCommands(parts),
@@ -82,6 +84,7 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
   trackAvailability(store);
   hub.start({
     ...terminalMethods,
+    ...fleetMethods,
     ...announcements(parts),
     threadChanged: (id, thread) => threads.changed(id, thread),
   });

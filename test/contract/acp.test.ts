@@ -100,14 +100,14 @@ describe('ACP agents', () => {
     );
     await page.send('@error 400');
     await page.until(() => page.fields.problem?.text.includes('Scripted failure') && page.fields.queue.length === 1);
-    await client.hub.go(page.key, 'close');
+    await client.hub.act(page.key, 'go', { verb: 'close' });
     const other = spawn(gemini, ['-p', '@gate elsewhere'], {
       cwd: t.sandbox.project,
       env: { ...t.sandbox.env, GEMINI_CLI_TRUST_WORKSPACE: 'true' },
       stdio: 'ignore',
     });
     await eventually(() => assert.ok(t.sandbox.script.prompts.some((prompt) => prompt.includes('elsewhere'))));
-    assert.match((await client.hub.go(page.key, 'return')).reason!, /does not say which conversation/);
+    assert.match((await client.hub.act(page.key, 'go', { verb: 'return' })).reason!, /does not say which conversation/);
     await eventually(() => assert.ok([...client.rows.values()].some(({ title }) => title === '@gate elsewhere')));
     other.kill();
 
@@ -129,11 +129,14 @@ describe('ACP agents', () => {
       page.act('send', { text: 'x', images: [{ mediaType: 'image/png', data: 'AAAA' }] }),
       /does not take images/,
     );
-    await assert.rejects(client.hub.fork(page.key, undefined), /cannot fork/);
+    await assert.rejects(client.hub.act(page.key, 'fork', {}), /cannot fork/);
     const { id } = page.session;
     await page.send('crash');
     await page.until(() => page.fields.problem?.text.includes('exited with code 3'));
-    assert.match((await client.hub.go(page.key, 'return')).reason!, /cannot load an earlier conversation/);
+    assert.match(
+      (await client.hub.act(page.key, 'go', { verb: 'return' })).reason!,
+      /cannot load an earlier conversation/,
+    );
     assert.equal(page.session.id, id);
   });
 
@@ -145,8 +148,8 @@ describe('ACP agents', () => {
     await page.act('setControl', { id: 'effort', value: 'high' });
     await page.act('setControl', { id: 'model', value: 'plain' });
     await page.until(() => page.fields.controls.map(({ id }) => id).join() === 'model');
-    await client.hub.go(page.key, 'close');
-    assert.equal((await client.hub.go(page.key, 'return')).outcome, 'resumed');
+    await client.hub.act(page.key, 'go', { verb: 'close' });
+    assert.equal((await client.hub.act(page.key, 'go', { verb: 'return' })).outcome, 'resumed');
   });
 
   it('an agent that resumes without a replay goes on under its id, below what Muster still holds', async () => {
@@ -154,7 +157,7 @@ describe('ACP agents', () => {
     const page = await client.blank('mini');
     await page.turn('One');
     const { id } = page.session;
-    await client.hub.go(page.key, 'close');
+    await client.hub.act(page.key, 'go', { verb: 'close' });
     await page.turn('Two');
     assert.deepEqual(
       [page.session.id, ...page.lines],
@@ -182,7 +185,7 @@ describe('ACP agents', () => {
       (await client.hub.search('same')).hits.map(({ where }) => where),
       ['title'],
     );
-    assert.equal((await client.hub.go(page.key, 'return')).outcome, 'resumed');
+    assert.equal((await client.hub.act(page.key, 'go', { verb: 'return' })).outcome, 'resumed');
     await stopped.until(() => stopped.lines.length === 8);
     assert.deepEqual(
       Object.fromEntries((await client.hub.markers(page.key)).map(({ name, position }) => [name, position])),

@@ -63,7 +63,7 @@ describe('Codex, as people have set it up', () => {
     assert.match(t.sandbox.script.requests.at(-1)!, /# project/);
     assert.doesNotMatch(t.sandbox.script.requests.at(-1)!, /SECRET TEXT/);
     assert.ok(!fs.existsSync(t.inProject('made')));
-    await page.client.hub.go(key, 'close');
+    await page.client.hub.act(key, 'go', { verb: 'close' });
     await review.turn('@run cat secret/key');
     assert.doesNotMatch(t.sandbox.script.requests.at(-1)!, /SECRET TEXT/);
   });

@@ -79,7 +79,7 @@ for (const agent of AGENTS) {
       await page.choose('Allow');
       const child = await page.client.open(key);
       await child.until(() => child.lines.includes('tool: touch by-subagent (done)'));
-      assert.deepEqual([child.session.parent, /subagent/.test(child.fields.readOnly!)], [page.session.id, true]);
+      assert.deepEqual([child.session.parent, /subagent/.test(child.readOnly!)], [page.session.id, true]);
       await page.until(() => !page.fields.progress[call.callId]);
     });
 

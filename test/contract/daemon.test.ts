@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
-import { movesToTerminal } from '../../src/extension/protocol/session.ts';
+import { allows } from '../../src/extension/protocol/session.ts';
 import { useSandbox } from '../support/fixture.ts';
 import { inTerminal, Terminal, withTerminals } from '../support/terminal.ts';
 import { isAlive, until } from '../support/until.ts';
@@ -16,13 +16,16 @@ describe('A plain codex in a terminal', () => {
     terminal.tmux('new-window', '-t', terminal.name, 'cat');
     const viewer = terminal.attach();
     await until(() => terminal.tmux('list-clients').trim());
-    assert.deepEqual([(await client.hub.go(page.key, 'return')).outcome, page.session.owner], ['focused', 'other']);
+    assert.deepEqual(
+      [(await client.hub.act(page.key, 'go', { verb: 'return' })).outcome, page.session.owner],
+      ['focused', 'other'],
+    );
     await viewer.shows(/Echo: Hello/);
 
     const { pid } = terminal;
-    assert.deepEqual([(await client.hub.go(page.key, 'close')).declined, isAlive(pid)], [true, true]);
+    assert.deepEqual([(await client.hub.act(page.key, 'go', { verb: 'close' })).declined, isAlive(pid)], [true, true]);
     confirms = true;
-    assert.equal((await client.hub.go(page.key, 'close')).outcome, 'closed');
+    assert.equal((await client.hub.act(page.key, 'go', { verb: 'close' })).outcome, 'closed');
     await until(() => !t.sandbox.processes().some((each) => each.pid === pid));
     assert.ok(t.sandbox.processes().some(({ command }) => command.includes('--managed-daemon')));
   });
@@ -32,11 +35,11 @@ describe('A plain codex in a terminal', () => {
     const client = await t.connect({ methods });
     const { terminal, page } = await inTerminal(client, 'codex', []);
     const other = await inTerminal(client, 'codex', [], 'Other');
-    assert.match((await client.hub.go(page.key, 'close')).reason!, /cannot tell which terminal/);
-    assert.ok(movesToTerminal(page.session));
+    assert.match((await client.hub.act(page.key, 'go', { verb: 'close' })).reason!, /cannot tell which terminal/);
+    assert.ok(allows(page.session, 'terminal'));
     await terminal.type('@gate held');
     await page.until(() => page.session.activity.value === 'active' && t.sandbox.script.prompts.includes('@gate held'));
-    assert.equal((await client.hub.go(page.key, 'return')).outcome, 'resumed');
+    assert.equal((await client.hub.act(page.key, 'go', { verb: 'return' })).outcome, 'resumed');
     await page.until(() => page.session.owner === 'muster' && page.session.activity.value === 'active');
     await page.send('Queued in Muster');
     await page.until(() => page.fields.queue.length === 1);
@@ -44,7 +47,7 @@ describe('A plain codex in a terminal', () => {
     await terminal.shows(/Released[^]*Echo: Queued in Muster/);
     await page.settles('assistant: Echo: Queued in Muster');
 
-    assert.equal((await client.hub.go(page.key, 'terminal')).outcome, 'resumed');
+    assert.equal((await client.hub.act(page.key, 'go', { verb: 'terminal' })).outcome, 'resumed');
     await opened.shows(/Echo: Queued in Muster/);
     assert.ok(isAlive(other.terminal.pid));
   });
@@ -59,7 +62,7 @@ describe('A plain codex in a terminal', () => {
     const modes = () =>
       terminal.tmux('display-message', '-p', '-t', terminal.name, '#{alternate_on}#{mouse_any_flag}').trim();
     assert.notEqual(modes(), '00');
-    assert.equal((await client.hub.go(key, 'close')).outcome, 'closed');
+    assert.equal((await client.hub.act(key, 'go', { verb: 'close' })).outcome, 'closed');
     await terminal.shows(/bash.*[$#]\s*$/);
     assert.equal(modes(), '00');
     await terminal.type('echo $((6 * 7))');
@@ -70,7 +73,7 @@ describe('A plain codex in a terminal', () => {
     const { terminal, methods } = withTerminals(t.sandbox);
     const page = await (await t.connect({ methods })).blank('codex');
     await page.turn('Count the stock');
-    await page.client.hub.go(page.key, 'terminal');
+    await page.client.hub.act(page.key, 'go', { verb: 'terminal' });
     await terminal.shows(/Echo: Count the stock/);
     await terminal.type('Go on');
     await page.settles('assistant: Echo: Go on');
@@ -84,6 +87,9 @@ describe('A plain codex in a terminal', () => {
   it('asks before it ends a terminal for Continue in Muster', async () => {
     const client = await t.connect({ methods: { confirmEndTerminal: () => false } });
     const { terminal, page } = await inTerminal(client, 'claude');
-    assert.deepEqual([(await client.hub.go(page.key, 'muster')).declined, isAlive(terminal.pid)], [true, true]);
+    assert.deepEqual(
+      [(await client.hub.act(page.key, 'go', { verb: 'muster' })).declined, isAlive(terminal.pid)],
+      [true, true],
+    );
   });
 });

@@ -15,13 +15,13 @@ describe('Sessions in terminals', () => {
     it(`follows ${agent} read-only, refuses a second writer, and sees kill -9`, async () => {
       const client = await t.connect();
       const { terminal, page } = await inTerminal(client, agent);
-      assert.match(page.fields.readOnly!, /Running in a terminal \(process \d+, \/dev\/pts\/\d+, under tmux/);
+      assert.match(page.readOnly!, /Running in a terminal \(process \d+, \/dev\/pts\/\d+, under tmux/);
       await assert.rejects(page.send('Mine'), /Running in a terminal/);
       await assert.rejects(
         client.hub.act(page.key, 'send', { text: 'Mine', images: [] }, { unattended: true }),
-        /already running in a terminal/,
+        /Running in a terminal .* leaves the writing to that process/,
       );
-      await assert.rejects(client.hub.remove(page.key), /is running/);
+      await assert.rejects(client.hub.act(page.key, 'remove', {}), /is running/);
       await page.until(() => page.session.wait?.reason === 'finished' && !page.session.scripted);
 
       await terminal.type('@ask-run touch x');
@@ -33,7 +33,7 @@ describe('Sessions in terminals', () => {
             : page.session.activity.note === 'In a turn; may be waiting'),
       );
       assert.match(
-        (await client.hub.go(page.key, 'close')).reason!,
+        (await client.hub.act(page.key, 'go', { verb: 'close' })).reason!,
         /Only (an idle session|a session that is known to be idle) is closed/,
       );
       for (const pid of t.sandbox.agentPids()) process.kill(pid, 'SIGKILL');
@@ -46,10 +46,10 @@ describe('Sessions in terminals', () => {
       const client = await t.connect({ methods });
       const { page } = await inTerminal(client, agent);
       const { id } = page.session;
-      const moved = await client.hub.go(page.key, 'muster');
+      const moved = await client.hub.act(page.key, 'go', { verb: 'muster' });
       assert.match(`${moved.outcome} ${moved.reason}`, /^resumed Resumed in permission mode \w+/);
       await page.turn('In Muster');
-      assert.equal((await client.hub.go(page.key, 'terminal')).outcome, 'resumed');
+      assert.equal((await client.hub.act(page.key, 'go', { verb: 'terminal' })).outcome, 'resumed');
       await opened.shows(/Echo: In Muster/);
       await page.until(() => page.session.owner === 'other' && page.session.id === id);
       await opened.type('@ask-run touch seen');
@@ -61,7 +61,7 @@ describe('Sessions in terminals', () => {
       const clients = [await t.connect(), await t.connect()];
       const { key } = await clients[0]!.row(id);
       const outcomes = await Promise.all(
-        Array.from({ length: 20 }, (_, index) => clients[index % 2]!.hub.go(key, 'return')),
+        Array.from({ length: 20 }, (_, index) => clients[index % 2]!.hub.act(key, 'go', { verb: 'return' })),
       );
       assert.deepEqual(outcomes.map(({ outcome }) => outcome).toSorted(), [...Array(19).fill('focused'), 'resumed']);
       assert.equal(t.sandbox.agentPids().length, 1);
@@ -107,19 +107,21 @@ describe('Sessions in terminals', () => {
     const client = await t.connect();
     const { terminal, page } = await inTerminal(client, 'claude');
     assert.match(
-      (await client.hub.go(page.key, 'return')).reason!,
+      (await client.hub.act(page.key, 'go', { verb: 'return' })).reason!,
       /in tmux pane terminal-\d+:0\.0, which no terminal is showing\. Run: tmux -S .* attach -t %\d+/,
     );
     terminal.tmux('new-window', '-t', terminal.name, 'cat');
     const viewer = terminal.attach();
     await until(() => terminal.tmux('list-clients').trim());
-    assert.equal((await client.hub.go(page.key, 'return')).outcome, 'focused');
+    assert.equal((await client.hub.act(page.key, 'go', { verb: 'return' })).outcome, 'focused');
     await viewer.shows(/Echo: Hello/);
 
-    await client.hub.markSeen([page.key]);
+    await client.hub.act(page.key, 'markSeen', {});
     await terminal.type('/model');
     await until(async () =>
-      /a menu is open/.test((await terminal.shows(/Select model/), await client.hub.go(page.key, 'close')).reason!),
+      /a menu is open/.test(
+        (await terminal.shows(/Select model/), await client.hub.act(page.key, 'go', { verb: 'close' })).reason!,
+      ),
     );
     assert.equal(page.session.wait, undefined);
     terminal.press('Escape');
@@ -136,7 +138,7 @@ describe('Sessions in terminals', () => {
     const terminal = await Terminal.start(t.sandbox, 'claude', ['--resume', page.session.id!.slice(7)]);
     await page.until(() => page.session.process.value === 'unknown');
     await assert.rejects(page.send('More'), /open both in Muster and in a terminal/);
-    assert.match((await client.hub.go(page.key, 'return')).reason!, /cannot tell.*open both/);
+    assert.match((await client.hub.act(page.key, 'go', { verb: 'return' })).reason!, /cannot tell.*open both/);
     terminal.close();
     await page.until(() => page.session.process.value === 'running');
     await page.turn('More');
@@ -154,7 +156,7 @@ describe('Sessions in terminals', () => {
     await page.choose('Allow');
     await terminal.shows(/Done\./);
     await page.settles();
-    assert.equal((await client.hub.go(page.key, 'muster')).outcome, 'resumed');
+    assert.equal((await client.hub.act(page.key, 'go', { verb: 'muster' })).outcome, 'resumed');
     await page.turn('Typed in Muster');
     await terminal.shows(/Echo: Typed in Muster/);
     await client.stopHub();
@@ -169,7 +171,10 @@ describe('Sessions in terminals', () => {
     await busy.until(() => busy.lines.includes('assistant: Holding.'));
     const pids = t.sandbox.agentPids();
     assert.deepEqual(
-      [(await client.hub.go(busy.key, 'close')).outcome, (await client.hub.go(idle.key, 'close')).outcome],
+      [
+        (await client.hub.act(busy.key, 'go', { verb: 'close' })).outcome,
+        (await client.hub.act(idle.key, 'go', { verb: 'close' })).outcome,
+      ],
       ['refused', 'closed'],
     );
     await idle.until(() => idle.session.process.value === 'stopped');
@@ -182,7 +187,10 @@ describe('Sessions in terminals', () => {
     const { methods, closed } = withTerminals(t.sandbox, ['sleep', '1']);
     const client = await t.connect({ methods });
     const { key } = await client.row(await t.sandbox.scripted('claude', 'Earlier'));
-    assert.match((await client.hub.go(key, 'terminal')).reason!, /ended before it opened this conversation/);
+    assert.match(
+      (await client.hub.act(key, 'go', { verb: 'terminal' })).reason!,
+      /ended before it opened this conversation/,
+    );
     assert.deepEqual([closed.length, client.rows.get(key)!.process.value], [1, 'stopped']);
   });
 
@@ -191,12 +199,12 @@ describe('Sessions in terminals', () => {
     const first = await t.connect({ methods });
     const id = await t.sandbox.scripted('claude', 'Earlier');
     const { key } = await first.row(id);
-    first.hub.go(key, 'terminal').catch(() => {});
+    first.hub.act(key, 'go', { verb: 'terminal' }).catch(() => {});
     await until(() => terminal.pid);
     await first.stopHub('SIGKILL');
     const page = await (await t.connect()).open(key);
     assert.deepEqual(
-      [page.session.process.value, (await page.client.hub.go(key, 'muster')).outcome],
+      [page.session.process.value, (await page.client.hub.act(key, 'go', { verb: 'muster' })).outcome],
       ['launching', 'refused'],
     );
     await Terminal.start(t.sandbox, 'claude', ['--resume', id.slice(7)]);
@@ -254,10 +262,10 @@ describe('Finding sessions', () => {
     fs.rmSync(file);
     await page.until(() => page.session.process.value === 'unavailable' && page.fields.markers[0]?.position === null);
     assert.equal(page.fields.markers[0]!.excerpt, 'Reply to Deleted');
-    assert.match((await client.hub.go(page.key, 'return')).reason!, /deleted its transcript/);
+    assert.match((await client.hub.act(page.key, 'go', { verb: 'return' })).reason!, /deleted its transcript/);
     const other = await client.openId(moved.sessionId);
     assert.equal(other.messages.length, 2);
-    assert.match((await client.hub.go(other.key, 'return')).reason!, /folder .*moved does not exist/);
+    assert.match((await client.hub.act(other.key, 'go', { verb: 'return' })).reason!, /folder .*moved does not exist/);
     assert.deepEqual(t.sandbox.agentPids(), []);
   });
 
@@ -271,12 +279,15 @@ describe('Finding sessions', () => {
     );
     const page = await (await t.connect()).openId(file.sessionId);
     assert.deepEqual(
-      [page.session.process.value, (await page.client.hub.go(page.key, 'close')).reason],
+      [page.session.process.value, (await page.client.hub.act(page.key, 'go', { verb: 'close' })).reason],
       ['stopped', 'It is not running.'],
     );
     fs.writeFileSync(record, '{"pid":');
     await page.until(() => page.session.process.value === 'unknown');
-    assert.match((await page.client.hub.go(page.key, 'return')).reason!, /its record .*json cannot be read/);
+    assert.match(
+      (await page.client.hub.act(page.key, 'go', { verb: 'return' })).reason!,
+      /its record .*json cannot be read/,
+    );
     assert.deepEqual([bystander.exitCode, bystander.signalCode, t.sandbox.agentPids()], [null, null, []]);
   });
 
@@ -295,7 +306,7 @@ describe('Finding sessions', () => {
     const page = await first.openId(file.sessionId);
     await page.act('createMarker', { kind: 'checkpoint', messageId: page.messages[0]!.id });
     const copy = await first.hub.syncRecords(undefined);
-    await first.hub.remove(page.key);
+    await first.hub.act(page.key, 'remove', {});
     await first.hub.checkAgain();
     await first.stopHub();
     const client = await t.connect();
@@ -336,7 +347,7 @@ describe('Needs You', () => {
     const page = await client.blank('claude');
     const clears = [
       () => client.hub.setPresence({ focused: true, visible: [page.key], remote: false }),
-      () => client.hub.markSeen([page.key]),
+      () => client.hub.act(page.key, 'markSeen', {}),
       () => page.send('@gate next'),
     ];
     for (const [index, clear] of clears.entries()) {

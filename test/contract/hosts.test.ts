@@ -40,9 +40,9 @@ describe('Other machines', () => {
     await page.until(() => page.lines.at(-1) === 'assistant: Reply to More');
 
     await page.act('createMarker', { kind: 'checkpoint', messageId: page.messages[1]!.id });
-    await client.hub.link(page.key, (await client.row(`${codex.sessionId}@box`)).key);
+    await client.hub.act(page.key, 'link', { targetKey: (await client.row(`${codex.sessionId}@box`)).key });
     await page.until(() => page.fields.markers[0]?.position === 1 && page.fields.cards[0]?.target?.host === 'box');
-    assert.match((await client.hub.go(page.key, 'return')).reason!, /Remote-SSH/);
+    assert.match((await client.hub.act(page.key, 'go', { verb: 'return' })).reason!, /Remote-SSH/);
     await assert.rejects(page.send('Hello'), /only observes/);
     assert.equal(relay.connections, 1);
   });

@@ -30,12 +30,15 @@ describe('Limits and hostile input', () => {
     ] as const)
       await assert.rejects(refused, cause);
 
-    const { found, more } = await page.act('find', { query: 'common' });
+    const { found, more } = await page.act('find', { query: 'common', page: 'a' });
     assert.deepEqual([found.length, more, found.at(-1)!.id], [100, true, page.messages.at(-1)!.id]);
     await assert.rejects(client.hub.search('c'.repeat(2001)), /2,000 characters at most/);
     await assert.rejects(client.hub.search(`${'common '.repeat(16)}absent`), /16 words or phrases at most/);
     await assert.rejects(client.hub.search(`"${'common '.repeat(65)}"`), /64 words at most/);
-    await assert.rejects(client.hub.setPurpose(page.key, 'p'.repeat(201)), /200 characters at most/);
+    await assert.rejects(
+      client.hub.act(page.key, 'setPurpose', { purpose: 'p'.repeat(201) }),
+      /200 characters at most/,
+    );
     await eventually(async () => {
       const { hits } = await client.hub.search('common '.repeat(16));
       assert.deepEqual([hits.length, hits[0]!.messageId], [100, page.messages.at(-1)!.id]);

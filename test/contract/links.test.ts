@@ -71,7 +71,9 @@ describe('Link cards', () => {
     it(`fork ${agent} at a message, and leave the source as it was`, async () => {
       const page = await (await t.connect()).blank(agent);
       for (const prompt of ['One', 'Left behind']) await page.turn(prompt);
-      const fork = await page.client.open((await page.client.hub.fork(page.key, page.messages[0]!.id)).key);
+      const fork = await page.client.open(
+        (await page.client.hub.act(page.key, 'fork', { messageId: page.messages[0]!.id })).key,
+      );
       await fork.send('Other way');
       await fork.settles('assistant: Echo: Other way');
       assert.deepEqual(fork.lines, [
@@ -145,7 +147,7 @@ describe('Link cards', () => {
       client = await t.connect();
       await client.hub.settled();
       assert.deepEqual(
-        client.rows.get(key)!.links.toSorted(),
+        client.rows.get(key)!.links?.toSorted() ?? [],
         [...client.rows.keys()].filter((each) => each !== key).toSorted(),
       );
     }
@@ -166,20 +168,24 @@ describe('Link cards', () => {
     const [a, b] = [await client.blank('claude'), await client.blank('codex')];
     for (const prompt of ['First', 'Second']) await a.turn(prompt);
     await b.turn('Other');
-    await Promise.all([client.hub.link(a.key, b.key), client.hub.link(a.key, b.key), client.hub.link(b.key, a.key)]);
+    await Promise.all([
+      client.hub.act(a.key, 'link', { targetKey: b.key }),
+      client.hub.act(a.key, 'link', { targetKey: b.key }),
+      client.hub.act(b.key, 'link', { targetKey: a.key }),
+    ]);
     await a.act('resend', { messageId: a.messages[2]!.id, text: 'Instead', restoreFiles: false });
     await a.settles('assistant: Echo: Instead');
     assert.deepEqual([a.fields.cards.length, card(a).position, card(b).target.title], [1, null, 'First']);
 
     await a.send('/marker decision Settled');
-    const next = await client.open((await client.hub.handOff(a.key, 'codex')).key);
+    const next = await client.open((await client.hub.act(a.key, 'handOff', { agent: 'codex' })).key);
     assert.match(next.fields.draftText, /decision: Settled[^]*> First[^]*> Echo: Instead/);
     await next.turn('Taken over');
-    const third = await client.hub.handOff(next.key, 'claude');
+    const third = await client.hub.act(next.key, 'handOff', { agent: 'claude' });
     assert.deepEqual([third.predecessors, third.process.value], [[next.key, a.key], 'stopped']);
 
-    await client.hub.go(b.key, 'close');
-    await client.hub.remove(b.key);
+    await client.hub.act(b.key, 'go', { verb: 'close' });
+    await client.hub.act(b.key, 'remove', {});
     await until(() => !card(a).target);
     assert.deepEqual([card(a).title, a.session.process.value], ['Other', 'running']);
   });

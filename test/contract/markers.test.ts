@@ -20,7 +20,7 @@ describe('Markers', () => {
     it(`never reach ${agent}'s transcript, model or prompt history, and do not stir the session`, async () => {
       const page = await (await t.connect()).blank(agent);
       await page.turn('One');
-      await page.client.hub.go(page.key, 'close');
+      await page.client.hub.act(page.key, 'go', { verb: 'close' });
       await page.client.hub.checkAgain();
       const before = page.client.rows.get(page.key)!;
       await page.send('/marker bug SECRET-NAME');

@@ -120,7 +120,7 @@ describe('What became of a turn and its calls', () => {
       const { terminal, methods } = withTerminals(t.sandbox);
       const page = await (await t.connect({ methods })).blank(agent);
       await page.turn('First');
-      await page.client.hub.go(page.key, 'terminal');
+      await page.client.hub.act(page.key, 'go', { verb: 'terminal' });
       await terminal.shows(/Echo: First/);
       const output = t.inProject('output');
       terminal.tmux('pipe-pane', '-t', terminal.name, `cat > ${output}`);
@@ -156,7 +156,7 @@ describe('What became of a turn and its calls', () => {
       await until(() => t.sandbox.script.prompts.length && row());
       terminal.press('C-z');
       await until(() => statusLabel(row()) === 'Suspended');
-      assert.match((await client.hub.go(row().key, 'close')).reason!, /suspended/);
+      assert.match((await client.hub.act(row().key, 'go', { verb: 'close' })).reason!, /suspended/);
       await terminal.type('fg');
       await until(() => statusLabel(row()) !== 'Suspended');
     });
@@ -166,9 +166,9 @@ describe('What became of a turn and its calls', () => {
     const client = await t.connect();
     const { hub } = client;
     for (const settle of [
-      (key) => hub.archive([key], true),
-      (key) => hub.markSeen([key]),
-      (key) => hub.handOff(key, 'claude'),
+      (key) => hub.act(key, 'archive', { archived: true }),
+      (key) => hub.act(key, 'markSeen', {}),
+      (key) => hub.act(key, 'handOff', { agent: 'claude' }),
     ]) {
       const page = await client.blank('codex');
       await page.send('@error 429');

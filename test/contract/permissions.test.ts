@@ -75,7 +75,7 @@ describe('Permissions through moves, resumes and forks', () => {
 
         await restart();
         assert.equal(page.control('mode'), values.mode);
-        const fork = await page.client.open((await page.client.hub.fork(page.key, undefined)).key);
+        const fork = await page.client.open((await page.client.hub.act(page.key, 'fork', {})).key);
         await fork.turn('Forked');
         holds('a fork', fork);
         await fork.send('/clear');
@@ -86,10 +86,10 @@ describe('Permissions through moves, resumes and forks', () => {
         holds('a resume');
 
         await restart();
-        assert.equal((await page.client.hub.go(page.key, 'terminal')).outcome, 'resumed');
+        assert.equal((await page.client.hub.act(page.key, 'go', { verb: 'terminal' })).outcome, 'resumed');
         await typeIn(terminal, page, 'In the terminal');
         holds('a move to a terminal');
-        assert.equal((await page.client.hub.go(page.key, 'muster')).outcome, 'resumed');
+        assert.equal((await page.client.hub.act(page.key, 'go', { verb: 'muster' })).outcome, 'resumed');
         await page.turn('Back');
         holds('a move back');
       });
@@ -101,9 +101,9 @@ describe('Permissions through moves, resumes and forks', () => {
       const { terminal, methods } = withTerminals(t.sandbox);
       const page = await (await t.connect({ methods })).blank(agent);
       await page.turn('First');
-      await page.client.hub.go(page.key, 'close');
+      await page.client.hub.act(page.key, 'go', { verb: 'close' });
       await choose(page, narrow);
-      await page.client.hub.go(page.key, 'terminal');
+      await page.client.hub.act(page.key, 'go', { verb: 'terminal' });
       await typeIn(terminal, page, 'In the terminal');
       assert.deepEqual(lastTurn[agent](page), narrow);
     });
@@ -123,7 +123,9 @@ describe('Permissions through moves, resumes and forks', () => {
       const page = await (await t.connect()).open(first.key);
       await page.settles('assistant: Echo: Outside');
       await page.client.hub.settled();
-      const fork = await page.client.open((await page.client.hub.fork(page.key, page.messages[1]!.id)).key);
+      const fork = await page.client.open(
+        (await page.client.hub.act(page.key, 'fork', { messageId: page.messages[1]!.id })).key,
+      );
       for (const each of [page, fork]) {
         await each.turn('Again');
         assert.equal(lastTurn[agent](each).mode, narrow.mode);
@@ -137,7 +139,7 @@ describe('Permissions through moves, resumes and forks', () => {
     const page = await (await t.connect({ methods })).blank('codex');
     await choose(page, MODES.codex[0]);
     await page.turn('First');
-    await page.client.hub.go(page.key, 'terminal');
+    await page.client.hub.act(page.key, 'go', { verb: 'terminal' });
     await typeIn(terminal, page, 'In the terminal');
     assert.deepEqual(lastTurn.codex(page), MODES.codex[0]);
   });
@@ -152,7 +154,7 @@ describe('Permissions through moves, resumes and forks', () => {
     const page = await (await t.connect({ methods })).blank('codex');
     await choose(page, MODES.codex[0]);
     await page.turn('First');
-    assert.equal((await page.client.hub.go(page.key, 'terminal')).outcome, 'resumed');
+    assert.equal((await page.client.hub.act(page.key, 'go', { verb: 'terminal' })).outcome, 'resumed');
     await typeIn(terminal, page, 'In the terminal');
     assert.deepEqual(lastTurn.codex(page), MODES.codex[0]);
     assert.ok(JSON.stringify(records(page).findLast(({ type }) => type === 'turn_context')).includes(secret));
@@ -162,7 +164,7 @@ describe('Permissions through moves, resumes and forks', () => {
     t.sandbox.installGemini();
     const page = await (await t.connect()).blank('gemini');
     await page.turn('First');
-    await page.client.hub.go(page.key, 'close');
+    await page.client.hub.act(page.key, 'go', { verb: 'close' });
     const file = path.join(t.sandbox.home, '.gemini/settings.json');
     const settings = JSON.parse(fs.readFileSync(file, 'utf8'));
     fs.writeFileSync(

@@ -80,12 +80,14 @@ describe('What real Codex models do', () => {
     const page = await (await t.connect()).blank('codex');
     await page.send('@tell Looking ;; @run true ;; @gate held');
     await page.until(() => page.lines.at(-1) === 'assistant: Holding.');
-    await assert.rejects(page.client.hub.fork(page.key, undefined), /no finished turn to fork from yet/);
+    await assert.rejects(page.client.hub.act(page.key, 'fork', {}), /no finished turn to fork from yet/);
     t.sandbox.script.gate('held').end();
     await page.settles('assistant: Holding. Released.');
     await page.send('@tell Again ;; @run true ;; @gate second');
     await page.until(() => page.lines.at(-1) === 'assistant: Holding.');
-    const fork = await page.client.open((await page.client.hub.fork(page.key, page.messages.at(-1)!.id)).key);
+    const fork = await page.client.open(
+      (await page.client.hub.act(page.key, 'fork', { messageId: page.messages.at(-1)!.id })).key,
+    );
     await fork.turn('Forked');
     assert.deepEqual(fork.lines.slice(-3, -1), ['assistant: Holding. Released.', 'user: Forked']);
   });
@@ -176,7 +178,7 @@ describe('What real Claude models do', () => {
     ]) {
       await page.turn(`@tool ${call}`);
       await page.until(() => page.session.workdir === folder);
-      await page.client.hub.go(page.key, 'close');
+      await page.client.hub.act(page.key, 'go', { verb: 'close' });
       await page.turn('@run pwd');
       assert.equal(page.messages.findLast(({ kind }) => kind === 'tool')!.output.trim(), folder);
     }
@@ -206,8 +208,11 @@ describe('What real Claude models do', () => {
     await page.turn('Last');
     const { hub } = page.client;
     const marker = await page.act('createMarker', { kind: 'handoff', messageId: page.messages.at(-1)!.id });
-    const fork = await hub.fork(page.key, page.messages[1]!.id);
-    for (const made of [await hub.handOff(page.key, 'codex', marker.id), await hub.handOff(fork.key, 'codex')]) {
+    const fork = await hub.act(page.key, 'fork', { messageId: page.messages[1]!.id });
+    for (const made of [
+      await hub.act(page.key, 'handOff', { agent: 'codex', markerId: marker.id }),
+      await hub.act(fork.key, 'handOff', { agent: 'codex' }),
+    ]) {
       const { draftText } = (await page.client.open(made.key)).fields;
       assert.match(draftText, /> The plan, with DB_PASSWORD=‹masked›[^]*credentials? (was|were) masked\.\n$/);
       assert.doesNotMatch(draftText + made.title, /hunter22/);

@@ -132,7 +132,7 @@ describe('Reviews', () => {
     const [{ id } = { id: '' }] = await client.hub.allThreads();
     const fixer = await client.blank('codex');
     assert.match(
-      await client.hub.handThreads(fixer.key, [id]),
+      await client.hub.act(fixer.key, 'useFindings', { ids: [id] }),
       new RegExp(`a\\.js:3 \\(thread ${id}\\)[^]*User: Why\\?`),
     );
     await fixer.turn(
@@ -171,7 +171,7 @@ describe('Reviews', () => {
     }
     assert.match(await promptOf(client, { type: 'session', key: pages[1]!.key }), /-two\n\+TWO/);
 
-    const fork = await client.open((await client.hub.fork(pages[0]!.key)).key);
+    const fork = await client.open((await client.hub.act(pages[0]!.key, 'fork', {})).key);
     await fork.turn('Edits nothing');
     await fork.until(() => fork.session.overlaps);
     assert.deepEqual(

@@ -105,7 +105,7 @@ for (const agent of AGENTS) {
       const page = await (await t.connect()).blank(agent);
       for (const text of ['@gate first', 'A', 'B', 'C']) await page.send(text);
       await page.until(() => page.fields.queue.length === 3 && page.lines.includes('assistant: Holding.'));
-      await page.act('editQueued', { id: page.fields.queue[0]!.id, text: 'A edited' });
+      await page.act('endEdit', { id: page.fields.queue[0]!.id, text: 'A edited' });
       await page.act('removeQueued', { id: page.fields.queue[1]!.id });
       t.sandbox.script.gate('first').end();
       await page.settles('assistant: Echo: C');
@@ -194,8 +194,8 @@ for (const agent of AGENTS) {
         [['user: @gate never', 'assistant: Holding.'], ['Queued']],
       );
       await page.act('continueTurn');
-      await page.settles('assistant: Echo: Continue from where you left off.');
-      assert.equal(page.fields.queue[0]!.held, true);
+      await page.settles('assistant: Echo: Queued');
+      assert.equal(page.lines.at(-3), 'assistant: Echo: Continue from where you left off.');
     });
 
     it('gives back a prompt that a crashed hub had sent and the agent never read', async () => {

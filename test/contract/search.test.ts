@@ -3,7 +3,8 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import fc from 'fast-check';
-import { type Hit, marked, parseQuery } from '../../src/extension/protocol/search.ts';
+import { type Hit, parseQuery } from '../../src/extension/protocol/search.ts';
+import { marked } from '../../src/extension/ui/commands/searchAdvice.ts';
 import type { Client } from '../support/client.ts';
 import { useSandbox } from '../support/fixture.ts';
 import { ClaudeFile, CodexFile, jsonLines } from '../support/transcripts.ts';
@@ -72,7 +73,7 @@ describe('Search', () => {
       .save(t.sandbox);
     const client = await t.connect();
     const { key } = await client.row(claude.sessionId);
-    await client.hub.archive([key], true);
+    await client.hub.act(key, 'archive', { archived: true });
     for (const query of [
       'parseHttpHeader',
       'parsehttp',

@@ -74,9 +74,9 @@ describe('Tasks', () => {
       ),
     );
     const { key } = await client.row(claiming!.sessionId);
-    await assert.rejects(client.hub.linkTask(key, '--all'), /not the id of a bead/);
-    await assert.rejects(client.hub.linkTask(key, 'p-none'), /no issue found/);
-    await client.hub.linkTask(key, ' p-7 ');
+    await assert.rejects(client.hub.act(key, 'linkTask', { taskId: '--all' }), /not the id of a bead/);
+    await assert.rejects(client.hub.act(key, 'linkTask', { taskId: 'p-none' }), /no issue found/);
+    await client.hub.act(key, 'linkTask', { taskId: ' p-7 ' });
     await until(() => client.rows.get(key)!.task?.id === 'p-7' && !client.rows.get(key)!.claimed, 'the link');
   });
 
@@ -120,7 +120,7 @@ describe('Tasks', () => {
     const waiting = await moment();
     await page.choose('Allow');
     await page.settles();
-    await client.hub.setPurpose(page.key, ' Tidy up ');
+    await client.hub.act(page.key, 'setPurpose', { purpose: ' Tidy up ' });
     const idle = await moment();
     await client.stopHub();
     const away = Date.now();

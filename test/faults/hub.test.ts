@@ -50,7 +50,7 @@ describe('Kills of the hub and the agents', () => {
         () =>
           client.hub
             .createBlank({ agent: 'claude', workdir: t.sandbox.project })
-            .then((blank) => client.hub.link(key, blank.key))
+            .then((blank) => client.hub.act(key, 'link', { targetKey: blank.key }))
             .then(({ id }) => session.cards.push(id)),
         () => client.hub.addThread(file, 'text\n', { line: 1, endLine: 1 }, name).then(() => comments.push(name)),
         // A draft that was sent and never acknowledged may or may not have been stored.

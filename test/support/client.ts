@@ -1,9 +1,9 @@
 // A window without an editor: the real hub bundle, through the same connection as the extension's.
 import path from 'node:path';
-import type { ListChange, WindowContext } from '../../src/extension/protocol/hub.ts';
+import type { Absence, ListChange, WindowContext } from '../../src/extension/protocol/hub.ts';
 import type { Args, Result, SessionIntent } from '../../src/extension/protocol/intents.ts';
 import type { PendingRequest } from '../../src/extension/protocol/requests.ts';
-import type { AgentInfo, Coverage, SessionRow } from '../../src/extension/protocol/session.ts';
+import { type AgentInfo, type Coverage, refusalOf, type SessionRow } from '../../src/extension/protocol/session.ts';
 import type { Standing } from '../../src/extension/protocol/tasks.ts';
 import { type Channel, receive, type Update, type ViewFields } from '../../src/extension/protocol/view.ts';
 import type { Message } from '../../src/extension/protocol/message.ts';
@@ -42,6 +42,11 @@ export class Page {
 
   get session(): SessionRow {
     return this.fields.session;
+  }
+
+  /** Why it takes no prompt, if it takes none. */
+  get readOnly(): string | null {
+    return refusalOf(this.session, 'prompt')?.reason ?? null;
   }
 
   /** "kind: text" for each message. */
@@ -121,6 +126,7 @@ export class Client {
   standings: Standing[] = [];
   agents: AgentInfo[] = [];
   notices: string[] = [];
+  readonly absences: Absence[] = [];
   link!: HubLink;
   private readonly pages = new Map<string, Page>();
 
@@ -141,7 +147,6 @@ export class Client {
       settings: {
         paths: {},
         beads: { path: '', label: 'human' },
-        graceSeconds: 300,
         idleMinutes: 10,
         notifications: false,
         ...settings,
@@ -156,6 +161,7 @@ export class Client {
         retiring() {},
         threadChanged() {},
         announceWait() {},
+        announceAbsence: (absence: Absence) => client.absences.push(absence),
         announceExpiry() {},
         revealTerminal: () => null,
         confirmTrust: () => false,

@@ -20,6 +20,21 @@ const offences = (files: RegExp, forbidden: RegExp) =>
       imports.filter((name) => forbidden.test(name)).map((name) => `${file} imports ${name}`),
     );
 
+/** The hub's folders, from the top. */
+const LAYERS = ['app', 'views', 'features', 'runtime', 'sessions', 'agents', 'history', 'base'];
+
+function cycleIn(edges) {
+  const [next, done] = [Map.groupBy(edges, ([from]) => from), new Set()];
+  const visit = (node, trail) => {
+    if (trail.includes(node)) return [...trail.slice(trail.indexOf(node)), node];
+    if (done.has(node)) return undefined;
+    const cycle = (next.get(node) ?? []).map(([, to]) => visit(to, [...trail, node])).find(Boolean);
+    done.add(node);
+    return cycle;
+  };
+  return [...next.keys()].map((node) => visit(node, [])).find(Boolean);
+}
+
 describe('The layers', () => {
   it('keeps protocol free of the editor, Node and every other layer', () => {
     assert.deepEqual(
@@ -42,10 +57,66 @@ describe('The layers', () => {
     assert.deepEqual(offences(/^src\/(?!webview\/controls\/)/, /webview-ui-toolkit/), []);
   });
 
+  it('lets each folder of the hub import only from those below it', () => {
+    const folders = sources.flatMap(({ file }) => /\/hub\/([^/]+)/.exec(file)?.[1] ?? []);
+    assert.deepEqual([...new Set(folders)].toSorted(), LAYERS.toSorted());
+    for (const [index, layer] of LAYERS.entries())
+      assert.deepEqual(
+        offences(new RegExp(`/hub/${layer}/`), new RegExp(`/hub/(${LAYERS.slice(0, index).join('|')})/`)),
+        [],
+      );
+  });
+
+  it('lets one feature use another only through its index, and only one way', () => {
+    const featureOf = (file: string) => /\/features\/(\w+)\//.exec(file)?.[1];
+    const uses = sources.flatMap(({ file, imports }) =>
+      imports
+        .filter((name) => featureOf(file) && featureOf(name) && featureOf(name) !== featureOf(file))
+        .map((name) => [file, name]),
+    );
+    assert.deepEqual(
+      uses.filter(([, name]) => !name!.endsWith('/index.ts')),
+      [],
+    );
+    assert.deepEqual(cycleIn(uses.map((pair) => pair.map(featureOf))), undefined);
+    assert.deepEqual(offences(/\/hub\/views\//, /\/features\/\w+\//), []);
+  });
+
+  it('has no cycle of imports in the hub or the protocol, types included', () => {
+    const inside = sources.filter(({ file }) => /\/(hub|protocol)\//.test(file));
+    assert.deepEqual(cycleIn(inside.flatMap(({ file, imports }) => imports.map((name) => [file, name]))), undefined);
+    assert.deepEqual(
+      cycleIn([
+        ['a', 'b'],
+        ['b', 'c'],
+        ['c', 'b'],
+      ]),
+      ['b', 'c', 'b'],
+    );
+  });
+
+  it('keeps in protocol only the logic that two sides use', () => {
+    // These hold the schemas of what is sent, and the two ends of a channel.
+    const shared = sources.filter(({ file }) => /\/protocol\/(?!intents|view|rpc|json)/.test(file));
+    const sideOf = (file: string) => /\/(hub|webview|protocol)\//.exec(file)?.[1] ?? 'window';
+    const lonely = shared.flatMap(({ file, text }) =>
+      [...text.matchAll(/^export (?:const|function|class) (\w+)/gm)].flatMap(([, name]) => {
+        const word = new RegExp(`\\b${name}\\b`, 'g');
+        const sides = new Set(
+          sources
+            .filter((each) => each.imports.includes(file) && each.text.match(word))
+            .map((each) => sideOf(each.file)),
+        );
+        return sides.size > 1 || sides.has('protocol') || text.match(word)!.length > 1 ? [] : `${name} in ${file}`;
+      }),
+    );
+    assert.deepEqual(lonely, []);
+  });
+
   it('reads transcripts and live records only through a byte source', () => {
     assert.deepEqual(
       offences(
-        /\/hub\/.*\/(files|records|tools|pidFiles|writerLocks|transcript|catalog|summary|lines)\.ts$/,
+        /\/hub\/.*\/(files|records|tools|pidFiles|writerLocks|transcript|catalog|summary|lines|fileStore)\.ts$/,
         /^node:fs/,
       ),
       [],

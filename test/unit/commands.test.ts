@@ -1,10 +1,13 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { checkedColor } from '../../src/extension/hub/features/markers/color.ts';
-import { musterCommand, parseAsync, parseMarker } from '../../src/extension/protocol/commands.ts';
-import { conversationMarkdown, defanged, markersMarkdown } from '../../src/extension/ui/exportMarkdown.ts';
-import { markerAt, nearestError, neighbour, suggestedName } from '../../src/extension/protocol/markers.ts';
 import MarkdownIt from 'markdown-it';
+import { parseAsync } from '../../src/extension/hub/features/links/command.ts';
+import { checkedColor } from '../../src/extension/hub/features/markers/color.ts';
+import { parseMarker } from '../../src/extension/hub/features/markers/command.ts';
+import { musterCommand } from '../../src/extension/hub/features/slash.ts';
+import { nearestError, suggestedName } from '../../src/extension/protocol/markers.ts';
+import { conversationMarkdown, defanged, markersMarkdown } from '../../src/extension/ui/exportMarkdown.ts';
+import { markerAt, neighbour } from '../../src/webview/conversation/markers/order.ts';
 
 const parse = (text: string) => parseAsync(text, ['claude', 'codex']);
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
-import { applyHunks } from '../../src/extension/protocol/edits.ts';
 import { LineMap } from '../../src/extension/protocol/lineMapping.ts';
+import { applyHunks } from '../../src/extension/ui/review/hunks.ts';
 
 const follow = (before: string, after: string, line: number) =>
   new LineMap(before, after).range({ line, endLine: line })?.line;

@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
+import { matchesWords, wordLine } from '../../src/extension/hub/features/search/words.ts';
 import { matchesIn } from '../../src/extension/protocol/message.ts';
-import { marked, matchesWords, parseQuery, wordLine } from '../../src/extension/protocol/search.ts';
+import { parseQuery } from '../../src/extension/protocol/search.ts';
+import { marked } from '../../src/extension/ui/commands/searchAdvice.ts';
 
 const finds = (query: string, text: string) => matchesWords(parseQuery(`${query} `).terms, wordLine(text));
 

@@ -256,7 +256,7 @@ describe("Gemini's older chats", () => {
       `${directory}/chats/session-1.json`,
       '{"sessionId":"s","messages":[{"id":"m","type":"user","content":"Hi"}]}',
     );
-    const folder = async () => (await reading('gemini:session-1', source).summary())!.workdir;
+    const folder = async () => (await reading('gemini:s', source).summary())!.workdir;
     assert.equal(await folder(), `${directory}/Unknown folder`);
     source.set('/.gemini/trustedFolders.json', '{"/home/dev/shop/web":"TRUST_FOLDER"}');
     assert.equal(await folder(), '/home/dev/shop');
@@ -268,7 +268,7 @@ describe("Gemini's older chats", () => {
       source.set('/tmp/shop/chats/session-1.json', `\uFEFF${JSON.stringify({ sessionId: 's', messages }, null, 2)}`);
     const source = new MemorySource().set('/tmp/shop/.project_root', '/shop');
     save();
-    const chat = reading('gemini:session-1', source);
+    const chat = reading('gemini:s', source);
     assert.deepEqual([await chat.lines(), (await chat.summary())!.workdir], [['user: List the shelves'], '/shop']);
     messages.push({ id: 'm2', type: 'gemini', content: 'Three shelves.' });
     save();

@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
-import { notificationCommand } from '../../src/extension/hub/features/attention/systemNotification.ts';
 import { parseLocks, parseStat } from '../../src/extension/hub/base/processes/linux.ts';
 import { macosProcesses } from '../../src/extension/hub/base/processes/macos.ts';
 import { lineages } from '../../src/extension/hub/base/processes/processes.ts';
 import { windowsProcesses } from '../../src/extension/hub/base/processes/windows.ts';
+import { notificationCommand } from '../../src/extension/hub/features/attention/systemNotification.ts';
 import { decide } from '../../src/extension/hub/features/returning/decide.ts';
 import { factsOf } from '../../src/extension/hub/sessions/facts.ts';
-import { withCoverage } from '../../src/extension/protocol/status.ts';
+import { withCoverage } from '../../src/extension/ui/freshness.ts';
 import { Grouping } from '../../src/extension/ui/tree/grouping.ts';
 
 const every = (choices) =>
@@ -23,7 +23,6 @@ describe('The return decision, over all its inputs', () => {
     holder: ['muster', 'terminal', 'headless', 'daemon'],
     shared: [false, true],
     occupied: [undefined, 'busy'],
-    host: [undefined, 'server'],
     subagent: [false, true],
     blank: [false, true],
     evidence: ['EVIDENCE'],
@@ -54,20 +53,14 @@ describe('The return decision, over all its inputs', () => {
   it('never signals a daemon, a shared process or its own', () =>
     holds(taking('signal'), ({ holder, shared }) => !shared && holder !== 'daemon' && holder !== 'muster'));
 
-  it('does nothing on another machine', () =>
-    holds(
-      all.filter(({ host }) => host),
-      ({ refusal }) => /Remote-SSH/.test(refusal),
-    ));
-
   it('shows the evidence when the process is unknown', () =>
     holds(
-      all.filter(({ process, host, subagent }) => process === 'unknown' && !host && !subagent),
+      all.filter(({ process, subagent }) => process === 'unknown' && !subagent),
       ({ refusal }) => /EVIDENCE/.test(refusal),
     ));
 
   it('returns to a running session where it is, and resumes a stopped one', () => {
-    const returns = all.filter(({ verb, host, subagent, blank }) => verb === 'return' && !host && !subagent && !blank);
+    const returns = all.filter(({ verb, subagent, blank }) => verb === 'return' && !subagent && !blank);
     holds(
       returns.filter(({ process }) => process === 'running'),
       ({ holder, steps }) =>
@@ -83,7 +76,7 @@ describe('The return decision, over all its inputs', () => {
 describe('Facts', () => {
   const holder = { id: 'a', kind: 'terminal', lineage: [{ pid: 7, name: 'agent' }] };
   const facts = (summary, more = {}) =>
-    factsOf({ entry: { nativeId: 'a', summary }, holders: [], watchingSince: 100, ...more });
+    factsOf({ entry: { nativeId: 'a', summary }, holders: [], seen: {}, watchedUntil: 0, firstRunAt: 100, ...more });
 
   it('keeps a long silent turn running, since age proves nothing', () => {
     const { process, activity } = facts(

@@ -1,15 +1,18 @@
 import assert from 'node:assert/strict';
+import { spawnSync } from 'node:child_process';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import zlib from 'node:zlib';
 import fc from 'fast-check';
-import { Changes } from '../../src/extension/hub/changes.ts';
-import { Collection, Database } from '../../src/extension/hub/base/database.ts';
 import { MIGRATIONS } from '../../src/extension/hub/app/migrations.ts';
+import { copyDatabase } from '../../src/extension/hub/base/copies.ts';
+import { Database } from '../../src/extension/hub/base/database.ts';
+import { Collection } from '../../src/extension/hub/base/tables.ts';
 import { syncCopy } from '../../src/extension/hub/features/records/copy.ts';
+import { mergeRecord } from '../../src/extension/hub/features/records/format.ts';
 import { RecordStore } from '../../src/extension/hub/features/records/records.ts';
-import { mergeRecord } from '../../src/extension/protocol/records.ts';
 
 const marker = (name: string) => ({
   kind: 'bug',
@@ -37,7 +40,7 @@ describe('Storage', () => {
 
   function hub(name: string, knows = (_owner: string) => true) {
     const db = Database.open(path.join(folder, name));
-    const store = new RecordStore(db, new Changes());
+    const store = new RecordStore(db, () => {});
     const names = () =>
       store
         .all()
@@ -50,10 +53,10 @@ describe('Storage', () => {
     const first = Database.open(file);
     new Collection(first, 'state').set('kept', { value: 1 });
     first.close();
-    const later = Database.open(file, [...MIGRATIONS, 'CREATE TABLE later (key TEXT PRIMARY KEY, value TEXT);']);
+    const later = Database.open(file, [(db) => new Collection(db, 'later').set('added', { value: 2 })]);
     assert.deepEqual(
       [new Collection(later, 'state').get('kept'), new Collection(later, 'later').all()],
-      [{ value: 1 }, []],
+      [{ value: 1 }, [{ value: 2 }]],
     );
     later.close();
     const bytes = fs.readFileSync(file);
@@ -65,6 +68,49 @@ describe('Storage', () => {
     fs.writeFileSync(file, 'not a database'.repeat(100));
     const [notice] = Database.open(file).notices;
     assert.equal(fs.readFileSync(/kept as (\S+)\. /.exec(notice!)![1]!, 'utf8'), 'not a database'.repeat(100));
+  });
+
+  it('is still format 1, whole, after a kill in mid-migration, and keeps a copy from before', () => {
+    const rowsOf = (name) => {
+      const db = new DatabaseSync(name);
+      const tables = db.prepare("SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY name").all();
+      const rows = tables.map((table) => [table.name, db.prepare(`SELECT * FROM ${table.name}`).all()]);
+      const { user_version: format } = db.prepare('PRAGMA user_version').get();
+      db.close();
+      return { format, rows };
+    };
+    const old = new DatabaseSync(file);
+    old.exec(fs.readFileSync('test/fixtures/format-1.sql', 'utf8'));
+    old.close();
+    const before = rowsOf(file);
+    // With hardly any cache, the unfinished changes have reached the disk when the kill comes.
+    const script = `
+      const { Database } = require('./src/extension/hub/base/database.ts');
+      const { MIGRATIONS } = require('./src/extension/hub/app/migrations.ts');
+      Database.open(process.argv[1], [(db) => (db.define('PRAGMA cache_size = 1'), MIGRATIONS[0](db), process.kill(process.pid, 'SIGKILL'))]);`;
+    assert.equal(spawnSync(process.execPath, ['--import', 'tsx', '-e', script, file]).signal, 'SIGKILL');
+    assert.ok(fs.statSync(`${file}-wal`).size > 0);
+    assert.deepEqual(rowsOf(file), before);
+    Database.open(file, MIGRATIONS).close();
+    assert.deepEqual([rowsOf(file).format, rowsOf(`${file}.format-1`)], [2, before]);
+    assert.equal(fs.statSync(`${file}.format-1`).mode & 0o077, 0);
+  });
+
+  it('goes back to its last good copy when it is damaged or emptied, and never copies damage', () => {
+    const first = Database.open(file);
+    new Collection(first, 'drafts').set('a', { text: 'kept' });
+    first.close();
+    copyDatabase(file);
+    for (const damage of [(bytes) => bytes.fill(255, 4096), () => '']) {
+      fs.writeFileSync(file, damage(fs.readFileSync(file)));
+      if (fs.statSync(file).size) assert.throws(() => copyDatabase(file), /malformed/);
+      const db = Database.open(file);
+      assert.deepEqual(new Collection(db, 'drafts').all(), [{ text: 'kept' }]);
+      assert.match(db.notices[0], /was damaged, and is kept as .* Its copy of .* is in use/);
+      db.close();
+    }
+    for (const each of [file, `${file}.copy`]) fs.writeFileSync(each, 'not a database'.repeat(100));
+    assert.match(Database.open(file).notices[0], /are being restored/);
   });
 
   it('changes neither disk nor memory when the disk is full', () => {

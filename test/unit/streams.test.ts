@@ -7,8 +7,9 @@ import { ClaudeStream } from '../../src/extension/hub/agents/claude/stream.ts';
 import { CodexStream } from '../../src/extension/hub/agents/codex/stream.ts';
 import type { AgentEvent } from '../../src/extension/hub/agents/contract.ts';
 import { decodeRecord } from '../../src/extension/hub/agents/gemini/records.ts';
+import { forPage } from '../../src/extension/hub/history/forPage.ts';
 import { Outline } from '../../src/extension/hub/history/outline.ts';
-import { forPage, type Message } from '../../src/extension/protocol/message.ts';
+import type { Message } from '../../src/extension/protocol/message.ts';
 
 /** Any JSON made of the words that an adapter's own source looks for, so that it reaches its branches. */
 function recordsFor(folder: string, ...files: string[]) {

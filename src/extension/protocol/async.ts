@@ -22,9 +22,3 @@ export function serial(): <T>(task: () => Promise<T> | T) => Promise<T> {
     return result;
   };
 }
-
-export function chunks<T>(items: readonly T[], size: number): T[][] {
-  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
-    items.slice(index * size, (index + 1) * size),
-  );
-}

@@ -9,13 +9,13 @@ import type { PendingRequest } from './requests.ts';
 import type { LineRange, PlacedThread, ReviewRequest, SessionEdit, ThreadStatus } from './review.ts';
 import type { Remote } from './rpc.ts';
 import type { SearchResults } from './search.ts';
-import type { AgentInfo, Coverage, Outcome, SessionRow, Verb } from './session.ts';
+import type { AgentInfo, Coverage, SessionRow, Turn } from './session.ts';
 import type { Check } from './setup.ts';
 import type { Standing, Task } from './tasks.ts';
 import type { Update } from './view.ts';
 
 /** Raise this with any change that an older window or hub could not follow. `hello` and `retire` never change. */
-export const PROTOCOL = 2;
+export const PROTOCOL = 3;
 export const ENDPOINT_FILE = 'hub.json';
 
 export const HUB_EXIT = { failed: 1, anotherRuns: 3 } as const;
@@ -32,9 +32,6 @@ export interface Build {
   builtAt: number;
 }
 
-export const isNewer = (a: Build, b: Build): boolean =>
-  (a.version.localeCompare(b.version, 'en', { numeric: true }) || a.builtAt - b.builtAt) > 0;
-
 export interface AcpCommand {
   command: string;
   args?: string[];
@@ -50,7 +47,8 @@ export interface Settings {
   extensions?: Record<string, string>;
   /** `label` marks the beads that wait for a person. */
   beads: { path: string; label: string };
-  graceSeconds: number;
+  /** Without one, work goes on however long no window is open. */
+  graceSeconds?: number;
   idleMinutes: number;
   notifications: boolean;
 }
@@ -99,13 +97,16 @@ export interface ListChange {
   standings?: Standing[];
 }
 
-/** A script cannot answer a dialog, so its calls are refused where a person would be asked. */
-export interface Manner {
+export interface CallOptions {
+  /** A script calls. It cannot answer a dialog, so it is refused where a person would be asked. */
   unattended?: boolean;
 }
 
+/** What happened while no window was open, as the keys of sessions. */
+export type Absence = Record<'finished' | 'failed' | 'waiting' | 'cutOff', string[]>;
+
 export interface ReviewMethods {
-  startReview(request: ReviewRequest, manner?: Manner): SessionRow;
+  startReview(request: ReviewRequest, how?: CallOptions): SessionRow;
   revisions(workdir: string, which: 'branches' | 'commits'): Option[];
   allThreads(): PlacedThread[];
   /** `path` is relative to the session's folder. */
@@ -120,15 +121,12 @@ export interface ReviewMethods {
   setThreadStatus(id: string, status: ThreadStatus): void;
   deleteThread(id: string): void;
   moveThreads(from: string, to: string): void;
-  /** Returns the prompt that gives these threads to a session. */
-  handThreads(key: string, ids: string[]): string;
   sessionEdits(key: string, markerId?: string): SessionEdit[];
-  fileEditors(file: string): { complete: boolean; edits: { sessionKey: string; messageId: string; at: number }[] };
 }
 
 export interface HubMethods extends ReviewMethods {
   hello(secret: string): Build;
-  /** Makes way for a newer hub: once no turn is running, or at once. */
+  /** Makes way for a newer hub: once that would cut nothing short, or at once. */
   retire(now: boolean): void;
   /** Sends the list in chunks through `listChanged`, then resolves with anything that the person must be told. */
   attach(context: WindowContext): string[];
@@ -142,31 +140,24 @@ export interface HubMethods extends ReviewMethods {
   /** Null for a time when Muster was not watching. */
   past(at: number, filter: MapFilter): Drawing | null;
   taskChoices(key: string): Task[];
-  linkTask(key: string, taskId: string): void;
-  setPurpose(key: string, purpose: string): void;
 
   createBlank(options: NewSession): SessionRow;
-  /** With a `sourceKey`, that session gets a card for the new one. */
-  createSession(options: NewSession & { prompt: string; sourceKey?: string }, manner: Manner): SessionRow;
-  /** `note` is anything that the person should know. */
-  fork(key: string, messageId: string | undefined): SessionRow & { note?: string };
-  /** A new session for `agent`, whose draft is a prompt built from this conversation. */
-  handOff(key: string, agent: string, markerId?: string): SessionRow;
+  createSession(options: NewSession & { prompt: string }, how: CallOptions): SessionRow;
   agentsNotFound(): string[];
   /** The models that the agent last listed. `load` runs it briefly to ask. */
   models(agent: string, load: boolean): Option[];
-  act<N extends SessionIntent>(key: string, name: N, args: Args<N>, manner?: Manner): Result<N>;
-  archive(keys: string[], archived: boolean): void;
-  pin(keys: string[], pinned: boolean): void;
-  markSeen(keys: string[]): void;
-  /** Deletes Muster's own records of a session, and nothing of the agent's. */
-  remove(key: string): void;
-  go(key: string, verb: Verb, manner?: Manner): Outcome;
+  /** The one way to do something with a session, from a page, a command or the API. */
+  act<N extends SessionIntent>(key: string, name: N, args: Args<N>, how?: CallOptions): Result<N>;
   setPresence(presence: Presence): void;
   messages(key: string, page: { from?: number; count?: number }): { total: number; messages: Message[] };
   search(query: string): SearchResults;
+  fileEditors(file: string): { complete: boolean; edits: { sessionKey: string; messageId: string; at: number }[] };
   /** Replaces the credentials in each text. */
   mask(texts: string[]): string[];
+  /** Every request that can be answered here, the oldest first. */
+  requests(): { key: string; request: PendingRequest }[];
+  /** The oldest first. */
+  turns(key: string): Turn[];
   request(key: string, requestId: string): PendingRequest;
   subagentKey(key: string, nativeId: string): string;
 
@@ -180,14 +171,13 @@ export interface HubMethods extends ReviewMethods {
   /** `elsewhere` means for a session that has seen none of this conversation. */
   markerPrompt(key: string, markerId: string, use: MarkerUse, elsewhere: boolean): string;
   cards(key: string): LinkCard[];
-  link(key: string, targetKey: string, afterId?: string): LinkCard;
   /** Joins the window's packed copy of markers and cards with the hub's. Null means that the copy is up to date. */
   syncRecords(packed: string | undefined): string | null;
 }
 
 /** `Remote` would lose the tie between an intent and its result. */
 export type Hub = Omit<Remote<HubMethods>, 'act'> & {
-  act<N extends SessionIntent>(key: string, name: N, args: Args<N>, manner?: Manner): Promise<Result<N>>;
+  act<N extends SessionIntent>(key: string, name: N, args: Args<N>, how?: CallOptions): Promise<Result<N>>;
 };
 
 export interface WindowMethods {
@@ -202,12 +192,15 @@ export interface WindowMethods {
   confirmTrust(folder: string): boolean;
   /** Asks before an agent's terminal is ended, since what is typed there and not sent would be lost. */
   confirmEndTerminal(title: string): boolean;
+  /** Asks before a process that does not respond is ended by force. `others` are the titles of the sessions that share it. */
+  confirmEndProcess(title: string, others: string[]): boolean;
   /** Shows the terminal whose shell is one of `pids`. Null if this window has none. */
   revealTerminal(pids: number[]): { where: string; focused: boolean } | null;
   /** Returns the pid of the terminal's process. */
   openTerminal(launch: TerminalLaunch): number;
   closeTerminal(pid: number): void;
   announceWait(key: string): void;
+  announceAbsence(absence: Absence): void;
   /** The agent will soon delete a transcript that has markers. */
   announceExpiry(key: string, at: number): void;
 }

@@ -1,9 +1,11 @@
-// Everything that a conversation page may ask for. Pages send ids and intents: never a program or a folder.
+// Everything that can be done with a session, and all that a page may ask for. Pages send ids and intents: never a program or a folder.
 import * as z from 'zod';
 import { LIMITS } from './limits.ts';
+import type { LinkCard } from './links.ts';
 import type { Marker } from './markers.ts';
 import type { Message } from './message.ts';
 import { answerSchema } from './requests.ts';
+import type { Outcome, SessionRow } from './session.ts';
 import type { Update } from './view.ts';
 
 const id = z.string().min(1).max(500);
@@ -19,15 +21,20 @@ const moveSchema = z.union([
 ]);
 export type Move = z.infer<typeof moveSchema>;
 
-/** Carried out by the hub, on one session. */
-export const sessionIntents = {
-  send: prompt.extend({ now: z.boolean().optional() }),
+/** Carried out by the hub, on one session. A page may send these. */
+export const pageIntents = {
+  /** `sendId` lets a page that lost its reply ask `wasSent` later. */
+  send: prompt.extend({ now: z.boolean().optional(), sendId: id.optional() }),
+  wasSent: z.object({ sendId: id }),
   saveDraft: prompt.partial(),
   interrupt: none,
   continueTurn: none,
-  dismissProblem: none,
+  endProcess: none,
+  markSeen: none,
   answer: z.object({ requestId: id, answer: answerSchema }),
-  editQueued: z.object({ id, text: z.string() }),
+  /** The prompt does not run until its edit ends, with a new text or without. */
+  startEdit: z.object({ id }),
+  endEdit: z.object({ id, text: z.string().optional() }),
   removeQueued: z.object({ id }),
   sendQueuedNow: z.object({ id }),
   resumeQueue: none,
@@ -40,8 +47,8 @@ export const sessionIntents = {
   message: z.object({ id }),
   /** The last prompt is 0 back. */
   earlierPrompt: z.object({ back: z.int().min(0) }),
-  /** `from` is the position to search from. */
-  find: z.object({ query: z.string().min(1).max(LIMITS.findCharacters), from: z.int().min(0).optional() }),
+  /** `from` is the position to search from. A search cancels the last one of the same `page`. */
+  find: z.object({ query: z.string().min(1).max(LIMITS.findCharacters), from: z.int().min(0).optional(), page: id }),
   createMarker: markerFields.extend({ kind: z.string(), messageId: id, endMessageId: id.optional() }),
   updateMarker: z.object({ id, patch: markerFields }),
   deleteMarker: z.object({ id }),
@@ -52,7 +59,35 @@ export const sessionIntents = {
   /** The final answer of the session that a card links to. */
   cardAnswer: z.object({ id }),
   /** The prompt that gives review threads to this session. */
-  useFindings: z.object({ ids: z.array(id).min(1).max(1000) }),
+  useFindings: z.object({ ids: z.array(id).min(1).max(10_000) }),
+};
+
+const optional = z.string().optional();
+
+/** Those, and the ones that only a command or the API may send. */
+export const sessionIntents = {
+  ...pageIntents,
+  go: z.object({ verb: z.enum(['return', 'terminal', 'muster', 'close']) }),
+  /** Interrupts any turn, pauses the queue and lets go of Muster's own process. */
+  stop: none,
+  archive: z.object({ archived: z.boolean() }),
+  pin: z.object({ pinned: z.boolean() }),
+  setPurpose: z.object({ purpose: z.string() }),
+  /** Deletes Muster's own records of a session, and nothing of the agent's. */
+  remove: none,
+  linkTask: z.object({ taskId: z.string() }),
+  link: z.object({ targetKey: id, afterId: id.optional() }),
+  fork: z.object({ messageId: id.optional() }),
+  /** A new session for `agent`, whose draft is a prompt built from this conversation. */
+  handOff: z.object({ agent: z.string(), markerId: id.optional() }),
+  /** A new session, for which this one gets a card. */
+  startSideWork: z.object({
+    agent: z.string(),
+    workdir: z.string(),
+    prompt: z.string(),
+    model: optional,
+    title: optional,
+  }),
 };
 
 const PAGE_ACTIONS = [
@@ -71,8 +106,7 @@ const PAGE_ACTIONS = [
 
 /** Carried out by the window that shows the page. */
 export const windowIntents = {
-  /** `missed` means that the page never got what was sent ahead of it. */
-  subscribe: z.object({ anchorId: id.optional(), missed: z.boolean().optional() }),
+  subscribe: z.object({ anchorId: id.optional() }),
   move: moveSchema,
   /** Where the person is, for a drop that has no pointer position. */
   report: z.object({ middleId: id.optional(), following: z.boolean() }),
@@ -111,6 +145,13 @@ interface Results {
   message: Message;
   /** Anything that the person should know about a command of Muster's. */
   send: string | void;
+  wasSent: boolean;
+  go: Outcome;
+  link: LinkCard;
+  /** `note` is anything that the person should know. */
+  fork: SessionRow & { note?: string };
+  handOff: SessionRow;
+  startSideWork: SessionRow;
   resend: string | void;
   cardAnswer: string;
   useFindings: string;
@@ -139,6 +180,7 @@ export interface RewindPreview {
 type Schemas = typeof sessionIntents & typeof windowIntents;
 export type IntentName = keyof Schemas;
 export type SessionIntent = keyof typeof sessionIntents;
+export type PageIntent = keyof typeof pageIntents;
 export type WindowIntent = keyof typeof windowIntents;
 export type Args<N extends IntentName> = z.infer<Schemas[N]>;
 export type Result<N extends IntentName> = N extends keyof Results ? Results[N] : void;

@@ -9,16 +9,6 @@ export interface Prompt {
   typed?: boolean;
 }
 
-export interface QueuedPrompt extends Prompt {
-  id: string;
-  /** Waits for the person: after an interrupt, a failure or a crash. */
-  held?: boolean;
-  /** It is in the transcript and got no answer. It waits to be tried again, until the person sends something else. */
-  failed?: boolean;
-  /** Handed to the agent, which has not yet confirmed it. */
-  sent?: boolean;
-}
-
 export interface Option {
   value: string;
   label: string;
@@ -32,9 +22,6 @@ export interface Control {
   value: string | null;
   options: Option[];
 }
-
-export const valuesOf = (controls: Control[]): Record<string, string> =>
-  Object.fromEntries(controls.flatMap(({ id, value }) => (value ? [[id, value]] : [])));
 
 export interface SlashCommand {
   name: string;
@@ -54,11 +41,6 @@ export interface Limit {
   percent?: number;
   resetsAt?: number;
 }
-
-/** Agents report one limit at a time. */
-export const mergedLimits = ({ limits = [] }: Usage, news: Limit[]): Limit[] => [
-  ...new Map([...limits, ...news].map((limit) => [limit.label, limit])).values(),
-];
 
 export interface BackgroundTask {
   id: string;

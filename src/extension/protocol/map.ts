@@ -1,6 +1,6 @@
 // What the map draws, now or at an earlier time.
-import { type AgentInfo, type Coverage, isBlocking, type Origin, type SessionRow } from './session.ts';
-import { STALE_MS, type Status, statusOf } from './status.ts';
+import { type AgentInfo, type Coverage, isBlocking, type SessionRow } from './session.ts';
+import type { Status } from './status.ts';
 import type { Standing } from './tasks.ts';
 import { hasWords } from './text.ts';
 
@@ -85,27 +85,13 @@ export function lookOf({
     purpose,
     archived,
     origin,
-    links: links.length ? links : undefined,
+    links: links?.length ? links : undefined,
   };
 }
 
 export const needsYou = ({ wait, work }: SessionRow): boolean => isBlocking(wait) || work.value === 'needs-you';
 
-export const mapSessionOf = (row: SessionRow, now: number): MapSession => ({
-  ...lookOf(row),
-  key: row.key,
-  status: statusOf(row),
-  needsYou: needsYou(row),
-  updatedAt: row.updatedAt,
-  stale: now - row.observedAt > STALE_MS,
-  row,
-});
-
 export const projectIdOf = ({ host, project }: Pick<Look, 'host' | 'project'>): string => `${host ?? ''}:${project}`;
-
-/** What sessions gather around within a project. The main branch is the project itself. */
-export const topicOf = ({ task, purpose, branch }: Look): string | undefined =>
-  task ? `${task.id} ${task.title}` : (purpose ?? (/^(main|master|HEAD)$/.test(branch ?? '') ? undefined : branch));
 
 export const isLive = (session: MapSession): boolean =>
   session.needsYou || !['stopped', 'unavailable', 'unknown'].includes(session.status);
@@ -151,19 +137,3 @@ export function draw(all: MapSession[], filter: MapFilter, now: number): Drawing
   }));
   return { sessions, projects };
 }
-
-export interface Edge {
-  from: string;
-  to: string;
-  type: Origin | 'link';
-}
-
-export const edgesOf = (sessions: MapSession[]): Edge[] => {
-  const origins = sessions.flatMap(({ key, origin }): Edge[] =>
-    origin?.key ? [{ from: origin.key, to: key, type: origin.type }] : [],
-  );
-  const links = sessions.flatMap(({ key, links: targets = [] }) =>
-    targets.map((to): Edge => ({ from: key, to, type: 'link' })),
-  );
-  return [...new Map([...links, ...origins].map((edge) => [[edge.from, edge.to].toSorted().join(), edge])).values()];
-};

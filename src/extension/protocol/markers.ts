@@ -31,11 +31,6 @@ export const COLOR_TOKENS = new Map([
 export const themeColorOf = (color: string): string | undefined =>
   COLOR_TOKENS.get(color) ?? (/^[a-z][a-zA-Z]*(\.[a-zA-Z][a-zA-Z0-9]*)+$/.test(color) ? color : undefined);
 
-export function cssColorOf(color: string): string {
-  const token = themeColorOf(color);
-  return token ? `var(--vscode-${token.replaceAll('.', '-')}, var(--vscode-descriptionForeground))` : color;
-}
-
 export interface Marker {
   id: string;
   sessionId: string;
@@ -105,34 +100,3 @@ export function nearestError(messages: Message[], index: number): string | undef
 /** The prompts that can be made from a marker. */
 const MARKER_USES = ['continue', 'summarize', 'review', 'handoff'] as const;
 export type MarkerUse = (typeof MARKER_USES)[number];
-
-/**
- * The marker after, or before, the place of the view. `from` is the marker that the view is at, or else a position.
- * Wraps around, and passes over markers whose message is gone.
- */
-export function neighbour(
-  markers: PlacedMarker[],
-  from: { id: string } | { position: number },
-  step: 1 | -1,
-): PlacedMarker | undefined {
-  const placed = markers.filter(({ position }) => typeof position === 'number').toSorted(byPosition);
-  if ('id' in from)
-    return placed.at(
-      (Math.max(
-        placed.findIndex(({ id }) => id === from.id),
-        step > 0 ? -1 : 0,
-      ) +
-        step) %
-        placed.length,
-    );
-  return step > 0
-    ? (placed.find(({ position }) => position! >= from.position) ?? placed[0])
-    : (placed.findLast(({ position }) => position! <= from.position) ?? placed.at(-1));
-}
-
-/** The marker whose stretch holds a position: a range that covers it, or else the last point at or before it. */
-export function markerAt(markers: PlacedMarker[], at: number): PlacedMarker | undefined {
-  return markers.findLast(
-    ({ position, endPosition }) => typeof position === 'number' && position <= at && at <= (endPosition ?? Infinity),
-  );
-}

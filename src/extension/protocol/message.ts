@@ -1,4 +1,4 @@
-import { cut, withoutInlineMarks } from './text.ts';
+import { withoutInlineMarks } from './text.ts';
 
 export interface Image {
   mediaType: string;
@@ -110,36 +110,6 @@ export interface ToolMessage extends MessageBase, ToolCall, ToolResult {
 
 export type Message = TextMessage | ToolMessage;
 
-const PAGE_PROSE = 60_000;
-const PAGE_DETAIL = 4000;
-const PAGE_DIFF_LINES = 200;
-
-/** A message as pages carry it: bounded in size, without image data. */
-export function forPage(message: Message): Message {
-  let clipped = false;
-  const shorten = (text: string, max: number): string => {
-    clipped ||= text.length > max;
-    return cut(text, max);
-  };
-  const page = { ...message, text: shorten(message.text, message.kind === 'assistant' ? PAGE_PROSE : PAGE_DETAIL) };
-  if (page.kind === 'user' && page.context) page.context = shorten(page.context, PAGE_DETAIL);
-  if (page.images) page.images = page.images.map(({ mediaType }) => ({ mediaType }));
-  if (page.kind === 'tool') {
-    clipped ||= page.outputFile !== undefined;
-    if (page.input) page.input = shorten(page.input, page.tool === 'plan' ? PAGE_PROSE : PAGE_DETAIL);
-    if (page.output) page.output = shorten(page.output, PAGE_DETAIL);
-    let room = PAGE_DIFF_LINES;
-    const shortenHunk = (hunk: Hunk): Hunk[] => {
-      const lines = hunk.lines.slice(0, room).map((line) => shorten(line, PAGE_DETAIL));
-      clipped ||= lines.length < hunk.lines.length;
-      room -= lines.length;
-      return lines.length ? [{ ...hunk, lines }] : [];
-    };
-    if (page.edits) page.edits = page.edits.map((edit) => ({ ...edit, hunks: edit.hunks.flatMap(shortenHunk) }));
-  }
-  return clipped ? { ...page, clipped } : page;
-}
-
 export const isMarkdown = ({ kind }: Message): boolean => ['assistant', 'thinking', 'relayed'].includes(kind);
 
 /** All the words of a message, for finding it. */
@@ -156,6 +126,10 @@ const occurrences = (text: string, query: string): number => text.toLowerCase().
 export const matchesIn = (message: Message, query: string): number =>
   (isMarkdown(message) && occurrences(withoutInlineMarks(message.text), query)) || occurrences(wordsOf(message), query);
 
-/** A reply that the agent has stored, and that a fork can therefore end with. */
-export const isForkPoint = (message: Message): boolean =>
-  message.kind === 'assistant' && !message.streaming && !message.unsaved;
+export function countLines(edits: FileEdit[]): { added: number; removed: number } {
+  const lines = edits.flatMap(({ hunks }) => hunks).flatMap((hunk) => hunk.lines);
+  return {
+    added: lines.filter((line) => line.startsWith('+')).length,
+    removed: lines.filter((line) => line.startsWith('-')).length,
+  };
+}

@@ -49,8 +49,3 @@ export const answerSchema = z.object({
   answers: z.record(z.string(), z.array(answerText)).optional(),
 });
 export type Answer = z.infer<typeof answerSchema>;
-
-export const DENY: Choice = { id: 'deny', label: 'Deny', allows: false, takesReason: true };
-
-/** An answer to a question, as a line of a prompt. */
-export const answerLine = (question = '', answer = ''): string => `${question} ${answer}`.trim();

@@ -1,5 +1,4 @@
 import type { FileEdit } from './message.ts';
-import { fenced } from './text.ts';
 
 export const SEVERITIES = ['critical', 'high', 'medium', 'low', 'info'] as const;
 export type Severity = (typeof SEVERITIES)[number];
@@ -95,21 +94,4 @@ export interface SessionEdit extends FileEdit {
   sessionKey: string;
   messageId: string;
   at?: string;
-}
-
-export const EDITS_COVERAGE =
-  "This covers the agent's own edit tools. Changes made by shell commands are not in the transcript as edits.";
-
-/** The prompt that hands threads to an agent. `pathOf` gives a file as that agent should see it. */
-export function threadsPrompt(threads: PlacedThread[], pathOf: (file: string) => string): string {
-  const sections = threads.map(({ id, file, line, endLine, outdated, severity, quote, comments }) =>
-    [
-      `## ${pathOf(file)}:${line}${endLine > line ? `-${endLine}` : ''} (${[`thread ${id}`, severity, outdated && 'the line has since changed'].filter(Boolean).join(', ')})`,
-      fenced(quote),
-      ...comments.map(({ author, body }) => `${author === 'You' ? 'User' : author}: ${body}`),
-    ].join('\n'),
-  );
-  const opening =
-    'Deal with these review comments. Answer each with the review_reply tool, using its thread id, and resolve those that you have fixed.';
-  return `${[opening, ...sections].join('\n\n')}\n`;
 }

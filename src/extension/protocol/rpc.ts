@@ -15,7 +15,7 @@ export type Local<T> = {
 // Arguments cross as an object, because a JSON array would turn an omitted argument into null.
 const pack = (args: unknown[]): object => ({ ...args, length: args.length });
 
-function proxy<T>(send: (method: string, params: object) => Promise<unknown>): T {
+export function proxy<T>(send: (method: string, params: object) => Promise<unknown>): T {
   const call =
     (method: string) =>
     async (...args: unknown[]) =>

@@ -39,17 +39,13 @@ export interface SearchResults {
 }
 
 export const MOST_HITS = 100;
-const SHORTEST_PREFIX = 3;
+export const SHORTEST_PREFIX = 3;
 const MOST_CHARACTERS = 2000;
 const MOST_TERMS = 16;
 const MOST_WORDS = 64;
 /** Scripts without spaces between words. Each character is indexed as a word. */
 const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\p{Script=Hangul}\p{Script=Thai}ー]/gu;
 const HUMP = /(?<=[\p{Ll}\p{N}])(?=\p{Lu})|(?<=\p{Lu})(?=\p{Lu}\p{Ll})/gu;
-/** From a word's first hump on, with what came before it. Capitals are rare, so this starts from those. */
-const HUMPED_WORD = /[A-Z](?:(?<=[a-z\d].)|(?<=[A-Z].)(?=[a-z]))(?<=([A-Za-z\d]{1,60}).)[A-Za-z\d]{0,60}/g;
-/** The index splits only at ASCII's punctuation. */
-const OTHER_PUNCTUATION = /[^\p{ASCII}\p{L}\p{M}\p{N}\p{Co}]+/gu;
 /** The end of a name such as C++ or F#. It begins at the sign, since those are rare. */
 const SIGNED_NAME = /(?:\+\+|\+|#)(?<=(?<![a-z\d])([a-z][a-z\d]{0,20})(?:\+\+|\+|#))(?![a-z+#])/gi;
 const SYMBOL = /\p{RI}{2}|(?!\p{ASCII})[\p{Extended_Pictographic}\p{Sc}\p{Sm}✓✗]/gu;
@@ -57,7 +53,7 @@ const SYMBOL = /\p{RI}{2}|(?!\p{ASCII})[\p{Extended_Pictographic}\p{Sc}\p{Sm}✓
 const OWN_LETTER = /[øłđ]|[a-z]\p{M}?[\u0303\u0304\u0306\u0307\u0309-\u030c\u031b\u0323\u0328]|[aou]\u0308/u;
 
 /** The index has these beside the plain words. Each sign is a wide one, since ASCII's would split the word. */
-function exactWords(text: string): string[] {
+export function exactWords(text: string): string[] {
   const words = Array.from(
     text.matchAll(SIGNED_NAME),
     ([signs, name]) => `${name!.toLowerCase()}${signs.replaceAll('+', '＋').replace('#', '＃')}`,
@@ -75,20 +71,11 @@ function exactWords(text: string): string[] {
   return [...new Set(words)];
 }
 
-const spaced = (text: string): string => (/[\u0e00-\uffff]/.test(text) ? text.replace(UNSPACED, ' $& ') : text);
-const wordsIn = (text: string): string[] => spaced(folded(text)).match(/[\p{L}\p{M}\p{N}\p{Co}]+/gu) ?? [];
-
-/** The plain words of a text, followed by the parts of its camelCase words. */
-function plainWords(text: string): string {
-  const humped = [...new Set(Array.from(text.matchAll(HUMPED_WORD), ([rest, head]) => `${head} ${rest}`))].join('\n');
-  const plain = /[\u0080-\uffff]/.test(text) ? spaced(folded(text)).replace(OTHER_PUNCTUATION, ' ') : text;
-  return `${plain}\n${humped.replace(/(?<=[a-z\d])[A-Z]|(?<=[A-Z])[A-Z](?=[a-z])/g, ' $&')}`;
-}
-
-export const indexable = (text: string): string => `${plainWords(text)}\n${exactWords(text).join(' ')}`;
+export const spaced = (text: string): string => (/[\u0e00-\uffff]/.test(text) ? text.replace(UNSPACED, ' $& ') : text);
+export const wordsIn = (text: string): string[] => spaced(folded(text)).match(/[\p{L}\p{M}\p{N}\p{Co}]+/gu) ?? [];
 
 /** The start of a day: "2026-03-14", "2026-03", "today", "yesterday", or "3d" and "2w" ago. */
-function dayOf(typed: string): number | undefined {
+export function dayOf(typed: string): number | undefined {
   const text = typed
     .toLowerCase()
     .replace(/^today$/, '0d')
@@ -128,31 +115,6 @@ export function parseQuery(text: string): Query {
   return query;
 }
 
-const isOpen = ({ prefix }: Term, words: string[]): boolean => prefix && words.at(-1)!.length >= SHORTEST_PREFIX;
-
-/** What a term asks for: for each item, one of its phrases. `open` means that the last word may go on. */
-const demandsOf = (term: Term): { phrase: string; open: boolean }[][] => [
-  ...(term.spellings[0]!.length
-    ? [term.spellings.map((words) => ({ phrase: words.join(' '), open: isOpen(term, words) }))]
-    : []),
-  ...term.exact.map((word) => [{ phrase: word, open: word.startsWith('＝') && isOpen(term, [word.slice(1)]) }]),
-];
-
-/** For FTS5. Words hold no ASCII signs, so nothing in them is syntax. */
-export const matchExpression = (terms: Term[]): string =>
-  terms
-    .flatMap(demandsOf)
-    .map((any) => `(${any.map(({ phrase, open }) => `"${phrase}"${open ? '*' : ''}`).join(' OR ')})`)
-    .join(' AND ');
-
-/** The form of a short text that `matchesWords` takes. */
-export const wordLine = (text: string): string => ` ${[...wordsIn(plainWords(text)), ...exactWords(text)].join(' ')} `;
-
-export const matchesWords = (terms: Term[], line: string): boolean =>
-  terms
-    .flatMap(demandsOf)
-    .every((any) => any.some(({ phrase, open }) => line.includes(` ${phrase}${open ? '' : ' '}`)));
-
 const lengthOf = ({ spellings }: Term): number => String(spellings[0]).length;
 
 /** About where the longest term, which is likely the rarest, starts and ends in a text. */
@@ -171,29 +133,4 @@ export function placeOf(terms: Term[], text: string): [start: number, end: numbe
     return Math.max(0, near + at - folded(text.slice(0, near)).length);
   };
   return match ? [unfolded(match.index), unfolded(match.index + match[0].length)] : undefined;
-}
-
-/** A text with each term between « and ». */
-export function marked(terms: Term[], text: string): string {
-  const places = terms.flatMap((term) => [placeOf([term], text)].filter((place) => place !== undefined));
-  const inside = (at: number): boolean => places.some(([start, end]) => start <= at && at < end);
-  const edge = (at: number): string => (inside(at) === inside(at - 1) ? '' : inside(at) ? '«' : '»');
-  return text.replace(/[^]/g, (unit, at: number) => edge(at) + unit) + edge(text.length);
-}
-
-/** Why a query may have found nothing, given the names that its filters can take. */
-export function adviceOn(
-  text: string,
-  { agents, kinds, projects }: Record<'agents' | 'kinds' | 'projects', readonly string[]>,
-): string | undefined {
-  const { terms, agent, kind, project } = parseQuery(text);
-  if (project && !projects.some((folder) => folded(folder).includes(project))) return 'No project has that name';
-  const last = terms.at(-1);
-  if (agent && !agents.some((name) => folded(name).startsWith(agent))) return `agent: takes ${agents.join(', ')}`;
-  if (kind && !kinds.includes(kind)) return `kind: takes ${kinds.join(', ')}`;
-  if ([...text.matchAll(/\b(?:after|before):(\S+)/gi)].some(([, day = '']) => dayOf(day) === undefined))
-    return 'A day is like 2026-03-14, yesterday or 7d';
-  return last?.prefix && /^[a-z\d]{1,2}$/.test(last.spellings[0]!.join(' '))
-    ? `The start of a word needs ${SHORTEST_PREFIX} characters`
-    : undefined;
 }

@@ -17,7 +17,7 @@ export interface Fact<T> {
 }
 
 export interface Wait {
-  reason: 'approval' | 'question' | 'error' | 'interrupted' | 'finished';
+  reason: 'approval' | 'question' | 'error' | 'interrupted' | 'paused' | 'hung' | 'finished';
   text: string;
   since: number;
 }
@@ -56,6 +56,16 @@ export interface Outcome {
   declined?: boolean;
   /** The conversation is now in Muster, so the window should show its tab. */
   inMuster?: boolean;
+}
+
+/** What the person can do with a session, where that depends on its state. */
+export type Action = Verb | 'prompt' | 'fork' | 'startWork' | 'stop' | 'endProcess' | 'remove';
+
+export interface Refusal {
+  actions: Action[];
+  reason: string;
+  /** Menus still offer these actions, because the reason says what to do first. */
+  offered?: boolean;
 }
 
 export interface SessionRow {
@@ -112,13 +122,15 @@ export interface SessionRow {
   finished?: boolean;
   /** It has prompts that wait for the person. */
   stalled?: boolean;
-  markers: number;
+  /** What cannot be done with it now. Any other action is allowed. */
+  refusals: Refusal[];
+  markers?: number;
   /** How many of those are of each kind. */
   markerKinds?: Record<string, number>;
   /** Changes whenever one of its markers does. */
-  markersAt: number;
+  markersAt?: number;
   /** The keys of the sessions that this one has cards for. */
-  links: string[];
+  links?: string[];
 }
 
 /** When one agent's folder on one machine was last read, and what that reading missed. */
@@ -136,16 +148,29 @@ export interface Coverage {
 
 export const isBlocking = (wait: Wait | undefined): wait is Wait => wait !== undefined && wait.reason !== 'finished';
 
-const isOwnAndLocal = ({ id, host, parent, missing }: SessionRow): boolean => !!id && !host && !parent && !missing;
+export const refusalOf = ({ refusals }: Pick<SessionRow, 'refusals'>, action: Action): Refusal | undefined =>
+  refusals.find(({ actions }) => actions.includes(action));
 
-/** Without `agent`, these say whether the session would allow it if its agent could. */
-export const forks = (row: SessionRow, agent?: AgentInfo): boolean => isOwnAndLocal(row) && !agent?.lacks.fork;
-export const movesToTerminal = (row: SessionRow, agent?: AgentInfo): boolean =>
-  isOwnAndLocal(row) && (row.owner !== 'other' || !!row.inDaemon) && !agent?.lacks.terminal;
-export const movesToMuster = (row: SessionRow): boolean => isOwnAndLocal(row) && row.owner === 'other';
-export const closes = ({ host, parent, process }: SessionRow): boolean =>
-  !host && !parent && process.value === 'running';
+export const allows = (row: Pick<SessionRow, 'refusals'>, action: Action): boolean => !refusalOf(row, action);
 
-/** It waits only to be noticed. A request stays until it is answered. */
-export const canBeSeen = ({ wait }: SessionRow): boolean =>
-  !!wait && wait.reason !== 'approval' && wait.reason !== 'question';
+/** One prompt and all that the agent did about it, as Muster ran it. */
+export interface Turn {
+  id: string;
+  /** Absent when the agent began the turn by itself. */
+  promptId?: string;
+  /** The turn whose work this one takes up again. */
+  continues?: string;
+  startedAt: number;
+  /** Absent until the agent has been handed the prompt. */
+  sentAt?: number;
+  endedAt: number | null;
+  outcome: 'running' | 'finished' | 'interrupted' | 'failed';
+  /** Why it did not finish, unless the person stopped it. */
+  problem?: Problem;
+}
+
+export interface Problem {
+  reason: 'error' | 'interrupted';
+  text: string;
+  at: number;
+}

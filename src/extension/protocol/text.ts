@@ -76,9 +76,6 @@ export function fenced(text: string, language = ''): string {
   return `${fence}${language}\n${text.replace(/\n$/, '')}\n${fence}`;
 }
 
-/** Text that renders as itself in Markdown. */
-export const escapeMarkdown = (text: string): string => text.replace(/[\\`*_[\]<>|~#&$!]/g, '\\$&');
-
 export const capitalized = (text: string): string => text.charAt(0).toUpperCase() + text.slice(1);
 
 /** Without a terminal's colour codes and other escape sequences. */

@@ -1,20 +1,13 @@
 import type { PlacedCard } from './links.ts';
-import type { LiveStatus, Prompt, QueuedPrompt } from './live.ts';
+import type { LiveStatus, Prompt } from './live.ts';
 import type { PlacedMarker } from './markers.ts';
 import type { Message } from './message.ts';
 import type { PendingRequest } from './requests.ts';
 import type { Finding } from './review.ts';
-import type { AgentInfo, SessionRow } from './session.ts';
+import type { AgentInfo, Problem, SessionRow } from './session.ts';
 
 /** What lies in one stretch of the overview rail, as bits. */
 export const RAIL = { prompt: 1, error: 2, request: 4 } as const;
-export const RAIL_BUCKETS = 200;
-
-export interface Problem {
-  reason: 'error' | 'interrupted';
-  text: string;
-  at: number;
-}
 
 /** Where the loaded messages lie in the conversation. `total` is null until the transcript is outlined. */
 export interface Extent {
@@ -35,12 +28,10 @@ export interface ViewFields extends LiveStatus {
   extent: Extent | null;
   rail: number[];
   requests: PendingRequest[];
-  queue: (Pick<QueuedPrompt, 'id' | 'text' | 'held'> & { imageCount: number; steering: boolean })[];
+  queue: { id: string; text: string; imageCount: number; held: boolean; editing: boolean; joining: boolean }[];
   draftText: string;
   draftImages: Prompt['images'];
   problem: Problem | null;
-  /** Why this conversation has no composer, if it has none. */
-  readOnly: string | null;
   /** Live output or status of tool calls, by call id. */
   progress: Record<string, string>;
   markers: PlacedMarker[];

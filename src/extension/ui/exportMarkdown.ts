@@ -2,7 +2,10 @@ import MarkdownIt from 'markdown-it';
 import { MARKER_KINDS, type PlacedMarker } from '../protocol/markers.ts';
 import { type Message, STOP_LABELS, type ToolMessage } from '../protocol/message.ts';
 import type { SessionRow } from '../protocol/session.ts';
-import { escapeMarkdown, fenced, oneLine, withoutEscapes } from '../protocol/text.ts';
+import { fenced, oneLine, withoutEscapes } from '../protocol/text.ts';
+
+/** Text that renders as itself in Markdown. */
+const escapeMarkdown = (text: string): string => text.replace(/[\\`*_[\]<>|~#&$!]/g, '\\$&');
 
 const quoted = (text: string): string => text.replace(/\r\n?/g, '\n').replace(/^/gm, '> ');
 

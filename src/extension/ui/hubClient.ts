@@ -1,18 +1,22 @@
 import { setImmediate as breathe, setTimeout as sleep } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import { BUILD } from '../protocol/build.ts';
-import { type Hub, isNewer, type ListChange, type WindowMethods } from '../protocol/hub.ts';
+import type { Build, Hub, ListChange, WindowMethods } from '../protocol/hub.ts';
+import type { Args, SessionIntent } from '../protocol/intents.ts';
 import type { Local } from '../protocol/rpc.ts';
 import { messageOf } from '../protocol/text.ts';
 import type { Update } from '../protocol/view.ts';
 import type { HubLink } from './hubConnection.ts';
 import { log } from './log.ts';
 import { showError, showInfo, showWarning } from './notify.ts';
-import { workbenchAnswers } from './workbench.ts';
 import { launchEnvironment, windowContext } from './windowContext.ts';
+import { workbenchAnswers } from './workbench.ts';
 
 /** After an update, a window that still runs the old code leaves starting the hub to one that runs the new. */
 const SUCCESSOR_MS = 3000;
+
+const isNewer = (a: Build, b: Build): boolean =>
+  (a.version.localeCompare(b.version, 'en', { numeric: true }) || a.builtAt - b.builtAt) > 0;
 
 async function confirmTrust(folder: string): Promise<boolean> {
   const detail = `${folder}\n\nAn agent runs a folder's hooks and reads its settings without asking. This covers the folder's git worktrees, in all windows.`;
@@ -82,6 +86,11 @@ export class HubClient implements vscode.Disposable {
     void this.stayConnected(methods);
   }
 
+  /** Does the same with each of several sessions. */
+  async actOnAll<N extends SessionIntent>(rows: { key: string }[], name: N, args: Args<N>): Promise<void> {
+    await Promise.all(rows.map(({ key }) => this.call.act(key, name, args)));
+  }
+
   dispose(): void {
     this.disposed = true;
     this.link?.close();
@@ -149,11 +158,11 @@ export class HubClient implements vscode.Disposable {
     await link.closed;
   }
 
-  /** An older hub goes once no turn is running, or when the person says so. */
+  /** An older hub goes once that cuts nothing short, or when the person says so. */
   private async offerRestart({ hub, closed }: HubLink, compatible: boolean): Promise<void> {
     await hub.retire(false).catch(() => {});
     if (await Promise.race([closed.then(() => true), sleep(1000, false)])) return;
-    const text = `Muster was updated, and ${compatible ? 'finishes updating' : 'is available again'} once the running turns have ended.`;
+    const text = `Muster was updated, and ${compatible ? 'finishes updating' : 'is available again'} once the running turns and scheduled work have ended.`;
     if (!compatible) this.offline.fire(text);
     void showInfo(text, 'Interrupt and Restart').then((choice) => choice && hub.retire(true).catch(() => {}));
   }

@@ -1,5 +1,6 @@
 import * as vscode from 'vscode';
-import { draw, isOnMap, type MapData, mapSessionOf } from '../protocol/map.ts';
+import { draw, isOnMap, type MapData } from '../protocol/map.ts';
+import { mapSessionOf } from './mapSession.ts';
 import type { Parts } from './parts.ts';
 import { showPage } from './tabs/page.ts';
 

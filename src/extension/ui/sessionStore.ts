@@ -1,8 +1,8 @@
 import * as vscode from 'vscode';
 import type { ListChange } from '../protocol/hub.ts';
 import type { AgentInfo, Coverage, SessionId, SessionRow } from '../protocol/session.ts';
-import { withCoverage } from '../protocol/status.ts';
 import type { Standing } from '../protocol/tasks.ts';
+import { withCoverage } from './freshness.ts';
 import type { HubClient } from './hubClient.ts';
 
 export interface RowChange {

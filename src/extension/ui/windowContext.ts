@@ -25,6 +25,7 @@ export const setting = <T>(name: string, fallback: T): T =>
   vscode.workspace.getConfiguration('muster').get(name, fallback);
 
 export function windowContext(): WindowContext {
+  const grace = setting<number | null>('gracePeriodSeconds', null);
   return {
     env: launchEnvironment(),
     trusted: vscode.workspace.isTrusted,
@@ -39,7 +40,7 @@ export function windowContext(): WindowContext {
       acpAgents: setting('acp.agents', {}),
       hosts: [setting('hosts', [])].flat(),
       beads: { path: setting('beads.path', ''), label: setting('beads.label', '').trim() || 'human' },
-      graceSeconds: Math.max(1, setting('gracePeriodSeconds', 300)),
+      graceSeconds: grace === null ? undefined : Math.max(1, grace),
       idleMinutes: setting('idleMinutes', 10),
       notifications: setting('notifications', true),
     },

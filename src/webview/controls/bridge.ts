@@ -1,13 +1,10 @@
-/** What boot.ts leaves for the page. */
-export interface Booted {
-  vscode: { postMessage(message: unknown): void; getState(): unknown; setState(state: unknown): void };
-  /** Messages that came before the page listened. */
-  early: unknown[];
-  receive?(message: unknown): void;
-}
-declare const booted: Booted;
+declare function acquireVsCodeApi(): {
+  postMessage(message: unknown): void;
+  getState(): unknown;
+  setState(state: unknown): void;
+};
 
-const { vscode } = booted;
+const vscode = acquireVsCodeApi();
 const waiting = new Map<number, PromiseWithResolvers<unknown>>();
 let calls = 0;
 
@@ -22,14 +19,17 @@ export function call(name: string, args: unknown): Promise<unknown> {
 
 /** Passes on the window's messages, other than replies. */
 export function listen<T extends { type: string }>(onMessage: (message: T) => void): void {
-  booted.receive = (data: T & { call: number; result?: unknown; error?: string }): void => {
-    if (data.type !== 'reply') return onMessage(data);
-    const reply = waiting.get(data.call);
-    waiting.delete(data.call);
-    if (data.error === undefined) reply?.resolve(data.result);
-    else reply?.reject(new Error(data.error));
-  };
-  for (const message of booted.early.splice(0)) booted.receive(message);
+  window.addEventListener(
+    'message',
+    ({ data, origin }: MessageEvent<T & { call: number; result?: unknown; error?: string }>) => {
+      if (origin !== window.origin) return;
+      if (data.type !== 'reply') return onMessage(data);
+      const reply = waiting.get(data.call);
+      waiting.delete(data.call);
+      if (data.error === undefined) reply?.resolve(data.result);
+      else reply?.reject(new Error(data.error));
+    },
+  );
 }
 
 /** Small view state that survives a reload. */

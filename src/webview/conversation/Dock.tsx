@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Args } from '../../extension/protocol/intents.ts';
 import type { Answer } from '../../extension/protocol/requests.ts';
+import { allows, refusalOf } from '../../extension/protocol/session.ts';
 import { Button } from '../controls/Button.tsx';
 import { Icon, IconButton } from '../controls/Icon.tsx';
 import { Findings } from './cards/Findings.tsx';
@@ -10,7 +11,7 @@ import { focusComposer } from './composer/draft.ts';
 import { Queue, Tasks } from './composer/Queue.tsx';
 import { ask, notice, tell } from './host.ts';
 import { RequestCard } from './requests/RequestCard.tsx';
-import { agent, messages, offline, view } from './state.ts';
+import { agent, messages, offline, readOnly, view } from './state.ts';
 import { scroller } from './transcript/navigation.ts';
 
 function Requests(): JSX.Element | null {
@@ -53,17 +54,33 @@ function Problem(): JSX.Element | null {
         {problem.reason === 'interrupted' && <strong>Interrupted. </strong>}
         {problem.text}
       </span>
-      {!view.readOnly.value && (
+      {!readOnly.value && (
         <Button primary onClick={() => tell(retries ? 'resumeQueue' : 'continueTurn', {})}>
           {retries ? 'Try Again' : 'Continue'}
         </Button>
       )}
-      {problem.reason === 'error' && view.session.value.id && !view.session.value.host && (
+      {problem.reason === 'error' && view.session.value.id && allows(view.session.value, 'startWork') && (
         <Button title="Carry on with another agent" onClick={() => tell('run', { action: 'handOff' })}>
           Hand Off…
         </Button>
       )}
-      <IconButton icon="close" label="Dismiss" onClick={() => tell('dismissProblem', {})} />
+      <IconButton icon="close" label="Dismiss" onClick={() => tell('markSeen', {})} />
+    </div>
+  );
+}
+
+function Hung(): JSX.Element | null {
+  const session = view.session.value;
+  if (session.wait?.reason !== 'hung') return null;
+  const refusal = refusalOf(session, 'endProcess');
+  return (
+    <div class="problem" role="alert">
+      <Icon name="warning" />
+      <span class="grow">
+        <strong>{agent.value.label} is not responding. </strong>
+        {refusal?.reason ?? 'You can wait for it, or end its process.'}
+      </span>
+      {!refusal && <Button onClick={() => tell('endProcess', {})}>End Process…</Button>}
     </div>
   );
 }
@@ -200,13 +217,14 @@ function ReadOnly({ reason }: { reason: string }): JSX.Element {
 
 /** All that stays below the transcript: what the agent waits for, what is queued, and the composer. */
 export function Dock(): JSX.Element {
-  const readOnly = view.readOnly.value;
+  const reason = readOnly.value;
   return (
     <footer class="dock">
       <div class="column">
         <div class="dock-items">
           <Requests />
           <Load />
+          <Hung />
           <Problem />
           <Queue />
           <Tasks />
@@ -215,7 +233,7 @@ export function Dock(): JSX.Element {
         <Overlaps />
         <Warning />
         <Notices />
-        {readOnly ? <ReadOnly reason={readOnly} /> : <Composer />}
+        {reason ? <ReadOnly reason={reason} /> : <Composer />}
       </div>
     </footer>
   );

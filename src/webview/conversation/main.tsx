@@ -17,7 +17,7 @@ import { editMarker, openMarkerForm } from './markers/actions.ts';
 import { MarkerForm } from './markers/MarkerForm.tsx';
 import { MarkerList } from './markers/MarkerList.tsx';
 import { goToMarker, listOpen, stepMarker } from './markers/navigate.ts';
-import { applyUpdate, inTurn, loaded, messages, offline, view } from './state.ts';
+import { applyUpdate, inTurn, loaded, messages, offline, readOnly, view } from './state.ts';
 import { Toolbar } from './Toolbar.tsx';
 import { Find, openFind } from './transcript/Find.tsx';
 import { showMatch } from './transcript/matches.ts';
@@ -55,10 +55,10 @@ function App(): JSX.Element {
   );
 }
 
-async function subscribe(missed = false): Promise<void> {
+async function subscribe(): Promise<void> {
   const anchorId = scroller.anchor?.messageId;
   try {
-    await ask('subscribe', { anchorId, missed });
+    await ask('subscribe', { anchorId });
     const gone =
       anchorId &&
       anchorId === scroller.anchor?.messageId &&
@@ -135,12 +135,9 @@ document.body.addEventListener(
     'Mod+z': () => void document.execCommand('undo'),
     'Mod+Shift+z': () => void document.execCommand('redo'),
     'Mod+y': () => void document.execCommand('redo'),
-    Escape: () => loaded.peek() && inTurn.peek() && !view.readOnly.peek() && tell('interrupt', {}),
+    Escape: () => loaded.peek() && inTurn.peek() && !readOnly.peek() && tell('interrupt', {}),
   }),
 );
 
-// A snapshot that was sent ahead is lost if VS Code loaded the page twice.
-void subscribe()
-  .then(() => (loaded.peek() || failure.peek() ? undefined : subscribe(true)))
-  .then(focusIfNothingIs);
 listen(handle);
+void subscribe().then(focusIfNothingIs);

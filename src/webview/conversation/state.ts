@@ -1,5 +1,5 @@
 import { computed, type ReadonlySignal, signal } from '@preact/signals';
-import { type AgentInfo, forks } from '../../extension/protocol/session.ts';
+import { type AgentInfo, allows, refusalOf } from '../../extension/protocol/session.ts';
 import { type Channel, receive, type Update, type ViewFields } from '../../extension/protocol/view.ts';
 
 const channel = signal<Channel | undefined>(undefined);
@@ -51,4 +51,7 @@ export const shortPath = (path: string): string =>
     ? path.slice(workdir.value.length + 1)
     : path;
 
-export const canFork = computed(() => forks(view.session.value, agent.value));
+export const canFork = computed(() => allows(view.session.value, 'fork'));
+
+/** Why this conversation has no composer, if it has none. */
+export const readOnly = computed(() => refusalOf(view.session.value, 'prompt')?.reason);

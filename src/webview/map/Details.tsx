@@ -1,12 +1,13 @@
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
-import { edgesOf, type MapSession, topicOf } from '../../extension/protocol/map.ts';
+import type { MapSession } from '../../extension/protocol/map.ts';
 import { factLines } from '../../extension/protocol/status.ts';
 import { baseName } from '../../extension/protocol/text.ts';
 import { call } from '../controls/bridge.ts';
 import { Button } from '../controls/Button.tsx';
 import { Icon, IconButton } from '../controls/Icon.tsx';
 import { onKeys } from '../controls/keys.ts';
+import { edgesOf, topicOf } from './relations.ts';
 import { agentOf, clockTime, data, fail, failure, selected, stateOf } from './state.ts';
 
 const RELATIONS = {

@@ -2,11 +2,12 @@ import { select } from 'd3-selection';
 import { zoom, zoomIdentity, type ZoomTransform } from 'd3-zoom';
 import type { JSX } from 'preact';
 import { useLayoutEffect, useMemo, useRef, useState } from 'preact/hooks';
-import { type Drawing, edgesOf } from '../../extension/protocol/map.ts';
+import type { Drawing } from '../../extension/protocol/map.ts';
 import { IconButton } from '../controls/Icon.tsx';
 import { onKeys } from '../controls/keys.ts';
 import { Island } from './Island.tsx';
 import { bendOf, type Circle, Layout, leavesOf } from './layout.ts';
+import { edgesOf } from './relations.ts';
 import { filter, selected } from './state.ts';
 
 const MARGIN = 44;

@@ -1,14 +1,8 @@
 // Circles within circles. Each keeps its place from one drawing to the next, and only a collision moves it.
 import { forceCollide, forceSimulation, forceX, forceY } from 'd3-force';
 import { packEnclose, packSiblings } from 'd3-hierarchy';
-import {
-  type Drawing,
-  isLive,
-  type MapProject,
-  type MapSession,
-  projectIdOf,
-  topicOf,
-} from '../../extension/protocol/map.ts';
+import { type Drawing, isLive, type MapProject, type MapSession, projectIdOf } from '../../extension/protocol/map.ts';
+import { topicOf } from './relations.ts';
 
 const [LARGE, SMALL] = [47, 11];
 /** Up to this many, every session has room for its title. */

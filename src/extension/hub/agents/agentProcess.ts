@@ -4,21 +4,19 @@ import { stripVTControlCharacters } from 'node:util';
 import spawn from 'cross-spawn';
 import type { Json } from '../../protocol/json.ts';
 import { messageOf, oneLine } from '../../protocol/text.ts';
-import { LineSplitter, parseRecord } from '../history/files/lines.ts';
 import { logError } from '../base/log.ts';
-import { within } from '../base/timing.ts';
 import type { Program } from '../base/program.ts';
+import { LineSplitter, parseRecord } from '../history/files/lines.ts';
+import type { ProcessLink } from './contract.ts';
 
 const EXIT_MS = 3000;
 
 /** A two-way stream of JSON messages with an agent. */
-export interface Wire {
-  readonly pid: number;
-  /** Resolves when the other end has gone, with words for how. */
-  readonly ended: Promise<string>;
+export interface Wire extends ProcessLink {
   listen(onMessage: (message: Json) => void): void;
   write(message: object): void;
-  end(): Promise<void>;
+  /** Resolves when the other end has gone. `force` is for a process that has no conversation to lose. */
+  end(force?: boolean): Promise<void>;
 }
 
 /** An agent that Muster started, which speaks one JSON message a line. Other lines are passed over. */
@@ -83,21 +81,23 @@ export class AgentProcess implements Wire {
   }
 
   /** Closes its input, and signals only if that is not enough. */
-  async end(): Promise<void> {
-    const gone = (): Promise<boolean> =>
-      within(EXIT_MS, this.ended, 'still running').then(
-        () => true,
-        () => false,
-      );
+  async end(force = false): Promise<void> {
     this.child.stdin.end();
-    for (const signal of ['SIGTERM', 'SIGKILL'] as const) {
-      if (await gone()) return;
-      if (this.child.exitCode !== null || this.child.signalCode) break;
-      // The whole group, because a launcher script may stand between us and the agent.
-      if (process.platform === 'win32')
-        spawn('taskkill', ['/pid', String(this.pid), '/t', '/f'], { windowsHide: true }).on('error', logError);
-      else process.kill(-this.pid, signal);
-    }
-    await gone();
+    const timers = [setTimeout(() => this.signal('SIGTERM'), EXIT_MS)];
+    if (force) timers.push(setTimeout(() => this.kill(), 2 * EXIT_MS));
+    await this.ended;
+    timers.forEach(clearTimeout);
+  }
+
+  kill(): void {
+    this.signal('SIGKILL');
+  }
+
+  /** The whole group, because a launcher script may stand between Muster and the agent. Windows can only force. */
+  private signal(signal: 'SIGTERM' | 'SIGKILL'): void {
+    if (this.child.exitCode !== null || this.child.signalCode) return;
+    if (process.platform !== 'win32') process.kill(-this.pid, signal);
+    else if (signal === 'SIGKILL')
+      spawn('taskkill', ['/pid', String(this.pid), '/t', '/f'], { windowsHide: true }).on('error', logError);
   }
 }

@@ -30,9 +30,10 @@ export class Calls {
     return answered(call.promise, this.label, what).finally(() => this.waiting.delete(id));
   }
 
-  settle(id: unknown, result: unknown, error: string | undefined): void {
+  /** `code` is the agent's own for the error, and becomes its cause. */
+  settle(id: unknown, result: unknown, error: string | undefined, code?: unknown): void {
     const call = this.waiting.get(String(id));
     if (error === undefined) call?.resolve(obj(result));
-    else call?.reject(new Error(`${this.label}: ${error}`));
+    else call?.reject(new Error(`${this.label}: ${error}`, { cause: code }));
   }
 }

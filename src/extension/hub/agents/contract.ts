@@ -55,8 +55,8 @@ export interface ToolHost {
   readonly toolNames: string[];
   /** Serves over a transport that the adapter carries. */
   connect(transport: Transport, identify: Identify): Promise<void>;
-  /** A program that serves over stdio. It is the same for the same `identify`. */
-  program(identify: Identify): { command: string; args: string[]; env: Record<string, string> };
+  /** A program that serves over stdio, until `process` ends. It is the same for the same process. */
+  program(identify: Identify, process: ProcessLink): { command: string; args: string[]; env: Record<string, string> };
 }
 
 export type DaemonStatus = Pick<Holder, 'activity' | 'waitsFor' | 'since'>;
@@ -79,9 +79,20 @@ export interface Daemon {
   close(): Promise<void>;
 }
 
+/** The process that runs a conversation: Muster's own child, or a daemon that Muster is connected to. */
+export interface ProcessLink {
+  readonly pid: number;
+  /** Resolves when it has gone, with words for how. */
+  readonly ended: Promise<string>;
+  /** Ends it by force. Only Muster's own children have this. */
+  kill?(): void;
+}
+
 export type TurnEnd = { outcome: 'finished' | 'interrupted' } | { outcome: 'failed'; problem: string };
 
 export type AgentEvent =
+  /** Comes as soon as there is a process, so that its end is noticed however early that is. */
+  | { type: 'process'; link: ProcessLink }
   | { type: 'turnStarted' }
   | ({ type: 'turnEnded' } & TurnEnd)
   /** The agent has taken a prompt. If `unwritten`, its transcript gets it, under the same id, only a moment later. */
@@ -104,23 +115,19 @@ export type AgentEvent =
   | { type: 'progress'; callId: string; text: string | null; append?: boolean }
   | { type: 'request'; request: PendingRequest }
   | { type: 'withdrawn'; requestId: string }
-  /** `hearsay` is shown and never restored, since the model could have made it up. */
-  | { type: 'status'; status: Partial<LiveStatus>; hearsay?: boolean }
+  /** What is `unverified` is shown and never restored, since the model could have made it up. */
+  | { type: 'status'; status: Partial<LiveStatus>; unverified?: boolean }
   /** The person allowed something for this session, which a later process must be told. */
   | { type: 'allowed'; allowances: unknown[] }
   /** The process now runs another conversation, as after /clear. */
-  | { type: 'switched'; id: string }
-  /** The process ended without being asked to. */
-  | { type: 'died'; problem: string };
+  | { type: 'switched'; id: string };
 
 /** One conversation in a running agent. */
 export interface AgentSession {
   /** The agent's own id, confirmed. */
   readonly id: string;
-  /** The process that Muster started for it, or joined. */
-  readonly pid: number;
-  /** It has something planned for later, which would end with the process. */
-  readonly hasPlans?: boolean;
+  /** Ending the process would lose something: work that is scheduled, or a conversation that cannot be loaded again. */
+  readonly needsProcess?: boolean;
   /** Starts a turn. `id` is a fresh UUID that the transcript will know the prompt by. */
   send(id: string, prompt: Prompt): Promise<void>;
   /** Adds a prompt to the running turn. */
@@ -135,7 +142,7 @@ export interface AgentSession {
   previewRewind?(messageId: string): Promise<RewindPreview>;
   /** Takes back `prompts`, which are the last ones, and all that followed. False if only a fork reaches that far. */
   rewind?(prompts: string[], restoreFiles: boolean): Promise<boolean>;
-  /** Interrupts any turn and lets go of the conversation. Other conversations of the process go on. */
+  /** Interrupts any turn and lets go of the conversation, and never forces. Other conversations of the process go on. */
   stop(): Promise<void>;
 }
 

@@ -4,50 +4,42 @@ import { createMessageConnection, SocketMessageReader, SocketMessageWriter } fro
 import { BUILD } from '../../protocol/build.ts';
 import { type Build, HUB_EXIT } from '../../protocol/hub.ts';
 import { serve } from '../../protocol/rpc.ts';
-import { keepTimeline } from '../features/timeline/index.ts';
-import { Lifetime } from './lifetime.ts';
-import { spawnTool } from '../features/links/tool.ts';
-import { log, logError } from '../base/log.ts';
-import { warnOfExpiry } from '../features/markers/expiry.ts';
-import { markerTool } from '../features/markers/tool.ts';
-import { methodsFor } from './methods.ts';
-import { Peer } from '../runtime/windows.ts';
-import type { ReaderThread } from '../sessions/readerThread.ts';
-import { takeReportedFindings } from '../features/review/reported.ts';
-import { reviewTools } from '../features/review/tools.ts';
-import { createServices, type Services } from './wiring.ts';
-import { forgetOldBlanks } from '../features/starting/index.ts';
-import { listen, sameSecret } from './socket.ts';
+import { Database } from '../base/database.ts';
 import { takeLock } from '../base/lock.ts';
-import { taskTool } from '../features/tasks/tool.ts';
-import { throttled } from '../base/timing.ts';
+import { log, logError } from '../base/log.ts';
+import { RecentCopy } from '../base/recentCopy.ts';
+import type { Feature } from '../features/feature.ts';
+import { EditorWindow } from '../runtime/windows.ts';
+import type { ReaderThread } from '../sessions/readerThread.ts';
+import { Lifetime } from './lifetime.ts';
+import { methodsFor } from './methods.ts';
+import { MIGRATIONS } from './migrations.ts';
+import { listen, sameSecret } from './socket.ts';
+import { wire, type Wired } from './wiring.ts';
 
 const LOCK_WAIT_MS = 1000;
 const HELLO_MS = 10_000;
-const EXPIRY_CHECK_MS = 3_600_000;
 
-function accept(socket: net.Socket, secret: string, services: Services, lifetime: Lifetime): void {
+function accept(socket: net.Socket, secret: string, hub: Wired, lifetime: Lifetime): void {
   const connection = createMessageConnection(new SocketMessageReader(socket), new SocketMessageWriter(socket));
-  const peer = new Peer(connection);
+  const window = new EditorWindow(connection);
   const stranger = setTimeout(() => socket.destroy(), HELLO_MS);
   let methods: object = {
     hello(shown: unknown): Build {
       if (!sameSecret(secret, shown)) throw new Error('Wrong secret.');
       clearTimeout(stranger);
-      lifetime.peers.add(peer);
-      methods = { ...methodsFor(services, peer), retire: (now: boolean) => lifetime.retire(now) };
+      const served = methodsFor(hub, window);
+      methods = { ...served.methods, retire: (now: boolean) => lifetime.retire(now) };
+      hub.windows.add(window);
+      socket.once('close', () => {
+        served.dispose();
+        hub.windows.remove(window);
+      });
       return BUILD;
     },
   };
   serve(connection, () => methods, logError);
-  socket
-    .on('error', () => {})
-    .on('close', () => {
-      lifetime.leave(peer);
-      services.feed.unsubscribe(peer.onList);
-      for (const view of peer.views.values()) view.dispose();
-      connection.dispose();
-    });
+  socket.on('error', () => {}).on('close', () => connection.dispose());
   connection.listen();
 }
 
@@ -57,22 +49,25 @@ export async function serveWindows(folder: string, reader: ReaderThread): Promis
   if (!lock) process.exit(HUB_EXIT.anotherRuns);
   // Libraries print whole messages of agents, which must not reach the log.
   console.error = console.warn = () => {};
-  const services = createServices(folder, reader);
-  const { conversations, changes, places, db } = services;
-  services.tools.tools = [spawnTool(services), markerTool(services), taskTool(services), ...reviewTools(services)];
-  takeReportedFindings(services);
+  const db = Database.open(path.join(folder, 'muster.db'), MIGRATIONS);
+  const copy = new RecentCopy(db, path.join(__dirname, 'copier.cjs'));
+  // Each part makes its own tables, and one transaction writes them all to the disk at once.
+  const hub = db.transaction(() => wire(db, folder, reader));
+  const { conversations, features, feed, rows, tools, windows } = hub;
+  const onEach = (work: (feature: Feature) => unknown): Promise<unknown> =>
+    Promise.all(features.map((feature) => (async () => work(feature))().catch(logError)));
+
   conversations.recover();
-  services.launcher.settleLeftovers();
-  forgetOldBlanks(services);
-  keepTimeline(services).catch(logError);
+  hub.launcher.settleLeftovers();
+  void onEach((feature) => feature.start?.({ rowOf: rows.of, follow: (subscriber) => feed.subscribe(subscriber) }));
 
   let ending: Promise<void> | undefined;
-  const end = (): void => {
+  const end = (how: string): void => {
     ending ??= (async () => {
       listening.close();
-      services.timeline.close();
-      await conversations.releaseAll();
-      await Promise.all([services.indexing.dispose(), places.dispose()]);
+      await onEach((feature) => feature.stop?.());
+      await conversations.releaseAll(how);
+      await Promise.all([reader.dispose(), copy.finish()]);
       db.close();
       lock.close();
       log('Stopped');
@@ -80,26 +75,16 @@ export async function serveWindows(folder: string, reader: ReaderThread): Promis
       .catch(logError)
       .finally(() => process.exit(0));
   };
-  const lifetime = new Lifetime(services.windows, () => conversations.busy, end);
+  const lifetime = new Lifetime(windows, conversations, end);
   const listening = await listen(
     folder,
-    (socket, secret) => accept(socket, secret, services, lifetime),
-    (socket) => services.tools.accept(socket),
+    (socket, secret) => accept(socket, secret, hub, lifetime),
+    (socket) => tools.accept(socket),
   );
-  services.tools.socket = listening.toolsSocket;
-  setInterval(
-    () => [...services.windows].slice(-1).forEach((peer) => warnOfExpiry(services, peer).catch(logError)),
-    EXPIRY_CHECK_MS,
-  );
-  const announceRecords = throttled(500, () => lifetime.peers.forEach((peer) => peer.tell.recordsChanged()));
-  changes.on('records', announceRecords).on('discovered', announceRecords);
-  // A thread is read once its transaction has ended, which may yet undo it.
-  changes.on('thread', (id) =>
-    setImmediate(() =>
-      lifetime.peers.forEach((peer) => peer.tell.threadChanged(id, services.threads.find(id) ?? null)),
-    ),
-  );
-  process.on('SIGTERM', end).on('SIGINT', end);
+  tools.socket = listening.toolsSocket;
+
+  for (const signal of ['SIGTERM', 'SIGINT'])
+    process.on(signal, () => end("Muster's background process was told to end."));
   // A fault in one request must not end every agent's turn.
   process.on('uncaughtException', logError).on('unhandledRejection', logError);
   log(`Started ${BUILD.version} as process ${process.pid}`);

@@ -1,108 +1,161 @@
-import path from 'node:path';
+import type { ListChange } from '../../protocol/hub.ts';
+import type { Update } from '../../protocol/view.ts';
 import { Agents } from '../agents/index.ts';
-import { Changes } from '../changes.ts';
-import { Attention } from '../features/attention/attention.ts';
-import { Timeline } from '../features/timeline/timeline.ts';
-import { Links } from '../features/links/links.ts';
-import { Markers } from '../features/markers/markers.ts';
-import type { Peer } from '../runtime/windows.ts';
-import { indexFolder, type ReaderThread } from '../sessions/readerThread.ts';
-import { watchOverlaps } from '../features/review/overlaps.ts';
-import { Threads } from '../features/review/threads.ts';
-import { Indexing } from '../features/search/indexing.ts';
-import { AgentLists } from '../runtime/agentLists.ts';
+import type { Database } from '../base/database.ts';
+import type { MaskMethods } from '../base/secrets/methods.ts';
+import { absenceFeature } from '../features/absence/index.ts';
+import { answeringFeature } from '../features/answering/index.ts';
+import { attentionFeature } from '../features/attention/index.ts';
+import type { Feature } from '../features/feature.ts';
+import { forkingFeature } from '../features/forking/index.ts';
+import { linksFeature } from '../features/links/index.ts';
+import { markersFeature } from '../features/markers/index.ts';
+import { organizingFeature } from '../features/organizing/index.ts';
+import { promptingFeature } from '../features/prompting/index.ts';
+import { readingFeature } from '../features/reading/index.ts';
+import { recordsFeature } from '../features/records/index.ts';
+import { returningFeature } from '../features/returning/index.ts';
+import { reviewFeature } from '../features/review/index.ts';
+import { rewindingFeature } from '../features/rewinding/index.ts';
+import { searchFeature } from '../features/search/index.ts';
+import { setupFeature } from '../features/setup/index.ts';
+import { startingFeature } from '../features/starting/index.ts';
+import { stoppingFeature } from '../features/stopping/index.ts';
+import { tasksFeature } from '../features/tasks/index.ts';
+import { timelineFeature } from '../features/timeline/index.ts';
+import { AgentOptions } from '../runtime/agentOptions.ts';
 import { Answers } from '../runtime/answers.ts';
-import { Conversations, type ConversationServices } from '../runtime/conversations.ts';
+import { Controls } from '../runtime/controls.ts';
+import { Conversations } from '../runtime/conversations.ts';
 import { Daemons } from '../runtime/daemons.ts';
-import { ListFeed } from '../views/feed.ts';
-import { History } from '../runtime/messages.ts';
+import { Drafts } from '../runtime/drafts.ts';
+import { ConversationHistory } from '../runtime/history.ts';
 import { createJournals } from '../runtime/journals.ts';
 import { Launcher } from '../runtime/launcher.ts';
+import { PromptTimes } from '../runtime/openQuestions.ts';
+import { Queues } from '../runtime/queues.ts';
+import { States } from '../runtime/states.ts';
+import { callingOf } from '../runtime/tools/calling.ts';
+import { Tools } from '../runtime/tools/host.ts';
+import { Turns } from '../runtime/turns.ts';
+import { Windows } from '../runtime/windows.ts';
 import { SessionList } from '../sessions/list.ts';
 import { Places } from '../sessions/places.ts';
-import { Prompts } from '../runtime/drafts.ts';
-import { Removal } from '../features/organizing/index.ts';
-import { Rows } from '../views/rows.ts';
+import type { ReaderThread } from '../sessions/readerThread.ts';
+import { Seen } from '../sessions/seen.ts';
 import { Trust } from '../sessions/trust.ts';
-import { Database } from '../base/database.ts';
-import { RecordStore } from '../features/records/records.ts';
-import { Beads } from '../features/tasks/beads.ts';
-import { Tasks } from '../features/tasks/tasks.ts';
-import { Tools } from '../runtime/tools/host.ts';
+import { ListFeed } from '../views/feed.ts';
+import { Pages } from '../views/pages.ts';
+import { Rows } from '../views/rows.ts';
+import { View } from '../views/view.ts';
 
-export interface Services extends ConversationServices {
-  folder: string;
-  windows: Set<Peer>;
-  agents: Agents;
-  trust: Trust;
+/** What the socket and the hub's lifetime need of the wired hub. */
+export interface Wired {
+  db: Database;
+  list: SessionList;
+  places: Places;
+  windows: Windows;
   tools: Tools;
+  launcher: Launcher;
   conversations: Conversations;
-  daemons: Daemons;
+  features: Feature[];
   rows: Rows;
-  attention: Attention;
   feed: ListFeed;
-  history: History;
-  indexing: Indexing;
-  removal: Removal;
-  markers: Markers;
-  links: Links;
-  tasks: Tasks;
-  timeline: Timeline;
+  newView(key: string, epoch: string, send: (update: Update) => void): View;
 }
 
-/** Wires the hub's parts together, over the storage in `folder`. */
-export function createServices(folder: string, reader: ReaderThread): Services {
-  const db = Database.open(path.join(folder, 'muster.db'));
-  const changes = new Changes();
-  const windows = new Set<Peer>();
+/** Makes every part of the hub, from the lowest layer up. */
+export function wire(db: Database, folder: string, thread: ReaderThread): Wired {
+  const { mask } = thread.remote<MaskMethods>();
   const agents = new Agents();
-  const tools = new Tools();
-  const records = new RecordStore(db, changes);
-  const list = new SessionList(db, records, changes);
-  const places = new Places(reader, list, changes);
+
+  const list = new SessionList(db);
+  const places = new Places(thread, list);
   const trust = new Trust(db);
-  const launcher = new Launcher(list, places, agents, trust, tools, createJournals(db, places, changes));
-  const core = {
+  const seen = new Seen(db, list);
+
+  const windows = new Windows(agents, places);
+  const tools = new Tools();
+  const turns = new Turns(db, list);
+  const queues = new Queues(db, list);
+  const drafts = new Drafts(db, list);
+  const controls = new Controls(db, list, turns);
+  const options = new AgentOptions(db);
+  const promptTimes = new PromptTimes(db, list);
+  const answers = new Answers(db, list);
+  const launcher = new Launcher(db, list, places, trust, controls, tools, createJournals(db, list, places));
+  const conversations = new Conversations({
     db,
-    changes,
     list,
     places,
-    records,
     launcher,
-    threads: new Threads(db, changes),
-    prompts: new Prompts(db, changes),
-    lists: new AgentLists(db),
-    answers: new Answers(db, list, changes),
-  };
-  const conversations = new Conversations(core);
-  const tasks = new Tasks(core, trust, windows, new Beads());
-  const rows = new Rows(core, conversations, tasks);
-  const history = new History(list, places, conversations);
-  const daemons = new Daemons(core, agents, conversations);
-  watchOverlaps(core, rows);
-  return {
-    ...core,
-    folder,
-    windows,
-    agents,
-    trust,
-    tools,
-    conversations,
-    rows,
-    history,
-    tasks,
-    timeline: new Timeline(db),
-    daemons,
-    // Before the feed, so that a turn that finishes in view is never listed as unseen.
-    attention: new Attention(core, rows, conversations, windows, daemons),
-    feed: new ListFeed(core, rows, () => ({
-      coverage: places.coverage(),
-      agents: agents.all().map(({ info }) => info),
-      standings: tasks.standings(),
-    })),
-    indexing: new Indexing(core, indexFolder(folder)),
-    removal: new Removal(core, rows),
-    markers: new Markers(list, records, history, conversations),
-    links: new Links(list, records, history, rows),
-  };
+    queues,
+    turns,
+    controls,
+    options,
+    answers,
+    promptTimes,
+  });
+  const states = new States(list, places, agents, seen, launcher, conversations, queues, turns, promptTimes);
+  const history = new ConversationHistory(places, conversations);
+  const daemons = new Daemons(list, places, agents, conversations);
+
+  // A feature may use those above it.
+  const features: Feature[] = [];
+  const add = <F extends Feature>(feature: F): F => features[features.push(feature) - 1] as F;
+  const { records } = add(recordsFeature(db, list, places, conversations, windows));
+  const { markers, handoffText } = add(
+    markersFeature({ db, list, places, conversations, history, windows, records, mask }),
+  );
+  const { starter } = add(startingFeature({ db, list, trust, controls, options, conversations, folder }));
+  const { answer } = add(answeringFeature({ list, seen, states, conversations, launcher, daemons }));
+  const { sideWork } = add(
+    linksFeature({ db, list, states, conversations, queues, history, records, starter, answer }),
+  );
+  const { indexing, indexedEdits } = add(searchFeature(list, places, agents, windows, records, thread));
+  const { tasks } = add(tasksFeature(list, places, trust, windows));
+  add(
+    reviewFeature({
+      db,
+      list,
+      places,
+      trust,
+      agents,
+      states,
+      conversations,
+      history,
+      turns,
+      windows,
+      markers,
+      starter,
+      sideWork,
+      indexing,
+      indexedEdits,
+    }),
+  );
+  add(forkingFeature({ seen, states, conversations, history, controls, drafts, starter, sideWork, handoffText, mask }));
+  add(returningFeature({ list, places, agents, states, conversations, launcher, daemons, windows }));
+  add(readingFeature(list, places, conversations, history, turns, mask));
+  add(rewindingFeature(list, places, states, conversations, history));
+  add(stoppingFeature(list, states, conversations, queues));
+  add(organizingFeature(list, places, states));
+  add(attentionFeature(list, seen, states, windows, daemons));
+  add(absenceFeature(db, states, turns, conversations, windows));
+  add(timelineFeature(db, windows));
+  add(setupFeature({ places, tasks, indexing, folder }));
+  const commands = Object.fromEntries(features.flatMap((feature) => Object.entries(feature.commands ?? {})));
+  add(promptingFeature({ db, list, states, conversations, drafts, queues, turns, options, commands }));
+
+  tools.offer(
+    features.flatMap((feature) => feature.tools ?? []),
+    (caller) => callingOf(list, conversations, history, caller),
+  );
+  const rows = new Rows(list, states, conversations, turns, features);
+  const pages = new Pages(list, agents, states, controls, options, rows, features);
+  const overview = (): ListChange =>
+    Object.assign({ coverage: places.coverage() }, ...features.map((feature) => feature.overview?.()));
+  const feed = new ListFeed(list, rows, overview);
+  const newView: Wired['newView'] = (key, epoch, send) =>
+    new View(list, places, conversations, pages, key, epoch, send);
+  return { db, list, places, windows, tools, launcher, conversations, features, rows, feed, newView };
 }

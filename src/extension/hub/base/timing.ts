@@ -33,3 +33,9 @@ export function throttled(ms: number, work: () => void): () => void {
     else setImmediate(run);
   };
 }
+
+export function chunks<T>(items: readonly T[], size: number): T[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
+    items.slice(index * size, (index + 1) * size),
+  );
+}

@@ -4,7 +4,7 @@ import { messageOf } from '../../protocol/text.ts';
 import { logError } from '../base/log.ts';
 import type { Watch } from '../base/source.ts';
 import { throttled } from '../base/timing.ts';
-import type { Place } from './readerProtocol.ts';
+import type { Place } from './placeId.ts';
 import { READER_EDITION } from './records.ts';
 import { type HistoryStore, type Listed, type Location, type Reading, summaryOf } from './store.ts';
 import type { Note, Summary } from './summary.ts';

@@ -6,7 +6,7 @@ import type { Watch } from '../base/source.ts';
 import { throttled } from '../base/timing.ts';
 import type { Catalog, CatalogListener } from './catalog.ts';
 import type { Liveness, LiveRecords } from './liveness.ts';
-import type { Place } from './readerProtocol.ts';
+import type { Place } from './placeId.ts';
 import type { HistoryStore } from './store.ts';
 
 /** A watch can fail without a word, so this machine's folders are also looked at on a timer. */
@@ -72,7 +72,8 @@ export class WatchedPlace {
   /** Looks at these conversations now. One that is not known yet may be in a file that no watch has reported. */
   async refresh(ids: string[]): Promise<void> {
     if (!ids.length) return;
-    await this.catalog.refresh(ids);
+    // The sweep reports a folder or a host that cannot be read.
+    await this.catalog.refresh(ids).catch(() => {});
     if (ids.some((id) => !this.catalog.has(id))) this.catalog.watch.verify?.();
   }
 

@@ -5,19 +5,10 @@ import type { Extent } from '../../protocol/view.ts';
 import type { Project } from '../base/projects.ts';
 import type { CatalogListener, Found } from './catalog.ts';
 import type { Liveness } from './liveness.ts';
+import type { Place } from './placeId.ts';
 import type { Decoded } from './records.ts';
 import type { Location } from './store.ts';
 import type { Unsaved } from './transcript.ts';
-
-/** One agent's folder on one machine. */
-export interface Place {
-  agent: string;
-  /** Empty for an agent whose conversations are held in memory. */
-  home: string;
-  host?: string;
-}
-
-export const placeId = ({ agent, home, host }: Place): string => `${agent} ${host ?? ''} ${home}`;
 
 export interface TranscriptRef {
   place: string;

@@ -1,4 +1,4 @@
-import { forPage } from '../../protocol/message.ts';
+import { forPage } from './forPage.ts';
 import type { Outline } from './outline.ts';
 import type { Located, Slice, SliceRequest } from './readerProtocol.ts';
 import type { Transcript } from './transcript.ts';

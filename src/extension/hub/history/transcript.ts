@@ -1,9 +1,10 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import { chunks, coalesced } from '../../protocol/async.ts';
+import { coalesced } from '../../protocol/async.ts';
 import type { Findings } from '../../protocol/intents.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { matchesIn, type Message } from '../../protocol/message.ts';
 import { logError } from '../base/log.ts';
+import { chunks } from '../base/timing.ts';
 import { assemble } from './assemble.ts';
 import { Outline } from './outline.ts';
 import type { CacheSlot } from './outlineCache.ts';

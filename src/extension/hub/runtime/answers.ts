@@ -1,7 +1,7 @@
 // What became of the requests that Muster saw. Agents' transcripts leave out an approval, or call silence a denial.
 import type { Message, ToolMessage } from '../../protocol/message.ts';
-import { Changes } from '../changes.ts';
-import { Database, Table } from '../base/database.ts';
+import { Database } from '../base/database.ts';
+import { Table } from '../base/tables.ts';
 import { type Entry, ownerOf } from '../sessions/entry.ts';
 import { SessionList } from '../sessions/list.ts';
 
@@ -9,6 +9,8 @@ import { SessionList } from '../sessions/list.ts';
 export type Fate = 'allowed' | 'denied' | 'unanswered' | 'shared';
 
 type Fates = Record<string, Fate>;
+
+const HELD_SESSIONS = 500;
 
 function withFate(message: ToolMessage, fate: Fate): ToolMessage {
   const { status } = message;
@@ -29,10 +31,9 @@ export class Answers {
   constructor(
     db: Database,
     private readonly list: SessionList,
-    changes: Changes,
   ) {
-    this.table = new Table(db, 'state');
-    changes.on('removed', (owner) => this.store(owner, undefined));
+    this.table = new Table(db, 'answers');
+    list.on('forgotten', (entry) => this.store(ownerOf(entry), undefined));
   }
 
   note(entry: Entry, callId: string, fate: Fate): void {
@@ -59,12 +60,13 @@ export class Answers {
   }
 
   private of(owner: string): Fates {
-    if (!this.held.has(owner)) this.held.set(owner, this.table.get(`answers ${owner}`) ?? {});
+    if (this.held.size > HELD_SESSIONS) this.held.clear();
+    if (!this.held.has(owner)) this.held.set(owner, this.table.get(owner) ?? {});
     return this.held.get(owner)!;
   }
 
   private store(owner: string, fates: Fates | undefined): void {
-    this.table.set(`answers ${owner}`, fates);
+    this.table.set(owner, fates);
     this.held.set(owner, fates ?? {});
   }
 }

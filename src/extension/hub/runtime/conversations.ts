@@ -1,85 +1,88 @@
-import type { Changes } from '../changes.ts';
+import { EventEmitter } from 'node:events';
 import { logError } from '../base/log.ts';
-import type { Threads } from '../features/review/threads.ts';
-import type { Database } from '../base/database.ts';
-import type { RecordStore } from '../features/records/records.ts';
-import type { AgentLists } from './agentLists.ts';
-import { Answers } from './answers.ts';
-import { Conversation } from './conversation.ts';
-import type { Launcher } from './launcher.ts';
-import type { SessionList } from '../sessions/list.ts';
-import type { Places } from '../sessions/places.ts';
-import type { Prompts } from './drafts.ts';
+import { within } from '../base/timing.ts';
+import { Conversation, type ConversationEvents, type ConversationNeeds } from './conversation.ts';
 
-export interface ConversationServices {
-  db: Database;
-  changes: Changes;
-  list: SessionList;
-  places: Places;
-  records: RecordStore;
-  threads: Threads;
-  prompts: Prompts;
-  lists: AgentLists;
-  answers: Answers;
-  launcher: Launcher;
-}
+/** A conversation that has nothing to do and no page is let go after this long. All that lasts of it is stored. */
+const UNUSED_MS = 60_000;
+/** When the hub ends, its agents get this long to stop by themselves. */
+const LAST_WAIT_MS = 8000;
 
-/** Every conversation that this hub has opened or run. */
-export class Conversations {
-  private readonly byKey = new Map<string, Conversation>();
+/** The conversations that run or are in use. */
+export class Conversations extends EventEmitter<ConversationEvents> {
+  private readonly held = new Map<string, { conversation: Conversation; usedAt: number; pages: number }>();
 
-  constructor(private readonly services: ConversationServices) {
-    // Fifty open conversations must not cost fifty processes.
-    setInterval(
-      () => this.byKey.forEach((conversation) => conversation.spent && conversation.release().catch(logError)),
-      1000,
-    ).unref();
+  constructor(private readonly needs: ConversationNeeds) {
+    super();
+    this.setMaxListeners(0);
+    const { list, places, queues, controls } = needs;
     // An agent that outlived the last hub may write its prompt only now.
-    services.changes.on('transcript', (key) => {
-      if (services.prompts.queue(key).some(({ sent, held }) => sent && held) && services.list.find(key))
-        this.of(key).turns.reconcile().catch(logError);
+    list.on('transcript', (key) => {
+      const doubtful = queues.of(key).some(({ earlier }) => earlier === 'checking' || earlier === 'unconfirmed');
+      if (doubtful && list.find(key)) this.of(key).runner.reconcile(false).catch(logError);
     });
-    services.changes.on('held', (key) => {
-      const conversation = this.of(key);
-      const entry = services.list.get(key);
-      const elsewhere = services.places.evidence(entry).holders.some((holder) => holder.kind === 'terminal');
-      if (elsewhere && !conversation.agent && entry.chosen) conversation.forgetChoices();
+    list.on('deleted', (key) => this.held.delete(key));
+    places.on('held', (key) => {
+      const inTerminal = places.evidence(list.get(key)).holders.some(({ kind }) => kind === 'terminal');
+      if (inTerminal && !this.peek(key)?.agent) controls.forget(key);
     });
   }
 
   peek(key: string): Conversation | undefined {
-    return this.byKey.get(key);
+    return this.held.get(key)?.conversation;
   }
 
+  /** Ask again after waiting for a person, since one that is unused is let go. */
   of(key: string): Conversation {
-    this.services.list.get(key);
-    if (!this.byKey.has(key)) this.byKey.set(key, new Conversation(key, this.services));
-    return this.byKey.get(key)!;
+    this.needs.list.get(key);
+    const held = this.held.get(key) ?? { conversation: new Conversation(key, this.needs, this), usedAt: 0, pages: 0 };
+    held.usedAt = performance.now();
+    this.held.set(key, held);
+    return held.conversation;
   }
 
-  get busy(): boolean {
-    return [...this.byKey.values()].some(({ busy }) => busy);
+  all(): Conversation[] {
+    return [...this.held.values()].map(({ conversation }) => conversation);
+  }
+
+  /** Keeps a conversation for a page, until the returned function is called. */
+  keep(key: string): () => void {
+    this.of(key);
+    const held = this.held.get(key)!;
+    held.pages++;
+    return () => void held.pages--;
+  }
+
+  dropUnused(now = performance.now()): void {
+    for (const [key, held] of this.held) {
+      const { process, runner } = held.conversation;
+      if (held.pages || runner.running || process.state !== 'none') held.usedAt = now;
+      else if (now - held.usedAt > UNUSED_MS) this.held.delete(key);
+    }
   }
 
   /** After the last hub ended, nothing runs until the person says so. */
   recover(): void {
-    const { db, list, prompts } = this.services;
+    const { db, queues, turns } = this.needs;
     db.transaction(() => {
-      for (const key of prompts.keysWithQueues()) prompts.holdAll(key, true);
-      for (const { key, turnStartedAt: at } of list.all()) {
-        const text =
-          "Muster's background process ended in mid-turn. The conversation is saved; continue to pick up where it stopped.";
-        if (at) list.update(key, { turnStartedAt: undefined, problem: { reason: 'interrupted', text, at } });
+      for (const key of queues.keys()) {
+        queues.apply(key, { type: 'turnOver', hold: true, turnId: turns.last(key)?.id });
+        queues.apply(key, { type: 'pause' });
       }
+      turns.recover();
     });
   }
 
+  /** Settles what became of the prompts that the last hub sent. Every transcript must have been found by now. */
   async reconcile(): Promise<void> {
-    const { list, prompts } = this.services;
-    for (const key of prompts.keysWithQueues()) if (list.find(key)) await this.of(key).turns.takeOver().catch(logError);
+    for (const key of this.needs.queues.keys())
+      if (this.needs.list.find(key)) await this.of(key).runner.reconcile(true).catch(logError);
   }
 
-  async releaseAll(): Promise<void> {
-    await Promise.all([...this.byKey.values()].map((conversation) => conversation.release().catch(logError)));
+  /** For the end of the hub, which must leave no process that nobody can reach. */
+  async releaseAll(how: string): Promise<void> {
+    const links = this.all().map(({ process }) => process.link);
+    const released = Promise.all(this.all().map((conversation) => conversation.release(how).catch(logError)));
+    await within(LAST_WAIT_MS, released, 'Still running').catch(() => links.forEach((link) => link?.kill?.()));
   }
 }

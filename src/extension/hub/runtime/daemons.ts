@@ -1,9 +1,11 @@
 import type { Daemon, DaemonTerminals } from '../agents/contract.ts';
 import type { Agents } from '../agents/index.ts';
 import { logError } from '../base/log.ts';
-import type { Conversations, ConversationServices } from './conversations.ts';
 import type { Entry } from '../sessions/entry.ts';
+import type { SessionList } from '../sessions/list.ts';
+import type { Places } from '../sessions/places.ts';
 import type { Caller } from '../sessions/trust.ts';
+import type { Conversations } from './conversations.ts';
 
 const RETRY_MS = 5000;
 
@@ -15,11 +17,12 @@ export class Daemons {
   private readonly connections = new Map<string, Promise<Daemon | undefined>>();
 
   constructor(
-    private readonly services: ConversationServices,
+    private readonly list: SessionList,
+    private readonly places: Places,
     private readonly agents: Agents,
     private readonly conversations: Conversations,
   ) {
-    services.changes.on('held', (key) => void this.follow(key).catch(logError));
+    places.on('held', (key) => void this.follow(key).catch(logError));
   }
 
   /** Becomes a client that may also send prompts. The daemon stays the one writer. */
@@ -28,7 +31,7 @@ export class Daemons {
     if (!daemon) throw new Error("The agent's daemon holds this conversation, and does not answer.");
     await this.conversations
       .of(entry.key)
-      .join((emit) => daemon.join(entry.nativeId ?? '', entry.workdir, emit), caller);
+      .process.start({ is: 'client', caller }, (emit) => daemon.join(entry.nativeId ?? '', entry.workdir, emit));
   }
 
   async terminalsOf(entry: Entry): Promise<DaemonTerminals> {
@@ -36,7 +39,7 @@ export class Daemons {
   }
 
   private async follow(key: string): Promise<void> {
-    const { list, places } = this.services;
+    const { list, places } = this;
     const statusNow = (): string | undefined => {
       const entry = list.find(key);
       const holder =
@@ -47,21 +50,23 @@ export class Daemons {
     };
     const daemon = statusNow() ? await this.connect(list.get(key)) : undefined;
     const [entry, inTurn] = [list.find(key), statusNow() === 'active' || statusNow() === 'approval'];
-    const conversation = entry && this.conversations.of(key);
-    if (!inTurn && conversation?.guest) await conversation.release();
-    // A thread can close between the two, which is no fault.
-    if (inTurn && entry)
-      await (daemon &&
-        conversation?.join((emit) => daemon.join(entry.nativeId ?? '', entry.workdir, emit)).catch(() => {}));
+    const conversation = this.conversations.peek(key);
+    if (!inTurn && conversation?.process.role?.is === 'guest') await conversation.release();
+    if (!inTurn || !entry || !daemon || conversation?.isOwn) return;
+    // A thread can close just as it is joined, which is no fault.
+    await this.conversations
+      .of(key)
+      .process.start({ is: 'guest' }, (emit) => daemon.join(entry.nativeId ?? '', entry.workdir, emit))
+      .catch(() => {});
   }
 
   private connect({ agent, place = '' }: Entry): Promise<Daemon | undefined> {
-    const { places } = this.services;
+    const { places } = this;
     if (!this.connections.has(place)) {
       const home = places.placeOf(place)?.home ?? '';
       const connecting = this.agents
-        .get(agent)
-        .connectDaemon?.(home, (id, status) => places.setDaemonStatus(place, id, status));
+        .find(agent)
+        ?.connectDaemon?.(home, (id, status) => places.setDaemonStatus(place, id, status));
       // Without it, the transcript still says whether a turn is under way.
       const connection = Promise.resolve(connecting).catch(() => undefined);
       this.connections.set(place, connection);

@@ -1,98 +1,59 @@
-import { randomUUID } from 'node:crypto';
-import { LIMITS } from '../../protocol/limits.ts';
-import type { Prompt, QueuedPrompt } from '../../protocol/live.ts';
-import type { Changes } from '../changes.ts';
-import { Collection, type Database } from '../base/database.ts';
+import type { Prompt } from '../../protocol/live.ts';
+import type { Database } from '../base/database.ts';
+import { Collection } from '../base/tables.ts';
+import type { SessionList } from '../sessions/list.ts';
+import { SessionTable } from '../sessions/sessionTable.ts';
 
 const NO_IMAGES: Prompt['images'] = [];
+const REMEMBERED_SENDS = 10;
 
-/** What the person has typed and the agent does not yet have: each session's draft and queue. */
-export class Prompts {
+/** What stands in each session's composer. */
+export class Drafts {
   private readonly drafts: Collection<Partial<Prompt>>;
-  private readonly queues: Collection<QueuedPrompt[]>;
+  /** The ids that pages gave their latest prompts. */
+  private readonly sends: SessionTable<string[]>;
 
   constructor(
     private readonly db: Database,
-    private readonly changes: Changes,
+    private readonly list: SessionList,
   ) {
     this.drafts = new Collection(db, 'drafts');
-    this.queues = new Collection<QueuedPrompt[]>(db, 'queues', undefined, Array.isArray);
+    this.sends = new SessionTable(db, 'sends', list, 'tab');
+    list.on('deleted', (key) => this.has(key) && this.spend(key));
   }
 
-  draft(key: string): Prompt {
+  of(key: string): Prompt {
     return { text: this.drafts.get(key)?.text ?? '', images: this.drafts.get(`${key} images`)?.images ?? NO_IMAGES };
   }
 
+  has(key: string): boolean {
+    return !!(this.drafts.get(key) ?? this.drafts.get(`${key} images`));
+  }
+
   /** Images are a row of their own, so that typing does not write them again. */
-  saveDraft(key: string, { text, images }: Partial<Prompt>): void {
+  save(key: string, { text, images }: Partial<Prompt>): void {
     this.db.transaction(() => {
       if (text !== undefined) this.drafts.set(key, text ? { text } : undefined);
       if (images) this.drafts.set(`${key} images`, images.length ? { images } : undefined);
     });
-    this.changes.emit('session', key);
+    this.list.touch(key);
   }
 
-  queue(key: string): QueuedPrompt[] {
-    return this.queues.get(key) ?? [];
+  /** Returns what to call once the draft as it is now has been sent. A draft that the person has changed by then stays. */
+  spender(key: string, sendId: string | undefined): () => void {
+    const { text } = this.of(key);
+    return () =>
+      this.db.transaction(() => {
+        if (this.of(key).text === text) this.spend(key);
+        if (sendId) this.sends.set(key, [...(this.sends.get(key) ?? []), sendId].slice(-REMEMBERED_SENDS));
+      });
   }
 
-  keysWithQueues(): string[] {
-    return this.queues.keys();
+  wasSent(key: string, sendId: string): boolean {
+    return !!this.sends.get(key)?.includes(sendId);
   }
 
-  enqueue(
-    key: string,
-    { text, images, typed }: Prompt,
-    state: { first?: boolean; held?: boolean; failed?: boolean } = {},
-  ): QueuedPrompt {
-    const queue = this.queue(key).filter(({ failed, held }) => !(failed && held));
-    if (queue.filter(({ sent }) => !sent).length >= LIMITS.queuedPrompts && !state.held)
-      throw new Error(`A session queues ${LIMITS.queuedPrompts} prompts at most.`);
-    const prompt = { id: randomUUID(), text, images, typed, held: state.held, failed: state.failed };
-    this.setQueue(key, state.first ? [prompt, ...queue] : [...queue, prompt]);
-    return prompt;
-  }
-
-  patch(key: string, id: string, patch: Partial<QueuedPrompt>): void {
-    this.setQueue(
-      key,
-      this.queue(key).map((prompt) => (prompt.id === id ? { ...prompt, ...patch } : prompt)),
-    );
-  }
-
-  putFirst(key: string, id: string): void {
-    const queue = this.queue(key);
-    const first = queue.filter((prompt) => prompt.id === id).map((prompt) => ({ ...prompt, held: false }));
-    this.setQueue(key, [...first, ...queue.filter((prompt) => prompt.id !== id)]);
-  }
-
-  holdAll(key: string, held: boolean): void {
-    if (this.queue(key).length)
-      this.setQueue(
-        key,
-        this.queue(key).map((prompt) => ({ ...prompt, held })),
-      );
-  }
-
-  remove(key: string, id: string): void {
-    if (this.queue(key).some((prompt) => prompt.id === id))
-      this.setQueue(
-        key,
-        this.queue(key).filter((prompt) => prompt.id !== id),
-      );
-  }
-
-  has(key: string): boolean {
-    return !!(this.queues.get(key) ?? this.drafts.get(key) ?? this.drafts.get(`${key} images`));
-  }
-
-  clear(key: string): void {
-    this.saveDraft(key, { text: '', images: [] });
-    this.setQueue(key, []);
-  }
-
-  private setQueue(key: string, queue: QueuedPrompt[]): void {
-    this.queues.set(key, queue.length ? queue : undefined);
-    this.changes.emit('session', key);
+  private spend(key: string): void {
+    this.save(key, { text: '', images: [] });
   }
 }

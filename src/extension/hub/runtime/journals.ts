@@ -1,14 +1,17 @@
 import type { Journal, Ledger } from '../agents/contract.ts';
-import type { Changes } from '../changes.ts';
+import type { Database } from '../base/database.ts';
 import { logError } from '../base/log.ts';
-import { type Database, Table } from '../base/database.ts';
+import { Table } from '../base/tables.ts';
+import { ownerOf } from '../sessions/entry.ts';
+import type { SessionList } from '../sessions/list.ts';
 import type { Places } from '../sessions/places.ts';
 
 export type Journals = (agent: string, place: string) => Journal;
 
-export function createJournals(db: Database, places: Places, changes: Changes): Journals {
+/** Where agents without readable files put their conversations: the words in the reader's memory, and the ids on disk. */
+export function createJournals(db: Database, list: SessionList, places: Places): Journals {
   const ledgers = new Table<Ledger>(db, 'ledgers');
-  changes.on('removed', (owner) => ledgers.set(owner, undefined));
+  list.on('forgotten', (entry) => ledgers.set(ownerOf(entry), undefined));
   return (agent, place) => ({
     write: (id, records, how) => void places.reader.hold({ place, id }, records, how).catch(logError),
     ledger: (id) => ledgers.get(`${agent}:${id}`) ?? [],

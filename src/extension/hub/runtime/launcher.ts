@@ -3,17 +3,21 @@ import path from 'node:path';
 import type { WindowMethods } from '../../protocol/hub.ts';
 import type { Remote } from '../../protocol/rpc.ts';
 import type { Agent, AgentEvent, AgentSession, Launch, ToolHost } from '../agents/contract.ts';
-import type { Agents } from '../agents/index.ts';
-import { placeId } from '../history/readerProtocol.ts';
+import type { Database } from '../base/database.ts';
 import { logError } from '../base/log.ts';
-import type { Holder } from '../history/liveness.ts';
 import { poll } from '../base/timing.ts';
-import { type Entry, lastState, refOf, titleOf } from '../sessions/entry.ts';
-import type { Journals } from './journals.ts';
+import type { Holder } from '../history/liveness.ts';
+import { placeId } from '../history/placeId.ts';
+import { type Entry, refOf, titleOf } from '../sessions/entry.ts';
 import type { SessionList } from '../sessions/list.ts';
-import type { Places } from '../sessions/places.ts';
+import type { Evidence, Places } from '../sessions/places.ts';
+import { SessionTable } from '../sessions/sessionTable.ts';
 import type { Caller, Trust } from '../sessions/trust.ts';
 import { whereIs } from '../sessions/whereabouts.ts';
+import { cannotRun } from './actions.ts';
+import type { Controls } from './controls.ts';
+import type { Journals } from './journals.ts';
+import pLimit, { type LimitFunction } from 'p-limit';
 
 /** How long a process may take to show in the agent's live records. */
 const HEADLESS_MS = 3000;
@@ -21,12 +25,15 @@ const TERMINAL_MS = 60_000;
 /** A terminal that joins a daemon's conversation leaves no record. One that cannot join has ended by now. */
 const JOIN_MS = 1500;
 
+/** More starts of one agent at once than this make Codex refuse or hang, and make each slower. */
+const STARTS_AT_ONCE = 8;
+
 interface Clearance {
   agent: Agent;
+  /** The folder that was found to be trusted. */
+  workdir: string;
   resume?: string;
   place: string;
-  /** The agent's daemon holds the conversation, and a terminal will be one more client of it. */
-  joins?: boolean;
 }
 
 export type Terminals = Pick<Remote<WindowMethods>, 'openTerminal' | 'closeTerminal'>;
@@ -50,42 +57,59 @@ export async function requireFolder(folder: string): Promise<void> {
 /** Every start and every resume comes through here. There is no fallback: what cannot be resumed is refused. */
 export class Launcher {
   private readonly underWay = new Set<string>();
+  /** Recorded before a launch, and cleared by its outcome or, after a crash, by evidence. */
+  private readonly attempts: SessionTable<{ until: number }>;
+  private readonly lines = new Map<string, LimitFunction>();
 
   constructor(
+    db: Database,
     private readonly list: SessionList,
     private readonly places: Places,
-    private readonly agents: Agents,
     private readonly trust: Trust,
+    private readonly controls: Controls,
     private readonly tools: ToolHost,
     private readonly journals: Journals,
-  ) {}
+  ) {
+    this.attempts = new SessionTable(db, 'launches', list, 'tab');
+  }
 
-  launch(key: string, caller: Caller, allowances: unknown[], emit: (event: AgentEvent) => void): Promise<AgentSession> {
-    return this.attempt(key, caller, false, async (clearance) => {
-      const { agent, place } = clearance;
-      const session = await agent.start(this.describe(key, caller, clearance, allowances), emit);
-      try {
-        this.list.bind(key, session.id, place);
-      } catch (error) {
-        await session.stop();
-        throw error;
-      }
-      return session;
-    });
+  isAttempting(key: string): boolean {
+    return !!this.attempts.get(key);
+  }
+
+  /** Waits its turn among the starts of its agent. `signal` takes it out of that line. */
+  launch(key: string, caller: Caller, emit: (event: AgentEvent) => void, signal: AbortSignal): Promise<AgentSession> {
+    return this.alone(key, caller, (clearance) =>
+      this.inLine(clearance.agent, signal, async () => {
+        await this.claim(key, clearance, false);
+        const session = await clearance.agent.start(this.describe(key, caller, clearance), emit);
+        try {
+          this.list.bind(key, session.id, clearance.place);
+        } catch (error) {
+          await session.stop();
+          throw error;
+        }
+        return session;
+      }),
+    );
   }
 
   /** Succeeds once the conversation is seen attached to the new terminal, which is otherwise closed again. */
   launchInTerminal(key: string, caller: Caller, terminals: Terminals): Promise<void> {
-    return this.attempt(key, caller, true, async (clearance) => {
-      const { agent, resume, joins = false } = clearance;
+    return this.alone(key, caller, async (clearance) => {
+      const { agent, resume, workdir } = clearance;
+      const joins = await this.claim(key, clearance, true);
       const entry = this.list.get(key);
       if (!resume) throw new Error('There is no conversation to continue yet. Send a prompt first.');
       if (!agent.terminalCommand) throw new Error(agent.info.lacks.terminal);
       const title = titleOf(entry);
       const pid = await terminals.openTerminal({
-        ...(await agent.terminalCommand({ ...this.describe(key, caller, clearance, []), resume, title }, joins)),
+        ...(await agent.terminalCommand(
+          { ...this.describe(key, caller, clearance), allowances: [], resume, title },
+          joins,
+        )),
         name: title,
-        cwd: entry.workdir,
+        cwd: workdir,
       });
       const earliest = Date.now() + (joins ? JOIN_MS : 0);
       // The agent may first ask about the folder, which takes as long as the person does.
@@ -110,62 +134,67 @@ export class Launcher {
 
   /** An attempt that a crash left stands until a process is seen, or until one would have been. */
   settleLeftovers(): void {
-    for (const { key, attempt } of this.list.all()) {
-      if (!attempt) continue;
+    for (const key of this.attempts.keys()) {
       const seen = (): boolean => this.places.evidence(this.list.get(key)).holders.length > 0;
-      poll(Math.min(attempt.until - Date.now(), TERMINAL_MS), seen, 100)
-        .then(() => this.list.update(key, { attempt: undefined }))
+      poll(Math.min(this.attempts.get(key)!.until - Date.now(), TERMINAL_MS), seen, 100)
+        .then(() => this.attempts.set(key, undefined))
         .catch(logError);
     }
   }
 
-  private describe(key: string, caller: Caller, { agent, resume, place }: Clearance, allowances: unknown[]): Launch {
+  private describe(key: string, caller: Caller, { agent, resume, place, workdir }: Clearance): Launch {
     const entry = this.list.get(key);
     return {
       ...caller.context,
-      workdir: entry.workdir,
+      workdir,
       resume,
       fork: resume ? undefined : entry.forkOf,
-      chosen: entry.chosen ?? {},
-      ceiling: lastState(entry).controls,
-      allowances,
+      chosen: this.controls.chosen(key),
+      ceiling: this.controls.last(entry).controls,
+      allowances: this.controls.allowances(key),
       tools: this.tools,
       journal: this.journals(agent.info.name, place),
     };
   }
 
-  private async attempt<T>(
-    key: string,
-    caller: Caller,
-    inTerminal: boolean,
-    start: (clearance: Clearance) => Promise<T>,
-  ): Promise<T> {
-    if (this.underWay.has(key) || this.list.get(key).attempt)
+  /** A session has one launch at a time. */
+  private async alone<T>(key: string, caller: Caller, start: (clearance: Clearance) => Promise<T>): Promise<T> {
+    if (this.underWay.has(key) || this.isAttempting(key))
       throw new Error('This conversation is already being started.');
     this.underWay.add(key);
     try {
-      const clearance = await this.clear(key, caller, inTerminal);
-      this.list.update(key, { attempt: { until: Date.now() + (inTerminal ? TERMINAL_MS : HEADLESS_MS) } });
-      return await start(clearance);
+      return await start(await this.clear(key, caller));
     } finally {
       this.underWay.delete(key);
-      if (this.list.find(key)?.attempt) this.list.update(key, { attempt: undefined });
+      this.attempts.set(key, undefined);
     }
   }
 
+  private inLine<T>({ info: { name } }: Agent, signal: AbortSignal, start: () => Promise<T>): Promise<T> {
+    if (!this.lines.has(name)) this.lines.set(name, pLimit(STARTS_AT_ONCE));
+    signal.throwIfAborted();
+    return new Promise((resolve, reject) => {
+      const leave = (): void => reject(signal.reason);
+      signal.addEventListener('abort', leave);
+      void this.lines.get(name)!(async () => {
+        signal.removeEventListener('abort', leave);
+        if (!signal.aborted) await start().then(resolve, reject);
+      });
+    });
+  }
+
   /** The checks of a launch that do not depend on who has the session now. */
-  async preflight(entry: Entry, caller: Caller, inTerminal = false): Promise<Agent> {
-    if (entry.host) throw new Error(`This conversation is on ${entry.host}, where Muster only observes.`);
-    if (entry.summary?.parentId) throw new Error('A subagent takes its prompts from the session that started it.');
-    const agent = this.agents.get(entry.agent);
-    if (inTerminal && agent.info.lacks.terminal) throw new Error(agent.info.lacks.terminal);
+  async preflight(entry: Entry, caller: Caller): Promise<Agent> {
+    const refusal = cannotRun(entry);
+    if (refusal) throw new Error(refusal);
+    const agent = caller.agents.get(entry.agent);
     await requireFolder(entry.workdir);
     await this.trust.require(entry.workdir, caller, agent);
     return agent;
   }
 
-  /** Throws with the reason unless the session may be launched now. */
-  private async clear(key: string, caller: Caller, inTerminal: boolean): Promise<Clearance> {
+  /** Throws with the reason unless there is something to launch, in a folder that is trusted. */
+  private async clear(key: string, caller: Caller): Promise<Clearance> {
     // The transcript may have only just said that the conversation moved to another folder.
     const ref = refOf(this.list.get(key));
     const stored = ref && this.places.hasFiles(ref.place) && (await this.places.reader.exists(ref));
@@ -174,27 +203,37 @@ export class Launcher {
     const { label } = agent.info;
     const home = agent.home(caller.context.env);
     const place = placeId({ agent: entry.agent, home });
-    if (!ref) return { agent, place };
+    const fresh = { agent, place, workdir: entry.workdir };
+    if (!ref) return fresh;
     if (ref.place !== place)
       throw new Error(`This window's ${label} keeps its conversations in ${home}, and this one is elsewhere.`);
     // Without files to look at, only the agent can say whether it still has the conversation.
-    if (!home) return { agent, place, resume: entry.summary && ref.id };
+    if (!home) return { ...fresh, resume: entry.summary && ref.id };
     if (!stored) {
       // An id that never got a transcript names nothing that could be resumed, or lost.
-      if (!entry.summary) return { agent, place };
+      if (!entry.summary) return fresh;
       throw new Error(`${label} has deleted this conversation's transcript, so it cannot be resumed.`);
     }
+    return { ...fresh, resume: ref.id };
+  }
+
+  /**
+   * The last step before a process starts: throws unless nothing else writes the conversation, and records the attempt.
+   * True if the agent's daemon holds it, and a terminal will be one more client of that.
+   */
+  private async claim(key: string, { resume }: Clearance, inTerminal: boolean): Promise<boolean> {
     const {
       holders: [holder],
       doubt,
-    } = await this.places.freshEvidence(entry);
-    if (inTerminal && holder?.kind === 'daemon') return { agent, resume: ref.id, place, joins: true };
-    if (holder)
+    }: Evidence = resume ? await this.places.freshEvidence(this.list.get(key)) : { holders: [] };
+    const joins = inTerminal && holder?.kind === 'daemon';
+    if (holder && !joins)
       throw new Error(
         `This conversation is already running in ${whereIs(holder)}. Two writers would split it, so nothing was started.`,
       );
-    if (doubt)
+    if (doubt && !joins)
       throw new Error(`Muster cannot tell whether this conversation is running, so nothing was started. ${doubt}`);
-    return { agent, resume: ref.id, place };
+    this.attempts.set(key, { until: Date.now() + (inTerminal ? TERMINAL_MS : HEADLESS_MS) });
+    return joins;
   }
 }

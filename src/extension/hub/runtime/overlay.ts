@@ -1,4 +1,5 @@
-import { forPage, type Message } from '../../protocol/message.ts';
+import type { Message } from '../../protocol/message.ts';
+import { forPage } from '../history/forPage.ts';
 import type { Unsaved } from '../history/transcript.ts';
 
 const PROGRESS_CHARACTERS = 4000;

@@ -1,6 +1,10 @@
 import { nanoid } from 'nanoid';
 import type { Message } from '../../protocol/message.ts';
 import type { Answer, Choice, PendingRequest } from '../../protocol/requests.ts';
+import type { Remote } from '../../protocol/rpc.ts';
+import type { ReaderMethods, TranscriptRef } from '../history/readerProtocol.ts';
+import type { SessionList } from '../sessions/list.ts';
+import type { Answers, Fate } from './answers.ts';
 
 const SAID_CHARACTERS = 4000;
 
@@ -27,6 +31,20 @@ export function lastSaid(messages: Message[]): string | undefined {
   return said.length > SAID_CHARACTERS ? `…${said.slice(-SAID_CHARACTERS).toWellFormed()}` : said || undefined;
 }
 
+/** A request from before Muster joined comes without its call and the words before it, which the transcript has. */
+export async function contextOf(
+  { call, callId, questions }: PendingRequest,
+  reader: Remote<ReaderMethods>,
+  ref: TranscriptRef,
+): Promise<Pick<PendingRequest, 'call' | 'said'>> {
+  const message = callId && !call && !questions ? await reader.message(ref, callId) : undefined;
+  const { total } = await reader.locate(ref, []);
+  return {
+    call: message?.kind === 'tool' ? message : call,
+    said: lastSaid(await reader.range(ref, Math.max(0, total - 20), 20)),
+  };
+}
+
 /** The requests that one session waits on: its agent's, and Muster's own. The first answer wins. */
 export class Requests {
   pending: PendingRequest[] = [];
@@ -35,28 +53,37 @@ export class Requests {
   /** The calls that asked in the running turn. One that was withdrawn may still run. */
   private readonly askedInTurn = new Set<string | undefined>();
 
+  constructor(
+    private readonly key: string,
+    private readonly list: SessionList,
+    private readonly answers: Answers,
+  ) {}
+
   isOpen(callId: string): boolean {
     return this.askedInTurn.has(callId) || this.pending.some((request) => request.callId === callId);
   }
 
-  add(request: PendingRequest): void {
+  /** `fate` is what its call reads as unless it is answered here. */
+  add(request: PendingRequest, fate: Fate): void {
     this.askedInTurn.add(request.callId);
-    this.pending = [...this.pending, request];
+    this.set([...this.pending, request]);
+    this.noteFate(request, fate);
   }
 
-  /** Asks in Muster's own name. `answer` is undefined if the request is withdrawn. */
-  ask(request: Omit<PendingRequest, 'id' | 'at'>): { id: string; answer: Promise<Answer | undefined> } {
+  /** Asks in Muster's own name. The answer is undefined if the request is withdrawn, as it is by `signal`. */
+  ask(request: Omit<PendingRequest, 'id' | 'at'>, signal: AbortSignal): Promise<Answer | undefined> {
     const id = nanoid();
-    this.add({ ...request, id, at: Date.now() });
-    return { id, answer: new Promise((resolve) => this.own.set(id, resolve)) };
+    this.add({ ...request, id, at: Date.now() }, 'unanswered');
+    signal.addEventListener('abort', () => this.remove(id));
+    return new Promise((resolve) => this.own.set(id, resolve));
   }
 
   patch(id: string, change: Partial<PendingRequest>): void {
-    this.pending = this.pending.map((request) => (request.id === id ? { ...request, ...change } : request));
+    this.set(this.pending.map((request) => (request.id === id ? { ...request, ...change } : request)));
   }
 
   remove(id: string, answer?: Answer): void {
-    this.pending = this.pending.filter((request) => request.id !== id);
+    this.set(this.pending.filter((request) => request.id !== id));
     this.own.get(id)?.(answer);
     this.own.delete(id);
   }
@@ -75,12 +102,23 @@ export class Requests {
   /** Takes a request off the list, before anything is awaited. */
   async answer(id: string, answer: Answer, toAgent: () => Promise<void>): Promise<void> {
     const request = this.get(id);
-    const isOwn = this.own.has(id);
+    const [{ allows }, isOwn] = [checkedChoice(request, answer), this.own.has(id)];
     this.remove(id, answer);
-    if (isOwn) return;
-    await toAgent().catch((error: unknown) => {
-      this.pending = [request, ...this.pending];
-      throw error;
-    });
+    if (!isOwn)
+      await toAgent().catch((error: unknown) => {
+        this.set([request, ...this.pending]);
+        throw error;
+      });
+    this.noteFate(request, allows ? 'allowed' : 'denied');
+  }
+
+  private set(pending: PendingRequest[]): void {
+    this.pending = pending;
+    this.list.touch(this.key);
+  }
+
+  private noteFate({ callId }: PendingRequest, fate: Fate): void {
+    if (callId) this.answers.note(this.list.get(this.key), callId, fate);
+    this.list.touch(this.key);
   }
 }

@@ -1,11 +1,10 @@
-import { defined } from '../../protocol/json.ts';
-import type { Usage } from '../../protocol/live.ts';
+import { LIMITS } from '../../protocol/limits.ts';
 import type { Origin, SessionId } from '../../protocol/session.ts';
-import type { Problem } from '../../protocol/view.ts';
+import { oneLine, plainLine } from '../../protocol/text.ts';
 import type { TranscriptRef } from '../history/readerProtocol.ts';
-import type { Summary } from '../history/summary.ts';
+import { type Summary, TITLE_LENGTH } from '../history/summary.ts';
 
-/** What Muster stores about one session. */
+/** What identifies and describes one session. Any other fact about it lies in a `SessionTable` of its owner. */
 export interface Entry {
   key: string;
   agent: string;
@@ -26,40 +25,20 @@ export interface Entry {
   stamp?: string;
   modifiedAt?: number;
   missing?: boolean;
-  /** The `modifiedAt` at which the person was told that the agent will delete the transcript. */
-  warnedAbout?: number;
 
   /** Muster has run it, so it is no script, whatever the transcript says. */
   ours?: boolean;
+  /** The title that the person gave it. */
   name?: string;
-  /** Titles it until the transcript does. */
-  opening?: string;
+  /** The first prompt, used as the title until a transcript exists. */
+  firstPrompt?: string;
   purpose?: string;
   archived?: boolean;
   pinned?: boolean;
   /** The session that it began from, as durable records name it. */
   origin?: { type: Origin; owner: string };
-  /** Until it has a transcript of its own, each launch forks this again. */
+  /** The conversation that it was forked from. Until it has a transcript of its own, each launch forks that again. */
   forkOf?: { id: string; messageId: string };
-  /** It was started as a review. `refused` means that Muster turned down one of its findings. */
-  review?: { completed?: boolean; refused?: boolean };
-  /** Recorded before a launch, and cleared by its outcome or, after a crash, by evidence. */
-  attempt?: { until: number };
-  /** The values that the person chose, by control id. */
-  chosen?: Record<string, string>;
-  /** What the agent last reported to Muster, with any choice that the person has made since. */
-  reported?: { at: number; controls: Record<string, string>; usage?: Usage };
-  /** When the person last wrote a prompt in Muster, and when Muster last sent one, which may have waited in the queue. */
-  writtenAt?: number;
-  sentAt?: number;
-  /** Set while Muster runs a turn, so that a turn cut off by a crash is known afterwards. */
-  turnStartedAt?: number;
-  turnEndedAt?: number;
-  problem?: Problem;
-  /** Turns that finished before this time have been seen. */
-  seenAt?: number;
-  /** Problems and open questions from before this time no longer count. */
-  dismissedAt?: number;
   /** The conversation that took over after /clear. */
   continuedIn?: string;
 }
@@ -74,22 +53,23 @@ export const idOf = (entry: Pick<Entry, 'agent' | 'nativeId' | 'key' | 'host'>):
 export const refOf = ({ place, nativeId }: Entry): TranscriptRef | undefined =>
   place && nativeId ? { place, id: nativeId } : undefined;
 
-/** The controls and the usage as they last were: by Muster's own record, or by the transcript if that is later. */
-export function lastState(entry: Entry): { controls: Record<string, string>; usage: Usage } {
-  const { summary = {}, reported, chosen = {}, turnStartedAt, turnEndedAt = 0 } = entry;
-  const { at, controls: own, usage = {} } = reported ?? { at: turnEndedAt, controls: chosen };
-  // A later prompt was sent outside Muster, in a mode that only the transcript can tell.
-  const { mode: _, ...others } = own;
-  const controls = !turnStartedAt && (summary.promptAt ?? 0) > Math.max(at, turnEndedAt) ? others : own;
-  return (summary.controlsAt ?? 0) > at
-    ? { controls: { ...controls, ...summary.controls }, usage: defined({ context: summary.context }) }
-    : { controls: { ...summary.controls, ...controls }, usage: defined({ context: summary.context, ...usage }) };
-}
-
-export const titleOf = ({ name, summary, opening }: Entry): string =>
+export const titleOf = ({ name, summary, firstPrompt }: Entry): string =>
   name ??
   summary?.name ??
   summary?.title ??
   summary?.firstPrompt ??
-  opening ??
+  firstPrompt ??
   (summary?.turn ? (summary.firstCommand ?? 'Untitled') : 'New Session');
+
+/** An empty title means the agent's own. */
+export function checkedTitle(title: string | undefined, noun = 'title'): string | undefined {
+  if (title && title.trim().length > LIMITS.titleCharacters)
+    throw new Error(`A ${noun} has ${LIMITS.titleCharacters} characters at most.`);
+  return oneLine(title ?? '', LIMITS.titleCharacters) || undefined;
+}
+
+export const recencyOf = ({ summary, createdAt }: Entry): number => summary?.updatedAt ?? createdAt;
+
+/** A prompt as a title. A slash command makes none. */
+export const firstPromptOf = (text: string): string | undefined =>
+  text.startsWith('/') ? undefined : plainLine(text, TITLE_LENGTH) || 'Image';

@@ -1,13 +1,13 @@
 import { hash } from 'node:crypto';
+import { EventEmitter } from 'node:events';
 import { nanoid } from 'nanoid';
 import { defined } from '../../protocol/json.ts';
-import type { Changes } from '../changes.ts';
-import type { Found } from '../history/catalog.ts';
+import type { Database } from '../base/database.ts';
 import type { Project } from '../base/projects.ts';
-import { type Place, placeId } from '../history/readerProtocol.ts';
-import { Collection, type Database } from '../base/database.ts';
-import type { RecordStore } from '../features/records/records.ts';
-import { type Entry, idOf, lastState, ownerOf, titleOf } from './entry.ts';
+import { Collection } from '../base/tables.ts';
+import type { Found } from '../history/catalog.ts';
+import { type Place, placeId } from '../history/placeId.ts';
+import { type Entry, idOf, ownerOf, titleOf } from './entry.ts';
 
 const termsOf = (entry: Entry): string[] => [
   ownerOf(entry),
@@ -15,17 +15,36 @@ const termsOf = (entry: Entry): string[] => [
   ...(entry.origin ? [`from ${entry.origin.owner}`] : []),
 ];
 
+/** Why a tab went on in another conversation: after /clear, or to go back further than the agent can. */
+export type Split = 'cleared' | 'rewound';
+
+/** Listeners are called inside the transaction that makes the change, so what they store is stored with it. */
+interface Events {
+  /** Anything about a session other than its messages. `anchors` are the messages that its markers and cards are on. */
+  changed: [key: string, what?: 'preview' | 'anchors'];
+  transcript: [key: string];
+  /** What windows show beside the rows, such as when each folder was last read. */
+  overview: [];
+  /** The list has sessions that it did not have. */
+  discovered: [];
+  deleted: [key: string];
+  /** The person has removed the last session that had this owner name. */
+  forgotten: [entry: Entry];
+  /** A session got its agent's id, and with it another owner name. */
+  renamed: [from: string, to: string];
+  /** `key` now stands for a new conversation, and the one that it stood for is listed as `former`. */
+  split: [key: string, former: Entry, why: Split];
+}
+
 /** The durable list of sessions. */
-export class SessionList {
+export class SessionList extends EventEmitter<Events> {
   private readonly entries: Collection<Entry>;
   /** When the person removed each session from Muster, by id. Only a later message brings one back. */
   private readonly removed: Collection<{ at: number }>;
 
-  constructor(
-    private readonly db: Database,
-    private readonly records: RecordStore,
-    private readonly changes: Changes,
-  ) {
+  constructor(private readonly db: Database) {
+    super();
+    this.setMaxListeners(0);
     this.entries = new Collection<Entry>(
       db,
       'sessions',
@@ -66,10 +85,24 @@ export class SessionList {
     return this.entries.find(`from ${owner}`);
   }
 
-  /** Deletes an entry, and keeps sweeps from adding it again. */
+  /** Announces that something has changed which a session's row or page shows. */
+  touch(key: string, what?: 'preview' | 'anchors'): void {
+    this.emit('changed', key, what);
+  }
+
+  touchOwned(owner: string, what?: 'anchors'): void {
+    for (const { key } of this.owned(owner)) this.touch(key, what);
+  }
+
+  /** Deletes a session with its subagents, and keeps sweeps from adding them again. */
   remove(entry: Entry): void {
-    if (entry.nativeId) this.removed.set(idOf(entry), { at: Math.max(Date.now(), entry.summary?.updatedAt ?? 0) });
-    this.delete(entry.key);
+    this.db.transaction(() => {
+      for (const child of this.children(entry)) this.remove(child);
+      if (entry.nativeId) this.removed.set(idOf(entry), { at: Math.max(Date.now(), entry.summary?.updatedAt ?? 0) });
+      this.delete(entry.key);
+      // The same conversation on another machine keeps the records that they share.
+      if (!this.owned(ownerOf(entry)).length) this.emit('forgotten', entry);
+    });
   }
 
   add(fields: Omit<Entry, 'key' | 'createdAt' | 'observedAt'>): Entry {
@@ -80,13 +113,12 @@ export class SessionList {
     return this.put({ ...this.get(key), ...patch });
   }
 
-  updateAll(keys: string[], patch: Partial<Entry>): void {
-    this.db.transaction(() => keys.forEach((key) => this.update(key, patch)));
-  }
-
   delete(key: string): void {
-    this.entries.set(key, undefined);
-    this.changes.emit('session', key);
+    this.db.transaction(() => {
+      this.entries.set(key, undefined);
+      this.emit('deleted', key);
+    });
+    this.touch(key);
   }
 
   /** Gives a session the id that its agent confirmed. Its markers and cards follow. */
@@ -100,7 +132,7 @@ export class SessionList {
       const bound = this.update(key, { nativeId, place, ours: true, summary: twin?.summary, stamp: twin?.stamp });
       this.rebind(ownerOf(entry), ownerOf(bound));
     });
-    this.changes.emit('transcript', key);
+    this.emit('transcript', key);
   }
 
   /**
@@ -109,34 +141,28 @@ export class SessionList {
    */
   continueAs(key: string, nativeId: string): void {
     const old = this.get(key);
-    const { agent, place = '', workdir, realWorkdir, project, worktree, chosen, reported, turnStartedAt, origin } = old;
+    const { agent, place = '', workdir, realWorkdir, project, worktree } = old;
     this.db.transaction(() => {
-      if (old.summary || old.opening) {
+      if (old.summary || old.firstPrompt) {
         // A spawned session does not escape its depth by clearing.
-        const kept = {
+        const origin = old.origin?.type === 'spawn' ? old.origin : undefined;
+        this.put({
           key,
           agent,
           workdir,
           realWorkdir,
           project,
           worktree,
-          chosen,
-          reported: reported && { ...reported, usage: undefined },
-          turnStartedAt,
-          origin: origin?.type === 'spawn' ? origin : undefined,
-        };
-        this.put({ ...kept, createdAt: Date.now(), observedAt: Date.now() });
-        const moved = this.put({
-          ...old,
-          key: nanoid(),
-          turnStartedAt: undefined,
-          continuedIn: `${agent}:${nativeId}`,
+          origin,
+          createdAt: Date.now(),
+          observedAt: Date.now(),
         });
-        this.changes.emit('transcript', moved.key);
+        const former = this.put({ ...old, key: nanoid(), continuedIn: `${agent}:${nativeId}` });
+        this.emit('split', key, former, 'cleared');
+        this.emit('transcript', former.key);
       }
       this.bind(key, nativeId, place);
     });
-    this.changes.emit('records', ownerOf(old), '');
   }
 
   /**
@@ -147,18 +173,17 @@ export class SessionList {
     const old = this.get(key);
     const { nativeId: id = '', summary, stamp: _, modifiedAt: _at, ...kept } = old;
     this.db.transaction(() => {
-      const reported = { at: Date.now(), controls: lastState(old).controls };
       const forkOf = messageId ? { id, messageId } : undefined;
       const fresh = this.put({
         ...kept,
-        reported,
         forkOf,
         name: old.name ?? summary?.name,
-        opening: messageId && titleOf(old),
+        firstPrompt: messageId && titleOf(old),
       });
       this.rebind(ownerOf(old), ownerOf(fresh));
-      const moved = this.put({ ...old, key: nanoid(), archived: true, pinned: undefined, origin: undefined });
-      for (const each of [key, moved.key]) this.changes.emit('transcript', each);
+      const former = this.put({ ...old, key: nanoid(), archived: true, pinned: undefined, origin: undefined });
+      this.emit('split', key, former, 'rewound');
+      for (const each of [key, former.key]) this.emit('transcript', each);
     });
   }
 
@@ -198,10 +223,10 @@ export class SessionList {
           project: folder.project,
           worktree: folder.worktree,
         });
-        this.changes.emit('transcript', key);
+        this.emit('transcript', key);
       }
     });
-    if (discovered) this.changes.emit('discovered');
+    if (discovered) this.emit('discovered');
   }
 
   /** Their transcripts are gone. They stay in the list. */
@@ -209,14 +234,13 @@ export class SessionList {
     this.db.transaction(() => {
       for (const entry of ids.flatMap((id) => this.byNativeId(place, id) ?? [])) {
         this.update(entry.key, { missing: true, stamp: undefined, observedAt: Math.max(entry.observedAt, lastSeenAt) });
-        this.changes.emit('transcript', entry.key);
+        this.emit('transcript', entry.key);
       }
     });
   }
 
   private rebind(from: string, to: string): void {
-    this.records.rebind(from, to);
-    this.changes.emit('rebound', from, to);
+    this.emit('renamed', from, to);
     for (const { key, origin } of this.startedFrom(from))
       this.update(key, { origin: origin && { ...origin, owner: to } });
   }
@@ -229,7 +253,7 @@ export class SessionList {
 
   private put(entry: Entry): Entry {
     this.entries.set(entry.key, entry);
-    this.changes.emit('session', entry.key);
+    this.touch(entry.key);
     return entry;
   }
 }

@@ -1,15 +1,13 @@
+import { EventEmitter } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
-import { type Remote, remote, serve } from '../../protocol/rpc.ts';
+import type { Remote } from '../../protocol/rpc.ts';
 import type { Coverage } from '../../protocol/session.ts';
 import type { DaemonStatus } from '../agents/contract.ts';
 import { logError } from '../base/log.ts';
-import { connectPort } from '../base/portConnection.ts';
-import type { MaskMethods } from '../base/secrets/methods.ts';
-import type { Changes } from '../changes.ts';
-import type { LookupMethods } from '../features/search/lookup.ts';
 import type { Holder, Liveness } from '../history/liveness.ts';
-import { type Place, placeId, type ReaderEvents, type ReaderMethods } from '../history/readerProtocol.ts';
-import type { Entry } from './entry.ts';
+import { type Place, placeId } from '../history/placeId.ts';
+import type { ReaderEvents, ReaderMethods, TranscriptRef } from '../history/readerProtocol.ts';
+import { type Entry, refOf } from './entry.ts';
 import type { SessionList } from './list.ts';
 import type { ReaderThread } from './readerThread.ts';
 
@@ -35,20 +33,46 @@ export interface Evidence {
   doubt?: string;
 }
 
-/** The agents' folders under watch. Runs the reader worker, and keeps the list in step with what it finds. */
-export class Places {
-  reader!: Remote<ReaderMethods & MaskMethods & LookupMethods>;
+interface Events {
+  /** The live records say something new of a session that some process holds, or held. */
+  held: [key: string];
+}
+
+/** The agents' folders under watch. Keeps the list in step with what the reader finds there. */
+export class Places extends EventEmitter<Events> {
+  readonly reader: Remote<ReaderMethods>;
   /** Sessions that were called unknown only because their place had not been checked yet. */
   private readonly doubted = new Set<string>();
   private readonly watched = new Map<string, Watched>();
-  private disposed = false;
+  private readonly followed = new Map<string, TranscriptRef>();
 
   constructor(
-    private readonly thread: ReaderThread,
+    thread: ReaderThread,
     private readonly list: SessionList,
-    private readonly changes: Changes,
   ) {
-    this.connect();
+    super();
+    this.reader = thread.remote();
+    thread.events = this.events;
+    thread.onRestart = () => {
+      for (const watched of this.watched.values()) watched.swept = this.observe(watched.place, watched.env);
+      for (const ref of this.followed.values()) this.reader.follow(ref, true).catch(logError);
+    };
+    list.on('forgotten', (entry) => void (refOf(entry) && this.reader.forget(refOf(entry)!).catch(logError)));
+  }
+
+  /** Says which transcript a session that Muster runs is writing, or that it writes none any more. */
+  follow(key: string, ref: TranscriptRef | undefined): void {
+    const before = this.followed.get(key);
+    if (ref) this.followed.set(key, ref);
+    else this.followed.delete(key);
+    if (before) this.reader.follow(before, false).catch(logError);
+    if (ref) this.reader.follow(ref, true).catch(logError);
+  }
+
+  /** Undefined while a session has no transcript to read. */
+  ref(key: string): TranscriptRef | undefined {
+    const ref = refOf(this.list.get(key));
+    return this.has(ref?.place) ? ref : undefined;
   }
 
   /** Resolves once the live records have been read, without which every row would be unknown. */
@@ -88,8 +112,8 @@ export class Places {
           ofHost.map(({ place }) => place),
         )
         .catch(logError);
-      for (const entry of this.list.all()) if (entry.host === host) this.changes.emit('session', entry.key);
-      this.changes.emit('coverage');
+      for (const entry of this.list.all()) if (entry.host === host) this.list.touch(entry.key);
+      this.list.emit('overview');
     }
   }
 
@@ -157,7 +181,7 @@ export class Places {
         if (status) watched.daemon.set(each, status);
         else watched.daemon.delete(each);
         const entry = this.list.byNativeId(watched.place, each);
-        if (entry) this.changes.emit('session', entry.key);
+        if (entry) this.list.touch(entry.key);
         this.noteHeld(watched, each);
       }
     });
@@ -167,27 +191,6 @@ export class Places {
   async freshEvidence(entry: Entry): Promise<Evidence> {
     if (entry.place && this.has(entry.place)) await this.reader.check(entry.place);
     return this.evidence(entry);
-  }
-
-  async dispose(): Promise<void> {
-    this.disposed = true;
-    await this.thread.worker.terminate();
-  }
-
-  private connect(): void {
-    const connection = connectPort(this.thread.worker);
-    this.reader = remote<ReaderMethods & MaskMethods & LookupMethods>(connection);
-    serve(connection, () => this.events, logError);
-    connection.listen();
-    void this.thread.ended.then(() => {
-      connection.dispose();
-      setTimeout(() => {
-        if (this.disposed) return;
-        this.thread.start();
-        this.connect();
-        for (const watched of this.watched.values()) watched.swept = this.observe(watched.place, watched.env);
-      }, 1000);
-    });
   }
 
   private observe(place: Place, env: Record<string, string>): Promise<void> {
@@ -234,7 +237,7 @@ export class Places {
   private cover(watched: Watched, change: Partial<Coverage>): void {
     const before = watched.coverage;
     watched.coverage = { ...before, ...change };
-    if (!isDeepStrictEqual(before, watched.coverage)) this.changes.emit('coverage');
+    if (!isDeepStrictEqual(before, watched.coverage)) this.list.emit('overview');
   }
 
   private checked(watched: Watched, liveness: Liveness, at: number): void {
@@ -257,14 +260,14 @@ export class Places {
             .filter(({ key, place }) => place === watched.coverage.place && (this.doubted.delete(key) || all))
         : [];
     const held = [...named].flatMap((id) => (id && this.list.byNativeId(watched.place, id)) || []);
-    for (const { key } of [...affected, ...held]) this.changes.emit('session', key);
+    for (const { key } of [...affected, ...held]) this.list.touch(key);
     // Open views of a host that is back read again.
-    if (watched.place.host && !lost) for (const { key } of affected) this.changes.emit('transcript', key);
-    for (const { key } of held) this.changes.emit('held', key);
+    if (watched.place.host && !lost) for (const { key } of affected) this.list.emit('transcript', key);
+    for (const { key } of held) this.emit('held', key);
   }
 
   private noteHeld({ place }: Watched, id: string | undefined): void {
     const entry = id && this.list.byNativeId(place, id);
-    if (entry) this.changes.emit('held', entry.key);
+    if (entry) this.emit('held', entry.key);
   }
 }

@@ -1,12 +1,15 @@
 import type { WindowContext } from '../../protocol/hub.ts';
-import type { Agent } from '../agents/contract.ts';
 import { isInside, realPath } from '../../system/paths.ts';
+import type { Agent } from '../agents/contract.ts';
+import type { AgentSet } from '../agents/index.ts';
+import type { Database } from '../base/database.ts';
 import { projectOf } from '../base/projects.ts';
-import { Collection, type Database } from '../base/database.ts';
+import { Collection } from '../base/tables.ts';
 
 /** The window on whose behalf something is done. */
 export interface Caller {
   context: WindowContext;
+  agents: AgentSet;
   /** Absent for a script, which cannot answer a dialog. */
   confirmTrust?(folder: string): Promise<boolean>;
 }

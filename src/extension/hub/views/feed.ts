@@ -1,10 +1,10 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import { chunks, serial } from '../../protocol/async.ts';
+import { serial } from '../../protocol/async.ts';
 import type { ListChange } from '../../protocol/hub.ts';
 import { logError } from '../base/log.ts';
-import { throttled } from '../base/timing.ts';
-import type { ConversationServices } from '../runtime/conversations.ts';
-import type { Entry } from '../sessions/entry.ts';
+import { chunks, throttled } from '../base/timing.ts';
+import { recencyOf } from '../sessions/entry.ts';
+import type { SessionList } from '../sessions/list.ts';
 import type { Rows } from './rows.ts';
 
 const CHUNK = 250;
@@ -12,27 +12,25 @@ const FLUSH_MS = 25;
 
 type Subscriber = (change: ListChange) => void;
 
-const recency = ({ summary, createdAt }: Entry): number => summary?.updatedAt ?? createdAt;
-
 /** Sends each window the session list: in chunks, newest first, and then only what changes. */
 export class ListFeed {
   private readonly subscribers = new Set<Subscriber>();
   private readonly dirty = new Set<string>();
-  private coverageChanged = false;
+  private overviewChanged = false;
   private readonly inTurn = serial();
 
   constructor(
-    private readonly services: ConversationServices,
+    private readonly list: SessionList,
     private readonly rows: Rows,
     private readonly overview: () => ListChange,
   ) {
     const flushSoon = throttled(FLUSH_MS, () => void this.flush().catch(logError));
-    services.changes.on('session', (key) => {
+    list.on('changed', (key) => {
       if (this.subscribers.size) this.dirty.add(key);
       flushSoon();
     });
-    services.changes.on('coverage', () => {
-      this.coverageChanged = true;
+    list.on('overview', () => {
+      this.overviewChanged = true;
       flushSoon();
     });
   }
@@ -41,9 +39,9 @@ export class ListFeed {
     this.subscribers.add(subscriber);
     return this.inTurn(async () => {
       subscriber(this.overview());
-      const keys = this.services.list
+      const keys = this.list
         .all()
-        .toSorted((a, b) => recency(b) - recency(a))
+        .toSorted((a, b) => recencyOf(b) - recencyOf(a))
         .map(({ key }) => key);
       await this.send(keys, [subscriber]);
     });
@@ -58,17 +56,17 @@ export class ListFeed {
     return this.inTurn(async () => {
       const keys = [...this.dirty];
       this.dirty.clear();
-      if (this.coverageChanged) for (const subscriber of this.subscribers) subscriber(this.overview());
-      this.coverageChanged = false;
+      if (this.overviewChanged) for (const subscriber of this.subscribers) subscriber(this.overview());
+      this.overviewChanged = false;
       await this.send(keys, [...this.subscribers]);
     });
   }
 
   private async send(keys: string[], to: Subscriber[]): Promise<void> {
-    const { list } = this.services;
+    const { list } = this;
     for (const [index, batch] of chunks(keys, CHUNK).entries()) {
       if (index) await breathe();
-      const rows = batch.flatMap((key) => list.find(key) ?? []).map((entry) => this.rows.of(entry));
+      const rows = batch.filter((key) => list.find(key)).map(this.rows.of);
       for (const subscriber of to) subscriber({ rows, removed: batch.filter((key) => !list.find(key)) });
     }
   }

@@ -4,14 +4,15 @@ import { coalesced, serial } from '../../protocol/async.ts';
 import type { Move } from '../../protocol/intents.ts';
 import { messageOf } from '../../protocol/text.ts';
 import { diffView, type Update, type ViewFields, type ViewState } from '../../protocol/view.ts';
-import type { Located } from '../history/readerProtocol.ts';
 import { logError } from '../base/log.ts';
-import type { Services } from '../app/wiring.ts';
 import { throttled } from '../base/timing.ts';
-import { ownerOf } from '../sessions/entry.ts';
-import { MessageWindow, NO_MESSAGES } from './messageWindow.ts';
+import type { Located } from '../history/readerProtocol.ts';
+import type { Conversations } from '../runtime/conversations.ts';
 import type { LiveMessage } from '../runtime/overlay.ts';
-import { viewFields } from './viewFields.ts';
+import type { SessionList } from '../sessions/list.ts';
+import type { Places } from '../sessions/places.ts';
+import { MessageWindow, NO_MESSAGES } from './messageWindow.ts';
+import type { Pages } from './pages.ts';
 
 const FRAME_MS = 16;
 /** Outlining takes the cores that a new page needs for its first paint. */
@@ -29,22 +30,22 @@ export class View {
   /** The ids whose places were last asked for. */
   private asked = new Set<string>();
   private disposed = false;
+  private release?: () => void;
 
   constructor(
-    private readonly services: Services,
+    private readonly list: SessionList,
+    private readonly places: Places,
+    private readonly conversations: Conversations,
+    private readonly pages: Pages,
     private readonly key: string,
     private readonly epoch: string,
     private readonly send: (update: Update) => void,
   ) {}
 
   async open(anchorId?: string): Promise<void> {
-    const { changes, list } = this.services;
-    list.get(this.key);
-    changes
-      .on('session', this.onSession)
-      .on('stream', this.onStream)
-      .on('transcript', this.onTranscript)
-      .on('records', this.onRecords);
+    this.release = this.conversations.keep(this.key);
+    this.list.on('changed', this.onChanged).on('transcript', this.onTranscript);
+    this.conversations.on('stream', this.onStream);
     // Markers, cards and requests need not wait for a slow transcript.
     const slow = setTimeout(this.flushSoon, 100);
     await this.move(anchorId ? { to: 'message', id: anchorId } : { to: 'latest' }).finally(() => clearTimeout(slow));
@@ -53,12 +54,12 @@ export class View {
   /** Returns the id of the message that the move was to, if there is one. The page has it by then. */
   move(move?: Move): Promise<string | null> {
     return this.inTurn(async () => {
-      const { places, history, list } = this.services;
+      const { places, list } = this;
       if (this.disposed || !list.find(this.key)) return null;
       let anchorId: string | null = null;
       try {
         const ids = this.idsToLocate();
-        anchorId = await this.window.load(places.reader, history.ref(this.key), this.window.reach(move), ids);
+        anchorId = await this.window.load(places.reader, places.ref(this.key), this.window.reach(move), ids);
         this.asked = new Set(ids);
         if (this.window.extent?.total === null) void this.outline();
       } catch (error) {
@@ -74,12 +75,11 @@ export class View {
   }
 
   dispose(): void {
+    if (this.disposed) return;
     this.disposed = true;
-    this.services.changes
-      .off('session', this.onSession)
-      .off('stream', this.onStream)
-      .off('transcript', this.onTranscript)
-      .off('records', this.onRecords);
+    this.release?.();
+    this.list.off('changed', this.onChanged).off('transcript', this.onTranscript);
+    this.conversations.off('stream', this.onStream);
   }
 
   private readonly reload = coalesced(async () => void (await this.move().catch(logError)));
@@ -89,13 +89,14 @@ export class View {
   /** The tail is on screen. The outline then gives the total, the rail and the places of markers. */
   private readonly outline = coalesced(async () => {
     await sleep(FIRST_PAINT_MS);
-    const ref = this.disposed ? undefined : this.services.history.ref(this.key);
-    if (ref) await this.services.places.reader.locate(ref, []).then(this.reloadSoon, logError);
+    const ref = !this.disposed && this.list.find(this.key) && this.places.ref(this.key);
+    if (ref) await this.places.reader.locate(ref, []).then(this.reloadSoon, logError);
   });
 
-  private readonly onSession = (key: string, only?: 'preview'): void => {
+  private readonly onChanged = (key: string, what?: 'preview' | 'anchors'): void => {
+    if (key === this.key && what === 'anchors') this.reloadSoon();
     // A page does not show its own preview, and an update for that would hold back the next token by a frame.
-    if (key === this.key ? only === 'preview' : !this.targets.has(key)) return;
+    if (key === this.key ? what === 'preview' || what === 'anchors' : !this.targets.has(key)) return;
     this.fields = undefined;
     this.flushSoon();
   };
@@ -103,23 +104,14 @@ export class View {
   private readonly onStream = (key: string): void => void (key === this.key && this.flushSoon());
   private readonly onTranscript = (key: string): void => void (key === this.key && this.reloadSoon());
 
-  private readonly onRecords = (owner: string): void => {
-    const entry = this.services.list.find(this.key);
-    if (entry && ownerOf(entry) === owner) this.reloadSoon();
-  };
-
   private idsToLocate(): string[] {
-    const { list, records, conversations } = this.services;
-    const owner = ownerOf(list.get(this.key));
-    const markers = records.markers(owner).flatMap(({ value }) => [value.messageId, value.endMessageId]);
-    const cards = records.cards(owner).map(({ value }) => value.originMessageId);
-    const live = conversations.of(this.key).overlay.entries.map(({ message }) => message.id);
-    return [...new Set([...markers, ...cards, ...live].filter((id) => id !== undefined))];
+    const live = this.conversations.of(this.key).output.messages.map(({ id }) => id);
+    return [...new Set([...this.pages.anchors(this.key), ...live])];
   }
 
   private beyond(): LiveMessage[] {
     const { located, messages } = this.window;
-    const { overlay } = this.services.conversations.of(this.key);
+    const { overlay } = this.conversations.of(this.key).output;
     const loaded = new Set(overlay.entries.length ? messages.map(({ id }) => id) : []);
     return overlay.beyond((id) => located.has(id) || loaded.has(id));
   }
@@ -136,18 +128,15 @@ export class View {
   }
 
   private flush(): void {
-    const { list, conversations } = this.services;
-    const entry = list.find(this.key);
-    if (this.disposed || !entry) return;
-    const conversation = conversations.of(this.key);
-    const { overlay } = conversation;
+    if (this.disposed || !this.list.find(this.key)) return;
+    const conversation = this.conversations.of(this.key);
+    const { overlay } = conversation.output;
     const { extent, messages, rail } = this.window;
     const live = this.beyond();
     // A message counts as gone only once the whole transcript has been asked for it.
     const knowsAll = typeof extent?.total === 'number';
-    this.fields ??= viewFields(
-      this.services,
-      entry,
+    this.fields ??= this.pages.fields(
+      conversation,
       { extent, rail },
       (id) => this.place(id, live) ?? (knowsAll && this.asked.has(id) ? null : undefined),
     );

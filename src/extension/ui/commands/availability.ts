@@ -1,8 +1,37 @@
-import { canBeSeen, closes, movesToMuster, type SessionRow } from '../../protocol/session.ts';
+// Which commands menus offer for a session. The hub has said what is allowed, and this adds only what is of any use.
+import { type Action, allows, refusalOf, type SessionRow } from '../../protocol/session.ts';
 import type { SessionStore } from '../sessionStore.ts';
 import { setContext } from '../workbench.ts';
+import type { Fits } from './pickSession.ts';
 
-export const hasMarkers = ({ markers }: SessionRow): boolean => markers > 0;
+export const hasMarkers: Fits = ({ markers }) => !!markers;
+
+/** It waits only to be noticed. A request stays until it is answered. */
+export const canBeSeen: Fits = ({ wait }) => !!wait && !['approval', 'question', 'hung'].includes(wait.reason);
+
+/** Whether a session has a composer, or will once it is opened. */
+export const takesPrompts: Fits = (row) => allows(row, 'prompt');
+
+const offers =
+  (action: Action): Fits =>
+  (row) =>
+    refusalOf(row, action)?.offered ?? allows(row, action);
+
+/** By the command's name. The tree's menus, the palette, the pickers and Session Actions all read this. */
+export const OFFERED = {
+  return: offers('return'),
+  continueInTerminal: (row) => offers('terminal')(row) && (row.owner !== 'other' || !!row.inDaemon),
+  continueInMuster: (row) => offers('muster')(row) && row.owner === 'other',
+  close: offers('close'),
+  endProcess: offers('endProcess'),
+  fork: offers('fork'),
+  handOff: (row) => offers('startWork')(row) && !!row.id,
+  reviewChanges: offers('startWork'),
+  remove: offers('remove'),
+  markSeen: canBeSeen,
+} satisfies Record<string, Fits>;
+
+export const wasCutOff: Fits = ({ wait }) => wait?.reason === 'interrupted';
 
 const CONTEXTS: Record<string, (row: SessionRow) => unknown> = {
   anySession: () => true,
@@ -11,8 +40,9 @@ const CONTEXTS: Record<string, (row: SessionRow) => unknown> = {
   anyMarked: hasMarkers,
   anyRequest: ({ request }) => request,
   anyUnseen: canBeSeen,
-  anyCloses: closes,
-  anyMovesToMuster: movesToMuster,
+  anyCloses: OFFERED.close,
+  anyMovesToMuster: OFFERED.continueInMuster,
+  anyHung: OFFERED.endProcess,
 };
 
 /** The palette offers a command only while there is a session that it applies to. */

@@ -2,14 +2,11 @@ import * as vscode from 'vscode';
 import type { Parts } from '../parts.ts';
 import { showSteadily } from '../quickInput.ts';
 import type { SessionTree } from '../tree/sessionTree.ts';
-import type { Fits } from './pickSession.ts';
 import { type Commands, sessionsFor } from './register.ts';
 
 /** What can be done with the list of sessions. */
 export function listCommands(parts: Parts, tree: SessionTree): Commands {
   const { hub } = parts;
-  const keysFor = async (args: unknown[], question: string, fits: Fits): Promise<string[]> =>
-    (await sessionsFor(parts, args, question, fits)).map(({ key }) => key);
   const show = (how: Partial<Pick<SessionTree, 'filter' | 'showArchived'>>): void =>
     Object.assign(tree, how).refresh(true);
   return {
@@ -33,10 +30,18 @@ export function listCommands(parts: Parts, tree: SessionTree): Commands {
     showArchived: () => show({ showArchived: true }),
     hideArchived: () => show({ showArchived: false }),
     archive: async (...args) =>
-      hub.call.archive(await keysFor(args, 'Archive which session?', (row) => !row.archived), true),
-    pin: async (...args) => hub.call.pin(await keysFor(args, 'Pin which session?', (row) => !row.pinned), true),
-    unpin: async (...args) => hub.call.pin(await keysFor(args, 'Unpin which session?', (row) => !!row.pinned), false),
+      hub.actOnAll(await sessionsFor(parts, args, 'Archive which session?', (row) => !row.archived), 'archive', {
+        archived: true,
+      }),
     unarchive: async (...args) =>
-      hub.call.archive(await keysFor(args, 'Unarchive which session?', (row) => !!row.archived), false),
+      hub.actOnAll(await sessionsFor(parts, args, 'Unarchive which session?', (row) => !!row.archived), 'archive', {
+        archived: false,
+      }),
+    pin: async (...args) =>
+      hub.actOnAll(await sessionsFor(parts, args, 'Pin which session?', (row) => !row.pinned), 'pin', { pinned: true }),
+    unpin: async (...args) =>
+      hub.actOnAll(await sessionsFor(parts, args, 'Unpin which session?', (row) => !!row.pinned), 'pin', {
+        pinned: false,
+      }),
   };
 }

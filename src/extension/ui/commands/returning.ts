@@ -1,25 +1,19 @@
 import * as vscode from 'vscode';
-import type { Manner } from '../../protocol/hub.ts';
+import type { CallOptions } from '../../protocol/hub.ts';
 import { goesWithSession } from '../../protocol/review.ts';
-import {
-  closes,
-  movesToMuster,
-  movesToTerminal,
-  type Outcome,
-  type SessionRow,
-  type Verb,
-} from '../../protocol/session.ts';
+import { type Outcome, refusalOf, type SessionRow, type Verb } from '../../protocol/session.ts';
 import { count } from '../../protocol/text.ts';
 import { inert, showWarning } from '../notify.ts';
 import type { Parts } from '../parts.ts';
+import { OFFERED } from './availability.ts';
 import type { Fits } from './pickSession.ts';
 import { type Commands, onSession, sessionsFor } from './register.ts';
 
 const STATUS_MS = 8000;
 
 /** Sends the hub a session and a verb, and shows the tab if that is where the session now is. */
-export async function go({ hub, tabs }: Parts, key: string, verb: Verb, manner?: Manner): Promise<Outcome> {
-  const outcome = await hub.call.go(key, verb, manner);
+export async function go({ hub, tabs }: Parts, key: string, verb: Verb, how?: CallOptions): Promise<Outcome> {
+  const outcome = await hub.call.act(key, 'go', { verb }, how);
   if (outcome.inMuster) await tabs.show(key, { effect: { type: 'focusComposer' } });
   return outcome;
 }
@@ -55,11 +49,11 @@ async function goAndTell(parts: Parts, session: SessionRow, verb: Verb): Promise
 
 async function remove({ hub }: Parts, sessions: SessionRow[]): Promise<void> {
   if (!sessions.length) return;
-  if (sessions.some(({ process }) => process.value === 'running' || process.value === 'launching'))
-    throw new Error('A running session cannot be removed. Close it first.');
+  const refusal = sessions.map((row) => refusalOf(row, 'remove')).find(Boolean);
+  if (refusal) throw new Error(refusal.reason);
   const [markers, cards] = [
-    sessions.reduce((sum, each) => sum + each.markers, 0),
-    sessions.reduce((sum, each) => sum + each.links.length, 0),
+    sessions.reduce((sum, each) => sum + (each.markers ?? 0), 0),
+    sessions.reduce((sum, each) => sum + (each.links?.length ?? 0), 0),
   ];
   const owners = new Set(sessions.map(({ id }) => id));
   const findings = (await hub.call.allThreads()).filter(
@@ -77,7 +71,7 @@ async function remove({ hub }: Parts, sessions: SessionRow[]): Promise<void> {
     !(await vscode.window.showWarningMessage(inert(`Remove ${what} from Muster?`), { modal: true, detail }, 'Remove'))
   )
     return;
-  for (const { key } of sessions) await hub.call.remove(key);
+  for (const { key } of sessions) await hub.call.act(key, 'remove', {});
 }
 
 /** Returning to a session, moving it, and putting it away. */
@@ -86,11 +80,9 @@ export function returningCommands(parts: Parts): Commands {
     onSession(parts, question, (session) => goAndTell(parts, session, which), fits);
   return {
     return: verb('Return to which session?', 'return'),
-    continueInTerminal: verb('Continue which session in a terminal?', 'terminal', (row) =>
-      movesToTerminal(row, parts.store.agent(row.agent)),
-    ),
-    continueInMuster: verb('Continue which session in Muster?', 'muster', movesToMuster),
-    close: verb('Close which session?', 'close', closes),
+    continueInTerminal: verb('Continue which session in a terminal?', 'terminal', OFFERED.continueInTerminal),
+    continueInMuster: verb('Continue which session in Muster?', 'muster', OFFERED.continueInMuster),
+    close: verb('Close which session?', 'close', OFFERED.close),
     remove: async (...args) => remove(parts, await sessionsFor(parts, args, 'Remove which session from Muster?')),
   };
 }

@@ -1,11 +1,12 @@
 import * as vscode from 'vscode';
 import { KIND_NAMES } from '../../protocol/markers.ts';
-import { adviceOn, type Hit, marked, MOST_HITS, parseQuery, placeOf } from '../../protocol/search.ts';
+import { type Hit, MOST_HITS, parseQuery, placeOf } from '../../protocol/search.ts';
 import { ago, baseName, count, messageOf, oneLine } from '../../protocol/text.ts';
 import { inert, showError } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { showSteadily } from '../quickInput.ts';
 import type { Commands } from './register.ts';
+import { adviceOn, marked } from './searchAdvice.ts';
 
 const AGAIN_MS = 1000;
 const ICONS: Record<string, string> = {

@@ -7,15 +7,12 @@ import { showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { withinTitleLimit } from '../quickInput.ts';
 import { linkSessions } from '../tabs/drop.ts';
+import { takesPrompts } from './availability.ts';
 import { exportConversation } from './export.ts';
 import { pickAgent } from './newSession.ts';
 import { pickSession } from './pickSession.ts';
 import { type Commands, keyIn, onSession } from './register.ts';
 import { pickSessionAction } from './sessionActions.ts';
-
-/** Whether a session has a composer, or will once it is opened. */
-export const takesPrompts = ({ host, parent, owner, process }: SessionRow): boolean =>
-  !host && !parent && owner !== 'other' && process.value !== 'unavailable' && process.value !== 'unknown';
 
 async function addSelection(parts: Parts): Promise<void> {
   const { tabs, store } = parts;
@@ -72,7 +69,7 @@ export function sessionCommands(parts: Parts): Commands {
       const marker = markerId ? (await hub.call.markers(key)).find(({ id }) => id === markerId) : undefined;
       const forked = await vscode.window.withProgress(
         { location: vscode.ProgressLocation.Window, title: 'Forking' },
-        () => hub.call.fork(key, marker?.endMessageId ?? marker?.messageId ?? str(messageId)),
+        () => hub.call.act(key, 'fork', { messageId: marker?.endMessageId ?? marker?.messageId ?? str(messageId) }),
       );
       if (forked.note) void showInfo(forked.note);
       await tabs.show(forked.key, { effect: { type: 'focusComposer' } });
@@ -83,7 +80,8 @@ export function sessionCommands(parts: Parts): Commands {
         'Who should take over?',
         parts.store.agents.find(({ name }) => name !== from)?.name,
       );
-      if (agent) await tabs.show((await hub.call.handOff(key, agent)).key, { effect: { type: 'focusComposer' } });
+      if (agent)
+        await tabs.show((await hub.call.act(key, 'handOff', { agent })).key, { effect: { type: 'focusComposer' } });
     }),
     async linkSession(argument, selection) {
       const tab = tabs.active ?? tabs.visible[0];

@@ -24,7 +24,7 @@ async function linkTask({ hub }: Parts, { key, claimed }: SessionRow): Promise<v
     placeHolder: 'Link to which task?',
     matchOnDescription: true,
   });
-  if (chosen) await hub.call.linkTask(key, chosen.id);
+  if (chosen) await hub.call.act(key, 'linkTask', { taskId: chosen.id });
 }
 
 export const taskCommands = (parts: Parts): Commands => ({
@@ -42,7 +42,7 @@ export const taskCommands = (parts: Parts): Commands => ({
       prompt: 'Sessions with one purpose gather on the map. Leave it empty to remove it.',
       validateInput: withinTitleLimit('purpose'),
     });
-    if (text !== undefined) await parts.hub.call.setPurpose(key, text);
+    if (text !== undefined) await parts.hub.call.act(key, 'setPurpose', { purpose: text });
   }),
   async attendTask(argument) {
     const [id, project] = [str(obj(argument).id), str(obj(argument).project)];

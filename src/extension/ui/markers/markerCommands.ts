@@ -1,12 +1,11 @@
 import * as vscode from 'vscode';
 import { obj, str } from '../../protocol/json.ts';
 import { MARKER_KINDS, type MarkerUse, type PlacedMarker } from '../../protocol/markers.ts';
-import type { SessionRow } from '../../protocol/session.ts';
-import { hasMarkers } from '../commands/availability.ts';
+import { allows, type SessionRow } from '../../protocol/session.ts';
+import { hasMarkers, takesPrompts } from '../commands/availability.ts';
 import { exportMarkers } from '../commands/export.ts';
 import { pickSession } from '../commands/pickSession.ts';
 import { type Commands, onSession } from '../commands/register.ts';
-import { takesPrompts } from '../commands/sessions.ts';
 import { inert, showError, showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { pick, pickText } from '../quickInput.ts';
@@ -73,7 +72,7 @@ async function withAgentChoice(
     description: 'Puts a prompt in the composer',
     agent: '',
   };
-  const others = session.host
+  const others = !allows(session, 'startWork')
     ? []
     : parts.store.agents.map(({ name, label }) => ({
         label: inert(`New ${label} Session`),
@@ -128,7 +127,9 @@ export function markerCommands(parts: Parts): Commands {
     ),
     useAsHandoff: onMarker((session, marker) =>
       withAgentChoice(parts, session, marker, 'handoff', async (agent) =>
-        tabs.show((await hub.call.handOff(session.key, agent, marker.id)).key, { effect: { type: 'focusComposer' } }),
+        tabs.show((await hub.call.act(session.key, 'handOff', { agent, markerId: marker.id })).key, {
+          effect: { type: 'focusComposer' },
+        }),
       ),
     ),
     markerActions: onMarker(async ({ key }, marker) => {

@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import { KIND_NAMES, MARKER_KINDS, type MarkerKind, type PlacedMarker, themeColorOf } from '../../protocol/markers.ts';
-import { forks } from '../../protocol/session.ts';
+import { allows, type SessionRow } from '../../protocol/session.ts';
 import { age, baseName, count, oneLine } from '../../protocol/text.ts';
 import type { Parts } from '../parts.ts';
 import { pick } from '../quickInput.ts';
@@ -23,7 +23,7 @@ export class MarkersView implements vscode.TreeDataProvider<Node>, vscode.Dispos
   private kind?: MarkerKind;
 
   constructor(private readonly parts: Parts) {
-    const summary = (row?: { markers: number; markersAt: number; title: string; missing?: boolean }): string =>
+    const summary = (row?: SessionRow): string =>
       row?.markers ? [row.markers, row.markersAt, row.title, row.missing].join() : '';
     parts.store.changed.event(
       (changes) =>
@@ -61,7 +61,7 @@ export class MarkersView implements vscode.TreeDataProvider<Node>, vscode.Dispos
         }));
     const keys = store
       .all()
-      .filter(({ markers, markerKinds }) => (this.kind ? markerKinds?.[this.kind] : markers > 0))
+      .filter(({ markers, markerKinds }) => (this.kind ? markerKinds?.[this.kind] : markers))
       .toSorted((a, b) => b.updatedAt - a.updatedAt)
       .map(({ key }) => key);
     this.view.message = this.kind && !keys.length ? 'There are no markers of this kind.' : undefined;
@@ -78,7 +78,7 @@ export class MarkersView implements vscode.TreeDataProvider<Node>, vscode.Dispos
       const description =
         row &&
         [
-          count(this.kind ? (row.markerKinds?.[this.kind] ?? 0) : row.markers, 'marker'),
+          count(this.kind ? (row.markerKinds?.[this.kind] ?? 0) : (row.markers ?? 0), 'marker'),
           row.host,
           baseName(row.workdir),
         ]
@@ -108,7 +108,7 @@ export class MarkersView implements vscode.TreeDataProvider<Node>, vscode.Dispos
         .join(' · '),
       tooltip: [marker.name, marker.body, `“${marker.excerpt}”`].filter(Boolean).join('\n\n'),
       iconPath: new vscode.ThemeIcon(icon, themeColor),
-      contextValue: `<marker>${row && forks(row, store.agent(row.agent)) ? '<forks>' : ''}`,
+      contextValue: `<marker>${row && allows(row, 'fork') ? '<forks>' : ''}`,
       command: {
         command: 'muster.goToMarker',
         title: 'Go to Marker',

@@ -1,8 +1,9 @@
 import * as vscode from 'vscode';
 import type { WindowMethods } from '../../protocol/hub.ts';
 import type { Local } from '../../protocol/rpc.ts';
-import { canBeSeen, type SessionRow } from '../../protocol/session.ts';
+import type { SessionRow } from '../../protocol/session.ts';
 import { WAIT_LABELS } from '../../protocol/status.ts';
+import { canBeSeen } from '../commands/availability.ts';
 import { type Commands, onSession, sessionsFor } from '../commands/register.ts';
 import { go } from '../commands/returning.ts';
 import { inert, showError, showInfo, showWarning } from '../notify.ts';
@@ -15,7 +16,7 @@ async function attend(parts: Parts, { key, owner, host, request, wait }: Session
   if (owner === 'other' && !host && !request) {
     const { outcome, reason = '' } = await go(parts, key, 'return');
     if (outcome === 'resumed') return;
-    if (outcome === 'focused') return wait?.reason === 'finished' ? parts.hub.call.markSeen([key]) : undefined;
+    if (outcome === 'focused') return wait?.reason === 'finished' ? parts.hub.call.act(key, 'markSeen', {}) : undefined;
     vscode.window.setStatusBarMessage(inert(reason), 10_000);
   }
   await parts.tabs.show(key, { effect: { type: 'focusComposer' } });
@@ -46,10 +47,8 @@ export function attentionCommands(parts: Parts, view: NeedsYouView): Commands {
       ({ request }) => !!request,
     ),
     markSeen: async (...args) =>
-      hub.call.markSeen(
-        (await sessionsFor(parts, args, 'Mark which session as seen?', canBeSeen)).map(({ key }) => key),
-      ),
-    markAllSeen: () => hub.call.markSeen(view.entries.filter(canBeSeen).map(({ key }) => key)),
+      hub.actOnAll(await sessionsFor(parts, args, 'Mark which session as seen?', canBeSeen), 'markSeen', {}),
+    markAllSeen: () => hub.actOnAll(view.entries.filter(canBeSeen), 'markSeen', {}),
   };
 }
 

@@ -1,13 +1,15 @@
 import * as vscode from 'vscode';
 import { isBlocking, type SessionRow, type Wait } from '../../protocol/session.ts';
-import { needingYou, WAIT_LABELS } from '../../protocol/status.ts';
+import { WAIT_LABELS } from '../../protocol/status.ts';
 import type { WaitingTask } from '../../protocol/tasks.ts';
 import { age, baseName, count } from '../../protocol/text.ts';
-import { setContext } from '../workbench.ts';
+import { wasCutOff } from '../commands/availability.ts';
 import type { Parts } from '../parts.ts';
 import type { Drops } from '../tabs/drop.ts';
 import { tooltipOf, traitsOf } from '../tree/sessionItem.ts';
 import type { SessionNode } from '../tree/sessionTree.ts';
+import { setContext } from '../workbench.ts';
+import { needingYou } from './order.ts';
 
 const AGES_MS = 30_000;
 const LOOKS: Record<Wait['reason'], [icon: string, color: string]> = {
@@ -15,6 +17,8 @@ const LOOKS: Record<Wait['reason'], [icon: string, color: string]> = {
   question: ['question', 'muster.waitingForeground'],
   error: ['error', 'muster.failedForeground'],
   interrupted: ['debug-disconnect', 'muster.failedForeground'],
+  paused: ['debug-pause', 'muster.waitingForeground'],
+  hung: ['warning', 'muster.failedForeground'],
   finished: ['check', 'charts.green'],
 };
 
@@ -121,6 +125,7 @@ export class NeedsYouView implements vscode.TreeDataProvider<Node>, vscode.Dispo
     });
     if (blocking) this.status.show();
     else this.status.hide();
+    setContext('anyCutOff', entries.some(wasCutOff));
     setContext('needsYou', entries.length + tasks.length > 0);
     this.changed.fire(undefined);
   }

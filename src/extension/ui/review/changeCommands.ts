@@ -1,7 +1,7 @@
 import path from 'node:path';
 import * as vscode from 'vscode';
-import { applyHunks, countLines, sidesOf } from '../../protocol/edits.ts';
-import { EDITS_COVERAGE, type SessionEdit } from '../../protocol/review.ts';
+import { countLines } from '../../protocol/message.ts';
+import type { SessionEdit } from '../../protocol/review.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { ago, baseName, count, oneLine } from '../../protocol/text.ts';
 import { type Commands, onSession } from '../commands/register.ts';
@@ -10,7 +10,11 @@ import type { Parts } from '../parts.ts';
 import { pick } from '../quickInput.ts';
 import { currentText } from '../tabs/documents.ts';
 import { besideCode, resolvePath } from '../tabs/files.ts';
+import { applyHunks, sidesOf } from './hunks.ts';
 import { revertHunk } from './revert.ts';
+
+const EDITS_COVERAGE =
+  "This covers the agent's own edit tools. Changes made by shell commands are not in the transcript as edits.";
 
 /** The sides of all that a session did to one file: the file with its edits taken back, and the file itself. */
 async function sides(

@@ -4,6 +4,7 @@ import { obj, str } from '../../protocol/json.ts';
 import type { ReviewRequest, ReviewScope } from '../../protocol/review.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { baseName } from '../../protocol/text.ts';
+import { OFFERED } from '../commands/availability.ts';
 import { pickAgent } from '../commands/newSession.ts';
 import { pickSession } from '../commands/pickSession.ts';
 import { type Commands, keyIn, onSession } from '../commands/register.ts';
@@ -35,7 +36,7 @@ async function fileSubject({ document, selection }: vscode.TextEditor): Promise<
 }
 
 async function sessionSubject(parts: Parts, given: SessionRow | undefined): Promise<Subject | undefined> {
-  const session = given ?? (await pickSession(parts, "Review which session's changes?", ({ host }) => !host));
+  const session = given ?? (await pickSession(parts, "Review which session's changes?", OFFERED.reviewChanges));
   if (!session) return undefined;
   const markers = (await parts.hub.call.storedMarkers(session.key)).map(({ id, name }) => ({
     id,
@@ -99,7 +100,7 @@ async function start(
 
 async function reviewChanges(parts: Parts, argument: unknown): Promise<void> {
   const active = parts.store.get(keyIn(argument) ?? parts.tabs.active?.key ?? '');
-  const source = active?.host ? undefined : active;
+  const source = active && OFFERED.reviewChanges(active) ? active : undefined;
   const editor =
     vscode.window.activeTextEditor?.document.uri.scheme === 'file' ? vscode.window.activeTextEditor : undefined;
   const choices: [ReviewScope['type'], string, string?][] = [

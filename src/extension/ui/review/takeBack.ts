@@ -1,6 +1,6 @@
 // Works out how to take one hunk back, or that it cannot be done exactly.
-import { linesAfter, linesBefore } from '../../protocol/edits.ts';
 import type { FileEdit, Hunk } from '../../protocol/message.ts';
+import { linesAfter, linesBefore } from './hunks.ts';
 
 /** Replaces `start` to `end` of a text. */
 export interface Replacement {

@@ -5,10 +5,10 @@ import { obj, str } from '../../protocol/json.ts';
 import type { PlacedThread, ThreadStatus } from '../../protocol/review.ts';
 import { baseName, count, oneLine } from '../../protocol/text.ts';
 import { isInside } from '../../system/paths.ts';
+import { takesPrompts } from '../commands/availability.ts';
 import { pickAgent } from '../commands/newSession.ts';
 import { pickSession } from '../commands/pickSession.ts';
 import type { Commands } from '../commands/register.ts';
-import { takesPrompts } from '../commands/sessions.ts';
 import { inert, showError, showWarning } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { pick } from '../quickInput.ts';
@@ -71,10 +71,7 @@ export function threadCommands(parts: Parts, threads: CommentThreads): Commands 
       },
     );
     if (!session) return;
-    const text = await hub.call.handThreads(
-      session.key,
-      members.map(({ id }) => id),
-    );
+    const text = await hub.call.act(session.key, 'useFindings', { ids: members.map(({ id }) => id) });
     await tabs.show(session.key, { effect: { type: 'insert', text } });
   }
 
@@ -129,7 +126,7 @@ export function threadCommands(parts: Parts, threads: CommentThreads): Commands 
       const thread = threads.stored.get(str(obj(argument).threadId) ?? '');
       if (!thread) throw new Error('That review thread has been deleted.');
       const reviewer = store.all().find(({ id }) => id === thread.comments[0]?.source?.owner);
-      if (reviewer?.wait?.reason === 'finished') hub.call.markSeen([reviewer.key]).catch(showError);
+      if (reviewer?.wait?.reason === 'finished') hub.call.act(reviewer.key, 'markSeen', {}).catch(showError);
       if (existsSync(thread.file)) return threads.reveal(thread, besideConversation());
       const said = showWarning(
         `${thread.file} is gone. Its thread said: ${oneLine(thread.comments[0]?.body ?? '', 300)}`,

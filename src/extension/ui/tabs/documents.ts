@@ -1,10 +1,10 @@
 import { stripVTControlCharacters } from 'node:util';
 import { nanoid } from 'nanoid';
 import * as vscode from 'vscode';
-import { sidesOf } from '../../protocol/edits.ts';
 import type { FileEdit } from '../../protocol/message.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { baseName } from '../../protocol/text.ts';
+import { sidesOf } from '../review/hunks.ts';
 import { besideConversation, resolvePath } from './files.ts';
 
 const SCHEME = 'muster-text';

@@ -16,7 +16,8 @@ export async function linkSessions({ hub }: Parts, tab: Tab, keys: string[], aft
   const anchor = afterId ?? (tab.position.following ? undefined : tab.position.middleId);
   let last: string | undefined;
   // A session dropped on itself goes to the hub too, for its refusal.
-  for (const key of others.length ? others : keys) last = (await hub.call.link(tab.key, key, anchor)).id;
+  for (const key of others.length ? others : keys)
+    last = (await hub.call.act(tab.key, 'link', { targetKey: key, afterId: anchor })).id;
   if (last) tab.do({ type: 'revealCard', id: last });
 }
 

@@ -1,5 +1,3 @@
-import { hash } from 'node:crypto';
-import fs from 'node:fs';
 import { nanoid } from 'nanoid';
 import * as vscode from 'vscode';
 import type { HostMessage } from '../../protocol/intents.ts';
@@ -7,32 +5,6 @@ import { capitalized, messageOf } from '../../protocol/text.ts';
 
 type PageName = 'conversation' | 'map';
 type CarryOut = (name: string, args: unknown) => Promise<unknown>;
-
-interface Assets {
-  boot: string;
-  /** With its styles. */
-  code: string;
-  digest: string;
-}
-
-const loaded = new Map<PageName, Assets>();
-
-function assetsOf(webview: vscode.Webview, root: vscode.Uri, page: PageName): Assets {
-  const read = (name: string): string =>
-    fs
-      .readFileSync(vscode.Uri.joinPath(root, name).fsPath, 'utf8')
-      .replace(/"\.\/(?=(highlight|toolkit)\.js|codicon)/g, () => `"${webview.asWebviewUri(root)}/`);
-  if (!loaded.has(page)) {
-    const style = `document.adoptedStyleSheets = [new CSSStyleSheet()]; document.adoptedStyleSheets[0].replaceSync(${JSON.stringify(read(`${page}.css`))});`;
-    const code = style + read(`${page}.js`);
-    loaded.set(page, {
-      boot: read('boot.js'),
-      code,
-      digest: hash('sha256', code, 'base64'),
-    });
-  }
-  return loaded.get(page)!;
-}
 
 /** Checks a page's message, and says what came of it. The schemas load late, to keep activation short. */
 async function replyTo(raw: unknown, carryOut: CarryOut): Promise<HostMessage | undefined> {
@@ -54,14 +26,14 @@ export function showPage(
 ): void {
   const { webview } = panel;
   const root = vscode.Uri.joinPath(extensionUri, 'dist', 'webview');
-  const { boot, code, digest } = assetsOf(webview, root, page);
+  const assets = webview.asWebviewUri(root);
   webview.onDidReceiveMessage(async (raw: unknown) => {
-    const reply = raw === 'code' ? { type: 'code', code } : await replyTo(raw, carryOut);
+    const reply = await replyTo(raw, carryOut);
     // To a panel that has closed since, this posts nothing.
     if (reply) await webview.postMessage(reply);
   });
   const nonce = nanoid();
-  const policy = `default-src 'none'; script-src 'nonce-${nonce}'; font-src ${webview.cspSource}; img-src data:; base-uri 'none'; form-action 'none'`;
+  const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${webview.cspSource}; font-src ${webview.cspSource}; img-src data:; base-uri 'none'; form-action 'none'`;
   webview.options = { enableScripts: true, localResourceRoots: [root] };
   webview.html = `<!doctype html>
 <html lang="en">
@@ -70,7 +42,9 @@ export function showPage(
 <meta http-equiv="Content-Security-Policy" content="${policy}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>${capitalized(page)}</title>
+<link rel="stylesheet" href="${assets}/${page}.css">
+<script type="module" nonce="${nonce}" src="${assets}/${page}.js"></script>
 </head>
-<body><script nonce="${nonce}" data-page="${page}" data-digest="${digest}">{${boot}}</script></body>
+<body></body>
 </html>`;
 }

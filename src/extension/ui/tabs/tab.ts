@@ -1,6 +1,6 @@
 import { nanoid } from 'nanoid';
 import * as vscode from 'vscode';
-import type { Args, Effect, HostMessage, SessionIntent, WindowIntent } from '../../protocol/intents.ts';
+import type { Args, Effect, HostMessage, PageIntent, WindowIntent } from '../../protocol/intents.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { log } from '../log.ts';
 import { inert } from '../notify.ts';
@@ -15,8 +15,6 @@ export class Tab {
   epoch?: string;
   /** Effects wait until the page has its conversation. */
   private pending: Effect[] = [];
-  private ahead?: Promise<void>;
-  private sentAhead: Effect[] = [];
   private painted = false;
   private disposed = false;
 
@@ -55,21 +53,7 @@ export class Tab {
     else this.pending.push(effect);
   }
 
-  /** A new tab has no place to return to, so its conversation can be waiting when its page has loaded. */
-  subscribeAhead(): void {
-    this.sentAhead = [...this.pending];
-    this.ahead = this.start(undefined);
-    this.ahead.catch(() => {});
-  }
-
-  subscribe({ anchorId, missed }: Args<'subscribe'>): Promise<void> {
-    const { ahead } = this;
-    if (missed) this.pending.unshift(...this.sentAhead.splice(0));
-    this.ahead = undefined;
-    return ahead && this.epoch && !anchorId ? ahead : this.start(anchorId);
-  }
-
-  private async start(anchorId: string | undefined): Promise<void> {
+  async subscribe(anchorId: string | undefined): Promise<void> {
     this.unsubscribe();
     if (!this.panel.visible) return;
     const epoch = (this.epoch = nanoid());
@@ -103,10 +87,10 @@ export class Tab {
   }
 
   private async carryOut(name: string, args: unknown): Promise<unknown> {
-    const { checked, sessionIntents, windowIntents } = await import('../../protocol/intents.ts');
-    if (Object.hasOwn(sessionIntents, name)) {
-      const intent = name as SessionIntent;
-      return this.parts.hub.call.act(this.key, intent, checked<Args<SessionIntent>>(sessionIntents[intent], args));
+    const { checked, pageIntents, windowIntents } = await import('../../protocol/intents.ts');
+    if (Object.hasOwn(pageIntents, name)) {
+      const intent = name as PageIntent;
+      return this.parts.hub.call.act(this.key, intent, checked<Args<PageIntent>>(pageIntents[intent], args));
     }
     if (!Object.hasOwn(windowIntents, name)) throw new Error(`Unknown intent ${name}`);
     const handler = windowHandlers[name as WindowIntent] as (context: Parts & { tab: Tab }, args: unknown) => unknown;

@@ -22,8 +22,6 @@ export class Tabs implements vscode.CustomReadonlyEditorProvider {
   private readonly open = new Set<Tab>();
   /** Effects for tabs that VS Code is still opening. */
   private readonly expected = new Map<string, Effect[]>();
-  /** Sessions that are getting their first tab. */
-  private readonly opening = new Set<string>();
 
   constructor(private readonly parts: () => Parts) {}
 
@@ -64,7 +62,6 @@ export class Tabs implements vscode.CustomReadonlyEditorProvider {
     this.open.add(tab);
     for (const effect of this.expected.get(tab.key)?.splice(0) ?? []) tab.do(effect);
     this.expected.delete(tab.key);
-    if (this.opening.delete(tab.key)) tab.subscribeAhead();
     panel.onDidChangeViewState(() => this.changed.fire());
     panel.onDidDispose(() => {
       this.open.delete(tab);
@@ -110,7 +107,6 @@ export class Tabs implements vscode.CustomReadonlyEditorProvider {
       : [...this.open].find((tab) => tab.key === key && tab.panel.viewColumn === viewColumn);
     if (effect && loaded) loaded.do(effect);
     else if (effect) this.expected.set(key, [...(this.expected.get(key) ?? []), effect]);
-    if (!existing) this.opening.add(key);
     await vscode.commands.executeCommand('vscode.openWith', uri, CONVERSATION_VIEW, { viewColumn, preview: false });
     // The tab may have been loaded already, in the group that "beside" turned out to mean.
     const shown = this.visible.findLast((tab) => tab.key === key && (!beside || tab.panel.active));

@@ -18,7 +18,7 @@ function sessionOf({ store, tab }: Context): SessionRow {
 
 /** The page's intents that need the editor. */
 export const windowHandlers: Handlers<WindowIntent, Context> = {
-  subscribe: ({ tab }, request) => tab.subscribe(request),
+  subscribe: ({ tab }, { anchorId }) => tab.subscribe(anchorId),
   move: ({ hub, tab }, move) => (tab.epoch ? hub.call.move(tab.epoch, move) : null),
   report: ({ tab }, position) => void (tab.position = position),
   used: ({ tabs }) => tabs.used.fire(),
@@ -30,7 +30,7 @@ export const windowHandlers: Handlers<WindowIntent, Context> = {
   async openDiff(context, { messageId, requestId, linkedKey, index }) {
     const { hub, tab, documents, store } = context;
     const session =
-      (linkedKey && sessionOf(context).links.includes(linkedKey) && store.get(linkedKey)) || sessionOf(context);
+      (linkedKey && sessionOf(context).links?.includes(linkedKey) && store.get(linkedKey)) || sessionOf(context);
     const call = requestId
       ? (await hub.call.request(session.key, requestId)).call
       : await hub.call.act(tab.key, 'message', { id: messageId ?? '' });

@@ -1,9 +1,10 @@
 import os from 'node:os';
 import * as vscode from 'vscode';
 import { reviewLabel } from '../../protocol/review.ts';
-import { movesToTerminal, type SessionRow } from '../../protocol/session.ts';
+import type { SessionRow } from '../../protocol/session.ts';
 import { factLines, STALE_MS, type Status, statusLabel, statusOf } from '../../protocol/status.ts';
 import { age, ago, baseName, count, dayAndTime } from '../../protocol/text.ts';
+import { hasMarkers, OFFERED } from '../commands/availability.ts';
 import type { SessionStore } from '../sessionStore.ts';
 import { sessionUri } from '../tabs/uris.ts';
 
@@ -51,12 +52,10 @@ export const traitsOf = (row: SessionRow, store: SessionStore): string =>
     row.owner,
     row.archived && 'archived',
     row.pinned && 'pinned',
-    row.host && 'remote',
     row.parent && 'subagent',
-    row.wait?.reason,
     row.request && 'answerable',
-    row.markers > 0 && 'marked',
-    movesToTerminal(row, store.agent(row.agent)) && 'movable',
+    hasMarkers(row) && 'marked',
+    ...Object.entries(OFFERED).map(([command, fits]) => fits(row) && command),
     store.isTracked(row) && 'tracked',
   ]
     .filter(Boolean)
@@ -80,7 +79,7 @@ export function sessionItem(row: SessionRow, store: SessionStore, ambiguous: boo
     ...timeWords(row),
     row.pinned && 'pinned',
     row.task?.id ?? row.purpose,
-    row.markers > 0 && count(row.markers, 'marker'),
+    !!row.markers && count(row.markers, 'marker'),
     row.overlaps && `also edited elsewhere: ${baseName(row.overlaps[0]?.path ?? '')}`,
     row.review && reviewLabel(row.review),
     row.continuedIn ? 'continued after /clear' : (row.wait?.text ?? row.preview),

@@ -1,14 +1,14 @@
-import path from 'node:path';
 import os from 'node:os';
+import path from 'node:path';
 import * as vscode from 'vscode';
-import type { SessionRow } from '../../protocol/session.ts';
+import { isBlocking, type SessionRow } from '../../protocol/session.ts';
 import { count } from '../../protocol/text.ts';
 import { realPath } from '../../system/paths.ts';
-import { setContext } from '../workbench.ts';
 import type { Parts } from '../parts.ts';
 import type { RowChange } from '../sessionStore.ts';
 import type { Drops } from '../tabs/drop.ts';
 import { workspaceFolders } from '../windowContext.ts';
+import { setContext } from '../workbench.ts';
 import { type Group, Grouping, isLive } from './grouping.ts';
 import { sessionItem, tilde, timeWords, tooltipOf } from './sessionItem.ts';
 
@@ -40,6 +40,7 @@ const placeOf = (row: SessionRow | undefined): string =>
         row.links,
         row.predecessors,
         isLive(row),
+        row.archived && isBlocking(row.wait),
       ])
     : '';
 
@@ -124,7 +125,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     if ('children' in node) return node.children.map((child) => ('children' in child ? child : this.nodeOf(child.key)));
     const row = this.parts.store.get(node.sessionKey);
     if (!row || node.linkedFrom) return [];
-    const mentions = [...new Set([...(row.predecessors ?? []), ...row.links])].map((sessionKey) => ({
+    const mentions = [...new Set([...(row.predecessors ?? []), ...(row.links ?? [])])].map((sessionKey) => ({
       sessionKey,
       linkedFrom: row.key,
     }));
@@ -179,7 +180,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
       return {
         ...item,
         id: row.key,
-        collapsibleState: row.predecessors || row.links.length || subagents.has(row.id ?? '') ? Collapsed : None,
+        collapsibleState: row.predecessors || row.links?.length || subagents.has(row.id ?? '') ? Collapsed : None,
       };
     const precedes = store.get(node.linkedFrom)?.predecessors?.includes(row.key);
     const description = `${precedes ? 'earlier' : 'linked'} · ${item.description}`;
@@ -198,7 +199,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     if (!row) return item;
     const sources = store
       .all()
-      .filter(({ links }) => links.includes(row.key))
+      .filter(({ links }) => links?.includes(row.key))
       .map(({ title }) => `Linked from: ${title}`);
     return { ...item, tooltip: [tooltipOf(row, store), ...sources.slice(0, 5)].join('\n') };
   }

@@ -11,7 +11,7 @@ import { StatusChip } from '../../controls/StatusChip.tsx';
 import { insertText } from '../composer/draft.ts';
 import { ask, showError, tell } from '../host.ts';
 import { RequestCard } from '../requests/RequestCard.tsx';
-import { agentNamed, view } from '../state.ts';
+import { agentNamed, readOnly } from '../state.ts';
 import { toggle, toggled } from '../transcript/navigation.ts';
 import { Findings } from './Findings.tsx';
 
@@ -39,7 +39,7 @@ function Offer({
   );
   if (target.request) return offer(asking ? 'Hide Request' : 'Answer…', onAsk);
   if (target.stalled) return offer('Retry', () => tell('retryCard', { id }));
-  if (!target.finished || view.readOnly.value) return null;
+  if (!target.finished || readOnly.value) return null;
   return offer(
     'Use Answer',
     () => void ask('cardAnswer', { id }).then(insertText, showError),

@@ -4,7 +4,7 @@ import { type Finding, reviewLabel, type ReviewState } from '../../../extension/
 import { Icon } from '../../controls/Icon.tsx';
 import { insertText } from '../composer/draft.ts';
 import { ask, showError, tell } from '../host.ts';
-import { view } from '../state.ts';
+import { readOnly } from '../state.ts';
 
 export const openThread = (threadId: string): void => tell('run', { action: 'openThread', threadId });
 
@@ -60,7 +60,7 @@ export function Findings({
               </li>
             ))}
           </ul>
-          {!view.readOnly.value && (
+          {!readOnly.value && (
             <button
               type="button"
               class="link-button"

@@ -60,7 +60,7 @@ function Attachments(): JSX.Element | null {
 const isEmpty = (): boolean => !text.peek().trim() && !images.peek().length;
 
 function sendNow(): void {
-  const waiting = view.queue.peek().findLast(({ steering }) => !steering);
+  const waiting = view.queue.peek().findLast(({ joining }) => !joining);
   if (!isEmpty()) void send(true);
   else if (waiting) tell('sendQueuedNow', { id: waiting.id });
 }

@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { Select } from '../../controls/Select.tsx';
 import { tell } from '../host.ts';
-import { agent, view } from '../state.ts';
+import { agent, readOnly, view } from '../state.ts';
 
 export function Controls(): JSX.Element {
   const controls = view.controls.value;
@@ -14,7 +14,7 @@ export function Controls(): JSX.Element {
     );
   }
   const { id: sessionId, owner } = view.session.value;
-  const runsHere = owner === 'muster' || (!!sessionId && !view.readOnly.value);
+  const runsHere = owner === 'muster' || (!!sessionId && !readOnly.value);
   return (
     <>
       {controls.map(({ id, label, value, options }) => (

@@ -1,51 +1,71 @@
 import type { JSX } from 'preact';
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
 import { count } from '../../../extension/protocol/text.ts';
 import type { ViewFields } from '../../../extension/protocol/view.ts';
 import { Icon, IconButton } from '../../controls/Icon.tsx';
 import { focusOnMount, MOD, onKeys } from '../../controls/keys.ts';
 import { ask, showError, tell } from '../host.ts';
+import { forget, useKept } from '../kept.ts';
 import { view } from '../state.ts';
 import { focusComposer, insertText } from './draft.ts';
 
-function Queued({
-  prompt: { id, text, held, steering, imageCount },
-}: {
-  prompt: ViewFields['queue'][number];
-}): JSX.Element {
-  const [edited, setEdited] = useState<string | null>(null);
-  const close = (): void => {
-    setEdited(null);
-    focusComposer();
+type Queued = ViewFields['queue'][number];
+
+/** The prompts whose edit began in this page. Another page shows the editor too, and leaves the focus alone. */
+const openedHere = new Set<string>();
+
+function Editor({ prompt: { id, text } }: { prompt: Queued }): JSX.Element {
+  const [edited = text, setEdited] = useKept<string>(`queued ${id}`);
+  const unsaved = useRef('');
+  const ending = useRef(false);
+  unsaved.current = edited === text ? '' : edited;
+  const end = (newText?: string): void => {
+    ending.current = true;
+    ask('endEdit', { id, text: newText }).then(focusComposer, (error: unknown) => {
+      ending.current = false;
+      showError(error);
+    });
   };
-  const save = (): void => void ask('editQueued', { id, text: edited ?? text }).then(close, showError);
-  // If its turn comes while it is being edited, the edit must not be lost.
-  const latest = useRef(edited);
-  latest.current = edited === text ? null : edited;
-  useEffect(() => () => void (latest.current && insertText(latest.current)), []);
-  if (edited !== null) {
-    return (
-      <li class="line">
-        <textarea
-          class="field"
-          aria-label="Queued prompt"
-          ref={focusOnMount}
-          value={edited}
-          onInput={(event) => setEdited(event.currentTarget.value)}
-          onKeyDown={onKeys({ Enter: save, Escape: close })}
-        />
-        <IconButton icon="check" label="Save" hint="Enter" onClick={save} />
-      </li>
-    );
-  }
+  // If another window ends the edit or removes the prompt, what was typed here must not be lost.
+  useEffect(
+    () => () => {
+      if (openedHere.delete(id) && unsaved.current && !ending.current) insertText(unsaved.current);
+      forget(`queued ${id}`);
+    },
+    [id],
+  );
   return (
     <li class="line">
-      <Icon name={steering ? 'loading' : held ? 'debug-pause' : 'clock'} spin={steering} />
+      <textarea
+        class="field"
+        aria-label="Queued prompt"
+        ref={openedHere.has(id) ? focusOnMount : undefined}
+        value={edited}
+        onInput={(event) => {
+          openedHere.add(id);
+          setEdited(event.currentTarget.value);
+        }}
+        onKeyDown={onKeys({ Enter: () => end(edited), Escape: () => end() })}
+      />
+      <IconButton icon="check" label="Save" hint="Enter" onClick={() => end(edited)} />
+      <IconButton icon="close" label="Cancel the edit" hint="Esc" onClick={() => end()} />
+    </li>
+  );
+}
+
+function Row({ prompt: { id, text, held, joining, imageCount } }: { prompt: Queued }): JSX.Element {
+  const edit = (): void => {
+    openedHere.add(id);
+    tell('startEdit', { id });
+  };
+  return (
+    <li class="line">
+      <Icon name={joining ? 'loading' : held ? 'debug-pause' : 'clock'} spin={joining} />
       <span class="ellipsis grow" title={text.slice(0, 1000)}>
         {text.slice(0, 300)}
       </span>
       {imageCount > 0 && <span class="muted">{count(imageCount, 'image')}</span>}
-      {steering ? (
+      {joining ? (
         <span class="muted">Joining the turn</span>
       ) : (
         <>
@@ -55,7 +75,7 @@ function Queued({
             hint={`${MOD}+Enter`}
             onClick={() => tell('sendQueuedNow', { id })}
           />
-          <IconButton icon="edit" label="Edit queued prompt" onClick={() => setEdited(text)} />
+          <IconButton icon="edit" label="Edit queued prompt" onClick={edit} />
           <IconButton icon="close" label="Remove queued prompt" onClick={() => tell('removeQueued', { id })} />
         </>
       )}
@@ -70,7 +90,7 @@ export function Queue(): JSX.Element | null {
   return (
     <section class="tray" aria-label="Queued prompts">
       <div class="tray-title line">
-        {paused ? 'Queue paused' : 'Queued'}
+        {paused ? 'Queue paused' : queue[0]!.editing ? 'Queue waits for your edit' : 'Queued'}
         {paused && !view.problem.value && (
           <button type="button" class="link-button" onClick={() => tell('resumeQueue', {})}>
             Resume
@@ -78,9 +98,9 @@ export function Queue(): JSX.Element | null {
         )}
       </div>
       <ul>
-        {queue.map((prompt) => (
-          <Queued key={prompt.id} prompt={prompt} />
-        ))}
+        {queue.map((prompt) =>
+          prompt.editing ? <Editor key={prompt.id} prompt={prompt} /> : <Row key={prompt.id} prompt={prompt} />,
+        )}
       </ul>
     </section>
   );

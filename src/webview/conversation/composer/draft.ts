@@ -1,8 +1,9 @@
 // The composer's content. The hub stores it, and the page keeps whatever the hub has not confirmed yet.
 import { effect, signal } from '@preact/signals';
 import type { Prompt } from '../../../extension/protocol/live.ts';
-import { ask, showError } from '../host.ts';
+import { ask, notice, showError } from '../host.ts';
 import { loaded, sessionKey, view } from '../state.ts';
+import { takeLost } from './unanswered.ts';
 
 const SAVE_MS = 200;
 
@@ -54,8 +55,16 @@ export function setImages(value: Prompt['images']): void {
 /** Follows the stored draft, which another view of the session may change. */
 export function followDraft(): void {
   effect(() => {
-    const left = loaded.value ? localStorage.getItem(slot()) : null;
+    if (!loaded.value) return;
+    const left = localStorage.getItem(slot());
     if (left !== null) setText(left);
+    takeLost().then((lost) => {
+      if (!lost.length) return;
+      // The stored draft is only an earlier state of what was lost, unless the person typed on afterwards.
+      const typedSince = left !== null || text.peek() !== view.draftText.peek() ? text.peek() : '';
+      setText([...lost, typedSince].filter(Boolean).join('\n\n'));
+      notice.value = { text: 'This prompt was not sent, because Muster was restarting. Send it again.' };
+    }, showError);
   });
   const mayAdopt = (): boolean => !timer && !unconfirmed && !unsaved;
   effect(() => {

@@ -5,6 +5,7 @@ import { ask, notice, showError, tell } from '../host.ts';
 import { agent, view } from '../state.ts';
 import { jumpToLatest } from '../transcript/navigation.ts';
 import { clearDraft, confirmed, images, setImages, setText, text } from './draft.ts';
+import { whileSending } from './unanswered.ts';
 
 export async function addImages(files: File[]): Promise<void> {
   for (const file of files) {
@@ -34,7 +35,7 @@ export async function send(now = false): Promise<void> {
   notice.value = null;
   jumpToLatest();
   try {
-    const remark = await confirmed(ask('send', { ...prompt, now }));
+    const remark = await whileSending(prompt.text, (sendId) => confirmed(ask('send', { ...prompt, now, sendId })));
     if (remark) notice.value = { text: remark };
   } catch (error) {
     setText([prompt.text, text.peek()].filter(Boolean).join('\n'));

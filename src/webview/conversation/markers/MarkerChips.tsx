@@ -1,9 +1,10 @@
 import { computed } from '@preact/signals';
 import type { JSX } from 'preact';
-import { cssColorOf, MARKER_KINDS } from '../../../extension/protocol/markers.ts';
+import { MARKER_KINDS } from '../../../extension/protocol/markers.ts';
 import { Icon } from '../../controls/Icon.tsx';
 import { canFork, sessionKey, view } from '../state.ts';
 import { editMarker } from './actions.ts';
+import { cssColorOf } from './color.ts';
 
 const byEdge = computed(() => ({
   start: Map.groupBy(view.markers.value, ({ messageId }) => messageId),

@@ -2,7 +2,6 @@ import type { JSX } from 'preact';
 import { useEffect, useRef, useState } from 'preact/hooks';
 import {
   COLOR_TOKENS,
-  cssColorOf,
   KIND_NAMES,
   MARKER_KINDS,
   type MarkerKind,
@@ -17,6 +16,7 @@ import { ask, tell } from '../host.ts';
 import { useKept } from '../kept.ts';
 import { messages, rowKeyOf, sessionKey, view } from '../state.ts';
 import { clearSelection, deleteMarker, form } from './actions.ts';
+import { cssColorOf } from './color.ts';
 
 function Form({ messageId, endMessageId, editing }: NonNullable<typeof form.value>): JSX.Element {
   const [kind, setKind] = useState<MarkerKind>(editing?.kind ?? 'checkpoint');

@@ -1,12 +1,6 @@
 import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
-import {
-  cssColorOf,
-  KIND_NAMES,
-  kindOf,
-  MARKER_KINDS,
-  type PlacedMarker,
-} from '../../../extension/protocol/markers.ts';
+import { KIND_NAMES, kindOf, MARKER_KINDS, type PlacedMarker } from '../../../extension/protocol/markers.ts';
 import { ago, count, hasWords } from '../../../extension/protocol/text.ts';
 import { Icon, IconButton } from '../../controls/Icon.tsx';
 import { focusOnMount, onKeys } from '../../controls/keys.ts';
@@ -15,6 +9,7 @@ import { focusComposer } from '../composer/draft.ts';
 import { tell } from '../host.ts';
 import { sessionKey, view } from '../state.ts';
 import { deleteMarker, editMarker, openMarkerForm, selectedIds } from './actions.ts';
+import { cssColorOf } from './color.ts';
 import { current, filtered, goToMarker, kindFilter, listOpen, stepMarker } from './navigate.ts';
 
 const SHOWN = 200;

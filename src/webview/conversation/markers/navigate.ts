@@ -1,14 +1,10 @@
 import { computed, signal } from '@preact/signals';
-import {
-  cssColorOf,
-  markerAt,
-  type MarkerKind,
-  neighbour,
-  type PlacedMarker,
-} from '../../../extension/protocol/markers.ts';
+import type { MarkerKind, PlacedMarker } from '../../../extension/protocol/markers.ts';
 import { showError } from '../host.ts';
 import { view } from '../state.ts';
 import { inView, jump, spotlight } from '../transcript/navigation.ts';
+import { cssColorOf } from './color.ts';
+import { markerAt, neighbour } from './order.ts';
 
 export const listOpen = signal(false);
 /** Applies to the list, and to Previous and Next. */

@@ -10,7 +10,7 @@ import { ask, markdownActions, showError, tell } from '../host.ts';
 import { useKept } from '../kept.ts';
 import { addCheckpoint, clickToSelect, openMarkerForm, selectedIds } from '../markers/actions.ts';
 import { MarkerChips } from '../markers/MarkerChips.tsx';
-import { agent, canFork, rowKeyOf, sessionKey, view } from '../state.ts';
+import { agent, canFork, readOnly, rowKeyOf, sessionKey } from '../state.ts';
 import { focusedKey, spotlight, toggle, toggled } from '../transcript/navigation.ts';
 import { EditPrompt } from './EditPrompt.tsx';
 import { Images } from './Images.tsx';
@@ -147,7 +147,7 @@ function Actions({ message, onEdit }: { message: Message; onEdit(): void }): JSX
   return (
     <div class="actions popover" role="group" aria-label="Message actions">
       <span class="time muted">{timeOf(message.at)}</span>
-      {kind === 'user' && !view.readOnly.value && !agent.value.lacks.rewind && (
+      {kind === 'user' && !readOnly.value && !agent.value.lacks.rewind && (
         <IconButton icon="edit" label="Edit and Resend" onClick={onEdit} />
       )}
       {canFork.value && (

@@ -1,7 +1,7 @@
 import { useComputed } from '@preact/signals';
 import type { JSX } from 'preact';
-import { countLines } from '../../../extension/protocol/edits.ts';
 import {
+  countLines,
   STOP_LABELS,
   type Todo,
   type ToolCall,

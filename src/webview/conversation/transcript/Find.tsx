@@ -1,4 +1,5 @@
 import { effect, signal } from '@preact/signals';
+import { nanoid } from 'nanoid';
 import type { JSX } from 'preact';
 import { useEffect } from 'preact/hooks';
 import { coalesced } from '../../../extension/protocol/async.ts';
@@ -16,6 +17,9 @@ import { rangesIn, showMatch } from './matches.ts';
 const TYPING_MS = 150;
 /** The latest messages can still change, so each later search covers this many again. */
 const UNSETTLED = 50;
+
+/** Tells this page's searches from those of other tabs. */
+const PAGE = nanoid();
 
 type Hit = { messageId: string; nth: number } | { markerId: string };
 
@@ -41,7 +45,7 @@ async function show(hit: Hit | undefined): Promise<void> {
 async function search(text: string): Promise<void> {
   const earlier = results.peek()?.stored;
   const from = Math.max(0, Math.min(earlier?.total ?? 0, view.extent.peek()?.total ?? Infinity) - UNSETTLED);
-  const fresh = await ask('find', { query: text, from });
+  const fresh = await ask('find', { query: text, from, page: PAGE });
   if (text !== query.peek() || !isOpen.peek()) return;
   const found = [...(earlier?.found ?? []).filter(({ position }) => position < from), ...fresh.found];
   const holds = (words: string): boolean => words.toLowerCase().includes(text.toLowerCase());

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
-import { cssColorOf } from '../../../extension/protocol/markers.ts';
 import { RAIL } from '../../../extension/protocol/view.ts';
 import { onKeys } from '../../controls/keys.ts';
 import { showError } from '../host.ts';
+import { cssColorOf } from '../markers/color.ts';
 import { goToMarker } from '../markers/navigate.ts';
 import { view } from '../state.ts';
 import { inView, jump, jumpToLatest, overflows } from './navigation.ts';

@@ -19,7 +19,7 @@ export class AcpAgent implements Agent {
 
   constructor(
     name: string,
-    public command: AcpCommand,
+    private readonly command: AcpCommand,
     label = name,
   ) {
     const lacks = {
@@ -48,13 +48,14 @@ export class AcpAgent implements Agent {
   async start(launch: Launch, emit: (event: AgentEvent) => void): Promise<AgentSession> {
     const session = new AcpSession(this.info, launch, (usual) => this.modeFor(launch, usual), emit);
     const connection = await this.connect(launch, launch.workdir, {
+      started: (link) => emit({ type: 'process', link }),
       update: (update) => session.update(this.standardized(update)),
       permission: (params, signal) => session.permission(params, signal),
     });
     return session
       .open(connection, (id, live) => this.recorder(launch, id, live))
       .catch(async (error: unknown) => {
-        await connection.process.end();
+        await connection.process.end(true);
         throw error;
       });
   }
@@ -64,7 +65,7 @@ export class AcpAgent implements Agent {
     return connection
       .call('session/new', { cwd: emptyFolder, mcpServers: [] })
       .then((opened) => ({ controls: shown(controlsOf(opened)) }))
-      .finally(() => connection.process.end());
+      .finally(() => connection.process.end(true));
   }
 
   /** The mode for a session that came up in `usual`. Nothing says which of an agent's modes is wider, so a resume gets its last. */

@@ -2,14 +2,17 @@ import type { AnyMessage, ClientContext, RequestPermissionResponse } from '@agen
 import { BUILD } from '../../../protocol/build.ts';
 import { type Json, obj, parseJson, str } from '../../../protocol/json.ts';
 import { messageOf, oneLine } from '../../../protocol/text.ts';
+import type { Program } from '../../base/program.ts';
 import { AgentProcess } from '../agentProcess.ts';
 import { answered } from '../calls.ts';
-import type { Program } from '../../base/program.ts';
+import type { ProcessLink } from '../contract.ts';
 
 const VERSION = 1;
 const AUTH_REQUIRED = -32_000;
 
 export interface Listener {
+  /** The process is there, and has not answered yet. */
+  started?(link: ProcessLink): void;
   update(update: Json): void;
   /** `signal` aborts if the agent withdraws the request. */
   permission(params: Json, signal: AbortSignal): Promise<RequestPermissionResponse>;
@@ -28,6 +31,7 @@ export class Connection {
   static async open(program: Program, args: string[], cwd: string, listener: Listener): Promise<Connection> {
     const { client } = await import('@agentclientprotocol/sdk');
     const process = await AgentProcess.start(program, args, cwd);
+    listener.started?.(process);
     // Updates are taken as they come, so that none can fall behind the answer that ends their turn.
     const readable = new ReadableStream<AnyMessage>({
       start: (controller) =>
@@ -55,7 +59,7 @@ export class Connection {
       connection.capabilities = obj(greeting.agentCapabilities);
       return connection;
     } catch (error) {
-      await process.end();
+      await process.end(true);
       throw error;
     }
   }

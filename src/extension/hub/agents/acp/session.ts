@@ -1,7 +1,7 @@
 import type { RequestPermissionResponse } from '@agentclientprotocol/sdk';
 import { nanoid } from 'nanoid';
 import { type Json, num, obj, objects, str } from '../../../protocol/json.ts';
-import { type Prompt, valuesOf } from '../../../protocol/live.ts';
+import type { Prompt } from '../../../protocol/live.ts';
 import type { Message } from '../../../protocol/message.ts';
 import type { Answer, Choice } from '../../../protocol/requests.ts';
 import type { AgentInfo } from '../../../protocol/session.ts';
@@ -9,6 +9,7 @@ import { messageOf } from '../../../protocol/text.ts';
 import { logError } from '../../base/log.ts';
 import { within } from '../../base/timing.ts';
 import type { AgentEvent, AgentSession, Launch, TurnEnd } from '../contract.ts';
+import { valuesOf } from '../values.ts';
 import type { Connection, Listener } from './connection.ts';
 import { controlsOf, type Settable, shown } from './controls.ts';
 import type { Live, Recorder } from './identity.ts';
@@ -44,12 +45,8 @@ export class AcpSession implements AgentSession, Listener {
     private readonly emit: (event: AgentEvent) => void,
   ) {}
 
-  get pid(): number {
-    return this.connection.process.pid;
-  }
-
   /** A conversation that could not be loaded again must keep its process. */
-  get hasPlans(): boolean {
+  get needsProcess(): boolean {
     return !this.connection.reopening;
   }
 
@@ -59,7 +56,7 @@ export class AcpSession implements AgentSession, Listener {
     const method = resume ? connection.reopening : 'session/new';
     if (!method)
       throw new Error(`${this.info.label} cannot load an earlier conversation, so this one cannot be resumed.`);
-    const { env, ...server } = tools.program(() => ({ agent: this.info.name, id: this.id }));
+    const { env, ...server } = tools.program(() => ({ agent: this.info.name, id: this.id }), connection.process);
     const params = {
       cwd: workdir,
       mcpServers: [{ name: tools.name, ...server, env: Object.entries(env).map(([name, value]) => ({ name, value })) }],
@@ -89,7 +86,6 @@ export class AcpSession implements AgentSession, Listener {
       // An option can go with the model that had it. A mode or a model that cannot be had is an error.
       if (control ? control.value !== value : id === 'mode' || id === 'model') await this.setControl(id, value);
     }
-    void connection.process.ended.then((problem) => this.emit({ type: 'died', problem }));
     return this;
   }
 
@@ -187,7 +183,7 @@ export class AcpSession implements AgentSession, Listener {
           this.controls
             .filter(({ id }) => id === 'mode')
             .map((control) => ({ ...control, value: str(update.currentModeId) ?? null })),
-          update.hearsay === true,
+          update.unverified === true,
         );
       case 'config_option_update':
         return this.takeConfigOptions(update.configOptions);
@@ -242,8 +238,8 @@ export class AcpSession implements AgentSession, Listener {
     this.takeControls(offered);
   }
 
-  private takeControls(changed: Settable[], hearsay = false): void {
+  private takeControls(changed: Settable[], unverified = false): void {
     this.controls = [...new Map([...this.controls, ...changed].map((control) => [control.id, control])).values()];
-    this.emit({ type: 'status', status: { controls: shown(this.controls) }, hearsay });
+    this.emit({ type: 'status', status: { controls: shown(this.controls) }, unverified });
   }
 }

@@ -3,11 +3,11 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { type Json, num, obj, objects, parseJson, str, strings } from '../../../protocol/json.ts';
 import { realPath } from '../../../system/paths.ts';
-import { runProgram } from '../../base/processes/run.ts';
-import { poll } from '../../base/timing.ts';
-import type { Agent, Launch } from '../contract.ts';
 import { checkedUuid, userHome } from '../../base/paths.ts';
+import { runProgram } from '../../base/processes/run.ts';
 import type { Program } from '../../base/program.ts';
+import { poll } from '../../base/timing.ts';
+import type { Agent, Launch, ProcessLink } from '../contract.ts';
 import { ClaudeCli, findClaude, LABEL } from './cli.ts';
 import { commandsOf, controlsOf, modeHad, modeWithin } from './controls.ts';
 import { ruleText } from './requests.ts';
@@ -48,10 +48,13 @@ function allowanceArgs(allowances: unknown[]): string[] {
 }
 
 /** The CLI's replies echo whatever id was asked for, so only its pid file shows what it really opened. */
-async function confirm(pid: number, id: string, { env, workdir }: Launch): Promise<void> {
+async function confirm(link: ProcessLink, pid: number, id: string, { env, workdir }: Launch): Promise<void> {
   const file = path.join(homeOf(env), 'sessions', `${pid}.json`);
   let record: Json = {};
-  await poll(CONFIRM_MS, async () => (record = await readJson(file)).sessionId === id);
+  let ended: string | undefined;
+  void link.ended.then((how) => (ended = how));
+  await poll(CONFIRM_MS, async () => ended ?? (record = await readJson(file)).sessionId === id);
+  if (ended) throw new Error(ended);
   if (record.sessionId !== id) {
     throw new Error(
       `${LABEL} started, but ${file} does not show it on conversation ${id}. It was stopped before any prompt was sent.`,
@@ -101,11 +104,12 @@ export const claude: Agent = {
       ...allowanceArgs(launch.allowances),
     ];
     const cli = await ClaudeCli.start(program, args, launch.workdir);
+    emit({ type: 'process', link: cli.process });
     const session = new ClaudeSession(cli, id, emit);
     try {
       const reply = await session.initialize(tools);
       if (seemsLoggedOut(obj(reply.account))) await checkLogin(program, launch.workdir);
-      await confirm(typeof reply.pid === 'number' ? reply.pid : session.pid, id, launch);
+      await confirm(cli.process, num(reply.pid) ?? cli.process.pid, id, launch);
       for (const control of ['model', 'effort'])
         if (launch.chosen[control]) await session.setControl(control, launch.chosen[control]);
       // The CLI restores no mode, and comes up in the default of the person's settings.
@@ -114,10 +118,9 @@ export const claude: Agent = {
       const mode = launch.resume || fork || launch.ceiling.mode ? modeWithin(wanted, launch.ceiling) : wanted;
       if (mode && mode !== usual) await session.setControl('mode', mode);
     } catch (error) {
-      await session.stop();
+      await cli.process.end(true);
       throw error;
     }
-    session.watchExit();
     return session;
   },
 
@@ -134,7 +137,7 @@ export const claude: Agent = {
         commands: commandsOf(reply.commands, []),
       };
     } finally {
-      await cli.process.end();
+      await cli.process.end(true);
     }
   },
 

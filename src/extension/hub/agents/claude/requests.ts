@@ -1,5 +1,6 @@
 import { type Json, obj, objects, str, strings } from '../../../protocol/json.ts';
-import { type Choice, DENY, type Question } from '../../../protocol/requests.ts';
+import type { Choice, Question } from '../../../protocol/requests.ts';
+import { DENY } from '../choices.ts';
 import { prettyInput } from '../content.ts';
 import { type Asking, elicitation } from '../elicitation.ts';
 import { modeLabel } from './controls.ts';

@@ -1,11 +1,12 @@
 import type { RewindPreview } from '../../../protocol/intents.ts';
 import { type Json, num, obj, objects, str, strings } from '../../../protocol/json.ts';
-import { mergedLimits, type Prompt, type Usage } from '../../../protocol/live.ts';
+import type { Prompt, Usage } from '../../../protocol/live.ts';
 import type { Answer } from '../../../protocol/requests.ts';
 import { capitalized } from '../../../protocol/text.ts';
 import { within } from '../../base/timing.ts';
 import type { AgentEvent, AgentSession, ToolHost } from '../contract.ts';
 import type { Asking } from '../elicitation.ts';
+import { mergedLimits } from '../values.ts';
 import type { ClaudeCli } from './cli.ts';
 import { commandsOf, controlsOf, type InForce } from './controls.ts';
 import { askingOf } from './requests.ts';
@@ -22,7 +23,6 @@ export class ClaudeSession implements AgentSession {
   private readonly inForce: InForce = {};
   private chosenModel?: string;
   private usage: Usage = {};
-  private stopping = false;
 
   constructor(
     private readonly cli: ClaudeCli,
@@ -33,11 +33,7 @@ export class ClaudeSession implements AgentSession {
     cli.onMessage = (message) => this.take(message);
   }
 
-  get pid(): number {
-    return this.cli.process.pid;
-  }
-
-  get hasPlans(): boolean {
+  get needsProcess(): boolean {
     return this.stream.hasScheduled;
   }
 
@@ -61,11 +57,6 @@ export class ClaudeSession implements AgentSession {
     this.emit({ type: 'status', status: { commands: commandsOf(this.commands, []) } });
     await this.readSettings();
     return reply;
-  }
-
-  /** From here on, an exit is news. */
-  watchExit(): void {
-    void this.cli.process.ended.then((problem) => this.stopping || this.emit({ type: 'died', problem }));
   }
 
   async send(id: string, { text, images, typed }: Prompt): Promise<void> {
@@ -148,7 +139,6 @@ export class ClaudeSession implements AgentSession {
   }
 
   async stop(): Promise<void> {
-    this.stopping = true;
     // With only its input closed, the CLI would finish the turn.
     if (this.stream.inTurn) await within(3000, this.interrupt(), 'no answer').catch(() => {});
     await this.cli.process.end();

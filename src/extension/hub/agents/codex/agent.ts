@@ -2,8 +2,8 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { parse } from 'smol-toml';
 import { type Json, obj, str, strings } from '../../../protocol/json.ts';
-import type { Agent, AgentEvent, Identify, Launch, ToolHost } from '../contract.ts';
 import { checkedUuid, userHome } from '../../base/paths.ts';
+import type { Agent, AgentEvent, Identify, Launch, ProcessLink, ToolHost } from '../contract.ts';
 import { COMMANDS, controlsOf, type Lists, readLists } from './controls.ts';
 import { inlineToml, OWN_READ_ONLY, READ_ONLY } from './permissions.ts';
 import { type AppServer, findCodex, LABEL, leaseServer } from './server.ts';
@@ -50,14 +50,14 @@ const TERMINAL_RESET = [
 const identify: Identify = (meta) => ({ agent: 'codex', id: str(meta.threadId) ?? '', callId: str(meta.callId) });
 
 /** Overrides for one thread. Nothing of this is written to config.toml. */
-const threadConfig = (tools: ToolHost, { readOnly, summaries }: Lists): Json => ({
+const threadConfig = (tools: ToolHost, link: ProcessLink, { readOnly, summaries }: Lists): Json => ({
   // The default model gives no summaries of its reasoning unless it is asked to.
   model_reasoning_summary: summaries ?? 'auto',
   [`permissions.${OWN_READ_ONLY}`]: readOnly,
   // Without this, a thread's lock is held for a minute after Muster lets go of it.
   thread_unload_delay_secs: 0,
   [`mcp_servers.${tools.name}`]: {
-    ...tools.program(identify),
+    ...tools.program(identify, link),
     default_tools_approval_mode: 'approve',
     tool_timeout_sec: TOOL_TIMEOUT_SECONDS,
   },
@@ -73,11 +73,14 @@ async function checkLogin(server: AppServer): Promise<void> {
 }
 
 async function start(launch: Launch, emit: (event: AgentEvent) => void): Promise<CodexSession> {
-  const lease = await leaseServer(launch);
+  const lease = await leaseServer(launch, (link) => emit({ type: 'process', link }));
   const { server } = lease;
   const { workdir, resume, fork, tools } = launch;
-  const lists = await readLists(server, workdir);
-  const config = threadConfig(tools, lists);
+  const lists = await readLists(server, workdir).catch(async (error: unknown) => {
+    await lease.release(true);
+    throw error;
+  });
+  const config = threadConfig(tools, server.wire, lists);
   const startAnother = (): Promise<OpenedThread> => startThread(server, workdir, config);
   const setup = { lists, startAnother, allowances: strings(launch.allowances) };
   return new CodexSession(lease, resume ?? '', setup, emit).open(async () => {
@@ -108,7 +111,7 @@ export const codex: Agent = {
 
   async requireLogin(environment) {
     const lease = await leaseServer(environment);
-    await checkLogin(lease.server).finally(() => lease.release());
+    await checkLogin(lease.server).finally(() => lease.release(true));
   },
 
   start,
@@ -131,7 +134,7 @@ export const codex: Agent = {
     try {
       return { controls: controlsOf(await readLists(lease.server, emptyFolder), {}), commands: COMMANDS };
     } finally {
-      await lease.release();
+      await lease.release(true);
     }
   },
 

@@ -76,6 +76,7 @@ export async function connectDaemon(
     async join(id, workdir, emit) {
       const cannotClear = (): Promise<never> =>
         Promise.reject(new Error("This conversation runs in Codex's daemon. Start a new session instead."));
+      emit({ type: 'process', link: server.wire });
       const lease = { server, joined: true, release: async () => {} };
       const session = new CodexSession(
         lease,

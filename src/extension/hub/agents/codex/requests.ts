@@ -1,6 +1,7 @@
 import { arr, type Json, obj, objects, str, strings } from '../../../protocol/json.ts';
 import type { ToolCall } from '../../../protocol/message.ts';
-import { type Choice, DENY, type Question } from '../../../protocol/requests.ts';
+import type { Choice, Question } from '../../../protocol/requests.ts';
+import { DENY } from '../choices.ts';
 import { prettyInput } from '../content.ts';
 import { type Asking, elicitation } from '../elicitation.ts';
 

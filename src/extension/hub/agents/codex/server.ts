@@ -1,14 +1,18 @@
 import { hash } from 'node:crypto';
 import os from 'node:os';
-import { type Json, obj, str } from '../../../protocol/json.ts';
+import pRetry from 'p-retry';
 import { BUILD } from '../../../protocol/build.ts';
+import { type Json, obj, str } from '../../../protocol/json.ts';
+import { findProgram, type Program } from '../../base/program.ts';
 import { AgentProcess, type Wire } from '../agentProcess.ts';
 import { Calls } from '../calls.ts';
-import type { Environment } from '../contract.ts';
-import { findProgram, type Program } from '../../base/program.ts';
+import type { Environment, ProcessLink } from '../contract.ts';
 
 export const LABEL = 'Codex';
 const EARLY_MESSAGES = 100;
+/** "Server overloaded; retry later": the request was not taken, so sending it again is safe. */
+const OVERLOADED = -32_001;
+const RETRIES = { retries: 20, minTimeout: 50, maxTimeout: 2000, randomize: true };
 
 export const findCodex = ({ env, settings }: Environment): Promise<Program> =>
   findProgram({ label: LABEL, command: settings.paths.codex || 'codex', setting: 'muster.codex.path' }, env);
@@ -43,7 +47,7 @@ export class AppServer {
     this.calls = new Calls(wire, LABEL);
     wire.listen(({ id, method, params, result, error }) => {
       if (typeof method === 'string') this.route({ method, params: obj(params), id });
-      else this.calls.settle(id, result, error ? (str(obj(error).message) ?? 'refused') : undefined);
+      else this.calls.settle(id, result, error ? (str(obj(error).message) ?? 'refused') : undefined, obj(error).code);
     });
   }
 
@@ -55,7 +59,7 @@ export class AppServer {
         capabilities: { experimentalApi: true },
       });
     } catch (error) {
-      await wire.end();
+      await wire.end(true);
       throw error;
     }
     wire.write({ method: 'initialized' });
@@ -63,7 +67,10 @@ export class AppServer {
   }
 
   request(method: string, params: Json = {}): Promise<Json> {
-    return this.calls.make(method, (id) => ({ id, method, params }));
+    return pRetry(() => this.calls.make(method, (id) => ({ id, method, params })), {
+      ...RETRIES,
+      shouldRetry: ({ error }) => error.cause === OVERLOADED,
+    });
   }
 
   /** Leaves a request to the server's other clients if it has any, since the first answer counts. */
@@ -99,29 +106,28 @@ export interface Lease {
   server: AppServer;
   /** The server is not Muster's, and its threads go on without us. */
   joined?: boolean;
-  release(): Promise<void>;
+  /** `force` is passed on to the process, if this was its last thread. */
+  release(force?: boolean): Promise<void>;
 }
 
-const shared = new Map<string, { server: Promise<AppServer>; users: number }>();
+const shared = new Map<string, { wire: Promise<Wire>; server: Promise<AppServer>; users: number }>();
 
 /** One process for all threads of the same program and environment. It ends with its last thread. */
-export async function leaseServer(environment: Environment): Promise<Lease> {
+export async function leaseServer(environment: Environment, onProcess?: (link: ProcessLink) => void): Promise<Lease> {
   const program = await findCodex(environment);
   const key = hash('sha1', JSON.stringify([program.file, Object.entries(program.env).toSorted()]));
-  const entry = shared.get(key) ?? {
-    users: 0,
-    server: AgentProcess.start(program, ['app-server'], os.homedir()).then((wire) => AppServer.connect(wire)),
-  };
+  const wire = shared.get(key)?.wire ?? AgentProcess.start(program, ['app-server'], os.homedir());
+  const entry = shared.get(key) ?? { users: 0, wire, server: wire.then((started) => AppServer.connect(started)) };
   const forget = (): void => void (shared.get(key) === entry && shared.delete(key));
-  if (entry.users++ === 0) void entry.server.then(({ wire }) => wire.ended).then(forget, forget);
+  if (entry.users++ === 0) void entry.server.then((server) => server.wire.ended).then(forget, forget);
   shared.set(key, entry);
-  const server = await entry.server;
+  const [server] = await Promise.all([entry.server, wire.then(onProcess)]);
   return {
     server,
-    async release() {
+    async release(force) {
       if (--entry.users > 0) return;
       forget();
-      await server.wire.end();
+      await server.wire.end(force);
     },
   };
 }

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import type { RewindPreview } from '../../../protocol/intents.ts';
 import { type Json, obj, objects, str } from '../../../protocol/json.ts';
-import { type Prompt, valuesOf } from '../../../protocol/live.ts';
+import type { Prompt } from '../../../protocol/live.ts';
 import type { Answer } from '../../../protocol/requests.ts';
 import { poll } from '../../base/timing.ts';
 import type { AgentEvent, AgentSession, Launch } from '../contract.ts';
 import type { Asking } from '../elicitation.ts';
+import { valuesOf } from '../values.ts';
 import { choicesWithin, COMMANDS, controlsOf, type Lists, settingsChange } from './controls.ts';
 import { OWN_READ_ONLY } from './permissions.ts';
 import { askingOf, planRequest, subjectsOf } from './requests.ts';
@@ -39,7 +40,6 @@ export class CodexSession implements AgentSession, ThreadListener {
   private closed = false;
   /** The id of the turn that ended last. */
   private lastEnded: unknown;
-  private stopping = false;
   private named = false;
 
   /** Listens from the start, since a thread that is joined replays its requests before the reply comes. */
@@ -52,10 +52,6 @@ export class CodexSession implements AgentSession, ThreadListener {
     this.server = lease.server;
     this.stream = new CodexStream(emit);
     this.server.listeners.add(this);
-  }
-
-  get pid(): number {
-    return this.server.wire.pid;
   }
 
   /** The definition of the thread's permission profile, if that is Muster's and so unknown to any other Codex. */
@@ -74,10 +70,9 @@ export class CodexSession implements AgentSession, ThreadListener {
     try {
       await this.adopt(await getThread(), wanted);
     } catch (error) {
-      await this.stop();
+      await this.stop(true);
       throw error;
     }
-    void this.server.wire.ended.then((problem) => this.stopping || this.emit({ type: 'died', problem }));
     return this;
   }
 
@@ -188,8 +183,7 @@ export class CodexSession implements AgentSession, ThreadListener {
     return true;
   }
 
-  async stop(): Promise<void> {
-    this.stopping = true;
+  async stop(force = false): Promise<void> {
     if (this.id && !this.lease.joined) {
       await Promise.allSettled(
         [...this.stream.turns].map(([threadId, turnId]) => this.server.request('turn/interrupt', { threadId, turnId })),
@@ -197,7 +191,7 @@ export class CodexSession implements AgentSession, ThreadListener {
     }
     if (this.id) await this.leave().catch(() => {});
     this.server.listeners.delete(this);
-    await this.lease.release();
+    await this.lease.release(force);
   }
 
   take(message: ServerMessage): void {

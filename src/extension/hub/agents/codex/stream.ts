@@ -1,9 +1,10 @@
 import { type Json, num, obj, objects, str, strings } from '../../../protocol/json.ts';
-import { type Limit, mergedLimits, type Usage } from '../../../protocol/live.ts';
+import type { Limit, Usage } from '../../../protocol/live.ts';
 import type { ToolCall } from '../../../protocol/message.ts';
 import { oneLine } from '../../../protocol/text.ts';
 import { textOf } from '../content.ts';
 import type { AgentEvent, TurnEnd } from '../contract.ts';
+import { mergedLimits } from '../values.ts';
 import { COMPACTED, errorText, replyText } from './texts.ts';
 import { commandCall, commandStatus, editCall, fileEdit, statusOf } from './tools.ts';
 

@@ -1,7 +1,8 @@
 // What Codex and its clients wrap around the words of the person and of the model.
 import { type Json, obj, objects, parseJson, str, strings } from '../../../protocol/json.ts';
 import type { TextMessage } from '../../../protocol/message.ts';
-import { answerLine, type Question } from '../../../protocol/requests.ts';
+import type { Question } from '../../../protocol/requests.ts';
+import { answerLine } from '../choices.ts';
 import { envelopeOf } from '../content.ts';
 
 const REQUEST_HEADING = /^## My request(?: for Codex)?:[ \t]*\r?\n?/m;

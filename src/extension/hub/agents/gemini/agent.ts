@@ -59,7 +59,7 @@ export class Gemini extends AcpAgent {
     const text = update.sessionUpdate === 'agent_message_chunk' ? str(obj(update.content).text) : undefined;
     const currentModeId = /^\[MODE_UPDATE\] (\w+)$/.exec(text ?? '')?.[1];
     return currentModeId
-      ? { sessionUpdate: 'current_mode_update', currentModeId, hearsay: currentModeId !== this.readOnly.mode }
+      ? { sessionUpdate: 'current_mode_update', currentModeId, unverified: currentModeId !== this.readOnly.mode }
       : update;
   }
 

@@ -1,4 +1,4 @@
-import type { Local } from '../../../protocol/rpc.ts';
+import type { Local, Remote } from '../../../protocol/rpc.ts';
 
 export interface MaskMethods {
   /** Replaces the credentials in each text. */
@@ -7,3 +7,5 @@ export interface MaskMethods {
 
 /** The rules are large, and load only once there is something to mask. */
 export const maskMethods: Local<MaskMethods> = { mask: async (texts) => (await import('./mask.ts')).maskAll(texts) };
+
+export type Mask = Remote<MaskMethods>['mask'];

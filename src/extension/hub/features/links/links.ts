@@ -1,12 +1,11 @@
 import { nanoid } from 'nanoid';
 import { defined } from '../../../protocol/json.ts';
 import type { LinkCard, PlacedCard } from '../../../protocol/links.ts';
-import type { Placer } from '../markers/markers.ts';
+import type { ConversationHistory } from '../../runtime/history.ts';
 import { type Entry, idOf, ownerOf, titleOf } from '../../sessions/entry.ts';
-import type { History } from '../../runtime/messages.ts';
 import type { SessionList } from '../../sessions/list.ts';
-import type { Rows } from '../../views/rows.ts';
-import type { CardRecord, RecordStore } from '../records/records.ts';
+import type { PageContext } from '../feature.ts';
+import type { CardRecord, RecordStore } from '../records/index.ts';
 
 /** Cards that show one session inside another. Neither session owns the other. */
 export class Links {
@@ -15,8 +14,7 @@ export class Links {
   constructor(
     private readonly list: SessionList,
     private readonly records: RecordStore,
-    private readonly history: History,
-    private readonly rows: Rows,
+    private readonly history: ConversationHistory,
   ) {}
 
   of(entry: Entry): LinkCard[] {
@@ -26,7 +24,7 @@ export class Links {
       .toSorted((a, b) => a.timestamp.localeCompare(b.timestamp));
   }
 
-  placed(entry: Entry, place: Placer): PlacedCard[] {
+  placed({ entry, place, rowOf }: PageContext): PlacedCard[] {
     return this.of(entry).map((card): PlacedCard => {
       const target = this.targetOf(this.records.get(card.id) as CardRecord);
       const origin = card.originMessageId === undefined ? { id: undefined, position: -1 } : place(card.originMessageId);
@@ -34,7 +32,7 @@ export class Links {
         ...card,
         originMessageId: origin?.id ?? card.originMessageId,
         position: origin && origin.position,
-        target: target && this.rows.of(target),
+        target: target && rowOf(target.key),
       });
     });
   }

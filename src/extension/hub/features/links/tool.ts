@@ -1,13 +1,14 @@
 import * as z from 'zod';
 import { LIMITS } from '../../../protocol/limits.ts';
-import type { Services } from '../../app/wiring.ts';
-import { type Entry, ownerOf } from '../../sessions/entry.ts';
-import { callingOf } from '../../runtime/tools/calling.ts';
+import type { Conversations } from '../../runtime/conversations.ts';
+import { checkPrompt } from '../../runtime/queues.ts';
 import { defineTool, type Tool } from '../../runtime/tools/host.ts';
-import { draftEntry, checkPrompt } from '../starting/index.ts';
-import { addLinked } from './sideWork.ts';
+import { type Entry, ownerOf } from '../../sessions/entry.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import type { Starter } from '../starting/index.ts';
+import type { SideWork } from './sideWork.ts';
 
-function checkLimits({ list, conversations }: Services, source: Entry): void {
+function checkLimits(list: SessionList, conversations: Conversations, source: Entry): void {
   let depth = 0;
   for (
     let entry: Entry | undefined = source;
@@ -24,7 +25,12 @@ function checkLimits({ list, conversations }: Services, source: Entry): void {
     throw new Error(`This session already has ${LIMITS.spawnedRunning} spawned sessions running, which is the limit.`);
 }
 
-export const spawnTool = (services: Services): Tool =>
+export const spawnTool = (
+  list: SessionList,
+  conversations: Conversations,
+  starter: Starter,
+  sideWork: SideWork,
+): Tool =>
   defineTool({
     name: 'spawn_session',
     description:
@@ -35,18 +41,17 @@ export const spawnTool = (services: Services): Tool =>
       model: z.string().optional(),
       title: z.string().optional(),
     },
-    async run(toolCaller, { prompt: text, agent, ...options }) {
-      const { entry, caller, messageId, approve } = callingOf(services, toolCaller);
+    async run({ entry, caller, messageId, approve }, { prompt: text, agent, ...options }) {
       const prompt = { text, images: [] };
       checkPrompt(prompt);
-      checkLimits(services, entry);
+      checkLimits(list, conversations, entry);
       // Nothing that the person chose or allowed for this session passes to the new one.
-      const draft = await draftEntry(services, caller, {
+      const draft = await starter.prepare(caller, {
         ...options,
         agent: agent?.toLowerCase() ?? entry.agent,
         workdir: entry.workdir,
       });
-      const { label } = services.agents.get(draft.agent).info;
+      const { label } = caller.agents.get(draft.agent).info;
       const how = `In ${entry.workdir}${options.model ? `, with the model ${options.model}` : ''}, with the permissions of any new session.`;
       await approve(
         `Start a ${label} session?`,
@@ -54,8 +59,8 @@ export const spawnTool = (services: Services): Tool =>
         how,
       );
       // Calls that were approved together are counted one by one, as each is stored.
-      const alongside = (): void => checkLimits(services, entry);
-      await addLinked(services, caller, draft, {
+      const alongside = (): void => checkLimits(list, conversations, entry);
+      await sideWork.add(caller, draft, {
         sourceKey: entry.key,
         origin: 'spawn',
         author: 'agent',

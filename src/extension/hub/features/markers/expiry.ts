@@ -1,14 +1,22 @@
-import type { Peer } from '../../runtime/windows.ts';
-import type { Services } from '../../app/wiring.ts';
+import type { EditorWindow } from '../../runtime/windows.ts';
 import { ownerOf } from '../../sessions/entry.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import type { SessionTable } from '../../sessions/sessionTable.ts';
+import type { RecordStore } from '../records/index.ts';
 
 const DAY_MS = 86_400_000;
 const WARNING_DAYS = 5;
 
 /** Tells the person, once for each, of marked transcripts that their agent will soon delete. */
-export async function warnOfExpiry({ agents, list, records }: Services, peer: Peer): Promise<void> {
-  for (const agent of agents.all()) {
-    const days = peer.context && (await agent.retentionDays?.(agent.home(peer.context.env)));
+export async function warnOfExpiry(
+  list: SessionList,
+  records: RecordStore,
+  warned: SessionTable<{ modifiedAt: number }>,
+  window: EditorWindow,
+): Promise<void> {
+  const { agents, context } = window.caller();
+  for (const agent of agents.all) {
+    const days = await agent.retentionDays?.(agent.home(context.env));
     if (!days) continue;
     for (const entry of list.all()) {
       if (
@@ -16,14 +24,14 @@ export async function warnOfExpiry({ agents, list, records }: Services, peer: Pe
         entry.host ||
         entry.missing ||
         !entry.modifiedAt ||
-        entry.warnedAbout === entry.modifiedAt
+        warned.get(entry.key)?.modifiedAt === entry.modifiedAt
       )
         continue;
       const at = entry.modifiedAt + days * DAY_MS;
       if (at - Date.now() > Math.min(WARNING_DAYS, days / 2) * DAY_MS || !records.markers(ownerOf(entry)).length)
         continue;
-      list.update(entry.key, { warnedAbout: entry.modifiedAt });
-      peer.tell.announceExpiry(entry.key, at);
+      warned.set(entry.key, { modifiedAt: entry.modifiedAt });
+      window.tell.announceExpiry(entry.key, at);
     }
   }
 }

@@ -16,18 +16,16 @@ import {
 import { count, oneLine } from '../../../protocol/text.ts';
 import type { Located } from '../../history/readerProtocol.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
+import type { ConversationHistory } from '../../runtime/history.ts';
 import { type Entry, idOf, ownerOf } from '../../sessions/entry.ts';
-import type { History } from '../../runtime/messages.ts';
 import type { SessionList } from '../../sessions/list.ts';
-import type { MarkerRecord, RecordStore } from '../records/records.ts';
+import type { Placer } from '../feature.ts';
+import type { MarkerRecord, RecordStore } from '../records/index.ts';
 import { checkedColor } from './color.ts';
 
 const EXCERPT_LENGTH = 240;
 const ERROR_REACH = 40;
 const UNDOABLE = 100;
-
-/** Where a message is now: null if it is gone, and undefined while that is not known. */
-export type Placer = (id: string) => Pick<Located, 'id' | 'position'> | null | undefined;
 
 function checkedKind(typed: string): MarkerKind {
   const kind = KIND_NAMES.find((name) => name === typed.trim().toLowerCase());
@@ -61,7 +59,7 @@ export class Markers {
   constructor(
     private readonly list: SessionList,
     private readonly records: RecordStore,
-    private readonly history: History,
+    private readonly history: ConversationHistory,
     private readonly conversations: Conversations,
   ) {}
 
@@ -103,7 +101,7 @@ export class Markers {
     );
 
     // The message may have finished streaming while all that was awaited.
-    const lasting = (id: string): string => this.conversations.peek(key)?.overlay.find(id)?.id ?? id;
+    const lasting = (id: string): string => this.conversations.peek(key)?.output.overlay.find(id)?.id ?? id;
     const now = new Date().toISOString();
     const value = defined({
       kind,

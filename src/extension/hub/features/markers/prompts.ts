@@ -2,8 +2,12 @@
 import type { MarkerUse, PlacedMarker } from '../../../protocol/markers.ts';
 import type { Message } from '../../../protocol/message.ts';
 import { count, cut, maskedNote, oneLine } from '../../../protocol/text.ts';
-import type { Services } from '../../app/wiring.ts';
+import type { Mask } from '../../base/secrets/methods.ts';
+import type { ConversationHistory } from '../../runtime/history.ts';
 import { type Entry, idOf, titleOf } from '../../sessions/entry.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import type { Places } from '../../sessions/places.ts';
+import type { Markers } from './markers.ts';
 
 const QUOTE_LENGTH = 600;
 const EXCERPT_LENGTH = 700;
@@ -24,32 +28,40 @@ const TASKS: Record<MarkerUse, string> = {
     'Take over this work from the marker below. Check the current state of the files first, then carry on with what is still open.',
 };
 
+export interface PromptNeeds {
+  list: SessionList;
+  places: Places;
+  history: ConversationHistory;
+  markers: Markers;
+  mask: Mask;
+}
+
 const quoted = (text: string, max: number): string =>
   (text.length > max ? `${cut(text, max)}…` : text).trim().replace(/^/gm, '> ');
 const speaker = (message: Message): string =>
   message.kind === 'relayed' ? `From ${message.from}` : message.kind === 'user' ? 'User' : 'Agent';
 
 /** Credentials are masked before any text is cut, since half of one would no longer be recognised. */
-async function masked({ places }: Services, texts: string[]): Promise<string[]> {
-  return places.reader.mask(texts.map((text) => cut(text, MASKED_LENGTH)));
+async function masked({ mask }: PromptNeeds, texts: string[]): Promise<string[]> {
+  return mask(texts.map((text) => cut(text, MASKED_LENGTH)));
 }
 
 /** Joins a prompt's paragraphs, and says at its end how many credentials were masked. */
-async function finished(services: Services, parts: string[]): Promise<string> {
-  const text = (await services.places.reader.mask(parts)).join('\n\n');
+async function finished(needs: PromptNeeds, parts: string[]): Promise<string> {
+  const text = (await needs.mask(parts)).join('\n\n');
   return `${[text, maskedNote(text)].filter(Boolean).join('\n\n')}\n`;
 }
 
 /** The prompts, replies and edited files of the messages from `from` up to `to`. */
-async function excerpts(services: Services, key: string, from: number, to: number): Promise<string[]> {
+async function excerpts(needs: PromptNeeds, key: string, from: number, to: number): Promise<string[]> {
   const read = async (start: number, end: number): Promise<Message[]> =>
-    (await services.history.page(key, { from: start, count: Math.max(0, end - start) })).messages;
+    (await needs.history.page(key, { from: start, count: Math.max(0, end - start) })).messages;
   const middle = Math.min(to, from + READ_AT_EACH_END);
   const messages = [...(await read(from, middle)), ...(await read(Math.max(middle, to - READ_AT_EACH_END), to))];
   const said = messages.filter(({ kind }) => kind === 'user' || kind === 'assistant' || kind === 'relayed');
   const left = said.splice(FIRST_EXCERPTS, Math.max(0, said.length - FIRST_EXCERPTS - LAST_EXCERPTS));
   const texts = await masked(
-    services,
+    needs,
     said.map(({ text }) => text),
   );
   const spoken = said.map((message, index) => `${speaker(message)}:\n${quoted(texts[index]!, EXCERPT_LENGTH)}`);
@@ -82,18 +94,18 @@ function markerList(markers: PlacedMarker[]): string[] {
 }
 
 export async function markerPrompt(
-  services: Services,
+  needs: PromptNeeds,
   key: string,
   markerId: string,
   use: MarkerUse,
   elsewhere: boolean,
 ): Promise<string> {
-  const { markers, history, list, places } = services;
+  const { markers, history, list, places } = needs;
   const all = await markers.of(key);
   const marker = all.find(({ id }) => id === markerId);
   if (!marker) throw new Error(`This conversation has no marker "${markerId}".`);
   const quote = async (id: string): Promise<string> =>
-    quoted((await masked(services, [(await history.message(key, id)).text || marker.excerpt]))[0]!, QUOTE_LENGTH);
+    quoted((await masked(needs, [(await history.message(key, id)).text || marker.excerpt]))[0]!, QUOTE_LENGTH);
   const { position, endPosition, endMessageId } = marker;
   const parts = [
     TASKS[use],
@@ -108,39 +120,39 @@ export async function markerPrompt(
   ];
   if (endMessageId && typeof endPosition === 'number')
     parts.push(`It ends at message ${endMessageId}:\n${await quote(endMessageId)}`);
-  const ref = history.ref(key);
+  const ref = places.ref(key);
   const { total } = await history.page(key, { count: 0 });
   // Whoever takes over needs what led to the marker, above all if little has followed it.
-  const earlier = use === 'handoff' ? await excerpts(services, key, 0, position ?? total) : [];
+  const earlier = use === 'handoff' ? await excerpts(needs, key, 0, position ?? total) : [];
   if (earlier.length) parts.push('Excerpts of the conversation before the marker:', ...earlier);
   if (typeof position === 'number' && ref) {
     const end = elsewhere ? total : await places.reader.lastCompaction(ref);
-    const lost = await excerpts(services, key, position + 1, end);
+    const lost = await excerpts(needs, key, position + 1, end);
     const why = elsewhere
       ? 'You have not seen that conversation. Excerpts of it since the marker:'
       : 'The conversation was compacted after the marker. Excerpts of what you no longer have:';
     if (lost.length) parts.push(why, ...lost);
   }
-  return finished(services, [...parts, ...(use === 'handoff' ? markerList(all) : [])]);
+  return finished(needs, [...parts, ...(use === 'handoff' ? markerList(all) : [])]);
 }
 
 /** A fork that has no transcript of its own yet is the start of its source's. */
-async function wholeConversation(services: Services, key: string): Promise<string[]> {
-  const { list, history } = services;
+async function wholeConversation(needs: PromptNeeds, key: string): Promise<string[]> {
+  const { list, history } = needs;
   const { forkOf, summary } = list.get(key);
   const source = !summary && forkOf && list.byNativeId(list.get(key), forkOf.id);
-  if (!source) return excerpts(services, key, 0, (await history.page(key, { count: 0 })).total);
+  if (!source) return excerpts(needs, key, 0, (await history.page(key, { count: 0 })).total);
   const end = (await history.locate(source.key, [forkOf.messageId])).get(forkOf.messageId)?.position ?? -1;
-  return excerpts(services, source.key, 0, end + 1);
+  return excerpts(needs, source.key, 0, end + 1);
 }
 
 /** For handing off a whole conversation. */
-export async function handoffPrompt(services: Services, key: string): Promise<string> {
-  return finished(services, [
+export async function handoffPrompt(needs: PromptNeeds, key: string): Promise<string> {
+  return finished(needs, [
     'Take over the work of another agent. Check the current state of the files first, then carry on with what is still open.',
-    sessionLine(services.list.get(key)),
-    ...markerList(await services.markers.of(key)),
+    sessionLine(needs.list.get(key)),
+    ...markerList(await needs.markers.of(key)),
     'Excerpts of the conversation:',
-    ...(await wholeConversation(services, key)),
+    ...(await wholeConversation(needs, key)),
   ]);
 }

@@ -1,10 +1,9 @@
 import * as z from 'zod';
 import { KIND_NAMES } from '../../../protocol/markers.ts';
-import type { Services } from '../../app/wiring.ts';
-import { callingOf } from '../../runtime/tools/calling.ts';
 import { defineTool, type Tool } from '../../runtime/tools/host.ts';
+import type { Markers } from './markers.ts';
 
-export const markerTool = (services: Services): Tool =>
+export const markerTool = (markers: Markers): Tool =>
   defineTool({
     name: 'add_marker',
     description:
@@ -15,13 +14,8 @@ export const markerTool = (services: Services): Tool =>
       body: z.string().optional().describe('A longer note'),
     },
     annotates: true,
-    async run(toolCaller, fields) {
-      const { entry, messageId } = callingOf(services, toolCaller);
-      const { name } = await services.markers.create(
-        entry.key,
-        { ...fields, messageId: (await messageId()) ?? '' },
-        'agent',
-      );
+    async run({ entry, messageId }, fields) {
+      const { name } = await markers.create(entry.key, { ...fields, messageId: (await messageId()) ?? '' }, 'agent');
       return `Added the marker "${name}".`;
     },
   });

@@ -1,43 +1,37 @@
-import type { ConversationServices } from '../../runtime/conversations.ts';
-import { ownerOf } from '../../sessions/entry.ts';
-import type { Rows } from '../../views/rows.ts';
+// Naming sessions, putting them away, and removing them.
+import type { States } from '../../runtime/states.ts';
+import { checkedTitle } from '../../sessions/entry.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import type { Places } from '../../sessions/places.ts';
+import type { Feature } from '../feature.ts';
+import { textOnly } from '../slash.ts';
 
-/** Deletes Muster's own records of a session. No process is touched, and no file of the agent's or the project's. */
-export class Removal {
-  constructor(
-    private readonly services: ConversationServices,
-    private readonly rows: Rows,
-  ) {}
+const BLANK_DAYS = 30;
 
-  async remove(key: string): Promise<void> {
-    const { list, places } = this.services;
-    if (!list.get(key).host) await places.freshEvidence(list.get(key));
-    const { value, note } = this.rows.facts(list.get(key)).process;
-    const unsettled = value === 'unknown' && places.has(list.get(key).place) && !list.get(key).host;
-    if (value === 'running' || value === 'launching') throw new Error('This session is running. Close it first.');
-    if (unsettled) throw new Error(`Muster cannot tell whether this session is running. ${note}`);
-    this.erase(key, false);
-  }
-
-  /** For a session that never came to be: the cards that lead to it go too. */
-  discard(key: string): void {
-    this.erase(key, true);
-  }
-
-  private erase(key: string, withCardsTo: boolean): void {
-    const { db, list, records, prompts, changes } = this.services;
-    const entry = list.get(key);
-    const owner = ownerOf(entry);
-    const pointing = records.cardsTo(owner);
-    db.transaction(() => {
-      for (const child of list.children(entry)) this.erase(child.key, false);
-      // The same conversation on another machine keeps the records that they share.
-      const own = list.owned(owner).length > 1 ? [] : [...records.markers(owner), ...records.cards(owner)];
-      for (const record of [...own, ...(withCardsTo ? pointing : [])]) records.write({ ...record, value: null });
-      prompts.clear(key);
-      list.remove(entry);
-    });
-    changes.emit('removed', owner);
-    for (const card of pointing) changes.emit('records', card.owner, card.id);
-  }
+export function organizingFeature(list: SessionList, places: Places, states: States): Feature {
+  return {
+    intents: {
+      rename: ({ key }, { title }) => void list.update(key, { name: checkedTitle(title) }),
+      archive: ({ key }, { archived }) => void list.update(key, { archived: archived || undefined }),
+      pin: ({ key }, { pinned }) => void list.update(key, { pinned: pinned || undefined }),
+      setPurpose: ({ key }, { purpose }) => void list.update(key, { purpose: checkedTitle(purpose, 'purpose') }),
+      async remove({ key }) {
+        if (!list.get(key).host) await places.freshEvidence(list.get(key));
+        list.remove(states.require(key, 'remove').entry);
+      },
+    },
+    commands: {
+      rename({ key }, prompt, spend) {
+        const name = checkedTitle(textOnly('rename', prompt));
+        if (!name) throw new Error('Give the new title: /rename <title>');
+        list.update(key, { name });
+        spend();
+      },
+    },
+    // Blank tabs are kept for a while, since a window that is closed may still have one.
+    start({ rowOf }) {
+      for (const { key, summary, createdAt } of list.all())
+        if (!summary && Date.now() - createdAt > BLANK_DAYS * 86_400_000 && rowOf(key).blank) list.delete(key);
+    },
+  };
 }

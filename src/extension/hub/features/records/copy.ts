@@ -2,10 +2,10 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import zlib from 'node:zlib';
-import { chunks } from '../../../protocol/async.ts';
 import { parseJson } from '../../../protocol/json.ts';
-import { mergeRecord, recordSchema, type StoredRecord } from '../../../protocol/records.ts';
 import type { Database } from '../../base/database.ts';
+import { chunks } from '../../base/timing.ts';
+import { mergeRecord, recordSchema, type StoredRecord } from './format.ts';
 import type { RecordStore } from './records.ts';
 
 const AT_A_TIME = 250;

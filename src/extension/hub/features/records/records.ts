@@ -1,3 +1,5 @@
+import type { Database } from '../../base/database.ts';
+import { Collection } from '../../base/tables.ts';
 import {
   type CardValue,
   type MarkerValue,
@@ -5,9 +7,7 @@ import {
   nextRevision,
   recordSchema,
   type StoredRecord,
-} from '../../../protocol/records.ts';
-import type { Changes } from '../../changes.ts';
-import { Collection, type Database } from '../../base/database.ts';
+} from './format.ts';
 
 export type MarkerRecord = Extract<StoredRecord, { type: 'marker' }> & { value: MarkerValue };
 export type CardRecord = Extract<StoredRecord, { type: 'card' }> & { value: CardValue };
@@ -26,7 +26,7 @@ export class RecordStore {
 
   constructor(
     private readonly db: Database,
-    private readonly changes: Changes,
+    private readonly onChange: (owner: string) => void,
   ) {
     this.records = new Collection<StoredRecord>(
       db,
@@ -90,11 +90,16 @@ export class RecordStore {
     }
   }
 
+  /** A session was removed. The cards that lead to it stay, and show that it is gone. */
+  forget(owner: string): void {
+    for (const record of [...this.markers(owner), ...this.cards(owner)]) this.write({ ...record, value: null });
+    for (const card of this.cardsTo(owner)) this.onChange(card.owner);
+  }
+
   private put(record: StoredRecord): void {
     const before = this.get(record.id);
     this.records.set(record.id, record);
     this.revision++;
-    for (const owner of new Set([before?.owner ?? record.owner, record.owner]))
-      this.changes.emit('records', owner, record.id);
+    for (const owner of new Set([before?.owner ?? record.owner, record.owner])) this.onChange(owner);
   }
 }

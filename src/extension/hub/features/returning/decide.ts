@@ -18,7 +18,6 @@ export interface Situation {
   occupied?: string;
   /** The evidence, in words. */
   evidence: string;
-  host?: string;
   subagent?: boolean;
   /** No agent has ever run in it. */
   blank?: boolean;
@@ -37,41 +36,41 @@ export type Step =
   | 'revealOrJoin'
   | 'endClient';
 
-export type Decision = { steps: Step[] } | { refusal: string };
+export type Decision =
+  | { steps: Step[] }
+  | { refusal: string; /** Menus offer the verb all the same. */ offered?: boolean };
 
 export const SUSPENDED = 'It is suspended. Type "fg" in its terminal first.';
 
 const steps = (...all: Step[]): Decision => ({ steps: all });
 
+const notNow = (refusal: string): Decision => ({ refusal, offered: true });
+
 /** Ends the running session and then does `next`, provided that nothing would be cut short. */
 function end(situation: Situation, ...next: Step[]): Decision {
   const { verb, holder, joined, activity, occupied, shared, suspended, evidence } = situation;
-  if (suspended) return { refusal: SUSPENDED };
+  if (suspended) return notNow(SUSPENDED);
   if (activity === 'unknown')
-    return { refusal: 'It is in a turn, or may be. Only a session that is known to be idle is closed.' };
+    return notNow('It is in a turn, or may be. Only a session that is known to be idle is closed.');
   if (activity === 'active' || activity === 'approval')
-    return {
-      refusal: `It is ${activity === 'active' ? 'in a turn' : 'waiting for an answer'}. Only an idle session is closed.`,
-    };
-  if (occupied) return { refusal: `It is not closed while ${occupied}.` };
+    return notNow(
+      `It is ${activity === 'active' ? 'in a turn' : 'waiting for an answer'}. Only an idle session is closed.`,
+    );
+  if (occupied) return notNow(`It is not closed while ${occupied}.`);
   if (holder === 'muster') return joined && verb === 'close' ? steps('endClient') : steps('release', ...next);
   if (holder === 'daemon') return steps('endClient');
-  return shared
-    ? { refusal: `${evidence}, which may hold other conversations. Close it there.` }
-    : steps('signal', ...next);
+  return shared ? notNow(`${evidence}, which may hold other conversations. Close it there.`) : steps('signal', ...next);
 }
 
 export function decide(situation: Situation): Decision {
-  const { verb, process, holder, host, evidence } = situation;
-  if (host)
-    return {
-      refusal: `This conversation is on ${host}, where Muster only observes. Open its folder with Remote-SSH to take it up.`,
-    };
-  if (situation.subagent)
-    return verb === 'return' ? steps('showTab') : { refusal: 'A subagent runs inside the session that started it.' };
+  const { verb, process, holder, evidence } = situation;
+  if (situation.subagent) return steps('showTab');
   switch (process) {
     case 'unknown':
-      return { refusal: `Muster cannot tell what state this session is in, so it did nothing. ${evidence}` };
+      return {
+        refusal: `Muster cannot tell what state this session is in, so it did nothing. ${evidence}`,
+        offered: verb === 'return',
+      };
     case 'unavailable':
       return { refusal: evidence };
     case 'launching':
@@ -89,7 +88,7 @@ export function decide(situation: Situation): Decision {
       if (verb !== 'muster')
         return holder === 'terminal'
           ? steps('reveal')
-          : { refusal: `${evidence}, which has no window that Muster can bring forward.` };
+          : notNow(`${evidence}, which has no window that Muster can bring forward.`);
       return end(situation, 'resume');
   }
 }

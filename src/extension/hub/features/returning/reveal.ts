@@ -3,7 +3,7 @@ import fs from 'node:fs/promises';
 import os from 'node:os';
 import type { Outcome } from '../../../protocol/session.ts';
 import { findProgram } from '../../base/program.ts';
-import type { Peer } from '../../runtime/windows.ts';
+import type { EditorWindow } from '../../runtime/windows.ts';
 import type { Holder } from '../../history/liveness.ts';
 import { localMachine } from '../../history/localMachine.ts';
 import { lineages, type ProcessInfo } from '../../base/processes/processes.ts';
@@ -57,10 +57,10 @@ end run`,
 
 type Env = Record<string, string>;
 
-async function inEditor(lineage: ProcessInfo[], windows: Peer[]): Promise<Outcome | undefined> {
+async function inEditor(lineage: ProcessInfo[], windows: EditorWindow[]): Promise<Outcome | undefined> {
   const pids = lineage.map(({ pid }) => pid);
   const answers = await Promise.all(
-    windows.map((peer) => within(ANSWER_MS, peer.ask.revealTerminal(pids), 'no answer').catch(() => null)),
+    windows.map((window) => within(ANSWER_MS, window.ask.revealTerminal(pids), 'no answer').catch(() => null)),
   );
   const found = answers.find(Boolean);
   if (!found) return undefined;
@@ -113,7 +113,12 @@ export async function isShownIn(pid: number, lineage: ProcessInfo[], env: Env): 
   return [...outer.values()].some((line) => has(line, pid));
 }
 
-async function inTmux(lineage: ProcessInfo[], windows: Peer[], asker: Peer, env: Env): Promise<Outcome | undefined> {
+async function inTmux(
+  lineage: ProcessInfo[],
+  windows: EditorWindow[],
+  asker: EditorWindow,
+  env: Env,
+): Promise<Outcome | undefined> {
   if (!runsInTmux(lineage)) return undefined;
   const socket = await tmuxSocket(lineage[0]!.pid);
   const tmux = (...args: string[]): Promise<string[][]> => askTmux([...socket, ...args], env);
@@ -146,7 +151,9 @@ async function inTmux(lineage: ProcessInfo[], windows: Peer[], asker: Peer, env:
       return poll(ANSWER_MS, async () => (await tmux('list-clients')).length, 50);
     };
     const reason = `It is in tmux pane ${name.join(' ')}, which no terminal is showing. Run: tmux ${args.join(' ')}`;
-    return asker.context?.trusted && (await attach().catch(() => false)) ? FOCUSED : { outcome: 'refused', reason };
+    return asker.setup?.context.trusted && (await attach().catch(() => false))
+      ? FOCUSED
+      : { outcome: 'refused', reason };
   }
   await tmux('switch-client', '-c', client, '-t', pane);
   const outer = (await lineages(localMachine().processes, [Number(pid)])).get(Number(pid)) ?? [];
@@ -157,7 +164,7 @@ async function inTmux(lineage: ProcessInfo[], windows: Peer[], asker: Peer, env:
 }
 
 /** Claims success only where something confirmed it, and otherwise says exactly where the process is. */
-export async function reveal(holder: Holder, windows: Peer[], asker: Peer, env: Env): Promise<Outcome> {
+export async function reveal(holder: Holder, windows: EditorWindow[], asker: EditorWindow, env: Env): Promise<Outcome> {
   const { lineage } = holder;
   const outcome =
     (await inTmux(lineage, windows, asker, env).catch(() => undefined)) ??

@@ -1,5 +1,5 @@
 import path from 'node:path';
-import { type Finding, type PlacedThread, type ReviewState, SEVERITIES } from '../../../protocol/review.ts';
+import { type Finding, type PlacedThread, SEVERITIES } from '../../../protocol/review.ts';
 import { plainLine } from '../../../protocol/text.ts';
 import { type Entry, ownerOf } from '../../sessions/entry.ts';
 
@@ -20,18 +20,3 @@ export const findingsOf = (entry: Entry, threads: PlacedThread[]): Finding[] =>
       summary: plainLine(comments[0]?.body.trim().split('\n')[0] ?? '', 200),
       messageIds: comments.flatMap(({ source }) => (source?.owner === ownerOf(entry) && source.messageId) || []),
     }));
-
-/** For a review, or for any session that has made findings. One whose findings were all refused is not clean. */
-export function reviewState(entry: Entry, threads: PlacedThread[], running: boolean): ReviewState | undefined {
-  const own = threads.filter(({ comments }) => comments[0]?.source?.owner === ownerOf(entry));
-  const { review, summary, problem } = entry;
-  if (!review && !own.length) return undefined;
-  // A session that has gone on to another prompt is no longer reviewing.
-  const lastPromptAt = Math.max(summary?.promptAt ?? 0, entry.turnStartedAt ?? 0);
-  const movedOn = own.every(({ comments }) => comments[0]!.at < lastPromptAt);
-  const complete = review
-    ? review.completed && (own.length > 0 || !review.refused)
-    : movedOn || (summary?.turn === 'finished' && !problem);
-  const state = complete ? 'complete' : running ? 'running' : 'incomplete';
-  return { state, open: own.filter(({ status }) => status === 'open').length, total: own.length };
-}

@@ -2,17 +2,24 @@ import { isDeepStrictEqual } from 'node:util';
 import { coalesced } from '../../../protocol/async.ts';
 import type { SessionRow } from '../../../protocol/session.ts';
 import { logError } from '../../base/log.ts';
-import type { ConversationServices } from '../../runtime/conversations.ts';
-import { titleOf } from '../../sessions/entry.ts';
-import type { Rows } from '../../views/rows.ts';
 import { throttled } from '../../base/timing.ts';
+import type { States } from '../../runtime/states.ts';
+import { titleOf } from '../../sessions/entry.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import type { IndexedEdits, Indexing } from '../search/index.ts';
 import { pathFrom } from './findings.ts';
 
 /** An edit older than this is no longer work in progress. */
 const RECENT_MS = 12 * 3_600_000;
 
-/** Finds the files that two running sessions have both edited, and puts them on both rows. */
-export function watchOverlaps({ list, places, changes }: ConversationServices, rows: Rows): void {
+/** Finds the files that two running sessions have both edited. Returns what gives them for a session. */
+export function watchOverlaps(
+  list: SessionList,
+  states: States,
+  indexing: Indexing,
+  indexedEdits: IndexedEdits,
+): (key: string) => SessionRow['overlaps'] {
+  let overlaps = new Map<string, SessionRow['overlaps']>();
   const running = new Set<string>();
   const update = coalesced(async () => {
     // A subagent's edits count as its parent's.
@@ -23,7 +30,7 @@ export function watchOverlaps({ list, places, changes }: ConversationServices, r
     );
     const edits =
       running.size > 1
-        ? await places.reader.indexedEdits({ keys: [...parents.keys()], since: Date.now() - RECENT_MS }).catch(() => [])
+        ? await indexedEdits({ keys: [...parents.keys()], since: Date.now() - RECENT_MS }).catch(() => [])
         : [];
     const found = new Map<string, NonNullable<SessionRow['overlaps']>>();
     for (const [file, ofFile] of Map.groupBy(edits, ({ path }) => path)) {
@@ -41,18 +48,25 @@ export function watchOverlaps({ list, places, changes }: ConversationServices, r
         if (others.length) found.set(entry.key, [...(found.get(entry.key) ?? []), ...others].slice(0, 20));
       }
     }
-    const before = rows.overlaps;
-    rows.overlaps = found;
+    const before = overlaps;
+    overlaps = found;
     for (const key of new Set([...before.keys(), ...found.keys()]))
-      if (!isDeepStrictEqual(before.get(key), found.get(key))) changes.emit('session', key);
+      if (!isDeepStrictEqual(before.get(key), found.get(key))) list.touch(key);
   });
   const updateSoon = throttled(300, () => void update().catch(logError));
-  changes.on('indexed', updateSoon).on('session', (key) => {
-    const entry = list.find(key);
-    const runs = !!entry && !entry.host && !entry.summary?.parentId && rows.facts(entry).process.value === 'running';
-    if (runs === running.has(key)) return;
-    if (runs) running.add(key);
-    else running.delete(key);
-    updateSoon();
+  indexing.on('indexed', updateSoon);
+  // A change is judged once it is complete, and not in the middle of its transaction.
+  const changed = new Set<string>();
+  const lookSoon = throttled(100, () => {
+    for (const key of changed) {
+      const entry = list.find(key);
+      const runs = !!entry && !entry.host && !entry.summary?.parentId && states.of(key).process.value === 'running';
+      if (runs !== running.has(key)) updateSoon();
+      running[runs ? 'add' : 'delete'](key);
+    }
+    changed.clear();
   });
+  list.on('deleted', (key) => running.delete(key) && updateSoon());
+  list.on('changed', (key, what) => what !== 'preview' && changed.add(key) && lookSoon());
+  return (key) => overlaps.get(key);
 }

@@ -3,14 +3,25 @@ import path from 'node:path';
 import { serial } from '../../../protocol/async.ts';
 import type { ReportedFinding } from '../../../protocol/review.ts';
 import { realPath } from '../../../system/paths.ts';
+import type { Agents } from '../../agents/index.ts';
 import { logError } from '../../base/log.ts';
-import type { Services } from '../../app/wiring.ts';
+import type { Conversations } from '../../runtime/conversations.ts';
+import type { ConversationHistory } from '../../runtime/history.ts';
 import { ownerOf } from '../../sessions/entry.ts';
-import { readSource } from './threads.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import type { ReviewProgress } from './progress.ts';
+import { readSource, type Threads } from './threads.ts';
 import { requireInRepository } from './tools.ts';
 
+export interface FindingNeeds {
+  list: SessionList;
+  agents: Agents;
+  history: ConversationHistory;
+  threads: Threads;
+}
+
 async function addFinding(
-  { list, threads, agents, history }: Services,
+  { list, threads, agents, history }: FindingNeeds,
   key: string,
   callId: string,
   finding: ReportedFinding,
@@ -37,19 +48,19 @@ async function addFinding(
   const known = same.find((thread) => thread.base.line === line || thread.line === line);
   if (known) return known.status === 'resolved' ? threads.update(known.id, { status: 'open' }) : undefined;
   const messageId = (await history.locate(key, [callId])).get(callId)?.id;
-  const comment = { author: agents.get(entry.agent).info.label, body: finding.body, source: { owner, messageId } };
+  const comment = { author: agents.labelOf(entry.agent), body: finding.body, source: { owner, messageId } };
   threads.create({ file, text, severity: finding.severity, range: { line, endLine: line }, owners: [owner], comment });
 }
 
 /** A finding that cannot become a thread is still on its call's card, and a review that has one is not clean. */
-export function takeReportedFindings(services: Services): void {
+export function takeReportedFindings(
+  conversations: Conversations,
+  progress: ReviewProgress,
+  needs: FindingNeeds,
+): void {
   const inTurn = serial();
-  services.changes.on('findings', (key, callId, findings) => {
-    const refuse = (): void => {
-      const review = services.list.find(key)?.review;
-      if (review) services.list.update(key, { review: { ...review, refused: true } });
-    };
-    for (const finding of findings)
-      inTurn(() => addFinding(services, key, callId, finding).catch(refuse)).catch(logError);
+  conversations.on('findings', (key, callId, findings) => {
+    const refuse = (): void => progress.noteRefusal(key);
+    for (const finding of findings) inTurn(() => addFinding(needs, key, callId, finding).catch(refuse)).catch(logError);
   });
 }

@@ -2,46 +2,55 @@ import type { Option } from '../../../protocol/live.ts';
 import type { ReviewRequest } from '../../../protocol/review.ts';
 import { oneLine } from '../../../protocol/text.ts';
 import { git } from '../../base/git.ts';
-import { addLinked } from '../links/sideWork.ts';
-import type { Services } from '../../app/wiring.ts';
-import { checkPrompt, createSession, draftEntry } from '../starting/index.ts';
-import type { Entry } from '../../sessions/entry.ts';
 import { requireFolder } from '../../runtime/launcher.ts';
-import type { Caller } from '../../sessions/trust.ts';
+import { checkPrompt } from '../../runtime/queues.ts';
+import type { Caller, Trust } from '../../sessions/trust.ts';
+import type { SideWork } from '../links/index.ts';
+import type { Starter } from '../starting/index.ts';
+import type { ReviewProgress } from './progress.ts';
 import { describeScope, requireRepository } from './scope.ts';
+import type { EditNeeds } from './sessionEdits.ts';
 
 const METHOD = `Report each finding with the review_comment tool: one call for each, on the line where the problem is, in the file as it is on disk now. \
 Findings that are only in your reply do not reach the editor, so keep that for what has no line, such as a deleted file. \
 Look for bugs, regressions, security problems and missing tests before style. Change nothing, and propose no plan. End with a short summary.`;
 
-/** A review is an ordinary session, in the agent's read-only mode, with a prompt that gives the scope. */
+interface StartNeeds extends EditNeeds {
+  trust: Trust;
+  starter: Starter;
+  sideWork: SideWork;
+  progress: ReviewProgress;
+}
+
+/** A review is an ordinary session, in the agent's read-only mode, with a prompt that gives the scope. Returns its key. */
 export async function startReview(
-  services: Services,
+  needs: StartNeeds,
   caller: Caller,
   { agent: name, workdir, scope, instructions, sourceKey }: ReviewRequest,
-): Promise<Entry> {
-  const agent = services.agents.get(name);
+): Promise<string> {
+  const { trust, starter, sideWork, progress } = needs;
+  const agent = caller.agents.get(name);
   if (agent.info.lacks.tools) throw new Error(agent.info.lacks.tools);
   await requireFolder(workdir);
   // Git runs a repository's own filters.
-  await services.trust.require(workdir, caller, agent);
-  const { title, text } = await describeScope(services, workdir, caller.context.env, scope);
-  const prompt = [`Review ${title}.`, instructions?.trim(), METHOD, text].filter(Boolean).join('\n\n');
-  const options = { agent: name, workdir, title: oneLine(`Review of ${title}`, 120) };
-  const review = { review: {}, chosen: agent.readOnly };
-  if (!sourceKey) return createSession(services, caller, { ...options, prompt }, review);
-  checkPrompt({ text: prompt, images: [] });
-  return addLinked(
-    services,
-    caller,
-    { ...(await draftEntry(services, caller, options)), ...review },
-    { sourceKey, origin: 'review', prompt: { text: prompt, images: [] } },
-  );
+  await trust.require(workdir, caller, agent);
+  const { title, text } = await describeScope(needs, workdir, caller.context.env, scope);
+  const prompt = {
+    text: [`Review ${title}.`, instructions?.trim(), METHOD, text].filter(Boolean).join('\n\n'),
+    images: [],
+  };
+  checkPrompt(prompt);
+  const choices = { agent: name, workdir, title: oneLine(`Review of ${title}`, 120) };
+  const fields = { ...(await starter.prepare(caller, choices)), chosen: agent.readOnly };
+  const alongside = (key: string, promptId?: string): void => progress.begin(key, promptId);
+  return sourceKey
+    ? sideWork.add(caller, fields, { sourceKey, origin: 'review', prompt, alongside })
+    : starter.start(caller, fields, prompt.text, alongside);
 }
 
 /** What a repository offers as a base, or as a commit to review. */
 export async function revisions(
-  { trust }: Services,
+  trust: Trust,
   caller: Caller,
   workdir: string,
   which: 'branches' | 'commits',

@@ -3,9 +3,8 @@ import path from 'node:path';
 import type { ReviewScope } from '../../../protocol/review.ts';
 import { count, fenced, oneLine } from '../../../protocol/text.ts';
 import { git } from '../../base/git.ts';
-import type { Services } from '../../app/wiring.ts';
 import { titleOf } from '../../sessions/entry.ts';
-import { sessionEdits } from './sessionEdits.ts';
+import { type EditNeeds, sessionEdits } from './sessionEdits.ts';
 import { readSource } from './threads.ts';
 
 /** A larger diff is left for the agent to read in parts. */
@@ -102,12 +101,12 @@ async function gitScope(
 }
 
 async function sessionScope(
-  services: Services,
+  needs: EditNeeds,
   workdir: string,
   { key, markerId }: Extract<ReviewScope, { type: 'session' }>,
 ): Promise<{ title: string; parts: string[] }> {
-  const edits = await sessionEdits(services, key, markerId);
-  const marker = markerId && services.records.get(markerId)?.value?.name;
+  const edits = await sessionEdits(needs, key, markerId);
+  const marker = markerId && (await needs.markers.of(key)).find(({ id }) => id === markerId)?.name;
   const text = edits
     .map(
       ({ path: file, hunks }) =>
@@ -118,7 +117,7 @@ async function sessionScope(
     ...new Set(edits.map(({ path: file }) => JSON.stringify(path.relative(workdir, file)))),
   ]);
   return {
-    title: `what "${titleOf(services.list.get(key))}" changed${marker ? ` since the marker "${String(marker)}"` : ''}`,
+    title: `what "${titleOf(needs.list.get(key))}" changed${marker ? ` since the marker "${marker}"` : ''}`,
     parts: edits.length
       ? [
           ...files,
@@ -131,7 +130,7 @@ async function sessionScope(
 }
 
 export async function describeScope(
-  services: Services,
+  needs: EditNeeds,
   workdir: string,
   env: Record<string, string>,
   scope: ReviewScope,
@@ -148,7 +147,7 @@ export async function describeScope(
   const run: Git = (...args) => git(workdir, env, ...args);
   if (scope.type !== 'session') await requireRepository(run, workdir);
   const { title, parts } = await (scope.type === 'session'
-    ? sessionScope(services, workdir, scope)
+    ? sessionScope(needs, workdir, scope)
     : gitScope(run, scope));
   if (!parts.length) throw new Error(`There is nothing to review in ${title}.`);
   return { title, text: parts.join('\n\n') };

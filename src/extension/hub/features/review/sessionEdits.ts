@@ -1,10 +1,20 @@
 import path from 'node:path';
 import type { SessionEdit } from '../../../protocol/review.ts';
-import type { Services } from '../../app/wiring.ts';
+import type { ConversationHistory } from '../../runtime/history.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import type { Places } from '../../sessions/places.ts';
+import type { Markers } from '../markers/index.ts';
+
+export interface EditNeeds {
+  list: SessionList;
+  places: Places;
+  history: ConversationHistory;
+  markers: Markers;
+}
 
 /** What a session and its subagents changed with their edit tools, oldest first, with absolute paths. */
 export async function sessionEdits(
-  { list, history, places, markers }: Services,
+  { list, history, places, markers }: EditNeeds,
   key: string,
   markerId?: string,
 ): Promise<SessionEdit[]> {
@@ -17,7 +27,7 @@ export async function sessionEdits(
   const since = marker ? ((await history.message(key, marker.messageId)).at ?? '') : '';
   const all = await Promise.all(
     [entry, ...list.children(entry)].map(async (each) => {
-      const ref = history.ref(each.key);
+      const ref = places.ref(each.key);
       const calls = ref ? await places.reader.edits(ref, each === entry ? (marker?.position ?? 0) : 0) : [];
       const absolute = (file: string): string => (each.host ? path.posix : path).resolve(each.workdir, file);
       return calls

@@ -13,10 +13,12 @@ import {
   type Thread,
 } from '../../../protocol/review.ts';
 import { count, cut } from '../../../protocol/text.ts';
-import type { Changes } from '../../changes.ts';
 import { isInside } from '../../../system/paths.ts';
+import type { Database } from '../../base/database.ts';
 import { logError } from '../../base/log.ts';
-import { Collection, type Database, Table } from '../../base/database.ts';
+import { Collection, Table } from '../../base/tables.ts';
+import { ownerOf } from '../../sessions/entry.ts';
+import type { SessionList } from '../../sessions/list.ts';
 
 const FOLLOW_MS = 2000;
 /** Short, because models copy it. */
@@ -54,7 +56,8 @@ export class Threads {
 
   constructor(
     private readonly db: Database,
-    private readonly changes: Changes,
+    list: SessionList,
+    private readonly announce: (id: string, owners: string[]) => void,
   ) {
     this.threads = new Collection<Thread>(
       db,
@@ -64,7 +67,7 @@ export class Threads {
     );
     this.texts = new Table(db, 'thread_texts');
     setInterval(() => this.followOpen().catch(logError), FOLLOW_MS).unref();
-    changes.on('removed', (owner) => this.disown(owner)).on('rebound', (from, to) => this.rebind(from, to));
+    list.on('forgotten', (entry) => this.disown(ownerOf(entry))).on('renamed', (from, to) => this.rebind(from, to));
   }
 
   all(): PlacedThread[] {
@@ -210,9 +213,5 @@ export class Threads {
   private put(thread: Thread): void {
     this.threads.set(thread.id, thread);
     this.announce(thread.id, thread.owners);
-  }
-
-  private announce(id: string, owners: string[]): void {
-    this.changes.emit('thread', id, owners);
   }
 }

@@ -3,12 +3,12 @@ import * as z from 'zod';
 import { type ReviewComment, SEVERITIES, type Severity } from '../../../protocol/review.ts';
 import { isInside, realPath } from '../../../system/paths.ts';
 import { projectOf } from '../../base/projects.ts';
-import type { Services } from '../../app/wiring.ts';
-import { type Entry, ownerOf } from '../../sessions/entry.ts';
-import { type Calling, callingOf } from '../../runtime/tools/calling.ts';
+import type { Calling } from '../../runtime/tools/calling.ts';
 import { defineTool, type Tool } from '../../runtime/tools/host.ts';
+import { type Entry, ownerOf } from '../../sessions/entry.ts';
 import { pathFrom } from './findings.ts';
-import { readSource } from './threads.ts';
+import type { ReviewProgress } from './progress.ts';
+import { readSource, type Threads } from './threads.ts';
 
 /** Judged with symlinks resolved, so that a link in the repository leads nowhere else. */
 export async function requireInRepository({ workdir }: Entry, file: string): Promise<void> {
@@ -42,17 +42,13 @@ function checkedSeverity(given: string | undefined): Severity | undefined {
   return severity;
 }
 
-const commentOf = async (
-  { agents }: Services,
-  { entry, messageId }: Calling,
-  body: string,
-): Promise<Omit<ReviewComment, 'at'>> => ({
-  author: agents.get(entry.agent).info.label,
+const commentOf = async ({ entry, caller, messageId }: Calling, body: string): Promise<Omit<ReviewComment, 'at'>> => ({
+  author: caller.agents.get(entry.agent).info.label,
   body,
   source: { owner: ownerOf(entry), messageId: await messageId() },
 });
 
-export const reviewTools = (services: Services): Tool[] => [
+export const reviewTools = (threads: Threads, progress: ReviewProgress): Tool[] => [
   defineTool({
     name: 'review_comment',
     description:
@@ -68,24 +64,23 @@ export const reviewTools = (services: Services): Tool[] => [
         .describe(`One of: ${SEVERITIES.join(', ')}`),
     },
     annotates: true,
-    async run(toolCaller, { path: given, line, endLine = line, body, severity }) {
-      const calling = callingOf(services, toolCaller);
+    async run(calling, { path: given, line, endLine = line, body, severity }) {
       const { entry } = calling;
       try {
         const file = await realPath(path.resolve(await realPath(entry.workdir), given));
         await requireInRepository(entry, file);
         const text = await readSource(file);
-        const { id } = services.threads.create({
+        const { id } = threads.create({
           file,
           text,
           severity: checkedSeverity(severity),
           range: { line, endLine },
           owners: [ownerOf(entry)],
-          comment: await commentOf(services, calling, body),
+          comment: await commentOf(calling, body),
         });
         return `Added thread ${id} at ${pathFrom(entry, file)}:${line}.`;
       } catch (error) {
-        if (entry.review) services.list.update(entry.key, { review: { ...entry.review, refused: true } });
+        progress.noteRefusal(entry.key);
         throw error;
       }
     },
@@ -99,13 +94,12 @@ export const reviewTools = (services: Services): Tool[] => [
       resolve: z.boolean().optional().describe('True once it is fixed'),
     },
     annotates: true,
-    async run(toolCaller, { threadId, body, resolve }) {
-      const calling = callingOf(services, toolCaller);
+    async run(calling, { threadId, body, resolve }) {
       const { entry } = calling;
-      const { id, file, owners } = services.threads.get(threadId.trim());
+      const { id, file, owners } = threads.get(threadId.trim());
       if (!owners.includes(ownerOf(entry))) await requireInRepository(entry, file);
-      services.threads.update(id, {
-        comment: await commentOf(services, calling, body),
+      threads.update(id, {
+        comment: await commentOf(calling, body),
         owner: ownerOf(entry),
         ...(resolve && { status: 'resolved' }),
       });

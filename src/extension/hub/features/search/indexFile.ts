@@ -4,7 +4,7 @@ import path from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
 import { messageOf } from '../../../protocol/text.ts';
 import { isDamage, openPrivately } from '../../base/database.ts';
-import type { Place } from '../../history/readerProtocol.ts';
+import type { Place } from '../../history/placeId.ts';
 import type { Cursor, Location } from '../../history/store.ts';
 
 /** Raise this when the schema changes, or what is indexed. The index is then built again. */

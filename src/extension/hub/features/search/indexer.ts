@@ -1,4 +1,4 @@
-import type { Place } from '../../history/readerProtocol.ts';
+import type { Place } from '../../history/placeId.ts';
 import type { Location } from '../../history/store.ts';
 import type { SessionState } from './indexFile.ts';
 import { type IndexedRecord, scan } from './scan.ts';

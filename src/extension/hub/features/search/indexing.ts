@@ -1,8 +1,10 @@
+import { EventEmitter } from 'node:events';
 import { coalesced } from '../../../protocol/async.ts';
 import { logError } from '../../base/log.ts';
-import type { ConversationServices } from '../../runtime/conversations.ts';
-import { type Entry, refOf } from '../../sessions/entry.ts';
 import { throttled } from '../../base/timing.ts';
+import { type Entry, refOf } from '../../sessions/entry.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import type { Places } from '../../sessions/places.ts';
 import type { IndexJob } from './indexer.ts';
 import { isIndexDamage, shardFiles } from './indexFile.ts';
 import { Shard } from './shard.ts';
@@ -18,7 +20,7 @@ const TIDY_MS = 6 * 3_600_000;
 const IDLE_MS = 15_000;
 
 /** Keeps the search index in step with the list: recent sessions first, and then only what changes. */
-export class Indexing {
+export class Indexing extends EventEmitter<{ indexed: [] }> {
   private readonly shards: Shard[];
   private loaded = false;
   private readonly dirty = new Set<string>();
@@ -33,18 +35,18 @@ export class Indexing {
   private started = false;
 
   constructor(
-    private readonly services: ConversationServices,
+    private readonly list: SessionList,
+    private readonly places: Places,
     folder: string,
   ) {
+    super();
     this.shards = shardFiles(folder).map((file) => new Shard(file));
     const updateSoon = throttled(UPDATE_MS, () => void (this.started && this.update().catch(logError)));
     const changed = (key: string): void => {
       this.dirty.add(key);
       updateSoon();
     };
-    services.changes
-      .on('transcript', changed)
-      .on('session', (key) => !services.list.find(key) && this.shardOf(key) && changed(key));
+    list.on('transcript', changed).on('deleted', (key) => this.shardOf(key) && changed(key));
     setInterval(updateSoon, TIDY_MS / 6).unref();
   }
 
@@ -118,7 +120,7 @@ export class Indexing {
       await this.onEachShard((shard) => shard.load());
       [this.loaded, this.damaged] = [true, false];
       for (const { stamps } of this.shards) for (const key of stamps.keys()) this.dirty.add(key);
-      for (const { key } of this.services.list.all()) this.dirty.add(key);
+      for (const { key } of this.list.all()) this.dirty.add(key);
     }
     const gone = new Set<string>();
     while (this.pending + gone.size) await this.onEachShard((shard) => this.fill(shard, gone));
@@ -129,7 +131,7 @@ export class Indexing {
 
   /** Sorts what has changed into what waits to be read and what is `gone`. */
   private sortChanges(gone: Set<string>): void {
-    const { list, places } = this.services;
+    const { list, places } = this;
     const stale: Entry[] = [];
     for (const key of this.dirty) {
       // What a shard is reading or dropping is judged once that is done.
@@ -149,7 +151,7 @@ export class Indexing {
 
   /** A session stays in its shard. New ones go to the first, and to the others only while there is a backlog. */
   private async fill(shard: Shard, gone: Set<string>): Promise<void> {
-    const { list, places, changes } = this.services;
+    const { list, places } = this;
     for (let size = BATCH; ; size = LATER_BATCH) {
       this.sortChanges(gone);
       const newcomers = shard === this.shards[0] || this.waiting.length > BATCH ? shard : undefined;
@@ -175,7 +177,7 @@ export class Indexing {
       } finally {
         for (const key of [...keys, ...dropped]) this.taken.delete(key);
       }
-      changes.emit('indexed');
+      this.emit('indexed');
     }
   }
 }

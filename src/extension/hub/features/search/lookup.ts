@@ -2,11 +2,12 @@
 import fs from 'node:fs';
 import { DatabaseSync } from 'node:sqlite';
 import type { Local } from '../../../protocol/rpc.ts';
-import { type Hit, matchExpression, MOST_HITS, placeOf, type Query, type Term } from '../../../protocol/search.ts';
+import { type Hit, MOST_HITS, placeOf, type Query, type Term } from '../../../protocol/search.ts';
 import { cut, oneLine, plainLine } from '../../../protocol/text.ts';
 import { explained, firstIdAt, type SessionState, shardFiles } from './indexFile.ts';
 import { wordsOfPiece } from './pieces.ts';
 import { storeOf } from './stores.ts';
+import { matchExpression } from './words.ts';
 
 const SNIPPET_LENGTH = 160;
 const SNIPPET_LEAD = 40;

@@ -1,22 +1,29 @@
 import { kindOf } from '../../../protocol/markers.ts';
-import {
-  type Hit,
-  matchesWords,
-  MOST_HITS,
-  parseQuery,
-  type Query,
-  type SearchResults,
-  wordLine,
-} from '../../../protocol/search.ts';
+import type { Remote } from '../../../protocol/rpc.ts';
+import { type Hit, MOST_HITS, parseQuery, type Query, type SearchResults } from '../../../protocol/search.ts';
 import { folded, oneLine } from '../../../protocol/text.ts';
-import type { Services } from '../../app/wiring.ts';
-import { type Entry, titleOf } from '../../sessions/entry.ts';
+import type { Agents } from '../../agents/index.ts';
 import { within } from '../../base/timing.ts';
+import { type Entry, titleOf } from '../../sessions/entry.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import type { Places } from '../../sessions/places.ts';
+import type { RecordStore } from '../records/index.ts';
 import { isIndexDamage } from './indexFile.ts';
-import type { FileEditor, IndexLookup } from './lookup.ts';
+import type { Indexing } from './indexing.ts';
+import type { FileEditor, IndexLookup, LookupMethods } from './lookup.ts';
+import { matchesWords, wordLine } from './words.ts';
 
 /** A query waits this long for the latest messages to be indexed. */
 const FRESH_MS = 200;
+
+export interface SearchNeeds {
+  list: SessionList;
+  places: Places;
+  agents: Agents;
+  records: RecordStore;
+  indexing: Indexing;
+  lookup: Remote<LookupMethods>;
+}
 
 const lines = new WeakMap<object, string>();
 function lineOf(owner: object, text: () => string): string {
@@ -25,7 +32,7 @@ function lineOf(owner: object, text: () => string): string {
 }
 
 /** A damaged index is built again, and until then has nothing. */
-async function fromIndex<T>({ indexing }: Services, read: () => Promise<T[]>): Promise<T[]> {
+async function fromIndex<T>({ indexing }: SearchNeeds, read: () => Promise<T[]>): Promise<T[]> {
   if (!indexing.complete && indexing.nearlyDone)
     await within(FRESH_MS, indexing.update(), 'still indexing').catch(() => {});
   return read().catch((error: unknown) => {
@@ -36,7 +43,11 @@ async function fromIndex<T>({ indexing }: Services, read: () => Promise<T[]>): P
 }
 
 /** Titles and markers are Muster's own, and are matched in memory. */
-function ownHits({ list, records, places }: Services, { terms, kind }: Query, fits: (entry: Entry) => boolean): Hit[] {
+function ownHits(
+  { list, records, places }: SearchNeeds,
+  { terms, kind }: Query,
+  fits: (entry: Entry) => boolean,
+): Hit[] {
   const markers = records.all().flatMap((record): Hit[] => {
     if (record.type !== 'marker' || !record.value || (kind && kindOf(record.value.kind) !== kind)) return [];
     const { name, body = '', messageId, createdAt } = record.value;
@@ -91,15 +102,14 @@ function ownHits({ list, records, places }: Services, { terms, kind }: Query, fi
   ];
 }
 
-export async function search(services: Services, text: string): Promise<SearchResults> {
-  const { list, places, indexing, agents } = services;
+export async function search(needs: SearchNeeds, text: string): Promise<SearchResults> {
+  const { list, lookup, indexing, agents } = needs;
   const query = parseQuery(text);
   const { terms, agent, project, kind, after = 0, before = Infinity } = query;
   const named = new Set(
-    agents
-      .all()
-      .filter(({ info }) => [info.name, info.label].some((name) => folded(name).startsWith(agent ?? '')))
-      .map(({ info }) => info.name),
+    agents.infos
+      .filter((info) => [info.name, info.label].some((name) => folded(name).startsWith(agent ?? '')))
+      .map(({ name }) => name),
   );
   const fits = (entry: Entry): boolean =>
     !entry.host && (!agent || named.has(entry.agent)) && (!project || folded(entry.project).includes(project));
@@ -110,8 +120,8 @@ export async function search(services: Services, text: string): Promise<SearchRe
           .filter(fits)
           .map(({ key }) => key)
       : undefined;
-  const fromMessages = terms.length && !kind ? await fromIndex(services, () => places.reader.search(query, keys)) : [];
-  const own = Object.keys(query).length > 1 || terms.length ? ownHits(services, query, fits) : [];
+  const fromMessages = terms.length && !kind ? await fromIndex(needs, () => lookup.search(query, keys)) : [];
+  const own = Object.keys(query).length > 1 || terms.length ? ownHits(needs, query, fits) : [];
 
   // What a fork shares with its source counts once: for one that is not archived, for the source if that is known, and else for the older file.
   const unique = new Map<string, Hit>();
@@ -132,5 +142,5 @@ export async function search(services: Services, text: string): Promise<SearchRe
   return { complete: indexing.complete, pending: indexing.pending, hits };
 }
 
-export const editsOf = (services: Services, which: Parameters<IndexLookup['edits']>[0]): Promise<FileEditor[]> =>
-  fromIndex(services, () => services.places.reader.indexedEdits(which));
+export const editsOf = (needs: SearchNeeds, which: Parameters<IndexLookup['edits']>[0]): Promise<FileEditor[]> =>
+  fromIndex(needs, () => needs.lookup.indexedEdits(which));

@@ -1,6 +1,6 @@
 import { historyOf } from '../../agents/histories.ts';
 import { localSource } from '../../history/files/localSource.ts';
-import { type Place, placeId } from '../../history/readerProtocol.ts';
+import { type Place, placeId } from '../../history/placeId.ts';
 import type { HistoryStore } from '../../history/store.ts';
 
 const stores = new Map<string, HistoryStore>();

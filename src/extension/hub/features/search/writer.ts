@@ -1,9 +1,9 @@
 import path from 'node:path';
 import type { DatabaseSync, StatementSync } from 'node:sqlite';
-import { indexable } from '../../../protocol/search.ts';
 import { realPathSync } from '../../../system/paths.ts';
 import { firstIdAt, IDS_PER_SECOND, isUntidy, openIndex, type SessionState, setUntidy } from './indexFile.ts';
 import type { IndexedRecord } from './scan.ts';
+import { indexable } from './words.ts';
 
 /** Words are held back, since FTS5 takes rows fastest in order of id. As bytes they cost the garbage collector nothing. */
 const HELD_BYTES = 24_000_000;

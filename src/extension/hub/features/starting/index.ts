@@ -1,84 +1,71 @@
+// New sessions: blank, or with a first prompt.
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import type { NewSession } from '../../../protocol/hub.ts';
-import { LIMITS } from '../../../protocol/limits.ts';
-import { type Option, type Prompt, promptRefusal } from '../../../protocol/live.ts';
-import { oneLine } from '../../../protocol/text.ts';
-import { projectOf } from '../../base/projects.ts';
-import { addWorktree } from '../worktrees/index.ts';
-import type { Services } from '../../app/wiring.ts';
-import type { Entry } from '../../sessions/entry.ts';
-import { requireFolder } from '../../runtime/launcher.ts';
-import { type Caller, requireTrustedWindow } from '../../sessions/trust.ts';
+import type { Database } from '../../base/database.ts';
+import type { AgentOptions } from '../../runtime/agentOptions.ts';
+import type { Controls } from '../../runtime/controls.ts';
+import type { Conversations } from '../../runtime/conversations.ts';
+import { checkPrompt } from '../../runtime/queues.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import { type Caller, requireTrustedWindow, type Trust } from '../../sessions/trust.ts';
+import type { Feature } from '../feature.ts';
+import { Starter } from './starter.ts';
 
-const BLANK_DAYS = 30;
+export type { NewEntry, Starter } from './starter.ts';
 
-/** An empty title means the agent's own. */
-export function checkedTitle(title: string | undefined): string | undefined {
-  if (title && title.trim().length > LIMITS.titleCharacters)
-    throw new Error(`A title has ${LIMITS.titleCharacters} characters at most.`);
-  return oneLine(title ?? '', LIMITS.titleCharacters) || undefined;
+interface Needs {
+  db: Database;
+  list: SessionList;
+  trust: Trust;
+  controls: Controls;
+  options: AgentOptions;
+  conversations: Conversations;
+  /** Muster's storage folder. */
+  folder: string;
 }
 
-export function checkPrompt(prompt: Prompt): void {
-  const refusal = promptRefusal(prompt);
-  if (refusal) throw new Error(refusal);
-}
+export function startingFeature({
+  db,
+  list,
+  trust,
+  controls,
+  options,
+  conversations,
+  folder,
+}: Needs): Feature & { starter: Starter } {
+  const starter = new Starter(db, list, trust, controls, conversations);
 
-export type EntryDraft = Omit<Entry, 'key' | 'createdAt' | 'observedAt'>;
-
-/** Checks a new session's choices and makes any worktree, named after `about`. Stores nothing. */
-export async function draftEntry(
-  services: Services,
-  caller: Caller,
-  options: NewSession,
-  about = '',
-): Promise<EntryDraft> {
-  const { agent, model } = options;
-  services.agents.get(agent);
-  await requireFolder(options.workdir);
-  const name = checkedTitle(options.title);
-  const workdir = options.worktree
-    ? await addWorktree(services, caller, options.workdir, name ?? about)
-    : path.resolve(options.workdir);
-  return { agent, workdir, ...(await projectOf(workdir)), name, chosen: model ? { model } : undefined };
-}
-
-/** Starts a session and gives it its first prompt. If the agent cannot start, nothing is left behind. */
-export async function createSession(
-  services: Services,
-  caller: Caller,
-  options: NewSession & { prompt: string },
-  extra: Partial<EntryDraft> = {},
-): Promise<Entry> {
-  const { list, conversations } = services;
-  const prompt = { text: options.prompt, images: [] };
-  checkPrompt(prompt);
-  const { key } = list.add({ ...(await draftEntry(services, caller, options, options.prompt)), ...extra });
-  const conversation = conversations.of(key);
-  await conversation.ensureRunning(caller).catch((error: unknown) => {
-    list.delete(key);
-    throw error;
-  });
-  conversation.turns.submit(caller, prompt);
-  return list.get(key);
-}
-
-/** Runs the agent for a moment, in a folder of Muster's own, to learn its models and modes. */
-export async function loadLists({ agents, lists, folder }: Services, caller: Caller, agent: string): Promise<void> {
-  requireTrustedWindow(caller);
-  const empty = path.join(folder, 'empty');
-  await fs.mkdir(empty, { recursive: true });
-  lists.remember(agent, await agents.get(agent).describe(caller.context, empty));
-}
-
-export const modelsOf = ({ lists }: Services, agent: string): Option[] =>
-  lists.of(agent).controls.find(({ id }) => id === 'model')?.options ?? [];
-
-/** Blank tabs are kept for a while, since a window that is closed may still have one. */
-export function forgetOldBlanks({ list, rows }: Services): void {
-  for (const entry of list.all()) {
-    if (!entry.summary && Date.now() - entry.createdAt > BLANK_DAYS * 86_400_000 && rows.of(entry).blank)
-      list.delete(entry.key);
+  /** Runs the agent for a moment, in a folder of Muster's own, to learn its models and modes. */
+  async function loadOptions(caller: Caller, agent: string): Promise<void> {
+    requireTrustedWindow(caller);
+    const empty = path.join(folder, 'empty');
+    await fs.mkdir(empty, { recursive: true });
+    options.remember(agent, await caller.agents.get(agent).describe(caller.context, empty));
   }
+
+  return {
+    starter,
+    methods: (window, announce) => ({
+      createBlank: async (choices) => announce(starter.add(await starter.prepare(window.caller(), choices)).key),
+      async createSession({ prompt, ...choices }, how) {
+        const caller = window.caller(how);
+        checkPrompt({ text: prompt, images: [] });
+        return announce(await starter.start(caller, await starter.prepare(caller, choices, prompt), prompt));
+      },
+      agentsNotFound: () => window.caller().agents.notFound(window.caller().context),
+      async models(agent, load) {
+        if (load) await loadOptions(window.caller(), agent);
+        return options.of(agent).controls.find(({ id }) => id === 'model')?.options ?? [];
+      },
+    }),
+    intents: {
+      async loadControls({ caller, key }) {
+        const { agent } = list.get(key);
+        await loadOptions(caller, agent);
+        list.touch(key);
+        if (!options.of(agent).controls.length)
+          throw new Error(`${caller.agents.get(agent).info.label} offers no choice of model or mode.`);
+      },
+    },
+  };
 }

@@ -4,11 +4,12 @@ import type { WindowContext } from '../../../protocol/hub.ts';
 import type { SessionRow } from '../../../protocol/session.ts';
 import type { Standing, Task } from '../../../protocol/tasks.ts';
 import { messageOf } from '../../../protocol/text.ts';
-import { projectOf } from '../../base/projects.ts';
 import { logError } from '../../base/log.ts';
-import type { Peer } from '../../runtime/windows.ts';
-import type { ConversationServices } from '../../runtime/conversations.ts';
+import { projectOf } from '../../base/projects.ts';
+import type { Windows } from '../../runtime/windows.ts';
 import { type Entry, ownerOf, titleOf } from '../../sessions/entry.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import type { Places } from '../../sessions/places.ts';
 import type { Caller, Trust } from '../../sessions/trust.ts';
 import { whereIs } from '../../sessions/whereabouts.ts';
 import type { Tracker } from './tracker.ts';
@@ -29,17 +30,18 @@ export class Tasks {
   private readonly readings = new Map<string, Reading>();
 
   constructor(
-    private readonly services: Pick<ConversationServices, 'list' | 'places' | 'changes'>,
+    private readonly list: SessionList,
+    private readonly places: Places,
     private readonly trust: Trust,
-    private readonly windows: Set<Peer>,
+    private readonly windows: Windows,
     private readonly tracker: Tracker,
   ) {
     setInterval(() => this.readAll().catch(logError), READ_MS).unref();
   }
 
   readonly readAll = coalesced(async () => {
-    const contexts = [...this.windows].flatMap(({ context }) => context ?? []);
-    const recent = this.services.list
+    const { contexts } = this.windows;
+    const recent = this.list
       .all()
       .filter(({ host, summary, createdAt }) => !host && Date.now() - (summary?.updatedAt ?? createdAt) < RECENT_MS);
     const open = await Promise.all(contexts.flatMap(({ folders }) => folders).map(projectOf));
@@ -57,7 +59,7 @@ export class Tasks {
         .filter(({ waitsForPerson }) => waitsForPerson)
         .map(({ id, title, updatedAt, owners }) => {
           const sessions = owners
-            .flatMap((owner) => this.services.list.owned(owner))
+            .flatMap((owner) => this.list.owned(owner))
             .toSorted((a, b) => (b.summary?.updatedAt ?? 0) - (a.summary?.updatedAt ?? 0));
           return { id, title, updatedAt, project, sessionKey: sessions[0]?.key };
         });
@@ -101,7 +103,7 @@ export class Tasks {
 
   async link(entry: Entry, caller: Caller, taskId: string): Promise<void> {
     await this.require(entry, caller);
-    const holder = this.services.places.evidence(entry).holders.find(({ kind }) => kind === 'terminal');
+    const holder = this.places.evidence(entry).holders.find(({ kind }) => kind === 'terminal');
     const link = {
       agent: entry.agent,
       id: entry.nativeId ?? '',
@@ -142,14 +144,12 @@ export class Tasks {
 
   private keep(project: string, reading: Reading | undefined): void {
     if (!reading && !this.readings.has(project)) return;
-    const { list, changes } = this.services;
+    const { list } = this;
     const entries = list.all().filter((entry) => entry.project === project);
     const before = entries.map((entry) => this.of(entry));
     if (reading) this.readings.set(project, reading);
     else this.readings.delete(project);
-    entries.forEach(
-      (entry, index) => isDeepStrictEqual(before[index], this.of(entry)) || changes.emit('session', entry.key),
-    );
-    changes.emit('coverage');
+    entries.forEach((entry, index) => isDeepStrictEqual(before[index], this.of(entry)) || list.touch(entry.key));
+    list.emit('overview');
   }
 }

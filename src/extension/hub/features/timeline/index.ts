@@ -1,20 +1,31 @@
+// The map's past.
 import { once } from 'node:events';
+import type { Database } from '../../base/database.ts';
 import { logError } from '../../base/log.ts';
-import type { Services } from '../../app/wiring.ts';
-import { BEAT_MS } from './timeline.ts';
+import type { Windows } from '../../runtime/windows.ts';
+import type { Feature } from '../feature.ts';
+import { BEAT_MS, Timeline } from './timeline.ts';
 
-/** Watching counts from the time that the first reading is on record. A full disk costs the past, and never the list. */
-export async function keepTimeline({ changes, places, feed, timeline }: Services): Promise<void> {
-  while (!places.coverage().some(({ host }) => !host)) await once(changes, 'coverage');
-  await places.swept();
-  const attempt = (work: () => void): void => {
-    try {
-      work();
-    } catch (error) {
-      logError(error);
-    }
+/** A full disk costs the past, and never the list. */
+function attempt(work: () => void): void {
+  try {
+    work();
+  } catch (error) {
+    logError(error);
+  }
+}
+
+export function timelineFeature(db: Database, windows: Windows): Feature {
+  const timeline = new Timeline(db);
+  return {
+    methods: () => ({ watched: () => timeline.spans(), past: (at, filter) => timeline.at(at, filter) }),
+    // Watching counts from the time that the first reading is on record.
+    async start({ follow }) {
+      await once(windows, 'recheck');
+      await follow((change) => attempt(() => timeline.record(change)));
+      setInterval(() => attempt(() => timeline.beat()), BEAT_MS);
+      timeline.beat();
+    },
+    stop: () => timeline.close(),
   };
-  await feed.subscribe((change) => attempt(() => timeline.record(change)));
-  setInterval(() => attempt(() => timeline.beat()), BEAT_MS);
-  timeline.beat();
 }

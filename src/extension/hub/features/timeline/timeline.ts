@@ -34,6 +34,12 @@ export const BEAT_MS = 30_000;
 const ACTIVITY_MINUTES = 60;
 const PAGE = 1000;
 
+const TABLES = `
+CREATE TABLE IF NOT EXISTS past_sessions (number INTEGER PRIMARY KEY, key TEXT UNIQUE NOT NULL);
+CREATE TABLE IF NOT EXISTS past_looks (session INTEGER, at INTEGER, look TEXT NOT NULL, PRIMARY KEY (session, at)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS past_states (session INTEGER, at INTEGER, state INTEGER NOT NULL, active INTEGER NOT NULL, PRIMARY KEY (session, at)) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS watched (start INTEGER PRIMARY KEY, end INTEGER NOT NULL);`;
+
 const latest = (table: string, session: string): string =>
   `FROM ${table} WHERE session = ${session} AND at <= :at ORDER BY at DESC LIMIT 1`;
 
@@ -44,7 +50,9 @@ export class Timeline {
   constructor(
     private readonly db: Database,
     private readonly now: () => number = Date.now,
-  ) {}
+  ) {
+    db.define(TABLES);
+  }
 
   readonly record = ({ rows = [], removed = [] }: ListChange): void =>
     this.db.transaction(() => {

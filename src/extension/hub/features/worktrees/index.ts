@@ -1,21 +1,15 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { customAlphabet } from 'nanoid';
-import { git } from '../../base/git.ts';
 import { realPath } from '../../../system/paths.ts';
+import { git } from '../../base/git.ts';
 import { projectOf } from '../../base/projects.ts';
-import type { Services } from '../../app/wiring.ts';
-import type { Caller } from '../../sessions/trust.ts';
+import type { Caller, Trust } from '../../sessions/trust.ts';
 
 const suffix = customAlphabet('0123456789abcdefghijklmnopqrstuvwxyz', 4);
 
 /** Makes a worktree of the last commit, on a new branch, beside the repository. Returns the matching folder in it. */
-export async function addWorktree(
-  { trust }: Services,
-  caller: Caller,
-  workdir: string,
-  about: string,
-): Promise<string> {
+export async function addWorktree(trust: Trust, caller: Caller, workdir: string, about: string): Promise<string> {
   // Checking out runs the repository's hooks and filters.
   await trust.require(workdir, caller);
   const { env } = caller.context;

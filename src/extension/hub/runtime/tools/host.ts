@@ -5,15 +5,11 @@ import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import type * as z from 'zod';
 import { BUILD } from '../../../protocol/build.ts';
 import { obj } from '../../../protocol/json.ts';
-import type { Identify, ToolHost } from '../../agents/contract.ts';
+import type { Identify, ProcessLink, ToolHost } from '../../agents/contract.ts';
 import { logError } from '../../base/log.ts';
+import type { Calling, ToolCaller } from './calling.ts';
 
 const TOKEN_LENGTH = 64;
-
-export interface ToolCaller extends ReturnType<Identify> {
-  /** Aborts when the agent gives up on the call. */
-  signal: AbortSignal;
-}
 
 export interface Tool<Shape extends z.ZodRawShape = z.ZodRawShape> {
   name: string;
@@ -22,7 +18,7 @@ export interface Tool<Shape extends z.ZodRawShape = z.ZodRawShape> {
   /** It changes nothing but Muster's own annotations. */
   annotates?: boolean;
   /** What it returns, or the message of what it throws, goes back to the agent. */
-  run(caller: ToolCaller, args: z.infer<z.ZodObject<Shape>>): Promise<string>;
+  run(calling: Calling, args: z.infer<z.ZodObject<Shape>>): Promise<string>;
 }
 
 export const defineTool = <Shape extends z.ZodRawShape>(tool: Tool<Shape>): Tool => tool as unknown as Tool;
@@ -30,10 +26,17 @@ export const defineTool = <Shape extends z.ZodRawShape>(tool: Tool<Shape>): Tool
 /** The MCP server that gives agents Muster's tools. */
 export class Tools implements ToolHost {
   readonly name = 'muster';
-  tools: Tool[] = [];
+  private tools: Tool[] = [];
+  private resolve!: (caller: ToolCaller) => Calling;
   /** Where the bridge program connects. */
   socket = '';
-  private readonly tokens = new Map<Identify, string>();
+  /** Each token lasts as long as the process that was given it. */
+  private readonly tokens = new Map<ProcessLink, { token: string; identify: Identify }>();
+
+  /** `resolve` finds the running session behind a call. */
+  offer(tools: Tool[], resolve: (caller: ToolCaller) => Calling): void {
+    [this.tools, this.resolve] = [tools, resolve];
+  }
 
   get toolNames(): string[] {
     return this.tools.map(({ name }) => name);
@@ -51,18 +54,21 @@ export class Tools implements ToolHost {
         _meta: { 'anthropic/alwaysLoad': true },
       };
       server.registerTool(tool.name, config, async (args, { _meta, signal }) => ({
-        content: [{ type: 'text', text: await tool.run({ ...identify(obj(_meta)), signal }, args) }],
+        content: [{ type: 'text', text: await tool.run(this.resolve({ ...identify(obj(_meta)), signal }), args) }],
       }));
     }
     await server.connect(transport);
   }
 
-  program(identify: Identify): ReturnType<ToolHost['program']> {
-    if (!this.tokens.has(identify)) this.tokens.set(identify, randomBytes(TOKEN_LENGTH / 2).toString('hex'));
+  program(identify: Identify, link: ProcessLink): ReturnType<ToolHost['program']> {
+    if (!this.tokens.has(link)) {
+      this.tokens.set(link, { identify, token: randomBytes(TOKEN_LENGTH / 2).toString('hex') });
+      void link.ended.then(() => this.tokens.delete(link));
+    }
     const env = {
       ELECTRON_RUN_AS_NODE: '1',
       MUSTER_TOOLS_SOCKET: this.socket,
-      MUSTER_TOOLS_TOKEN: this.tokens.get(identify)!,
+      MUSTER_TOOLS_TOKEN: this.tokens.get(link)!.token,
     };
     return { command: process.execPath, args: [path.join(__dirname, 'bridge.cjs')], env };
   }
@@ -73,7 +79,7 @@ export class Tools implements ToolHost {
       const token = (socket.read(TOKEN_LENGTH) as Buffer | null)?.toString();
       if (token === undefined) return;
       socket.off('readable', greet);
-      const [identify] = [...this.tokens].find(([, each]) => each === token) ?? [];
+      const { identify } = [...this.tokens.values()].find((each) => each.token === token) ?? {};
       if (!identify) return void socket.destroy();
       import('@modelcontextprotocol/sdk/server/stdio.js')
         .then(async ({ StdioServerTransport }) => {

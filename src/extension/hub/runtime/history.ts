@@ -1,27 +1,18 @@
 import { LIMITS } from '../../protocol/limits.ts';
 import type { Message } from '../../protocol/message.ts';
-import type { Located, TranscriptRef } from '../history/readerProtocol.ts';
-import type { Conversations } from './conversations.ts';
-import { refOf } from '../sessions/entry.ts';
-import type { SessionList } from '../sessions/list.ts';
+import type { Located } from '../history/readerProtocol.ts';
 import type { Places } from '../sessions/places.ts';
+import type { Conversations } from './conversations.ts';
 
 const DEFAULT_COUNT = 100;
 const AT_A_TIME = 500;
 
 /** A conversation's messages: its transcript, and then whatever has streamed beyond it. */
-export class History {
+export class ConversationHistory {
   constructor(
-    private readonly list: SessionList,
     private readonly places: Places,
     private readonly conversations: Conversations,
   ) {}
-
-  /** Undefined while there is no transcript to read. */
-  ref(key: string): TranscriptRef | undefined {
-    const ref = refOf(this.list.get(key));
-    return this.places.has(ref?.place) ? ref : undefined;
-  }
 
   async page(
     key: string,
@@ -30,7 +21,7 @@ export class History {
     for (const [name, value] of Object.entries({ from: from ?? 0, count })) {
       if (!Number.isInteger(value) || value < 0) throw new Error(`"${name}" must be a whole number, 0 or more.`);
     }
-    const ref = this.ref(key);
+    const ref = this.places.ref(key);
     const { stored, live } = await this.survey(key, []);
     const total = stored + live.length;
     const start = from ?? Math.max(0, total - count);
@@ -50,7 +41,7 @@ export class History {
   async locate(key: string, ids: string[]): Promise<Map<string, Located>> {
     const { stored, live, located } = await this.survey(key, ids);
     for (const asked of ids) {
-      const message = this.conversations.peek(key)?.overlay.find(asked);
+      const message = this.conversations.peek(key)?.output.overlay.find(asked);
       const index = live.findIndex(({ id }) => id === message?.id);
       const found = index < 0 ? located.get(message?.id ?? '') : { id: live[index]!.id, position: stored + index };
       if (found && !located.has(asked)) located.set(asked, { ...found, asked });
@@ -59,15 +50,15 @@ export class History {
   }
 
   async message(key: string, id: string): Promise<Message> {
-    const ref = this.ref(key);
-    const live = this.conversations.peek(key)?.overlay.find(id);
+    const ref = this.places.ref(key);
+    const live = this.conversations.peek(key)?.output.overlay.find(id);
     const message = (ref && (await this.places.reader.message(ref, live?.id ?? id))) ?? live;
     if (!message) throw new Error(`This conversation has no message "${id}".`);
     return this.conversations.of(key).corrected(message);
   }
 
   async earlierPrompt(key: string, back: number): Promise<string | null> {
-    const ref = this.ref(key);
+    const ref = this.places.ref(key);
     const stored = ref ? await this.places.reader.promptsFrom(ref) : [];
     const live = (await this.survey(key, [])).live.filter(({ kind }) => kind === 'user').map(({ id }) => id);
     const id = [...stored, ...live].at(-1 - back);
@@ -82,8 +73,8 @@ export class History {
     key: string,
     ids: string[],
   ): Promise<{ stored: number; live: Message[]; located: Map<string, Located> }> {
-    const ref = this.ref(key);
-    const overlay = this.conversations.peek(key)?.overlay;
+    const ref = this.places.ref(key);
+    const overlay = this.conversations.peek(key)?.output.overlay;
     const liveIds = overlay?.entries.map(({ message }) => message.id) ?? [];
     const { total, found } = ref ? await this.places.reader.locate(ref, [...ids, ...liveIds]) : { total: 0, found: [] };
     const located = new Map(found.map((each) => [each.asked, each]));
@@ -94,3 +85,7 @@ export class History {
     };
   }
 }
+
+/** A reply that the agent has stored, and that a fork can therefore end with. */
+export const isForkPoint = (message: Message): boolean =>
+  message.kind === 'assistant' && !message.streaming && !message.unsaved;

@@ -1,6 +1,6 @@
 // What other extensions pass to the API, checked.
 import * as z from 'zod';
-import { checked } from './intents.ts';
+import { checked } from './protocol/intents.ts';
 
 const checker =
   <T>(schema: z.ZodType<T>) =>
@@ -19,5 +19,4 @@ export const newSession = checker(
   }),
 );
 export const newReview = checker(z.object({ agent: z.string(), workdir: z.string(), instructions: optional }));
-export const flag = checker(z.boolean());
 export const text = checker(z.string());

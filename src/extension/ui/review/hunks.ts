@@ -1,17 +1,12 @@
-import type { FileEdit, Hunk } from './message.ts';
+// The two sides of an edit, worked out from its hunks.
+import type { FileEdit, Hunk } from '../../protocol/message.ts';
 
 const side = (hunk: Hunk, without: '+' | '-'): string[] =>
   hunk.lines.filter((line) => !line.startsWith(without)).map((line) => line.slice(1));
-export const linesBefore = (hunk: Hunk): string[] => side(hunk, '+');
-export const linesAfter = (hunk: Hunk): string[] => side(hunk, '-');
 
-export function countLines(edits: FileEdit[]): { added: number; removed: number } {
-  const lines = edits.flatMap(({ hunks }) => hunks).flatMap((hunk) => hunk.lines);
-  return {
-    added: lines.filter((line) => line.startsWith('+')).length,
-    removed: lines.filter((line) => line.startsWith('-')).length,
-  };
-}
+export const linesBefore = (hunk: Hunk): string[] => side(hunk, '+');
+
+export const linesAfter = (hunk: Hunk): string[] => side(hunk, '-');
 
 /** Where `lines` stand in `text`: at the line that the hunk names, or else at the only place that they do. */
 function findLines(text: string, lines: string[], line: number): { start: number; end: number } | undefined {

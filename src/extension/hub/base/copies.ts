@@ -1,0 +1,36 @@
+// Copies of a database, which lie beside it: a recent one, and one from before each change of format.
+import fs from 'node:fs';
+import path from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
+
+/** A copy from before a migration also holds what the person has deleted since, so it does not stay for good. */
+const KEEP_OLD_FORMAT_MS = 30 * 86_400_000;
+
+/** Reads every row, and so fails on a damaged database, whose last good copy then stays. */
+export function copyDatabase(file: string, name = 'copy'): void {
+  const unfinished = `${file}.${name}.new`;
+  fs.rmSync(`${unfinished}-journal`, { force: true });
+  fs.writeFileSync(unfinished, '', { mode: 0o600 });
+  const source = new DatabaseSync(file, { readOnly: true, timeout: 2000 });
+  try {
+    source.prepare('VACUUM INTO ?').run(unfinished);
+    fs.renameSync(unfinished, `${file}.${name}`);
+  } finally {
+    source.close();
+    fs.rmSync(unfinished, { force: true });
+  }
+}
+
+/** The latest first. */
+export function copiesOf(file: string): { file: string; at: number }[] {
+  return fs
+    .readdirSync(path.dirname(file))
+    .map((name) => path.join(path.dirname(file), name))
+    .filter((each) => each.startsWith(file) && /^\.(copy|format-\d+)$/.test(each.slice(file.length)))
+    .map((each) => ({ file: each, at: fs.statSync(each).mtimeMs }))
+    .toSorted((a, b) => b.at - a.at);
+}
+
+export function deleteOldCopies(file: string): void {
+  for (const copy of copiesOf(file).slice(1)) if (Date.now() - copy.at > KEEP_OLD_FORMAT_MS) fs.rmSync(copy.file);
+}

@@ -1,0 +1,89 @@
+// JSON documents by key. Whoever makes a table owns it, and it is created on first use.
+import { parseJson } from '../../protocol/json.ts';
+import type { Database } from './database.ts';
+import { log } from './log.ts';
+
+/** Read from the disk each time. */
+export class Table<T> {
+  constructor(
+    private readonly db: Database,
+    private readonly name: string,
+  ) {
+    db.define(`CREATE TABLE IF NOT EXISTS ${name} (key TEXT PRIMARY KEY, value TEXT NOT NULL)`);
+  }
+
+  get(key: string): T | undefined {
+    const row = this.db.statement(`SELECT value FROM ${this.name} WHERE key = ?`).get(key);
+    return row && (parseJson(String(row.value)) as T | undefined);
+  }
+
+  /** A damaged document costs only itself. */
+  *all(): Generator<[string, T]> {
+    for (const { key, value } of this.db.statement(`SELECT key, value FROM ${this.name}`).all()) {
+      const document = parseJson(String(value));
+      if (document) yield [String(key), document as T];
+      else log(`Passed over a damaged row of ${this.name}`);
+    }
+  }
+
+  /** Undefined deletes. */
+  set(key: string, value: T | undefined): void {
+    this.db.transaction(() => {
+      if (value === undefined) this.db.statement(`DELETE FROM ${this.name} WHERE key = ?`).run(key);
+      else this.db.statement(`INSERT OR REPLACE INTO ${this.name} VALUES (?, ?)`).run(key, JSON.stringify(value));
+    });
+    this.db.onWrite?.();
+  }
+}
+
+/** A table that is also held in memory, with any number of indexes. The two never differ, even after a failed write. */
+export class Collection<T> {
+  private readonly table: Table<T>;
+  private readonly items = new Map<string, T>();
+  private readonly indexes = new Map<string, Set<string>>();
+
+  /** `termsOf` gives the terms under which `find` returns a document. */
+  constructor(
+    private readonly db: Database,
+    name: string,
+    private readonly termsOf: (item: T) => string[] = () => [],
+    valid: (item: T) => boolean = () => true,
+  ) {
+    this.table = new Table(db, name);
+    for (const [key, item] of this.table.all()) if (valid(item)) this.hold(key, item);
+  }
+
+  get(key: string): T | undefined {
+    return this.items.get(key);
+  }
+
+  all(): T[] {
+    return [...this.items.values()];
+  }
+
+  keys(): string[] {
+    return [...this.items.keys()];
+  }
+
+  find(term: string): T[] {
+    return [...(this.indexes.get(term) ?? [])].map((key) => this.items.get(key)!);
+  }
+
+  set(key: string, item: T | undefined): void {
+    const before = this.items.get(key);
+    this.table.set(key, item);
+    this.hold(key, item);
+    this.db.onRollback(() => this.hold(key, before));
+  }
+
+  private hold(key: string, item: T | undefined): void {
+    const before = this.items.get(key);
+    for (const term of before ? this.termsOf(before) : []) {
+      if (this.indexes.get(term)?.delete(key) && !this.indexes.get(term)?.size) this.indexes.delete(term);
+    }
+    if (item === undefined) return void this.items.delete(key);
+    this.items.set(key, item);
+    for (const term of this.termsOf(item))
+      this.indexes.set(term, (this.indexes.get(term) ?? new Set<string>()).add(key));
+  }
+}

@@ -1,0 +1,48 @@
+// What needs the person: who is notified of it, and what they have already seen.
+import { throttled } from '../../base/timing.ts';
+import type { Daemons } from '../../runtime/daemons.ts';
+import type { States } from '../../runtime/states.ts';
+import type { Windows } from '../../runtime/windows.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import type { Seen } from '../../sessions/seen.ts';
+import type { Feature } from '../feature.ts';
+import { Notifier } from './notifier.ts';
+import { Sightings } from './sightings.ts';
+
+export function attentionFeature(
+  list: SessionList,
+  seen: Seen,
+  states: States,
+  windows: Windows,
+  daemons: Daemons,
+): Feature {
+  const notifier = new Notifier(list, states, windows);
+  const sightings = new Sightings(list, seen, windows, daemons);
+  const dirty = new Set<string>();
+  const lookSoon = throttled(0, () => {
+    const keys = [...dirty].filter((key) => list.find(key));
+    dirty.clear();
+    for (const state of keys.map((key) => states.of(key))) {
+      sightings.look(state);
+      notifier.look(state);
+    }
+  });
+  const look = (keys: string[]): void => {
+    for (const key of keys) dirty.add(key);
+    lookSoon();
+  };
+  list.on('changed', (key, what) => what !== 'preview' && look([key]));
+
+  return {
+    methods: (window) => ({
+      setPresence(presence) {
+        if (presence.focused || window.presence.focused) window.focusedAt = Date.now();
+        window.presence = presence;
+        look([...presence.visible, ...sightings.unseenInTerminals]);
+      },
+    }),
+    intents: { markSeen: ({ key }) => seen.dismissAll(key) },
+    start: () => (notifier.since = Date.now()),
+    stop: () => notifier.finish(),
+  };
+}

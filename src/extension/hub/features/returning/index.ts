@@ -1,0 +1,37 @@
+// Going back to a session wherever it runs, moving it between Muster and a terminal, and closing it.
+import { allows, type Outcome, type Verb } from '../../../protocol/session.ts';
+import { messageOf } from '../../../protocol/text.ts';
+import type { Feature } from '../feature.ts';
+import { decide } from './decide.ts';
+import { Declined, go, type ReturnNeeds, situationOf } from './returns.ts';
+
+export { isShownIn } from './reveal.ts';
+
+const VERBS: Verb[] = ['return', 'terminal', 'muster', 'close'];
+
+export function returningFeature(needs: ReturnNeeds): Feature {
+  /** Requests for one session take turns, so that each decides on what the one before it left. */
+  const latest = new Map<string, Promise<Outcome>>();
+
+  return {
+    intents: {
+      go(acting, { verb }) {
+        const outcome = Promise.resolve(latest.get(acting.key))
+          .then(() => go(needs, acting, verb))
+          .catch((error: unknown): Outcome => ({
+            outcome: 'refused',
+            reason: messageOf(error),
+            declined: error instanceof Declined || undefined,
+          }))
+          .finally(() => latest.get(acting.key) === outcome && latest.delete(acting.key));
+        latest.set(acting.key, outcome);
+        return outcome;
+      },
+    },
+    refusals: (state) =>
+      VERBS.filter((verb) => allows(state, verb)).flatMap((verb) => {
+        const decision = decide(situationOf(needs, state, verb));
+        return 'refusal' in decision ? { actions: [verb], reason: decision.refusal, offered: decision.offered } : [];
+      }),
+  };
+}

@@ -1,0 +1,76 @@
+// Edit and Resend, on the agent's own rewind.
+import type { AgentSession } from '../../agents/contract.ts';
+import { poll } from '../../base/timing.ts';
+import type { Conversations } from '../../runtime/conversations.ts';
+import { type ConversationHistory, isForkPoint } from '../../runtime/history.ts';
+import { checkPrompt } from '../../runtime/queues.ts';
+import type { States } from '../../runtime/states.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import type { Places } from '../../sessions/places.ts';
+import type { Acting, Feature } from '../feature.ts';
+
+export function rewindingFeature(
+  list: SessionList,
+  places: Places,
+  states: States,
+  conversations: Conversations,
+  history: ConversationHistory,
+): Feature {
+  async function prepare(
+    { caller, key }: Acting,
+    messageId: string,
+  ): Promise<{ agent: AgentSession; prompts: string[] }> {
+    const lacks = caller.agents.get(states.require(key, 'prompt').entry.agent).info.lacks.rewind;
+    if (lacks) throw new Error(lacks);
+    const conversation = conversations.of(key);
+    const agent = await conversation.ensureRunning(caller);
+    const ref = places.ref(key);
+    // The transcript runs a moment behind the agent, and the agent must be told of every prompt that it takes back.
+    const unwritten = conversation.output.messages.findLast(({ kind }) => kind === 'user')?.id;
+    if (ref && unwritten) await poll(2000, async () => (await conversation.inTranscript([unwritten])).length);
+    const prompts = ref ? await places.reader.promptsFrom(ref, messageId) : [];
+    if (prompts[0] !== (await history.locate(key, [messageId])).get(messageId)?.id || !prompts.length)
+      throw new Error('Only a prompt of this conversation can be edited.');
+    if (conversation.runner.running) throw new Error('The agent is in a turn. Interrupt it first.');
+    return { agent, prompts };
+  }
+
+  /** Where the agent cannot rewind as far as a prompt, the session goes on in a fork that ends just before it. */
+  async function goOnAsFork(key: string, promptId: string): Promise<void> {
+    const end = (await history.locate(key, [promptId])).get(promptId)!.position;
+    const { messages } = await history.page(key, { from: Math.max(0, end - 500), count: Math.min(end, 500) });
+    const reply = messages.findLast(isForkPoint);
+    if (!reply && messages.some(({ kind }) => kind === 'tool'))
+      throw new Error('The agent can no longer go back to that prompt.');
+    if (conversations.of(key).status.tasks.length)
+      throw new Error('Going back that far ends the background tasks. Stop them first.');
+    await conversations.of(key).release();
+    list.forkInPlace(key, reply?.id);
+  }
+
+  return {
+    intents: {
+      async previewRewind(acting, { messageId }) {
+        const { agent, prompts } = await prepare(acting, messageId);
+        return (await agent.previewRewind?.(prompts[0]!)) ?? { files: null };
+      },
+      async resend(acting, { messageId, text, restoreFiles }) {
+        const { caller, key } = acting;
+        checkPrompt({ text, images: [] });
+        const { agent, prompts } = await prepare(acting, messageId);
+        const { images: shown = [] } = await history.message(key, messageId);
+        const rewound = await agent.rewind?.(prompts, restoreFiles);
+        if (!rewound) await goOnAsFork(key, messageId);
+        const conversation = conversations.of(key);
+        conversation.output.clear();
+        list.emit('transcript', key);
+        const images = shown.flatMap(({ mediaType, data }) => (data ? [{ mediaType, data }] : []));
+        conversation.enqueue({ text, images, typed: true }, { first: true });
+        conversation.runner.run(caller);
+        return rewound
+          ? undefined
+          : 'The agent could not rewind that far, so this goes on under a new id. The conversation as it was is archived.';
+      },
+    },
+  };
+}

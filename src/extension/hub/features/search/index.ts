@@ -1,0 +1,45 @@
+// Full-text search, and the index of which session edited which file.
+import type { Remote } from '../../../protocol/rpc.ts';
+import { realPath } from '../../../system/paths.ts';
+import type { Agents } from '../../agents/index.ts';
+import { logError } from '../../base/log.ts';
+import type { Windows } from '../../runtime/windows.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import type { Places } from '../../sessions/places.ts';
+import type { ReaderThread } from '../../sessions/readerThread.ts';
+import type { Feature } from '../feature.ts';
+import type { RecordStore } from '../records/index.ts';
+import { Indexing } from './indexing.ts';
+import type { LookupMethods } from './lookup.ts';
+import { editsOf, search } from './search.ts';
+
+export type { Indexing } from './indexing.ts';
+
+/** The edits that the index has, of one file or of some sessions. */
+export type IndexedEdits = Remote<LookupMethods>['indexedEdits'];
+
+export function searchFeature(
+  list: SessionList,
+  places: Places,
+  agents: Agents,
+  windows: Windows,
+  records: RecordStore,
+  thread: ReaderThread,
+): Feature & { indexing: Indexing; indexedEdits: IndexedEdits } {
+  const indexing = new Indexing(list, places, thread.indexFolder);
+  const needs = { list, places, agents, records, indexing, lookup: thread.remote<LookupMethods>() };
+  windows.on('ready', () => void indexing.start().catch(logError));
+
+  return {
+    indexing,
+    indexedEdits: needs.lookup.indexedEdits,
+    methods: () => ({
+      search: (query) => search(needs, query),
+      async fileEditors(file) {
+        const edits = await editsOf(needs, { file: await realPath(file) });
+        return { complete: indexing.complete, edits: edits.filter(({ sessionKey }) => list.find(sessionKey)) };
+      },
+    }),
+    stop: () => indexing.dispose(),
+  };
+}

@@ -1,0 +1,49 @@
+// Stopping Muster's own processes: in good order, or by force once one does not respond.
+import type { Conversation } from '../../runtime/conversation.ts';
+import type { Conversations } from '../../runtime/conversations.ts';
+import type { Queues } from '../../runtime/queues.ts';
+import type { States } from '../../runtime/states.ts';
+import { titleOf } from '../../sessions/entry.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import type { Feature } from '../feature.ts';
+
+export function stoppingFeature(
+  list: SessionList,
+  states: States,
+  conversations: Conversations,
+  queues: Queues,
+): Feature {
+  return {
+    intents: {
+      async stop({ key }) {
+        states.require(key, 'stop');
+        const conversation = conversations.of(key);
+        queues.apply(key, { type: 'pause' });
+        conversation.runner.cancel();
+        // Leaving a daemon would not end the turn there.
+        if (conversation.process.role?.is === 'client') await conversation.interrupt();
+        await conversation.close();
+      },
+      async endProcess({ key, window }) {
+        const { entry } = states.require(key, 'endProcess');
+        const { link } = conversations.of(key).process;
+        const sharing = (): Conversation[] =>
+          conversations.all().filter((each) => each.key !== key && each.process.link === link);
+        const named = sharing();
+        if (
+          !(await window.ask.confirmEndProcess(
+            titleOf(entry),
+            named.map((each) => titleOf(list.get(each.key))),
+          ))
+        )
+          return;
+        if (conversations.of(key).process.link !== link) return;
+        states.require(key, 'endProcess');
+        if (sharing().some((each) => !named.includes(each)))
+          throw new Error('Another session has joined that process since you were asked, so it was not ended.');
+        link?.kill?.();
+        await link?.ended;
+      },
+    },
+  };
+}

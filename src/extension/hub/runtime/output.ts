@@ -1,0 +1,83 @@
+import type { Message } from '../../protocol/message.ts';
+import type { AgentEvent } from '../agents/contract.ts';
+import { logError } from '../base/log.ts';
+import { throttled } from '../base/timing.ts';
+import { previewOf } from '../history/summary.ts';
+import type { SessionList } from '../sessions/list.ts';
+import type { Places } from '../sessions/places.ts';
+import { Overlay } from './overlay.ts';
+
+const PREVIEW_MS = 300;
+/** By this long after a turn, the transcript has whatever it will ever have of it. */
+const OVERLAY_MS = 5000;
+
+/** What an agent is saying now: the messages that are ahead of its transcript, and the latest as a preview. */
+export class Output {
+  readonly overlay = new Overlay();
+  preview?: string;
+
+  /** `onStream` is called at every change of the overlay. */
+  constructor(
+    private readonly key: string,
+    private readonly list: SessionList,
+    private readonly places: Places,
+    private readonly onStream: () => void,
+  ) {}
+
+  get messages(): Message[] {
+    return this.overlay.entries.map(({ message }) => message);
+  }
+
+  /** False if the event is not about output. */
+  take(event: AgentEvent): boolean {
+    const { overlay } = this;
+    if (event.type === 'token') overlay.token(event.id, event.kind, event.text);
+    else if (event.type === 'message') overlay.put(event.message, event.replaces);
+    else if (event.type === 'restarted') overlay.drop(({ streaming }) => !!streaming);
+    else if (event.type === 'cutOff')
+      this.keepCutOff(({ id, streaming }) => (event.id ? id === event.id : !!streaming));
+    else if (event.type === 'retracted') overlay.drop(({ id }) => event.ids.includes(id));
+    else if (event.type === 'progress') overlay.setProgress(event.callId, event.text, event.append);
+    else return false;
+    if (event.type === 'cutOff' && !event.id) overlay.drop(({ streaming }) => !!streaming);
+    this.updatePreview();
+    this.onStream();
+    return true;
+  }
+
+  /** Ends what was still streaming, and lets go of the turn's messages once the transcript has had its time. */
+  endTurn(): void {
+    this.keepCutOff(({ streaming }) => !!streaming);
+    this.overlay.drop(({ streaming }) => !!streaming);
+    const spent = new Set(this.messages);
+    setTimeout(() => {
+      this.overlay.drop((message) => spent.has(message));
+      this.onStream();
+    }, OVERLAY_MS).unref();
+  }
+
+  clear(): void {
+    this.overlay.drop(() => true);
+    this.preview = undefined;
+  }
+
+  /** A reply that broke off stays in sight, though the agent's transcript will not have it. */
+  private keepCutOff(matches: (message: Message) => boolean): void {
+    const ref = this.list.find(this.key) && this.places.ref(this.key);
+    for (const unsaved of this.overlay.cutOff(matches))
+      if (ref) this.places.reader.keepUnsaved(ref, unsaved).catch(logError);
+  }
+
+  /** A moment after the token, whose own painting must not wait for the lists and cards that show the preview. */
+  private readonly updatePreview = throttled(PREVIEW_MS, () => void setTimeout(() => this.takePreview(), 30));
+
+  private takePreview(): void {
+    const latest = this.overlay.entries.findLast(({ message }) => message.kind !== 'thinking')?.message;
+    if (!latest) return;
+    const tail = latest.streaming && latest.text.length > 160 && `…${latest.text.slice(-150).replace(/^\S*\s/, '')}`;
+    const preview = previewOf(tail ? { ...latest, text: tail } : latest);
+    if (!preview || preview === this.preview) return;
+    this.preview = preview;
+    this.list.touch(this.key, 'preview');
+  }
+}

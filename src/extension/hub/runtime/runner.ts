@@ -1,0 +1,234 @@
+import { randomUUID } from 'node:crypto';
+import type { Problem, Turn } from '../../protocol/session.ts';
+import { messageOf } from '../../protocol/text.ts';
+import type { AgentSession, TurnEnd } from '../agents/contract.ts';
+import type { Database } from '../base/database.ts';
+import { logError } from '../base/log.ts';
+import type { Caller } from '../sessions/trust.ts';
+import { isShown, isWaiting, nextOf, type QueuedPrompt, type QueueEvent } from './queue.ts';
+import type { Queues } from './queues.ts';
+import type { Turns } from './turns.ts';
+
+/** An agent that lives this long after taking a prompt has written it. */
+const WRITTEN_MS = 2000;
+
+/** What running a queue needs of its conversation. */
+export interface RunnerHost {
+  readonly agent: AgentSession | undefined;
+  ensureRunning(caller: Caller): Promise<AgentSession>;
+  /** Throws if another process has the conversation open too. */
+  requireSoleWriter(): void;
+  /** Those of the ids that the transcript has. */
+  inTranscript(ids: string[]): Promise<string[]>;
+  /** Shows a prompt among the messages, ahead of the transcript. */
+  show(prompt: QueuedPrompt): void;
+  /** Runs in the transaction that marks a prompt as sent. */
+  sending(): void;
+  /** The prompts with these ids are back in the queue. */
+  turnOver(ids: string[]): void;
+}
+
+interface Running {
+  turn: Turn;
+  /** Absent when the agent began the turn by itself. */
+  prompt?: QueuedPrompt;
+  stage: 'preparing' | 'sent' | 'answering';
+  /** The person has asked for it to stop. */
+  cancelled: boolean;
+  over: PromiseWithResolvers<void>;
+}
+
+/** Runs one session's queue: each prompt as its own turn, once and in order. */
+export class Runner {
+  private current?: Running;
+  /** The window that asked last. The queue goes on with its environment and trust after it has closed. */
+  private caller?: Caller;
+
+  constructor(
+    private readonly key: string,
+    private readonly host: RunnerHost,
+    private readonly db: Database,
+    private readonly queues: Queues,
+    private readonly turns: Turns,
+  ) {}
+
+  get running(): boolean {
+    return this.current !== undefined;
+  }
+
+  /** Resolves when the running turn has ended. */
+  get over(): Promise<void> {
+    return this.current?.over.promise ?? Promise.resolve();
+  }
+
+  /** Begins a turn with the next prompt, if there is one and no turn is running. */
+  run(caller = this.caller): void {
+    this.caller = caller;
+    const prompt = nextOf(this.queues.of(this.key));
+    if (this.current || !prompt || !caller) return;
+    const turn = this.db.transaction(() => {
+      this.apply({ type: 'take', id: prompt.id });
+      return this.turns.begin(this.key, { promptId: prompt.id, continues: prompt.continues });
+    });
+    const current = this.open(turn, 'preparing', prompt);
+    this.deliver(current, prompt, caller)
+      .catch(
+        (error: unknown) =>
+          this.current === current && this.close('failed', { reason: 'error', text: messageOf(error) }),
+      )
+      .catch(logError);
+  }
+
+  /** Steers the running turn with a waiting prompt, or else runs it next. */
+  async sendNow(caller: Caller, id: string): Promise<void> {
+    const { current, host } = this;
+    const prompt = this.waiting(id);
+    if (
+      current &&
+      current.stage !== 'preparing' &&
+      !current.cancelled &&
+      host.agent?.steer &&
+      !prompt.earlier &&
+      !prompt.editing
+    ) {
+      host.requireSoleWriter();
+      this.apply({ type: 'steer', id });
+      try {
+        return await host.agent.steer(id, prompt);
+      } catch {
+        // The turn has just ended, or is of a kind that cannot be steered.
+        if (current.cancelled) return;
+      }
+    }
+    this.apply({ type: 'putFirst', id });
+    this.run(caller);
+  }
+
+  /** Throws unless the prompt is still the person's to change. */
+  waiting(id: string): QueuedPrompt {
+    const prompt = this.queues.of(this.key).find((each) => each.id === id && isWaiting(each) && isShown(each));
+    if (!prompt) throw new Error('That prompt has already gone to the agent.');
+    return prompt;
+  }
+
+  /** Pauses the queue and asks the agent to stop. The turn ends when the agent says so. */
+  async interrupt(): Promise<void> {
+    if (!this.cancel()) return;
+    if (this.current?.stage === 'preparing') this.close('interrupted');
+    else await this.host.agent?.interrupt();
+  }
+
+  /** Notes that the person wants the running turn stopped, so that its end is no problem. False if there is none. */
+  cancel(): boolean {
+    if (!this.current) return false;
+    this.apply({ type: 'pause' });
+    return (this.current.cancelled = true);
+  }
+
+  /** Drops the prompts that the transcript has. With `conclude`, those that it lacks are shown again. */
+  async reconcile(conclude: boolean): Promise<void> {
+    const ids = this.queues.of(this.key).flatMap((prompt) => (isWaiting(prompt) ? prompt.id : []));
+    if (!ids.length) return;
+    try {
+      for (const id of await this.host.inTranscript(ids)) this.apply({ type: 'written', id });
+    } finally {
+      if (conclude) this.apply({ type: 'checked', ids });
+      this.run();
+    }
+  }
+
+  agentStarted(): void {
+    if (this.current) return;
+    const turn = this.db.transaction(() => {
+      const begun = this.turns.begin(this.key, {});
+      this.turns.sent(this.key);
+      return begun;
+    });
+    this.open(turn, 'sent');
+    this.turns.prepare(this.key, turn).catch(logError);
+  }
+
+  agentSpoke(): void {
+    if (this.current?.stage === 'sent') this.current.stage = 'answering';
+  }
+
+  /** If `unwritten`, the agent writes the prompt only a moment later. */
+  agentAccepted(id: string, unwritten = false): void {
+    const stateOf = (): QueuedPrompt | undefined => this.queues.of(this.key).find((each) => each.id === id);
+    if (stateOf()?.state === 'joining') this.host.show(stateOf()!);
+    if (!unwritten || !this.current || !stateOf() || isWaiting(stateOf()!)) return this.apply({ type: 'written', id });
+    this.apply({ type: 'confirm', id });
+    setTimeout(() => stateOf()?.state === 'confirmed' && this.apply({ type: 'written', id }), WRITTEN_MS).unref();
+  }
+
+  agentEnded(end: TurnEnd): void {
+    this.agentStarted();
+    const { prompt, stage, turn } = this.current!;
+    // That was a turn of the agent's own, and this one's prompt has not gone out yet.
+    if (stage === 'preparing') return;
+    const written = this.queues
+      .of(this.key)
+      .filter(({ id, state }) => state === 'confirmed' || (id === prompt?.id && end.outcome === 'finished'));
+    const events: QueueEvent[] = written.map(({ id }) => ({ type: 'written', id }));
+    if (end.outcome !== 'failed') return this.close(end.outcome, undefined, events);
+    if (prompt && stage === 'sent') events.push({ type: 'unanswered', prompt, newId: randomUUID(), turnId: turn.id });
+    this.close('failed', { reason: 'error', text: end.problem }, events);
+  }
+
+  /** The agent's process is gone, or Muster has let go of it. */
+  cutOff(how: string): void {
+    const problem = { reason: 'interrupted', text: `${how} The turn did not finish.` } as const;
+    if (this.current) this.close('interrupted', this.current.cancelled ? undefined : problem);
+  }
+
+  private apply(event: QueueEvent): void {
+    this.queues.apply(this.key, event);
+  }
+
+  private open(turn: Turn, stage: Running['stage'], prompt?: QueuedPrompt): Running {
+    return (this.current = { turn, stage, prompt, cancelled: false, over: Promise.withResolvers() });
+  }
+
+  private async deliver(current: Running, taken: QueuedPrompt, caller: Caller): Promise<void> {
+    const { host } = this;
+    const doubtful = taken.earlier === 'unconfirmed';
+    if (!doubtful) host.show(taken);
+    const agent = await host.ensureRunning(caller);
+    // Only now is it certain that no earlier process will still write it.
+    const arrived = doubtful && (await host.inTranscript([taken.id])).length > 0;
+    if (this.current !== current) return;
+    if (arrived) return this.close('interrupted', undefined, [{ type: 'written', id: taken.id }]);
+    await this.turns.prepare(this.key, current.turn);
+    if (this.current !== current) return;
+    host.requireSoleWriter();
+    if (agent !== host.agent) throw new Error('The agent stopped before it got the prompt.');
+    const prompt = doubtful ? { ...taken, id: randomUUID() } : taken;
+    this.db.transaction(() => {
+      this.apply({ type: 'send', id: taken.id, newId: prompt.id });
+      this.turns.sent(this.key, prompt.id);
+      host.sending();
+    });
+    [current.prompt, current.stage] = [prompt, 'sent'];
+    if (doubtful) host.show(prompt);
+    await agent.send(prompt.id, prompt);
+  }
+
+  private close(outcome: Turn['outcome'], problem?: Omit<Problem, 'at'>, events: QueueEvent[] = []): void {
+    const { turn, prompt, over } = this.current!;
+    this.current = undefined;
+    over.resolve();
+    this.db.transaction(() => {
+      for (const event of events) this.apply(event);
+      this.apply({ type: 'turnOver', hold: outcome !== 'finished', turnId: turn.id });
+      if (problem) this.apply({ type: 'pause' });
+      this.turns.end(this.key, outcome, problem);
+    });
+    const queue = this.queues.of(this.key);
+    // A prompt that the agent never took is back under another id.
+    const untaken =
+      prompt && queue.some(({ continues, earlier }) => continues === turn.id && !earlier) ? [prompt.id] : [];
+    this.host.turnOver([...untaken, ...queue.map(({ id }) => id)]);
+    if (queue.some(({ earlier }) => earlier === 'checking')) this.reconcile(true).catch(logError);
+    else this.run();
+  }
+}

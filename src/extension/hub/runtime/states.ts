@@ -1,0 +1,126 @@
+import type { PendingRequest } from '../../protocol/requests.ts';
+import { type Action, type Refusal, refusalOf } from '../../protocol/session.ts';
+import type { Agents } from '../agents/index.ts';
+import type { Holder } from '../history/liveness.ts';
+import type { Entry } from '../sessions/entry.ts';
+import { type Facts, type Observations, subagentFacts } from '../sessions/facts.ts';
+import type { SessionList } from '../sessions/list.ts';
+import type { Places } from '../sessions/places.ts';
+import type { Seen } from '../sessions/seen.ts';
+import { cannotRun, refusalsOf } from './actions.ts';
+import type { Conversations } from './conversations.ts';
+import { type Live, liveFacts } from './facts.ts';
+import type { Launcher } from './launcher.ts';
+import { openQuestions, type PromptTimes } from './openQuestions.ts';
+import { stopOf } from './queue.ts';
+import type { Queues } from './queues.ts';
+import type { Turns } from './turns.ts';
+
+/** All that is true of a session now, whoever runs it. */
+export interface State extends Facts {
+  entry: Entry;
+  /** Processes other than Muster's own that hold the conversation. */
+  holders: Holder[];
+  /** All that can be answered here, the agent's own requests first. */
+  requests: PendingRequest[];
+  refusals: Refusal[];
+}
+
+/** Works out each session's state from the evidence and from what Muster runs. */
+export class States {
+  constructor(
+    private readonly list: SessionList,
+    private readonly places: Places,
+    private readonly agents: Agents,
+    private readonly seen: Seen,
+    private readonly launcher: Launcher,
+    private readonly conversations: Conversations,
+    private readonly queues: Queues,
+    private readonly turns: Turns,
+    private readonly promptTimes: PromptTimes,
+  ) {
+    // A subagent's facts follow its parent's.
+    list.on('changed', (key) => {
+      const entry = list.find(key);
+      for (const child of entry && !entry.summary?.parentId ? list.children(entry) : [])
+        if (child.summary?.turn === 'open') list.touch(child.key);
+    });
+  }
+
+  of(key: string): State {
+    const entry = this.list.get(key);
+    const conversation = this.conversations.peek(key);
+    const observations = this.observations(entry);
+    const live = this.live(observations);
+    const { holders } = observations;
+    const facts = entry.summary?.parentId ? this.subagentFacts(entry) : liveFacts(observations, live);
+    const pending = conversation?.requests.pending ?? [];
+    // A process that is the conversation's only writer takes its answers itself.
+    const answerable = !cannotRun(entry) && !entry.missing && holders.every(({ kind }) => kind === 'daemon');
+    const refusals = refusalsOf({
+      entry,
+      process: facts.process,
+      owner: facts.owner,
+      lacks: this.agents.find(entry.agent)?.info.lacks ?? {},
+      watched: this.places.has(entry.place),
+      own: conversation?.isOwn ? { hung: live.hung, isChild: conversation.process.role?.is === 'owner' } : undefined,
+    });
+    return {
+      ...facts,
+      entry,
+      holders,
+      refusals,
+      requests: live.questions && answerable ? [...pending, live.questions] : pending,
+    };
+  }
+
+  /** Throws with the reason unless the action is allowed now. */
+  require(key: string, action: Action): State {
+    const state = this.of(key);
+    const refusal = refusalOf(state, action);
+    if (refusal) throw new Error(refusal.reason);
+    return state;
+  }
+
+  /** What the agent asked without waiting, wherever it must be answered. */
+  questions(entry: Entry): PendingRequest | undefined {
+    return (
+      entry.summary?.questions && openQuestions(entry, this.seen.get(entry.key) ?? {}, this.promptTimes.get(entry.key))
+    );
+  }
+
+  private subagentFacts(entry: Entry): Facts {
+    const parent = this.list.byNativeId(entry, entry.summary!.parentId!);
+    const observations = parent && this.observations(parent);
+    return subagentFacts(entry, observations && liveFacts(observations, this.live(observations)));
+  }
+
+  private observations(entry: Entry): Observations {
+    const { holders, doubt } = this.places.evidence(entry);
+    // After /clear, the live records can name the old conversation for a moment longer.
+    const keys = [entry.key, entry.continuedIn && this.list.owned(entry.continuedIn)[0]?.key];
+    return {
+      entry,
+      doubt,
+      holders: holders.filter((holder) => !keys.some((key) => key && this.conversations.peek(key)?.isOurs(holder))),
+      seen: this.seen.get(entry.key) ?? {},
+      firstRunAt: this.seen.firstRunAt,
+      problem: this.turns.last(entry.key)?.problem,
+      watchedUntil: this.turns.watchedUntil(entry.key),
+    };
+  }
+
+  private live({ entry }: Observations): Live {
+    const conversation = this.conversations.peek(entry.key);
+    const own = conversation?.isOwn ? conversation.process : undefined;
+    return {
+      process: own?.state ?? (this.launcher.isAttempting(entry.key) ? 'starting' : 'none'),
+      hung: !!own?.hung,
+      inTurn: !!conversation?.runner.running,
+      at: conversation?.activeAt || (this.turns.last(entry.key)?.startedAt ?? 0),
+      request: conversation?.requests.pending[0],
+      questions: this.questions(entry),
+      stop: stopOf(this.queues.of(entry.key)),
+    };
+  }
+}
