@@ -6,6 +6,7 @@ import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { cleanEnvironment, isolated } from './lib/isolate.ts';
 import { findBrowser, findCodeServer, systemProgram } from './lib/programs.ts';
+import { hasRelease, packageRelease } from './lib/release.ts';
 import { packageExtension } from './lib/vsix.ts';
 
 interface Tally {
@@ -24,31 +25,38 @@ const CHECKS: Record<string, string[][]> = {
   ],
 };
 /** Two lanes that take about as long as each other. */
-const LANES = [['workbench'], ['lint', 'types', 'unit', 'contract', 'host', 'faults']];
+const LANES = [
+  ['workbench', 'upgrade'],
+  ['lint', 'types', 'unit', 'contract', 'host', 'faults'],
+];
+const IN_WORKBENCH = ['host', 'workbench', 'faults', 'upgrade'];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { grep: { type: 'string' }, bail: { type: 'boolean' }, workbench: { type: 'string' } },
 });
-const layers = positionals.length ? positionals : LANES.flat();
+const layers = positionals.length ? positionals : LANES.flat().filter((layer) => layer !== 'upgrade' || hasRelease());
+if (!hasRelease())
+  console.log('The upgrade layer cannot run, because this checkout lacks the history that has the last release.');
 const unknown = layers.find((layer) => !LANES.flat().includes(layer));
 if (unknown) throw new Error(`There is no layer "${unknown}". The layers are ${LANES.flat().join(', ')}.`);
 const needs = (...names: string[]): boolean => names.some((name) => layers.includes(name));
 const lanes = LANES.map((lane) => lane.filter((layer) => layers.includes(layer))).filter((lane) => lane.length);
 
 const server =
-  needs('host', 'workbench', 'faults') || (needs('unit', 'contract') && Number.parseInt(process.versions.node, 10) < 22)
+  needs(...IN_WORKBENCH) || (needs('unit', 'contract') && Number.parseInt(process.versions.node, 10) < 22)
     ? findCodeServer(values.workbench)
     : undefined;
 const node = server?.node ?? process.execPath;
-const browser = needs('host', 'workbench', 'faults') ? findBrowser() : undefined;
-if (needs('contract', 'host', 'workbench', 'faults')) {
+const browser = needs(...IN_WORKBENCH) ? findBrowser() : undefined;
+if (needs('contract', ...IN_WORKBENCH)) {
   systemProgram('git', 'git');
   systemProgram('tmux', 'tmux');
   systemProgram('openssh-server', 'sshd', '/usr/sbin/sshd');
   if (process.platform === 'linux' && process.getuid?.() === 0) systemProgram('iproute2', 'ip', '/usr/sbin/ip');
   await packageExtension();
 }
+if (needs('upgrade')) packageRelease();
 const env = cleanEnvironment(node, {
   MUSTER_CORPUS: process.env.MUSTER_CORPUS,
   MUSTER_FAULT_ROUNDS: process.env.MUSTER_FAULT_ROUNDS,

@@ -9,11 +9,12 @@ const WORKBENCH_VERSION = '4.114.0';
 export const onPath = (...names: string[]): string | undefined =>
   names.map((name) => which.sync(name, { nothrow: true })).find(Boolean) ?? undefined;
 
-export function run(program: string, args: string[], { quiet = false, env = process.env } = {}): void {
+export function run(program: string, args: string[], { quiet = false, env = process.env, cwd = '.' } = {}): void {
   const { status, stdout, stderr } = spawn.sync(program, args, {
     stdio: quiet ? 'pipe' : 'inherit',
     encoding: 'utf8',
     env,
+    cwd,
   });
   if (status !== 0) throw new Error(`${[program, ...args].join(' ')} failed.\n${stdout ?? ''}${stderr ?? ''}`);
 }

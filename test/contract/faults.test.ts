@@ -53,6 +53,33 @@ describe('Faults', () => {
     assert.deepEqual(problems, { 'Claude Code': true, gone: true, 'Host -x': true });
   });
 
+  it('cost no draft or thread when the database is damaged', async () => {
+    const client = await t.connect();
+    const page = await client.blank('claude');
+    await page.act('saveDraft', { text: 'A draft' });
+    await client.hub.addThread(t.inProject('README.md'), 'text\n', { line: 1, endLine: 1 }, 'A comment');
+    await client.stopHub();
+    fs.writeFileSync(storage('muster.db'), fs.readFileSync(storage('muster.db')).fill(7, 100));
+    const next = await t.connect();
+    assert.match(next.notices[0]!, /damaged.* Its copy of/);
+    assert.deepEqual(
+      [(await next.open(page.key)).fields.draftText, (await next.hub.allThreads())[0]!.comments[0]!.body],
+      ['A draft', 'A comment'],
+    );
+  });
+
+  it('delete an old blank session, unless it has a draft', async () => {
+    const client = await t.connect();
+    const [empty, drafted] = [await client.blank('claude'), await client.blank('claude')];
+    await drafted.act('saveDraft', { text: 'A draft' });
+    await client.stopHub();
+    const db = new DatabaseSync(storage('muster.db'));
+    db.exec("UPDATE sessions SET value = json_set(value, '$.createdAt', 1)");
+    db.close();
+    const { rows } = await t.connect();
+    assert.deepEqual([rows.has(empty.key), rows.has(drafted.key)], [false, true]);
+  });
+
   it('open what format 1 stored, whole', async () => {
     const db = new DatabaseSync(t.sandbox.write('storage/muster.db', ''));
     db.exec(fs.readFileSync('test/fixtures/format-1.sql', 'utf8'));

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import net from 'node:net';
 import path from 'node:path';
 import { createMessageConnection, SocketMessageReader, SocketMessageWriter } from 'vscode-jsonrpc/node';
+import { sessionIntents } from '../../src/extension/protocol/intents.ts';
 import { remote } from '../../src/extension/protocol/rpc.ts';
 import { useSandbox } from '../support/fixture.ts';
 import { isAlive, until } from '../support/until.ts';
@@ -35,7 +36,35 @@ describe('The hub', () => {
     stream.destroy();
   });
 
-  it('lets turns run through the grace period, then leaves no process', async () => {
+  it("takes back a session's token for its tools when its process ends", async () => {
+    const page = await (await t.connect()).blank('codex');
+    await page.turn('Hello');
+    const { pid } = await until(() => t.sandbox.processes().find(({ command }) => command.includes('bridge.cjs')));
+    const env = Object.fromEntries(
+      fs
+        .readFileSync(`/proc/${pid}/environ`, 'utf8')
+        .split('\0')
+        .map((line) => line.split('=')),
+    );
+    const isServed = () => {
+      const socket = net.connect(env.MUSTER_TOOLS_SOCKET).on('error', () => {});
+      socket.write(`${env.MUSTER_TOOLS_TOKEN}{"jsonrpc":"2.0","id":1,"method":"ping"}\n`);
+      return new Promise((resolve) =>
+        socket.once('data', () => resolve(!!socket.destroy())).once('close', () => resolve(false)),
+      );
+    };
+    assert.equal(await isServed(), true);
+    await page.act('go', { verb: 'close' });
+    assert.equal(await isServed(), false);
+  });
+
+  it('carries out every intent that the protocol has', async () => {
+    const { hub } = await t.connect();
+    for (const name of Object.keys(sessionIntents))
+      await assert.rejects(hub.act('none', name, {}), /does not have this session/);
+  });
+
+  it('lets turns run through a grace period that the person set, then leaves no process', async () => {
     const client = await t.connect({ settings: { graceSeconds: 2 } });
     const pages = [await client.blank('claude'), await client.blank('codex')];
     await pages[0]!.send('@ask-run touch x');

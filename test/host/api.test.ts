@@ -34,6 +34,33 @@ describe('The public API', () => {
     assert.equal((await find(existing[1])).title, 'An earlier Codex conversation');
   });
 
+  it('lists requests oldest first, answers them, and lists turns', async () => {
+    const asking = async (agent: string, prompt: string) => {
+      const { id } = await api.sessions.create({ agent, workdir, prompt });
+      await eventually(async () => assert.ok((await api.requests.list()).some(({ sessionId }) => sessionId === id)));
+      return id;
+    };
+    const ids = [await asking('codex', '@ask-run touch api'), await asking('claude', '@question')];
+    const [approval, question] = await api.requests.list();
+    assert.deepEqual(
+      [approval!.sessionId, question!.sessionId, approval!.choices[0]],
+      [...ids, { id: 'allow', label: 'Allow' }],
+    );
+    const [running] = await api.turns.list(ids[0]!);
+    assert.deepEqual([running!.outcome, running!.endedAt], ['running', null]);
+
+    await assert.rejects(api.requests.answer(ids[0]!, approval!.id, 'perhaps'), /not one of this request's choices/);
+    await assert.rejects(api.requests.answer(ids[1]!, question!.id, 'allow'), /This needs an answer/);
+    await api.requests.answer(ids[0]!, approval!.id, 'allow');
+    await assert.rejects(api.requests.answer(ids[0]!, approval!.id, 'allow'), /already answered/);
+    await api.requests.answer(ids[1]!, question!.id, 'allow', { answers: { [question!.questions![0]!.id]: ['Blue'] } });
+    assert.deepEqual(await api.requests.list(), []);
+    await eventually(async () => assert.equal((await api.turns.list(ids[0]!))[0]!.outcome, 'finished'));
+    const [ended] = await api.turns.list(ids[0]!);
+    assert.ok(ended!.id === running!.id && ended!.endedAt! >= ended!.startedAt);
+    assert.deepEqual(await api.turns.list(existing[1]), []);
+  });
+
   for (const agent of ['claude', 'codex']) {
     it(`creates a ${agent} session, sends to it and pages its messages`, async () => {
       const { id, title, process } = await api.sessions.create({ agent, workdir, prompt: 'One', title: 'Named' });

@@ -15,6 +15,8 @@ export type ClientOptions = Partial<Omit<WindowContext, 'settings'>> & {
   settings?: Partial<WindowContext['settings']>;
   storage?: string;
   runtime?: string;
+  /** The hub's bundle. */
+  script?: string;
   /** The hub's requests that this window answers its own way. */
   methods?: object;
 };
@@ -93,6 +95,16 @@ export class Page {
     await this.settles(`assistant: ${reply}`);
   }
 
+  /** Sends a prompt whose reply stays open until the test ends its gate. */
+  async hold(gate: string): Promise<void> {
+    await this.send(`@gate ${gate}`);
+    await this.until(() => this.lines.at(-1) === 'assistant: Holding.' && this.fields.extent?.total);
+  }
+
+  get queue(): string[] {
+    return this.fields.queue.map(({ text, held }) => (held ? `${text} (held)` : text));
+  }
+
   request(): Promise<PendingRequest> {
     return this.until(() => this.fields.requests[0]);
   }
@@ -137,7 +149,14 @@ export class Client {
 
   static async connect(
     sandbox: Sandbox,
-    { settings, storage = 'storage', methods, runtime = process.execPath, ...rest }: ClientOptions = {},
+    {
+      settings,
+      storage = 'storage',
+      methods,
+      runtime = process.execPath,
+      script = 'dist/hub.cjs',
+      ...rest
+    }: ClientOptions = {},
   ): Promise<Client> {
     const context = {
       env: sandbox.env,
@@ -154,7 +173,7 @@ export class Client {
     };
     const client = new Client(sandbox, context as WindowContext);
     client.link = await connectToHub(
-      { folder: path.join(sandbox.root, storage), runtime, script: path.resolve('dist/hub.cjs'), env: sandbox.env },
+      { folder: path.join(sandbox.root, storage), runtime, script: path.resolve(script), env: sandbox.env },
       {
         ping() {},
         recordsChanged() {},

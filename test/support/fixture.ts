@@ -39,3 +39,8 @@ export function useSandbox() {
   });
   return fixture;
 }
+
+/** The settings that offer the tests' own small ACP agent under `name`. */
+export const withMinimalAgent = (name: string, ...args: string[]) => ({
+  acpAgents: { [name]: { command: 'node', args: [path.resolve('test/support/minimalAgent.mjs'), ...args] } },
+});

@@ -1,8 +1,12 @@
 import assert from 'node:assert/strict';
+import { EventEmitter } from 'node:events';
 import { setImmediate as tick } from 'node:timers/promises';
 import fc from 'fast-check';
 import { reasonToRelease } from '../../src/extension/hub/runtime/idle.ts';
 import { ProcessKeeper } from '../../src/extension/hub/runtime/process.ts';
+import { Conversations } from '../../src/extension/hub/runtime/conversations.ts';
+import { SessionList } from '../../src/extension/hub/sessions/list.ts';
+import { useStorage } from '../support/storage.ts';
 import { until } from '../support/until.ts';
 
 const OWNER = { is: 'owner', caller: {} };
@@ -104,6 +108,23 @@ describe("A conversation's process", () => {
       }),
       { numRuns: 500 },
     );
+  });
+});
+
+describe('Conversations in memory', () => {
+  const storage = useStorage();
+
+  it('are let go once they have had no page and no use for a while', () => {
+    const list = new SessionList(storage.open());
+    const conversations = new Conversations({ list, places: new EventEmitter() });
+    const [shown, closed] = [0, 1].map(() => list.add({ agent: 'any', workdir: '/' }).key);
+    conversations.keep(shown);
+    conversations.keep(closed)();
+    const heldAfter = (ms) => (
+      conversations.dropUnused(performance.now() + ms),
+      conversations.all().map(({ key }) => key)
+    );
+    assert.deepEqual([heldAfter(1000), heldAfter(120_000)], [[shown, closed], [shown]]);
   });
 });
 

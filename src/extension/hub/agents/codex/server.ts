@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import os from 'node:os';
+import pLimit from 'p-limit';
 import pRetry from 'p-retry';
 import { BUILD } from '../../../protocol/build.ts';
 import { type Json, obj, str } from '../../../protocol/json.ts';
@@ -12,6 +13,8 @@ export const LABEL = 'Codex';
 const EARLY_MESSAGES = 100;
 /** "Server overloaded; retry later": the request was not taken, so sending it again is safe. */
 const OVERLOADED = -32_001;
+/** Past about a hundred open requests, the server refuses some and never answers others. */
+const OPEN_REQUESTS = 32;
 const RETRIES = { retries: 20, minTimeout: 50, maxTimeout: 2000, randomize: true };
 
 export const findCodex = ({ env, settings }: Environment): Promise<Program> =>
@@ -35,6 +38,7 @@ export class AppServer {
   /** Hears of every thread, including those that nobody here has joined. */
   onNotification?: (message: ServerMessage) => void;
   private readonly calls: Calls;
+  private readonly inLine = pLimit(OPEN_REQUESTS);
   /** A new thread's MCP servers can fail before anyone here knows its id. */
   private early: ServerMessage[] = [];
   /** The server says what is wrong in its configuration once, as it starts, and that holds for every thread. */
@@ -67,7 +71,7 @@ export class AppServer {
   }
 
   request(method: string, params: Json = {}): Promise<Json> {
-    return pRetry(() => this.calls.make(method, (id) => ({ id, method, params })), {
+    return pRetry(() => this.inLine(() => this.calls.make(method, (id) => ({ id, method, params }))), {
       ...RETRIES,
       shouldRetry: ({ error }) => error.cause === OVERLOADED,
     });
