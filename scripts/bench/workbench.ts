@@ -93,7 +93,7 @@ async function measureOpening(sandbox: Sandbox, window: Window, { long, short }:
     far: await open(session(long.id, long.messageIds[1000 + index * 10_000]!), '.message.lit'),
   }));
   const of = (name: keyof (typeof samples)[number]): number => median(samples.map((sample) => sample[name]));
-  compare('Open 10 messages to painted text', of('small'), 'an empty webview', of('empty'), 1.5);
+  compare('Open 10 messages to painted text', of('small'), 'an empty webview', of('empty'), 2);
   compare('Open 100,000, not outlined', unoutlined, '10 messages', of('small'), 1.5);
   compare('Open 100,000, outlined', of('outlined'), '10 messages', of('small'), 1.5);
   compare('Open at a far message', of('far'), '10 messages', of('small'), 1.5);

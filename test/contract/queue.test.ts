@@ -50,14 +50,12 @@ describe('A queue', () => {
 
   it('keeps its prompt when the agent dies while it starts, and is not left active', async () => {
     const real = fs.realpathSync(path.join(t.sandbox.root, 'bin/claude'));
-    // It answers all but the last call of a start, and dies instead.
-    const filter = `sed -u '/set_model/{e kill -9 '$$$'\nd}'`;
+    // It dies at a call of the start whose failure the adapter passes over.
+    const filter = `sed -u '/get_settings/{e kill -9 '$$$'\nd}'`;
     const dying = t.sandbox.write('bin/dying', `#!/bin/bash\nexec '${real}' "$@" < <(${filter})\n`);
     fs.chmodSync(dying, 0o755);
     const client = await t.connect({ settings: { paths: { claude: dying } } });
-    const page = await client.open(
-      (await client.hub.createBlank({ agent: 'claude', workdir: t.sandbox.project, model: 'haiku' })).key,
-    );
+    const page = await client.blank('claude');
     await page.send('Kept');
     await page.until(() => page.session.process.value === 'stopped' && /SIGKILL/.test(page.fields.problem?.text));
     assert.deepEqual([page.queue, page.session.activity.value], [['Kept (held)'], 'error']);

@@ -34,7 +34,7 @@ describe('Tasks', () => {
         await client.hub.checkAgain();
         await page.until(() => page.session.work.value === work);
         assert.deepEqual(
-          client.standings[0]!.waiting.map(({ sessionKey }) => sessionKey),
+          client.projectTasks[0]!.waiting.map(({ sessionKey }) => sessionKey),
           work === 'done' ? [] : [page.key],
         );
       }
@@ -62,9 +62,9 @@ describe('Tasks', () => {
       { id: 'p-c', title: 'Timer', issue_type: 'gate', await_type: 'timer' },
     ]);
     const client = await t.connect({ env: { ...t.sandbox.env, BD_JSON_ENVELOPE: '1', BEADS_DIR: t.sandbox.home } });
-    const standing = await until(() => client.standings[0], 'a reading');
+    const tracked = await until(() => client.projectTasks[0], 'a reading');
     assert.deepEqual(
-      [standing.counts, standing.waiting.map(({ id }) => id)],
+      [tracked.counts, tracked.waiting.map(({ id }) => id)],
       [{ open: 21, inProgress: 20, blocked: 21 }, ['p-b']],
     );
     await eventually(async () =>

@@ -4,7 +4,7 @@ import type { Absence, ListChange, WindowContext } from '../../src/extension/pro
 import type { Args, Result, SessionIntent } from '../../src/extension/protocol/intents.ts';
 import type { PendingRequest } from '../../src/extension/protocol/requests.ts';
 import { type AgentInfo, type Coverage, refusalOf, type SessionRow } from '../../src/extension/protocol/session.ts';
-import type { Standing } from '../../src/extension/protocol/tasks.ts';
+import type { ProjectTasks } from '../../src/extension/protocol/tasks.ts';
 import { type Channel, receive, type Update, type ViewFields } from '../../src/extension/protocol/view.ts';
 import type { Message } from '../../src/extension/protocol/message.ts';
 import { connectToHub, type HubLink } from '../../src/extension/ui/hubConnection.ts';
@@ -135,7 +135,7 @@ export class Page {
 export class Client {
   readonly rows = new Map<string, SessionRow>();
   coverage: Coverage[] = [];
-  standings: Standing[] = [];
+  projectTasks: ProjectTasks[] = [];
   agents: AgentInfo[] = [];
   notices: string[] = [];
   readonly absences: Absence[] = [];

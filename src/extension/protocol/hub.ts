@@ -11,7 +11,7 @@ import type { Remote } from './rpc.ts';
 import type { SearchResults } from './search.ts';
 import type { AgentInfo, Coverage, SessionRow, Turn } from './session.ts';
 import type { Check } from './setup.ts';
-import type { Standing, Task } from './tasks.ts';
+import type { ProjectTasks, Task } from './tasks.ts';
 import type { Update } from './view.ts';
 
 /** Raise this with any change that an older window or hub could not follow. `hello` and `retire` never change. */
@@ -94,7 +94,7 @@ export interface ListChange {
   removed?: string[];
   coverage?: Coverage[];
   agents?: AgentInfo[];
-  standings?: Standing[];
+  projectTasks?: ProjectTasks[];
 }
 
 export interface CallOptions {

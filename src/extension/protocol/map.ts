@@ -1,7 +1,7 @@
 // What the map draws, now or at an earlier time.
 import { type AgentInfo, type Coverage, isBlocking, type SessionRow } from './session.ts';
 import type { Status } from './status.ts';
-import type { Standing } from './tasks.ts';
+import type { ProjectTasks } from './tasks.ts';
 import { hasWords } from './text.ts';
 
 const RECENT_MS = 7 * 86_400_000;
@@ -55,7 +55,7 @@ export interface MapData {
   spans: Spans;
   agents: AgentInfo[];
   coverage: Coverage[];
-  standings: Standing[];
+  projectTasks: ProjectTasks[];
   /** Scripted runs, which the map leaves out. */
   scripted?: number;
 }

@@ -16,7 +16,8 @@ export type Status =
 
 /** The one word for a chip or an icon. The facts behind it stay separate. */
 export function statusOf({ process, activity, wait }: Pick<SessionRow, 'process' | 'activity' | 'wait'>): Status {
-  if (wait?.reason === 'question') return 'approval';
+  if (wait?.reason === 'question' || wait?.reason === 'paused') return 'approval';
+  if (wait?.reason === 'hung') return 'error';
   if (process.value === 'running') return activity.value === 'unknown' ? 'running' : activity.value;
   return process.value === 'stopped' && activity.value === 'error' ? 'error' : process.value;
 }

@@ -15,7 +15,7 @@ export interface WaitingTask extends Pick<Task, 'id' | 'title' | 'updatedAt'> {
 }
 
 /** How a project that has a tracker stands. With a `problem`, nothing is known. */
-export interface Standing {
+export interface ProjectTasks {
   project: string;
   readAt: number;
   problem?: string;
@@ -23,7 +23,7 @@ export interface Standing {
   waiting: WaitingTask[];
 }
 
-export const standingText = ({ counts, problem }: Standing): string =>
+export const tasksText = ({ counts, problem }: ProjectTasks): string =>
   counts
     ? `${counts.open} open, ${counts.inProgress} in progress, ${counts.blocked} blocked`
     : `Tasks unknown: ${problem}`;

@@ -72,7 +72,8 @@ export class MapPanel {
     const { filter, at } = checked(mapIntents.draw, args);
     const spans = await hub.call.watched();
     const shared = { spans, agents: store.agents, coverage: [...store.coverage.values()] };
-    if (at !== undefined) return { ...shared, at, past: true, standings: [], drawing: await hub.call.past(at, filter) };
+    if (at !== undefined)
+      return { ...shared, at, past: true, projectTasks: [], drawing: await hub.call.past(at, filter) };
     const now = Date.now();
     const sessions = store
       .all()
@@ -84,7 +85,7 @@ export class MapPanel {
       at: now,
       past: false,
       scripted,
-      standings: store.standings,
+      projectTasks: store.projectTasks,
       drawing: draw(sessions, filter, now),
     };
   }

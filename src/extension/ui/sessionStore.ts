@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import type { ListChange } from '../protocol/hub.ts';
 import type { AgentInfo, Coverage, SessionId, SessionRow } from '../protocol/session.ts';
-import type { Standing } from '../protocol/tasks.ts';
+import type { ProjectTasks } from '../protocol/tasks.ts';
 import { withCoverage } from './freshness.ts';
 import type { HubClient } from './hubClient.ts';
 
@@ -15,7 +15,7 @@ export class SessionStore {
   readonly changed = new vscode.EventEmitter<RowChange[]>();
   readonly coverageChanged = new vscode.EventEmitter<void>();
   agents: AgentInfo[] = [];
-  standings: Standing[] = [];
+  projectTasks: ProjectTasks[] = [];
   coverage = new Map<string, Coverage>();
   private readonly rows = new Map<string, SessionRow>();
   private readonly keysById = new Map<SessionId, string>();
@@ -61,10 +61,10 @@ export class SessionStore {
   }
 
   isTracked({ id, host, project }: SessionRow): boolean {
-    return !!id && !host && this.standings.some((standing) => standing.project === project);
+    return !!id && !host && this.projectTasks.some((tracked) => tracked.project === project);
   }
 
-  private apply({ rows = [], removed = [], coverage, agents, standings }: ListChange): void {
+  private apply({ rows = [], removed = [], coverage, agents, projectTasks }: ListChange): void {
     const changes: RowChange[] = [
       ...rows.map((after) => ({ before: this.rows.get(after.key), after })),
       ...removed.map((key) => ({ before: this.rows.get(key) })),
@@ -76,7 +76,7 @@ export class SessionStore {
     }
     for (const key of removed) this.rows.delete(key);
     this.agents = agents ?? this.agents;
-    this.standings = standings ?? this.standings;
+    this.projectTasks = projectTasks ?? this.projectTasks;
     if (coverage) {
       this.coverage = new Map(coverage.map((each) => [each.place, each]));
       this.coverageChanged.fire();

@@ -19,16 +19,18 @@ function covered({ coverage, at }: MapData): string[] {
 }
 
 export function Header({ data }: { data: MapData }): JSX.Element {
-  const { drawing, agents, coverage, standings, at, past, scripted } = data;
+  const { drawing, agents, coverage, projectTasks, at, past, scripted } = data;
   const problems = past
     ? []
     : [
         ...new Set([
           ...coverage.flatMap(({ problems: [first] }) => first ?? []),
-          ...standings.flatMap(({ project, problem }) => (problem ? `Tasks of ${baseName(project)}: ${problem}` : [])),
+          ...projectTasks.flatMap(({ project, problem }) =>
+            problem ? `Tasks of ${baseName(project)}: ${problem}` : [],
+          ),
         ]),
       ];
-  const unlinked = standings.flatMap(({ waiting }) => waiting).filter(({ sessionKey }) => !sessionKey).length;
+  const unlinked = projectTasks.flatMap(({ waiting }) => waiting).filter(({ sessionKey }) => !sessionKey).length;
   const set =
     (name: keyof MapFilter) =>
     (value: string): void =>

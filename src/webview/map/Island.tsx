@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { factLines } from '../../extension/protocol/status.ts';
-import { standingText } from '../../extension/protocol/tasks.ts';
+import { tasksText } from '../../extension/protocol/tasks.ts';
 import { age, ago, baseName } from '../../extension/protocol/text.ts';
 import { Icon } from '../controls/Icon.tsx';
 import { act } from './Details.tsx';
@@ -80,11 +80,10 @@ function Topic({ circle, tabStop }: Props): JSX.Element {
 /** A project, and all that gathers in it. */
 export function Island({ circle, tabStop }: Props): JSX.Element {
   const { project, host, older } = circle.project!;
-  const { standings, at } = data.peek()!;
-  const standing = host ? undefined : standings.find((each) => each.project === project);
+  const { projectTasks, at } = data.peek()!;
+  const tracked = host ? undefined : projectTasks.find((each) => each.project === project);
   const name = host ? `${baseName(project)} on ${host}` : baseName(project);
-  const tasks =
-    standing && `${standing.problem ? 'Tasks unknown' : standingText(standing)} · ${age(standing.readAt, at)}`;
+  const tasks = tracked && `${tracked.problem ? 'Tasks unknown' : tasksText(tracked)} · ${age(tracked.readAt, at)}`;
   return (
     <div class="disc island" style={placed(circle)} role="group" aria-label={name}>
       {circle.children!.map((child) =>
@@ -96,15 +95,15 @@ export function Island({ circle, tabStop }: Props): JSX.Element {
       )}
       <div class="heading" title={project}>
         <h2 class="ellipsis">{name}</h2>
-        {!!standing?.waiting.length && (
+        {!!tracked?.waiting.length && (
           <button
             type="button"
             class="waiting"
-            title={standing.waiting.map(({ id, title }) => `${id} ${title}`).join('\n')}
+            title={tracked.waiting.map(({ id, title }) => `${id} ${title}`).join('\n')}
             onClick={showNeedsYou}
           >
             <Icon name="issues" />
-            {standing.waiting.length}
+            {tracked.waiting.length}
             <span class="hidden-label"> waiting in {name}</span>
           </button>
         )}

@@ -2,12 +2,12 @@ import type { CallOptions, HubMethods, ListChange, WindowContext } from '../../p
 import { checked, pageIntents, type SessionIntent, sessionIntents } from '../../protocol/intents.ts';
 import type { Local } from '../../protocol/rpc.ts';
 import { logError } from '../base/log.ts';
-import type { Acting, Announce } from '../features/feature.ts';
+import type { IntentContext, Announce } from '../features/feature.ts';
 import type { EditorWindow } from '../runtime/windows.ts';
 import type { View } from '../views/view.ts';
 import type { Wired } from './wiring.ts';
 
-type Handler = (acting: Acting, args: unknown) => unknown;
+type Handler = (context: IntentContext, args: unknown) => unknown;
 
 /** What one window may call once it has shown the secret, and what to do when it has gone. */
 export function methodsFor(
@@ -28,14 +28,14 @@ export function methodsFor(
 
   async function act(key: string, name: SessionIntent, args: unknown, how: CallOptions = {}): Promise<unknown> {
     if (!Object.hasOwn(handlers, name)) throw new Error(`Unknown intent ${name}`);
-    const acting = {
+    const context = {
       key: list.get(key).key,
       window,
       caller: window.caller(how),
       unattended: !!how.unattended,
       announce,
     };
-    const result = await handlers[name]!(acting, checked<unknown>(sessionIntents[name], args));
+    const result = await handlers[name]!(context, checked<unknown>(sessionIntents[name], args));
     // A page hears of the change through its view. Anything else reads the list as soon as the call returns.
     if (how.unattended || !Object.hasOwn(pageIntents, name)) await feed.flush();
     return result;

@@ -16,7 +16,7 @@ import type { Caller } from '../sessions/trust.ts';
 export type Announce = (key: string) => Promise<SessionRow>;
 
 /** One action on one session. */
-export interface Acting {
+export interface IntentContext {
   key: string;
   window: EditorWindow;
   caller: Caller;
@@ -29,7 +29,7 @@ export interface Acting {
  * One of Muster's own slash commands. `prompt.text` is what follows its name. It calls `spend` as it stores its result,
  * which empties the composer, and may return something that the person should know.
  */
-export type SlashHandler = (acting: Acting, prompt: Prompt, spend: () => void) => Promise<string | void> | void;
+export type SlashHandler = (context: IntentContext, prompt: Prompt, spend: () => void) => Promise<string | void> | void;
 
 /** Where a message is now: null if it is gone, and undefined while that is not known. */
 export type Placer = (id: string) => Pick<Located, 'id' | 'position'> | null | undefined;
@@ -51,7 +51,7 @@ export interface RowSource {
 export interface Feature {
   /** What windows may ask, other than to act on a session. */
   methods?(window: EditorWindow, announce: Announce): Partial<Local<HubMethods>>;
-  intents?: Partial<Handlers<SessionIntent, Acting>>;
+  intents?: Partial<Handlers<SessionIntent, IntentContext>>;
   commands?: Record<string, SlashHandler>;
   tools?: Tool[];
   /** Its fields of a session's row. Call `list.touch` when they change. */

@@ -81,8 +81,9 @@ export class Conversations extends EventEmitter<ConversationEvents> {
 
   /** For the end of the hub, which must leave no process that nobody can reach. */
   async releaseAll(how: string): Promise<void> {
-    const links = this.all().map(({ process }) => process.link);
     const released = Promise.all(this.all().map((conversation) => conversation.release(how).catch(logError)));
-    await within(LAST_WAIT_MS, released, 'Still running').catch(() => links.forEach((link) => link?.kill?.()));
+    await within(LAST_WAIT_MS, released, 'Still running').catch(() =>
+      this.all().forEach(({ process }) => process.link?.kill?.()),
+    );
   }
 }

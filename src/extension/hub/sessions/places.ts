@@ -187,7 +187,7 @@ export class Places extends EventEmitter<Events> {
     });
   }
 
-  /** The evidence of this moment, for just before acting. */
+  /** The evidence of this moment, for just before context. */
   async freshEvidence(entry: Entry): Promise<Evidence> {
     if (entry.place && this.has(entry.place)) await this.reader.check(entry.place);
     return this.evidence(entry);

@@ -46,7 +46,7 @@ export const taskCommands = (parts: Parts): Commands => ({
   }),
   async attendTask(argument) {
     const [id, project] = [str(obj(argument).id), str(obj(argument).project)];
-    const task = parts.store.standings
+    const task = parts.store.projectTasks
       .flatMap(({ waiting }) => waiting)
       .find((each) => each.id === id && each.project === project);
     if (!task) return;

@@ -71,7 +71,9 @@ export class NeedsYouView implements vscode.TreeDataProvider<Node>, vscode.Dispo
   }
 
   get tasks(): WaitingTask[] {
-    return this.parts.store.standings.flatMap(({ waiting }) => waiting).toSorted((a, b) => a.updatedAt - b.updatedAt);
+    return this.parts.store.projectTasks
+      .flatMap(({ waiting }) => waiting)
+      .toSorted((a, b) => a.updatedAt - b.updatedAt);
   }
 
   getChildren(node?: Node): Node[] {

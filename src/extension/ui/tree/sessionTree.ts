@@ -305,7 +305,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     this.view.description = pending
       ? `reading ${pending.toLocaleString('en')} more`
       : vscode.env.remoteName && `on ${os.hostname()}`;
-    setContext('tracksTasks', store.standings.length > 0);
+    setContext('tracksTasks', store.projectTasks.length > 0);
     setContext(
       'listed',
       coverage.length > 0 &&

@@ -12,7 +12,7 @@ import { checkPrompt, type Queues } from '../../runtime/queues.ts';
 import type { States } from '../../runtime/states.ts';
 import type { Turns } from '../../runtime/turns.ts';
 import type { SessionList } from '../../sessions/list.ts';
-import type { Acting, Feature, SlashHandler } from '../feature.ts';
+import type { IntentContext, Feature, SlashHandler } from '../feature.ts';
 import { musterCommand } from '../slash.ts';
 
 const CONTINUE = 'Continue from where you left off.';
@@ -42,19 +42,19 @@ export function promptingFeature({
   commands,
 }: Needs): Feature {
   /** Changes the queue, which may let a prompt run. */
-  function change({ key, caller }: Acting, event: QueueEvent): void {
+  function change({ key, caller }: IntentContext, event: QueueEvent): void {
     if ('id' in event) conversations.of(key).runner.waiting(event.id);
     queues.apply(key, event);
     conversations.of(key).runner.run(caller);
   }
 
-  async function send(acting: Acting, { now, sendId, text, images }: Args<'send'>): Promise<string | void> {
-    const { caller, key, unattended } = acting;
+  async function send(context: IntentContext, { now, sendId, text, images }: Args<'send'>): Promise<string | void> {
+    const { caller, key, unattended } = context;
     const prompt = { text, images, typed: !unattended };
     checkPrompt(prompt);
     const spend = unattended ? (): void => {} : drafts.spender(key, sendId);
     const command = musterCommand(text);
-    if (command) return commands[command.name]!(acting, { ...prompt, text: command.rest }, spend);
+    if (command) return commands[command.name]!(context, { ...prompt, text: command.rest }, spend);
 
     const { info } = caller.agents.get(states.require(key, 'prompt').entry.agent);
     const unsendable =
@@ -74,7 +74,7 @@ export function promptingFeature({
   }
 
   /** Takes up a turn that was cut off or failed, and then the queue behind it. */
-  async function continueTurn({ key, caller }: Acting): Promise<void> {
+  async function continueTurn({ key, caller }: IntentContext): Promise<void> {
     const last = turns.last(key);
     const conversation = conversations.of(key);
     // It has been continued already, as by a second click or from another window.
@@ -107,13 +107,13 @@ export function promptingFeature({
           images: images?.slice(0, LIMITS.imagesPerPrompt),
         }),
       interrupt: ({ key }) => conversations.of(key).interrupt(),
-      startEdit: (acting, { id }) => change(acting, { type: 'startEdit', id }),
-      endEdit(acting, { id, text }) {
-        if (text !== undefined) checkPrompt({ ...conversations.of(acting.key).runner.waiting(id), text });
-        change(acting, { type: 'endEdit', id, text, newId: randomUUID() });
+      startEdit: (context, { id }) => change(context, { type: 'startEdit', id }),
+      endEdit(context, { id, text }) {
+        if (text !== undefined) checkPrompt({ ...conversations.of(context.key).runner.waiting(id), text });
+        change(context, { type: 'endEdit', id, text, newId: randomUUID() });
       },
-      removeQueued: (acting, { id }) => change(acting, { type: 'remove', id }),
-      resumeQueue: (acting) => change(acting, { type: 'resume' }),
+      removeQueued: (context, { id }) => change(context, { type: 'remove', id }),
+      resumeQueue: (context) => change(context, { type: 'resume' }),
       sendQueuedNow: ({ key, caller }, { id }) => conversations.of(key).runner.sendNow(caller, id),
       setControl({ key }, { id, value }) {
         const conversation = conversations.of(key);

@@ -15,16 +15,16 @@ export function returningFeature(needs: ReturnNeeds): Feature {
 
   return {
     intents: {
-      go(acting, { verb }) {
-        const outcome = Promise.resolve(latest.get(acting.key))
-          .then(() => go(needs, acting, verb))
+      go(context, { verb }) {
+        const outcome = Promise.resolve(latest.get(context.key))
+          .then(() => go(needs, context, verb))
           .catch((error: unknown): Outcome => ({
             outcome: 'refused',
             reason: messageOf(error),
             declined: error instanceof Declined || undefined,
           }))
-          .finally(() => latest.get(acting.key) === outcome && latest.delete(acting.key));
-        latest.set(acting.key, outcome);
+          .finally(() => latest.get(context.key) === outcome && latest.delete(context.key));
+        latest.set(context.key, outcome);
         return outcome;
       },
     },

@@ -14,7 +14,7 @@ import { titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
 import type { Caller } from '../../sessions/trust.ts';
-import type { Acting } from '../feature.ts';
+import type { IntentContext } from '../feature.ts';
 import { decide, type Situation, type Step, SUSPENDED } from './decide.ts';
 import { reveal } from './reveal.ts';
 
@@ -192,7 +192,7 @@ async function take(
 }
 
 /** Carries out a verb, on fresh evidence. */
-export async function go(needs: ReturnNeeds, { key, window, caller }: Acting, verb: Verb): Promise<Outcome> {
+export async function go(needs: ReturnNeeds, { key, window, caller }: IntentContext, verb: Verb): Promise<Outcome> {
   const { situation, holder } = await look(needs, key, verb);
   const decision = decide(situation);
   if ('refusal' in decision) return { outcome: 'refused', reason: decision.refusal };

@@ -7,7 +7,7 @@ import { checkPrompt } from '../../runtime/queues.ts';
 import type { States } from '../../runtime/states.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
-import type { Acting, Feature } from '../feature.ts';
+import type { IntentContext, Feature } from '../feature.ts';
 
 export function rewindingFeature(
   list: SessionList,
@@ -17,7 +17,7 @@ export function rewindingFeature(
   history: ConversationHistory,
 ): Feature {
   async function prepare(
-    { caller, key }: Acting,
+    { caller, key }: IntentContext,
     messageId: string,
   ): Promise<{ agent: AgentSession; prompts: string[] }> {
     const lacks = caller.agents.get(states.require(key, 'prompt').entry.agent).info.lacks.rewind;
@@ -50,14 +50,14 @@ export function rewindingFeature(
 
   return {
     intents: {
-      async previewRewind(acting, { messageId }) {
-        const { agent, prompts } = await prepare(acting, messageId);
+      async previewRewind(context, { messageId }) {
+        const { agent, prompts } = await prepare(context, messageId);
         return (await agent.previewRewind?.(prompts[0]!)) ?? { files: null };
       },
-      async resend(acting, { messageId, text, restoreFiles }) {
-        const { caller, key } = acting;
+      async resend(context, { messageId, text, restoreFiles }) {
+        const { caller, key } = context;
         checkPrompt({ text, images: [] });
-        const { agent, prompts } = await prepare(acting, messageId);
+        const { agent, prompts } = await prepare(context, messageId);
         const { images: shown = [] } = await history.message(key, messageId);
         const rewound = await agent.rewind?.(prompts, restoreFiles);
         if (!rewound) await goOnAsFork(key, messageId);

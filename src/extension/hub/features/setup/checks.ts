@@ -3,7 +3,7 @@ import os from 'node:os';
 import type { WindowContext } from '../../../protocol/hub.ts';
 import { megabytes } from '../../../protocol/limits.ts';
 import type { Check } from '../../../protocol/setup.ts';
-import { standingText } from '../../../protocol/tasks.ts';
+import { tasksText } from '../../../protocol/tasks.ts';
 import { count, messageOf, oneLine } from '../../../protocol/text.ts';
 import type { Agent } from '../../agents/contract.ts';
 import { runProgram } from '../../base/processes/run.ts';
@@ -82,13 +82,13 @@ export async function checkSetup(needs: SetupNeeds, { agents, context }: Caller)
       }),
     ),
     check('Tasks', (facts) => {
-      const standings = tasks.standings();
+      const projectTasks = tasks.projectTasks();
       facts.push(
-        ...(standings.length
-          ? standings.map((each) => `${each.project}: ${standingText(each)}`)
+        ...(projectTasks.length
+          ? projectTasks.map((each) => `${each.project}: ${tasksText(each)}`)
           : ['No recent project uses Beads']),
       );
-      if (standings.some(({ problem }) => problem))
+      if (projectTasks.some(({ problem }) => problem))
         throw new Error('Open that project in a trusted window, and see that "bd list" works there.');
     }),
     check('Storage', async (facts) => {

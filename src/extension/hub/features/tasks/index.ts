@@ -26,6 +26,6 @@ export function tasksFeature(
     intents: { linkTask: ({ key, caller }, { taskId }) => tasks.link(list.get(key), caller, taskId) },
     tools: [taskTool(tasks)],
     row: ({ entry }) => tasks.of(entry),
-    overview: () => ({ standings: tasks.standings() }),
+    overview: () => ({ projectTasks: tasks.projectTasks() }),
   };
 }

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { coalesced } from '../../../protocol/async.ts';
 import type { WindowContext } from '../../../protocol/hub.ts';
 import type { SessionRow } from '../../../protocol/session.ts';
-import type { Standing, Task } from '../../../protocol/tasks.ts';
+import type { ProjectTasks, Task } from '../../../protocol/tasks.ts';
 import { messageOf } from '../../../protocol/text.ts';
 import { logError } from '../../base/log.ts';
 import { projectOf } from '../../base/projects.ts';
@@ -51,7 +51,7 @@ export class Tasks {
     }
   });
 
-  standings(): Standing[] {
+  projectTasks(): ProjectTasks[] {
     return [...this.readings].map(([project, { at, tasks, problem }]) => {
       if (problem) return { project, readAt: at, problem, waiting: [] };
       const total = (state: Task['state']): number => tasks.filter((task) => task.state === state).length;
