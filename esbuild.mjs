@@ -13,7 +13,7 @@ const HUB_ENTRIES = {
   hub: 'src/extension/hub/app/main.ts',
   reader: 'src/extension/hub/app/readerWorker.ts',
   indexer: 'src/extension/hub/app/indexerProcess.ts',
-  copier: 'src/extension/hub/app/copyWorker.ts',
+  copier: 'src/extension/hub/app/copierProcess.ts',
   bridge: 'src/extension/hub/app/bridge.ts',
 };
 const PAGE_ENTRIES = {

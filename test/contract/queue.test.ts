@@ -127,6 +127,37 @@ describe('An agent that hangs', () => {
     await page.until(() => page.session.process.value === 'stopped' && page.session.wait?.reason !== 'hung');
   });
 
+  it('runs nothing after Stop, also where a prompt was waiting for its process to end', async () => {
+    const page = await (await t.connect()).blank('claude');
+    await page.turn('Hello');
+    const [pid] = t.sandbox.agentPids();
+    freeze();
+    const closing = page.act('go', { verb: 'close' });
+    await page.until(() => page.session.process.note === 'Closing');
+    await page.send('Too late');
+    const stopping = page.act('stop');
+    await page.until(() => page.queue.join() === 'Too late (held)');
+    process.kill(pid, 'SIGCONT');
+    await Promise.all([closing, stopping]);
+    await page.until(() => page.session.process.value === 'stopped');
+    assert.deepEqual([t.sandbox.script.prompts, t.sandbox.agentPids()], [['Hello'], []]);
+  });
+
+  it('keeps the first prompt of a session that is stopped while it waits to start', async () => {
+    const mute = t.sandbox.write('bin/mute', '#!/bin/sh\nexec sleep 600\n');
+    fs.chmodSync(mute, 0o755);
+    const client = await t.connect({ settings: { paths: { claude: mute } } });
+    const create = (prompt) => client.hub.createSession({ agent: 'claude', workdir: t.sandbox.project, prompt }, {});
+    for (let index = 0; index < 8; index++) create(`Ahead ${index}`).catch(() => {});
+    await until(() => t.sandbox.processes().filter(({ command }) => command.startsWith('sleep')).length === 8);
+    const refused = assert.rejects(create('Last'), /closed the session/);
+    const page = await client.open(
+      (await until(() => [...client.rows.values()].find(({ title }) => title === 'Last'))).key,
+    );
+    await Promise.all([page.act('stop'), refused]);
+    await page.until(() => page.queue.join() === 'Last (held)');
+  });
+
   it('can be ended while it starts, and the prompt stays', async () => {
     const mute = t.sandbox.write('bin/mute', '#!/bin/sh\nexec sleep 600\n');
     fs.chmodSync(mute, 0o755);

@@ -43,6 +43,12 @@ describe('The layers', () => {
     );
   });
 
+  it("copies the editor's API in one file alone", () =>
+    assert.deepEqual(
+      sources.filter(({ text }) => /import \* as \w+ from 'vscode'/.test(text)),
+      [],
+    ));
+
   it('keeps the hub and the window apart', () => {
     assert.deepEqual(offences(/^src\/extension\/hub\//, /^(vscode$|src\/extension\/ui|src\/webview)/), []);
     assert.deepEqual(offences(/^src\/extension\/(ui\/|\w+\.ts)/, /^(src\/extension\/hub|src\/webview)/), []);

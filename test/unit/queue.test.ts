@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { setImmediate as tick } from 'node:timers/promises';
 import fc from 'fast-check';
-import { isShown, isWaiting, nextOf, reduce, stopOf } from '../../src/extension/hub/runtime/queue.ts';
+import { isShown, isWaiting, nextOf, reduce, blockerOf } from '../../src/extension/hub/runtime/queue.ts';
 import { Queues } from '../../src/extension/hub/runtime/queues.ts';
 import { Runner } from '../../src/extension/hub/runtime/runner.ts';
 import { Turns } from '../../src/extension/hub/runtime/turns.ts';
@@ -22,7 +22,7 @@ describe('The queue', () => {
 
   it('stops at a prompt that is being edited', () => {
     const editing = [add('a'), add('b'), { type: 'startEdit', id: 'a' }];
-    assert.deepEqual([nextOf(after(...editing)), stopOf(after(...editing)).id], [undefined, 'a']);
+    assert.deepEqual([nextOf(after(...editing)), blockerOf(after(...editing)).id], [undefined, 'a']);
     assert.equal(nextOf(after(...editing, { type: 'endEdit', id: 'a', text: 'new', newId: 'n' })).text, 'new');
   });
 
@@ -82,7 +82,7 @@ describe('The queue', () => {
               kept,
             );
           const [next, shown] = [nextOf(queue), queue.filter((each) => isWaiting(each) && isShown(each))];
-          assert.ok(!next || (next === shown[0] && !next.editing && !stopOf(queue)));
+          assert.ok(!next || (next === shown[0] && !next.editing && !blockerOf(queue)));
           assert.doesNotMatch(shown.map(({ state }) => state).join(), /held.*queued/);
         }
       }),

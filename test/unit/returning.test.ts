@@ -76,7 +76,7 @@ describe('The return decision, over all its inputs', () => {
 describe('Facts', () => {
   const holder = { id: 'a', kind: 'terminal', lineage: [{ pid: 7, name: 'agent' }] };
   const facts = (summary, more = {}) =>
-    factsOf({ entry: { nativeId: 'a', summary }, holders: [], seen: {}, watchedUntil: 0, firstRunAt: 100, ...more });
+    factsOf({ entry: { nativeId: 'a', summary }, holders: [], seen: {}, lastEndSeenAt: 0, firstRunAt: 100, ...more });
 
   it('keeps a long silent turn running, since age proves nothing', () => {
     const { process, activity } = facts(

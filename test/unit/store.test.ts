@@ -109,6 +109,10 @@ describe('Storage', () => {
       assert.match(db.notices[0], /was damaged, and is kept as .* Its copy of .* is in use/);
       db.close();
     }
+    fs.rmSync(file);
+    const restored = Database.open(file);
+    assert.match(restored.notices[0], /was missing. Its copy of/);
+    restored.close();
     for (const each of [file, `${file}.copy`]) fs.writeFileSync(each, 'not a database'.repeat(100));
     assert.match(Database.open(file).notices[0], /are being restored/);
   });

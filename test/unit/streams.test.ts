@@ -132,3 +132,26 @@ describe("The agents' streams", () => {
     );
   });
 });
+
+describe("Claude Code's scheduled work", () => {
+  it('needs its process until every job is deleted and the loop is stopped', () => {
+    const stream = new ClaudeStream(() => {});
+    const pendingAfter = (name, input = {}) => {
+      stream.take({
+        type: 'assistant',
+        uuid: name,
+        message: { content: [{ type: 'tool_use', id: name, name, input }] },
+      });
+      return stream.schedule.isPending;
+    };
+    assert.deepEqual(
+      [
+        pendingAfter('CronCreate'),
+        pendingAfter('CronDelete'),
+        pendingAfter('ScheduleWakeup', { delaySeconds: 5 }),
+        pendingAfter('ScheduleWakeup', { stop: true }),
+      ],
+      [true, false, true, false],
+    );
+  });
+});

@@ -38,7 +38,7 @@ export interface AcpCommand {
 }
 
 export interface Settings {
-  /** These two are as the person typed them, and are checked by the hub. */
+  /** `acpAgents` and `hosts` are the settings as the person typed them. The hub checks them. */
   acpAgents?: unknown;
   hosts?: unknown;
   /** The configured program of each built-in agent, by agent name. */
@@ -47,7 +47,7 @@ export interface Settings {
   extensions?: Record<string, string>;
   /** `label` marks the beads that wait for a person. */
   beads: { path: string; label: string };
-  /** Without one, work goes on however long no window is open. */
+  /** How long agents go on working after the last window has closed. If absent, there is no limit. */
   graceSeconds?: number;
   idleMinutes: number;
   notifications: boolean;
@@ -175,7 +175,7 @@ export interface HubMethods extends ReviewMethods {
   syncRecords(packed: string | undefined): string | null;
 }
 
-/** `Remote` would lose the tie between an intent and its result. */
+/** `act` is declared apart, because `Remote` would lose the link between an intent's name and its result type. */
 export type Hub = Omit<Remote<HubMethods>, 'act'> & {
   act<N extends SessionIntent>(key: string, name: N, args: Args<N>, how?: CallOptions): Promise<Result<N>>;
 };

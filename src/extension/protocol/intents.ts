@@ -45,7 +45,7 @@ export const pageIntents = {
   resend: z.object({ messageId: id, text: z.string(), restoreFiles: z.boolean() }),
   rename: z.object({ title: z.string() }),
   message: z.object({ id }),
-  /** The last prompt is 0 back. */
+  /** Gets an earlier prompt of this conversation. `back` is 0 for the latest, 1 for the one before, and so on. */
   earlierPrompt: z.object({ back: z.int().min(0) }),
   /** `from` is the position to search from. A search cancels the last one of the same `page`. */
   find: z.object({ query: z.string().min(1).max(LIMITS.findCharacters), from: z.int().min(0).optional(), page: id }),
@@ -64,7 +64,7 @@ export const pageIntents = {
 
 const optional = z.string().optional();
 
-/** Those, and the ones that only a command or the API may send. */
+/** Every intent on a session: those that a page may send, and those that only a command or the API may send. */
 export const sessionIntents = {
   ...pageIntents,
   go: z.object({ verb: z.enum(['return', 'terminal', 'muster', 'close']) }),

@@ -6,7 +6,7 @@ import { hasWords } from './text.ts';
 
 const RECENT_MS = 7 * 86_400_000;
 const MOST_DRAWN = 300;
-/** However old they are, so that a quiet week does not leave the map empty. */
+/** At least this many sessions are drawn, however old they are, so that a quiet week does not leave the map empty. */
 const FEWEST_DRAWN = 12;
 
 /** What seldom changes about a session. */
@@ -23,7 +23,7 @@ export interface MapSession extends Look {
   needsYou: boolean;
   updatedAt: number;
   stale?: boolean;
-  /** All present facts. A session of the past has none. */
+  /** The session's current row. Absent when the map shows an earlier time. */
   row?: SessionRow;
 }
 

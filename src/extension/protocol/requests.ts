@@ -37,7 +37,7 @@ export interface PendingRequest {
   /** What the agent said just before it asked, which may be a warning. */
   said?: string;
   /** The agent goes on working meanwhile. */
-  holdsNothingUp?: boolean;
+  nonBlocking?: boolean;
   /** No single key may approve it. */
   cautious?: boolean;
 }

@@ -95,7 +95,7 @@ export interface SessionRow {
   purpose?: string;
   /** Who runs it. Muster can write only to its own sessions. */
   owner?: 'muster' | 'other';
-  /** The other owner is the agent's daemon, which takes any number of clients. */
+  /** The agent's daemon runs the session, and takes any number of clients. */
   inDaemon?: boolean;
   wait?: Wait;
   /** The oldest request that can be answered here. */
@@ -120,12 +120,12 @@ export interface SessionRow {
   overlaps?: { path: string; key: string; title: string }[];
   /** Its last turn ended with an answer. */
   finished?: boolean;
-  /** It has prompts that wait for the person. */
-  stalled?: boolean;
+  /** The session's queue is paused until the person resumes it. */
+  queuePaused?: boolean;
   /** What cannot be done with it now. Any other action is allowed. */
   refusals: Refusal[];
   markers?: number;
-  /** How many of those are of each kind. */
+  /** The number of markers of each kind. */
   markerKinds?: Record<string, number>;
   /** Changes whenever one of its markers does. */
   markersAt?: number;
@@ -141,7 +141,7 @@ export interface Coverage {
   listedAt: number | null;
   checkedAt: number | null;
   sessions: number;
-  /** Found, and not yet read. */
+  /** How many conversations have been found and not yet read. */
   pending: number;
   problems: string[];
 }

@@ -1,5 +1,4 @@
 import { setImmediate as breathe, setTimeout as sleep } from 'node:timers/promises';
-import * as vscode from 'vscode';
 import { BUILD } from '../protocol/build.ts';
 import type { Build, Hub, ListChange, WindowMethods } from '../protocol/hub.ts';
 import type { Args, SessionIntent } from '../protocol/intents.ts';
@@ -11,6 +10,7 @@ import { log } from './log.ts';
 import { showError, showInfo, showWarning } from './notify.ts';
 import { launchEnvironment, windowContext } from './windowContext.ts';
 import { workbenchAnswers } from './workbench.ts';
+import * as vscode from './vscode.ts';
 
 /** After an update, a window that still runs the old code leaves starting the hub to one that runs the new. */
 const SUCCESSOR_MS = 3000;

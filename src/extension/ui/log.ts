@@ -1,5 +1,5 @@
-import * as vscode from 'vscode';
 import { messageOf } from '../protocol/text.ts';
+import * as vscode from './vscode.ts';
 
 let channel: vscode.LogOutputChannel | undefined;
 export const logChannel = (): vscode.LogOutputChannel =>

@@ -1,8 +1,8 @@
-import * as vscode from 'vscode';
 import { draw, isOnMap, type MapData } from '../protocol/map.ts';
 import { mapSessionOf } from './mapSession.ts';
 import type { Parts } from './parts.ts';
 import { showPage } from './tabs/page.ts';
+import * as vscode from './vscode.ts';
 
 const VIEW = 'muster.map';
 const REDRAW_MS = 400;

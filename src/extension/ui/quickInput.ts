@@ -1,6 +1,6 @@
-import * as vscode from 'vscode';
 import { LIMITS } from '../protocol/limits.ts';
 import { inert } from './notify.ts';
+import * as vscode from './vscode.ts';
 
 const SETTLE_MS = 1000;
 

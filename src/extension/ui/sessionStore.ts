@@ -1,9 +1,9 @@
-import * as vscode from 'vscode';
 import type { ListChange } from '../protocol/hub.ts';
 import type { AgentInfo, Coverage, SessionId, SessionRow } from '../protocol/session.ts';
 import type { ProjectTasks } from '../protocol/tasks.ts';
 import { withCoverage } from './freshness.ts';
 import type { HubClient } from './hubClient.ts';
+import * as vscode from './vscode.ts';
 
 export interface RowChange {
   before?: SessionRow;

@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import * as vscode from 'vscode';
 import type { WindowMethods } from '../protocol/hub.ts';
 import type { Local } from '../protocol/rpc.ts';
 import { oneLine } from '../protocol/text.ts';
 import { runOnce } from '../system/runOnce.ts';
 import { inert } from './notify.ts';
 import { CHILD_VARIABLES } from './windowContext.ts';
+import * as vscode from './vscode.ts';
 
 const FOCUS_WINDOW = 'workbench.action.focusWindow';
 const PID_MS = 1000;

@@ -1,5 +1,5 @@
-import * as vscode from 'vscode';
 import type { WindowContext } from '../protocol/hub.ts';
+import * as vscode from './vscode.ts';
 
 /** What the editor adds for its own use. */
 const EDITOR_VARIABLES = /^(VSCODE_|ELECTRON_|CODE_SERVER_|NODE_EXEC_PATH$|NODE_CHANNEL_|CLAUDE_CODE_SSE_PORT$)/;

@@ -1,4 +1,4 @@
-import * as vscode from 'vscode';
+import * as vscode from './vscode.ts';
 
 const contexts = new Map<string, boolean>();
 

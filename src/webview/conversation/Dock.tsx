@@ -17,7 +17,7 @@ import { scroller } from './transcript/navigation.ts';
 function Requests(): JSX.Element | null {
   const all = view.requests.value;
   // A question that holds nothing up stays beside an approval, since its answer may be half typed.
-  const shown = all.filter((request, index) => index === 0 || request.holdsNothingUp);
+  const shown = all.filter((request, index) => index === 0 || request.nonBlocking);
   if (!shown.length) return null;
   const answer = (requestId: string, given: Answer): Promise<void> =>
     ask('answer', { requestId, answer: given })

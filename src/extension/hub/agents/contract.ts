@@ -84,7 +84,7 @@ export interface ProcessLink {
   readonly pid: number;
   /** Resolves when it has gone, with words for how. */
   readonly ended: Promise<string>;
-  /** Ends it by force. Only Muster's own children have this. */
+  /** Kills the process. Absent unless Muster started the process. */
   kill?(): void;
 }
 

@@ -2,7 +2,7 @@ import type { CallOptions, HubMethods, ListChange, WindowContext } from '../../p
 import { checked, pageIntents, type SessionIntent, sessionIntents } from '../../protocol/intents.ts';
 import type { Local } from '../../protocol/rpc.ts';
 import { logError } from '../base/log.ts';
-import type { IntentContext, Announce } from '../features/feature.ts';
+import type { IntentContext, PublishRow } from '../features/feature.ts';
 import type { EditorWindow } from '../runtime/windows.ts';
 import type { View } from '../views/view.ts';
 import type { Wired } from './wiring.ts';
@@ -17,7 +17,7 @@ export function methodsFor(
   const views = new Map<string, View>();
   const onList = (change: ListChange): void => window.tell.listChanged(change);
   const handlers: Record<string, Handler> = Object.assign({}, ...features.map(({ intents }) => intents));
-  const announce: Announce = (key) => feed.flush().then(() => rows.of(key));
+  const publishRow: PublishRow = (key) => feed.flush().then(() => rows.of(key));
 
   async function setContext(context: WindowContext): Promise<string[]> {
     const { all, problems } = await windows.configure(window, context);
@@ -33,7 +33,7 @@ export function methodsFor(
       window,
       caller: window.caller(how),
       unattended: !!how.unattended,
-      announce,
+      publishRow,
     };
     const result = await handlers[name]!(context, checked<unknown>(sessionIntents[name], args));
     // A page hears of the change through its view. Anything else reads the list as soon as the call returns.
@@ -75,7 +75,7 @@ export function methodsFor(
   };
 
   return {
-    methods: Object.assign(methods, ...features.map((feature) => feature.methods?.(window, announce))),
+    methods: Object.assign(methods, ...features.map((feature) => feature.methods?.(window, publishRow))),
     dispose() {
       feed.unsubscribe(onList);
       for (const view of views.values()) view.dispose();

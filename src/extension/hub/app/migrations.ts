@@ -20,8 +20,18 @@ function splitEntries(db: Database): void {
     const keep = (into: Table<unknown> | undefined, fields: Json): void =>
       void (Object.keys(defined(fields)).length && into!.set(key, fields));
     const { reason, at } = obj(problem);
+    const [first] = objects(queues.get(key));
+    // The first prompt belongs to the last turn if it was sent, or if the agent never got as far as a transcript.
+    const promptId = first?.sent || !entry.summary ? first?.id : undefined;
     const turn = turnStartedAt
-      ? { id: randomUUID(), startedAt: turnStartedAt, sentAt: turnStartedAt, endedAt: null, outcome: 'running' }
+      ? {
+          id: randomUUID(),
+          promptId,
+          startedAt: turnStartedAt,
+          sentAt: turnStartedAt,
+          endedAt: null,
+          outcome: 'running',
+        }
       : problem && {
           id: randomUUID(),
           startedAt: at,
@@ -36,8 +46,8 @@ function splitEntries(db: Database): void {
     keep(seen, { seenAt, dismissedAt });
     keep(promptTimes, { writtenAt, sentAt });
     keep(warnings, { modifiedAt: warnedAbout });
-    keep(lastTurns, { turn, watchedUntil: turnEndedAt });
-    if (review) reviews!.set(key, { ...obj(review), turnId });
+    keep(lastTurns, { turn, lastEndSeenAt: turnEndedAt });
+    if (review) reviews!.set(key, { ...obj(review), turnId, promptId: entry.summary ? undefined : promptId });
     const { claimed, ...summary } = obj(entry.summary);
     const migrated = defined({
       ...entry,
@@ -54,7 +64,7 @@ function splitEntries(db: Database): void {
         ...prompt,
         state: 'held',
         since: Date.now(),
-        earlier: sent ? 'checking' : failed ? 'unanswered' : undefined,
+        lastTry: sent ? 'checking' : failed ? 'unanswered' : undefined,
         continues: sent || failed ? turnIds.get(key) : undefined,
       })),
     );

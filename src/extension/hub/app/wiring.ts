@@ -107,7 +107,9 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
   const { markers, handoffText } = add(
     markersFeature({ db, list, places, conversations, history, windows, records, mask }),
   );
-  const { starter } = add(startingFeature({ db, list, trust, controls, options, conversations, folder }));
+  const { starter } = add(
+    startingFeature({ db, list, trust, controls, options, conversations, queues, drafts, folder }),
+  );
   const { answer } = add(answeringFeature({ list, seen, states, conversations, launcher, daemons }));
   const { sideWork } = add(
     linksFeature({ db, list, states, conversations, queues, history, records, starter, answer }),
@@ -136,7 +138,7 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
   add(forkingFeature({ seen, states, conversations, history, controls, drafts, starter, sideWork, handoffText, mask }));
   add(returningFeature({ list, places, agents, states, conversations, launcher, daemons, windows }));
   add(readingFeature(list, places, conversations, history, turns, mask));
-  add(rewindingFeature(list, places, states, conversations, history));
+  add(rewindingFeature(list, places, states, conversations, history, turns));
   add(stoppingFeature(list, states, conversations, queues));
   add(organizingFeature(list, places, states));
   add(attentionFeature(list, seen, states, windows, daemons));

@@ -6,10 +6,11 @@ import { DatabaseSync } from 'node:sqlite';
 /** A copy from before a migration also holds what the person has deleted since, so it does not stay for good. */
 const KEEP_OLD_FORMAT_MS = 30 * 86_400_000;
 
-/** Reads every row, and so fails on a damaged database, whose last good copy then stays. */
+/** Copies the database. Copying reads every row, so it fails on a damaged database and leaves the last good copy. */
 export function copyDatabase(file: string, name = 'copy'): void {
   const unfinished = `${file}.${name}.new`;
-  fs.rmSync(`${unfinished}-journal`, { force: true });
+  // A copy that was killed leaves these behind.
+  for (const suffix of ['', '-journal']) fs.rmSync(unfinished + suffix, { force: true });
   fs.writeFileSync(unfinished, '', { mode: 0o600 });
   const source = new DatabaseSync(file, { readOnly: true, timeout: 2000 });
   try {
@@ -33,4 +34,10 @@ export function copiesOf(file: string): { file: string; at: number }[] {
 
 export function deleteOldCopies(file: string): void {
   for (const copy of copiesOf(file).slice(1)) if (Date.now() - copy.at > KEEP_OLD_FORMAT_MS) fs.rmSync(copy.file);
+}
+
+/** A copy that breaks off, as on a full disk, never takes the database's name. */
+export function restoreCopy(copy: string, file: string): void {
+  fs.copyFileSync(copy, `${file}.new`);
+  fs.renameSync(`${file}.new`, file);
 }

@@ -1,7 +1,7 @@
 import fs from 'node:fs';
 import { DatabaseSync, type StatementSync } from 'node:sqlite';
 import { dayAndTime, messageOf } from '../../protocol/text.ts';
-import { copiesOf, copyDatabase } from './copies.ts';
+import { copiesOf, copyDatabase, restoreCopy } from './copies.ts';
 
 const SQLITE_CORRUPT = 11;
 const SQLITE_NOTADB = 26;
@@ -33,25 +33,25 @@ export class Database {
     readonly notices: string[],
   ) {}
 
-  /** A damaged file is set aside, and its latest good copy takes its place. One from a newer version is left as it is. */
+  /** A damaged or lost file gives way to its latest good copy, and is kept. One from a newer version is left as it is. */
   static open(file: string, migrations: readonly Migration[] = []): Database {
     const copies = copiesOf(file);
-    const notices: string[] = [];
-    for (let aside: string | undefined; ;) {
+    const aside = `${file}.damaged-${Date.now()}`;
+    for (let notice: string | undefined; ;) {
       try {
-        if (copies.length && fs.statSync(file, { throwIfNoEntry: false })?.size === 0) throw damage('empty file');
-        return Database.migrated(file, migrations, notices);
+        if (copies.length && !fs.statSync(file, { throwIfNoEntry: false })?.size) throw damage('no data');
+        return Database.migrated(file, migrations, notice ? [notice] : []);
       } catch (error) {
         if (!isDamage(error)) throw error;
-        const kept = aside ? `${aside}-copy` : (aside = `${file}.damaged-${Date.now()}`);
         for (const suffix of ['', '-wal', '-shm'])
-          if (fs.existsSync(file + suffix)) fs.renameSync(file + suffix, kept + suffix);
+          if (notice) fs.rmSync(file + suffix, { force: true });
+          else if (fs.existsSync(file + suffix)) fs.renameSync(file + suffix, aside + suffix);
         const copy = copies.shift();
-        if (copy) fs.copyFileSync(copy.file, file);
+        if (copy) restoreCopy(copy.file, file);
         const outcome = copy
-          ? `Its copy of ${dayAndTime(copy.at)} is in use. Drafts, queued prompts and comments from after that are only in the damaged file.`
-          : 'Sessions, markers and cards are being restored. Drafts, queued prompts and comments are only in the damaged file.';
-        notices[0] = `Muster's database was damaged, and is kept as ${aside}. ${outcome}`;
+          ? `Its copy of ${dayAndTime(copy.at)} is in use, which lacks any later drafts, queued prompts and comments.`
+          : 'Sessions, markers and cards are being restored, but no drafts, queued prompts or comments.';
+        notice = `Muster's database was ${fs.existsSync(aside) ? `damaged, and is kept as ${aside}` : 'missing'}. ${outcome}`;
       }
     }
   }

@@ -1,11 +1,14 @@
-import { Worker } from 'node:worker_threads';
+import { fork } from 'node:child_process';
 import type { Database } from './database.ts';
 import { logError } from './log.ts';
 
 const FIRST_MS = 10_000;
 const LATER_MS = 120_000;
 
-/** Copies a database a while after it has changed, in a thread that runs `script`, and once more at the end. */
+/**
+ * Copies a database a while after it has changed, and once more at the end. A process runs `script` for that, since a
+ * thread would not give its memory back to the system.
+ */
 export class RecentCopy {
   private changed = false;
   private timer?: NodeJS.Timeout;
@@ -30,7 +33,7 @@ export class RecentCopy {
 
   private copy(): Promise<unknown> {
     [this.changed, this.timer] = [false, undefined];
-    const worker = new Worker(this.script, { workerData: this.db.file });
-    return (this.copying = new Promise((resolve) => worker.on('error', logError).once('exit', resolve)));
+    const child = fork(this.script, [this.db.file], { stdio: ['ignore', 'ignore', 'inherit', 'ipc'] });
+    return (this.copying = new Promise((resolve) => child.on('error', logError).once('close', resolve)));
   }
 }

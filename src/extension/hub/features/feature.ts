@@ -13,7 +13,7 @@ import type { Entry } from '../sessions/entry.ts';
 import type { Caller } from '../sessions/trust.ts';
 
 /** Resolves with a session's row once every window has been sent it. */
-export type Announce = (key: string) => Promise<SessionRow>;
+export type PublishRow = (key: string) => Promise<SessionRow>;
 
 /** One action on one session. */
 export interface IntentContext {
@@ -22,14 +22,18 @@ export interface IntentContext {
   caller: Caller;
   /** A script asks, and not a person. */
   unattended: boolean;
-  announce: Announce;
+  publishRow: PublishRow;
 }
 
 /**
- * One of Muster's own slash commands. `prompt.text` is what follows its name. It calls `spend` as it stores its result,
+ * One of Muster's own slash commands. `prompt.text` is what follows its name. It calls `clearDraft` as it stores its result,
  * which empties the composer, and may return something that the person should know.
  */
-export type SlashHandler = (context: IntentContext, prompt: Prompt, spend: () => void) => Promise<string | void> | void;
+export type SlashHandler = (
+  context: IntentContext,
+  prompt: Prompt,
+  clearDraft: () => void,
+) => Promise<string | void> | void;
 
 /** Where a message is now: null if it is gone, and undefined while that is not known. */
 export type Placer = (id: string) => Pick<Located, 'id' | 'position'> | null | undefined;
@@ -50,7 +54,7 @@ export interface RowSource {
 
 export interface Feature {
   /** What windows may ask, other than to act on a session. */
-  methods?(window: EditorWindow, announce: Announce): Partial<Local<HubMethods>>;
+  methods?(window: EditorWindow, publishRow: PublishRow): Partial<Local<HubMethods>>;
   intents?: Partial<Handlers<SessionIntent, IntentContext>>;
   commands?: Record<string, SlashHandler>;
   tools?: Tool[];

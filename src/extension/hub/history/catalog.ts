@@ -37,7 +37,7 @@ export class Catalog {
   private conversations = new Map<string, Listed>();
   private readonly readings = new Map<string, Reading>();
   private readonly dirtyIds = new Set<string>();
-  /** Conversations whose middles are still to be read. */
+  /** Conversations that were summarized from only the start and the end of their files. The rest is read later. */
   private readonly partial = new Set<string>();
   private readonly unreadable = new Map<string, string>();
   private listProblems: string[] = [];
@@ -46,7 +46,7 @@ export class Catalog {
   private readonly listed = Promise.withResolvers<void>();
   readonly watch: Watch;
 
-  /** `stamps` says what the hub knows, so that only changes are read. */
+  /** `stamps` has the stamp of each conversation as the hub last stored it, so that only changed ones are read. */
   constructor(
     private readonly store: HistoryStore,
     private readonly place: Place,
@@ -149,7 +149,7 @@ export class Catalog {
       if (!reading?.summary.workdir || !reading.summary.preview) return [];
       this.readings.set(id, reading);
       if (this.readings.size > KEPT_READINGS) this.readings.delete(this.readings.keys().next().value!);
-      // The list's own summary may know more than the two ends do.
+      // Keep the stored summary until the whole file is read, since this one is from only its start and end.
       if (comesLater && known && !previous) return [];
       return [{ id, stamp, modifiedAt: listed.modifiedAt, summary: reading.summary as Found['summary'] }];
     } catch (error) {

@@ -5,15 +5,15 @@ import type { Machine } from '../base/processes/processes.ts';
 import type { Watch } from '../base/source.ts';
 import { throttled } from '../base/timing.ts';
 import type { Catalog, CatalogListener } from './catalog.ts';
-import type { Liveness, LiveRecords } from './liveness.ts';
+import type { Holder, Liveness, LiveRecords } from './liveness.ts';
 import type { Place } from './placeId.ts';
 import type { HistoryStore } from './store.ts';
 
 /** A watch can fail without a word, so this machine's folders are also looked at on a timer. */
-const TICK_MS = 1000;
-const VERIFY_TICKS = 10;
-const SWEEP_TICKS = 300;
-const UNWATCHED_SWEEP_TICKS = 30;
+const TICK_MS = 2000;
+const VERIFY_TICKS = 5;
+const SWEEP_TICKS = 150;
+const UNWATCHED_SWEEP_TICKS = 15;
 const QUIET_CHECK_MS = 20_000;
 
 export interface PlaceListener extends CatalogListener {
@@ -24,7 +24,7 @@ export interface PlaceListener extends CatalogListener {
 export class WatchedPlace {
   /** Conversations that Muster itself runs, which the live records may not name. */
   readonly followed = new Set<string>();
-  private heldIds: string[] = [];
+  private holders: Holder[] = [];
   private readonly ticker = setInterval(() => this.tick().catch(logError), TICK_MS);
   private ticks = 0;
   private checker?: NodeJS.Timeout;
@@ -64,17 +64,19 @@ export class WatchedPlace {
       busy ? this.machine.processes.pollMs : QUIET_CHECK_MS,
     );
     // A process that has just ended may have written its last records.
-    const before = this.heldIds;
-    this.heldIds = liveness.holders.map(({ id }) => id);
-    this.refresh([...before, ...this.heldIds]).catch(logError);
+    const ids = [...this.holders, ...liveness.holders].map(({ id }) => id);
+    this.holders = liveness.holders;
+    this.refresh(ids).catch(logError);
   });
 
-  /** Looks at these conversations now. One that is not known yet may be in a file that no watch has reported. */
+  /** Looks at these conversations now. One that is at work and not known yet may be in a file that no watch has reported. */
   async refresh(ids: string[]): Promise<void> {
     if (!ids.length) return;
     // The sweep reports a folder or a host that cannot be read.
     await this.catalog.refresh(ids).catch(() => {});
-    if (ids.some((id) => !this.catalog.has(id))) this.catalog.watch.verify?.();
+    const isIdle = (id: string): boolean =>
+      this.holders.some((holder) => holder.id === id && holder.activity === 'idle');
+    if (ids.some((id) => !this.catalog.has(id) && !isIdle(id))) this.catalog.watch.verify?.();
   }
 
   dispose(): void {
@@ -91,6 +93,6 @@ export class WatchedPlace {
     if (this.place.host) return;
     this.liveWatch?.verify?.();
     if (this.ticks % VERIFY_TICKS === 0) watch.verify?.();
-    await this.refresh([...this.followed, ...this.heldIds]);
+    await this.refresh([...this.followed, ...this.holders.map(({ id }) => id)]);
   }
 }

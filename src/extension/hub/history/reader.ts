@@ -110,7 +110,7 @@ export function createReader(
     hold: ({ place, id }, records, how) => replaysOf(place)?.write(id, records, how),
     follow({ place, id }, runs) {
       places.get(place)?.followed[runs ? 'add' : 'delete'](id);
-      if (!runs) replaysOf(place)?.release(id);
+      replaysOf(place)?.[runs ? 'keep' : 'release'](id);
       return places.get(place)?.refresh([id]);
     },
     forget({ place, id }) {

@@ -65,7 +65,10 @@ export interface Decoded {
   node?: { id: string; parent: string | null; group?: string; joinsParent?: boolean };
   /** The agent is at this node, which therefore has not been taken back. */
   leaf?: string;
-  /** This prompt edits none, unless a later record `confirmsEdit`. Where an agent does not say, one beside another does. */
+  /**
+   * This prompt is no edit of an earlier one, unless a later record has `confirmsEdit`. Without this flag, a prompt
+   * with the same parent as an earlier prompt counts as an edit of it.
+   */
   editsNone?: boolean;
   confirmsEdit?: boolean;
   /** Takes back everything so far, as when the first prompt is edited. */

@@ -9,18 +9,21 @@ interface Held extends Listed {
   records: Decoded[];
   /** Differs once the records have been replaced. */
   edition: number;
-  inUse: boolean;
 }
-interface Position extends Cursor {
+interface ScanCursor extends Cursor {
   edition: number;
   count: number;
 }
 
 /** History in memory, for an agent whose files Muster cannot read: what it replays, and what it says afterwards. */
-export class ReplayStore implements HistoryStore<Location, Position> {
-  /** The one that was in use longest ago comes first. */
+export class ReplayStore implements HistoryStore<Location, ScanCursor> {
+  /**
+   * The conversations in memory, by id. Released ones are in the order of their release, and the oldest is dropped
+   * first.
+   */
   private readonly held = new Map<string, Held>();
   private readonly changedIds = new Set<string>();
+  private readonly running = new Set<string>();
   private editions = 0;
   private onChange?: () => void;
 
@@ -34,19 +37,25 @@ export class ReplayStore implements HistoryStore<Location, Position> {
     };
     for (const record of records) held.records.push(record);
     const [size, modifiedAt] = [held.size + JSON.stringify(records).length, Date.now()];
-    this.held.set(id, { ...held, size, modifiedAt, stamp: `${size}@${modifiedAt}`, inUse: true });
+    this.held.set(id, { ...held, size, modifiedAt, stamp: `${size}@${modifiedAt}` });
     this.changedIds.add(id);
     this.onChange?.();
   }
 
-  /** Its process has ended, so it may make room for others. */
+  /** A conversation that Muster runs is never dropped. */
+  keep(id: string): void {
+    this.running.add(id);
+  }
+
+  /** Notes that a conversation's process has ended, and drops the oldest such conversations beyond the size limit. */
   release(id: string): void {
+    this.running.delete(id);
     const held = this.held.get(id);
     if (!held || !this.held.delete(id)) return;
-    this.held.set(id, { ...held, inUse: false });
+    this.held.set(id, held);
     let bytes = 0;
-    for (const [each, { size, inUse }] of [...this.held].toReversed())
-      if (!inUse && (bytes += size) > this.keptBytes) this.drop(each);
+    for (const [each, { size }] of [...this.held].toReversed())
+      if (!this.running.has(each) && (bytes += size) > this.keptBytes) this.drop(each);
   }
 
   /** The agent still has the conversation, so this is no change to report. */
@@ -74,7 +83,7 @@ export class ReplayStore implements HistoryStore<Location, Position> {
     return this.held.has(id) ? { id, size: this.listed(id).size } : undefined;
   }
 
-  async scan({ id }: Location, take: Take, { after }: { after?: Position }): Promise<Position | undefined> {
+  async scan({ id }: Location, take: Take, { after }: { after?: ScanCursor }): Promise<ScanCursor | undefined> {
     const { records = [], edition = 0, size = 0 } = this.held.get(id) ?? {};
     if (after && after.edition !== edition) return undefined;
     for (let index = after?.count ?? 0; index < records.length; index++) take(records[index], index, 1);

@@ -8,9 +8,9 @@ const NOT_RUNNING: Refusal = { actions: ['close', 'stop', 'endProcess'], reason:
 export interface ActionInputs extends Pick<Facts, 'process' | 'owner'> {
   entry: Entry;
   lacks: AgentInfo['lacks'];
-  /** Muster reads the live records of its folder. */
+  /** Muster watches the agent's folder that holds this session, and so can see which processes run it. */
   watched: boolean;
-  /** Of Muster's own process for it. */
+  /** The state of the process in which Muster runs the session. Absent if Muster does not run it. */
   own?: { hung: boolean; isChild: boolean };
 }
 

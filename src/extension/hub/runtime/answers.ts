@@ -5,7 +5,7 @@ import { Table } from '../base/tables.ts';
 import { type Entry, ownerOf } from '../sessions/entry.ts';
 import { SessionList } from '../sessions/list.ts';
 
-/** `shared` could also be answered in a terminal, so what the answer was is not known. */
+/** How a request ended. `shared` means that a terminal could also answer it, so Muster does not know the answer. */
 export type Fate = 'allowed' | 'denied' | 'unanswered' | 'shared';
 
 type Fates = Record<string, Fate>;

@@ -78,16 +78,16 @@ export class Controls {
 
   /** The controls and the usage as they last were: by Muster's own record, or by the transcript if that is later. */
   last({ key, summary = {} }: Entry): { controls: Values; usage: Usage } {
-    const [turn, watchedUntil] = [this.turns.last(key), this.turns.watchedUntil(key)];
+    const [turn, lastEndSeenAt] = [this.turns.last(key), this.turns.lastEndSeenAt(key)];
     const {
       at,
       controls: own,
       usage = {},
-    } = this.table.get(key)?.reported ?? { at: watchedUntil, controls: this.chosen(key) };
+    } = this.table.get(key)?.reported ?? { at: lastEndSeenAt, controls: this.chosen(key) };
     // A later prompt was sent outside Muster, in a mode that only the transcript can tell.
     const inOwnTurn = turn?.outcome === 'running' && turn.sentAt;
     const { mode: _, ...others } = own;
-    const controls = !inOwnTurn && (summary.promptAt ?? 0) > Math.max(at, watchedUntil) ? others : own;
+    const controls = !inOwnTurn && (summary.promptAt ?? 0) > Math.max(at, lastEndSeenAt) ? others : own;
     return (summary.controlsAt ?? 0) > at
       ? { controls: { ...controls, ...summary.controls }, usage: defined({ context: summary.context }) }
       : { controls: { ...summary.controls, ...controls }, usage: defined({ context: summary.context, ...usage }) };

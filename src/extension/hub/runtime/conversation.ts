@@ -62,6 +62,8 @@ export class Conversation {
   status = NO_STATUS;
   /** When the agent last began or ended something. */
   activeAt = 0;
+  /** When it last did that, or gave any output. */
+  heardAt = 0;
   /** The process that Muster last ran this in. The live records can lag a moment behind its end. */
   private pid?: number;
   private settling = Promise.resolve();
@@ -72,7 +74,13 @@ export class Conversation {
     private readonly events: EventEmitter<ConversationEvents>,
   ) {
     const { db, list, places, queues, turns, answers } = needs;
-    this.output = new Output(key, list, places, () => events.emit('stream', key));
+    this.output = new Output(
+      key,
+      list,
+      places,
+      () => this.process.state === 'running',
+      () => events.emit('stream', key),
+    );
     this.requests = new Requests(key, list, answers);
     this.runner = new Runner(key, this, db, queues, turns);
     this.process = new ProcessKeeper({
@@ -88,23 +96,26 @@ export class Conversation {
     return this.process.agent;
   }
 
-  /** Muster has a process for it or is getting one, and is more than a guest there. */
-  get isOwn(): boolean {
+  /**
+   * Whether Muster runs or is starting this conversation, as the process's owner or a daemon's client. False for a
+   * guest.
+   */
+  get runByMuster(): boolean {
     return !!this.process.role?.caller;
   }
 
   /** Ending the process now would cut something short. */
   get busy(): boolean {
     const waits = this.process.state === 'starting' || this.requests.pending.length > 0 || this.status.tasks.length > 0;
-    return this.runner.running || (this.isOwn && waits);
+    return this.runner.running || (this.runByMuster && waits);
   }
 
-  isOurs({ lineage }: Holder): boolean {
-    const ours = this.isOwn ? (this.process.link?.pid ?? this.pid) : !this.process.role && this.pid;
+  isOwnProcess({ lineage }: Holder): boolean {
+    const ours = this.runByMuster ? (this.process.link?.pid ?? this.pid) : !this.process.role && this.pid;
     return lineage.some(({ pid }) => pid === ours);
   }
 
-  /** A message with the outcome that Muster saw its request have. */
+  /** Returns a tool call's message with the answer that its approval request got, which transcripts often leave out. */
   corrected(message: Message): Message {
     return this.needs.answers.correct(this.entry, message, (callId) => this.requests.isOpen(callId));
   }
@@ -115,7 +126,9 @@ export class Conversation {
     );
   }
 
-  /** Stores a prompt, and returns its id. It runs once `runner.run` is called, which a larger transaction must wait to do. */
+  /**
+   * Adds a prompt to the queue, and returns its id. Call `runner.run` to run it, after any outer transaction has ended.
+   */
   enqueue(prompt: Prompt, { first, continues }: { first?: boolean; continues?: string } = {}): string {
     const { db, list, queues, promptTimes } = this.needs;
     const { text, images, typed } = prompt;
@@ -133,7 +146,7 @@ export class Conversation {
   async interrupt(): Promise<void> {
     const { process, runner } = this;
     if (!runner.running) return;
-    void process.expect(Promise.all([runner.over, process.settled()]));
+    void process.watchForHang(Promise.all([runner.over, process.settled()]));
     await Promise.race([runner.interrupt(), sleep(PATIENCE_MS)]);
   }
 
@@ -144,7 +157,7 @@ export class Conversation {
   /** Takes effect at once in a running agent, and otherwise at the next start. */
   async setControl(id: string, value: string): Promise<void> {
     const agent = await this.process.settled();
-    if (agent) await this.process.expect(agent.setControl(id, value));
+    if (agent) await this.process.watchForHang(agent.setControl(id, value));
     this.needs.controls.choose(this.key, { [id]: value });
     this.needs.controls.report(this.entry, { [id]: value });
   }
@@ -155,14 +168,22 @@ export class Conversation {
     await this.settling;
   }
 
-  /** The same, for a person who is waiting. It throws once the agent counts as not responding. */
+  /**
+   * Like `release`, for a person who waits for the result: throws if the agent has not stopped within a few seconds.
+   */
   close(): Promise<void> {
     const problem = 'The agent does not answer, so the session is still open. End Process ends it by force.';
     return within(PATIENCE_MS + 100, this.release(), problem);
   }
 
+  /** Ends the turn and any start that is still to come, so that nothing runs once the process is released. */
+  halt(how: string): void {
+    this.process.cancelWaitingStarts(how);
+    this.runner.cutOff(how);
+  }
+
   requireSoleWriter(): void {
-    const rival = this.needs.places.evidence(this.entry).holders.find((holder) => !this.isOurs(holder));
+    const rival = this.needs.places.evidence(this.entry).holders.find((holder) => !this.isOwnProcess(holder));
     if (rival)
       throw new Error(
         `This conversation is now also open in ${whereIs(rival)}, so Muster has stopped sending. Close one of the two.`,
@@ -204,7 +225,7 @@ export class Conversation {
   }
 
   private started({ caller }: Role): void {
-    this.activeAt = Date.now();
+    this.activeAt = this.heardAt = Date.now();
     if (!caller) return;
     this.pid = this.process.link?.pid;
     this.needs.places.follow(this.key, refOf(this.entry));
@@ -219,7 +240,9 @@ export class Conversation {
     else this.runner.cutOff(how);
   }
 
-  /** Once the live records have caught up with the end of the process, whatever they name is someone else's. */
+  /**
+   * Cleans up after the process. Its pid counts as Muster's own until the agent's live records have been read again.
+   */
   private async settle(): Promise<void> {
     const { list, places } = this.needs;
     this.status = { ...this.status, controls: [], tasks: [], note: null };
@@ -234,7 +257,7 @@ export class Conversation {
     const before = valuesOf(this.status.controls);
     this.status = { ...this.status, ...change };
     if (change.controls ?? change.commands) options.remember(this.entry.agent, change);
-    if (!this.agent || !this.isOwn || unverified || !(change.controls ?? change.usage)) return;
+    if (!this.agent || !this.runByMuster || unverified || !(change.controls ?? change.usage)) return;
     // A control that changes while the agent runs, as by approving a plan, must come back the same after a release.
     const values = valuesOf(change.controls ?? []);
     const moved = Object.entries(values).filter(([id, value]) => before[id] && before[id] !== value);
@@ -255,8 +278,9 @@ export class Conversation {
 
   private take(event: AgentEvent): void {
     const { list, places, controls, turns } = this.needs;
-    const { key, runner, isOwn } = this;
+    const { key, runner, runByMuster } = this;
     if (event.type === 'message') runner.agentSpoke();
+    if (event.type !== 'status' && event.type !== 'token') this.heardAt = Date.now();
     if (this.output.take(event)) {
       if (event.type === 'message' && event.replaces)
         this.events.emit('messageRenamed', key, event.replaces, event.message.id);
@@ -270,10 +294,10 @@ export class Conversation {
       case 'unwritten':
         return turns.addProblem(key, event.problem);
       case 'turnStarted':
-        return isOwn ? runner.agentStarted() : undefined;
+        return runByMuster ? runner.agentStarted() : undefined;
       case 'turnEnded':
         this.status = { ...this.status, note: null };
-        return isOwn ? runner.agentEnded(event) : this.turnOver([]);
+        return runByMuster ? runner.agentEnded(event) : this.turnOver([]);
       case 'accepted':
         return runner.agentAccepted(event.promptId, event.unwritten);
       case 'request':

@@ -3,7 +3,7 @@ import { logError } from '../base/log.ts';
 import { within } from '../base/timing.ts';
 import { Conversation, type ConversationEvents, type ConversationNeeds } from './conversation.ts';
 
-/** A conversation that has nothing to do and no page is let go after this long. All that lasts of it is stored. */
+/** A conversation with no process and no page leaves memory after this long. Its lasting state is in the database. */
 const UNUSED_MS = 60_000;
 /** When the hub ends, its agents get this long to stop by themselves. */
 const LAST_WAIT_MS = 8000;
@@ -18,7 +18,7 @@ export class Conversations extends EventEmitter<ConversationEvents> {
     const { list, places, queues, controls } = needs;
     // An agent that outlived the last hub may write its prompt only now.
     list.on('transcript', (key) => {
-      const doubtful = queues.of(key).some(({ earlier }) => earlier === 'checking' || earlier === 'unconfirmed');
+      const doubtful = queues.of(key).some(({ lastTry }) => lastTry === 'checking' || lastTry === 'unconfirmed');
       if (doubtful && list.find(key)) this.of(key).runner.reconcile(false).catch(logError);
     });
     list.on('deleted', (key) => this.held.delete(key));
@@ -32,7 +32,7 @@ export class Conversations extends EventEmitter<ConversationEvents> {
     return this.held.get(key)?.conversation;
   }
 
-  /** Ask again after waiting for a person, since one that is unused is let go. */
+  /** Finds or creates a session's conversation. Call this again after a long wait, because unused ones are dropped. */
   of(key: string): Conversation {
     this.needs.list.get(key);
     const held = this.held.get(key) ?? { conversation: new Conversation(key, this.needs, this), usedAt: 0, pages: 0 };
@@ -61,7 +61,7 @@ export class Conversations extends EventEmitter<ConversationEvents> {
     }
   }
 
-  /** After the last hub ended, nothing runs until the person says so. */
+  /** Runs at the hub's start: pauses every queue, and ends the turns that the previous hub left running. */
   recover(): void {
     const { db, queues, turns } = this.needs;
     db.transaction(() => {
@@ -79,8 +79,9 @@ export class Conversations extends EventEmitter<ConversationEvents> {
       if (this.needs.list.find(key)) await this.of(key).runner.reconcile(true).catch(logError);
   }
 
-  /** For the end of the hub, which must leave no process that nobody can reach. */
+  /** Stops every agent as the hub ends, and kills those that do not stop, since nobody could reach them afterwards. */
   async releaseAll(how: string): Promise<void> {
+    for (const conversation of this.all()) conversation.halt(how);
     const released = Promise.all(this.all().map((conversation) => conversation.release(how).catch(logError)));
     await within(LAST_WAIT_MS, released, 'Still running').catch(() =>
       this.all().forEach(({ process }) => process.link?.kill?.()),

@@ -52,7 +52,7 @@ export class Daemons {
     const [entry, inTurn] = [list.find(key), statusNow() === 'active' || statusNow() === 'approval'];
     const conversation = this.conversations.peek(key);
     if (!inTurn && conversation?.process.role?.is === 'guest') await conversation.release();
-    if (!inTurn || !entry || !daemon || conversation?.isOwn) return;
+    if (!inTurn || !entry || !daemon || conversation?.runByMuster) return;
     // A thread can close just as it is joined, which is no fault.
     await this.conversations
       .of(key)

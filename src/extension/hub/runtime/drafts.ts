@@ -7,10 +7,10 @@ import { SessionTable } from '../sessions/sessionTable.ts';
 const NO_IMAGES: Prompt['images'] = [];
 const REMEMBERED_SENDS = 10;
 
-/** What stands in each session's composer. */
+/** The unsent text and images in each session's composer. */
 export class Drafts {
   private readonly drafts: Collection<Partial<Prompt>>;
-  /** The ids that pages gave their latest prompts. */
+  /** The ids that pages gave their latest prompts, so that a page can ask whether a prompt reached the hub. */
   private readonly sends: SessionTable<string[]>;
 
   constructor(
@@ -19,7 +19,7 @@ export class Drafts {
   ) {
     this.drafts = new Collection(db, 'drafts');
     this.sends = new SessionTable(db, 'sends', list, 'tab');
-    list.on('deleted', (key) => this.has(key) && this.spend(key));
+    list.on('deleted', (key) => this.has(key) && this.clear(key));
   }
 
   of(key: string): Prompt {
@@ -40,11 +40,11 @@ export class Drafts {
   }
 
   /** Returns what to call once the draft as it is now has been sent. A draft that the person has changed by then stays. */
-  spender(key: string, sendId: string | undefined): () => void {
+  clearAfterSend(key: string, sendId: string | undefined): () => void {
     const { text } = this.of(key);
     return () =>
       this.db.transaction(() => {
-        if (this.of(key).text === text) this.spend(key);
+        if (this.of(key).text === text) this.clear(key);
         if (sendId) this.sends.set(key, [...(this.sends.get(key) ?? []), sendId].slice(-REMEMBERED_SENDS));
       });
   }
@@ -53,7 +53,7 @@ export class Drafts {
     return !!this.sends.get(key)?.includes(sendId);
   }
 
-  private spend(key: string): void {
+  private clear(key: string): void {
     this.save(key, { text: '', images: [] });
   }
 }

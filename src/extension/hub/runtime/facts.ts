@@ -9,7 +9,7 @@ import type { Process } from './process.ts';
 import type { QueuedPrompt } from './queue.ts';
 
 export interface Live {
-  /** Of Muster's own process. It is also starting while a terminal is being launched. */
+  /** The state of Muster's own process. It is also `starting` while Muster launches the session in a terminal. */
   process: Process['state'];
   inTurn: boolean;
   hung: boolean;
@@ -20,7 +20,7 @@ export interface Live {
   /** What the agent asked without waiting. */
   questions?: PendingRequest;
   /** The prompt at which the queue has stopped. */
-  stop?: QueuedPrompt;
+  blocker?: QueuedPrompt;
 }
 
 function requestWait({ call, questions, title, reason, at }: PendingRequest): Wait {
@@ -58,15 +58,15 @@ function processFacts(observations: Observations, { process: state, inTurn, hung
 
 export function liveFacts(observations: Observations, live: Live): Facts {
   const { entry, firstRunAt, seen } = observations;
-  const { questions, stop, inTurn } = live;
+  const { questions, blocker, inTurn } = live;
   const facts = processFacts(observations, live);
   if (isBlocking(facts.wait) || entry.archived) return facts;
   // A question that was asked without waiting needs the person, whatever the agent has gone on to do.
   const asks = questions && !entry.missing && !entry.continuedIn && !isScripted(entry);
   if (asks && (facts.process.value === 'running' || questions.at >= firstRunAt - STALE_MS))
     return { ...facts, wait: requestWait(questions) };
-  const since = stop?.since ?? 0;
-  return stop && !inTurn && since > (seen.dismissedAt ?? 0)
-    ? { ...facts, wait: { reason: 'paused', text: oneLine(stop.text, 160) || 'Image', since } }
+  const since = blocker?.since ?? 0;
+  return blocker && !inTurn && since > (seen.dismissedAt ?? 0)
+    ? { ...facts, wait: { reason: 'paused', text: oneLine(blocker.text, 160) || 'Image', since } }
     : facts;
 }

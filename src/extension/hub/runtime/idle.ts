@@ -3,12 +3,12 @@ import { logError } from '../base/log.ts';
 import type { Conversation } from './conversation.ts';
 import type { Conversations } from './conversations.ts';
 
-/** Long enough for a window to reload. */
+/** How long idle processes and the hub stay after the last window has closed. A window can reload in this time. */
 export const LINGER_MS = 10_000;
 const DAY_MS = 86_400_000;
 
 export interface Idleness {
-  /** It has a turn, a request, a background task, or something else that would end with its process. */
+  /** The session has a turn, a request, a background task, or something else that would end with its process. */
   needed: boolean;
   /** How long ago the agent last did anything, and how long no window has been open. */
   quietMs: number;
@@ -25,17 +25,18 @@ export function reasonToRelease({ needed, quietMs, aloneMs, idleMinutes }: Idlen
     : undefined;
 }
 
-export const isNeeded = ({ busy, isOwn, agent }: Conversation): boolean => busy || (isOwn && !!agent?.needsProcess);
+export const isNeeded = ({ busy, runByMuster, agent }: Conversation): boolean =>
+  busy || (runByMuster && !!agent?.needsProcess);
 
-/** Fifty open conversations must not cost fifty processes. */
+/** Stops the processes of idle conversations, so that fifty open conversations do not need fifty processes. */
 export function releaseIdle(conversations: Conversations, aloneMs: number): void {
   for (const conversation of conversations.all()) {
-    const { agent, process, activeAt } = conversation;
+    const { agent, process, heardAt } = conversation;
     const idleMinutes = process.role?.caller?.context.settings.idleMinutes;
     if (!agent || idleMinutes === undefined) continue;
     const reason = reasonToRelease({
       needed: isNeeded(conversation),
-      quietMs: Date.now() - activeAt,
+      quietMs: Date.now() - heardAt,
       aloneMs,
       idleMinutes,
     });

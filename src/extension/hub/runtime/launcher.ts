@@ -28,7 +28,7 @@ const JOIN_MS = 1500;
 /** More starts of one agent at once than this make Codex refuse or hang, and make each slower. */
 const STARTS_AT_ONCE = 8;
 
-interface Clearance {
+interface LaunchPlan {
   agent: Agent;
   /** The folder that was found to be trusted. */
   workdir: string;
@@ -38,7 +38,7 @@ interface Clearance {
 
 export type Terminals = Pick<Remote<WindowMethods>, 'openTerminal' | 'closeTerminal'>;
 
-/** Signal 0 only asks. */
+/** Whether a process exists. Signal 0 checks that without affecting the process. */
 function exists(pid: number): boolean {
   try {
     return process.kill(pid, 0);
@@ -57,9 +57,9 @@ export async function requireFolder(folder: string): Promise<void> {
 /** Every start and every resume comes through here. There is no fallback: what cannot be resumed is refused. */
 export class Launcher {
   private readonly underWay = new Set<string>();
-  /** Recorded before a launch, and cleared by its outcome or, after a crash, by evidence. */
+  /** The launches under way. They are stored so that, after a crash, the next hub does not start a second process. */
   private readonly attempts: SessionTable<{ until: number }>;
-  private readonly lines = new Map<string, LimitFunction>();
+  private readonly limits = new Map<string, LimitFunction>();
 
   constructor(
     db: Database,
@@ -79,12 +79,12 @@ export class Launcher {
 
   /** Waits its turn among the starts of its agent. `signal` takes it out of that line. */
   launch(key: string, caller: Caller, emit: (event: AgentEvent) => void, signal: AbortSignal): Promise<AgentSession> {
-    return this.alone(key, caller, (clearance) =>
-      this.inLine(clearance.agent, signal, async () => {
-        await this.claim(key, clearance, false);
-        const session = await clearance.agent.start(this.describe(key, caller, clearance), emit);
+    return this.oneAtATime(key, caller, (plan) =>
+      this.whenFree(plan.agent, signal, async () => {
+        await this.claim(key, plan, false);
+        const session = await plan.agent.start(this.describe(key, caller, plan), emit);
         try {
-          this.list.bind(key, session.id, clearance.place);
+          this.list.bind(key, session.id, plan.place);
         } catch (error) {
           await session.stop();
           throw error;
@@ -96,18 +96,15 @@ export class Launcher {
 
   /** Succeeds once the conversation is seen attached to the new terminal, which is otherwise closed again. */
   launchInTerminal(key: string, caller: Caller, terminals: Terminals): Promise<void> {
-    return this.alone(key, caller, async (clearance) => {
-      const { agent, resume, workdir } = clearance;
-      const joins = await this.claim(key, clearance, true);
+    return this.oneAtATime(key, caller, async (plan) => {
+      const { agent, resume, workdir } = plan;
+      const joins = await this.claim(key, plan, true);
       const entry = this.list.get(key);
       if (!resume) throw new Error('There is no conversation to continue yet. Send a prompt first.');
       if (!agent.terminalCommand) throw new Error(agent.info.lacks.terminal);
       const title = titleOf(entry);
       const pid = await terminals.openTerminal({
-        ...(await agent.terminalCommand(
-          { ...this.describe(key, caller, clearance), allowances: [], resume, title },
-          joins,
-        )),
+        ...(await agent.terminalCommand({ ...this.describe(key, caller, plan), allowances: [], resume, title }, joins)),
         name: title,
         cwd: workdir,
       });
@@ -132,7 +129,7 @@ export class Launcher {
     });
   }
 
-  /** An attempt that a crash left stands until a process is seen, or until one would have been. */
+  /** A launch that a crash interrupted blocks new launches until its process shows up, or its time limit has passed. */
   settleLeftovers(): void {
     for (const key of this.attempts.keys()) {
       const seen = (): boolean => this.places.evidence(this.list.get(key)).holders.length > 0;
@@ -142,7 +139,7 @@ export class Launcher {
     }
   }
 
-  private describe(key: string, caller: Caller, { agent, resume, place, workdir }: Clearance): Launch {
+  private describe(key: string, caller: Caller, { agent, resume, place, workdir }: LaunchPlan): Launch {
     const entry = this.list.get(key);
     return {
       ...caller.context,
@@ -158,25 +155,25 @@ export class Launcher {
   }
 
   /** A session has one launch at a time. */
-  private async alone<T>(key: string, caller: Caller, start: (clearance: Clearance) => Promise<T>): Promise<T> {
+  private async oneAtATime<T>(key: string, caller: Caller, start: (plan: LaunchPlan) => Promise<T>): Promise<T> {
     if (this.underWay.has(key) || this.isAttempting(key))
       throw new Error('This conversation is already being started.');
     this.underWay.add(key);
     try {
-      return await start(await this.clear(key, caller));
+      return await start(await this.plan(key, caller));
     } finally {
       this.underWay.delete(key);
       this.attempts.set(key, undefined);
     }
   }
 
-  private inLine<T>({ info: { name } }: Agent, signal: AbortSignal, start: () => Promise<T>): Promise<T> {
-    if (!this.lines.has(name)) this.lines.set(name, pLimit(STARTS_AT_ONCE));
+  private whenFree<T>({ info: { name } }: Agent, signal: AbortSignal, start: () => Promise<T>): Promise<T> {
+    if (!this.limits.has(name)) this.limits.set(name, pLimit(STARTS_AT_ONCE));
     signal.throwIfAborted();
     return new Promise((resolve, reject) => {
       const leave = (): void => reject(signal.reason);
       signal.addEventListener('abort', leave);
-      void this.lines.get(name)!(async () => {
+      void this.limits.get(name)!(async () => {
         signal.removeEventListener('abort', leave);
         if (!signal.aborted) await start().then(resolve, reject);
       });
@@ -194,7 +191,7 @@ export class Launcher {
   }
 
   /** Throws with the reason unless there is something to launch, in a folder that is trusted. */
-  private async clear(key: string, caller: Caller): Promise<Clearance> {
+  private async plan(key: string, caller: Caller): Promise<LaunchPlan> {
     // The transcript may have only just said that the conversation moved to another folder.
     const ref = refOf(this.list.get(key));
     const stored = ref && this.places.hasFiles(ref.place) && (await this.places.reader.exists(ref));
@@ -210,7 +207,7 @@ export class Launcher {
     // Without files to look at, only the agent can say whether it still has the conversation.
     if (!home) return { ...fresh, resume: entry.summary && ref.id };
     if (!stored) {
-      // An id that never got a transcript names nothing that could be resumed, or lost.
+      // The agent gave an id and never wrote a transcript, so starting a new conversation loses nothing.
       if (!entry.summary) return fresh;
       throw new Error(`${label} has deleted this conversation's transcript, so it cannot be resumed.`);
     }
@@ -221,7 +218,7 @@ export class Launcher {
    * The last step before a process starts: throws unless nothing else writes the conversation, and records the attempt.
    * True if the agent's daemon holds it, and a terminal will be one more client of that.
    */
-  private async claim(key: string, { resume }: Clearance, inTerminal: boolean): Promise<boolean> {
+  private async claim(key: string, { resume }: LaunchPlan, inTerminal: boolean): Promise<boolean> {
     const {
       holders: [holder],
       doubt,

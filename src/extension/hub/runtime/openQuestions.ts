@@ -32,7 +32,7 @@ export function openQuestions(
     // It stays the same request as further questions join it.
     id: `questions ${questions[0]!.id}`,
     at,
-    holdsNothingUp: true,
+    nonBlocking: true,
     title: questions.length > 1 ? 'Questions for you' : 'A question for you',
     questions: questions.map((question) => ({ ...question, optional: questions.length > 1 })),
     choices: [{ id: 'allow', label: 'Submit', allows: true }, DISMISS],

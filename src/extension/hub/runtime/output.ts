@@ -21,6 +21,7 @@ export class Output {
     private readonly key: string,
     private readonly list: SessionList,
     private readonly places: Places,
+    private readonly hasAgent: () => boolean,
     private readonly onStream: () => void,
   ) {}
 
@@ -73,7 +74,7 @@ export class Output {
 
   private takePreview(): void {
     const latest = this.overlay.entries.findLast(({ message }) => message.kind !== 'thinking')?.message;
-    if (!latest) return;
+    if (!latest || !this.hasAgent()) return;
     const tail = latest.streaming && latest.text.length > 160 && `…${latest.text.slice(-150).replace(/^\S*\s/, '')}`;
     const preview = previewOf(tail ? { ...latest, text: tail } : latest);
     if (!preview || preview === this.preview) return;

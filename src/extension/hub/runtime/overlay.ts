@@ -65,7 +65,7 @@ export class Overlay {
       text === null ? others : { ...others, [callId]: ((append ? before : '') + text).slice(-PROGRESS_CHARACTERS) };
   }
 
-  /** What comes after the transcript. Anything older than a message that it has either is there too or never will be. */
+  /** The streamed messages after the last one that the transcript has. Earlier ones are written, or never will be. */
   beyond(inTranscript: (id: string) => boolean): LiveMessage[] {
     const last = this.entries.findLastIndex(({ message }) => inTranscript(message.id));
     return this.entries.filter(

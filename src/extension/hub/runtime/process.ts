@@ -11,15 +11,16 @@ export const PATIENCE_MS = 5000;
  */
 export type Role = { is: 'owner' | 'client'; caller: Caller } | { is: 'guest'; caller?: undefined };
 
-/** One stay in a process, from asking for it to letting go. */
+/** One use of a process by a conversation, from the request to start until the process is released or exits. */
 interface Run {
   role: Role;
   link?: ProcessLink;
+  onExit?: (how: string) => void;
   /** How the process ended, once it has. */
   exit?: string;
   exited: PromiseWithResolvers<void>;
   cancel: AbortController;
-  /** How many answers are overdue. */
+  /** How many calls to the agent have gone unanswered for longer than `PATIENCE_MS`. */
   overdue: number;
 }
 
@@ -37,14 +38,21 @@ export interface ProcessListener {
   started(role: Role): void;
   /** The conversation no longer has the agent, for the reason `how`. */
   left(role: Role, how: string): void;
-  /** The state is none again. */
+  /** The process has exited, been released or failed to start, so the conversation has none. */
   gone(): void;
   changed(): void;
+}
+
+/** A shared process outlives many runs. It holds only the run, so that their conversations can leave memory. */
+function awaitExit(run: Run, { ended }: ProcessLink): void {
+  ended.then((how) => run.onExit?.(how)).catch(logError);
 }
 
 /** The process of one conversation, in one of four states. */
 export class ProcessKeeper {
   private current: Process = { state: 'none' };
+  /** Aborts the starts that wait for an earlier process to end. */
+  private waitingStarts = new AbortController();
 
   constructor(
     private readonly listener: ProcessListener,
@@ -79,18 +87,26 @@ export class ProcessKeeper {
 
   /** However many callers ask at once, there is one start. A guest makes way for any other role. */
   async start(role: Role, connect: Connect): Promise<AgentSession> {
+    const { signal } = this.waitingStarts;
     while (this.current.run?.cancel.signal.aborted || (this.role?.is === 'guest' && role.is !== 'guest'))
       await this.stop('');
+    signal.throwIfAborted();
     if (this.current.state === 'running') return this.current.agent;
     if (this.current.state === 'starting') return this.current.ready;
     const run: Run = { role, exited: Promise.withResolvers(), cancel: new AbortController(), overdue: 0 };
     const ready = Promise.withResolvers<AgentSession>();
-    this.become({ state: 'starting', run, ready: ready.promise });
+    this.setState({ state: 'starting', run, ready: ready.promise });
     ready.resolve(this.connect(run, connect));
     return ready.promise;
   }
 
-  /** Lets go in good order. It never forces, so it resolves only when the agent complies or its process ends. */
+  /** Refuses the starts that wait for an earlier process to end, so that none follows a `stop`. */
+  cancelWaitingStarts(how: string): void {
+    this.waitingStarts.abort(new Error(how));
+    this.waitingStarts = new AbortController();
+  }
+
+  /** Asks the agent to stop, and never kills it. Resolves only when the agent has stopped or its process has ended. */
   async stop(how: string): Promise<void> {
     const { current } = this;
     if (current.state === 'none') return;
@@ -100,12 +116,12 @@ export class ProcessKeeper {
     run.cancel.abort(new Error(how));
     if (current.state === 'running') this.letGo(run, current.agent);
     if (first) this.listener.left(run.role, how);
-    if (current.state === 'starting') await this.expect(this.settled());
+    if (current.state === 'starting') await this.watchForHang(this.settled());
     if (this.current.run === run && this.current.state === 'stopping') await this.current.stopped;
   }
 
-  /** The process counts as not responding for as long as `answer` is overdue. */
-  async expect<T>(answer: Promise<T>): Promise<T> {
+  /** Waits for `answer`. If that takes longer than `PATIENCE_MS`, the process counts as hung until the answer comes. */
+  async watchForHang<T>(answer: Promise<T>): Promise<T> {
     const { run } = this.current;
     if (!run) return answer;
     let late = false;
@@ -117,7 +133,8 @@ export class ProcessKeeper {
     return answer.finally(() => (late ? count(-1) : clearTimeout(timer)));
   }
 
-  private become(process: Process): void {
+  private setState(process: Process): void {
+    if (this.current.run && !process.run) this.current.run.onExit = undefined;
     this.current = process;
     if (process.state === 'none') this.listener.gone();
     this.listener.changed();
@@ -126,9 +143,9 @@ export class ProcessKeeper {
   private async connect(run: Run, connect: Connect): Promise<AgentSession> {
     let agent: AgentSession;
     try {
-      agent = await connect((event) => this.hear(run, event), run.cancel.signal);
+      agent = await connect((event) => this.onEvent(run, event), run.cancel.signal);
     } catch (error) {
-      this.become({ state: 'none' });
+      this.setState({ state: 'none' });
       throw error;
     }
     if (run.exit !== undefined || run.cancel.signal.aborted) {
@@ -136,24 +153,25 @@ export class ProcessKeeper {
       this.letGo(run, agent);
       throw run.cancel.signal.reason;
     }
-    this.become({ state: 'running', run, agent });
+    this.setState({ state: 'running', run, agent });
     this.listener.started(run.role);
     return agent;
   }
 
   private letGo(run: Run, agent: AgentSession): void {
     const stopped = Promise.withResolvers<void>();
-    this.become({ state: 'stopping', run, stopped: stopped.promise });
-    void this.expect(Promise.race([agent.stop().catch(logError), run.exited.promise])).then(() => {
+    this.setState({ state: 'stopping', run, stopped: stopped.promise });
+    void this.watchForHang(Promise.race([agent.stop().catch(logError), run.exited.promise])).then(() => {
       stopped.resolve();
-      this.become({ state: 'none' });
+      this.setState({ state: 'none' });
     });
   }
 
-  private hear(run: Run, event: AgentEvent): void {
+  private onEvent(run: Run, event: AgentEvent): void {
     if (event.type === 'process') {
       run.link = event.link;
-      void event.link.ended.then((how) => this.exited(run, how)).catch(logError);
+      run.onExit = (how) => this.exited(run, how);
+      awaitExit(run, event.link);
     } else if (event.type === 'unwritten' || (this.current.run === run && !run.cancel.signal.aborted)) {
       // Anything else that a process says after Muster has let go is not about this conversation any more.
       this.listener.event(event);
@@ -166,7 +184,7 @@ export class ProcessKeeper {
     run.exited.resolve();
     if (this.current.run !== run || this.current.state !== 'running') return;
     run.cancel.abort(new Error(how));
-    this.become({ state: 'none' });
+    this.setState({ state: 'none' });
     this.listener.left(run.role, how);
   }
 }

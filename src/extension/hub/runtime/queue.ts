@@ -1,4 +1,4 @@
-// The prompts of one session that its agent does not yet have in writing, as a pure reducer.
+// One session's queue, as a pure reducer. It holds each prompt until the agent's transcript has that prompt.
 import type { Prompt } from '../../protocol/live.ts';
 
 /**
@@ -16,14 +16,14 @@ export interface QueuedPrompt extends Prompt {
   state: PromptState;
   /** The person is editing it, so it does not run and neither does any behind it. */
   editing?: boolean;
-  /** When it was held, or its edit began. */
+  /** When the prompt was put on hold, or when the person began to edit it. */
   since?: number;
   /**
    * What came of sending it before. While `checking`, the transcript has not been asked yet. An `unconfirmed` one was not
    * there, and may yet arrive. An `unanswered` one is there, and its turn failed before any reply.
    */
-  earlier?: 'checking' | 'unconfirmed' | 'unanswered';
-  /** The turn whose work it takes up again. */
+  lastTry?: 'checking' | 'unconfirmed' | 'unanswered';
+  /** The id of the turn that this prompt retries, continues or replaces. */
   continues?: string;
 }
 
@@ -37,30 +37,33 @@ export type QueueEvent =
   /** An agent ignores an id that it has met before, so a prompt may go out under a new one. */
   | { type: 'send'; id: string; newId: string }
   | { type: 'endEdit'; id: string; text?: string; newId: string }
-  /** The transcript has it. */
+  /** The agent has written the prompt to its transcript, so the prompt leaves the queue. */
   | { type: 'written'; id: string }
-  /** The transcript was asked for these, and lacks those that are left. */
+  /** The transcript was searched for these prompts. Those still in the queue were not found, and become unconfirmed. */
   | { type: 'checked'; ids: string[] }
   /** The prompt's turn failed before any reply. It comes back as `newId`, to be tried again. */
   | { type: 'unanswered'; prompt: NewPrompt; newId: string; turnId: string }
-  /** Whatever was on its way to the agent comes back. */
+  /** The turn has ended. Prompts that were taken or sent, and not written, wait again: paused if `hold` is set. */
   | { type: 'turnOver'; hold: boolean; turnId?: string }
   | { type: 'pause' | 'resume' };
 
 export const isWaiting = ({ state }: QueuedPrompt): boolean => state === 'queued' || state === 'held';
 
-/** A prompt that is on its way shows in the transcript instead. One that is being checked has probably arrived. */
+/**
+ * Whether the page lists the prompt in the queue. The running turn's prompt shows among the messages instead, and one
+ * that is being checked is hidden because it has probably arrived.
+ */
 export const isShown = (prompt: QueuedPrompt): boolean =>
-  prompt.state === 'joining' || (isWaiting(prompt) && prompt.earlier !== 'checking');
+  prompt.state === 'joining' || (isWaiting(prompt) && prompt.lastTry !== 'checking');
 
 /** The prompt that runs next. Only the first that waits ever does. */
 export function nextOf(queue: Queue): QueuedPrompt | undefined {
   const first = queue.find(isWaiting);
-  return first?.state === 'queued' && !first.editing && first.earlier !== 'checking' ? first : undefined;
+  return first?.state === 'queued' && !first.editing && first.lastTry !== 'checking' ? first : undefined;
 }
 
 /** The prompt at which the queue has stopped for the person, if it has. */
-export function stopOf(queue: Queue): QueuedPrompt | undefined {
+export function blockerOf(queue: Queue): QueuedPrompt | undefined {
   const first = queue.find((prompt) => isWaiting(prompt) && isShown(prompt));
   return first?.state === 'held' || first?.editing ? first : undefined;
 }
@@ -76,10 +79,10 @@ function step(queue: Queue, event: QueueEvent, now: number): Queue {
 
   switch (event.type) {
     case 'add': {
-      // A prompt that got no answer is in the transcript, and gives way to one that would run in its place.
+      // A prompt kept for a retry is dropped when the new prompt would run in its place. The transcript still has it.
       const replaces = event.first || queue.filter(isWaiting).length === 1;
       const kept = queue.filter(
-        ({ state, earlier, editing }) => !(replaces && state === 'held' && earlier === 'unanswered' && !editing),
+        ({ state, lastTry, editing }) => !(replaces && state === 'held' && lastTry === 'unanswered' && !editing),
       );
       const added: QueuedPrompt = { ...event.prompt, state: 'queued' };
       return event.first ? [added, ...kept] : [...kept, added];
@@ -89,20 +92,20 @@ function step(queue: Queue, event: QueueEvent, now: number): Queue {
     case 'send':
       return change(event.id, ['taken'], { state: 'sent', id: event.newId });
     case 'steer':
-      return target?.editing || target?.earlier ? queue : change(event.id, ['queued', 'held'], { state: 'joining' });
+      return target?.editing || target?.lastTry ? queue : change(event.id, ['queued', 'held'], { state: 'joining' });
     case 'confirm':
       return change(event.id, ['sent', 'joining'], { state: 'confirmed' });
     case 'putFirst': {
       if (!target || !isShown(target)) return queue;
-      const earlier = target.state === 'joining' ? 'unconfirmed' : target.earlier;
-      return [{ ...target, state: 'queued', earlier }, ...without(event.id)];
+      const lastTry = target.state === 'joining' ? 'unconfirmed' : target.lastTry;
+      return [{ ...target, state: 'queued', lastTry }, ...without(event.id)];
     }
     case 'startEdit':
       return target && isShown(target) ? change(event.id, ['queued', 'held'], { editing: true, since: now }) : queue;
     case 'endEdit': {
-      // With other words it is another prompt, whatever the transcript turns out to have of the old one.
+      // A prompt that was sent before gets a new id with its new text, so that finding the old one cannot remove it.
       const edited = event.text !== undefined && event.text !== target?.text;
-      const patch = edited && { text: event.text, earlier: undefined, id: target?.earlier ? event.newId : event.id };
+      const patch = edited && { text: event.text, lastTry: undefined, id: target?.lastTry ? event.newId : event.id };
       return change(event.id, ['queued', 'held'], { editing: undefined, ...patch });
     }
     case 'remove':
@@ -111,22 +114,22 @@ function step(queue: Queue, event: QueueEvent, now: number): Queue {
       return target && !target.editing ? without(event.id) : queue;
     case 'checked':
       return queue.map((prompt) =>
-        prompt.earlier === 'checking' && event.ids.includes(prompt.id) ? { ...prompt, earlier: 'unconfirmed' } : prompt,
+        prompt.lastTry === 'checking' && event.ids.includes(prompt.id) ? { ...prompt, lastTry: 'unconfirmed' } : prompt,
       );
     case 'unanswered': {
       const { id, text, images, typed } = event.prompt;
-      const earlier = queue.some((prompt) => prompt.id === id && prompt.state === 'sent') ? undefined : 'unanswered';
+      const lastTry = queue.some((prompt) => prompt.id === id && prompt.state === 'sent') ? undefined : 'unanswered';
       return [
-        { id: event.newId, text, images, typed, earlier, continues: event.turnId, state: 'held', since: now },
+        { id: event.newId, text, images, typed, lastTry, continues: event.turnId, state: 'held', since: now },
         ...without(id),
       ];
     }
     case 'turnOver':
       return queue.map((prompt): QueuedPrompt => {
         if (isWaiting(prompt)) return prompt;
-        const earlier = prompt.state === 'taken' ? prompt.earlier : 'checking';
+        const lastTry = prompt.state === 'taken' ? prompt.lastTry : 'checking';
         const continues = prompt.state === 'taken' || !event.hold ? prompt.continues : event.turnId;
-        return { ...prompt, earlier, continues, state: event.hold ? 'held' : 'queued', since: now };
+        return { ...prompt, lastTry, continues, state: event.hold ? 'held' : 'queued', since: now };
       });
     case 'pause':
       return queue.map((prompt) => held(prompt, now));

@@ -63,7 +63,7 @@ export class Requests {
     return this.askedInTurn.has(callId) || this.pending.some((request) => request.callId === callId);
   }
 
-  /** `fate` is what its call reads as unless it is answered here. */
+  /** Adds a request. `fate` is the outcome recorded for its tool call until the request is answered in Muster. */
   add(request: PendingRequest, fate: Fate): void {
     this.askedInTurn.add(request.callId);
     this.set([...this.pending, request]);
@@ -99,12 +99,12 @@ export class Requests {
     return request;
   }
 
-  /** Takes a request off the list, before anything is awaited. */
+  /** Answers a request. The request leaves the list before any await, so that a second answer is refused. */
   async answer(id: string, answer: Answer, toAgent: () => Promise<void>): Promise<void> {
     const request = this.get(id);
-    const [{ allows }, isOwn] = [checkedChoice(request, answer), this.own.has(id)];
+    const [{ allows }, isMusters] = [checkedChoice(request, answer), this.own.has(id)];
     this.remove(id, answer);
-    if (!isOwn)
+    if (!isMusters)
       await toAgent().catch((error: unknown) => {
         this.set([request, ...this.pending]);
         throw error;

@@ -9,7 +9,7 @@ import { isShown, isWaiting, nextOf, type QueuedPrompt, type QueueEvent } from '
 import type { Queues } from './queues.ts';
 import type { Turns } from './turns.ts';
 
-/** An agent that lives this long after taking a prompt has written it. */
+/** An agent that is still running this long after it accepted a prompt has written that prompt to its transcript. */
 const WRITTEN_MS = 2000;
 
 /** What running a queue needs of its conversation. */
@@ -18,13 +18,13 @@ export interface RunnerHost {
   ensureRunning(caller: Caller): Promise<AgentSession>;
   /** Throws if another process has the conversation open too. */
   requireSoleWriter(): void;
-  /** Those of the ids that the transcript has. */
+  /** Returns the ids, among those given, of the messages that are in the transcript. */
   inTranscript(ids: string[]): Promise<string[]>;
   /** Shows a prompt among the messages, ahead of the transcript. */
   show(prompt: QueuedPrompt): void;
   /** Runs in the transaction that marks a prompt as sent. */
   sending(): void;
-  /** The prompts with these ids are back in the queue. */
+  /** Called when a turn has ended. The prompts with these ids must no longer show among the messages. */
   turnOver(ids: string[]): void;
 }
 
@@ -33,9 +33,9 @@ interface Running {
   /** Absent when the agent began the turn by itself. */
   prompt?: QueuedPrompt;
   stage: 'preparing' | 'sent' | 'answering';
-  /** The person has asked for it to stop. */
+  /** The person has asked to stop this turn. */
   cancelled: boolean;
-  over: PromiseWithResolvers<void>;
+  over: PromiseWithResolvers<Turn['outcome']>;
 }
 
 /** Runs one session's queue: each prompt as its own turn, once and in order. */
@@ -56,9 +56,9 @@ export class Runner {
     return this.current !== undefined;
   }
 
-  /** Resolves when the running turn has ended. */
-  get over(): Promise<void> {
-    return this.current?.over.promise ?? Promise.resolve();
+  /** Resolves with the running turn's outcome, once it has ended. */
+  get over(): Promise<Turn['outcome']> | undefined {
+    return this.current?.over.promise;
   }
 
   /** Begins a turn with the next prompt, if there is one and no turn is running. */
@@ -82,13 +82,14 @@ export class Runner {
   /** Steers the running turn with a waiting prompt, or else runs it next. */
   async sendNow(caller: Caller, id: string): Promise<void> {
     const { current, host } = this;
-    const prompt = this.waiting(id);
+    const prompt = this.requireWaiting(id);
+    this.caller = caller;
     if (
       current &&
       current.stage !== 'preparing' &&
       !current.cancelled &&
       host.agent?.steer &&
-      !prompt.earlier &&
+      !prompt.lastTry &&
       !prompt.editing
     ) {
       host.requireSoleWriter();
@@ -104,8 +105,10 @@ export class Runner {
     this.run(caller);
   }
 
-  /** Throws unless the prompt is still the person's to change. */
-  waiting(id: string): QueuedPrompt {
+  /**
+   * Returns a prompt that waits in the queue. Throws if the prompt has gone to the agent and can no longer be changed.
+   */
+  requireWaiting(id: string): QueuedPrompt {
     const prompt = this.queues.of(this.key).find((each) => each.id === id && isWaiting(each) && isShown(each));
     if (!prompt) throw new Error('That prompt has already gone to the agent.');
     return prompt;
@@ -113,16 +116,20 @@ export class Runner {
 
   /** Pauses the queue and asks the agent to stop. The turn ends when the agent says so. */
   async interrupt(): Promise<void> {
-    if (!this.cancel()) return;
-    if (this.current?.stage === 'preparing') this.close('interrupted');
-    else await this.host.agent?.interrupt();
+    if (this.cancel()) await this.host.agent?.interrupt();
   }
 
-  /** Notes that the person wants the running turn stopped, so that its end is no problem. False if there is none. */
+  /**
+   * Pauses the queue and marks the turn as stopped by the person, so that its end is not reported as a problem. Returns
+   * whether the agent has a turn to stop. One whose prompt has not gone out yet simply ends.
+   */
   cancel(): boolean {
     if (!this.current) return false;
     this.apply({ type: 'pause' });
-    return (this.current.cancelled = true);
+    this.current.cancelled = true;
+    if (this.current.stage !== 'preparing') return true;
+    this.close('interrupted');
+    return false;
   }
 
   /** Drops the prompts that the transcript has. With `conclude`, those that it lacks are shown again. */
@@ -152,7 +159,10 @@ export class Runner {
     if (this.current?.stage === 'sent') this.current.stage = 'answering';
   }
 
-  /** If `unwritten`, the agent writes the prompt only a moment later. */
+  /**
+   * The agent has accepted a prompt. With `unwritten`, the prompt stays stored until the agent has had time to write
+   * it.
+   */
   agentAccepted(id: string, unwritten = false): void {
     const stateOf = (): QueuedPrompt | undefined => this.queues.of(this.key).find((each) => each.id === id);
     if (stateOf()?.state === 'joining') this.host.show(stateOf()!);
@@ -164,7 +174,7 @@ export class Runner {
   agentEnded(end: TurnEnd): void {
     this.agentStarted();
     const { prompt, stage, turn } = this.current!;
-    // That was a turn of the agent's own, and this one's prompt has not gone out yet.
+    // The turn that ended is one that the agent began by itself, because the current turn's prompt is not sent yet.
     if (stage === 'preparing') return;
     const written = this.queues
       .of(this.key)
@@ -191,10 +201,10 @@ export class Runner {
 
   private async deliver(current: Running, taken: QueuedPrompt, caller: Caller): Promise<void> {
     const { host } = this;
-    const doubtful = taken.earlier === 'unconfirmed';
+    const doubtful = taken.lastTry === 'unconfirmed';
     if (!doubtful) host.show(taken);
     const agent = await host.ensureRunning(caller);
-    // Only now is it certain that no earlier process will still write it.
+    // The agent now runs here, so no earlier process can still write the prompt, and the transcript's answer is final.
     const arrived = doubtful && (await host.inTranscript([taken.id])).length > 0;
     if (this.current !== current) return;
     if (arrived) return this.close('interrupted', undefined, [{ type: 'written', id: taken.id }]);
@@ -214,21 +224,21 @@ export class Runner {
   }
 
   private close(outcome: Turn['outcome'], problem?: Omit<Problem, 'at'>, events: QueueEvent[] = []): void {
-    const { turn, prompt, over } = this.current!;
+    const { turn, prompt, over, cancelled } = this.current!;
     this.current = undefined;
-    over.resolve();
+    over.resolve(outcome);
     this.db.transaction(() => {
       for (const event of events) this.apply(event);
-      this.apply({ type: 'turnOver', hold: outcome !== 'finished', turnId: turn.id });
+      this.apply({ type: 'turnOver', hold: cancelled || outcome !== 'finished', turnId: turn.id });
       if (problem) this.apply({ type: 'pause' });
       this.turns.end(this.key, outcome, problem);
     });
     const queue = this.queues.of(this.key);
     // A prompt that the agent never took is back under another id.
     const untaken =
-      prompt && queue.some(({ continues, earlier }) => continues === turn.id && !earlier) ? [prompt.id] : [];
+      prompt && queue.some(({ continues, lastTry }) => continues === turn.id && !lastTry) ? [prompt.id] : [];
     this.host.turnOver([...untaken, ...queue.map(({ id }) => id)]);
-    if (queue.some(({ earlier }) => earlier === 'checking')) this.reconcile(true).catch(logError);
+    if (queue.some(({ lastTry }) => lastTry === 'checking')) this.reconcile(true).catch(logError);
     else this.run();
   }
 }

@@ -12,7 +12,7 @@ import type { Conversations } from './conversations.ts';
 import { type Live, liveFacts } from './facts.ts';
 import type { Launcher } from './launcher.ts';
 import { openQuestions, type PromptTimes } from './openQuestions.ts';
-import { stopOf } from './queue.ts';
+import { blockerOf } from './queue.ts';
 import type { Queues } from './queues.ts';
 import type { Turns } from './turns.ts';
 
@@ -21,7 +21,7 @@ export interface State extends Facts {
   entry: Entry;
   /** Processes other than Muster's own that hold the conversation. */
   holders: Holder[];
-  /** All that can be answered here, the agent's own requests first. */
+  /** The requests that can be answered in Muster: those that the agent waits on, and then its open questions. */
   requests: PendingRequest[];
   refusals: Refusal[];
 }
@@ -55,7 +55,7 @@ export class States {
     const { holders } = observations;
     const facts = entry.summary?.parentId ? this.subagentFacts(entry) : liveFacts(observations, live);
     const pending = conversation?.requests.pending ?? [];
-    // A process that is the conversation's only writer takes its answers itself.
+    // If a terminal or another program runs the conversation, its questions must be answered there.
     const answerable = !cannotRun(entry) && !entry.missing && holders.every(({ kind }) => kind === 'daemon');
     const refusals = refusalsOf({
       entry,
@@ -63,7 +63,9 @@ export class States {
       owner: facts.owner,
       lacks: this.agents.find(entry.agent)?.info.lacks ?? {},
       watched: this.places.has(entry.place),
-      own: conversation?.isOwn ? { hung: live.hung, isChild: conversation.process.role?.is === 'owner' } : undefined,
+      own: conversation?.runByMuster
+        ? { hung: live.hung, isChild: conversation.process.role?.is === 'owner' }
+        : undefined,
     });
     return {
       ...facts,
@@ -82,7 +84,7 @@ export class States {
     return state;
   }
 
-  /** What the agent asked without waiting, wherever it must be answered. */
+  /** The questions that the agent asked without pausing its work, whether or not they can be answered in Muster. */
   questions(entry: Entry): PendingRequest | undefined {
     return (
       entry.summary?.questions && openQuestions(entry, this.seen.get(entry.key) ?? {}, this.promptTimes.get(entry.key))
@@ -102,17 +104,19 @@ export class States {
     return {
       entry,
       doubt,
-      holders: holders.filter((holder) => !keys.some((key) => key && this.conversations.peek(key)?.isOurs(holder))),
+      holders: holders.filter(
+        (holder) => !keys.some((key) => key && this.conversations.peek(key)?.isOwnProcess(holder)),
+      ),
       seen: this.seen.get(entry.key) ?? {},
       firstRunAt: this.seen.firstRunAt,
       problem: this.turns.last(entry.key)?.problem,
-      watchedUntil: this.turns.watchedUntil(entry.key),
+      lastEndSeenAt: this.turns.lastEndSeenAt(entry.key),
     };
   }
 
   private live({ entry }: Observations): Live {
     const conversation = this.conversations.peek(entry.key);
-    const own = conversation?.isOwn ? conversation.process : undefined;
+    const own = conversation?.runByMuster ? conversation.process : undefined;
     return {
       process: own?.state ?? (this.launcher.isAttempting(entry.key) ? 'starting' : 'none'),
       hung: !!own?.hung,
@@ -120,7 +124,7 @@ export class States {
       at: conversation?.activeAt || (this.turns.last(entry.key)?.startedAt ?? 0),
       request: conversation?.requests.pending[0],
       questions: this.questions(entry),
-      stop: stopOf(this.queues.of(entry.key)),
+      blocker: blockerOf(this.queues.of(entry.key)),
     };
   }
 }

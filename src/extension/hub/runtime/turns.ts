@@ -11,8 +11,8 @@ const CRASHED =
 
 interface Latest {
   turn?: Turn;
-  /** When Muster last saw a turn end that the agent had been sent. */
-  watchedUntil?: number;
+  /** When Muster last saw a turn end. Turns whose prompt never reached the agent do not count. */
+  lastEndSeenAt?: number;
   /** The hub died during `turn`, so only the transcript can say whether the agent finished it. */
   endUnseen?: boolean;
 }
@@ -57,8 +57,8 @@ export class Turns {
     return this.latest.get(key)?.turn;
   }
 
-  watchedUntil(key: string): number {
-    return this.latest.get(key)?.watchedUntil ?? 0;
+  lastEndSeenAt(key: string): number {
+    return this.latest.get(key)?.lastEndSeenAt ?? 0;
   }
 
   /** The sessions that have had a turn. */
@@ -66,7 +66,7 @@ export class Turns {
     return this.latest.keys();
   }
 
-  /** The oldest first. */
+  /** All turns of a session, the oldest first. */
   of(key: string): Turn[] {
     const earlier = this.db.statement('SELECT turn FROM turns WHERE session = ? ORDER BY rowid').all(key);
     return [...earlier.map(({ turn }) => JSON.parse(String(turn)) as Turn), this.last(key) ?? []].flat();
@@ -75,7 +75,7 @@ export class Turns {
   begin(key: string, fields: Pick<Turn, 'promptId' | 'continues'>): Turn {
     const turn: Turn = { ...fields, id: randomUUID(), startedAt: Date.now(), endedAt: null, outcome: 'running' };
     this.db.transaction(() => {
-      // Its end could not be stored at the time, as on a full disk.
+      // The previous turn still reads as running if its end could not be stored, as on a full disk.
       if (this.last(key)?.outcome === 'running') this.end(key, 'interrupted');
       const last = this.last(key);
       if (last) this.db.statement('INSERT INTO turns VALUES (?, ?)').run(key, JSON.stringify(last));
@@ -95,7 +95,7 @@ export class Turns {
   end(key: string, outcome: Turn['outcome'], problem?: Omit<Problem, 'at'>): void {
     const now = Date.now();
     this.db.transaction(() => {
-      if (this.last(key)?.sentAt) this.latest.update(key, { watchedUntil: now });
+      if (this.last(key)?.sentAt) this.latest.update(key, { lastEndSeenAt: now });
       this.close(key, { outcome, endedAt: now, ...(problem && { problem: { ...problem, at: now } }) });
     });
   }

@@ -15,7 +15,7 @@ const ANSWER_MS = 3000;
 
 /** One connected window of the editor. */
 export class EditorWindow {
-  /** Absent until it has attached. */
+  /** The window's settings and agents. Absent until the window has attached. */
   setup?: Pick<Caller, 'context' | 'agents'>;
   presence: Presence = { focused: false, visible: [], remote: false };
   focusedAt = 0;
@@ -69,7 +69,7 @@ interface Events {
 
 /** The connected windows, and how long there has been none. */
 export class Windows extends EventEmitter<Events> {
-  /** Of the window that was there last. Work that goes on without one follows its settings. */
+  /** The context of the last window that was open. Work that goes on with no window uses its settings. */
   lastContext?: WindowContext;
   private readonly connected = new Set<EditorWindow>();
   private readonly silent = new WeakSet<EditorWindow>();
@@ -127,8 +127,7 @@ export class Windows extends EventEmitter<Events> {
 
   private ping(): void {
     for (const window of this.connected) {
-      if (!window.present) this.silent.add(window);
-      else if (this.silent.delete(window)) {
+      if (window.present && this.silent.delete(window)) {
         this.aloneSince = undefined;
         this.emit('ready', window);
       }
@@ -139,6 +138,7 @@ export class Windows extends EventEmitter<Events> {
 
   private noteIfAlone(since: number): void {
     const present = this.all().filter((window) => window.present);
+    for (const window of this.connected) if (!window.present) this.silent.add(window);
     this.lastContext = present.findLast(({ setup }) => setup)?.setup?.context ?? this.lastContext;
     if (present.length || this.aloneSince !== undefined) return;
     this.aloneSince = performance.now();

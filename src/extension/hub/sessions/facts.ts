@@ -17,7 +17,7 @@ export interface Observations {
   /** Why the last turn that Muster ran did not finish. */
   problem?: Problem;
   /** When Muster last saw a turn end. Up to then, its own record is ahead of the transcript. */
-  watchedUntil: number;
+  lastEndSeenAt: number;
 }
 
 export type Facts = Pick<SessionRow, 'process' | 'activity' | 'owner' | 'inDaemon' | 'wait'> & { problem?: Problem };
@@ -32,12 +32,12 @@ export const finishedSince = (
 
 /** Why the last turn did not finish, unless a later one has, or the person has dismissed it. */
 function problemOf(
-  { entry: { summary }, problem, seen: { dismissedAt = 0 }, watchedUntil }: Observations,
+  { entry: { summary }, problem, seen: { dismissedAt = 0 }, lastEndSeenAt }: Observations,
   stopped: boolean,
 ): Problem | undefined {
   const { turn, turnAt: at = 0, preview = '' } = summary ?? {};
   if (problem && problem.at > dismissedAt && !finishedSince(summary, problem.at)) return problem;
-  if (at <= Math.max(dismissedAt, watchedUntil)) return undefined;
+  if (at <= Math.max(dismissedAt, lastEndSeenAt)) return undefined;
   if (turn === 'failed') return { reason: 'error', text: preview, at };
   return turn === 'open' && stopped
     ? { reason: 'interrupted', text: 'The agent ended in mid-turn. Continue to pick up where it stopped.', at }
@@ -46,10 +46,10 @@ function problemOf(
 
 /** The facts of a conversation in which no turn is running. */
 export function atRest(observations: Observations, stopped: boolean): Omit<Facts, 'process'> {
-  const { entry, seen, firstRunAt, watchedUntil } = observations;
+  const { entry, seen, firstRunAt, lastEndSeenAt } = observations;
   const problem = problemOf(observations, stopped);
   const { turn, turnAt = 0, preview = '' } = entry.summary ?? {};
-  const at = Math.max(turnAt, watchedUntil) || null;
+  const at = Math.max(turnAt, lastEndSeenAt) || null;
   const counts = (since: number): boolean => since >= firstRunAt && !isScripted(entry);
   // Whatever a conversation was doing when it was cleared, the person has moved on.
   if (entry.continuedIn && stopped && !observations.problem) return { activity: { value: 'idle', at } };

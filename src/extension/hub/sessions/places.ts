@@ -29,7 +29,7 @@ interface Watched {
 /** What the live records say about one conversation. */
 export interface Evidence {
   holders: Holder[];
-  /** What could not be read. Without a doubt and without a holder, the conversation is stopped. */
+  /** Why the records may be incomplete. With no `doubt` and no holder, the conversation is stopped. */
   doubt?: string;
 }
 
@@ -187,7 +187,7 @@ export class Places extends EventEmitter<Events> {
     });
   }
 
-  /** The evidence of this moment, for just before context. */
+  /** Reads the live records again and returns the evidence. Use this just before starting or ending a process. */
   async freshEvidence(entry: Entry): Promise<Evidence> {
     if (entry.place && this.has(entry.place)) await this.reader.check(entry.place);
     return this.evidence(entry);

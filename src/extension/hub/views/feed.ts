@@ -17,7 +17,7 @@ export class ListFeed {
   private readonly subscribers = new Set<Subscriber>();
   private readonly dirty = new Set<string>();
   private overviewChanged = false;
-  private readonly inTurn = serial();
+  private readonly oneAtATime = serial();
 
   constructor(
     private readonly list: SessionList,
@@ -37,7 +37,7 @@ export class ListFeed {
 
   subscribe(subscriber: Subscriber): Promise<void> {
     this.subscribers.add(subscriber);
-    return this.inTurn(async () => {
+    return this.oneAtATime(async () => {
       subscriber(this.overview());
       const keys = this.list
         .all()
@@ -53,7 +53,7 @@ export class ListFeed {
 
   /** Resolves once every window has been sent every change so far. */
   flush(): Promise<void> {
-    return this.inTurn(async () => {
+    return this.oneAtATime(async () => {
       const keys = [...this.dirty];
       this.dirty.clear();
       if (this.overviewChanged) for (const subscriber of this.subscribers) subscriber(this.overview());

@@ -21,10 +21,10 @@ const FIRST_PAINT_MS = 500;
 /** One page's subscription to one conversation: a snapshot, then numbered deltas, at most one a frame. */
 export class View {
   private readonly window = new MessageWindow();
-  private readonly inTurn = serial();
+  private readonly oneAtATime = serial();
   private sent?: ViewState;
   private seq = 0;
-  /** Dropped when anything but the stream changes, so that a token costs next to nothing. */
+  /** The page's fields, cached so that a token does not compute them again. Any other change clears the cache. */
   private fields?: ViewFields;
   private targets = new Set<string>();
   /** The ids whose places were last asked for. */
@@ -53,7 +53,7 @@ export class View {
 
   /** Returns the id of the message that the move was to, if there is one. The page has it by then. */
   move(move?: Move): Promise<string | null> {
-    return this.inTurn(async () => {
+    return this.oneAtATime(async () => {
       const { places, list } = this;
       if (this.disposed || !list.find(this.key)) return null;
       let anchorId: string | null = null;

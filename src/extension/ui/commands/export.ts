@@ -1,10 +1,10 @@
-import * as vscode from 'vscode';
 import { str, strings } from '../../protocol/json.ts';
 import type { Message } from '../../protocol/message.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { maskedNote, withoutEscapes } from '../../protocol/text.ts';
 import { showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
+import * as vscode from '../vscode.ts';
 
 const PAGE = 500;
 /** The fields that hold words of the person, an agent or a program. */

@@ -1,6 +1,5 @@
 // Commands for all of Muster's own sessions at once, and the word on what they did while no window was open.
 import pLimit from 'p-limit';
-import * as vscode from 'vscode';
 import type { WindowMethods } from '../../protocol/hub.ts';
 import type { Local } from '../../protocol/rpc.ts';
 import { allows, type SessionRow } from '../../protocol/session.ts';
@@ -9,6 +8,7 @@ import { inert, showInfo, showWarning } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { OFFERED, takesPrompts, wasCutOff } from './availability.ts';
 import { type Commands, onSession } from './register.ts';
+import * as vscode from '../vscode.ts';
 
 const CONTINUED_AT_ONCE = 4;
 const NAMED = 5;

@@ -1,8 +1,8 @@
-import * as vscode from 'vscode';
 import type { Parts } from '../parts.ts';
 import { showSteadily } from '../quickInput.ts';
 import type { SessionTree } from '../tree/sessionTree.ts';
 import { type Commands, sessionsFor } from './register.ts';
+import * as vscode from '../vscode.ts';
 
 /** What can be done with the list of sessions. */
 export function listCommands(parts: Parts, tree: SessionTree): Commands {

@@ -1,4 +1,3 @@
-import * as vscode from 'vscode';
 import type { NewSession } from '../../protocol/hub.ts';
 import { obj, str } from '../../protocol/json.ts';
 import type { Capability } from '../../protocol/session.ts';
@@ -9,6 +8,7 @@ import { pick } from '../quickInput.ts';
 import { tilde } from '../tree/sessionItem.ts';
 import { workspaceFolders } from '../windowContext.ts';
 import type { Commands } from './register.ts';
+import * as vscode from '../vscode.ts';
 
 const LAST_CHOICES = 'lastChoices';
 

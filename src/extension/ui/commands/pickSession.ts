@@ -1,5 +1,4 @@
 import fuzzysort from 'fuzzysort';
-import * as vscode from 'vscode';
 import type { SessionRow } from '../../protocol/session.ts';
 import { statusLabel } from '../../protocol/status.ts';
 import { age, baseName, dayAndTime } from '../../protocol/text.ts';
@@ -7,6 +6,7 @@ import { inert } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { showSteadily } from '../quickInput.ts';
 import { shortId } from '../tree/sessionItem.ts';
+import * as vscode from '../vscode.ts';
 
 const SHOWN = 100;
 const REFILL_MS = 250;

@@ -1,10 +1,10 @@
-import * as vscode from 'vscode';
 import { obj, str } from '../../protocol/json.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { showError } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { keyOfUri } from '../tabs/uris.ts';
 import { type Fits, pickSession } from './pickSession.ts';
+import * as vscode from '../vscode.ts';
 
 export type Commands = Record<string, (...args: unknown[]) => unknown>;
 

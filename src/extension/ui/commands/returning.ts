@@ -1,4 +1,3 @@
-import * as vscode from 'vscode';
 import type { CallOptions } from '../../protocol/hub.ts';
 import { goesWithSession } from '../../protocol/review.ts';
 import { type Outcome, refusalOf, type SessionRow, type Verb } from '../../protocol/session.ts';
@@ -8,6 +7,7 @@ import type { Parts } from '../parts.ts';
 import { OFFERED } from './availability.ts';
 import type { Fits } from './pickSession.ts';
 import { type Commands, onSession, sessionsFor } from './register.ts';
+import * as vscode from '../vscode.ts';
 
 const STATUS_MS = 8000;
 

@@ -1,4 +1,3 @@
-import * as vscode from 'vscode';
 import { KIND_NAMES } from '../../protocol/markers.ts';
 import { type Hit, MOST_HITS, parseQuery, placeOf } from '../../protocol/search.ts';
 import { ago, baseName, count, messageOf, oneLine } from '../../protocol/text.ts';
@@ -7,6 +6,7 @@ import type { Parts } from '../parts.ts';
 import { showSteadily } from '../quickInput.ts';
 import type { Commands } from './register.ts';
 import { adviceOn, marked } from './searchAdvice.ts';
+import * as vscode from '../vscode.ts';
 
 const AGAIN_MS = 1000;
 const ICONS: Record<string, string> = {

@@ -1,9 +1,9 @@
-import * as vscode from 'vscode';
 import { type Action, refusalOf, type SessionRow } from '../../protocol/session.ts';
 import { inert } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { pick } from '../quickInput.ts';
 import { OFFERED } from './availability.ts';
+import * as vscode from '../vscode.ts';
 
 /** Everything that can be done with one session now, for a page, which has no menu bar. */
 export async function pickSessionAction({ store }: Parts, session: SessionRow): Promise<void> {

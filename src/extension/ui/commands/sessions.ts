@@ -1,5 +1,4 @@
 import path from 'node:path';
-import * as vscode from 'vscode';
 import { obj, str } from '../../protocol/json.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { fenced } from '../../protocol/text.ts';
@@ -13,6 +12,7 @@ import { pickAgent } from './newSession.ts';
 import { pickSession } from './pickSession.ts';
 import { type Commands, keyIn, onSession } from './register.ts';
 import { pickSessionAction } from './sessionActions.ts';
+import * as vscode from '../vscode.ts';
 
 async function addSelection(parts: Parts): Promise<void> {
   const { tabs, store } = parts;

@@ -1,10 +1,10 @@
-import * as vscode from 'vscode';
 import { BUILD } from '../../protocol/build.ts';
 import type { Check } from '../../protocol/setup.ts';
 import { count, messageOf } from '../../protocol/text.ts';
 import { logChannel } from '../log.ts';
 import type { Parts } from '../parts.ts';
 import type { Commands } from './register.ts';
+import * as vscode from '../vscode.ts';
 
 const section = ({ subject, facts, problem }: Check): string =>
   [`## ${problem ? '✗' : '✓'} ${subject}`, ...facts, ...(problem ? [`→ ${problem}`] : [])].join('\n  ');

@@ -1,4 +1,3 @@
-import * as vscode from 'vscode';
 import { obj, str } from '../../protocol/json.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { baseName } from '../../protocol/text.ts';
@@ -6,6 +5,7 @@ import { inert, showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { pick, withinTitleLimit } from '../quickInput.ts';
 import { type Commands, onSession } from './register.ts';
+import * as vscode from '../vscode.ts';
 
 async function linkTask({ hub }: Parts, { key, claimed }: SessionRow): Promise<void> {
   const tasks = await vscode.window.withProgress(

@@ -1,4 +1,3 @@
-import * as vscode from 'vscode';
 import { obj, str } from '../../protocol/json.ts';
 import { MARKER_KINDS, type MarkerUse, type PlacedMarker } from '../../protocol/markers.ts';
 import { allows, type SessionRow } from '../../protocol/session.ts';
@@ -10,6 +9,7 @@ import { inert, showError, showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { pick, pickText } from '../quickInput.ts';
 import { markerLink, showMarker } from './markerLinks.ts';
+import * as vscode from '../vscode.ts';
 
 const ACTIONS = [
   ['continueFromMarker', 'Continue from Marker'],

@@ -1,7 +1,7 @@
-import * as vscode from 'vscode';
 import type { PlacedMarker } from '../../protocol/markers.ts';
 import { showError } from '../notify.ts';
 import type { Parts } from '../parts.ts';
+import * as vscode from '../vscode.ts';
 
 const encode = (text: string): string => Buffer.from(text).toString('base64url');
 

@@ -1,9 +1,9 @@
-import * as vscode from 'vscode';
 import { KIND_NAMES, MARKER_KINDS, type MarkerKind, type PlacedMarker, themeColorOf } from '../../protocol/markers.ts';
 import { allows, type SessionRow } from '../../protocol/session.ts';
 import { age, baseName, count, oneLine } from '../../protocol/text.ts';
 import type { Parts } from '../parts.ts';
 import { pick } from '../quickInput.ts';
+import * as vscode from '../vscode.ts';
 
 interface Node {
   sessionKey: string;

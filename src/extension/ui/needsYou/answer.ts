@@ -1,9 +1,9 @@
-import * as vscode from 'vscode';
 import type { Answer, PendingRequest, Question } from '../../protocol/requests.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { withoutInlineMarks } from '../../protocol/text.ts';
 import { inert } from '../notify.ts';
 import type { Parts } from '../parts.ts';
+import * as vscode from '../vscode.ts';
 
 /** A dialog shows a request whole or not at all. */
 const DIALOG_CHARACTERS = 1500;

@@ -1,4 +1,3 @@
-import * as vscode from 'vscode';
 import type { WindowMethods } from '../../protocol/hub.ts';
 import type { Local } from '../../protocol/rpc.ts';
 import type { SessionRow } from '../../protocol/session.ts';
@@ -10,6 +9,7 @@ import { inert, showError, showInfo, showWarning } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { answerRequest } from './answer.ts';
 import type { NeedsYouView } from './needsYouView.ts';
+import * as vscode from '../vscode.ts';
 
 /** Goes to where a wait can be dealt with: the session's terminal if only that can answer, and otherwise its tab. */
 async function attend(parts: Parts, { key, owner, host, request, wait }: SessionRow): Promise<void> {

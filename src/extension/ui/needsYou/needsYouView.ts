@@ -1,4 +1,3 @@
-import * as vscode from 'vscode';
 import { isBlocking, type SessionRow, type Wait } from '../../protocol/session.ts';
 import { WAIT_LABELS } from '../../protocol/status.ts';
 import type { WaitingTask } from '../../protocol/tasks.ts';
@@ -10,6 +9,7 @@ import { tooltipOf, traitsOf } from '../tree/sessionItem.ts';
 import type { SessionNode } from '../tree/sessionTree.ts';
 import { setContext } from '../workbench.ts';
 import { needingYou } from './order.ts';
+import * as vscode from '../vscode.ts';
 
 const AGES_MS = 30_000;
 const LOOKS: Record<Wait['reason'], [icon: string, color: string]> = {

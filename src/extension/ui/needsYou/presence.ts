@@ -1,7 +1,7 @@
-import * as vscode from 'vscode';
 import { log } from '../log.ts';
 import type { Parts } from '../parts.ts';
 import { terminalRevealed } from '../terminals.ts';
+import * as vscode from '../vscode.ts';
 
 /** Work in an editor is reported at most this often. */
 const REPORT_MS = 1000;

@@ -1,5 +1,4 @@
 import path from 'node:path';
-import * as vscode from 'vscode';
 import { countLines } from '../../protocol/message.ts';
 import type { SessionEdit } from '../../protocol/review.ts';
 import type { SessionRow } from '../../protocol/session.ts';
@@ -12,6 +11,7 @@ import { currentText } from '../tabs/documents.ts';
 import { besideCode, resolvePath } from '../tabs/files.ts';
 import { applyHunks, sidesOf } from './hunks.ts';
 import { revertHunk } from './revert.ts';
+import * as vscode from '../vscode.ts';
 
 const EDITS_COVERAGE =
   "This covers the agent's own edit tools. Changes made by shell commands are not in the transcript as edits.";

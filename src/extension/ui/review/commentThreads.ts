@@ -1,4 +1,3 @@
-import * as vscode from 'vscode';
 import { obj, parseJson } from '../../protocol/json.ts';
 import { LineMap } from '../../protocol/lineMapping.ts';
 import type { PlacedThread } from '../../protocol/review.ts';
@@ -6,6 +5,7 @@ import { capitalized, oneLine } from '../../protocol/text.ts';
 import { isInside, realPathSync } from '../../system/paths.ts';
 import { log } from '../log.ts';
 import type { Parts } from '../parts.ts';
+import * as vscode from '../vscode.ts';
 
 const TYPING_MS = 120;
 

@@ -1,5 +1,4 @@
 import fs from 'node:fs/promises';
-import * as vscode from 'vscode';
 import { serial } from '../../protocol/async.ts';
 import type { FileEdit, Hunk } from '../../protocol/message.ts';
 import type { SessionRow } from '../../protocol/session.ts';
@@ -8,6 +7,7 @@ import { showError, showInfo } from '../notify.ts';
 import { currentText } from '../tabs/documents.ts';
 import { besideConversation, isFile, resolvePath } from '../tabs/files.ts';
 import { takeBack, wholeText } from './takeBack.ts';
+import * as vscode from '../vscode.ts';
 
 /** A file system's clock runs a tick behind the agent's. */
 const CLOCK_TICK_MS = 20;
@@ -59,11 +59,11 @@ async function revertLines(uri: vscode.Uri, hunk: Hunk, current: string): Promis
 }
 
 /** Each revert sees what the one before it left, so a double click is one revert and one refusal. */
-const inTurn = serial();
+const oneAtATime = serial();
 
 /** Takes back one hunk, as an edit that Undo takes back in turn. It restores exactly what was there, or refuses. */
 export const revertHunk = (session: SessionRow, edit: FileEdit, index: number): Promise<void> =>
-  inTurn(async () => {
+  oneAtATime(async () => {
     const file = edit.movedTo ?? edit.path;
     const [uri, hunk, current] = [resolvePath(session, file), edit.hunks[index], await currentText(session, file)];
     if (!hunk) throw new Error('The transcript does not have what that edit changed.');

@@ -1,5 +1,4 @@
 import path from 'node:path';
-import * as vscode from 'vscode';
 import { obj, str } from '../../protocol/json.ts';
 import type { ReviewRequest, ReviewScope } from '../../protocol/review.ts';
 import type { SessionRow } from '../../protocol/session.ts';
@@ -13,6 +12,7 @@ import type { Parts } from '../parts.ts';
 import { pick } from '../quickInput.ts';
 import { isHere } from '../tree/grouping.ts';
 import { workspaceFolders } from '../windowContext.ts';
+import * as vscode from '../vscode.ts';
 
 type Subject = Pick<ReviewRequest, 'workdir' | 'scope'>;
 

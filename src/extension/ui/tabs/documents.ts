@@ -1,11 +1,11 @@
 import { stripVTControlCharacters } from 'node:util';
 import { nanoid } from 'nanoid';
-import * as vscode from 'vscode';
 import type { FileEdit } from '../../protocol/message.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { baseName } from '../../protocol/text.ts';
 import { sidesOf } from '../review/hunks.ts';
 import { besideConversation, resolvePath } from './files.ts';
+import * as vscode from '../vscode.ts';
 
 const SCHEME = 'muster-text';
 

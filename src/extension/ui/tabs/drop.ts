@@ -1,11 +1,11 @@
 // A plain drag from the tree never reaches a webview: VS Code opens the dragged URI as a tab instead. So the drag
 // carries the URI of a stub editor, and that stub's opening is the drop.
 import { nanoid } from 'nanoid';
-import * as vscode from 'vscode';
 import { showError } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import type { Tab } from './tab.ts';
 import { uriOfTab } from './uris.ts';
+import * as vscode from '../vscode.ts';
 
 const SCHEME = 'muster-drop';
 const STUB_VIEW = 'muster.drop';

@@ -5,11 +5,11 @@ import os from 'node:os';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import fuzzysort from 'fuzzysort';
-import * as vscode from 'vscode';
 import type { Args } from '../../protocol/intents.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { SESSION_SCHEME, uriOfTab } from './uris.ts';
 import { pickText } from '../quickInput.ts';
+import * as vscode from '../vscode.ts';
 
 const MOST_FILES = 50_000;
 const KEEP_MS = 20_000;

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import * as vscode from 'vscode';
 import { serial } from '../../protocol/async.ts';
 import { log } from '../log.ts';
 import { workbenchAnswers } from '../workbench.ts';
 import { uriOfTab } from './uris.ts';
+import * as vscode from '../vscode.ts';
 
 const OPEN_MS = 10_000;
 
@@ -42,7 +42,7 @@ const HAND_OVER_MS = 1500;
 export function replaceOrphans(replace: Replace): vscode.Disposable {
   const { tabGroups } = vscode.window;
   const inView = (): vscode.Tab[] => tabGroups.all.flatMap(({ activeTab }) => activeTab ?? []);
-  const inTurn = serial();
+  const oneAtATime = serial();
   let timer: NodeJS.Timeout | undefined;
   const look = async (tabs: vscode.Tab[]): Promise<void> => {
     await workbenchAnswers();
@@ -51,7 +51,7 @@ export function replaceOrphans(replace: Replace): vscode.Disposable {
   const lookSoon = (): void => {
     const tabs = inView();
     clearTimeout(timer);
-    timer = setTimeout(() => inTurn(() => look(tabs)).catch(log.error), HAND_OVER_MS);
+    timer = setTimeout(() => oneAtATime(() => look(tabs)).catch(log.error), HAND_OVER_MS);
   };
   lookSoon();
   return vscode.Disposable.from(tabGroups.onDidChangeTabs(lookSoon), tabGroups.onDidChangeTabGroups(lookSoon), {

@@ -1,7 +1,7 @@
 import { nanoid } from 'nanoid';
-import * as vscode from 'vscode';
 import type { HostMessage } from '../../protocol/intents.ts';
 import { capitalized, messageOf } from '../../protocol/text.ts';
+import * as vscode from '../vscode.ts';
 
 type PageName = 'conversation' | 'map';
 type CarryOut = (name: string, args: unknown) => Promise<unknown>;

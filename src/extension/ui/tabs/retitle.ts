@@ -1,9 +1,9 @@
 // A restored tab shows its URI's file name until it is clicked, and only a rename changes that without opening it.
-import * as vscode from 'vscode';
 import { coalesced } from '../../protocol/async.ts';
 import { log } from '../log.ts';
 import type { Parts } from '../parts.ts';
 import { CONVERSATION_VIEW, keyOfUri, SESSION_SCHEME, sessionUri, uriOfTab } from './uris.ts';
+import * as vscode from '../vscode.ts';
 
 /** A file system with no files, which lets VS Code move a tab from one URI to another. */
 class Names implements vscode.FileSystemProvider {

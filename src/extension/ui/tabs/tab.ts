@@ -1,5 +1,4 @@
 import { nanoid } from 'nanoid';
-import * as vscode from 'vscode';
 import type { Args, Effect, HostMessage, PageIntent, WindowIntent } from '../../protocol/intents.ts';
 import { oneLine } from '../../protocol/text.ts';
 import { log } from '../log.ts';
@@ -7,6 +6,7 @@ import { inert } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { showPage } from './page.ts';
 import { windowHandlers } from './windowHandlers.ts';
+import * as vscode from '../vscode.ts';
 
 /** One view of a conversation: passes the hub's updates to its page, and the page's intents on. */
 export class Tab {

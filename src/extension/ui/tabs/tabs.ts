@@ -1,9 +1,9 @@
 import { nanoid } from 'nanoid';
-import * as vscode from 'vscode';
 import type { Effect } from '../../protocol/intents.ts';
 import type { Parts } from '../parts.ts';
 import { Tab } from './tab.ts';
 import { CONVERSATION_VIEW, keyOfUri, sessionUri, uriOfTab } from './uris.ts';
+import * as vscode from '../vscode.ts';
 
 const QUIET_MS = 5000;
 

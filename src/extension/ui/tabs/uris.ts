@@ -1,6 +1,6 @@
-import * as vscode from 'vscode';
 import type { SessionRow } from '../../protocol/session.ts';
 import { baseName, dayAndTime, oneLine } from '../../protocol/text.ts';
+import * as vscode from '../vscode.ts';
 
 export const SESSION_SCHEME = 'muster-session';
 export const CONVERSATION_VIEW = 'muster.conversation';

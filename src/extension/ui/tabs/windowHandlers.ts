@@ -1,4 +1,3 @@
-import * as vscode from 'vscode';
 import type { Handlers, WindowIntent } from '../../protocol/intents.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import type { Parts } from '../parts.ts';
@@ -7,6 +6,7 @@ import { linkSessions } from './drop.ts';
 import { completeFile, openReference } from './files.ts';
 import type { Tab } from './tab.ts';
 import { keyOfUri } from './uris.ts';
+import * as vscode from '../vscode.ts';
 
 type Context = Parts & { tab: Tab };
 

@@ -1,8 +1,8 @@
-import * as vscode from 'vscode';
 import { statusLabel, statusOf } from '../../protocol/status.ts';
 import type { SessionStore } from '../sessionStore.ts';
 import { keyOfUri, sessionUri } from '../tabs/uris.ts';
 import { LOOKS } from './sessionItem.ts';
+import * as vscode from '../vscode.ts';
 
 /** The status badge at the edge of a session's row. */
 export function registerDecorations(store: SessionStore): vscode.Disposable {

@@ -1,5 +1,4 @@
 import os from 'node:os';
-import * as vscode from 'vscode';
 import { reviewLabel } from '../../protocol/review.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { factLines, STALE_MS, type Status, statusLabel, statusOf } from '../../protocol/status.ts';
@@ -7,6 +6,7 @@ import { age, ago, baseName, count, dayAndTime } from '../../protocol/text.ts';
 import { hasMarkers, OFFERED } from '../commands/availability.ts';
 import type { SessionStore } from '../sessionStore.ts';
 import { sessionUri } from '../tabs/uris.ts';
+import * as vscode from '../vscode.ts';
 
 /** The badge sits at the row's edge, so that it shows however long the title is. */
 export const LOOKS: Partial<Record<Status, { color?: string; badge: string }>> = {

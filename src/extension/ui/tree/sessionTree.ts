@@ -1,6 +1,5 @@
 import os from 'node:os';
 import path from 'node:path';
-import * as vscode from 'vscode';
 import { isBlocking, type SessionRow } from '../../protocol/session.ts';
 import { count } from '../../protocol/text.ts';
 import { realPath } from '../../system/paths.ts';
@@ -11,6 +10,7 @@ import { workspaceFolders } from '../windowContext.ts';
 import { setContext } from '../workbench.ts';
 import { type Group, Grouping, isLive } from './grouping.ts';
 import { sessionItem, tilde, timeWords, tooltipOf } from './sessionItem.ts';
+import * as vscode from '../vscode.ts';
 
 const REBUILD_MS = 100;
 const AGES_MS = 60_000;

@@ -38,7 +38,7 @@ function Offer({
     </button>
   );
   if (target.request) return offer(asking ? 'Hide Request' : 'Answer…', onAsk);
-  if (target.stalled) return offer('Retry', () => tell('retryCard', { id }));
+  if (target.queuePaused) return offer('Retry', () => tell('retryCard', { id }));
   if (!target.finished || readOnly.value) return null;
   return offer(
     'Use Answer',

@@ -3,7 +3,7 @@ import { effect, signal } from '@preact/signals';
 import type { Prompt } from '../../../extension/protocol/live.ts';
 import { ask, notice, showError } from '../host.ts';
 import { loaded, sessionKey, view } from '../state.ts';
-import { takeLost } from './unanswered.ts';
+import { takeLost } from './pendingSends.ts';
 
 const SAVE_MS = 200;
 

@@ -5,7 +5,7 @@ import { ask, notice, showError, tell } from '../host.ts';
 import { agent, view } from '../state.ts';
 import { jumpToLatest } from '../transcript/navigation.ts';
 import { clearDraft, confirmed, images, setImages, setText, text } from './draft.ts';
-import { whileSending } from './unanswered.ts';
+import { whileSending } from './pendingSends.ts';
 
 export async function addImages(files: File[]): Promise<void> {
   for (const file of files) {
@@ -34,12 +34,18 @@ export async function send(now = false): Promise<void> {
   clearDraft();
   notice.value = null;
   jumpToLatest();
-  try {
-    const remark = await whileSending(prompt.text, (sendId) => confirmed(ask('send', { ...prompt, now, sendId })));
-    if (remark) notice.value = { text: remark };
-  } catch (error) {
+  const restore = (): void => {
     setText([prompt.text, text.peek()].filter(Boolean).join('\n'));
     setImages([...prompt.images, ...images.peek()]);
+  };
+  try {
+    const remark = await whileSending(
+      prompt.text,
+      (sendId) => confirmed(ask('send', { ...prompt, now, sendId })),
+      restore,
+    );
+    if (remark) notice.value = { text: remark };
+  } catch (error) {
     showError(error);
   }
 }

@@ -34,7 +34,7 @@ export class ClaudeSession implements AgentSession {
   }
 
   get needsProcess(): boolean {
-    return this.stream.hasScheduled;
+    return this.stream.schedule.isPending;
   }
 
   async initialize(tools: ToolHost): Promise<Json> {

@@ -2,6 +2,7 @@ import { type Json, num, obj, objects, str, strings } from '../../../protocol/js
 import { textOf } from '../content.ts';
 import type { AgentEvent, TurnEnd } from '../contract.ts';
 import { assistantMessages, thinkingKind } from './records.ts';
+import { Schedule } from './schedule.ts';
 import { findingsIn } from './tools.ts';
 
 export const LOGIN_ADVICE =
@@ -33,8 +34,7 @@ function advice(error: string | undefined, text: string): string {
 /** Turns the messages of `claude --output-format stream-json` into events: tokens, tasks, and the ends of turns. */
 export class ClaudeStream {
   inTurn = false;
-  /** The agent has set itself a timer, as /loop does. */
-  hasScheduled = false;
+  readonly schedule = new Schedule();
   /** Prompts that were sent and have not ended. One sent late in a turn runs as a further turn of its own. */
   private readonly outstanding = new Set<string>();
   private readonly started = new Set<string>();
@@ -162,10 +162,10 @@ export class ClaudeStream {
     if (obj(record.message).model === '<synthetic>') return;
     for (const { name, id } of objects(obj(record.message).content))
       if (name === 'ReportFindings') this.reports.add(String(id));
+    for (const block of objects(obj(record.message).content)) this.schedule.take(block);
     for (const message of assistantMessages({ id: str(record.uuid) ?? '', at: str(record.timestamp) }, record)) {
       this.emit({ type: 'message', message, replaces: message.kind === 'tool' ? undefined : this.streamingId });
       if (message.kind !== 'tool') this.streamingId = undefined;
-      else this.hasScheduled ||= message.name === 'CronCreate' || message.name === 'ScheduleWakeup';
     }
   }
 

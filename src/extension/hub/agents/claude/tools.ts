@@ -120,7 +120,7 @@ const withoutWrapping = (text: string): string =>
 const REFUSAL = "The user doesn't want to proceed";
 
 /** Why a call did not run to its end. The text that the model is given is the same for a denial and an interrupt. */
-function stopOf(record: Json, text: string): ToolStatus | undefined {
+function blockerOf(record: Json, text: string): ToolStatus | undefined {
   const { toolDenialKind: kind, toolCallEnded: ended } = record;
   if (record.toolDenialUnanswered) return 'unanswered';
   if (record.toolDenialByPerson || obj(record.permissionDecision).source === 'user_reject') return 'denied';
@@ -160,7 +160,7 @@ export function describeResult(block: Json, record: Json): Partial<ToolMessage> 
   const details = obj(record.toolUseResult);
   const decision = obj(record.permissionDecision);
   const text = withoutWrapping(textOf(block.content));
-  const stop = stopOf(record, text);
+  const stop = blockerOf(record, text);
   const result: Partial<ToolMessage> = {
     status: stop ?? (block.is_error === true ? 'failed' : 'done'),
     output: text.startsWith(REFUSAL) ? (/the user said:\s*([^]*)/.exec(text)?.[1] ?? '') : text,

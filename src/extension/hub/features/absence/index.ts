@@ -27,7 +27,7 @@ export function absenceFeature(
 
   function summarize(from: number): Absence | undefined {
     const absence: Absence = { finished: [], failed: [], waiting: [], cutOff: [] };
-    const waiting = conversations.all().filter(({ isOwn, requests }) => isOwn && requests.pending.length);
+    const waiting = conversations.all().filter(({ runByMuster, requests }) => runByMuster && requests.pending.length);
     absence.waiting = waiting.map(({ key }) => key);
     for (const key of turns.keys()) {
       const { outcome, endedAt, problem } = turns.last(key) ?? {};

@@ -7,7 +7,7 @@ import type { SessionList } from '../../sessions/list.ts';
 import type { Seen } from '../../sessions/seen.ts';
 import type { Feature } from '../feature.ts';
 import { Notifier } from './notifier.ts';
-import { Sightings } from './sightings.ts';
+import { SeenTracker } from './seenTracker.ts';
 
 export function attentionFeature(
   list: SessionList,
@@ -17,13 +17,13 @@ export function attentionFeature(
   daemons: Daemons,
 ): Feature {
   const notifier = new Notifier(list, states, windows);
-  const sightings = new Sightings(list, seen, windows, daemons);
+  const seenTracker = new SeenTracker(list, seen, windows, daemons);
   const dirty = new Set<string>();
   const lookSoon = throttled(0, () => {
     const keys = [...dirty].filter((key) => list.find(key));
     dirty.clear();
     for (const state of keys.map((key) => states.of(key))) {
-      sightings.look(state);
+      seenTracker.look(state);
       notifier.look(state);
     }
   });
@@ -38,7 +38,7 @@ export function attentionFeature(
       setPresence(presence) {
         if (presence.focused || window.presence.focused) window.focusedAt = Date.now();
         window.presence = presence;
-        look([...presence.visible, ...sightings.unseenInTerminals]);
+        look([...presence.visible, ...seenTracker.unseenInTerminals]);
       },
     }),
     intents: { markSeen: ({ key }) => seen.dismissAll(key) },

@@ -8,10 +8,13 @@ import { titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import { notifySystem } from './systemNotification.ts';
 
-/** A wait that is over this soon, as when a process ends a moment before its last record is read, was none. */
+/** A wait must last this long before the person is told. A process can seem cut off until its last record is read. */
 const CONFIRM_MS = 400;
 
-/** The person has only just caused a pause or a hang themselves, or is told of it with the turn that was cut off. */
+/**
+ * Whether a wait is worth a notification. A paused queue or a hung agent is not: either follows the person's own
+ * action, or a cut-off turn that is reported anyway.
+ */
 const isNews = (wait: Wait | undefined): wait is Wait =>
   isBlocking(wait) && wait.reason !== 'paused' && wait.reason !== 'hung';
 
@@ -33,7 +36,7 @@ export class Notifier {
 
   look({ entry: { key }, wait, requests }: State): void {
     if (!isNews(wait)) return void this.known.delete(key);
-    const [before, requestId] = [this.known.get(key), requests.find(({ holdsNothingUp }) => !holdsNothingUp)?.id ?? ''];
+    const [before, requestId] = [this.known.get(key), requests.find(({ nonBlocking }) => !nonBlocking)?.id ?? ''];
     this.known.set(key, requestId);
     const isNew = before === undefined || (before !== '' && requestId !== '' && before !== requestId);
     if (!isNew || wait.since <= this.since) return;

@@ -65,7 +65,7 @@ export function forkingFeature({
 }: Needs): Feature {
   return {
     intents: {
-      async fork({ key, caller, announce }, { messageId }) {
+      async fork({ key, caller, publishRow }, { messageId }) {
         const state = states.require(key, 'fork');
         const { agent, workdir, nativeId = '' } = state.entry;
         const end = await endOfTurn(history, state, messageId);
@@ -90,13 +90,13 @@ export function forkingFeature({
             throw error;
           });
         return {
-          ...(await announce(forked)),
+          ...(await publishRow(forked)),
           note: end.earlier ? 'That turn is still running, so the fork ends before it.' : undefined,
         };
       },
 
       // Nothing is sent: the prompt is the new session's draft.
-      async handOff({ key, caller, announce }, { agent, markerId }) {
+      async handOff({ key, caller, publishRow }, { agent, markerId }) {
         const source = states.require(key, 'startWork').entry;
         const [text, [masked = '']] = await Promise.all([handoffText(key, markerId), mask([titleOf(source)])]);
         const title = oneLine(`Handoff: ${masked.replace(/^Handoff: /, '')}`, LIMITS.titleCharacters);
@@ -106,7 +106,7 @@ export function forkingFeature({
           // The person has dealt with whatever stopped it.
           seen.dismissAll(key);
         };
-        return announce(await sideWork.add(caller, fields, { sourceKey: key, origin: 'handoff', alongside }));
+        return publishRow(await sideWork.add(caller, fields, { sourceKey: key, origin: 'handoff', alongside }));
       },
     },
   };

@@ -48,7 +48,7 @@ export function linksFeature({
   // A card that named an unknown session may now have one.
   list.on('discovered', () => records.ownersOfCards().forEach((owner) => list.touchOwned(owner)));
 
-  const runAsync: SlashHandler = async ({ key, caller }, given, spend) => {
+  const runAsync: SlashHandler = async ({ key, caller }, given, clearDraft) => {
     const source = states.require(key, 'startWork').entry;
     const names = caller.agents.all.map(({ info }) => info.name);
     const { prompt: text, workdir = '.', agent = source.agent, ...rest } = parseAsync(given.text, names);
@@ -58,7 +58,7 @@ export function linksFeature({
       sourceKey: key,
       origin: 'async',
       prompt: { ...given, text },
-      alongside: spend,
+      alongside: clearDraft,
     });
     return rest.worktree ? `Started in ${list.get(started).worktree}. ${WORKTREE_NOTE}` : undefined;
   };
@@ -76,14 +76,14 @@ export function linksFeature({
         queues.apply(target, { type: 'resume' });
         conversations.of(target).runner.run(caller);
       },
-      async startSideWork({ key, caller, announce }, { prompt: text, ...choices }) {
+      async startSideWork({ key, caller, publishRow }, { prompt: text, ...choices }) {
         const started = await sideWork.start(caller, choices, {
           sourceKey: key,
           origin: 'async',
           prompt: { text, images: [] },
         });
         await conversations.of(started).ensureRunning(caller);
-        return announce(started);
+        return publishRow(started);
       },
     },
     commands: { async: runAsync },

@@ -55,7 +55,7 @@ export class SideWork {
     return key;
   }
 
-  /** The same, from the person's choices. */
+  /** Like `add`, but first checks the prompt and prepares the new session from the person's choices. */
   async start(caller: Caller, choices: NewSession, beginning: Beginning & { prompt: Prompt }): Promise<string> {
     checkPrompt(beginning.prompt);
     return this.add(caller, await this.starter.prepare(caller, choices, beginning.prompt.text), beginning);

@@ -70,12 +70,12 @@ export function markersFeature({
       restoreMarker: ({ key }, { id }) => markers.restore(key, id),
     },
     commands: {
-      async marker({ key }, prompt, spend) {
+      async marker({ key }, prompt, clearDraft) {
         const fields = parseMarker(textOnly('marker', prompt));
         const message = await history.last(key);
         if (!message) throw new Error('There is no message to mark yet.');
         await markers.create(key, { ...fields, messageId: message.id }, 'user');
-        spend();
+        clearDraft();
       },
     },
     tools: [markerTool(markers)],

@@ -21,11 +21,11 @@ export function organizingFeature(list: SessionList, places: Places, states: Sta
       },
     },
     commands: {
-      rename({ key }, prompt, spend) {
+      rename({ key }, prompt, clearDraft) {
         const name = checkedTitle(textOnly('rename', prompt));
         if (!name) throw new Error('Give the new title: /rename <title>');
         list.update(key, { name });
-        spend();
+        clearDraft();
       },
     },
     // Blank tabs are kept for a while, since a window that is closed may still have one.

@@ -7,7 +7,7 @@ import type { Database } from '../../base/database.ts';
 import type { AgentOptions } from '../../runtime/agentOptions.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import type { Drafts } from '../../runtime/drafts.ts';
-import { isShown, type QueueEvent, stopOf } from '../../runtime/queue.ts';
+import { isShown, type QueueEvent, blockerOf } from '../../runtime/queue.ts';
 import { checkPrompt, type Queues } from '../../runtime/queues.ts';
 import type { States } from '../../runtime/states.ts';
 import type { Turns } from '../../runtime/turns.ts';
@@ -41,9 +41,12 @@ export function promptingFeature({
   options,
   commands,
 }: Needs): Feature {
+  /** The sends that have no outcome yet, by the id that their page gave them. */
+  const underWay = new Map<string, Promise<unknown>>();
+
   /** Changes the queue, which may let a prompt run. */
   function change({ key, caller }: IntentContext, event: QueueEvent): void {
-    if ('id' in event) conversations.of(key).runner.waiting(event.id);
+    if ('id' in event) conversations.of(key).runner.requireWaiting(event.id);
     queues.apply(key, event);
     conversations.of(key).runner.run(caller);
   }
@@ -52,9 +55,9 @@ export function promptingFeature({
     const { caller, key, unattended } = context;
     const prompt = { text, images, typed: !unattended };
     checkPrompt(prompt);
-    const spend = unattended ? (): void => {} : drafts.spender(key, sendId);
+    const clearDraft = unattended ? (): void => {} : drafts.clearAfterSend(key, sendId);
     const command = musterCommand(text);
-    if (command) return commands[command.name]!(context, { ...prompt, text: command.rest }, spend);
+    if (command) return commands[command.name]!(context, { ...prompt, text: command.rest }, clearDraft);
 
     const { info } = caller.agents.get(states.require(key, 'prompt').entry.agent);
     const unsendable =
@@ -64,7 +67,7 @@ export function promptingFeature({
     if (unattended) await conversations.of(key).ensureRunning(caller);
     const conversation = conversations.of(key);
     const id = db.transaction(() => {
-      spend();
+      clearDraft();
       return conversation.enqueue(prompt);
     });
     if (now) return conversation.runner.sendNow(caller, id);
@@ -77,7 +80,7 @@ export function promptingFeature({
   async function continueTurn({ key, caller }: IntentContext): Promise<void> {
     const last = turns.last(key);
     const conversation = conversations.of(key);
-    // It has been continued already, as by a second click or from another window.
+    // The turn has already been continued, as by a second click or from another window.
     if (conversation.runner.running || !states.require(key, 'prompt').problem) return;
     await conversation.ensureRunning(caller);
     await conversation.runner.reconcile(true);
@@ -88,7 +91,7 @@ export function promptingFeature({
     const isLeft =
       last &&
       first &&
-      (first.id === last.promptId || first.earlier === 'unanswered' || (first.continues === last.id && !first.earlier));
+      (first.id === last.promptId || first.lastTry === 'unanswered' || (first.continues === last.id && !first.lastTry));
     db.transaction(() => {
       if (!isLeft) conversation.enqueue({ text: CONTINUE, images: [] }, { first: true, continues: last?.id });
       queues.apply(key, { type: 'resume' });
@@ -98,9 +101,21 @@ export function promptingFeature({
 
   return {
     intents: {
-      send,
+      send(context, args) {
+        const sending = send(context, args);
+        const { sendId } = args;
+        if (sendId)
+          underWay.set(
+            sendId,
+            sending.catch(() => {}).finally(() => underWay.delete(sendId)),
+          );
+        return sending;
+      },
       continueTurn,
-      wasSent: ({ key }, { sendId }) => drafts.wasSent(key, sendId),
+      async wasSent({ key }, { sendId }) {
+        if (!drafts.wasSent(key, sendId)) await underWay.get(sendId);
+        return drafts.wasSent(key, sendId);
+      },
       saveDraft: ({ key }, { text, images }) =>
         drafts.save(key, {
           text: text?.slice(0, LIMITS.promptCharacters * 10),
@@ -109,7 +124,7 @@ export function promptingFeature({
       interrupt: ({ key }) => conversations.of(key).interrupt(),
       startEdit: (context, { id }) => change(context, { type: 'startEdit', id }),
       endEdit(context, { id, text }) {
-        if (text !== undefined) checkPrompt({ ...conversations.of(context.key).runner.waiting(id), text });
+        if (text !== undefined) checkPrompt({ ...conversations.of(context.key).runner.requireWaiting(id), text });
         change(context, { type: 'endEdit', id, text, newId: randomUUID() });
       },
       removeQueued: (context, { id }) => change(context, { type: 'remove', id }),
@@ -124,10 +139,11 @@ export function promptingFeature({
       },
       async stopTask({ key }, { id }) {
         const { agent, status, process } = conversations.of(key);
-        if (agent?.stopTask && status.tasks.some((task) => task.id === id)) await process.expect(agent.stopTask(id));
+        if (agent?.stopTask && status.tasks.some((task) => task.id === id))
+          await process.watchForHang(agent.stopTask(id));
       },
     },
-    row: ({ entry }) => (stopOf(queues.of(entry.key))?.state === 'held' ? { stalled: true } : undefined),
+    row: ({ entry }) => (blockerOf(queues.of(entry.key))?.state === 'held' ? { queuePaused: true } : undefined),
     page({ entry: { key } }) {
       const { text: draftText, images: draftImages } = drafts.of(key);
       const queue = queues

@@ -16,7 +16,7 @@ export function readingFeature(
   mask: Mask,
 ): Feature {
   return {
-    methods: (_, announce) => ({
+    methods: (_, publishRow) => ({
       messages: (key, page) => history.page(key, page),
       turns: (key) => turns.of(list.get(key).key),
       mask,
@@ -27,7 +27,7 @@ export function readingFeature(
           conversations.peek(key)?.agent?.subagentOf?.(nativeId) ?? nativeId,
         );
         if (!child) throw new Error('The agent has not written a transcript for this subagent.');
-        return (await announce(child.key)).key;
+        return (await publishRow(child.key)).key;
       },
     }),
     intents: {

@@ -6,9 +6,9 @@ export interface Situation {
   verb: Verb;
   process: ProcessState;
   activity: Activity;
-  /** Who has it, while it runs. */
+  /** Who runs the conversation, if anyone does. */
   holder?: 'muster' | Holder['kind'];
-  /** Muster has it only as a client of the agent's daemon. */
+  /** The agent's daemon runs the conversation, and Muster is one of its clients. */
   joined?: boolean;
   /** The process holds other conversations too. */
   shared?: boolean;

@@ -56,8 +56,8 @@ export function situationOf(
 /** The situation on the evidence of this moment. */
 async function look(needs: ReturnNeeds, key: string, verb: Verb): Promise<{ situation: Situation; holder?: Holder }> {
   const { list, places, states, conversations } = needs;
-  // A session that is closing is about to be stopped.
-  if (conversations.peek(key)?.process.state === 'stopping' && conversations.of(key).isOwn)
+  // Wait for a close that is under way, so that the decision is made on the stopped session.
+  if (conversations.peek(key)?.process.state === 'stopping' && conversations.of(key).runByMuster)
     await conversations.of(key).close();
   const ref = places.ref(key);
   if (ref && !list.get(key).host) await places.reader.exists(ref).then(() => places.freshEvidence(list.get(key)));
@@ -71,7 +71,9 @@ async function confirmEnd({ list }: ReturnNeeds, key: string, window: EditorWind
   if (!(await window.ask.confirmEndTerminal(titleOf(list.get(key))))) throw new Declined('Its terminal was left open.');
 }
 
-/** Without taking the terminal as the hub's own, and without waiting for one that takes no output. */
+/**
+ * Writes to a terminal without making it the hub's controlling terminal, and without blocking if it takes no output.
+ */
 function writeToTerminal(tty: string, text: string): void {
   const { O_WRONLY, O_NOCTTY, O_NONBLOCK } = fs.constants;
   const file = fs.openSync(tty, O_WRONLY | O_NOCTTY | O_NONBLOCK);
@@ -82,7 +84,9 @@ function writeToTerminal(tty: string, text: string): void {
   }
 }
 
-/** Asks the process that was `seen` to end, if it is `now` still the one, and its conversation still idle. Never SIGKILL. */
+/**
+ * Sends SIGTERM, never SIGKILL, to the process `seen` earlier. Throws unless it is the same one `now`, and still idle.
+ */
 function terminate(
   needs: ReturnNeeds,
   key: string,
@@ -95,7 +99,7 @@ function terminate(
   const [[before], [current]] = [seen, now];
   if (!current || current.pid !== before?.pid || current.start !== before.start || 'refusal' in decide(situation))
     throw new Error('The session changed just now, so it was not closed.');
-  // Before the signal, since afterwards the shell sets modes of its own.
+  // Reset the terminal before the signal, because afterwards the shell sets terminal modes of its own.
   const { terminalReset } = needs.agents.find(needs.list.get(key).agent) ?? {};
   if (terminalReset && current.tty) writeToTerminal(current.tty, terminalReset);
   process.kill(current.pid, 'SIGTERM');

@@ -60,9 +60,9 @@ export function reviewFeature(needs: Needs): Feature {
   const findings = (entry: Entry): Finding[] => findingsOf(entry, threads.of(ownerOf(entry)));
 
   return {
-    methods: (window, announce): Local<ReviewMethods> => ({
+    methods: (window, publishRow): Local<ReviewMethods> => ({
       startReview: async (request, how) =>
-        announce(await startReview({ ...needs, progress }, window.caller(how), request)),
+        publishRow(await startReview({ ...needs, progress }, window.caller(how), request)),
       revisions: (workdir, which) => revisions(trust, window.caller(), workdir, which),
       allThreads: () => threads.all(),
       async sessionThreads(key) {

@@ -12,7 +12,9 @@ import { pathFrom } from './findings.ts';
 /** An edit older than this is no longer work in progress. */
 const RECENT_MS = 12 * 3_600_000;
 
-/** Finds the files that two running sessions have both edited. Returns what gives them for a session. */
+/**
+ * Watches for files that two running sessions have both edited. Returns a function that gives one session's overlaps.
+ */
 export function watchOverlaps(
   list: SessionList,
   states: States,

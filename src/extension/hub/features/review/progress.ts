@@ -43,7 +43,9 @@ export class ReviewProgress {
     return !!this.reviews.get(key);
   }
 
-  /** A review whose findings were all refused is not clean. */
+  /**
+   * Notes that Muster refused a finding. If it refused them all, the review reads as incomplete, not as "no findings".
+   */
   noteRefusal(key: string): void {
     if (this.isReview(key)) this.reviews.update(key, { refused: true });
   }

@@ -52,15 +52,19 @@ async function addFinding(
   threads.create({ file, text, severity: finding.severity, range: { line, endLine: line }, owners: [owner], comment });
 }
 
-/** A finding that cannot become a thread is still on its call's card, and a review that has one is not clean. */
+/**
+ * Turns reported findings into threads. One that cannot become a thread still shows on its tool call's card, and keeps
+ * the review from reading as "no findings".
+ */
 export function takeReportedFindings(
   conversations: Conversations,
   progress: ReviewProgress,
   needs: FindingNeeds,
 ): void {
-  const inTurn = serial();
+  const oneAtATime = serial();
   conversations.on('findings', (key, callId, findings) => {
     const refuse = (): void => progress.noteRefusal(key);
-    for (const finding of findings) inTurn(() => addFinding(needs, key, callId, finding).catch(refuse)).catch(logError);
+    for (const finding of findings)
+      oneAtATime(() => addFinding(needs, key, callId, finding).catch(refuse)).catch(logError);
   });
 }

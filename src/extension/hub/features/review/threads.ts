@@ -21,7 +21,7 @@ import { ownerOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 
 const FOLLOW_MS = 2000;
-/** Short, because models copy it. */
+/** Thread ids are short, because models have to copy them into tool calls. */
 const threadId = customAlphabet('23456789abcdefghjkmnpqrstuvwxyz', 8);
 
 export async function readSource(file: string): Promise<string> {

@@ -5,9 +5,10 @@ import type { Conversations } from '../../runtime/conversations.ts';
 import { type ConversationHistory, isForkPoint } from '../../runtime/history.ts';
 import { checkPrompt } from '../../runtime/queues.ts';
 import type { States } from '../../runtime/states.ts';
+import type { Turns } from '../../runtime/turns.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
-import type { IntentContext, Feature } from '../feature.ts';
+import type { Feature, IntentContext } from '../feature.ts';
 
 export function rewindingFeature(
   list: SessionList,
@@ -15,6 +16,7 @@ export function rewindingFeature(
   states: States,
   conversations: Conversations,
   history: ConversationHistory,
+  turns: Turns,
 ): Feature {
   async function prepare(
     { caller, key }: IntentContext,
@@ -65,7 +67,8 @@ export function rewindingFeature(
         conversation.output.clear();
         list.emit('transcript', key);
         const images = shown.flatMap(({ mediaType, data }) => (data ? [{ mediaType, data }] : []));
-        conversation.enqueue({ text, images, typed: true }, { first: true });
+        const continues = turns.of(key).findLast(({ promptId }) => promptId === prompts[0])?.id;
+        conversation.enqueue({ text, images, typed: true }, { first: true, continues });
         conversation.runner.run(caller);
         return rewound
           ? undefined

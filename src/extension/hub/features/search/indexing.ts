@@ -50,7 +50,7 @@ export class Indexing extends EventEmitter<{ indexed: [] }> {
     setInterval(updateSoon, TIDY_MS / 6).unref();
   }
 
-  /** Listing comes first, so this is called once that is done. */
+  /** Call this only once the sessions have been listed, so that indexing does not delay the list. */
   start(): Promise<void> {
     this.started = true;
     return this.update();

@@ -167,7 +167,7 @@ export class IndexLookup {
           .all(...values);
       } catch (error) {
         this.close(file);
-        // The indexer is only just making it.
+        // The indexer has not created the tables of this index file yet.
         if (/no such table/.test(String(error))) return [];
         throw explained(error);
       }

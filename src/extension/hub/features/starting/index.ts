@@ -5,7 +5,8 @@ import type { Database } from '../../base/database.ts';
 import type { AgentOptions } from '../../runtime/agentOptions.ts';
 import type { Controls } from '../../runtime/controls.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
-import { checkPrompt } from '../../runtime/queues.ts';
+import type { Drafts } from '../../runtime/drafts.ts';
+import { checkPrompt, type Queues } from '../../runtime/queues.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import { type Caller, requireTrustedWindow, type Trust } from '../../sessions/trust.ts';
 import type { Feature } from '../feature.ts';
@@ -20,6 +21,8 @@ interface Needs {
   controls: Controls;
   options: AgentOptions;
   conversations: Conversations;
+  queues: Queues;
+  drafts: Drafts;
   /** Muster's storage folder. */
   folder: string;
 }
@@ -31,9 +34,11 @@ export function startingFeature({
   controls,
   options,
   conversations,
+  queues,
+  drafts,
   folder,
 }: Needs): Feature & { starter: Starter } {
-  const starter = new Starter(db, list, trust, controls, conversations);
+  const starter = new Starter(db, list, trust, controls, conversations, queues, drafts);
 
   /** Runs the agent for a moment, in a folder of Muster's own, to learn its models and modes. */
   async function loadOptions(caller: Caller, agent: string): Promise<void> {
@@ -45,12 +50,12 @@ export function startingFeature({
 
   return {
     starter,
-    methods: (window, announce) => ({
-      createBlank: async (choices) => announce(starter.add(await starter.prepare(window.caller(), choices)).key),
+    methods: (window, publishRow) => ({
+      createBlank: async (choices) => publishRow(starter.add(await starter.prepare(window.caller(), choices)).key),
       async createSession({ prompt, ...choices }, how) {
         const caller = window.caller(how);
         checkPrompt({ text: prompt, images: [] });
-        return announce(await starter.start(caller, await starter.prepare(caller, choices, prompt), prompt));
+        return publishRow(await starter.start(caller, await starter.prepare(caller, choices, prompt), prompt));
       },
       agentsNotFound: () => window.caller().agents.notFound(window.caller().context),
       async models(agent, load) {

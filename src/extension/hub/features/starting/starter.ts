@@ -4,8 +4,10 @@ import type { Database } from '../../base/database.ts';
 import { projectOf } from '../../base/projects.ts';
 import type { Controls } from '../../runtime/controls.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
+import type { Drafts } from '../../runtime/drafts.ts';
 import { requireFolder } from '../../runtime/launcher.ts';
-import { checkedTitle, type Entry, firstPromptOf } from '../../sessions/entry.ts';
+import type { Queues } from '../../runtime/queues.ts';
+import { checkedTitle, type Entry } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Caller, Trust } from '../../sessions/trust.ts';
 import { addWorktree } from '../worktrees/index.ts';
@@ -21,6 +23,8 @@ export class Starter {
     private readonly trust: Trust,
     private readonly controls: Controls,
     private readonly conversations: Conversations,
+    private readonly queues: Queues,
+    private readonly drafts: Drafts,
   ) {}
 
   /** Checks a new session's choices and makes any worktree, named after `about`. Stores nothing. */
@@ -44,7 +48,8 @@ export class Starter {
   }
 
   /**
-   * Starts a session with its first prompt, and returns its key. If the agent cannot start, nothing is left behind.
+   * Starts a session with its first prompt, and returns its key. If the agent cannot start, nothing is left behind,
+   * unless the person has stopped the session or typed in it meanwhile.
    * `alongside` is stored together with the prompt.
    */
   async start(
@@ -53,18 +58,22 @@ export class Starter {
     text: string,
     alongside?: (key: string, promptId: string) => void,
   ): Promise<string> {
-    const { key } = this.add({ ...fields, firstPrompt: firstPromptOf(text) });
-    const conversation = this.conversations.of(key);
+    const conversation = this.db.transaction(() => {
+      const added = this.conversations.of(this.add(fields).key);
+      const promptId = added.enqueue({ text, images: [] });
+      alongside?.(added.key, promptId);
+      return added;
+    });
+    const { key, runner } = conversation;
+    runner.run(caller);
+    const { over } = runner;
     await conversation.ensureRunning(caller).catch(async (error: unknown) => {
-      await conversation.release();
-      this.list.delete(key);
+      if ((await over) === 'failed' && this.queues.of(key).length === 1 && !this.drafts.has(key)) {
+        await conversation.release();
+        this.list.delete(key);
+      }
       throw error;
     });
-    this.db.transaction(() => {
-      const promptId = conversation.enqueue({ text, images: [] });
-      alongside?.(key, promptId);
-    });
-    conversation.runner.run(caller);
     return key;
   }
 }

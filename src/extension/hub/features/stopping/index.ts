@@ -22,6 +22,7 @@ export function stoppingFeature(
         conversation.runner.cancel();
         // Leaving a daemon would not end the turn there.
         if (conversation.process.role?.is === 'client') await conversation.interrupt();
+        conversation.halt('You stopped the session.');
         await conversation.close();
       },
       async endProcess({ key, window }) {

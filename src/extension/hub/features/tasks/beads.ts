@@ -43,8 +43,8 @@ const ownersIn = (metadata: unknown): string[] =>
     .flatMap(({ agent, id }) => (str(agent) && str(id) ? [`${str(agent)}:${str(id)}`] : []));
 
 export class Beads implements Tracker {
-  /** Its storage has one writer. */
-  private readonly inTurn = serial();
+  /** Runs `bd` commands one at a time, because the storage of beads allows only one writer. */
+  private readonly oneAtATime = serial();
 
   constructor(private readonly timeoutMs = 15_000) {}
 
@@ -91,12 +91,12 @@ export class Beads implements Tracker {
   }
 
   private bd(cwd: string, context: WindowContext, ...args: string[]): Promise<string> {
-    return this.inTurn(async () => {
+    return this.oneAtATime(async () => {
       const { file, env } = await findProgram(
         { label: 'Beads', command: context.settings.beads.path || 'bd', setting: 'muster.beads.path' },
         context.env,
       );
-      // These would give every project the beads of one.
+      // These two variables would make `bd` use the same database for every project.
       const { BEADS_DIR: _folder, BEADS_DB: _database, ...ofProject } = env;
       const { code, stdout, stderr } = await runProgram(file, [...args, '--json'], {
         cwd,

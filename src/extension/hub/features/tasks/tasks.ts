@@ -20,7 +20,7 @@ const RECENT_MS = 14 * 86_400_000;
 
 interface Reading {
   at: number;
-  /** After a failure these are the earlier ones, which still name each session's task. */
+  /** After a failed read, the tasks of the last good read stay, so that each session still shows its task. */
   tasks: Task[];
   problem?: string;
 }

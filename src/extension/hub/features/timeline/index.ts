@@ -6,7 +6,7 @@ import type { Windows } from '../../runtime/windows.ts';
 import type { Feature } from '../feature.ts';
 import { BEAT_MS, Timeline } from './timeline.ts';
 
-/** A full disk costs the past, and never the list. */
+/** A failure to record the map's past, as on a full disk, must not stop the session list from updating. */
 function attempt(work: () => void): void {
   try {
     work();

@@ -15,7 +15,7 @@ import type { SessionRow } from '../../../protocol/session.ts';
 import { type Status, statusOf } from '../../../protocol/status.ts';
 import type { Database } from '../../base/database.ts';
 
-/** Stored by position, so only ever added to. */
+/** The database stores a status as its index in this list, so add new ones only at the end. */
 const STATUSES: Status[] = [
   'stopped',
   'idle',

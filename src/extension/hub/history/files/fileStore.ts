@@ -17,12 +17,12 @@ const SEGMENT_SPAN = 2 ** 42;
 interface Files extends Location {
   segments: Segment[];
 }
-interface Position extends Cursor {
+interface ScanCursor extends Cursor {
   progress: Progress[];
 }
 
 /** History that lies in files of one JSON record a line, which the agent appends to. */
-export class FileStore implements HistoryStore<Files, Position> {
+export class FileStore implements HistoryStore<Files, ScanCursor> {
   private readonly content: ByteSource;
   private readonly folder: Folder;
 
@@ -51,8 +51,8 @@ export class FileStore implements HistoryStore<Files, Position> {
   async scan(
     { id, segments }: Files,
     take: Take,
-    { after, ownOnly }: { after?: Position; ownOnly?: boolean },
-  ): Promise<Position | undefined> {
+    { after, ownOnly }: { after?: ScanCursor; ownOnly?: boolean },
+  ): Promise<ScanCursor | undefined> {
     const progress = [...(after?.progress ?? [])];
     if (!(await continues(this.content, progress, segments))) return undefined;
     for (const [index, segment] of segments.entries()) {

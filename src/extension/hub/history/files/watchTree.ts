@@ -7,7 +7,7 @@ const MOST_FOLDERS = 1500;
 
 /** Long enough for an event that is on its way to arrive. */
 const EVENT_MS = 50;
-/** A stamp that no folder has. */
+/** Stored in place of a folder's stamp, so that the next check finds a difference and watches the tree again. */
 const DISTRUSTED = 'distrusted';
 const NO_WATCHES =
   'The system has no file watches left, so Muster polls and some changes show late. Raise the limits in fs.inotify.';

@@ -10,7 +10,7 @@ import type { Seen } from '../../sessions/seen.ts';
 import { isShownIn } from '../returning/index.ts';
 
 /** Notes which finished turns the person has seen: in a tab, or in the terminal that ran them. */
-export class Sightings {
+export class SeenTracker {
   /** Sessions that run outside Muster, and have finished a turn that the person has not seen. */
   readonly unseenInTerminals = new Set<string>();
 
@@ -33,7 +33,10 @@ export class Sightings {
     else if (inTerminal) this.lookInTerminals(entry, holder, wait).catch(logError);
   }
 
-  /** Counts at once, so that the turn is never listed as unseen. It is taken back if the window turns out to be gone. */
+  /**
+   * Marks the turn as seen at once, so that it is never listed as unseen, and undoes that if the window does not
+   * answer.
+   */
   private async sight(key: string, { since }: Wait, window: EditorWindow): Promise<void> {
     const [before, seenAt] = [this.seen.get(key)?.seenAt, Math.max(Date.now(), since)];
     this.seen.update(key, { seenAt });
@@ -42,7 +45,10 @@ export class Sightings {
     if (this.seen.get(key)?.seenAt === seenAt) this.seen.update(key, { seenAt: before });
   }
 
-  /** VS Code does not say whether a terminal is in view. It counts as that unless the person has left it since the prompt. */
+  /**
+   * VS Code does not say whether a terminal is in view. The active one counts, unless the person left it after the
+   * prompt.
+   */
   private async lookInTerminals(entry: Entry, holder: Holder, wait: Wait): Promise<void> {
     for (const window of this.windows.all()) {
       const {

@@ -6,15 +6,27 @@ import { sessionKey } from '../state.ts';
 
 const prefix = (): string => `muster.sending.${sessionKey.peek()}.`;
 
-/** Keeps `text` until `send` has an outcome. */
-export async function whileSending<T>(text: string, send: (sendId: string) => Promise<T>): Promise<T> {
+/** Keeps `text` until `send` has an outcome. `restore` is called if it fails and the hub does not have the prompt. */
+export async function whileSending<T>(
+  text: string,
+  send: (sendId: string) => Promise<T>,
+  restore: () => void,
+): Promise<T> {
   const sendId = `${Date.now()}-${nanoid()}`;
   try {
     localStorage.setItem(prefix() + sendId, text);
   } catch {
     // Too long to keep there.
   }
-  return send(sendId).finally(() => localStorage.removeItem(prefix() + sendId));
+  try {
+    return await send(sendId);
+  } catch (error) {
+    // The hub may have stored the prompt, and died before it replied.
+    if (!(await ask('wasSent', { sendId }).catch(() => false))) restore();
+    throw error;
+  } finally {
+    localStorage.removeItem(prefix() + sendId);
+  }
 }
 
 /** The texts that an earlier page sent and the hub never got, the oldest first. Each is handed out once. */
