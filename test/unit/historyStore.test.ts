@@ -28,9 +28,11 @@ describe('History that is not in files', () => {
 
   it('lets go of the oldest stopped conversations past its limit, and never of one that runs', async () => {
     const store = new ReplayStore(2500);
-    for (const id of ['runs', 'a', 'b', 'c']) store.write(id, [said('1', 'x'.repeat(1000))], 'append');
     store.keep('runs');
-    for (const id of ['a', 'b', 'c']) store.release(id);
+    for (const id of ['runs', 'a', 'b', 'c']) {
+      store.write(id, [said('1', 'x'.repeat(1000))], 'append');
+      if (id !== 'runs') store.release(id);
+    }
     assert.deepEqual([...(await store.list()).conversations.keys()], ['runs', 'b', 'c']);
     assert.deepEqual([...(await store.changes()).values()].includes(undefined), false);
   });

@@ -17,10 +17,7 @@ interface ScanCursor extends Cursor {
 
 /** History in memory, for an agent whose files Muster cannot read: what it replays, and what it says afterwards. */
 export class ReplayStore implements HistoryStore<Location, ScanCursor> {
-  /**
-   * The conversations in memory, by id. Released ones are in the order of their release, and the oldest is dropped
-   * first.
-   */
+  /** The conversations in memory, by id. The one that was used longest ago comes first. */
   private readonly held = new Map<string, Held>();
   private readonly changedIds = new Set<string>();
   private readonly running = new Set<string>();
@@ -37,6 +34,7 @@ export class ReplayStore implements HistoryStore<Location, ScanCursor> {
     };
     for (const record of records) held.records.push(record);
     const [size, modifiedAt] = [held.size + JSON.stringify(records).length, Date.now()];
+    this.held.delete(id);
     this.held.set(id, { ...held, size, modifiedAt, stamp: `${size}@${modifiedAt}` });
     this.changedIds.add(id);
     this.onChange?.();
