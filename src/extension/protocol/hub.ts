@@ -192,7 +192,10 @@ export interface WindowMethods {
   confirmTrust(folder: string): boolean;
   /** Asks before an agent's terminal is ended, since what is typed there and not sent would be lost. */
   confirmEndTerminal(title: string): boolean;
-  /** Asks before a process that does not respond is ended by force. `others` are the titles of the sessions that share it. */
+  /**
+   * Asks before a process that does not respond is ended by force. `others` are the titles of the sessions that share
+   * it.
+   */
   confirmEndProcess(title: string, others: string[]): boolean;
   /** Shows the terminal whose shell is one of `pids`. Null if this window has none. */
   revealTerminal(pids: number[]): { where: string; focused: boolean } | null;

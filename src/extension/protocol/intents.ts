@@ -1,4 +1,5 @@
-// Everything that can be done with a session, and all that a page may ask for. Pages send ids and intents: never a program or a folder.
+// Everything that can be done with a session, and all that a page may ask for. Pages send ids and intents: never a
+// program or a folder.
 import * as z from 'zod';
 import { LIMITS } from './limits.ts';
 import type { LinkCard } from './links.ts';

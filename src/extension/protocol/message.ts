@@ -110,7 +110,7 @@ export interface ToolMessage extends MessageBase, ToolCall, ToolResult {
 
 export type Message = TextMessage | ToolMessage;
 
-export const isMarkdown = ({ kind }: Message): boolean => ['assistant', 'thinking', 'relayed'].includes(kind);
+const isMarkdown = ({ kind }: Message): boolean => ['assistant', 'thinking', 'relayed'].includes(kind);
 
 /** All the words of a message, for finding it. */
 export function wordsOf(message: Message): string {

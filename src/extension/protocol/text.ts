@@ -21,7 +21,9 @@ export function oneLine(text: string, max: number): string {
 export const plainLine = (markdown: string, max: number): string =>
   oneLine(cut(markdown, max * 8).replace(/^\s*(#{1,6}\s|```.*|>\s)|\*\*|`/gm, ''), max);
 
-/** Code, a link, an escaped sign, or text between marks of emphasis. Code comes first, since marks inside it are text. */
+/**
+ * Code, a link, an escaped sign, or text between marks of emphasis. Code comes first, since marks inside it are text.
+ */
 const INLINE_MARKS =
   /(`+)([^`][^]{0,20000}?)\1|\[([^\]\n]{1,500})\]\([^)\n]{1,2000}\)|\\([!-/:-@[-`{-~])|(\*{1,3}|~~|(?<!\w)_{1,3})(?=[^\s*_])([^\n]{0,2000}?[^\s*])\5(?<!_(?=\w))/g;
 

@@ -1,4 +1,7 @@
-/** No shell waits behind the program for the person to type "fg", so after Ctrl+Z this does. Being asked to end is no failure. */
+/**
+ * No shell waits behind the program for the person to type "fg", so after Ctrl+Z this does. Being asked to end is no
+ * failure.
+ */
 const KEEP_IN_FRONT =
   'set -m; "$@"; while status=$?; case $(kill -l $status 2>&1) in TSTP|STOP) ;; *) false;; esac; do fg >/dev/null; done; [ $status = 143 ] || exit $status';
 

@@ -11,7 +11,10 @@ const quoted = (text: string): string => text.replace(/\r\n?/g, '\n').replace(/^
 
 const viewer = Object.assign(new MarkdownIt({ html: true }), { validateLink: () => true });
 
-/** Markdown as it is, unless a viewer would act on any of it or it would run on into what follows. Then it is shown as source. */
+/**
+ * Markdown as it is, unless a viewer would act on any of it or it would run on into what follows. Then it is shown as
+ * source.
+ */
 export function defanged(markdown: string): string {
   const env: Parameters<typeof viewer.parse>[1] = {};
   const blocks = viewer.parse(`${markdown}\n\nend`, env);
@@ -99,7 +102,10 @@ function markerSection(marker: PlacedMarker, withExcerpt: boolean): string {
   return quoted(paragraphs.filter(Boolean).join('\n\n'));
 }
 
-/** What the default export has of a message. Anything that a program printed is left out, since it can hold a file's secrets. */
+/**
+ * What the default export has of a message. Anything that a program printed is left out, since it can hold a file's
+ * secrets.
+ */
 export function inBrief(message: Message): Message {
   if (message.kind === 'tool') {
     const { input: _input, output: _output, todos: _todos, edits, ...call } = message;

@@ -1,7 +1,9 @@
 import { messageOf } from '../protocol/text.ts';
 import * as vscode from './vscode.ts';
 
-/** Notifications turn `[text](command:…)` into a link, and labels turn `$(name)` into an icon. This keeps both as text. */
+/**
+ * Notifications turn `[text](command:…)` into a link, and labels turn `$(name)` into an icon. This keeps both as text.
+ */
 export const inert = (text: string): string => text.replaceAll('](', ']\u200b(').replaceAll('$(', '$\u200b(');
 
 export const showInfo = async <T extends string>(text: string, ...choices: T[]): Promise<T | undefined> =>

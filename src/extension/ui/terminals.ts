@@ -24,7 +24,10 @@ async function terminalOf(pids: number[]): Promise<vscode.Terminal | undefined> 
   return terminals[own.findIndex((pid) => pid !== undefined && pids.includes(pid))];
 }
 
-/** Older desktop versions lack the command, and focus a window when its own folder is opened again. A browser has no way. */
+/**
+ * Older desktop versions lack the command, and focus a window when its own folder is opened again. A browser has no
+ * way.
+ */
 async function focusWindow(): Promise<boolean> {
   if (vscode.window.state.focused) return true;
   const own = vscode.workspace.workspaceFile ?? vscode.workspace.workspaceFolders?.[0]?.uri;

@@ -15,7 +15,10 @@ function nameOf({ ctrlKey, metaKey, altKey, shiftKey, key, code }: KeyboardEvent
     .join('+');
 }
 
-/** A key handler from a table. A key that it takes goes no further, so VS Code does not act on it too. Return false to pass. */
+/**
+ * A key handler from a table. A key that it takes goes no further, so VS Code does not act on it too. Return false to
+ * pass.
+ */
 export const onKeys =
   (table: Record<string, (() => unknown) | undefined>) =>
   (event: KeyboardEvent): void => {

@@ -15,7 +15,9 @@ export function focusIfNothingIs(): void {
   });
 }
 
-/** VS Code focuses a page by message, which can arrive after another tab has opened. Keys would then go here, unseen. */
+/**
+ * VS Code focuses a page by message, which can arrive after another tab has opened. Keys would then go here, unseen.
+ */
 function passFocusIfHidden(): void {
   if (hidden) setTimeout(() => hidden && document.hasFocus() && tell('passFocus', {}), HANDOVER_MS);
 }

@@ -20,7 +20,10 @@ export function forget(name: string): void {
   localStorage.removeItem(PREFIX + name);
 }
 
-/** Like `useState`, for a value that lasts until it is set to undefined. `stored` leaves out what must not be written down. */
+/**
+ * Like `useState`, for a value that lasts until it is set to undefined. `stored` leaves out what must not be written
+ * down.
+ */
 export function useKept<T>(
   name: string,
   stored = (value: T): T => value,

@@ -25,7 +25,9 @@ export interface Circle {
 export const isLarge = ({ r }: Circle): boolean => r === LARGE;
 
 export class Layout {
-  /** Where the origin of each circle's own children lies, so that a circle that grows on one side shifts none of them. */
+  /**
+   * Where the origin of each circle's own children lies, so that a circle that grows on one side shifts none of them.
+   */
   private readonly places = new Map<string, { x: number; y: number }>();
   /** A session that has had room for its title keeps it, so that its neighbours stay put when it stops. */
   private readonly large = new Set<string>();

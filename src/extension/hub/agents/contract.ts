@@ -142,7 +142,9 @@ export interface AgentSession {
   previewRewind?(messageId: string): Promise<RewindPreview>;
   /** Takes back `prompts`, which are the last ones, and all that followed. False if only a fork reaches that far. */
   rewind?(prompts: string[], restoreFiles: boolean): Promise<boolean>;
-  /** Interrupts any turn and lets go of the conversation, and never forces. Other conversations of the process go on. */
+  /**
+   * Interrupts any turn and lets go of the conversation, and never forces. Other conversations of the process go on.
+   */
   stop(): Promise<void>;
 }
 

@@ -1,4 +1,5 @@
-// A step that was released never changes. So it names tables and fields as they were then, and uses no code of their owners.
+// A step that was released never changes. So it names tables and fields as they were then, and uses no code of their
+// owners.
 import { randomUUID } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import { defined, type Json, obj, objects, str } from '../../protocol/json.ts';

@@ -33,7 +33,9 @@ export class Database {
     readonly notices: string[],
   ) {}
 
-  /** A damaged or lost file gives way to its latest good copy, and is kept. One from a newer version is left as it is. */
+  /**
+   * A damaged or lost file gives way to its latest good copy, and is kept. One from a newer version is left as it is.
+   */
   static open(file: string, migrations: readonly Migration[] = []): Database {
     const copies = copiesOf(file);
     const aside = `${file}.damaged-${Date.now()}`;

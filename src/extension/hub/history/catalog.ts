@@ -12,7 +12,10 @@ import type { Note, Summary } from './summary.ts';
 const FIRST_BATCH = 30;
 const BATCH = 200;
 const KEPT_READINGS = 200;
-/** One update reads this much of whole files. The rest are listed from their two ends, and their middles read afterwards. */
+/**
+ * One update reads this much of whole files. The rest are listed from their two ends, and their middles read
+ * afterwards.
+ */
 const WHOLE_BYTES = 16 * 1024 * 1024;
 const MIDDLES_BATCH = 50;
 /** Changes that a watch missed cause a sweep at most this often. */

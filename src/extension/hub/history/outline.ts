@@ -13,7 +13,7 @@ const HIDDEN = 128;
 /** Context for the model, which says nothing about the shape of the conversation. */
 const ASIDE = 256;
 const EDITS_NONE = 512;
-export const RAIL_BUCKETS = 200;
+const RAIL_BUCKETS = 200;
 export const GAP_PREFIX = 'gap:';
 
 /** Plain data in columns, so that it is small and quick to store. Messages and nodes are numbered in file order. */

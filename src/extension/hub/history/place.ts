@@ -69,7 +69,10 @@ export class WatchedPlace {
     this.refresh(ids).catch(logError);
   });
 
-  /** Looks at these conversations now. One that is at work and not known yet may be in a file that no watch has reported. */
+  /**
+   * Looks at these conversations now. One that is at work and not known yet may be in a file that no watch has
+   * reported.
+   */
   async refresh(ids: string[]): Promise<void> {
     if (!ids.length) return;
     // The sweep reports a folder or a host that cannot be read.

@@ -13,7 +13,9 @@ export interface Listed {
   size: number;
 }
 
-/** Where a conversation lies now. It is plain data, to which a store adds what it needs, and works in another process. */
+/**
+ * Where a conversation lies now. It is plain data, to which a store adds what it needs, and works in another process.
+ */
 export interface Location {
   id: string;
   size: number;

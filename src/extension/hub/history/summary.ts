@@ -17,7 +17,9 @@ export interface Summary extends Omit<
 > {
   firstMessageId?: string;
   firstPrompt?: string;
-  /** An opening command. It becomes `firstPrompt` if the model answers it, which one that changes a setting never does. */
+  /**
+   * An opening command. It becomes `firstPrompt` if the model answers it, which one that changes a setting never does.
+   */
   firstCommand?: string;
   preview?: string;
   /** What features have noted of its messages. */

@@ -40,7 +40,9 @@ export class Answers {
     this.store(ownerOf(entry), { ...this.of(ownerOf(entry)), [callId]: fate });
   }
 
-  /** A message with its true outcome. `isOpen` tells the calls that may yet run, whose lack of an answer means nothing. */
+  /**
+   * A message with its true outcome. `isOpen` tells the calls that may yet run, whose lack of an answer means nothing.
+   */
   correct(entry: Entry, message: Message, isOpen: (callId: string) => boolean): Message {
     if (message.kind !== 'tool') return message;
     const fate = this.fateOf(entry, message.callId);

@@ -55,7 +55,10 @@ export class Controls {
     this.allowed.delete(key);
   }
 
-  /** Another process has had the conversation, so what was chosen and allowed here may no longer be what the person wants. */
+  /**
+   * Another process has had the conversation, so what was chosen and allowed here may no longer be what the person
+   * wants.
+   */
   forget(key: string): void {
     this.forgetAllowances(key);
     if (this.table.get(key)?.chosen) this.table.update(key, { chosen: undefined });

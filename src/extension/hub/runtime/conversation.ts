@@ -62,7 +62,7 @@ export class Conversation {
   status = NO_STATUS;
   /** When the agent last began or ended something. */
   activeAt = 0;
-  /** When it last did that, or gave any output. */
+  /** When the agent last gave any sign of work, output included. */
   heardAt = 0;
   /** The process that Muster last ran this in. The live records can lag a moment behind its end. */
   private pid?: number;

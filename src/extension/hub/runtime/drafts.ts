@@ -39,7 +39,9 @@ export class Drafts {
     this.list.touch(key);
   }
 
-  /** Returns what to call once the draft as it is now has been sent. A draft that the person has changed by then stays. */
+  /**
+   * Returns what to call once the draft as it is now has been sent. A draft that the person has changed by then stays.
+   */
   clearAfterSend(key: string, sendId: string | undefined): () => void {
     const { text } = this.of(key);
     return () =>

@@ -8,7 +8,9 @@ import type { Places } from '../sessions/places.ts';
 
 export type Journals = (agent: string, place: string) => Journal;
 
-/** Where agents without readable files put their conversations: the words in the reader's memory, and the ids on disk. */
+/**
+ * Where agents without readable files put their conversations: the words in the reader's memory, and the ids on disk.
+ */
 export function createJournals(db: Database, list: SessionList, places: Places): Journals {
   const ledgers = new Table<Ledger>(db, 'ledgers');
   list.on('forgotten', (entry) => ledgers.set(ownerOf(entry), undefined));

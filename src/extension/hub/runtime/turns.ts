@@ -48,7 +48,10 @@ export class Turns {
     this.before.push(hook);
   }
 
-  /** `hook` runs in the transaction that stores the end. It runs again for a turn that turns out to have outlived a crash. */
+  /**
+   * `hook` runs in the transaction that stores the end. It runs again for a turn that turns out to have outlived a
+   * crash.
+   */
   turnEnded(hook: Hook<void>): void {
     this.after.push(hook);
   }

@@ -59,9 +59,15 @@ export class EditorWindow {
 }
 
 interface Events {
-  /** A window has the list, and every folder of its agents has been read. It has just opened, or is back after a silence. */
+  /**
+   * A window has the list, and every folder of its agents has been read. It has just opened, or is back after a
+   * silence.
+   */
   ready: [window: EditorWindow];
-  /** Whatever is read from outside should be read again: a window's settings or folders have changed, or the person asks. */
+  /**
+   * Whatever is read from outside should be read again: a window's settings or folders have changed, or the person
+   * asks.
+   */
   recheck: [];
   /** No window has been there since this time. */
   left: [at: number];

@@ -29,7 +29,9 @@ export class Trust {
     this.folders = new Collection(db, 'trusted_folders');
   }
 
-  /** By this workspace, by the agent itself, or by the person in a dialog. Trust in a repository covers its worktrees. */
+  /**
+   * By this workspace, by the agent itself, or by the person in a dialog. Trust in a repository covers its worktrees.
+   */
   async covers(workdir: string, { trusted, folders, env }: WindowContext, agent?: Agent): Promise<boolean> {
     if (!trusted) return false;
     const real = await realPath(workdir);

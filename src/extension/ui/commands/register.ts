@@ -26,7 +26,10 @@ export function register({ context }: Parts, commands: Commands): void {
 export const keyIn = (argument: unknown): string | undefined =>
   argument instanceof vscode.Uri ? keyOfUri(argument) : str(obj(argument).sessionKey);
 
-/** The session that a command is for: its argument, else the active conversation if that fits, else one that the person picks. */
+/**
+ * The session that a command is for: its argument, else the active conversation if that fits, else one that the person
+ * picks.
+ */
 async function sessionFor(
   parts: Parts,
   argument: unknown,

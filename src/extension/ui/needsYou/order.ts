@@ -1,6 +1,9 @@
 import type { SessionRow, Wait } from '../../protocol/session.ts';
 
-/** What needs the person: blocking waits first, the longest waiting at the top, and then finished turns, the latest first. */
+/**
+ * What needs the person: blocking waits first, the longest waiting at the top, and then finished turns, the latest
+ * first.
+ */
 export function needingYou(rows: SessionRow[]): (SessionRow & { wait: Wait })[] {
   const waiting = rows.filter((row): row is SessionRow & { wait: Wait } => row.wait !== undefined);
   const [blocking, finished] = [

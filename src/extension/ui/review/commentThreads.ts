@@ -158,7 +158,10 @@ export class CommentThreads implements vscode.Disposable {
     return this.texts.get(hash)!;
   }
 
-  /** An outdated thread stays where its line was. Moving it away, or making it anew, would lose a reply that is being typed. */
+  /**
+   * An outdated thread stays where its line was. Moving it away, or making it anew, would lose a reply that is being
+   * typed.
+   */
   private drawOne(
     { id, status, severity, comments, quote, base, line, endLine, outdated }: PlacedThread,
     uri: vscode.Uri,

@@ -37,7 +37,10 @@ function placesOf(text: string, wanted: string, { lines, oldStart, newStart, une
   return places;
 }
 
-/** Undefined unless `text`, with line feeds alone, has what the hunk wrote in just one place and has not been put back there. */
+/**
+ * Undefined unless `text`, with line feeds alone, has what the hunk wrote in just one place and has not been put back
+ * there.
+ */
 export function takeBack(text: string, hunk: Hunk): Replacement | undefined {
   const [before, after] = [sideText(hunk, 'before'), sideText(hunk, 'after')];
   const places = placesOf(text, after, hunk);

@@ -50,7 +50,9 @@ async function rename(from: vscode.Uri, to: vscode.Uri): Promise<void> {
   }
 }
 
-/** VS Code keeps the bar over a conversation until another editor has been in front of it. The active group comes last. */
+/**
+ * VS Code keeps the bar over a conversation until another editor has been in front of it. The active group comes last.
+ */
 async function dropBreadcrumbs({ documents }: Parts): Promise<void> {
   const { tabGroups } = vscode.window;
   const groups = tabGroups.all.toSorted((a, b) => Number(a.isActive) - Number(b.isActive));

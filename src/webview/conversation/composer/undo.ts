@@ -1,4 +1,5 @@
-// The composer's undo history. The browser's own goes wrong once a script has set the text, as sending and completion do.
+// The composer's undo history. The browser's own goes wrong once a script has set the text, as sending and completion
+// do.
 import { composerElement, setText, text } from './draft.ts';
 
 const STEPS = 200;

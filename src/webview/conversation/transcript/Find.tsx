@@ -41,7 +41,9 @@ async function show(hit: Hit | undefined): Promise<void> {
   if (hit && 'messageId' in hit) await showMatch(hit.messageId, query.peek(), hit.nth);
 }
 
-/** The first search covers everything, and goes to the latest match. Later ones take in what is new, and move nothing. */
+/**
+ * The first search covers everything, and goes to the latest match. Later ones take in what is new, and move nothing.
+ */
 async function search(text: string): Promise<void> {
   const earlier = results.peek()?.stored;
   const from = Math.max(0, Math.min(earlier?.total ?? 0, view.extent.peek()?.total ?? Infinity) - UNSETTLED);

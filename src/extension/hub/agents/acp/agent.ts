@@ -68,7 +68,10 @@ export class AcpAgent implements Agent {
       .finally(() => connection.process.end(true));
   }
 
-  /** The mode for a session that came up in `usual`. Nothing says which of an agent's modes is wider, so a resume gets its last. */
+  /**
+   * The mode for a session that came up in `usual`. Nothing says which of an agent's modes is wider, so a resume gets
+   * its last.
+   */
   protected modeFor({ resume, chosen, ceiling }: Launch, usual: string | undefined): string | undefined {
     return chosen.mode ?? (resume && usual ? ceiling.mode : undefined) ?? usual;
   }
@@ -85,7 +88,8 @@ export class AcpAgent implements Agent {
   private async connect(environment: Environment, cwd: string, listener: Listener): Promise<Connection> {
     const { label, lacks } = this.info;
     const found = await this.program(environment);
-    // OpenCode also serves its approvals on a loopback port, to anyone unless it has a password. Any command may wrap it.
+    // OpenCode also serves its approvals on a loopback port, to anyone unless it has a password. Any command may wrap
+    // it.
     const program = { ...found, env: { ...found.env, OPENCODE_SERVER_PASSWORD: nanoid(32) } };
     const connection = await Connection.open(program, this.command.args ?? [], cwd, listener);
     const { promptCapabilities } = connection.capabilities;

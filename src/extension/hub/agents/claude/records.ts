@@ -157,7 +157,8 @@ function decodeNode(record: Json, id: string): Decoded {
     },
     // Older versions also wrote a prompt without a parent on a resume, and gave prompts no number.
     restarts: (record.parentUuid === null && obj(record.turnPosition).promptIndex === 1) || undefined,
-    // Versions that number their prompts also record their rewinds. A prompt beside another is then a second terminal's.
+    // Versions that number their prompts also record their rewinds. A prompt beside another is then a second
+    // terminal's.
     editsNone: record.turnPosition ? true : undefined,
     retracts: retracts.length ? retracts : undefined,
     node: {

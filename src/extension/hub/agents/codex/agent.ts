@@ -90,7 +90,9 @@ async function start(launch: Launch, emit: (event: AgentEvent) => void): Promise
   }, launch);
 }
 
-/** A terminal restores what the thread has stored, so this stores the right permissions. It returns any further flags. */
+/**
+ * A terminal restores what the thread has stored, so this stores the right permissions. It returns any further flags.
+ */
 async function prepareForTerminal(launch: Launch & { title: string }): Promise<string[]> {
   const session = await start(launch, () => {});
   const profile = session.ownProfile;

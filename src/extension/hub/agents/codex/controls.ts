@@ -128,7 +128,10 @@ const ORDERS: Record<string, Order> = {
   approval: [['untrusted'], ['on-request'], [AUTO_REVIEW.value], ['never']],
 };
 
-/** What to set in a thread that came up with `controls`: the person's choices, with permissions no wider than `ceiling`. */
+/**
+ * What to set in a thread that came up with `controls`: the person's choices, with permissions no wider than
+ * `ceiling`.
+ */
 export function choicesWithin(
   controls: Control[],
   chosen: Record<string, string>,

@@ -1,4 +1,5 @@
-// The process that has a thread loaded holds a lock on thread-writer-locks/<id>.lock. SIGKILL leaves the file, unlocked.
+// The process that has a thread loaded holds a lock on thread-writer-locks/<id>.lock. SIGKILL leaves the file,
+// unlocked.
 import { num } from '../../../protocol/json.ts';
 import { baseName } from '../../../protocol/text.ts';
 import { parseRecord } from '../../history/files/lines.ts';

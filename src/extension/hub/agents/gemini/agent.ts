@@ -54,7 +54,10 @@ export class Gemini extends AcpAgent {
     return resume && usual ? atMost(MODE_ORDER, wanted, ceiling.mode ?? 'default') : wanted;
   }
 
-  /** Gemini reports a change of mode as a line of its reply. The model can write the same, so only the strictest is believed. */
+  /**
+   * Gemini reports a change of mode as a line of its reply. The model can write the same, so only the strictest is
+   * believed.
+   */
   protected override standardized(update: Json): Json {
     const text = update.sessionUpdate === 'agent_message_chunk' ? str(obj(update.content).text) : undefined;
     const currentModeId = /^\[MODE_UPDATE\] (\w+)$/.exec(text ?? '')?.[1];

@@ -14,7 +14,10 @@ import type { SideWork } from '../links/index.ts';
 import type { HandoffText } from '../markers/index.ts';
 import type { Starter } from '../starting/index.ts';
 
-/** Agents fork by whole turns: this finds the last reply of the turn that has a message, or of the one before a turn that runs. */
+/**
+ * Agents fork by whole turns: this finds the last reply of the turn that has a message, or of the one before a turn
+ * that runs.
+ */
 async function endOfTurn(
   history: ConversationHistory,
   { entry: { key }, process, activity }: State,

@@ -23,7 +23,10 @@ export interface AsyncCommand {
 
 const VALUE_FLAGS = ['agent', 'model', 'workdir', 'title'] as const;
 
-/** Flags end at the first word that is not one, or at "--". The rest is the prompt, exactly. Each agent's name is a flag. */
+/**
+ * Flags end at the first word that is not one, or at "--". The rest is the prompt, exactly. Each agent's name is a
+ * flag.
+ */
 export function parseAsync(text: string, agents: string[]): AsyncCommand {
   const command: Omit<AsyncCommand, 'prompt'> = {};
   const choose = (agent: string): void => {

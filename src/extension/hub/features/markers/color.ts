@@ -4,7 +4,9 @@ import { COLOR_TOKENS, themeColorOf } from '../../../protocol/markers.ts';
 
 extend([names]);
 
-/** One of Muster's colour names, the id of a theme colour, or a CSS colour. Anything else could be more than a colour. */
+/**
+ * One of Muster's colour names, the id of a theme colour, or a CSS colour. Anything else could be more than a colour.
+ */
 export function checkedColor(typed: string): string {
   const color = typed.trim();
   if (COLOR_TOKENS.has(color.toLowerCase())) return color.toLowerCase();

@@ -22,7 +22,9 @@ interface StartNeeds extends EditNeeds {
   progress: ReviewProgress;
 }
 
-/** A review is an ordinary session, in the agent's read-only mode, with a prompt that gives the scope. Returns its key. */
+/**
+ * A review is an ordinary session, in the agent's read-only mode, with a prompt that gives the scope. Returns its key.
+ */
 export async function startReview(
   needs: StartNeeds,
   caller: Caller,

@@ -12,7 +12,10 @@ const VERSION = 4;
 export const IDS_PER_SECOND = 16;
 const EPOCH = Date.UTC(2024, 0);
 
-/** Ids follow time, so that newest first needs no sorting. They are kept small, since the index is largely made of them. */
+/**
+ * Ids follow time, so that newest first needs no sorting. They are kept small, since the index is largely made of
+ * them.
+ */
 export const firstIdAt = (time: number): number => Math.floor(Math.max(time - EPOCH, 0) / 1000) * IDS_PER_SECOND;
 
 /** A spare field of the file's header says whether it is worth rewriting. */

@@ -123,7 +123,8 @@ export async function search(needs: SearchNeeds, text: string): Promise<SearchRe
   const fromMessages = terms.length && !kind ? await fromIndex(needs, () => lookup.search(query, keys)) : [];
   const own = Object.keys(query).length > 1 || terms.length ? ownHits(needs, query, fits) : [];
 
-  // What a fork shares with its source counts once: for one that is not archived, for the source if that is known, and else for the older file.
+  // What a fork shares with its source counts once: for one that is not archived, for the source if that is known, and
+  // else for the older file.
   const unique = new Map<string, Hit>();
   const age = ({ sessionKey }: Hit): number =>
     list.get(sessionKey).archived

@@ -5,7 +5,9 @@ import { firstIdAt, IDS_PER_SECOND, isUntidy, openIndex, type SessionState, setU
 import type { IndexedRecord } from './scan.ts';
 import { indexable } from './words.ts';
 
-/** Words are held back, since FTS5 takes rows fastest in order of id. As bytes they cost the garbage collector nothing. */
+/**
+ * Words are held back, since FTS5 takes rows fastest in order of id. As bytes they cost the garbage collector nothing.
+ */
 const HELD_BYTES = 24_000_000;
 
 /** The only writer of one shard of the search index. */

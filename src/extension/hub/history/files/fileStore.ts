@@ -22,7 +22,7 @@ interface ScanCursor extends Cursor {
 }
 
 /** History that lies in files of one JSON record a line, which the agent appends to. */
-export class FileStore implements HistoryStore<Files, ScanCursor> {
+class FileStore implements HistoryStore<Files, ScanCursor> {
   private readonly content: ByteSource;
   private readonly folder: Folder;
 

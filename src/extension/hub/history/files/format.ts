@@ -21,7 +21,10 @@ export interface TranscriptFormat {
   roots(home: string): Root[];
   /** The agent's id of the conversation that a file belongs to. */
   identify(path: string): string | undefined;
-  /** Where a file's name does not give the id, its first record does. `identify` then only tells transcripts from other files. */
+  /**
+   * Where a file's name does not give the id, its first record does. `identify` then only tells transcripts from other
+   * files.
+   */
   idIn?(firstRecord: Json): string | undefined;
   /** The conversation in order, given the files of any conversation by id. The last segment is the one that grows. */
   segments(source: ByteSource, id: string, filesOf: (id: string) => FileInfo[]): Promise<Segment[]>;

@@ -3,7 +3,10 @@ import type { Take } from '../store.ts';
 import type { Segment, TranscriptFormat } from './format.ts';
 import { type LineHandler, parseRecord, readLines, type Stretch } from './lines.ts';
 
-/** Decodes each record in a stretch of one segment. `wanted` spares parsing the others. Returns the offset to go on from. */
+/**
+ * Decodes each record in a stretch of one segment. `wanted` spares parsing the others. Returns the offset to go on
+ * from.
+ */
 export function readRecords(
   source: ByteSource,
   format: Pick<TranscriptFormat, 'decode' | 'ignores'>,

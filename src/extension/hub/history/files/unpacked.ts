@@ -6,7 +6,10 @@ import { type ByteSource, type FileInfo, readRange } from '../../base/source.ts'
 const KEEP_MS = 10_000;
 const KEEP_FILES = 4;
 
-/** Makes `stat` and `read` show a file that the format unpacks as one record a line. `list` still gives the stored size. */
+/**
+ * Makes `stat` and `read` show a file that the format unpacks as one record a line. `list` still gives the stored
+ * size.
+ */
 export function unpacked(source: ByteSource, format: Pick<TranscriptFormat, 'unpacker'>): ByteSource {
   const cache = new Map<string, Promise<Buffer>>();
   const isPacked = (path: string): boolean => !!format.unpacker?.(path);
