@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import { useSandbox } from '../support/fixture.ts';
 import { eventually } from '../support/until.ts';
 
@@ -115,6 +116,53 @@ describe('ACP agents', () => {
     const distrusted = await client.blank('gemini');
     await distrusted.turn('Hello');
     await assert.rejects(distrusted.act('setControl', { id: 'mode', value: 'autoEdit' }), /untrusted/);
+  }).timeout(120_000);
+
+  it('Gemini CLI is not sent again a prompt that it wrote under its own id after the hub died', async () => {
+    t.sandbox.installGemini();
+    const client = await t.connect();
+    const page = await client.blank('gemini');
+    await page.turn('Hello');
+    const pids = t.sandbox.processes().flatMap(({ pid, command }) => (command.includes('--acp') ? pid : []));
+    for (const pid of pids) process.kill(pid, 'SIGSTOP');
+    await page.send('Once');
+    await eventually(async () => assert.ok((await client.hub.turns(page.key))[1].sentAt));
+    // The agent gets to read it only when the hub can no longer hear of that.
+    await client.hub.settled();
+    process.kill(client.link.pid, 'SIGSTOP');
+    for (const pid of pids) process.kill(pid, 'SIGCONT');
+    await eventually(() => assert.ok(t.sandbox.script.prompts.includes('Once')));
+    await client.stopHub('SIGKILL');
+    const next = await t.connect();
+    const again = await next.open(page.key);
+    await again.act('resumeQueue');
+    await eventually(async () => {
+      const db = new DatabaseSync(path.join(t.sandbox.root, 'storage/muster.db'), { readOnly: true });
+      const queues = db.prepare('SELECT * FROM queues').all();
+      db.close();
+      assert.deepEqual([queues, again.session.process.value], [[], 'stopped']);
+    });
+    assert.deepEqual(t.sandbox.script.prompts, ['Hello', 'Once']);
+  });
+
+  it('Gemini CLI hands back a first prompt that it erases, and a session with no message starts afresh', async () => {
+    t.sandbox.installGemini();
+    const client = await t.connect();
+    const chats = () => fs.globSync(path.join(t.sandbox.home, '.gemini/tmp/*/chats/*'));
+    for (const deleted of [false, true]) {
+      const page = await client.blank('gemini');
+      await page.hold(`gate-${deleted}`);
+      await page.act('interrupt');
+      await eventually(() => assert.deepEqual([page.lines, page.queue], [[], [`@gate gate-${deleted} (held)`]]));
+      await page.act('stop');
+      if (deleted) {
+        for (const chat of chats()) fs.rmSync(chat);
+        await client.hub.checkAgain();
+      }
+      await page.turn('Something else');
+      await eventually(() => assert.deepEqual([page.lines[0], page.queue], ['user: Something else', []]));
+      await page.act('stop');
+    }
   }).timeout(120_000);
 
   it('an agent that declares nothing works through garbage, and is never resumed as a new one', async () => {

@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { AGENTS, useSandbox } from '../support/fixture.ts';
+import { until } from '../support/until.ts';
 
 describe('Faults', () => {
   const t = useSandbox();
@@ -66,6 +67,16 @@ describe('Faults', () => {
       [(await next.open(page.key)).fields.draftText, (await next.hub.allThreads())[0]!.comments[0]!.body],
       ['A draft', 'A comment'],
     );
+  });
+
+  it('cost nothing that the copy has when the write-ahead log is lost', async () => {
+    const client = await t.connect();
+    const page = await client.blank('claude');
+    await page.act('saveDraft', { text: 'A draft' });
+    await until(() => fs.readFileSync(storage('muster.db.copy')).includes('A draft'));
+    await client.stopHub('SIGKILL');
+    fs.rmSync(storage('muster.db-wal'));
+    assert.equal((await (await t.connect()).open(page.key)).fields.draftText, 'A draft');
   });
 
   it('delete an old blank session, unless it has a draft', async () => {

@@ -95,6 +95,21 @@ describe('Work with no window open', () => {
     }
   });
 
+  it('continues a session whose start a crash cut off, without a second try', async () => {
+    const mute = t.sandbox.write('bin/mute', '#!/bin/sh\nexec cat > /dev/null\n');
+    fs.chmodSync(mute, 0o755);
+    const client = await t.connect({ settings: { paths: { codex: mute } } });
+    const page = await client.blank('codex');
+    await page.send('First');
+    await until(() => t.sandbox.processes().some(({ command }) => command.startsWith('cat')));
+    await client.stopHub('SIGKILL');
+    const again = await (await t.connect()).open(page.key);
+    assert.equal(again.session.wait.reason, 'interrupted');
+    await again.act('continueTurn');
+    await again.settles('assistant: Echo: First');
+    assert.deepEqual(t.sandbox.script.prompts, ['First']);
+  });
+
   it("stops on request, with its queue kept, and leaves a terminal's session alone", async () => {
     t.sandbox.trustInAgents(t.sandbox.project);
     const client = await t.connect();

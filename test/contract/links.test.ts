@@ -126,7 +126,7 @@ describe('Link cards', () => {
     assert.deepEqual([client.rows.size, page.fields.draftText], [1, 'Kept']);
     await page.send('/async --codex Try this');
     assert.match(
-      (await page.until(() => card(page)?.target?.stalled && card(page).target.wait)).text,
+      (await page.until(() => card(page)?.target?.queuePaused && card(page).target.wait)).text,
       /Codex was not found/,
     );
     await client.hub.setContext({ ...client.context, settings: { ...client.context.settings, paths: {} } });

@@ -53,6 +53,19 @@ describe("Changes in an agent's folder", () => {
       await until(async () => (await client.row(sessionId)).missing, 'its loss', 5000);
   });
 
+  it('are reported when Codex goes on writing to a file that was replaced, and its turn stays in sight', async () => {
+    const page = await (await t.connect()).blank('codex');
+    await page.turn('Saved');
+    const [file] = fs.globSync(`${t.sandbox.codexHome}/sessions/**/*.jsonl`);
+    await until(() => fs.readFileSync(file, 'utf8').includes('task_complete'));
+    fs.copyFileSync(file, `${file}.new`);
+    fs.renameSync(`${file}.new`, file);
+    await page.client.hub.checkAgain();
+    await page.send('Unsaved');
+    await page.until(() => /saved nothing of this turn/.test(page.fields.problem?.text));
+    assert.equal(page.lines.at(-1), 'assistant: Echo: Unsaved');
+  });
+
   it('are noticed after the whole folder was replaced, with Check Again or without', async () => {
     const file = new ClaudeFile(t.sandbox.project).turn('Before');
     file.save(t.sandbox);

@@ -121,8 +121,10 @@ describe('Running a queue', () => {
             tick()
               .then(alive)
               .then(() => (s.startFails ? Promise.reject(new Error('No start')) : agent)),
-          inTranscript: (ids) =>
-            tick().then(() => alive(ids.filter((id) => transcript.some((each) => each.id === id)))),
+          inTranscript: (prompts) =>
+            tick().then(() =>
+              alive(prompts.map(({ id }) => id).filter((id) => transcript.some((each) => each.id === id))),
+            ),
           requireSoleWriter() {},
           show() {},
           sending() {},

@@ -101,9 +101,9 @@ describe('Storage', () => {
     new Collection(first, 'drafts').set('a', { text: 'kept' });
     first.close();
     copyDatabase(file);
-    for (const damage of [(bytes) => bytes.fill(255, 4096), () => '']) {
+    for (const damage of [(bytes) => bytes.fill(255, 4096), (bytes) => bytes.fill(9, 44, 48), () => '']) {
       fs.writeFileSync(file, damage(fs.readFileSync(file)));
-      if (fs.statSync(file).size) assert.throws(() => copyDatabase(file), /malformed/);
+      if (fs.statSync(file).size) assert.throws(() => copyDatabase(file), /malformed|SQL logic error/);
       const db = Database.open(file);
       assert.deepEqual(new Collection(db, 'drafts').all(), [{ text: 'kept' }]);
       assert.match(db.notices[0], /was damaged, and is kept as .* Its copy of .* is in use/);
@@ -115,6 +115,15 @@ describe('Storage', () => {
     restored.close();
     for (const each of [file, `${file}.copy`]) fs.writeFileSync(each, 'not a database'.repeat(100));
     assert.match(Database.open(file).notices[0], /are being restored/);
+  });
+
+  it('takes a single damaged record from its copy', () => {
+    const first = Database.open(file);
+    new Collection(first, 'drafts').set('a', { text: 'kept' });
+    copyDatabase(file);
+    first.define(`UPDATE drafts SET value = '{"text":"ke'`);
+    assert.deepEqual(new Collection(first, 'drafts').all(), [{ text: 'kept' }]);
+    assert.equal(first.statement('SELECT value FROM drafts').get().value, '{"text":"kept"}');
   });
 
   it('changes neither disk nor memory when the disk is full', () => {

@@ -10,6 +10,8 @@ export interface PageState {
   anchor: Anchor | null;
   /** Cards that the person opened or closed. */
   toggled: [id: string, open: boolean][];
+  /** Queued prompts that are being edited here. */
+  editing: string[];
 }
 
 export interface Notice {

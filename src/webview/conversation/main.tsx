@@ -7,6 +7,7 @@ import { onKeys } from '../controls/keys.ts';
 import { revealCard } from './cards/reveal.ts';
 import { Strip } from './cards/Strip.tsx';
 import { focusComposer, followDraft, insertText } from './composer/draft.ts';
+import { isSending } from './composer/pendingSends.ts';
 import { recordEdits } from './composer/undo.ts';
 import { Dock } from './Dock.tsx';
 import { acceptDrops } from './drop.ts';
@@ -135,7 +136,7 @@ document.body.addEventListener(
     'Mod+z': () => void document.execCommand('undo'),
     'Mod+Shift+z': () => void document.execCommand('redo'),
     'Mod+y': () => void document.execCommand('redo'),
-    Escape: () => loaded.peek() && inTurn.peek() && !readOnly.peek() && tell('interrupt', {}),
+    Escape: () => loaded.peek() && (inTurn.peek() || isSending()) && !readOnly.peek() && tell('interrupt', {}),
   }),
 );
 

@@ -88,7 +88,10 @@ export interface ProcessLink {
   kill?(): void;
 }
 
-export type TurnEnd = { outcome: 'finished' | 'interrupted' } | { outcome: 'failed'; problem: string };
+export type TurnEnd = ({ outcome: 'finished' | 'interrupted' } | { outcome: 'failed'; problem: string }) & {
+  /** The agent has taken the turn's prompt out of its transcript again. */
+  erased?: boolean;
+};
 
 export type AgentEvent =
   /** Comes as soon as there is a process, so that its end is noticed however early that is. */
@@ -152,6 +155,8 @@ export interface Agent {
   info: AgentInfo;
   /** The values of its controls that make it read-only. */
   readOnly: Record<string, string>;
+  /** It cannot resume a transcript that has no message. */
+  dropsEmpty?: boolean;
   /** The folder of the agent's transcripts in this environment. Empty if it uses the journal instead. */
   home(env: Environment['env']): string;
   /** The same on another machine: the variable that names it, or else this folder of the home. */

@@ -17,6 +17,7 @@ import { recordsFeature } from '../features/records/index.ts';
 import { returningFeature } from '../features/returning/index.ts';
 import { reviewFeature } from '../features/review/index.ts';
 import { rewindingFeature } from '../features/rewinding/index.ts';
+import { savingFeature } from '../features/saving/index.ts';
 import { searchFeature } from '../features/search/index.ts';
 import { setupFeature } from '../features/setup/index.ts';
 import { startingFeature } from '../features/starting/index.ts';
@@ -140,6 +141,7 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
   add(readingFeature(list, places, conversations, history, turns, mask));
   add(rewindingFeature(list, places, states, conversations, history, turns));
   add(stoppingFeature(list, states, conversations, queues));
+  add(savingFeature(list, places, conversations, turns));
   add(organizingFeature(list, places, states));
   add(attentionFeature(list, seen, states, windows, daemons));
   add(absenceFeature(db, states, turns, conversations, windows));

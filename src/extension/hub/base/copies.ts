@@ -2,6 +2,7 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
+import { parseJson } from '../../protocol/json.ts';
 
 /** A copy from before a migration also holds what the person has deleted since, so it does not stay for good. */
 const KEEP_OLD_FORMAT_MS = 30 * 86_400_000;
@@ -40,4 +41,18 @@ export function deleteOldCopies(file: string): void {
 export function restoreCopy(copy: string, file: string): void {
   fs.copyFileSync(copy, `${file}.new`);
   fs.renameSync(`${file}.new`, file);
+}
+
+/** One document of a table, from the recent copy. A copy from before a migration has it in another format. */
+export function documentInCopy(file: string, table: string, key: string): unknown {
+  if (!fs.existsSync(`${file}.copy`)) return undefined;
+  const source = new DatabaseSync(`${file}.copy`, { readOnly: true });
+  try {
+    return parseJson(String(source.prepare(`SELECT value FROM ${table} WHERE key = ?`).get(key)?.value));
+  } catch {
+    // The copy is damaged too, or is from before the table existed.
+    return undefined;
+  } finally {
+    source.close();
+  }
 }

@@ -5,9 +5,11 @@ import { copiesOf, copyDatabase, restoreCopy } from './copies.ts';
 
 const SQLITE_CORRUPT = 11;
 const SQLITE_NOTADB = 26;
+const LAST_PLAUSIBLE_FORMAT = 255;
 
 export const isDamage = (error: unknown): boolean =>
-  [SQLITE_CORRUPT, SQLITE_NOTADB].includes(((error as { errcode?: number }).errcode ?? 0) & 0xff);
+  [SQLITE_CORRUPT, SQLITE_NOTADB].includes(((error as { errcode?: number }).errcode ?? 0) & 0xff) ||
+  messageOf(error) === 'unsupported file format';
 
 /** SQLite would make the file readable to all, and gives its journal the same mode. */
 export function openPrivately(file: string): DatabaseSync {
@@ -65,6 +67,7 @@ export class Database {
         Number(sqlite.prepare('PRAGMA user_version').get()?.user_version),
         migrations.length + 1,
       ];
+      if (found < 0 || found > LAST_PLAUSIBLE_FORMAT) throw damage('no format');
       if (found > format)
         throw new Error(`A newer Muster wrote ${file}, and this one has left it untouched. Update Muster.`);
       const check = String(sqlite.prepare('PRAGMA quick_check(1)').get()?.quick_check);
@@ -84,9 +87,12 @@ export class Database {
       sqlite.close();
       const unusable = (error as NodeJS.ErrnoException).code === 'ERR_SQLITE_ERROR' && !isDamage(error);
       throw unusable
-        ? new Error(`${file} cannot be used: ${messageOf(error)}. Check its permissions and the free space.`, {
-            cause: error,
-          })
+        ? new Error(
+            `${file} cannot be used: ${messageOf(error)}. Check its permissions and the free space. If those are in order, move the file away, and its latest copy takes its place.`,
+            {
+              cause: error,
+            },
+          )
         : error;
     }
   }
@@ -121,6 +127,11 @@ export class Database {
     } finally {
       this.undo = undefined;
     }
+  }
+
+  /** Moves all that is in the write-ahead log into the database's own file. */
+  emptyLog(): void {
+    this.sqlite.exec('PRAGMA wal_checkpoint(TRUNCATE)');
   }
 
   onRollback(step: () => void): void {

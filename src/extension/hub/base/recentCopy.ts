@@ -20,7 +20,7 @@ export class RecentCopy {
   ) {
     db.onWrite = () => {
       this.changed = true;
-      this.timer ??= setTimeout(() => void this.copy(), this.copying ? LATER_MS : FIRST_MS);
+      this.timer ??= setTimeout(() => this.copy().catch(logError), this.copying ? LATER_MS : FIRST_MS);
     };
   }
 
@@ -31,8 +31,10 @@ export class RecentCopy {
     if (this.changed) await this.copy();
   }
 
-  private copy(): Promise<unknown> {
+  private async copy(): Promise<unknown> {
     [this.changed, this.timer] = [false, undefined];
+    // Otherwise damage to the log could take the database back to before this copy, which would then be replaced.
+    this.db.emptyLog();
     const child = fork(this.script, [this.db.file], { stdio: ['ignore', 'ignore', 'inherit', 'ipc'] });
     return (this.copying = new Promise((resolve) => child.on('error', logError).once('close', resolve)));
   }

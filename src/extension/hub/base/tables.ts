@@ -1,5 +1,6 @@
 // JSON documents by key. Whoever makes a table owns it, and it is created on first use.
 import { parseJson } from '../../protocol/json.ts';
+import { documentInCopy } from './copies.ts';
 import type { Database } from './database.ts';
 import { log } from './log.ts';
 
@@ -14,15 +15,13 @@ export class Table<T> {
 
   get(key: string): T | undefined {
     const row = this.db.statement(`SELECT value FROM ${this.name} WHERE key = ?`).get(key);
-    return row && (parseJson(String(row.value)) as T | undefined);
+    return row && this.parsed(key, row.value);
   }
 
-  /** A damaged document costs only itself. */
   *all(): Generator<[string, T]> {
     for (const { key, value } of this.db.statement(`SELECT key, value FROM ${this.name}`).all()) {
-      const document = parseJson(String(value));
-      if (document) yield [String(key), document as T];
-      else log(`Passed over a damaged row of ${this.name}`);
+      const document = this.parsed(String(key), value);
+      if (document !== undefined) yield [String(key), document];
     }
   }
 
@@ -33,6 +32,16 @@ export class Table<T> {
       else this.db.statement(`INSERT OR REPLACE INTO ${this.name} VALUES (?, ?)`).run(key, JSON.stringify(value));
     });
     this.db.onWrite?.();
+  }
+
+  /** A damaged document comes back from the database's copy, and otherwise costs only itself. */
+  private parsed(key: string, value: unknown): T | undefined {
+    const document = parseJson(String(value));
+    if (document !== undefined) return document as T;
+    const restored = documentInCopy(this.db.file, this.name, key) as T | undefined;
+    log(`${restored === undefined ? 'Passed over' : 'Restored'} a damaged row of ${this.name}`);
+    if (restored !== undefined) this.set(key, restored);
+    return restored;
   }
 }
 
@@ -50,7 +59,7 @@ export class Collection<T> {
     valid: (item: T) => boolean = () => true,
   ) {
     this.table = new Table(db, name);
-    for (const [key, item] of this.table.all()) if (valid(item)) this.hold(key, item);
+    for (const [key, item] of this.table.all()) if (item && valid(item)) this.hold(key, item);
   }
 
   get(key: string): T | undefined {

@@ -28,6 +28,7 @@ import type { Queues } from './queues.ts';
 import { contextOf, lastSaid, Requests } from './requests.ts';
 import { Runner } from './runner.ts';
 import type { Turns } from './turns.ts';
+import { writtenAmong } from './written.ts';
 
 const NO_STATUS: LiveStatus = { controls: [], commands: [], usage: {}, tasks: [], note: null, warning: null };
 
@@ -173,7 +174,7 @@ export class Conversation {
    */
   close(): Promise<void> {
     const problem = 'The agent does not answer, so the session is still open. End Process ends it by force.';
-    return within(PATIENCE_MS + 100, this.release(), problem);
+    return within(this.process.hung ? 500 : PATIENCE_MS + 100, this.release(), problem);
   }
 
   /** Ends the turn and any start that is still to come, so that nothing runs once the process is released. */
@@ -190,10 +191,10 @@ export class Conversation {
       );
   }
 
-  async inTranscript(ids: string[]): Promise<string[]> {
+  async inTranscript(prompts: QueuedPrompt[]): Promise<string[]> {
     const { list, places } = this.needs;
     const ref = list.find(this.key) && places.ref(this.key);
-    return ref ? (await places.reader.locate(ref, ids)).found.map(({ asked }) => asked) : [];
+    return ref ? writtenAmong(prompts, places.reader, ref) : [];
   }
 
   show({ id, text, images }: QueuedPrompt): void {
@@ -279,7 +280,7 @@ export class Conversation {
   private take(event: AgentEvent): void {
     const { list, places, controls, turns } = this.needs;
     const { key, runner, runByMuster } = this;
-    if (event.type === 'message') runner.agentSpoke();
+    if (event.type === 'message' && event.message.kind !== 'user') runner.agentSpoke();
     if (event.type !== 'status' && event.type !== 'token') this.heardAt = Date.now();
     if (this.output.take(event)) {
       if (event.type === 'message' && event.replaces)

@@ -37,7 +37,11 @@ function processFacts(observations: Observations, { process: state, inTurn, hung
     return request && facts.activity.value === 'approval' ? { ...facts, wait: requestWait(request) } : facts;
   }
   if (state === 'starting' && !hung)
-    return { process: { value: 'launching', at: null }, activity: { value: 'unknown', at: null } };
+    return {
+      ...(!inTurn && atRest(observations, false)),
+      process: { value: 'launching', at: null },
+      activity: { value: 'unknown', at: null },
+    };
   const process: Facts['process'] = holders.length
     ? {
         value: 'unknown',
@@ -66,7 +70,7 @@ export function liveFacts(observations: Observations, live: Live): Facts {
   if (asks && (facts.process.value === 'running' || questions.at >= firstRunAt - STALE_MS))
     return { ...facts, wait: requestWait(questions) };
   const since = blocker?.since ?? 0;
-  return blocker && !inTurn && since > (seen.dismissedAt ?? 0)
+  return blocker && !inTurn && facts.activity.value !== 'active' && since > (seen.dismissedAt ?? 0)
     ? { ...facts, wait: { reason: 'paused', text: oneLine(blocker.text, 160) || 'Image', since } }
     : facts;
 }

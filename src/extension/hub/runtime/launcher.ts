@@ -8,7 +8,7 @@ import { logError } from '../base/log.ts';
 import { poll } from '../base/timing.ts';
 import type { Holder } from '../history/liveness.ts';
 import { placeId } from '../history/placeId.ts';
-import { type Entry, refOf, titleOf } from '../sessions/entry.ts';
+import { type Entry, isEmpty, refOf, titleOf } from '../sessions/entry.ts';
 import type { SessionList } from '../sessions/list.ts';
 import type { Evidence, Places } from '../sessions/places.ts';
 import { SessionTable } from '../sessions/sessionTable.ts';
@@ -59,6 +59,7 @@ export class Launcher {
   private readonly underWay = new Set<string>();
   /** The launches under way. They are stored so that, after a crash, the next hub does not start a second process. */
   private readonly attempts: SessionTable<{ until: number }>;
+  private readonly leftovers = new Map<string, Promise<void>>();
   private readonly limits = new Map<string, LimitFunction>();
 
   constructor(
@@ -129,13 +130,15 @@ export class Launcher {
     });
   }
 
-  /** A launch that a crash interrupted blocks new launches until its process shows up, or its time limit has passed. */
+  /** A launch that a crash interrupted holds up new launches until its process shows up, or its time limit has passed. */
   settleLeftovers(): void {
     for (const key of this.attempts.keys()) {
       const seen = (): boolean => this.places.evidence(this.list.get(key)).holders.length > 0;
-      poll(Math.min(this.attempts.get(key)!.until - Date.now(), TERMINAL_MS), seen, 100)
+      const settled = poll(Math.min(this.attempts.get(key)!.until - Date.now(), TERMINAL_MS), seen, 100)
         .then(() => this.attempts.set(key, undefined))
-        .catch(logError);
+        .catch(logError)
+        .finally(() => this.leftovers.delete(key));
+      this.leftovers.set(key, settled);
     }
   }
 
@@ -156,6 +159,7 @@ export class Launcher {
 
   /** A session has one launch at a time. */
   private async oneAtATime<T>(key: string, caller: Caller, start: (plan: LaunchPlan) => Promise<T>): Promise<T> {
+    await this.leftovers.get(key);
     if (this.underWay.has(key) || this.isAttempting(key))
       throw new Error('This conversation is already being started.');
     this.underWay.add(key);
@@ -206,11 +210,9 @@ export class Launcher {
       throw new Error(`This window's ${label} keeps its conversations in ${home}, and this one is elsewhere.`);
     // Without files to look at, only the agent can say whether it still has the conversation.
     if (!home) return { ...fresh, resume: entry.summary && ref.id };
-    if (!stored) {
-      // The agent gave an id and never wrote a transcript, so starting a new conversation loses nothing.
-      if (!entry.summary) return fresh;
-      throw new Error(`${label} has deleted this conversation's transcript, so it cannot be resumed.`);
-    }
+    // The agent gave an id and has no message under it, so starting a new conversation loses nothing.
+    if (isEmpty(entry) && (!stored || agent.dropsEmpty)) return fresh;
+    if (!stored) throw new Error(`${label} has deleted this conversation's transcript, so it cannot be resumed.`);
     return { ...fresh, resume: ref.id };
   }
 

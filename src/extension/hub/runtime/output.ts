@@ -15,6 +15,8 @@ const OVERLAY_MS = 5000;
 export class Output {
   readonly overlay = new Overlay();
   preview?: string;
+  /** The transcript is not getting the messages, so they stay here. */
+  keepsAll = false;
 
   /** `onStream` is called at every change of the overlay. */
   constructor(
@@ -52,14 +54,14 @@ export class Output {
     this.overlay.drop(({ streaming }) => !!streaming);
     const spent = new Set(this.messages);
     setTimeout(() => {
-      this.overlay.drop((message) => spent.has(message));
+      this.overlay.drop((message) => spent.has(message) && !this.keepsAll);
       this.onStream();
     }, OVERLAY_MS).unref();
   }
 
   clear(): void {
     this.overlay.drop(() => true);
-    this.preview = undefined;
+    [this.preview, this.keepsAll] = [undefined, false];
   }
 
   /** A reply that broke off stays in sight, though the agent's transcript will not have it. */

@@ -20,9 +20,11 @@ export interface QueuedPrompt extends Prompt {
   since?: number;
   /**
    * What came of sending it before. While `checking`, the transcript has not been asked yet. An `unconfirmed` one was not
-   * there, and may yet arrive. An `unanswered` one is there, and its turn failed before any reply.
+   * there, and may yet arrive. An `unanswered` one reached the agent, and the transcript has no reply to it.
    */
   lastTry?: 'checking' | 'unconfirmed' | 'unanswered';
+  /** When it was last sent as a turn of its own. */
+  sentAt?: number;
   /** The id of the turn that this prompt retries, continues or replaces. */
   continues?: string;
 }
@@ -41,7 +43,7 @@ export type QueueEvent =
   | { type: 'written'; id: string }
   /** The transcript was searched for these prompts. Those still in the queue were not found, and become unconfirmed. */
   | { type: 'checked'; ids: string[] }
-  /** The prompt's turn failed before any reply. It comes back as `newId`, to be tried again. */
+  /** The prompt's turn failed before any reply, or the agent erased it. It comes back as `newId`, to be tried again. */
   | { type: 'unanswered'; prompt: NewPrompt; newId: string; turnId: string }
   /** The turn has ended. Prompts that were taken or sent, and not written, wait again: paused if `hold` is set. */
   | { type: 'turnOver'; hold: boolean; turnId?: string }
@@ -79,7 +81,7 @@ function step(queue: Queue, event: QueueEvent, now: number): Queue {
 
   switch (event.type) {
     case 'add': {
-      // A prompt kept for a retry is dropped when the new prompt would run in its place. The transcript still has it.
+      // A prompt kept for a retry is dropped when the new prompt would run in its place.
       const replaces = event.first || queue.filter(isWaiting).length === 1;
       const kept = queue.filter(
         ({ state, lastTry, editing }) => !(replaces && state === 'held' && lastTry === 'unanswered' && !editing),
@@ -90,7 +92,7 @@ function step(queue: Queue, event: QueueEvent, now: number): Queue {
     case 'take':
       return target && target === nextOf(queue) ? change(event.id, ['queued'], { state: 'taken' }) : queue;
     case 'send':
-      return change(event.id, ['taken'], { state: 'sent', id: event.newId });
+      return change(event.id, ['taken'], { state: 'sent', id: event.newId, sentAt: now });
     case 'steer':
       return target?.editing || target?.lastTry ? queue : change(event.id, ['queued', 'held'], { state: 'joining' });
     case 'confirm':
@@ -105,7 +107,12 @@ function step(queue: Queue, event: QueueEvent, now: number): Queue {
     case 'endEdit': {
       // A prompt that was sent before gets a new id with its new text, so that finding the old one cannot remove it.
       const edited = event.text !== undefined && event.text !== target?.text;
-      const patch = edited && { text: event.text, lastTry: undefined, id: target?.lastTry ? event.newId : event.id };
+      const patch = edited && {
+        text: event.text,
+        lastTry: undefined,
+        sentAt: undefined,
+        id: target?.lastTry ? event.newId : event.id,
+      };
       return change(event.id, ['queued', 'held'], { editing: undefined, ...patch });
     }
     case 'remove':

@@ -18,8 +18,8 @@ export interface RunnerHost {
   ensureRunning(caller: Caller): Promise<AgentSession>;
   /** Throws if another process has the conversation open too. */
   requireSoleWriter(): void;
-  /** Returns the ids, among those given, of the messages that are in the transcript. */
-  inTranscript(ids: string[]): Promise<string[]>;
+  /** Returns the ids of those prompts that are in the transcript. */
+  inTranscript(prompts: QueuedPrompt[]): Promise<string[]>;
   /** Shows a prompt among the messages, ahead of the transcript. */
   show(prompt: QueuedPrompt): void;
   /** Runs in the transaction that marks a prompt as sent. */
@@ -134,10 +134,11 @@ export class Runner {
 
   /** Drops the prompts that the transcript has. With `conclude`, those that it lacks are shown again. */
   async reconcile(conclude: boolean): Promise<void> {
-    const ids = this.queues.of(this.key).flatMap((prompt) => (isWaiting(prompt) ? prompt.id : []));
+    const prompts = this.queues.of(this.key).filter(isWaiting);
+    const ids = prompts.map(({ id }) => id);
     if (!ids.length) return;
     try {
-      for (const id of await this.host.inTranscript(ids)) this.apply({ type: 'written', id });
+      for (const id of await this.host.inTranscript(prompts)) this.apply({ type: 'written', id });
     } finally {
       if (conclude) this.apply({ type: 'checked', ids });
       this.run();
@@ -180,9 +181,10 @@ export class Runner {
       .of(this.key)
       .filter(({ id, state }) => state === 'confirmed' || (id === prompt?.id && end.outcome === 'finished'));
     const events: QueueEvent[] = written.map(({ id }) => ({ type: 'written', id }));
-    if (end.outcome !== 'failed') return this.close(end.outcome, undefined, events);
-    if (prompt && stage === 'sent') events.push({ type: 'unanswered', prompt, newId: randomUUID(), turnId: turn.id });
-    this.close('failed', { reason: 'error', text: end.problem }, events);
+    const failed = end.outcome === 'failed';
+    if (prompt && end.outcome !== 'finished' && (end.erased || (failed && stage === 'sent')))
+      events.push({ type: 'unanswered', prompt, newId: randomUUID(), turnId: turn.id });
+    this.close(end.outcome, failed ? { reason: 'error', text: end.problem } : undefined, events);
   }
 
   /** The agent's process is gone, or Muster has let go of it. */
@@ -205,7 +207,7 @@ export class Runner {
     if (!doubtful) host.show(taken);
     const agent = await host.ensureRunning(caller);
     // The agent now runs here, so no earlier process can still write the prompt, and the transcript's answer is final.
-    const arrived = doubtful && (await host.inTranscript([taken.id])).length > 0;
+    const arrived = doubtful && (await host.inTranscript([taken])).length > 0;
     if (this.current !== current) return;
     if (arrived) return this.close('interrupted', undefined, [{ type: 'written', id: taken.id }]);
     await this.turns.prepare(this.key, current.turn);

@@ -53,6 +53,10 @@ export const idOf = (entry: Pick<Entry, 'agent' | 'nativeId' | 'key' | 'host'>):
 export const refOf = ({ place, nativeId }: Entry): TranscriptRef | undefined =>
   place && nativeId ? { place, id: nativeId } : undefined;
 
+/** Muster started it, and its transcript has no message, so there is nothing to resume or to lose. */
+export const isEmpty = ({ ours, summary }: Entry): boolean =>
+  !summary || (!!ours && !summary.firstMessageId && !summary.partial);
+
 export const titleOf = ({ name, summary, firstPrompt }: Entry): string =>
   name ??
   summary?.name ??

@@ -7,7 +7,7 @@ import type { Project } from '../base/projects.ts';
 import { Collection } from '../base/tables.ts';
 import type { Found } from '../history/catalog.ts';
 import { type Place, placeId } from '../history/placeId.ts';
-import { type Entry, idOf, ownerOf, titleOf } from './entry.ts';
+import { type Entry, idOf, isEmpty, ownerOf, titleOf } from './entry.ts';
 
 const termsOf = (entry: Entry): string[] => [
   ownerOf(entry),
@@ -229,11 +229,12 @@ export class SessionList extends EventEmitter<Events> {
     if (discovered) this.emit('discovered');
   }
 
-  /** Their transcripts are gone. They stay in the list. */
+  /** Their transcripts are gone. They stay in the list, and one that had no message can start afresh. */
   lost(place: Place, ids: string[], lastSeenAt: number): void {
     this.db.transaction(() => {
       for (const entry of ids.flatMap((id) => this.byNativeId(place, id) ?? [])) {
-        this.update(entry.key, { missing: true, stamp: undefined, observedAt: Math.max(entry.observedAt, lastSeenAt) });
+        const gone = isEmpty(entry) ? { summary: undefined } : { missing: true };
+        this.update(entry.key, { ...gone, stamp: undefined, observedAt: Math.max(entry.observedAt, lastSeenAt) });
         this.emit('transcript', entry.key);
       }
     });

@@ -55,7 +55,8 @@ export class ReaderThread {
     const connection = (this.connection = connectPort(this.worker));
     serve(connection, () => this.events, logError);
     connection.listen();
-    void this.ended.then(() => connection.dispose());
+    // Calls that are open as the hub ends are no fault, and are left without an answer.
+    void this.ended.then(() => this.disposed || connection.dispose());
     return connection;
   }
 }

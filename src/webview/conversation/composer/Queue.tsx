@@ -1,18 +1,25 @@
+import { signal } from '@preact/signals';
 import type { JSX } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
 import { count } from '../../../extension/protocol/text.ts';
 import type { ViewFields } from '../../../extension/protocol/view.ts';
+import { savedState, saveState } from '../../controls/bridge.ts';
 import { Icon, IconButton } from '../../controls/Icon.tsx';
 import { focusOnMount, MOD, onKeys } from '../../controls/keys.ts';
-import { ask, showError, tell } from '../host.ts';
+import { ask, type PageState, showError, tell } from '../host.ts';
 import { forget, useKept } from '../kept.ts';
-import { view } from '../state.ts';
+import { readOnly, view } from '../state.ts';
 import { focusComposer, insertText } from './draft.ts';
 
 type Queued = ViewFields['queue'][number];
 
-/** The prompts whose edit began in this page. Another page shows the editor too, and leaves the focus alone. */
-const openedHere = new Set<string>();
+/** The prompts whose editor is open in this page. Any other page only says that they are being edited. */
+const openedHere = signal(savedState<PageState>().editing ?? []);
+
+function setOpen(id: string, open: boolean): void {
+  openedHere.value = [...openedHere.peek().filter((each) => each !== id), ...(open ? [id] : [])];
+  saveState<PageState>({ editing: openedHere.peek() });
+}
 
 function Editor({ prompt: { id, text } }: { prompt: Queued }): JSX.Element {
   const [edited = text, setEdited] = useKept<string>(`queued ${id}`);
@@ -29,7 +36,8 @@ function Editor({ prompt: { id, text } }: { prompt: Queued }): JSX.Element {
   // If another window ends the edit or removes the prompt, what was typed here must not be lost.
   useEffect(
     () => () => {
-      if (openedHere.delete(id) && unsaved.current && !ending.current) insertText(unsaved.current);
+      setOpen(id, false);
+      if (unsaved.current && !ending.current) insertText(unsaved.current);
       forget(`queued ${id}`);
     },
     [id],
@@ -39,12 +47,9 @@ function Editor({ prompt: { id, text } }: { prompt: Queued }): JSX.Element {
       <textarea
         class="field"
         aria-label="Queued prompt"
-        ref={openedHere.has(id) ? focusOnMount : undefined}
+        ref={focusOnMount}
         value={edited}
-        onInput={(event) => {
-          openedHere.add(id);
-          setEdited(event.currentTarget.value);
-        }}
+        onInput={(event) => setEdited(event.currentTarget.value)}
         onKeyDown={onKeys({ Enter: () => end(edited), Escape: () => end() })}
       />
       <IconButton icon="check" label="Save" hint="Enter" onClick={() => end(edited)} />
@@ -53,20 +58,24 @@ function Editor({ prompt: { id, text } }: { prompt: Queued }): JSX.Element {
   );
 }
 
-function Row({ prompt: { id, text, held, joining, imageCount } }: { prompt: Queued }): JSX.Element {
+function Row({ prompt: { id, text, held, joining, editing, imageCount } }: { prompt: Queued }): JSX.Element {
   const edit = (): void => {
-    openedHere.add(id);
+    setOpen(id, true);
     tell('startEdit', { id });
   };
   return (
     <li class="line">
-      <Icon name={joining ? 'loading' : held ? 'debug-pause' : 'clock'} spin={joining} />
+      <Icon name={joining ? 'loading' : editing ? 'edit' : held ? 'debug-pause' : 'clock'} spin={joining} />
       <span class="ellipsis grow" title={text.slice(0, 1000)}>
         {text.slice(0, 300)}
       </span>
       {imageCount > 0 && <span class="muted">{count(imageCount, 'image')}</span>}
       {joining ? (
         <span class="muted">Joining the turn</span>
+      ) : editing ? (
+        <button type="button" class="link-button" title="Its edit began in another tab" onClick={edit}>
+          Finish the Edit
+        </button>
       ) : (
         <>
           <IconButton
@@ -91,7 +100,7 @@ export function Queue(): JSX.Element | null {
     <section class="tray" aria-label="Queued prompts">
       <div class="tray-title line">
         {paused ? 'Queue paused' : queue[0]!.editing ? 'Queue waits for your edit' : 'Queued'}
-        {paused && !view.problem.value && (
+        {paused && !view.problem.value && !readOnly.value && (
           <button type="button" class="link-button" onClick={() => tell('resumeQueue', {})}>
             Resume
           </button>
@@ -99,7 +108,11 @@ export function Queue(): JSX.Element | null {
       </div>
       <ul>
         {queue.map((prompt) =>
-          prompt.editing ? <Editor key={prompt.id} prompt={prompt} /> : <Row key={prompt.id} prompt={prompt} />,
+          prompt.editing && openedHere.value.includes(prompt.id) ? (
+            <Editor key={prompt.id} prompt={prompt} />
+          ) : (
+            <Row key={prompt.id} prompt={prompt} />
+          ),
         )}
       </ul>
     </section>

@@ -4,6 +4,13 @@ import { nanoid } from 'nanoid';
 import { ask } from '../host.ts';
 import { sessionKey } from '../state.ts';
 
+/** The page hears of a turn a moment after the reply. */
+const ECHO_MS = 300;
+
+let pending = 0;
+/** A turn may have begun that the page does not know of yet. */
+export const isSending = (): boolean => pending > 0;
+
 const prefix = (): string => `muster.sending.${sessionKey.peek()}.`;
 
 /** Keeps `text` until `send` has an outcome. `restore` is called if it fails and the hub does not have the prompt. */
@@ -18,6 +25,7 @@ export async function whileSending<T>(
   } catch {
     // Too long to keep there.
   }
+  pending++;
   try {
     return await send(sendId);
   } catch (error) {
@@ -25,6 +33,7 @@ export async function whileSending<T>(
     if (!(await ask('wasSent', { sendId }).catch(() => false))) restore();
     throw error;
   } finally {
+    setTimeout(() => pending--, ECHO_MS);
     localStorage.removeItem(prefix() + sendId);
   }
 }

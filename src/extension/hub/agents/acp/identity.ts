@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import type { Message } from '../../../protocol/message.ts';
 import type { RecordFacts } from '../../history/records.ts';
-import type { Journal, Ledger } from '../contract.ts';
+import type { Journal, Ledger, TurnEnd } from '../contract.ts';
 
 export interface Recorder {
   /** What the agent replayed as it loaded the conversation. */
@@ -10,7 +10,7 @@ export interface Recorder {
   /** Resolves before the prompt is sent. */
   begin(prompt: Message): Promise<void>;
   add(message: Message): void;
-  end(turn: RecordFacts['turn']): Promise<void>;
+  end(turn: RecordFacts['turn']): Promise<Pick<TurnEnd, 'erased'>>;
 }
 
 const printOf = (prompt: string, { kind, text }: Message): string =>
@@ -77,8 +77,9 @@ export class JournalRecorder implements Recorder {
     );
   }
 
-  async end(turn: RecordFacts['turn']): Promise<void> {
+  async end(turn: RecordFacts['turn']): Promise<Pick<TurnEnd, 'erased'>> {
     this.journal.write(this.id, [{ at: new Date().toISOString(), facts: { turn } }], 'append');
+    return {};
   }
 }
 

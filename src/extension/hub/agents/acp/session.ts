@@ -66,7 +66,10 @@ export class AcpSession implements AgentSession, Listener {
     if (!this.id || (opened.sessionId ?? this.id) !== this.id)
       throw new Error(`${this.info.label} did not open the conversation that was asked for.`);
     this.stream.endTurn();
-    const rename = (replaces: string, message: Message): void => this.emit({ type: 'message', message, replaces });
+    const rename = (replaces: string, message: Message): void => {
+      this.accept();
+      this.emit({ type: 'message', message, replaces });
+    };
     const cutOff = (id: string): void => this.emit({ type: 'cutOff', id });
     this.recorder = recorderFor(this.id, {
       open: () => this.stream.open,
@@ -113,10 +116,10 @@ export class AcpSession implements AgentSession, Listener {
         const end: TurnEnd = turn.cancelled ? { outcome: 'interrupted' } : outcome;
         this.withdraw();
         this.stream.endTurn(end.outcome === 'interrupted');
-        await this.recorder?.end(end.outcome).catch(logError);
+        const recorded = await this.recorder?.end(end.outcome).catch(logError);
         if (end.outcome !== 'failed') this.accept();
         this.turn = undefined;
-        this.emit({ type: 'turnEnded', ...end });
+        this.emit({ type: 'turnEnded', ...end, ...recorded });
       })
       .catch(logError);
   }

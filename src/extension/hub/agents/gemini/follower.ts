@@ -20,6 +20,8 @@ export class ChatFollower implements Recorder {
   private streamed: Message[] = [];
   private readonly stored = new Map<string, Message>();
   private readonly named = new Set<string>();
+  /** Gemini rewinds a first turn that does not finish, prompt and all. */
+  private erased = false;
   private timer?: NodeJS.Timeout;
 
   constructor(
@@ -33,7 +35,7 @@ export class ChatFollower implements Recorder {
   async begin(prompt: Message): Promise<void> {
     this.file ??= await this.find();
     this.offset = this.file ? (await fs.stat(this.file)).size : 0;
-    this.streamed = [prompt];
+    [this.streamed, this.erased] = [[prompt], false];
     this.timer = setInterval(() => this.follow().catch(logError), FOLLOW_MS);
   }
 
@@ -41,12 +43,13 @@ export class ChatFollower implements Recorder {
     if (message.kind !== 'tool') this.streamed.push(message);
   }
 
-  async end(turn: Parameters<Recorder['end']>[0]): Promise<void> {
+  async end(turn: Parameters<Recorder['end']>[0]): ReturnType<Recorder['end']> {
     clearInterval(this.timer);
     await this.follow();
     if (turn !== 'finished') for (const { id, kind } of this.streamed) if (kind === 'assistant') this.live.cutOff(id);
     this.stored.clear();
     this.named.clear();
+    return { erased: this.erased };
   }
 
   private async find(): Promise<string | undefined> {
@@ -67,6 +70,7 @@ export class ChatFollower implements Recorder {
       { path: this.file, dialect: '' },
       { start: this.offset, end: (await fs.stat(this.file)).size },
       (record) => {
+        if (record?.cutFrom) this.erased = true;
         for (const piece of record?.pieces ?? []) {
           if ('message' in piece && piece.message.kind !== 'tool' && !this.named.has(piece.message.id))
             this.stored.set(piece.message.id, piece.message);

@@ -32,8 +32,11 @@ export function absenceFeature(
     for (const key of turns.keys()) {
       const { outcome, endedAt, problem } = turns.last(key) ?? {};
       if ((endedAt ?? 0) < from || absence.waiting.includes(key)) continue;
-      const kind = outcome === 'finished' || outcome === 'failed' ? outcome : problem && 'cutOff';
-      if (kind) absence[states.of(key).requests.length ? 'waiting' : kind].push(key);
+      const { owner, requests, wait } = states.of(key);
+      if (requests.length || (outcome === 'finished' && wait?.reason === 'paused')) absence.waiting.push(key);
+      else if (outcome === 'finished' || outcome === 'failed') absence[outcome].push(key);
+      // An agent that outlived the hub may still be in its turn.
+      else if (problem && owner !== 'other') absence.cutOff.push(key);
     }
     // A window that has only reloaded knows of the requests from before.
     const known = waiting.filter(({ requests }) => Date.now() - from < LINGER_MS && requests.pending.at(-1)!.at < from);

@@ -128,8 +128,14 @@ export function promptingFeature({
         change(context, { type: 'endEdit', id, text, newId: randomUUID() });
       },
       removeQueued: (context, { id }) => change(context, { type: 'remove', id }),
-      resumeQueue: (context) => change(context, { type: 'resume' }),
-      sendQueuedNow: ({ key, caller }, { id }) => conversations.of(key).runner.sendNow(caller, id),
+      resumeQueue(context) {
+        states.require(context.key, 'prompt');
+        change(context, { type: 'resume' });
+      },
+      sendQueuedNow({ key, caller }, { id }) {
+        states.require(key, 'prompt');
+        return conversations.of(key).runner.sendNow(caller, id);
+      },
       setControl({ key }, { id, value }) {
         const conversation = conversations.of(key);
         const { controls } = conversation.agent ? conversation.status : options.of(list.get(key).agent);

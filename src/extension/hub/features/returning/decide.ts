@@ -51,10 +51,10 @@ function end(situation: Situation, ...next: Step[]): Decision {
   const { verb, holder, joined, activity, occupied, shared, suspended, evidence } = situation;
   if (suspended) return notNow(SUSPENDED);
   if (activity === 'unknown')
-    return notNow('It is in a turn, or may be. Only a session that is known to be idle is closed.');
+    return notNow('It is in a turn, or may be. Only a session that is known to be idle is closed or moved.');
   if (activity === 'active' || activity === 'approval')
     return notNow(
-      `It is ${activity === 'active' ? 'in a turn' : 'waiting for an answer'}. Only an idle session is closed.`,
+      `It is ${activity === 'active' ? 'in a turn' : 'waiting for an answer'}. Only an idle session is closed or moved.`,
     );
   if (occupied) return notNow(`It is not closed while ${occupied}.`);
   if (holder === 'muster') return joined && verb === 'close' ? steps('endClient') : steps('release', ...next);

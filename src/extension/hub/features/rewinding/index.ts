@@ -29,7 +29,7 @@ export function rewindingFeature(
     const ref = places.ref(key);
     // The transcript runs a moment behind the agent, and the agent must be told of every prompt that it takes back.
     const unwritten = conversation.output.messages.findLast(({ kind }) => kind === 'user')?.id;
-    if (ref && unwritten) await poll(2000, async () => (await conversation.inTranscript([unwritten])).length);
+    if (ref && unwritten) await poll(2000, async () => (await places.reader.locate(ref, [unwritten])).found.length);
     const prompts = ref ? await places.reader.promptsFrom(ref, messageId) : [];
     if (prompts[0] !== (await history.locate(key, [messageId])).get(messageId)?.id || !prompts.length)
       throw new Error('Only a prompt of this conversation can be edited.');

@@ -1,6 +1,8 @@
 // Stopping Muster's own processes: in good order, or by force once one does not respond.
+import { within } from '../../base/timing.ts';
 import type { Conversation } from '../../runtime/conversation.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
+import { PATIENCE_MS } from '../../runtime/process.ts';
 import type { Queues } from '../../runtime/queues.ts';
 import type { States } from '../../runtime/states.ts';
 import { titleOf } from '../../sessions/entry.ts';
@@ -19,9 +21,9 @@ export function stoppingFeature(
         states.require(key, 'stop');
         const conversation = conversations.of(key);
         queues.apply(key, { type: 'pause' });
-        conversation.runner.cancel();
-        // Leaving a daemon would not end the turn there.
-        if (conversation.process.role?.is === 'client') await conversation.interrupt();
+        // An agent that is interrupted first writes down how far it got, and a daemon would otherwise go on.
+        const ended = Promise.all([conversation.runner.over, conversation.interrupt()]);
+        await within(PATIENCE_MS + 100, ended, 'No answer').catch(() => {});
         conversation.halt('You stopped the session.');
         await conversation.close();
       },
@@ -42,6 +44,7 @@ export function stoppingFeature(
         states.require(key, 'endProcess');
         if (sharing().some((each) => !named.includes(each)))
           throw new Error('Another session has joined that process since you were asked, so it was not ended.');
+        for (const each of sharing()) each.runner.cutOff('You ended the process that it shared with another session.');
         link?.kill?.();
         await link?.ended;
       },

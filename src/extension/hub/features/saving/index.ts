@@ -1,0 +1,40 @@
+// Notices an agent that no longer writes to its transcript, as when that file was deleted or its folder replaced.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { logError } from '../../base/log.ts';
+import type { Conversations } from '../../runtime/conversations.ts';
+import type { Turns } from '../../runtime/turns.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import type { Places } from '../../sessions/places.ts';
+import type { Feature } from '../feature.ts';
+
+/** An agent has written a turn by this long after its end. */
+const WRITTEN_MS = 3000;
+const PROBLEM =
+  'The agent has saved nothing of this turn, probably because its transcript was moved or deleted while it ran. Copy what you need, and close the session before you go on.';
+
+export function savingFeature(list: SessionList, places: Places, conversations: Conversations, turns: Turns): Feature {
+  /** For each running turn that is checked, the transcript's stamp before it. */
+  const stamps = new Map<string, string | undefined>();
+
+  async function check(key: string, turnId: string, before: string | undefined): Promise<void> {
+    await sleep(WRITTEN_MS);
+    const isUnchanged = (): boolean => turns.last(key)?.id === turnId && list.get(key).stamp === before;
+    const ref = isUnchanged() && places.ref(key);
+    if (!ref) return;
+    await places.reader.exists(ref);
+    if (!isUnchanged()) return;
+    conversations.of(key).output.keepsAll = true;
+    turns.addProblem(key, PROBLEM);
+  }
+
+  turns.beforeTurn((key, { id, promptId }) => {
+    // A slash command need not be written down.
+    const prompt = promptId && conversations.of(key).output.overlay.find(promptId);
+    if (prompt && !prompt.text.startsWith('/')) stamps.set(id, list.get(key).stamp);
+  });
+  turns.turnEnded((key, { id, outcome }) => {
+    if (stamps.has(id) && outcome === 'finished') check(key, id, stamps.get(id)).catch(logError);
+    stamps.delete(id);
+  });
+  return {};
+}
