@@ -153,7 +153,9 @@ describe('ACP agents', () => {
       const page = await client.blank('gemini');
       await page.hold(`gate-${deleted}`);
       await page.act('interrupt');
-      await eventually(() => assert.deepEqual([page.lines, page.queue], [[], [`@gate gate-${deleted} (held)`]]));
+      await eventually(() =>
+        assert.deepEqual([page.lines, page.queue, page.fields.draftText], [[], [], `@gate gate-${deleted}`]),
+      );
       await page.act('stop');
       if (deleted) {
         for (const chat of chats()) fs.rmSync(chat);

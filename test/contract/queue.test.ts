@@ -169,8 +169,20 @@ describe('An agent that hangs', () => {
       await page.act('interrupt');
       await page.until(() => page.session.wait?.reason === 'hung');
       await page.act('endProcess');
-      await page.until(() => page.session.process.value === 'stopped' && page.queue.join() === 'Kept (held)');
+      await page.until(() => page.session.process.value === 'stopped' && page.fields.draftText === 'Kept');
     };
     await Promise.all(AGENTS.map(end));
+  });
+
+  it('hands back to the composer a lone prompt that is interrupted at once, so that its correction runs', async () => {
+    const client = await t.connect();
+    for (const agent of AGENTS) {
+      const page = await client.blank(agent);
+      await page.send('Oops');
+      await page.act('interrupt');
+      await page.until(() => page.fields.draftText === 'Oops' && !page.queue.length);
+      await page.turn('Meant this');
+    }
+    assert.deepEqual(t.sandbox.script.prompts, ['Meant this', 'Meant this']);
   });
 });

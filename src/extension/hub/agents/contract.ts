@@ -89,7 +89,7 @@ export interface ProcessLink {
 }
 
 export type TurnEnd = ({ outcome: 'finished' | 'interrupted' } | { outcome: 'failed'; problem: string }) & {
-  /** The agent has taken the turn's prompt out of its transcript again. */
+  /** The transcript does not have the turn's prompt: the agent never wrote it, or took it out again. */
   erased?: boolean;
 };
 

@@ -70,7 +70,7 @@ export function liveFacts(observations: Observations, live: Live): Facts {
   if (asks && (facts.process.value === 'running' || questions.at >= firstRunAt - STALE_MS))
     return { ...facts, wait: requestWait(questions) };
   const since = blocker?.since ?? 0;
-  return blocker && !inTurn && facts.activity.value !== 'active' && since > (seen.dismissedAt ?? 0)
+  return blocker && !inTurn && facts.owner !== 'other' && since > (seen.dismissedAt ?? 0)
     ? { ...facts, wait: { reason: 'paused', text: oneLine(blocker.text, 160) || 'Image', since } }
     : facts;
 }

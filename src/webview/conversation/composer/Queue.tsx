@@ -6,7 +6,7 @@ import type { ViewFields } from '../../../extension/protocol/view.ts';
 import { savedState, saveState } from '../../controls/bridge.ts';
 import { Icon, IconButton } from '../../controls/Icon.tsx';
 import { focusOnMount, MOD, onKeys } from '../../controls/keys.ts';
-import { ask, type PageState, showError, tell } from '../host.ts';
+import { ask, notice, type PageState, showError, tell } from '../host.ts';
 import { forget, useKept } from '../kept.ts';
 import { readOnly, view } from '../state.ts';
 import { focusComposer, insertText } from './draft.ts';
@@ -37,7 +37,10 @@ function Editor({ prompt: { id, text } }: { prompt: Queued }): JSX.Element {
   useEffect(
     () => () => {
       setOpen(id, false);
-      if (unsaved.current && !ending.current) insertText(unsaved.current);
+      if (unsaved.current && !ending.current) {
+        insertText(unsaved.current);
+        notice.value = { text: 'The edit was finished in another tab. What you had typed here is in the composer.' };
+      }
       forget(`queued ${id}`);
     },
     [id],
@@ -57,6 +60,12 @@ function Editor({ prompt: { id, text } }: { prompt: Queued }): JSX.Element {
     </li>
   );
 }
+
+/** What was said about the paused queue no longer holds once it goes on. */
+const goOn: typeof tell = (name, args) => {
+  notice.value = null;
+  tell(name, args);
+};
 
 function Row({ prompt: { id, text, held, joining, editing, imageCount } }: { prompt: Queued }): JSX.Element {
   const edit = (): void => {
@@ -78,12 +87,14 @@ function Row({ prompt: { id, text, held, joining, editing, imageCount } }: { pro
         </button>
       ) : (
         <>
-          <IconButton
-            icon="arrow-up"
-            label="Send Now"
-            hint={`${MOD}+Enter`}
-            onClick={() => tell('sendQueuedNow', { id })}
-          />
+          {!readOnly.value && (
+            <IconButton
+              icon="arrow-up"
+              label="Send Now"
+              hint={`${MOD}+Enter`}
+              onClick={() => goOn('sendQueuedNow', { id })}
+            />
+          )}
           <IconButton icon="edit" label="Edit queued prompt" onClick={edit} />
           <IconButton icon="close" label="Remove queued prompt" onClick={() => tell('removeQueued', { id })} />
         </>
@@ -101,7 +112,7 @@ export function Queue(): JSX.Element | null {
       <div class="tray-title line">
         {paused ? 'Queue paused' : queue[0]!.editing ? 'Queue waits for your edit' : 'Queued'}
         {paused && !view.problem.value && !readOnly.value && (
-          <button type="button" class="link-button" onClick={() => tell('resumeQueue', {})}>
+          <button type="button" class="link-button" onClick={() => goOn('resumeQueue', {})}>
             Resume
           </button>
         )}

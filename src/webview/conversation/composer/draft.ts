@@ -31,7 +31,12 @@ function keepUnsaved(value: string | null): void {
 export async function confirmed<T>(work: Promise<T>): Promise<T> {
   unconfirmed++;
   // The hub's echo of this change follows its reply by a frame.
-  return work.finally(() => setTimeout(() => unconfirmed--, 100));
+  return work.finally(() =>
+    setTimeout(() => {
+      // The hub may have handed back a prompt meanwhile.
+      if (!--unconfirmed && !timer && !unsaved && !text.peek()) text.value = view.draftText.peek();
+    }, 100),
+  );
 }
 
 function saveText(): void {

@@ -47,9 +47,10 @@ export class ChatFollower implements Recorder {
     clearInterval(this.timer);
     await this.follow();
     if (turn !== 'finished') for (const { id, kind } of this.streamed) if (kind === 'assistant') this.live.cutOff(id);
+    const unwritten = !!this.file && this.streamed.some(({ kind }) => kind === 'user');
     this.stored.clear();
     this.named.clear();
-    return { erased: this.erased };
+    return { erased: this.erased || unwritten };
   }
 
   private async find(): Promise<string | undefined> {

@@ -4,6 +4,7 @@ import { terminalOnly } from '../../../protocol/commands.ts';
 import type { Args } from '../../../protocol/intents.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
 import type { Database } from '../../base/database.ts';
+import { logError } from '../../base/log.ts';
 import type { AgentOptions } from '../../runtime/agentOptions.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import type { Drafts } from '../../runtime/drafts.ts';
@@ -76,6 +77,19 @@ export function promptingFeature({
     return held ? 'The queue is paused, so this prompt waits its turn. Resume the queue, or use Send Now.' : undefined;
   }
 
+  /** A lone prompt that the person stopped before the agent kept it goes back to the composer, to be corrected. */
+  async function handBack(key: string): Promise<void> {
+    if (queues.of(key).some(({ lastTry }) => lastTry === 'checking'))
+      await conversations.of(key).runner.reconcile(true);
+    const [[prompt, ...others], turn] = [queues.of(key), turns.last(key)];
+    const isIts = turn?.outcome === 'interrupted' && (prompt?.id === turn.promptId || prompt?.continues === turn.id);
+    if (!isIts || turn.problem || !prompt?.typed || prompt.editing || others.length || drafts.has(key)) return;
+    db.transaction(() => {
+      drafts.save(key, prompt);
+      queues.apply(key, { type: 'remove', id: prompt.id });
+    });
+  }
+
   /** Takes up a turn that was cut off or failed, and then the queue behind it. */
   async function continueTurn({ key, caller }: IntentContext): Promise<void> {
     const last = turns.last(key);
@@ -121,7 +135,12 @@ export function promptingFeature({
           text: text?.slice(0, LIMITS.promptCharacters * 10),
           images: images?.slice(0, LIMITS.imagesPerPrompt),
         }),
-      interrupt: ({ key }) => conversations.of(key).interrupt(),
+      async interrupt({ key, unattended }) {
+        const conversation = conversations.of(key);
+        const { over } = conversation.runner;
+        if (!unattended) over?.then(() => handBack(key)).catch(logError);
+        await conversation.interrupt();
+      },
       startEdit: (context, { id }) => change(context, { type: 'startEdit', id }),
       endEdit(context, { id, text }) {
         if (text !== undefined) checkPrompt({ ...conversations.of(context.key).runner.requireWaiting(id), text });

@@ -54,7 +54,7 @@ function end(situation: Situation, ...next: Step[]): Decision {
     return notNow('It is in a turn, or may be. Only a session that is known to be idle is closed or moved.');
   if (activity === 'active' || activity === 'approval')
     return notNow(
-      `It is ${activity === 'active' ? 'in a turn' : 'waiting for an answer'}. Only an idle session is closed or moved.`,
+      `It is ${activity === 'active' ? 'in a turn' : 'waiting for an answer'}. Interrupt it, or wait until it is idle.`,
     );
   if (occupied) return notNow(`It is not closed while ${occupied}.`);
   if (holder === 'muster') return joined && verb === 'close' ? steps('endClient') : steps('release', ...next);
