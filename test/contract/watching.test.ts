@@ -66,6 +66,16 @@ describe("Changes in an agent's folder", () => {
     assert.equal(page.lines.at(-1), 'assistant: Echo: Unsaved');
   });
 
+  it('are reported when the transcript is deleted in mid-turn, also with another turn right behind', async () => {
+    const page = await (await t.connect()).blank('codex');
+    await page.hold('deleted');
+    await page.send('Behind');
+    for (const file of fs.globSync(`${t.sandbox.codexHome}/sessions/**/*.jsonl`)) fs.rmSync(file);
+    t.sandbox.script.gate('deleted').end();
+    await page.until(() => /saved nothing of this turn/.test(page.fields.problem?.text));
+    assert.equal(page.lines.at(-1), 'assistant: Echo: Behind');
+  });
+
   it('are noticed after the whole folder was replaced, with Check Again or without', async () => {
     const file = new ClaudeFile(t.sandbox.project).turn('Before');
     file.save(t.sandbox);

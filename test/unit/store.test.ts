@@ -101,9 +101,9 @@ describe('Storage', () => {
     new Collection(first, 'drafts').set('a', { text: 'kept' });
     first.close();
     copyDatabase(file);
-    for (const damage of [(bytes) => bytes.fill(255, 4096), (bytes) => bytes.fill(9, 44, 48), () => '']) {
+    for (const damage of [(bytes) => bytes.fill(255, 4096), (bytes) => bytes.fill(9, 44, 48), () => '', () => 'S']) {
       fs.writeFileSync(file, damage(fs.readFileSync(file)));
-      if (fs.statSync(file).size) assert.throws(() => copyDatabase(file), /malformed|SQL logic error/);
+      if (fs.statSync(file).size > 1) assert.throws(() => copyDatabase(file), /malformed|SQL logic error/);
       const db = Database.open(file);
       assert.deepEqual(new Collection(db, 'drafts').all(), [{ text: 'kept' }]);
       assert.match(db.notices[0], /was damaged, and is kept as .* Its copy of .* is in use/);

@@ -6,6 +6,8 @@ import { copiesOf, copyDatabase, restoreCopy } from './copies.ts';
 const SQLITE_CORRUPT = 11;
 const SQLITE_NOTADB = 26;
 const LAST_PLAUSIBLE_FORMAT = 255;
+/** SQLite takes a file of one byte for an empty database. */
+const SMALLEST_PAGE = 512;
 
 export const isDamage = (error: unknown): boolean =>
   [SQLITE_CORRUPT, SQLITE_NOTADB].includes(((error as { errcode?: number }).errcode ?? 0) & 0xff) ||
@@ -43,7 +45,8 @@ export class Database {
     const aside = `${file}.damaged-${Date.now()}`;
     for (let notice: string | undefined; ;) {
       try {
-        if (copies.length && !fs.statSync(file, { throwIfNoEntry: false })?.size) throw damage('no data');
+        if (copies.length && (fs.statSync(file, { throwIfNoEntry: false })?.size ?? 0) < SMALLEST_PAGE)
+          throw damage('no data');
         return Database.migrated(file, migrations, notice ? [notice] : []);
       } catch (error) {
         if (!isDamage(error)) throw error;

@@ -41,6 +41,10 @@ export class Table<T> {
     const restored = documentInCopy(this.db.file, this.name, key) as T | undefined;
     log(`${restored === undefined ? 'Passed over' : 'Restored'} a damaged row of ${this.name}`);
     if (restored !== undefined) this.set(key, restored);
+    const outcome =
+      restored === undefined ? 'could not be restored' : 'was restored from a copy, which may be minutes old';
+    const notice = `A record in Muster's database (${this.name}) was damaged, and ${outcome}.`;
+    if (!this.db.notices.includes(notice)) this.db.notices.push(notice);
     return restored;
   }
 }

@@ -123,7 +123,8 @@ export function createReader(
     check: (place) => placeOf(place).check(),
     async exists({ place, id }) {
       const { catalog } = placeOf(place);
-      if (!(await catalog.locate(id))) await catalog.sweep();
+      // Without a watch, only a sweep finds a new file in which the conversation goes on.
+      if (catalog.watch.failure?.() || !(await catalog.locate(id))) await catalog.sweep();
       await catalog.refresh([id]);
       await catalog.readWhole(id);
       return !!(await catalog.locate(id));

@@ -30,7 +30,7 @@ export class AcpSession implements AgentSession, Listener {
   private connection!: Connection;
   private recorder?: Recorder;
   private controls: Settable[] = [];
-  private turn?: { promptId: string; accepted?: boolean; cancelled?: boolean; done?: Promise<void> };
+  private turn?: { promptId: string; accepted?: boolean; cancelled?: boolean; called?: boolean; done?: Promise<void> };
   private readonly replay: Message[] = [];
   private readonly asking = new Map<
     string,
@@ -119,6 +119,8 @@ export class AcpSession implements AgentSession, Listener {
         const recorded = await this.recorder?.end(end.outcome).catch(logError);
         if (end.outcome !== 'failed') this.accept();
         this.turn = undefined;
+        const warning = `${this.info.label} has dropped the unfinished turn from its history. What its tools did stays.`;
+        if (recorded?.erased && turn.called) this.emit({ type: 'status', status: { warning } });
         this.emit({ type: 'turnEnded', ...end, ...recorded });
       })
       .catch(logError);
@@ -216,6 +218,7 @@ export class AcpSession implements AgentSession, Listener {
   }
 
   private said(message: Message): void {
+    if (this.turn && message.kind === 'tool') this.turn.called = true;
     this.emit({ type: 'message', message });
     this.recorder?.add(message);
   }

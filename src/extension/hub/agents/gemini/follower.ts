@@ -34,7 +34,10 @@ export class ChatFollower implements Recorder {
 
   async begin(prompt: Message): Promise<void> {
     this.file ??= await this.find();
-    this.offset = this.file ? (await fs.stat(this.file)).size : 0;
+    const size = await this.size();
+    if (this.file && size === undefined)
+      throw new Error("Gemini CLI's transcript of this conversation has been deleted, so it would save nothing more.");
+    this.offset = size ?? 0;
     [this.streamed, this.erased] = [[prompt], false];
     this.timer = setInterval(() => this.follow().catch(logError), FOLLOW_MS);
   }
@@ -53,6 +56,10 @@ export class ChatFollower implements Recorder {
     return { erased: this.erased || unwritten };
   }
 
+  private async size(): Promise<number | undefined> {
+    return this.file ? (await fs.stat(this.file).catch(() => undefined))?.size : undefined;
+  }
+
   private async find(): Promise<string | undefined> {
     for await (const name of fs.glob(`tmp/*/chats/session-*-${this.id.replace(/[^\w-]/g, '_').slice(0, 8)}.jsonl`, {
       cwd: this.home,
@@ -64,12 +71,13 @@ export class ChatFollower implements Recorder {
   }
 
   private readonly follow = coalesced(async () => {
-    if (!this.file) return;
+    const end = await this.size();
+    if (!this.file || end === undefined) return;
     this.offset = await readRecords(
       localSource,
       geminiFormat,
       { path: this.file, dialect: '' },
-      { start: this.offset, end: (await fs.stat(this.file)).size },
+      { start: this.offset, end },
       (record) => {
         if (record?.cutFrom) this.erased = true;
         for (const piece of record?.pieces ?? []) {

@@ -65,6 +65,8 @@ export function rewindingFeature(
         if (!rewound) await goOnAsFork(key, messageId);
         const conversation = conversations.of(key);
         conversation.output.clear();
+        const ref = places.ref(key);
+        if (ref) await places.reader.exists(ref);
         list.emit('transcript', key);
         const images = shown.flatMap(({ mediaType, data }) => (data ? [{ mediaType, data }] : []));
         const continues = turns.of(key).findLast(({ promptId }) => promptId === prompts[0])?.id;

@@ -13,16 +13,20 @@ const PROBLEM =
   'The agent has saved nothing of this turn, probably because its transcript was moved or deleted while it ran. Copy what you need, and close the session before you go on.';
 
 export function savingFeature(list: SessionList, places: Places, conversations: Conversations, turns: Turns): Feature {
-  /** For each running turn that is checked, the transcript's stamp before it. */
-  const stamps = new Map<string, string | undefined>();
+  /** The running turns that are to be checked. */
+  const checked = new Set<string>();
 
-  async function check(key: string, turnId: string, before: string | undefined): Promise<void> {
+  async function check(key: string, startedAt: number): Promise<void> {
+    const { nativeId } = list.get(key);
     await sleep(WRITTEN_MS);
-    const isUnchanged = (): boolean => turns.last(key)?.id === turnId && list.get(key).stamp === before;
-    const ref = isUnchanged() && places.ref(key);
+    const isUnsaved = (): boolean => {
+      const entry = list.find(key);
+      return !!entry && entry.nativeId === nativeId && (!!entry.missing || (entry.summary?.updatedAt ?? 0) < startedAt);
+    };
+    const ref = isUnsaved() && places.ref(key);
     if (!ref) return;
     await places.reader.exists(ref);
-    if (!isUnchanged()) return;
+    if (!isUnsaved()) return;
     conversations.of(key).output.keepsAll = true;
     turns.addProblem(key, PROBLEM);
   }
@@ -30,11 +34,10 @@ export function savingFeature(list: SessionList, places: Places, conversations: 
   turns.beforeTurn((key, { id, promptId }) => {
     // A slash command need not be written down.
     const prompt = promptId && conversations.of(key).output.overlay.find(promptId);
-    if (prompt && !prompt.text.startsWith('/')) stamps.set(id, list.get(key).stamp);
+    if (prompt && !prompt.text.startsWith('/')) checked.add(id);
   });
-  turns.turnEnded((key, { id, outcome }) => {
-    if (stamps.has(id) && outcome === 'finished') check(key, id, stamps.get(id)).catch(logError);
-    stamps.delete(id);
+  turns.turnEnded((key, { id, outcome, startedAt }) => {
+    if (checked.delete(id) && outcome === 'finished') check(key, startedAt).catch(logError);
   });
   return {};
 }
