@@ -12,6 +12,7 @@ const WINDOW_ENTRIES = {
 const HUB_ENTRIES = {
   hub: 'src/extension/hub/app/main.ts',
   reader: 'src/extension/hub/app/readerWorker.ts',
+  snapshots: 'src/extension/hub/app/snapshotWorker.ts',
   indexer: 'src/extension/hub/app/indexerProcess.ts',
   copier: 'src/extension/hub/app/copierProcess.ts',
   bridge: 'src/extension/hub/app/bridge.ts',

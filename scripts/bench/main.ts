@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import { parseArgs } from 'node:util';
 import { Sandbox } from '../../test/support/sandbox.ts';
+import { measureChanges } from './changes.ts';
 import { generate } from './generate.ts';
 import { measureCorpus, measureHub } from './hub.ts';
 import { measureWorkbench } from './workbench.ts';
@@ -12,17 +13,18 @@ const sandbox = await Sandbox.create();
 try {
   const { bavail, bsize } = fs.statfsSync(sandbox.root);
   if (bavail * bsize < scale * 2.5e9) throw new Error(`The benchmark needs ${scale * 2.5} GB free in ${sandbox.root}.`);
-  const history = generate(sandbox, 2000 * scale);
+  const runs = (part: string): boolean => (values.only ?? part) === part;
+  const history = generate(sandbox, values.only === 'changes' ? 0 : 2000 * scale);
   console.log(
     `${os.availableParallelism()} cores of ${os.cpus()[0]?.model}, ${Math.round(os.totalmem() / 2 ** 30)} GB, Node ${process.versions.node}`,
   );
   console.log(
     `${history.files.length} transcripts, ${Math.round(history.bytes / 1e6)} MB\n\n| What | Muster | Beside | Target | Met |\n|---|---|---|---|---|`,
   );
-  await measureHub(sandbox, history, values.only !== 'workbench');
-  if (values.only !== 'workbench' && process.env.MUSTER_CORPUS)
-    await measureCorpus(process.env.MUSTER_CORPUS.split(':')[0]!);
-  if (values.only !== 'hub') await measureWorkbench(sandbox, history);
+  if (runs('hub') || runs('workbench')) await measureHub(sandbox, history, runs('hub'));
+  if (runs('hub') && process.env.MUSTER_CORPUS) await measureCorpus(process.env.MUSTER_CORPUS.split(':')[0]!);
+  if (runs('workbench')) await measureWorkbench(sandbox, history);
+  if (runs('changes')) await measureChanges();
 } catch (error) {
   console.error(error);
   process.exitCode = 1;

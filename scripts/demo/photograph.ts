@@ -53,10 +53,21 @@ try {
   await window.page.locator('.review-widget').getByText('negative').waitFor();
   await shoot('review');
 
-  await window.command('View: Close All Editors');
+  await window.command('View: Close All Editor Groups');
+  await window.command('Muster: Stop All Sessions');
+  await window.page.locator('.monaco-dialog-box').getByRole('button', { name: /^Stop/ }).click();
+  const rename = await window.newSession('Codex', 'shop');
+  await rename.send(PROMPTS.rename);
+  await rename.button('Allow').click();
+  await rename.frame.locator('.changes .summary').click();
+  await rename.button('Open Diff').click();
+  await window.page.locator('.multiDiffEditor .char-insert').first().waitFor();
+  await shoot('changes');
+
+  await window.command('View: Close All Editor Groups');
   crowd(sandbox, 9, 9);
   await window.command('Muster: Open Map');
-  await (await window.webview('.map')).getByText('14 sessions').waitFor();
+  await (await window.webview('.map')).getByText('15 sessions').waitFor();
   await shoot('map');
 } finally {
   await workbench.stop();

@@ -7,6 +7,7 @@ export const PROMPTS = {
   release: 'Add a rollback step to the release guide',
   codes: 'Make discount codes case-insensitive',
   coverage: 'Measure test coverage',
+  rename: 'Rename discountFor to rateOf everywhere',
 };
 
 const HELP = `**This model is scripted**, so it cannot answer that. The agent around it is the real one. Try one of these:
@@ -45,6 +46,10 @@ export function scenes(shop: string, handbook: string): (prompt: string) => stri
       `@tell ${q('The lookup can normalise the code first.')}`,
       `@edit ${discounts} ${q('  return CODES[code] ?? 0;')} ${q('  return CODES[code?.trim().toUpperCase()] ?? 0;')}`,
       `@slow ${q('That is the only place where codes are looked up, so nothing else needs to change.')}`,
+    ],
+    [PROMPTS.rename]: [
+      "@ask-run grep -rl discountFor src test | xargs sed -i 's/discountFor/rateOf/g'",
+      `@say ${q('Renamed it where it is defined and where the cart uses it.')}`,
     ],
     [PROMPTS.coverage]: [
       `@tell ${q("Node's test runner can measure this by itself.")}`,

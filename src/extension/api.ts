@@ -1,4 +1,5 @@
 // The public API. It calls the same services as the UI, returns plain data, and rejects with the cause.
+import { type ChangeList, totalsOf } from './protocol/changes.ts';
 import { defined } from './protocol/json.ts';
 import type { LinkCard } from './protocol/links.ts';
 import type { Marker, MarkerKind } from './protocol/markers.ts';
@@ -51,6 +52,19 @@ export interface Turn {
   endedAt: string | null;
 }
 
+export interface ChangedFile {
+  /** Relative to the repository. */
+  path: string;
+  /** Its former path, if it was renamed. */
+  from?: string;
+  status: 'added' | 'modified' | 'deleted' | 'renamed';
+  added: number;
+  removed: number;
+  /** Someone else was at work in the folder, and this may be theirs. */
+  doubtful?: boolean;
+  undone?: boolean;
+}
+
 export interface ReviewThread {
   id: string;
   /** Relative to the session's folder. */
@@ -87,8 +101,19 @@ export interface MusterApi {
     answer(id: SessionId, requestId: string, choiceId: string, details?: Omit<Answer, 'choice'>): Promise<void>;
   };
   turns: {
-    /** Those that Muster ran, the oldest first. */
+    /** Those that Muster ran, and those in a terminal that have a snapshot, the oldest first. */
     list(id: SessionId): Promise<Turn[]>;
+    /** Undoes the turn's changes to files. Those in `left` may be someone else's, and stay. */
+    undo(
+      id: SessionId,
+      turnId: string,
+    ): Promise<{ outcome: 'undone'; files: string[]; left: string[] } | { outcome: 'refused'; reason: string }>;
+  };
+  changes: {
+    list(
+      id: SessionId,
+      scope: 'session' | 'branch' | { turnId: string },
+    ): Promise<{ source: 'git' | 'transcript'; files: ChangedFile[] }>;
   };
   markers: {
     list(id: SessionId): Promise<(Marker & { resolved: boolean })[]>;
@@ -130,6 +155,15 @@ const input = (): Promise<typeof import('./apiInput.ts')> => import('./apiInput.
 
 const timeOf = (at: number | null): string | null => (at === null ? null : new Date(at).toISOString());
 const factOf = <T>({ value, at }: RowFact<T>): Fact<T> => ({ value, at: timeOf(at) });
+
+/** Leaves out what others made. A file that both a snapshot and the transcript have is listed once. */
+function publicFiles(files: ChangeList['files']): ChangedFile[] {
+  const own = files.filter(({ by }) => !by);
+  return [...Map.groupBy(own, ({ path }) => path).values()].map((parts) => {
+    const [{ path, from, status, doubtful, undone }, { added, removed }] = [parts[0]!, totalsOf(parts)];
+    return defined({ path, from, status, added, removed, doubtful, undone });
+  });
+}
 
 export function createApi(parts: Parts, copy: RecordCopy): MusterApi {
   const { hub, store, tabs } = parts;
@@ -221,6 +255,16 @@ export function createApi(parts: Parts, copy: RecordCopy): MusterApi {
           startedAt: timeOf(turn.startedAt)!,
           endedAt: timeOf(turn.endedAt),
         })),
+      async undo(id, turnId) {
+        const result = await hub.call.act(await keyOf(id), 'undo', { scope: { turnId } }, SCRIPT);
+        return result.outcome === 'undone' ? result : { outcome: 'refused', reason: result.reason };
+      },
+    },
+    changes: {
+      async list(id, scope) {
+        const { source, files } = await hub.call.act(await keyOf(id), 'changes', { scope }, SCRIPT);
+        return { source, files: publicFiles(files) };
+      },
     },
     markers: {
       async list(id) {

@@ -1,5 +1,11 @@
 import type * as vscode from 'vscode';
 import { createApi, type MusterApi } from './api.ts';
+import { authorCommands } from './ui/changes/authors.ts';
+import { ChangesView } from './ui/changes/changesView.ts';
+import { reportSaves, saveMethods } from './ui/changes/saves.ts';
+import { changeCommands } from './ui/changes/showChanges.ts';
+import { serveStoredFiles } from './ui/changes/storedFiles.ts';
+import { undoCommands } from './ui/changes/undo.ts';
 import { trackAvailability } from './ui/commands/availability.ts';
 import { fleetCommands, fleetMethods } from './ui/commands/fleet.ts';
 import { listCommands } from './ui/commands/list.ts';
@@ -21,7 +27,6 @@ import { NeedsYouView } from './ui/needsYou/needsYouView.ts';
 import { reportPresence } from './ui/needsYou/presence.ts';
 import type { Parts } from './ui/parts.ts';
 import { RecordCopy } from './ui/recordCopy.ts';
-import { changeCommands } from './ui/review/changeCommands.ts';
 import { CommentThreads } from './ui/review/commentThreads.ts';
 import { reviewCommands } from './ui/review/startReview.ts';
 import { threadCommands } from './ui/review/threadCommands.ts';
@@ -45,6 +50,7 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
   const needsYou = new NeedsYouView(parts, drops);
   const threads = new CommentThreads(parts);
   const markers = new MarkersView(parts);
+  const changes = new ChangesView(parts);
   const map = new MapPanel(parts);
   context.subscriptions.push(
     logChannel(),
@@ -58,6 +64,9 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     parts.documents.register(),
     drops.register(),
     markers,
+    changes,
+    serveStoredFiles(hub),
+    reportSaves(hub),
     registerDecorations(store),
     reportPresence(parts),
     handleLinks(parts),
@@ -74,7 +83,9 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     ...markerCommands(parts),
     ...reviewCommands(parts),
     ...threadCommands(parts, threads),
-    ...changeCommands(parts),
+    ...changeCommands(parts, changes),
+    ...undoCommands(parts, changes),
+    ...authorCommands(parts),
     ...searchCommands(parts),
     ...taskCommands(parts),
     ...setupCommands(parts),
@@ -85,6 +96,7 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
   hub.start({
     ...terminalMethods,
     ...fleetMethods,
+    ...saveMethods,
     ...announcements(parts),
     threadChanged: (id, thread) => threads.changed(id, thread),
   });

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import type { ReviewScope } from '../../src/extension/protocol/review.ts';
 import type { Client } from '../support/client.ts';
 import { AGENTS, useSandbox } from '../support/fixture.ts';
-import { eventually, until } from '../support/until.ts';
+import { eventually } from '../support/until.ts';
 
 const finding = (fields: object) =>
   `@tool mcp__muster.review_comment ${JSON.stringify({ path: 'a.js', line: 2, body: 'Wrong sum\nMore', ...fields })}`;
@@ -159,8 +159,7 @@ describe('Reviews', () => {
       if (page.fields.requests.length) await page.choose('Allow');
       await page.settles();
     }
-    await until(async () => (await client.hub.fileEditors(t.inProject('a.js'))).edits.length === 2, 'both edits');
-    const { edits } = await client.hub.fileEditors(t.inProject('a.js'));
+    const { authors: edits } = await client.hub.authors(t.inProject('a.js'));
     assert.deepEqual(
       edits.map(({ sessionKey }) => sessionKey),
       [pages[1]!.key, pages[0]!.key],
@@ -173,10 +172,8 @@ describe('Reviews', () => {
 
     const fork = await client.open((await client.hub.act(pages[0]!.key, 'fork', {})).key);
     await fork.turn('Edits nothing');
-    await fork.until(() => fork.session.overlaps);
-    assert.deepEqual(
-      fork.session.overlaps!.map(({ key }) => key),
-      [pages[1]!.key],
-    );
+    assert.deepEqual((await fork.act('changes', { scope: 'session' })).files, []);
+    assert.equal((await client.hub.authors(t.inProject('a.js'))).authors.length, 2);
+    assert.deepEqual([fork.session.overlaps, pages[1]!.session.overlaps!.length], [undefined, 1]);
   });
 });

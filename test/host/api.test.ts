@@ -61,6 +61,22 @@ describe('The public API', () => {
     assert.deepEqual(await api.turns.list(existing[1]), []);
   });
 
+  it('lists what a turn changed, and undoes it once', async () => {
+    const { id } = await api.sessions.create({ agent: 'codex', workdir, prompt: '@ask-run echo text > undone.txt' });
+    await eventually(async () => api.requests.answer(id, (await api.requests.list())[0].id, 'allow'));
+    await eventually(async () => assert.equal((await api.turns.list(id))[0].outcome, 'finished'));
+    const [{ id: turnId }] = await api.turns.list(id);
+    const file = { path: 'undone.txt', status: 'added', added: 1, removed: 0 };
+    for (const scope of ['session', { turnId }])
+      assert.deepEqual(await api.changes.list(id, scope), { source: 'git', files: [file] });
+    assert.deepEqual((await api.changes.list(id, 'branch')).files.at(-1), file);
+    for (const files of [['undone.txt'], []])
+      assert.deepEqual(await api.turns.undo(id, turnId), { outcome: 'undone', files, left: [] });
+    assert.deepEqual((await api.changes.list(id, 'session')).files, []);
+    await assert.rejects(api.turns.undo(id, 'none'), /has no turn "none"/);
+    await assert.rejects(api.changes.list(id, 'all'), /scope/);
+  });
+
   for (const agent of ['claude', 'codex']) {
     it(`creates a ${agent} session, sends to it and pages its messages`, async () => {
       const { id, title, process } = await api.sessions.create({ agent, workdir, prompt: 'One', title: 'Named' });

@@ -182,6 +182,7 @@ export class Client {
         announceWait() {},
         announceAbsence: (absence: Absence) => client.absences.push(absence),
         announceExpiry() {},
+        unsavedFiles: () => [],
         revealTerminal: () => null,
         confirmTrust: () => false,
         confirmEndTerminal: () => true,

@@ -42,6 +42,17 @@ describe('Reverting a hunk', () => {
     }
   });
 
+  it('is not blocked by an edit to a neighbouring line, and happens once', () => {
+    const before = 'one two three four five six seven eight nine '.replaceAll(' ', '\n');
+    for (const change of ['FIVE\n', '', 'five\nadded\n'])
+      for (const neighbour of ['three', 'four', 'six']) {
+        const after = before.replace('five\n', change);
+        const edit = (text: string) => `top\n${text.replace(neighbour, 'mine')}`;
+        const [hunk] = hunksBetween(before, after, false);
+        assert.deepEqual([reverted(edit(after), hunk), reverted(edit(before), hunk)], [edit(before), undefined]);
+      }
+  });
+
   it('reverts a fragment once', () => {
     const [hunk] = hunksBetween('a, b', 'a', true);
     assert.deepEqual([reverted('f(a)', hunk), reverted('f(a, b)', hunk)], ['f(a, b)', undefined]);

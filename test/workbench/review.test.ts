@@ -87,23 +87,17 @@ describe('Reviews and search in the workbench', () => {
     await code().getByText('+').waitFor();
   });
 
-  it('lead from the file to the edit, show the changes, and revert one as an edit that can be undone', async () => {
+  it('lead from the file to its turn, and revert a hunk as an edit that can be undone', async () => {
     await code().getByText('function').click();
     await t.window.command('Muster: Which Sessions Changed This File?');
-    await t.window.pick(/Edits of sum.js/, 'Author');
-    await chat.frame.locator('.message.lit').getByText('sum.js').first().waitFor();
-    await t.window.command('Muster: Show Changed Files');
-    await t.window.pick(/Changes of/, 'Revert a Change…');
-    await t.window.page.locator('.quick-input-box').getByPlaceholder('Revert which change?').press('Enter');
+    await t.window.pick(/Changes of sum.js/, 'Author');
+    await chat.frame.locator('.message.lit').getByText('Please fix').waitFor();
+    await chat.button('Revert This Change').click();
     await code().getByText('-').waitFor();
     await code().getByText('function').click();
     await t.window.page.keyboard.press('Control+z');
     await code().getByText('+').waitFor();
     assert.match(fs.readFileSync(path.join(t.sandbox.project, 'sum.js'), 'utf8'), /a \+ b/);
-    await t.window.tab('Author').click();
-    await t.window.command('Muster: Show Changed Files');
-    await t.window.pick(/Changes of/, 'Open All Changes');
-    await t.window.page.locator('.multiDiffEditor').getByText('sum.js').first().waitFor();
   });
 
   it("send one repository's comments at a time, to a new session if need be", async () => {

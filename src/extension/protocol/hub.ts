@@ -1,4 +1,5 @@
 // The contract between a window and the hub.
+import type { Author } from './changes.ts';
 import type { Args, Move, Result, SessionIntent } from './intents.ts';
 import type { LinkCard } from './links.ts';
 import type { Option } from './live.ts';
@@ -6,7 +7,7 @@ import type { Drawing, MapFilter, Spans } from './map.ts';
 import type { MarkerUse, PlacedMarker } from './markers.ts';
 import type { Message } from './message.ts';
 import type { PendingRequest } from './requests.ts';
-import type { LineRange, PlacedThread, ReviewRequest, SessionEdit, ThreadStatus } from './review.ts';
+import type { LineRange, PlacedThread, ReviewRequest, ThreadStatus } from './review.ts';
 import type { Remote } from './rpc.ts';
 import type { SearchResults } from './search.ts';
 import type { AgentInfo, Coverage, SessionRow, Turn } from './session.ts';
@@ -15,7 +16,7 @@ import type { ProjectTasks, Task } from './tasks.ts';
 import type { Update } from './view.ts';
 
 /** Raise this with any change that an older window or hub could not follow. `hello` and `retire` never change. */
-export const PROTOCOL = 3;
+export const PROTOCOL = 4;
 export const ENDPOINT_FILE = 'hub.json';
 
 export const HUB_EXIT = { failed: 1, anotherRuns: 3 } as const;
@@ -121,7 +122,6 @@ export interface ReviewMethods {
   setThreadStatus(id: string, status: ThreadStatus): void;
   deleteThread(id: string): void;
   moveThreads(from: string, to: string): void;
-  sessionEdits(key: string, markerId?: string): SessionEdit[];
 }
 
 export interface HubMethods extends ReviewMethods {
@@ -151,7 +151,12 @@ export interface HubMethods extends ReviewMethods {
   setPresence(presence: Presence): void;
   messages(key: string, page: { from?: number; count?: number }): { total: number; messages: Message[] };
   search(query: string): SearchResults;
-  fileEditors(file: string): { complete: boolean; edits: { sessionKey: string; messageId: string; at: number }[] };
+  /** Who changed a file, the latest first. With `at`, who wrote that line of the text, counting from 0. */
+  authors(file: string, at?: { text: string; line: number }): { complete: boolean; authors: Author[] };
+  /** One side of a changed file, as base64. */
+  storedContent(id: string): string;
+  /** The person has saved a file. These are its SHA-256 hashes before and after. */
+  fileSaved(file: string, before: string | null, after: string): void;
   /** Replaces the credentials in each text. */
   mask(texts: string[]): string[];
   /** Every request that can be answered here, the oldest first. */
@@ -202,6 +207,8 @@ export interface WindowMethods {
   /** Returns the pid of the terminal's process. */
   openTerminal(launch: TerminalLaunch): number;
   closeTerminal(pid: number): void;
+  /** The paths of the files that have unsaved edits in this window. */
+  unsavedFiles(): string[];
   announceWait(key: string): void;
   announceAbsence(absence: Absence): void;
   /** The agent will soon delete a transcript that has markers. */

@@ -1,6 +1,7 @@
 // Everything that can be done with a session, and all that a page may ask for. Pages send ids and intents: never a
 // program or a folder.
 import * as z from 'zod';
+import type { ChangeList, UndoOutcome, UndoPreview } from './changes.ts';
 import { LIMITS } from './limits.ts';
 import type { LinkCard } from './links.ts';
 import type { Marker } from './markers.ts';
@@ -13,6 +14,15 @@ const id = z.string().min(1).max(500);
 const none = z.object({});
 const prompt = z.object({ text: z.string(), images: z.array(z.object({ mediaType: z.string(), data: z.base64() })) });
 const markerFields = z.object({ kind: z.string(), name: z.string(), body: z.string(), color: z.string() }).partial();
+
+const turnsScope = z.union([z.literal('session'), z.object({ turnId: id }), z.object({ markerId: id })]);
+const changeScope = z.union([
+  turnsScope,
+  z.literal('branch'),
+  z.object({ since: z.number() }),
+  z.object({ promptId: id }),
+]);
+const undoing = z.object({ scope: turnsScope, redo: z.boolean().optional() });
 
 /** Moves of the stretch of messages that one view has loaded. */
 const moveSchema = z.union([
@@ -61,6 +71,8 @@ export const pageIntents = {
   cardAnswer: z.object({ id }),
   /** The prompt that gives review threads to this session. */
   useFindings: z.object({ ids: z.array(id).min(1).max(10_000) }),
+  changes: z.object({ scope: changeScope }),
+  dropUndoNote: none,
 };
 
 const optional = z.string().optional();
@@ -76,6 +88,13 @@ export const sessionIntents = {
   setPurpose: z.object({ purpose: z.string() }),
   /** Deletes Muster's own records of a session, and nothing of the agent's. */
   remove: none,
+  changeScopes: none,
+  markLooked: none,
+  /** A null version takes the tick away. */
+  markViewed: z.object({ files: z.array(z.object({ path: z.string(), version: z.string().nullable() })) }),
+  previewUndo: undoing,
+  /** Without `paths`, it takes every file that is surely the session's own. */
+  undo: undoing.extend({ paths: z.array(z.string()).optional() }),
   linkTask: z.object({ taskId: z.string() }),
   link: z.object({ targetKey: id, afterId: id.optional() }),
   fork: z.object({ messageId: id.optional() }),
@@ -103,6 +122,9 @@ const PAGE_ACTIONS = [
   'checkAgain',
   'openThread',
   'linkTask',
+  'showChanges',
+  'undoTurn',
+  'redoTurn',
 ] as const;
 
 /** Carried out by the window that shows the page. */
@@ -138,10 +160,20 @@ export const windowIntents = {
     messageId: id.optional(),
     markerId: id.optional(),
     threadId: id.optional(),
+    /** The session of one of its cards, in place of this one. */
+    linkedKey: id.optional(),
+    scope: changeScope.optional(),
+    /** One file of the scope. */
+    path: z.string().max(4096).optional(),
   }),
 };
 
 interface Results {
+  changes: ChangeList;
+  /** The latest turn that has changes to undo, the latest that has some to redo, and when the person last looked. */
+  changeScopes: { lastTurnId?: string; lastUndoneId?: string; lookedAt?: number };
+  previewUndo: UndoPreview;
+  undo: UndoOutcome;
   previewRewind: RewindPreview;
   message: Message;
   /** Anything that the person should know about a command of Muster's. */
@@ -174,8 +206,10 @@ export interface Findings {
 }
 
 export interface RewindPreview {
-  /** The files that the agent can put back, or null if it keeps no copies. */
+  /** The files that can be put back, or null if neither Muster nor the agent has copies. */
   files: string[] | null;
+  /** What stays as it is, in sentences. */
+  notes?: string[];
 }
 
 type Schemas = typeof sessionIntents & typeof windowIntents;

@@ -19,6 +19,10 @@ export const LIMITS = {
   findCharacters: 1000,
   findHits: 10_000,
   messagesPerPage: 100_000,
+  snapshotFileBytes: 10 * MB,
+  /** For the uncommitted files of one snapshot, and for the changed files of one turn. */
+  snapshotBytes: 200 * MB,
+  snapshotFiles: 10_000,
 } as const;
 
 export const megabytes = (bytes: number): string => `${Math.round((bytes / MB) * 10) / 10} MB`;

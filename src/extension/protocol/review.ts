@@ -1,5 +1,3 @@
-import type { FileEdit } from './message.ts';
-
 export const SEVERITIES = ['critical', 'high', 'medium', 'low', 'info'] as const;
 export type Severity = (typeof SEVERITIES)[number];
 export type ThreadStatus = 'open' | 'resolved' | 'dismissed';
@@ -87,11 +85,4 @@ export function reviewLabel({ state, open, total }: ReviewState): string {
   if (state === 'running') return open ? `Reviewing, ${findings} so far` : 'Reviewing';
   if (state === 'incomplete') return open ? `Review not finished, ${findings} so far` : 'Review not finished';
   return open ? findings : total ? 'No findings left open' : 'No findings on any line';
-}
-
-/** One edit that a session made, and the message that made it. */
-export interface SessionEdit extends FileEdit {
-  sessionKey: string;
-  messageId: string;
-  at?: string;
 }

@@ -1,3 +1,4 @@
+import type { Totals } from './changes.ts';
 import type { PendingRequest } from './requests.ts';
 import type { ReviewState } from './review.ts';
 
@@ -116,7 +117,9 @@ export interface SessionRow {
   review?: ReviewState;
   /** It was started as a review, in the agent's read-only mode. */
   readOnly?: boolean;
-  /** Files that another running session has edited too. */
+  /** What its turns with snapshots come to. */
+  changes?: Totals;
+  /** Files that another running session has changed too. */
   overlaps?: { path: string; key: string; title: string }[];
   /** Its last turn ended with an answer. */
   finished?: boolean;

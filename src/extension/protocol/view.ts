@@ -1,3 +1,4 @@
+import type { TurnLine } from './changes.ts';
 import type { PlacedCard } from './links.ts';
 import type { LiveStatus, Prompt } from './live.ts';
 import type { PlacedMarker } from './markers.ts';
@@ -37,6 +38,11 @@ export interface ViewFields extends LiveStatus {
   markers: PlacedMarker[];
   cards: PlacedCard[];
   findings: Finding[];
+  turnLines: TurnLine[];
+  /** A turn is running or has just ended, and will get its line from its snapshots. */
+  recording: boolean;
+  /** What will be added to the next prompt, about files that the person has undone. */
+  undoNote: string | null;
   predecessors: Pick<SessionRow, 'key' | 'title' | 'agent'>[];
   /** Rises with every change of a marker or a card. */
   revision: number;

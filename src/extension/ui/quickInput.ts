@@ -34,6 +34,25 @@ export async function pick<T extends vscode.QuickPickItem>(
   }).finally(() => picker.dispose());
 }
 
+/** The items that are `picked` begin ticked. */
+export async function pickMany<T extends vscode.QuickPickItem>(
+  items: T[],
+  { placeHolder, ...options }: Options & Pick<vscode.QuickPickOptions, 'prompt'>,
+): Promise<readonly T[] | undefined> {
+  const picker = Object.assign(vscode.window.createQuickPick<T>(), {
+    ...options,
+    placeholder: placeHolder,
+    canSelectMany: true,
+    items,
+  });
+  picker.selectedItems = items.filter(({ picked }) => picked);
+  return new Promise<readonly T[] | undefined>((resolve) => {
+    picker.onDidAccept(() => resolve(picker.selectedItems));
+    picker.onDidHide(() => resolve(undefined));
+    showSteadily(picker);
+  }).finally(() => picker.dispose());
+}
+
 export const pickText = async (texts: string[], placeHolder: string): Promise<string | undefined> =>
   (
     await pick(

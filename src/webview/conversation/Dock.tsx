@@ -6,6 +6,7 @@ import { allows, refusalOf } from '../../extension/protocol/session.ts';
 import { Button } from '../controls/Button.tsx';
 import { Icon, IconButton } from '../controls/Icon.tsx';
 import { Findings } from './cards/Findings.tsx';
+import { ReviewerChanged, UndoNote } from './changes/Remarks.tsx';
 import { Composer } from './composer/Composer.tsx';
 import { focusComposer } from './composer/draft.ts';
 import { Queue, Tasks } from './composer/Queue.tsx';
@@ -97,6 +98,7 @@ function Review(): JSX.Element | null {
         open={open}
         onToggle={() => setOpen(!open)}
       />
+      <ReviewerChanged session={view.session.value} />
       {review.state === 'running' && view.session.value.readOnly && agent.value.lacks.readOnly && (
         <div class="tray-title">{agent.value.lacks.readOnly}</div>
       )}
@@ -114,7 +116,7 @@ function Overlaps(): JSX.Element {
           <button type="button" class="link-button ellipsis" onClick={() => tell('openSession', { key })}>
             {files[0]?.title}
           </button>
-          <span class="ellipsis grow">has also edited {files.map(({ path }) => path).join(', ')}</span>
+          <span class="ellipsis grow">has also changed {files.map(({ path }) => path).join(', ')}</span>
         </div>
       ))}
     </>
@@ -231,6 +233,7 @@ export function Dock(): JSX.Element {
           <Review />
         </div>
         <Overlaps />
+        <UndoNote />
         <Warning />
         <Notices />
         {reason ? <ReadOnly reason={reason} /> : <Composer />}

@@ -68,6 +68,8 @@ export class Script {
   readonly requests: string[] = [];
   /** Rewrites a prompt into steps, so that a prompt can read as a person's. */
   translate: (prompt: string) => string = (prompt) => prompt;
+  /** Awaited before each reply, so that a test can make the model take its time. */
+  before: () => unknown = () => {};
   private readonly gates = new Map<string, Gate>();
   private readonly attempts = new Map<string, number>();
 
@@ -107,6 +109,7 @@ export class Script {
 
   /** The prose of a step, as it streams. */
   async *tokens({ verb, rest, prose }: Step): AsyncGenerator<string> {
+    await this.before();
     if (verb === 'garble') return yield 'A false start.';
     if (verb === 'gate') return yield* this.gate(rest).tokens();
     const text =

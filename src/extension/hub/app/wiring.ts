@@ -6,6 +6,9 @@ import type { MaskMethods } from '../base/secrets/methods.ts';
 import { absenceFeature } from '../features/absence/index.ts';
 import { answeringFeature } from '../features/answering/index.ts';
 import { attentionFeature } from '../features/attention/index.ts';
+import { changesFeature } from '../features/changes/index.ts';
+import { snapshotsFeature } from '../features/snapshots/index.ts';
+import { undoingFeature } from '../features/undoing/index.ts';
 import type { Feature } from '../features/feature.ts';
 import { forkingFeature } from '../features/forking/index.ts';
 import { linksFeature } from '../features/links/index.ts';
@@ -105,7 +108,7 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
   const features: Feature[] = [];
   const add = <F extends Feature>(feature: F): F => features[features.push(feature) - 1] as F;
   const { records } = add(recordsFeature(db, list, places, conversations, windows));
-  const { markers, handoffText } = add(
+  const { markers, handoffText, isMarked } = add(
     markersFeature({ db, list, places, conversations, history, windows, records, mask }),
   );
   const { starter } = add(
@@ -117,8 +120,9 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
   );
   const { indexing, indexedEdits } = add(searchFeature(list, places, agents, windows, records, thread));
   const { tasks } = add(tasksFeature(list, places, trust, windows));
-  add(
-    reviewFeature({
+  const { snapshots, exist } = add(snapshotsFeature(folder));
+  const { changes } = add(
+    changesFeature({
       db,
       list,
       places,
@@ -130,16 +134,36 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
       turns,
       windows,
       markers,
-      starter,
-      sideWork,
+      isMarked,
+      snapshots,
+      exist,
       indexing,
       indexedEdits,
     }),
   );
+  const { undoer } = add(undoingFeature({ db, list, turns, queues, windows, snapshots, changes }));
+  add(
+    reviewFeature({
+      db,
+      list,
+      places,
+      trust,
+      agents,
+      conversations,
+      history,
+      turns,
+      windows,
+      markers,
+      starter,
+      sideWork,
+      changes,
+      snapshots,
+    }),
+  );
   add(forkingFeature({ seen, states, conversations, history, controls, drafts, starter, sideWork, handoffText, mask }));
   add(returningFeature({ list, places, agents, states, conversations, launcher, daemons, windows }));
-  add(readingFeature(list, places, conversations, history, turns, mask));
-  add(rewindingFeature(list, places, states, conversations, history, turns));
+  add(readingFeature(list, places, conversations, history, mask));
+  add(rewindingFeature(list, places, states, conversations, history, turns, changes, undoer));
   add(stoppingFeature(list, states, conversations, queues));
   add(savingFeature(list, places, conversations, turns));
   add(organizingFeature(list, places, states));

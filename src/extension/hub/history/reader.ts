@@ -14,7 +14,9 @@ import { Host } from './ssh/host.ts';
 import type { AgentHistory } from './store.ts';
 import type { Note } from './summary.ts';
 import { Transcript, type Unsaved } from './transcript.ts';
+import { type Step, stepOf } from './steps.ts';
 
+const STEPS_AT_A_TIME = 50;
 const OPEN_TRANSCRIPTS = 60;
 const IDLE_TRANSCRIPT_MS = 10 * 60_000;
 
@@ -154,6 +156,20 @@ export function createReader(
       return (await Array.fromAsync(transcript.read(outline, outline.editsFrom(from)))).flatMap((message) =>
         message.kind === 'tool' && message.status === 'done' ? [message] : [],
       );
+    },
+    async steps(ref, since) {
+      const transcript = transcriptOf(ref);
+      const outline = await transcript.whole();
+      const steps: Step[] = [];
+      for (let end = outline.branch.length; end > 0; end -= STEPS_AT_A_TIME) {
+        const numbers = outline.branch.slice(Math.max(0, end - STEPS_AT_A_TIME), end).toReversed();
+        for await (const message of transcript.read(outline, numbers)) {
+          const step = stepOf(message);
+          steps.push(step);
+          if (step.kind === 'user' && (step.at ?? 0) < since) return steps.toReversed();
+        }
+      }
+      return steps.toReversed();
     },
     locations: (refs) =>
       Promise.all(

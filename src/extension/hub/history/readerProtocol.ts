@@ -7,6 +7,7 @@ import type { CatalogListener, Found } from './catalog.ts';
 import type { Liveness } from './liveness.ts';
 import type { Place } from './placeId.ts';
 import type { Decoded } from './records.ts';
+import type { Step } from './steps.ts';
 import type { Location } from './store.ts';
 import type { Unsaved } from './transcript.ts';
 
@@ -70,6 +71,8 @@ export interface ReaderMethods {
   promptsFrom(ref: TranscriptRef, id?: string): string[];
   /** The calls that edited files, from a position on. */
   edits(ref: TranscriptRef, from: number): ToolMessage[];
+  /** The messages from the last prompt that came before a time. */
+  steps(ref: TranscriptRef, since: number): Step[];
   locations(refs: TranscriptRef[]): (Location | undefined | null)[];
   lastCompaction(ref: TranscriptRef): number;
   /** Cancels the last search of the same `page`. */

@@ -19,6 +19,8 @@ export interface Listed {
 export interface Location {
   id: string;
   size: number;
+  /** The file that it is written to, if it has one. */
+  file?: string;
 }
 
 /** How far a scan has got. It is plain data too. */

@@ -1,6 +1,7 @@
 import { LIMITS } from '../../protocol/limits.ts';
 import type { Message } from '../../protocol/message.ts';
 import type { Located } from '../history/readerProtocol.ts';
+import { type Step, stepOf } from '../history/steps.ts';
 import type { Places } from '../sessions/places.ts';
 import type { Conversations } from './conversations.ts';
 
@@ -63,6 +64,17 @@ export class ConversationHistory {
     const live = (await this.survey(key, [])).live.filter(({ kind }) => kind === 'user').map(({ id }) => id);
     const id = [...stored, ...live].at(-1 - back);
     return id ? (await this.message(key, id)).text : null;
+  }
+
+  /** The messages in brief, from the last prompt that came before a time. One without a time gets that of the one before. */
+  async steps(key: string, since: number): Promise<Required<Step>[]> {
+    const ref = this.places.ref(key);
+    if (ref) await this.places.reader.exists(ref);
+    const live = (await this.survey(key, [])).live.map(stepOf);
+    const stored = ref ? await this.places.reader.steps(ref, since) : [];
+    const ids = new Set(stored.map(({ id }) => id));
+    let at = 0;
+    return [...stored, ...live.filter(({ id }) => !ids.has(id))].map((step) => ({ ...step, at: (at = step.at ?? at) }));
   }
 
   async last(key: string): Promise<Message | undefined> {

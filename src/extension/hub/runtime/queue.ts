@@ -38,6 +38,8 @@ export type QueueEvent =
   | { type: 'take' | 'steer' | 'confirm' | 'putFirst' | 'startEdit' | 'remove'; id: string }
   /** An agent ignores an id that it has met before, so a prompt may go out under a new one. */
   | { type: 'send'; id: string; newId: string }
+  /** Adds a paragraph to a prompt that is about to be sent. */
+  | { type: 'append'; id: string; text: string }
   | { type: 'endEdit'; id: string; text?: string; newId: string }
   /** The agent has written the prompt to its transcript, so the prompt leaves the queue. */
   | { type: 'written'; id: string }
@@ -91,6 +93,8 @@ function step(queue: Queue, event: QueueEvent, now: number): Queue {
     }
     case 'take':
       return target && target === nextOf(queue) ? change(event.id, ['queued'], { state: 'taken' }) : queue;
+    case 'append':
+      return change(event.id, ['taken'], { text: `${target?.text}\n\n${event.text}`.trimStart() });
     case 'send':
       return change(event.id, ['taken'], { state: 'sent', id: event.newId, sentAt: now });
     case 'steer':

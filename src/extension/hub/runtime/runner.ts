@@ -214,14 +214,16 @@ export class Runner {
     if (this.current !== current) return;
     host.requireSoleWriter();
     if (agent !== host.agent) throw new Error('The agent stopped before it got the prompt.');
-    const prompt = doubtful ? { ...taken, id: randomUUID() } : taken;
+    // A hook may have added to the prompt.
+    const { text } = this.queues.of(this.key).find(({ id }) => id === taken.id) ?? taken;
+    const prompt = { ...taken, text, id: doubtful ? randomUUID() : taken.id };
     this.db.transaction(() => {
       this.apply({ type: 'send', id: taken.id, newId: prompt.id });
       this.turns.sent(this.key, prompt.id);
       host.sending();
     });
     [current.prompt, current.stage] = [prompt, 'sent'];
-    if (doubtful) host.show(prompt);
+    if (doubtful || text !== taken.text) host.show(prompt);
     await agent.send(prompt.id, prompt);
   }
 

@@ -42,6 +42,7 @@ const CONTEXTS: Record<string, (row: SessionRow) => unknown> = {
   anyUnseen: canBeSeen,
   anyCloses: OFFERED.close,
   anyMovesToMuster: OFFERED.continueInMuster,
+  anyChanged: ({ changes }) => changes,
   anyHung: OFFERED.endProcess,
 };
 

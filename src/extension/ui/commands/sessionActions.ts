@@ -15,6 +15,7 @@ export async function pickSessionAction({ store }: Parts, session: SessionRow): 
     ['export', 'Export as Markdown', id],
     ['exportFull', 'Export with Tool Output', id],
     ['showChanges', 'Show Changed Files', id],
+    ['undoTurn', 'Undo Turn…', session.changes],
     ['reviewChanges', 'Review Changes', OFFERED.reviewChanges(session)],
     ['linkSession', 'Link Session Here', true],
     ['fork', 'Fork', OFFERED.fork(session), 'fork'],

@@ -15,6 +15,7 @@ const ACTIONS = [
   ['continueFromMarker', 'Continue from Marker'],
   ['summarizeSinceMarker', 'Summarize Since Marker'],
   ['reviewSinceMarker', 'Review Changes Since Marker'],
+  ['restoreToMarker', 'Restore Files to Marker…'],
   ['useAsHandoff', 'Use as Handoff'],
   ['fork', 'Fork Here'],
   ['copyMarkerLink', 'Copy Link'],
@@ -22,7 +23,7 @@ const ACTIONS = [
   ['deleteMarker', 'Delete Marker'],
 ] as const;
 
-async function markerFor({ hub }: Parts, key: string, argument: unknown): Promise<PlacedMarker | undefined> {
+export async function markerFor({ hub }: Parts, key: string, argument: unknown): Promise<PlacedMarker | undefined> {
   const markers = await hub.call.storedMarkers(key);
   const id = str(obj(argument).markerId);
   if (id || !markers.length) {

@@ -2,14 +2,12 @@ import { obj, parseJson } from '../../protocol/json.ts';
 import { LineMap } from '../../protocol/lineMapping.ts';
 import type { PlacedThread } from '../../protocol/review.ts';
 import { capitalized, oneLine } from '../../protocol/text.ts';
-import { isInside, realPathSync } from '../../system/paths.ts';
+import { realFile, uriInWindow } from '../fileUris.ts';
 import { log } from '../log.ts';
 import type { Parts } from '../parts.ts';
 import * as vscode from '../vscode.ts';
 
 const TYPING_MS = 120;
-
-export const realFile = ({ fsPath }: vscode.Uri): string => realPathSync(fsPath);
 
 /** A file, or its staged text, which is the right side of a staged diff. */
 const takesComments = ({ scheme, query }: vscode.Uri): boolean =>
@@ -88,8 +86,7 @@ export class CommentThreads implements vscode.Disposable {
   /** The file as this window spells it, which may be through a symlink. */
   uriOf(file: string): vscode.Uri {
     const open = vscode.workspace.textDocuments.find(({ uri }) => uri.scheme === 'file' && realFile(uri) === file);
-    const folder = vscode.workspace.workspaceFolders?.find(({ uri }) => isInside(realFile(uri), file));
-    return open?.uri ?? vscode.Uri.file(folder ? folder.uri.fsPath + file.slice(realFile(folder.uri).length) : file);
+    return open?.uri ?? uriInWindow(file);
   }
 
   /** Opens a thread's file, with the thread expanded. */

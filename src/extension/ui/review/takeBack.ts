@@ -1,6 +1,7 @@
 // Works out how to take one hunk back, or that it cannot be done exactly.
 import type { FileEdit, Hunk } from '../../protocol/message.ts';
 import { linesAfter, linesBefore } from './hunks.ts';
+import { takeBackLoosely } from './takeBackLoosely.ts';
 
 /** Replaces `start` to `end` of a text. */
 export interface Replacement {
@@ -41,7 +42,7 @@ function placesOf(text: string, wanted: string, { lines, oldStart, newStart, une
  * Undefined unless `text`, with line feeds alone, has what the hunk wrote in just one place and has not been put back
  * there.
  */
-export function takeBack(text: string, hunk: Hunk): Replacement | undefined {
+function takeBackExactly(text: string, hunk: Hunk): Replacement | undefined {
   const [before, after] = [sideText(hunk, 'before'), sideText(hunk, 'after')];
   const places = placesOf(text, after, hunk);
   const ownLine = text.split('\n', Math.max(0, hunk.newStart - 1)).reduce((sum, line) => sum + line.length + 1, 0);
@@ -58,6 +59,21 @@ export function takeBack(text: string, hunk: Hunk): Replacement | undefined {
       ? at <= start && at + before.length >= end
       : !inPlace && hunk.newStart > 0 && at < end && at + before.length > start;
   return oldPlaces.some(isBack) ? undefined : { start, end, text: before };
+}
+
+const linesIn = (text: string): string[] => text.match(/[^\n]*\n|[^\n]+/g) ?? [];
+
+/** How to take a hunk back in `text`, which has line feeds alone. Undefined if that cannot be done with certainty. */
+export function takeBack(text: string, hunk: Hunk): Replacement | undefined {
+  const exact = takeBackExactly(text, hunk);
+  const [before, after] = [sideText(hunk, 'before'), sideText(hunk, 'after')];
+  // Looser matching is only for a hunk of whole lines, neither side of which is still there.
+  if (exact || !(hunk.oldStart + hunk.newStart) || [before, after].some((side) => placesOf(text, side, hunk).length))
+    return exact;
+  const file = linesIn(text);
+  const found = takeBackLoosely(file, hunk, linesIn(before), linesIn(after));
+  const offsetOf = (line: number): number => file.slice(0, line).join('').length;
+  return found && { start: offsetOf(found.start), end: offsetOf(found.end), text: found.lines.join('') };
 }
 
 /** The whole text that an added file was given, or that a deleted file had. */

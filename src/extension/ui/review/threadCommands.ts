@@ -9,12 +9,13 @@ import { takesPrompts } from '../commands/availability.ts';
 import { pickAgent } from '../commands/newSession.ts';
 import { pickSession } from '../commands/pickSession.ts';
 import type { Commands } from '../commands/register.ts';
+import { realFile } from '../fileUris.ts';
 import { inert, showError, showWarning } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { pick } from '../quickInput.ts';
 import { besideCode, besideConversation } from '../tabs/files.ts';
 import { workspaceFolders } from '../windowContext.ts';
-import { type CommentThreads, realFile, type ShownComment } from './commentThreads.ts';
+import type { CommentThreads, ShownComment } from './commentThreads.ts';
 
 const DOUBLE_CLICK_MS = 1000;
 

@@ -16,6 +16,10 @@ function sessionOf({ store, tab }: Context): SessionRow {
   return row;
 }
 
+/** The session of one of the page's cards, or else the page's own. */
+const linkedOrOwn = (context: Context, linkedKey: string | undefined): SessionRow =>
+  (linkedKey && sessionOf(context).links?.includes(linkedKey) && context.store.get(linkedKey)) || sessionOf(context);
+
 /** The page's intents that need the editor. */
 export const windowHandlers: Handlers<WindowIntent, Context> = {
   subscribe: ({ tab }, { anchorId }) => tab.subscribe(anchorId),
@@ -28,9 +32,8 @@ export const windowHandlers: Handlers<WindowIntent, Context> = {
   openReference: (context, reference) => openReference(sessionOf(context), reference),
   openLink: async (_, { url }) => void (await vscode.env.openExternal(vscode.Uri.parse(url, true))),
   async openDiff(context, { messageId, requestId, linkedKey, index }) {
-    const { hub, tab, documents, store } = context;
-    const session =
-      (linkedKey && sessionOf(context).links?.includes(linkedKey) && store.get(linkedKey)) || sessionOf(context);
+    const { hub, tab, documents } = context;
+    const session = linkedOrOwn(context, linkedKey);
     const call = requestId
       ? (await hub.call.request(session.key, requestId)).call
       : await hub.call.act(tab.key, 'message', { id: messageId ?? '' });
@@ -65,6 +68,9 @@ export const windowHandlers: Handlers<WindowIntent, Context> = {
       uris.flatMap((uri) => keyOfUri(vscode.Uri.parse(uri)) ?? []),
       afterId,
     ),
-  run: async ({ tab }, { action, ...ids }) =>
-    void (await vscode.commands.executeCommand(`muster.${action}`, { ...ids, sessionKey: tab.key })),
+  run: async (context, { action, linkedKey, ...ids }) =>
+    void (await vscode.commands.executeCommand(`muster.${action}`, {
+      ...ids,
+      sessionKey: linkedOrOwn(context, linkedKey).key,
+    })),
 };

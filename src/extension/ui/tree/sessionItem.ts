@@ -1,4 +1,5 @@
 import os from 'node:os';
+import { totalsLabel } from '../../protocol/changes.ts';
 import { reviewLabel } from '../../protocol/review.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { factLines, STALE_MS, type Status, statusLabel, statusOf } from '../../protocol/status.ts';
@@ -80,6 +81,7 @@ export function sessionItem(row: SessionRow, store: SessionStore, ambiguous: boo
     row.pinned && 'pinned',
     row.task?.id ?? row.purpose,
     !!row.markers && count(row.markers, 'marker'),
+    row.changes && totalsLabel(row.changes),
     row.overlaps && `also edited elsewhere: ${baseName(row.overlaps[0]?.path ?? '')}`,
     row.review && reviewLabel(row.review),
     row.continuedIn ? 'continued after /clear' : (row.wait?.text ?? row.preview),

@@ -2,12 +2,15 @@ import { signal } from '@preact/signals';
 import type { JSX } from 'preact';
 import { memo } from 'preact/compat';
 import { useState } from 'preact/hooks';
+import { totalsLabel } from '../../../extension/protocol/changes.ts';
 import type { PlacedCard } from '../../../extension/protocol/links.ts';
 import { isBlocking, type SessionRow } from '../../../extension/protocol/session.ts';
 import { statusOf } from '../../../extension/protocol/status.ts';
-import { baseName } from '../../../extension/protocol/text.ts';
+import { baseName, count } from '../../../extension/protocol/text.ts';
 import { Icon, IconButton } from '../../controls/Icon.tsx';
 import { StatusChip } from '../../controls/StatusChip.tsx';
+import { ReviewerChanged } from '../changes/Remarks.tsx';
+import { Lines } from '../changes/TurnChanges.tsx';
 import { insertText } from '../composer/draft.ts';
 import { ask, showError, tell } from '../host.ts';
 import { RequestCard } from '../requests/RequestCard.tsx';
@@ -93,6 +96,7 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
           onToggle={() => toggle([[id, !listing]])}
         />
       )}
+      {target && !request && <ReviewerChanged session={target} />}
       <div class="line card-foot">
         <span class="ellipsis grow muted" title={card.workdir}>
           {[
@@ -105,6 +109,16 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
             .filter(Boolean)
             .join(' · ')}
         </span>
+        {target?.changes && (
+          <button
+            type="button"
+            class="card-changes"
+            title={`Show Changed Files: ${totalsLabel(target.changes)}`}
+            onClick={() => tell('run', { action: 'showChanges', scope: 'session', linkedKey: target.key })}
+          >
+            <span class="muted">{count(target.changes.files, 'file')}</span> <Lines {...target.changes} />
+          </button>
+        )}
         {target && <Offer id={id} target={target} asking={!!request} onAsk={() => setFlipped(!flipped)} />}
         <span class="tools">
           <IconButton icon="go-to-file" label="Open Session" disabled={!target} onClick={open(false)} />

@@ -42,7 +42,7 @@ export function EditPrompt({
       .then(jumpToLatest, fail)
       .finally(() => setSending(false));
   };
-  const files = preview?.files;
+  const [files, notes] = [preview?.files, preview?.notes?.join(' ') ?? ''];
   const compactedSince =
     messages.value.findLastIndex(({ kind }) => kind === 'compaction') >
     messages.value.findIndex(({ id }) => id === message.id);
@@ -59,9 +59,10 @@ export function EditPrompt({
       <p class="muted">
         Everything after this prompt leaves the conversation.{' '}
         {compactedSince && 'If the agent cannot go back past its compaction, this goes on under a new id. '}
-        {files === null && `Files are not restored: ${agent.value.label} cannot put them back.`}
-        {files?.length === 0 && 'No files are restored, since the agent has edited none after it.'}
-        {!!files?.length && (restoreFiles ? 'Changes made by commands are not undone.' : 'Files stay as they are.')}
+        {files === null &&
+          `Files are not restored. ${notes || `Neither Muster nor ${agent.value.label} has copies of them.`}`}
+        {files?.length === 0 && `There are no files to restore. ${notes}`}
+        {!!files?.length && (restoreFiles ? notes : 'Files stay as they are.')}
       </p>
       {!!files?.length && (
         <label class="line" title={files.map(shortPath).join('\n')}>
@@ -71,7 +72,7 @@ export function EditPrompt({
             onChange={(event) => setRestoreFiles(event.currentTarget.checked)}
           />
           <span class="ellipsis">
-            Restore {count(files.length, 'edited file')}: {files.map(shortPath).join(', ')}
+            Restore {count(files.length, 'file')}: {files.map(shortPath).join(', ')}
           </span>
         </label>
       )}

@@ -4,6 +4,7 @@ import { count } from '../../../extension/protocol/text.ts';
 import { Icon } from '../../controls/Icon.tsx';
 import { onKeys } from '../../controls/keys.ts';
 import { CardGroup } from '../cards/CardGroup.tsx';
+import { TurnChanges } from '../changes/TurnChanges.tsx';
 import { focusComposer } from '../composer/draft.ts';
 import { addCheckpoint, clearSelection, extendSelection, openMarkerForm } from '../markers/actions.ts';
 import { stepMarker } from '../markers/navigate.ts';
@@ -146,6 +147,7 @@ export function Transcript(): JSX.Element {
             >
               {row.type === 'message' && <MessageView message={row.message} nested={row.nested} />}
               {row.type === 'fold' && <Fold row={row} />}
+              {row.type === 'changes' && row.ends.map((end, at) => <TurnChanges key={at} end={end} />)}
               {row.type === 'cards' && <CardGroup cards={row.cards} />}
             </div>
           );

@@ -2,8 +2,9 @@
 import { computed, signal } from '@preact/signals';
 import type { Move } from '../../../extension/protocol/intents.ts';
 import { savedState, saveState } from '../../controls/bridge.ts';
+import { turnEnds } from '../changes/turnEnds.ts';
 import { ask, type PageState, showError, tell } from '../host.ts';
-import { messages, rowKeyOf, view } from '../state.ts';
+import { inTurn, messages, rowKeyOf, view } from '../state.ts';
 import { buildRows, messageIdOf } from './rows.ts';
 import { Scroller } from './scroller.ts';
 
@@ -53,6 +54,7 @@ export const rows = computed(() => {
         extent,
         messages: messages.value,
         cards: view.cards.value,
+        ends: turnEnds(messages.value, view.turnLines.value, !extent.atEnd || inTurn.value || view.recording.value),
         keyOf: rowKeyOf,
         standsOut: (id) => marked.has(id) || seenUnfolded.has(id),
         unfolds: (id) => !!open.get(`fold:${id}`),

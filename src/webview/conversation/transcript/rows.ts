@@ -2,6 +2,7 @@ import type { PlacedCard } from '../../../extension/protocol/links.ts';
 import type { Message, ToolKind } from '../../../extension/protocol/message.ts';
 import { capitalized, count } from '../../../extension/protocol/text.ts';
 import type { Extent } from '../../../extension/protocol/view.ts';
+import type { TurnEnd } from '../changes/turnEnds.ts';
 
 const SHORTEST_FOLD = 3;
 
@@ -9,11 +10,14 @@ export type Row = { key: string } & (
   | { type: 'message'; message: Message; nested?: boolean }
   | { type: 'fold'; messages: Message[]; open: boolean }
   | { type: 'cards'; cards: PlacedCard[] }
+  | { type: 'changes'; afterId: string; ends: TurnEnd[] }
 );
 
 export interface Layout {
   messages: Message[];
   cards: PlacedCard[];
+  /** The lines that end turns, by the message that each follows. */
+  ends: Map<string, TurnEnd[]>;
   extent: Extent;
   /** Messages that must have a row of their own. */
   standsOut(id: string): boolean;
@@ -48,10 +52,11 @@ export function foldLabel(messages: Message[]): string {
 /** The id of a message that a row stands for or follows. */
 export function messageIdOf(row: Row): string | undefined {
   if (row.type === 'cards') return row.cards[0]?.originMessageId;
+  if (row.type === 'changes') return row.afterId;
   return row.type === 'fold' ? row.messages[0]?.id : row.message.id;
 }
 
-export function buildRows({ messages, cards, extent, standsOut, unfolds, keyOf }: Layout): Row[] {
+export function buildRows({ messages, cards, ends, extent, standsOut, unfolds, keyOf }: Layout): Row[] {
   const rows: Row[] = [];
   const cardsAfter = Map.groupBy(cards, (card) =>
     card.position === null ? 'gone' : (card.originMessageId ?? 'start'),
@@ -76,12 +81,14 @@ export function buildRows({ messages, cards, extent, standsOut, unfolds, keyOf }
 
   if (extent.atStart) addCards('start');
   for (const message of messages) {
-    if (isRoutine(message) && !standsOut(message.id) && !cardsAfter.has(message.id)) {
+    if (isRoutine(message) && !standsOut(message.id) && !cardsAfter.has(message.id) && !ends.has(message.id)) {
       run.push(message);
       continue;
     }
     endRun();
     addMessages([message]);
+    const ending = ends.get(message.id);
+    if (ending) rows.push({ type: 'changes', key: `changes:${keyOf(message.id)}`, afterId: message.id, ends: ending });
     addCards(message.id);
   }
   endRun();

@@ -246,6 +246,7 @@ const rangeOf = (items: VirtualItem[]): string => `${items[0]?.index} ${items.le
 /** Every id that leads to a row. The last is the one that best survives a reload. */
 function idsOf(row: Row): string[] {
   if (row.type === 'message') return [row.key, row.message.id];
+  if (row.type === 'changes') return [row.key];
   if (row.type === 'cards') return [...row.cards.map(({ id }) => id), row.key];
   return [...row.messages.flatMap(({ id }) => (row.open ? [`fold:${id}`] : [id, `fold:${id}`])), row.key];
 }

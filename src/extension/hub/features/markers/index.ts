@@ -45,7 +45,7 @@ export function markersFeature({
   windows,
   records,
   mask,
-}: Needs): Feature & { markers: Markers; handoffText: HandoffText } {
+}: Needs): Feature & { markers: Markers; handoffText: HandoffText; isMarked(key: string): boolean } {
   const markers = new Markers(list, records, history, conversations);
   const sources = { list, places, history, markers, mask };
   const warned = new SessionTable<{ modifiedAt: number }>(db, 'expiry_warnings', list, 'conversation');
@@ -56,6 +56,7 @@ export function markersFeature({
 
   return {
     markers,
+    isMarked: (key) => records.markers(ownerOf(list.get(key))).length > 0,
     handoffText: (key, markerId) =>
       markerId ? markerPrompt(sources, key, markerId, 'handoff', true) : handoffPrompt(sources, key),
     methods: () => ({

@@ -1,8 +1,7 @@
-// A conversation's messages and turns, outside the stretch that a page has loaded.
+// A conversation's messages, outside the stretch that a page has loaded.
 import type { Mask } from '../../base/secrets/methods.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import type { ConversationHistory } from '../../runtime/history.ts';
-import type { Turns } from '../../runtime/turns.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
 import type { Feature } from '../feature.ts';
@@ -12,13 +11,11 @@ export function readingFeature(
   places: Places,
   conversations: Conversations,
   history: ConversationHistory,
-  turns: Turns,
   mask: Mask,
 ): Feature {
   return {
     methods: (_, publishRow) => ({
       messages: (key, page) => history.page(key, page),
-      turns: (key) => turns.of(list.get(key).key),
       mask,
       async subagentKey(key, nativeId) {
         // A call that is still running knows its subagent only through the live agent.

@@ -1,4 +1,4 @@
-// Reviews, their threads in the editor, and what sessions have edited.
+// Reviews, and their threads in the editor.
 import type { ReviewMethods } from '../../../protocol/hub.ts';
 import type { Finding } from '../../../protocol/review.ts';
 import type { Local } from '../../../protocol/rpc.ts';
@@ -7,7 +7,6 @@ import type { Agents } from '../../agents/index.ts';
 import type { Database } from '../../base/database.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import type { ConversationHistory } from '../../runtime/history.ts';
-import type { States } from '../../runtime/states.ts';
 import type { Turns } from '../../runtime/turns.ts';
 import type { Windows } from '../../runtime/windows.ts';
 import { type Entry, ownerOf } from '../../sessions/entry.ts';
@@ -17,15 +16,14 @@ import type { Trust } from '../../sessions/trust.ts';
 import type { Feature } from '../feature.ts';
 import type { SideWork } from '../links/index.ts';
 import type { Markers } from '../markers/index.ts';
-import type { IndexedEdits, Indexing } from '../search/index.ts';
+import type { Changes } from '../changes/index.ts';
+import type { Snapshots } from '../snapshots/index.ts';
 import type { Starter } from '../starting/index.ts';
 import { findingsOf, pathFrom } from './findings.ts';
 import { handThreads } from './handOver.ts';
-import { watchOverlaps } from './overlaps.ts';
 import { ReviewProgress } from './progress.ts';
 import { takeReportedFindings } from './reported.ts';
 import { revisions, startReview } from './reviews.ts';
-import { sessionEdits } from './sessionEdits.ts';
 import { Threads } from './threads.ts';
 import { reviewTools } from './tools.ts';
 
@@ -35,7 +33,6 @@ interface Needs {
   places: Places;
   trust: Trust;
   agents: Agents;
-  states: States;
   conversations: Conversations;
   history: ConversationHistory;
   turns: Turns;
@@ -43,19 +40,18 @@ interface Needs {
   markers: Markers;
   starter: Starter;
   sideWork: SideWork;
-  indexing: Indexing;
-  indexedEdits: IndexedEdits;
+  changes: Changes;
+  snapshots: Snapshots;
 }
 
 export function reviewFeature(needs: Needs): Feature {
-  const { db, list, trust, states, conversations, turns, windows } = needs;
+  const { db, list, trust, conversations, turns, windows } = needs;
   const threads: Threads = new Threads(db, list, (id, owners) => {
     for (const owner of owners) list.touchOwned(owner);
     // A thread is read once its transaction has ended, which may yet undo it.
     setImmediate(() => windows.all().forEach(({ tell }) => tell.threadChanged(id, threads.find(id) ?? null)));
   });
   const progress = new ReviewProgress(db, list, turns);
-  const overlapsOf = watchOverlaps(list, states, needs.indexing, needs.indexedEdits);
   takeReportedFindings(conversations, progress, { ...needs, threads });
   const findings = (entry: Entry): Finding[] => findingsOf(entry, threads.of(ownerOf(entry)));
 
@@ -79,7 +75,6 @@ export function reviewFeature(needs: Needs): Feature {
       setThreadStatus: (id, status) => threads.update(id, { status }),
       deleteThread: (id) => threads.delete(id),
       moveThreads: (from, to) => threads.move(from, to),
-      sessionEdits: (key, markerId) => sessionEdits(needs, key, markerId),
     }),
     intents: { useFindings: ({ key }, { ids }) => handThreads(list, threads, key, ids) },
     tools: reviewTools(threads, progress),
@@ -88,7 +83,6 @@ export function reviewFeature(needs: Needs): Feature {
       return {
         review: progress.stateOf(state, threads.of(ownerOf(state.entry)), !!conversations.peek(key)?.busy),
         readOnly: progress.isReview(key) || undefined,
-        overlaps: overlapsOf(key),
       };
     },
     page: ({ entry, fields }) => ({

@@ -8,14 +8,13 @@ import type { Caller, Trust } from '../../sessions/trust.ts';
 import type { SideWork } from '../links/index.ts';
 import type { Starter } from '../starting/index.ts';
 import type { ReviewProgress } from './progress.ts';
-import { describeScope, requireRepository } from './scope.ts';
-import type { EditNeeds } from './sessionEdits.ts';
+import { describeScope, requireRepository, type ScopeNeeds } from './scope.ts';
 
 const METHOD = `Report each finding with the review_comment tool: one call for each, on the line where the problem is, in the file as it is on disk now. \
 Findings that are only in your reply do not reach the editor, so keep that for what has no line, such as a deleted file. \
 Look for bugs, regressions, security problems and missing tests before style. Change nothing, and propose no plan. End with a short summary.`;
 
-interface StartNeeds extends EditNeeds {
+interface StartNeeds extends ScopeNeeds {
   trust: Trust;
   starter: Starter;
   sideWork: SideWork;
@@ -36,7 +35,7 @@ export async function startReview(
   await requireFolder(workdir);
   // Git runs a repository's own filters.
   await trust.require(workdir, caller, agent);
-  const { title, text } = await describeScope(needs, workdir, caller.context.env, scope);
+  const { title, text } = await describeScope(needs, workdir, caller, scope);
   const prompt = {
     text: [`Review ${title}.`, instructions?.trim(), METHOD, text].filter(Boolean).join('\n\n'),
     images: [],

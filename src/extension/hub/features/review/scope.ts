@@ -1,10 +1,16 @@
 // What a review is about, in words for the reviewer.
 import path from 'node:path';
+import { remarkOn } from '../../../protocol/changes.ts';
+import { realPath } from '../../../system/paths.ts';
 import type { ReviewScope } from '../../../protocol/review.ts';
 import { count, fenced, oneLine } from '../../../protocol/text.ts';
 import { git } from '../../base/git.ts';
 import { titleOf } from '../../sessions/entry.ts';
-import { type EditNeeds, sessionEdits } from './sessionEdits.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import type { Caller } from '../../sessions/trust.ts';
+import type { Changes } from '../changes/index.ts';
+import type { Markers } from '../markers/index.ts';
+import type { Snapshots } from '../snapshots/index.ts';
 import { readSource } from './threads.ts';
 
 /** A larger diff is left for the agent to read in parts. */
@@ -14,6 +20,13 @@ const LISTED_FILES = 200;
 const PLAIN_DIFF = ['--no-ext-diff', '--no-textconv', '--no-color', '--relative', '--find-renames'];
 
 type Git = (...args: string[]) => Promise<string>;
+
+export interface ScopeNeeds {
+  list: SessionList;
+  markers: Markers;
+  changes: Changes;
+  snapshots: Snapshots;
+}
 
 export interface Scope {
   title: string;
@@ -101,38 +114,44 @@ async function gitScope(
 }
 
 async function sessionScope(
-  needs: EditNeeds,
+  { list, markers, changes, snapshots }: ScopeNeeds,
   workdir: string,
+  caller: Caller,
   { key, markerId }: Extract<ReviewScope, { type: 'session' }>,
 ): Promise<{ title: string; parts: string[] }> {
-  const edits = await sessionEdits(needs, key, markerId);
-  const marker = markerId && (await needs.markers.of(key)).find(({ id }) => id === markerId)?.name;
-  const text = edits
+  const scope = markerId ? { markerId } : 'session';
+  const { root, files, notes } = await changes.scopes.list(key, scope, caller);
+  const ids = (await changes.scopes.select(key, scope)).turns.map(({ id }) => id);
+  const marker = markerId && (await markers.of(key)).find(({ id }) => id === markerId)?.name;
+  const folder = await realPath(workdir);
+  const nameOf = (file: string): string => path.relative(folder, path.resolve(root, file));
+  const patch = ids.length ? await snapshots.patch(ids, caller.context.env, DIFF_CHARACTERS) : '';
+  const calls = files
+    .flatMap(({ edits = [] }) => edits)
     .map(
-      ({ path: file, hunks }) =>
-        `--- ${path.relative(workdir, file)}\n${hunks.map(({ lines }) => lines.join('\n')).join('\n@@\n')}`,
-    )
-    .join('\n');
-  const files = fileList('Files that it edited. It may have changed others through shell commands:', [
-    ...new Set(edits.map(({ path: file }) => JSON.stringify(path.relative(workdir, file)))),
-  ]);
+      ({ path: file, hunks }) => `--- ${nameOf(file)}\n${hunks.map(({ lines }) => lines.join('\n')).join('\n@@\n')}`,
+    );
+  const text = patch === undefined ? undefined : patch + calls.join('\n');
+  const names = files.map(
+    (file) => `${JSON.stringify(nameOf(file.path))} (${[file.status, remarkOn(file)].filter(Boolean).join(', ')})`,
+  );
+  const parts = [
+    ...fileList('Changed files:', names),
+    ...notes,
+    text !== undefined && text.length <= DIFF_CHARACTERS
+      ? fenced(text, 'diff')
+      : 'The changes are too large to include. Read the files.',
+  ];
   return {
-    title: `what "${titleOf(needs.list.get(key))}" changed${marker ? ` since the marker "${marker}"` : ''}`,
-    parts: edits.length
-      ? [
-          ...files,
-          text.length <= DIFF_CHARACTERS
-            ? `Its edits, in order:\n${fenced(text, 'diff')}`
-            : 'The edits are too large to include. Read the files.',
-        ]
-      : [],
+    title: `what "${titleOf(list.get(key))}" changed${marker ? ` since the marker "${marker}"` : ''}`,
+    parts: files.length ? parts : [],
   };
 }
 
 export async function describeScope(
-  needs: EditNeeds,
+  needs: ScopeNeeds,
   workdir: string,
-  env: Record<string, string>,
+  caller: Caller,
   scope: ReviewScope,
 ): Promise<Scope> {
   if (scope.type === 'file') {
@@ -144,10 +163,10 @@ export async function describeScope(
       text: `Read ${lines}${JSON.stringify(path.relative(workdir, scope.path))}, and whatever else you need to judge it.`,
     };
   }
-  const run: Git = (...args) => git(workdir, env, ...args);
+  const run: Git = (...args) => git(workdir, caller.context.env, ...args);
   if (scope.type !== 'session') await requireRepository(run, workdir);
   const { title, parts } = await (scope.type === 'session'
-    ? sessionScope(needs, workdir, scope)
+    ? sessionScope(needs, workdir, caller, scope)
     : gitScope(run, scope));
   if (!parts.length) throw new Error(`There is nothing to review in ${title}.`);
   return { title, text: parts.join('\n\n') };

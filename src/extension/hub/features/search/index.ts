@@ -1,6 +1,5 @@
 // Full-text search, and the index of which session edited which file.
 import type { Remote } from '../../../protocol/rpc.ts';
-import { realPath } from '../../../system/paths.ts';
 import type { Agents } from '../../agents/index.ts';
 import { logError } from '../../base/log.ts';
 import type { Windows } from '../../runtime/windows.ts';
@@ -32,13 +31,9 @@ export function searchFeature(
 
   return {
     indexing,
-    indexedEdits: needs.lookup.indexedEdits,
+    indexedEdits: (which) => editsOf(needs, which),
     methods: () => ({
       search: (query) => search(needs, query),
-      async fileEditors(file) {
-        const edits = await editsOf(needs, { file: await realPath(file) });
-        return { complete: indexing.complete, edits: edits.filter(({ sessionKey }) => list.find(sessionKey)) };
-      },
     }),
     stop: () => indexing.dispose(),
   };

@@ -45,7 +45,7 @@ class FileStore implements HistoryStore<Files, ScanCursor> {
     if (!last) return undefined;
     const file = this.folder.filesOf(id).find(({ path }) => path === last.path);
     last.file = file && { size: file.size, mtime: file.mtime };
-    return { id, segments, size: segments.reduce((sum, { end }) => sum + end, 0) };
+    return { id, segments, file: last.path, size: segments.reduce((sum, { end }) => sum + end, 0) };
   }
 
   async scan(

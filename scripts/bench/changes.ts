@@ -1,0 +1,96 @@
+// Snapshots, lists and undo, on repositories of three sizes.
+import { execFileSync } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Snapshots } from '../../src/extension/hub/features/snapshots/snapshots.ts';
+import { Store } from '../../src/extension/hub/features/snapshots/store.ts';
+import { Sandbox } from '../../test/support/sandbox.ts';
+import { connect, longestStall } from './hub.ts';
+import { bound, compare, median, p95, repeated, timed } from './measure.ts';
+
+const nameOf = (index: number): string =>
+  `package${Math.floor(index / 1000)}/part${Math.floor(index / 20) % 50}/file${index}.ts`;
+const textOf = (index: number): string =>
+  Array.from(
+    { length: 20 + (index % 60) },
+    (_, line) => `export const value${line} = ${(index * 7919 + line) % 100_003};\n`,
+  ).join('');
+
+async function repositoryOf(sandbox: Sandbox, files: number): Promise<string> {
+  const root = sandbox.repository(`files-${files}`, {});
+  const entries = Array.from(
+    { length: files },
+    (_, index) => `M 644 inline ${nameOf(index)}\ndata <<END\n${textOf(index)}END\n`,
+  );
+  const commit =
+    'commit refs/heads/main\ncommitter Muster <muster@example.invalid> 0 +0000\ndata 0\nfrom refs/heads/main^0\n';
+  execFileSync('git', ['fast-import', '--quiet'], { cwd: root, env: sandbox.env, input: commit + entries.join('') });
+  sandbox.git(root, 'reset', '-q', '--hard');
+  // Git reads again every file that is as young as the index, so the index is refreshed once they have aged.
+  await sleep(1100);
+  sandbox.git(root, 'status');
+  return root;
+}
+
+async function measureSnapshot(sandbox: Sandbox, root: string, size: string): Promise<void> {
+  const store = new Store(path.join(sandbox.root, `snapshots ${size}/snapshots.db`));
+  const snapshots = new Snapshots(store);
+  const take = (): Promise<number> => timed(() => snapshots.begin('turn', root, sandbox.env));
+  bound(`First snapshot, ${size} files`, await take(), 'ms');
+  for (const staged of [false, true]) {
+    const pairs = await repeated(9, async (round) => {
+      for (let index = 0; index < 10; index++) fs.appendFileSync(path.join(root, nameOf(index * 97)), `// ${round}\n`);
+      if (staged) sandbox.git(root, 'add', nameOf(0));
+      return [await take(), await timed(() => sandbox.git(root, 'status', '--porcelain'))];
+    });
+    const [ours, theirs] = [0, 1].map((side) => median(pairs.map((pair) => pair[side]!)));
+    compare(staged ? 'The same, after `git add`' : `Snapshot, ${size} files`, ours!, '`git status`', theirs!, 2);
+  }
+  store.close();
+}
+
+async function measureTurns(sandbox: Sandbox, root: string, size: string, isUsual: boolean): Promise<void> {
+  const client = await connect(sandbox, { folders: [root], storage: `storage ${size}` });
+  const page = await client.blank('codex', root);
+  async function turn(name: string, files: number): Promise<string> {
+    await page.hold(name + size);
+    for (let index = 0; index < files; index++) fs.appendFileSync(path.join(root, nameOf(index)), `// ${name}\n`);
+    sandbox.script.gate(name + size).end();
+    await page.until(() => page.session.activity.value === 'idle' && !page.fields.recording);
+    return (await client.hub.turns(page.key)).at(-1)!.id;
+  }
+  await turn('first', 5);
+  await repeated(20, (round) => turn(`round${round}`, 5));
+  const waits = (await client.hub.turns(page.key)).slice(1).map(({ startedAt, sentAt }) => sentAt! - startedAt);
+  bound(`Prompt to agent, ${size} files, p95`, p95(waits), 'ms', isUsual ? 150 : undefined);
+  const store = new Store(path.join(sandbox.root, `storage ${size}/snapshots/snapshots.db`));
+  bound(`Store after 21 turns, ${size} files`, store.bytes / 1000, 'kB');
+  store.close();
+  if (isUsual) {
+    await longestStall(client);
+    const scope = { turnId: await turn('large', 1000) };
+    bound(
+      'List a turn of 1,000 files',
+      median(await repeated(5, () => timed(() => page.act('changes', { scope })))),
+      'ms',
+      100,
+    );
+    bound('Undo it', await timed(() => page.act('undo', { scope })), 'ms');
+    bound("Hub's longest stall meanwhile", await longestStall(client), 'ms', 50);
+  }
+  await client.stopHub();
+}
+
+export async function measureChanges(): Promise<void> {
+  const sandbox = await Sandbox.create();
+  try {
+    for (const files of [2000, 20_000, 200_000]) {
+      const [root, size] = [await repositoryOf(sandbox, files), files.toLocaleString('en')];
+      await measureSnapshot(sandbox, root, size);
+      await measureTurns(sandbox, root, size, files === 20_000);
+    }
+  } finally {
+    sandbox.dispose();
+  }
+}

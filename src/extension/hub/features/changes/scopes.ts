@@ -1,0 +1,221 @@
+// What a session changed within a scope: from snapshots, and from its edit calls where there are none.
+import {
+  type ChangedFile,
+  type ChangeList,
+  type ChangeScope,
+  type SessionEdit,
+  someOf,
+} from '../../../protocol/changes.ts';
+import type { Result } from '../../../protocol/intents.ts';
+import { countLines } from '../../../protocol/message.ts';
+
+import { oneLine } from '../../../protocol/text.ts';
+import type { Database } from '../../base/database.ts';
+import type { ConversationHistory } from '../../runtime/history.ts';
+import type { Turns } from '../../runtime/turns.ts';
+import type { Entry } from '../../sessions/entry.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import type { Places } from '../../sessions/places.ts';
+import { SessionTable } from '../../sessions/sessionTable.ts';
+import type { Caller, Trust } from '../../sessions/trust.ts';
+import type { Markers } from '../markers/index.ts';
+import type { Snapshots } from '../snapshots/index.ts';
+import { type EditCalls, type Point, timeOf } from './editCalls.ts';
+import { checkoutOf, pathIn, topOf } from './folders.ts';
+import type { Recorder } from './recorder.ts';
+import { covers, hasSnapshot, type TurnRecord, type TurnRecords } from './records.ts';
+
+export interface ScopeNeeds {
+  db: Database;
+  list: SessionList;
+  places: Places;
+  trust: Trust;
+  history: ConversationHistory;
+  turns: Turns;
+  markers: Markers;
+  snapshots: Snapshots;
+  records: TurnRecords;
+  recorder: Recorder;
+  editCalls: EditCalls;
+}
+
+/** `fromPromptId` is that prompt's turn and all that follow. */
+export type SessionScope = Exclude<ChangeScope, 'branch'> | { fromPromptId: string };
+
+/** The parts of a session's work that lie in a scope. */
+export interface Selection {
+  title: string;
+  root: string;
+  /** The turns that have snapshots, the oldest first. */
+  turns: TurnRecord[];
+  /** The edit calls that no snapshot covers. */
+  edits: SessionEdit[];
+  /** Why some turns have no snapshot. */
+  problems: string[];
+}
+
+function fromEdits(root: string, edits: SessionEdit[]): ChangedFile[] {
+  return [...Map.groupBy(edits, ({ path, movedTo }) => movedTo ?? path)].map(([file, ofFile]) => {
+    const [first, last] = [ofFile[0]!, ofFile.at(-1)!];
+    const from = first.movedTo && pathIn(root, first.path);
+    const status =
+      last.change === 'delete' ? 'deleted' : first.change === 'add' ? 'added' : from ? 'renamed' : 'modified';
+    return { ...countLines(ofFile), path: pathIn(root, file), from, status, version: last.messageId, edits: ofFile };
+  });
+}
+
+export class Scopes {
+  /** When the person last opened each session's changes, and the version of each file that they have ticked. */
+  private readonly looks: SessionTable<{ at?: number; viewed?: [path: string, version: string][] }>;
+
+  constructor(private readonly needs: ScopeNeeds) {
+    this.looks = new SessionTable(needs.db, 'change_looks', needs.list, 'conversation');
+  }
+
+  async list(key: string, scope: ChangeScope, caller: Caller): Promise<ChangeList> {
+    const found = await (scope === 'branch' ? this.ofBranch(key, caller) : this.ofSession(key, scope, caller));
+    const viewed = new Map(this.looks.get(key)?.viewed);
+    for (const file of found.files) if (viewed.get(file.path) === file.version) file.viewed = true;
+    return found;
+  }
+
+  async choices(key: string): Promise<Result<'changeScopes'>> {
+    await this.needs.recorder.settled([key]);
+    const records = this.needs.records.of(key);
+    return {
+      lastTurnId: records.findLast(({ counts }) => counts && counts.files > counts.undone)?.id,
+      lastUndoneId: records.findLast(({ counts }) => counts?.undone)?.id,
+      lookedAt: this.looks.get(key)?.at,
+    };
+  }
+
+  markLooked(key: string): void {
+    this.looks.update(key, { at: Date.now() });
+  }
+
+  /** A null version takes the tick away. */
+  markViewed(key: string, files: { path: string; version: string | null }[]): void {
+    const viewed = new Map(this.looks.get(key)?.viewed);
+    for (const { path, version } of files) {
+      if (version === null) viewed.delete(path);
+      else viewed.set(path, version);
+    }
+    this.looks.update(key, { viewed: [...viewed] });
+  }
+
+  async select(key: string, scope: SessionScope): Promise<Selection> {
+    const { list, records, recorder } = this.needs;
+    await recorder.settled([key]);
+    const entry = list.get(key);
+    const { title, chosen, edits } = await this.bound(entry, scope);
+    const root = chosen.findLast(hasSnapshot)?.root ?? (entry.host ? entry.workdir : topOf(entry));
+    const here = records.of(key).filter((record) => record.root === root);
+    return {
+      title,
+      root,
+      turns: chosen.filter((record) => hasSnapshot(record) && record.root === root),
+      edits: edits.filter(({ at }) => !covers(here, timeOf(at))),
+      problems: [...new Set(chosen.flatMap(({ problem }) => problem ?? []))],
+    };
+  }
+
+  private async ofSession(key: string, scope: SessionScope, caller: Caller): Promise<ChangeList> {
+    const { snapshots, list } = this.needs;
+    const { env } = caller.context;
+    const { title, root, turns, edits, problems } = await this.select(key, scope);
+    const ids = turns.map(({ id }) => id);
+    const single = typeof scope === 'object' && 'turnId' in scope;
+    const files = !ids.length
+      ? []
+      : await (single ? snapshots.ofTurn(ids[0]!, env) : snapshots.ofTurns(root, ids, env));
+    const whole = !edits.length && !problems.length && (ids.length > 0 || this.needs.records.of(key).some(hasSnapshot));
+    const notes = [...new Set(turns.flatMap((turn) => turn.notes ?? []))].slice(-8);
+    if (!whole) {
+      const { host, workdir } = list.get(key);
+      const why =
+        problems[0] ?? (host ? `It is on ${host}.` : !(await checkoutOf(workdir)) && 'It is not in a git repository.');
+      const what = ids.length ? 'Some turns have no snapshot' : 'There is no snapshot';
+      notes.unshift(
+        `${what}, so ${ids.length ? 'their' : 'these'} edits come from the transcript, without what commands changed.${why ? ` ${why}` : ''}`,
+      );
+    }
+    return { source: whole ? 'git' : 'transcript', root, title, notes, files: [...files, ...fromEdits(root, edits)] };
+  }
+
+  private async ofBranch(key: string, caller: Caller): Promise<ChangeList> {
+    const { host, workdir, agent } = this.needs.list.get(key);
+    if (host) throw new Error(`This session is on ${host}, where Muster runs no git.`);
+    const root = await checkoutOf(workdir);
+    if (!root) throw new Error(`${workdir} is not in a git repository, so it has no branch.`);
+    await this.needs.trust.require(
+      workdir,
+      caller,
+      caller.agents.all.find(({ info }) => info.name === agent),
+    );
+    const { base, files, leftOut } = await this.needs.snapshots.ofBranch(root, caller.context.env);
+    const notes = leftOut.length ? [`Left out: ${someOf(leftOut)}.`] : [];
+    return { source: 'git', root, files, notes, title: base ? `The branch against ${base}` : 'Uncommitted changes' };
+  }
+
+  private async bound(
+    { key }: Entry,
+    scope: SessionScope,
+  ): Promise<{ title: string; chosen: TurnRecord[]; edits: SessionEdit[] }> {
+    const { records, editCalls, markers, turns, places } = this.needs;
+    const all = records.of(key);
+    const editsIn = async (from: number, to: number): Promise<SessionEdit[]> =>
+      (await editCalls.of(key)).filter(({ at }) => (timeOf(at) ?? from) >= from && (timeOf(at) ?? to) <= to);
+    if (scope === 'session') return { title: 'The whole session', chosen: all, edits: await editCalls.of(key) };
+    if ('since' in scope) {
+      const at = scope.since;
+      const chosen = all.filter(({ endedAt = Infinity }) => endedAt > at);
+      return { title: 'Since you last looked', chosen, edits: await editsIn(at, Infinity) };
+    }
+    if ('turnId' in scope) {
+      const record = all.find(({ id }) => id === scope.turnId);
+      const turn = record ?? turns.of(key).find(({ id }) => id === scope.turnId);
+      if (!turn) throw new Error(`This session has no turn "${scope.turnId}".`);
+      const edits = record && hasSnapshot(record) ? [] : await editsIn(turn.startedAt, turn.endedAt ?? Infinity);
+      return { title: await this.titleOfTurn(key, turn.promptId), chosen: record ? [record] : [], edits };
+    }
+    if ('promptId' in scope) {
+      const [from, ref] = [await this.pointOf(key, scope.promptId), places.ref(key)];
+      const next = ref && (await places.reader.promptsFrom(ref, scope.promptId))[1];
+      const edits = await editCalls.of(key, from, next ? await this.pointOf(key, next) : undefined);
+      return { title: await this.titleOfTurn(key, scope.promptId), chosen: [], edits };
+    }
+    const marker = 'markerId' in scope ? (await markers.of(key)).find(({ id }) => id === scope.markerId) : undefined;
+    if ('markerId' in scope && typeof marker?.position !== 'number')
+      throw new Error(
+        "That marker's message is no longer in the conversation, so there is no telling what came after it.",
+      );
+    const point = await this.pointOf(key, 'markerId' in scope ? marker!.messageId : scope.fromPromptId);
+    const located = await this.needs.history.locate(
+      key,
+      all.flatMap(({ messageId }) => messageId ?? []),
+    );
+    // A turn that was rewound has no place in the conversation, though its changes are still in the files.
+    const isAfter = ({ messageId = '', startedAt }: TurnRecord): boolean =>
+      located.has(messageId) ? located.get(messageId)!.position > point.position : startedAt >= point.at;
+    const edits = await editCalls.of(key, { ...point, position: point.position + 1 });
+    return {
+      title: marker ? `Since "${oneLine(marker.name, 40)}"` : 'Since this prompt',
+      chosen: all.filter(isAfter),
+      edits,
+    };
+  }
+
+  private async pointOf(key: string, messageId: string): Promise<Point> {
+    const { history } = this.needs;
+    const { at } = await history.message(key, messageId);
+    return {
+      position: (await history.locate(key, [messageId])).get(messageId)?.position ?? Infinity,
+      at: timeOf(at) ?? 0,
+    };
+  }
+
+  private async titleOfTurn(key: string, promptId = ''): Promise<string> {
+    const prompt = await this.needs.history.message(key, promptId).catch(() => undefined);
+    return prompt?.text.trim() ? `The turn "${oneLine(prompt.text, 40)}"` : 'This turn';
+  }
+}

@@ -1,0 +1,52 @@
+// A three-way merge of lines. Unlike git's, it takes changes to neighbouring lines, and refuses only those that overlap.
+import { diffArrays } from 'diff';
+
+const PATIENCE_MS = 2000;
+
+/** Replaces the lines from `start` up to `end` of the base. */
+interface Splice {
+  start: number;
+  end: number;
+  lines: string[];
+}
+
+/** Each byte is one character, and each line keeps its ending, so any encoding comes back as it was. */
+const linesIn = (bytes: Buffer): string[] => bytes.toString('latin1').match(/[^\n]*\n|[^\n]+/g) ?? [];
+
+/** What turns `base` into `other`. Texts too different to compare in time count as replaced whole. */
+export function splicesOf(base: string[], other: string[]): Splice[] {
+  const parts = diffArrays(base, other, { timeout: PATIENCE_MS });
+  if (!parts) return [{ start: 0, end: base.length, lines: other }];
+  const splices: Splice[] = [];
+  let at = 0;
+  for (const { added, removed, value } of parts) {
+    if ((added || removed) && splices.at(-1)?.end !== at) splices.push({ start: at, end: at, lines: [] });
+    if (!added) at += value.length;
+    if (added) splices.at(-1)!.lines = splices.at(-1)!.lines.concat(value);
+    if (removed) splices.at(-1)!.end = at;
+  }
+  return splices;
+}
+
+/** `base` with the changes that lead to `ours` and those that lead to `theirs`. Undefined if they conflict. */
+export function mergeLines(base: Buffer, ours: Buffer, theirs: Buffer): Buffer | undefined {
+  const lines = linesIn(base);
+  const splices = [ours, theirs]
+    .flatMap((side) => splicesOf(lines, linesIn(side)))
+    .toSorted((a, b) => a.start - b.start || a.end - b.end);
+  const pieces: string[][] = [];
+  let last: Splice | undefined;
+  for (const splice of splices) {
+    const samePlace = last?.start === splice.start && last.end === splice.end;
+    if (samePlace && last!.lines.join('') === splice.lines.join('')) continue;
+    if (samePlace || splice.start < (last?.end ?? 0)) return undefined;
+    pieces.push(lines.slice(last?.end ?? 0, splice.start), splice.lines);
+    last = splice;
+  }
+  const merged = [...pieces, lines.slice(last?.end ?? 0)].flat();
+  // A last line without an ending gets one, if lines now follow it.
+  const ended = merged.map((line, index) =>
+    line.endsWith('\n') || index === merged.length - 1 ? line : line + (lines[0]?.endsWith('\r\n') ? '\r\n' : '\n'),
+  );
+  return Buffer.from(ended.join(''), 'latin1');
+}

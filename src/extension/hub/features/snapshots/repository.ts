@@ -1,0 +1,105 @@
+// What Muster asks git about a checkout. Nothing here writes to the repository.
+import path from 'node:path';
+import { gitBytes } from '../../base/git.ts';
+
+/** The filter of Git LFS would store what it is shown. */
+const WITHOUT_LFS = ['filter.lfs.process=', 'filter.lfs.clean=', 'filter.lfs.required=false'];
+const STATUS =
+  'status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all --ignored=matching --ignore-submodules=all';
+const SUBMODULE = '160000';
+
+/** A file in a commit. */
+export interface Committed {
+  mode: string;
+  oid: string;
+}
+
+export interface Status {
+  /** Null before the first commit. */
+  head: string | null;
+  /** The files that are not as `head` has them, each with what it has. */
+  dirty: Map<string, Committed | null>;
+  /** Folders end in a slash. */
+  ignored: string[];
+  /** The untracked folders that are repositories of their own. */
+  nested: string[];
+}
+
+const committed = (mode: string, oid: string): Committed | null =>
+  Number(mode) && mode !== SUBMODULE ? { mode, oid } : null;
+
+export class Repository {
+  env: Record<string, string> = {};
+  private folders?: { index: string; common: string };
+
+  constructor(readonly root: string) {}
+
+  async run(args: string[], options?: Parameters<typeof gitBytes>[3]): Promise<string> {
+    return String(await gitBytes(this.root, this.env, args, options));
+  }
+
+  /** The index file, and the folder that all worktrees share. */
+  async paths(): Promise<{ index: string; common: string }> {
+    if (this.folders) return this.folders;
+    const [index = '', common = ''] = (await this.run(['rev-parse', '--git-path', 'index', '--git-common-dir']))
+      .split('\n')
+      .map((line) => path.resolve(this.root, line));
+    return (this.folders = { index, common });
+  }
+
+  async status(): Promise<Status> {
+    const status: Status = { head: null, dirty: new Map(), ignored: [], nested: [] };
+    for (const line of (await this.run(STATUS.split(' '), { config: WITHOUT_LFS })).split('\0')) {
+      const [kind, rest] = [line[0], line.slice(2)];
+      if (kind === '#') status.head ??= /^branch\.oid (\w+)$/.exec(rest)?.[1] ?? null;
+      else if (kind === '!') status.ignored.push(rest);
+      else if (kind === '?' && rest.endsWith('/')) status.nested.push(rest.slice(0, -1));
+      else if (kind === '?') status.dirty.set(rest, status.dirty.get(rest) ?? null);
+      else if (kind) {
+        // An unmerged file has three stages, of which the second is the head's.
+        const [mode, oid, name] = kind === 'u' ? [4, 8, 10] : [3, 6, 8];
+        const fields = line.split(' ');
+        status.dirty.set(fields.slice(name).join(' '), committed(fields[mode]!, fields[oid]!));
+      }
+    }
+    return status;
+  }
+
+  /** The files in which two commits differ, each with what the first has. */
+  async between(from: string | null, to: string | null): Promise<Map<string, Committed | null>> {
+    if (from === to) return new Map();
+    const nothing = from && to ? '' : (await this.run(['hash-object', '-t', 'tree', '--stdin'])).trim();
+    const text = await this.run(['diff-tree', '-r', '-z', '--no-renames', from ?? nothing, to ?? nothing]);
+    const entries = text.matchAll(/:(\d+) \d+ (\w+) \w+ \w\0([^\0]*)\0/g);
+    return new Map(entries.map(([, mode, oid, name]) => [name!, committed(mode!, oid!)]));
+  }
+
+  /** The size of each object, or NaN for one that the repository lacks. */
+  async sizes(oids: string[]): Promise<number[]> {
+    if (!oids.length) return [];
+    const args = ['cat-file', '--buffer', '--batch-check=%(objectsize)'];
+    return (await this.run(args, { input: `${oids.join('\n')}\n` })).split('\n', oids.length).map(Number);
+  }
+
+  async contents(oids: string[]): Promise<Buffer[]> {
+    if (!oids.length) return [];
+    const args = ['cat-file', '--buffer', '--batch=%(objectsize)'];
+    const all = await gitBytes(this.root, this.env, args, { input: `${oids.join('\n')}\n` });
+    let at = 0;
+    return oids.map(() => {
+      const start = all.indexOf(10, at) + 1;
+      const size = Number(all.toString('latin1', at, start));
+      if (Number.isNaN(size)) throw new Error('The repository no longer has the commit that the turn began on.');
+      at = start + size + 1;
+      return all.subarray(start, start + size);
+    });
+  }
+
+  /** The filter that each of these files has, for those that have one. */
+  async filters(names: string[]): Promise<Map<string, string>> {
+    if (!names.length) return new Map();
+    const text = await this.run(['check-attr', '--stdin', '-z', 'filter'], { input: `${names.join('\0')}\0` });
+    const entries = text.matchAll(/([^\0]*)\0filter\0([^\0]*)\0/g);
+    return new Map(entries.filter(([, , value]) => !/^un(specified|set)$/.test(value!)).map(([, a, b]) => [a!, b!]));
+  }
+}

@@ -1,0 +1,79 @@
+// Opens changed files in the diff editors.
+import path from 'node:path';
+import type { ChangedFile, ChangeList, SessionEdit } from '../../protocol/changes.ts';
+import type { SessionRow } from '../../protocol/session.ts';
+import { baseName } from '../../protocol/text.ts';
+import { uriInWindow } from '../fileUris.ts';
+import { inert } from '../notify.ts';
+import type { Parts } from '../parts.ts';
+import { applyHunks, sidesOf } from '../review/hunks.ts';
+import { currentText } from '../tabs/documents.ts';
+import { besideConversation } from '../tabs/files.ts';
+import { storedUri } from './storedFiles.ts';
+import * as vscode from '../vscode.ts';
+
+/** A file's own name, and its two sides. A side is undefined where there was no such file. */
+type Sides = [name: vscode.Uri, left: vscode.Uri | undefined, right: vscode.Uri | undefined];
+
+/** A list's root as this window spells it, which takes a look at the disk. */
+const roots = new WeakMap<ChangeList, string>();
+
+export function fileUri({ host }: SessionRow, list: ChangeList, name: string): vscode.Uri {
+  if (host) return vscode.Uri.file(path.posix.resolve(list.root, name));
+  if (!roots.has(list)) roots.set(list, uriInWindow(list.root).fsPath);
+  return vscode.Uri.file(path.resolve(roots.get(list)!, name));
+}
+
+/** The file on disk beside the same with the edits taken back. If one no longer fits, every hunk shows by itself. */
+async function fromEdits(
+  { documents }: Parts,
+  session: SessionRow,
+  file: vscode.Uri,
+  edits: SessionEdit[],
+): Promise<Sides> {
+  const current = await currentText(session, file.fsPath);
+  let before = current;
+  for (const edit of edits.toReversed()) {
+    if (before === undefined && edit.change !== 'delete') break;
+    before = edit.change === 'update' ? applyHunks(before!, edit.hunks, 'back') : sidesOf(edit, undefined, true).before;
+    if (before === undefined) break;
+  }
+  if (before !== undefined && before !== current)
+    return [
+      file,
+      edits[0]?.change === 'add' ? undefined : documents.uriOf(file.fsPath, before),
+      current === undefined ? undefined : file,
+    ];
+  const parts = sidesOf({ path: '', change: 'update', hunks: edits.flatMap(({ hunks }) => hunks) }, undefined, true);
+  return [file, documents.uriOf(file.fsPath, parts.before), documents.uriOf(file.fsPath, parts.after)];
+}
+
+async function sidesFor(parts: Parts, session: SessionRow, list: ChangeList, file: ChangedFile): Promise<Sides> {
+  const uri = fileUri(session, list, file.path);
+  if (file.edits) return fromEdits(parts, session, uri, file.edits);
+  if (!file.sides) throw new Error(`${file.path} is too large, so Muster keeps no copy of it.`);
+  const { left, right, present } = file.sides;
+  const former = file.from ? fileUri(session, list, file.from) : uri;
+  return [uri, left ? storedUri(former, left) : undefined, present ? uri : right ? storedUri(uri, right) : undefined];
+}
+
+export async function openAll(parts: Parts, session: SessionRow, list: ChangeList): Promise<void> {
+  const files = list.files.filter(({ large, by }) => !large && !by);
+  const sides = await Promise.all(files.map((file) => sidesFor(parts, session, list, file)));
+  if (!sides.length) return;
+  // This command takes no column, so the group beside the conversation is made the active one.
+  const column = besideConversation();
+  const groups = ['First', 'Second', 'Third', 'Fourth', 'Fifth', 'Sixth', 'Seventh', 'Eighth'];
+  const focus = column > 0 && groups[column - 1] ? `focus${groups[column - 1]}EditorGroup` : 'newGroupRight';
+  await vscode.commands.executeCommand(`workbench.action.${focus}`);
+  const source = list.source === 'transcript' ? ', from the transcript' : '';
+  await vscode.commands.executeCommand('vscode.changes', inert(list.title + source), sides);
+}
+
+export async function openOne(parts: Parts, session: SessionRow, list: ChangeList, file: ChangedFile): Promise<void> {
+  const [uri, left, right] = await sidesFor(parts, session, list, file);
+  const nothing = (): vscode.Uri => parts.documents.uriOf(uri.fsPath, '');
+  const title = inert(`${baseName(file.path)} (${list.title})`);
+  const options = { viewColumn: besideConversation(), preserveFocus: true };
+  await vscode.commands.executeCommand('vscode.diff', left ?? nothing(), right ?? nothing(), title, options);
+}
