@@ -54,7 +54,8 @@ async function measureTurns(sandbox: Sandbox, root: string, size: string, isUsua
   const client = await connect(sandbox, { folders: [root], storage: `storage ${size}` });
   const page = await client.blank('codex', root);
   async function turn(name: string, files: number): Promise<string> {
-    await page.hold(name + size);
+    await page.send(`@run true\n@gate ${name}${size}`);
+    await page.until(() => page.lines.at(-1) === 'assistant: Holding.');
     for (let index = 0; index < files; index++) fs.appendFileSync(path.join(root, nameOf(index)), `// ${name}\n`);
     sandbox.script.gate(name + size).end();
     await page.until(() => page.session.activity.value === 'idle' && !page.fields.recording);

@@ -257,7 +257,9 @@ export function createApi(parts: Parts, copy: RecordCopy): MusterApi {
         })),
       async undo(id, turnId) {
         const result = await hub.call.act(await keyOf(id), 'undo', { scope: { turnId } }, SCRIPT);
-        return result.outcome === 'undone' ? result : { outcome: 'refused', reason: result.reason };
+        return result.outcome === 'undone'
+          ? { outcome: 'undone', files: result.files, left: result.left }
+          : { outcome: 'refused', reason: result.reason };
       },
     },
     changes: {

@@ -68,7 +68,7 @@ describe("A turn's changes", () => {
       write('app/a.txt', 'ONE\nperson\n');
       await client.stopHub();
       const again = await (await t.connect()).open(page.key);
-      assert.deepEqual(await again.act('undo', { scope: { turnId } }), {
+      assert.partialDeepStrictEqual(await again.act('undo', { scope: { turnId } }), {
         outcome: 'undone',
         files: ['app/a.txt', 'app/b.txt'],
         left: [],
@@ -120,7 +120,7 @@ describe("A turn's changes", () => {
     unsaved = [t.inProject('mine')];
     assert.match((await page.act('undo', { scope })).reason, /Save or revert your edits in mine/);
     unsaved = [t.inProject('saved')];
-    assert.deepEqual(await page.act('undo', { scope }), {
+    assert.partialDeepStrictEqual(await page.act('undo', { scope }), {
       outcome: 'undone',
       files: ['mine'],
       left: ['both', 'shell'],

@@ -34,7 +34,7 @@ describe('Sessions in terminals', () => {
       );
       assert.match(
         (await client.hub.act(page.key, 'go', { verb: 'close' })).reason!,
-        /Only (an idle session|a session that is known to be idle) is closed/,
+        /wait until it is idle|Only a session that is known to be idle is closed/,
       );
       for (const pid of t.sandbox.agentPids()) process.kill(pid, 'SIGKILL');
       await page.until(() => page.session.process.value === 'stopped' && page.session.wait?.reason === 'interrupted');

@@ -8,6 +8,7 @@ import { mergeLines } from '../../src/extension/hub/features/snapshots/merge.ts'
 import { Snapshots } from '../../src/extension/hub/features/snapshots/snapshots.ts';
 import { Store } from '../../src/extension/hub/features/snapshots/store.ts';
 import { filesUnder, Repository } from '../support/repository.ts';
+import { until } from '../support/until.ts';
 
 const numbered = (count: number) => Array.from({ length: count }, (_, line) => `line ${line}\n`).join('');
 
@@ -71,7 +72,7 @@ describe('Snapshots', () => {
     repo.commit();
     repo.write({ untracked: 'only here\n', 'a.txt': `${numbered(5)}uncommitted\n` });
     repo.sh(
-      'printf "#!/bin/sh\ntouch ../hooked\n" | tee .git/hooks/post-index-change > .git/hooks/reference-transaction; chmod +x .git/hooks/*',
+      'printf "#!/bin/sh\ntouch ../hooked\n" | tee .git/hooks/post-index-change > .git/hooks/reference-transaction; chmod +x .git/hooks/*; git config core.fsmonitor .git/hooks/post-index-change',
     );
     const git = filesUnder(path.join(repo.root, '.git'));
     const { lines } =
@@ -188,6 +189,40 @@ describe('Snapshots', () => {
     const { lines, leftOut } = await roundTrip('echo notes > .gitignore');
     assert.deepEqual([lines, leftOut], [['modified .gitignore +1 -2'], ['.env', 'build/out']]);
     assert.ok(!fs.readFileSync(store.file).includes('SECRET'));
+  });
+
+  it('mark a file that was moved in from out of reach, and never open up a file that was made private', async () => {
+    repo.write({ '.gitignore': '/app/.env\n', 'app/a': 'a\n', 'app/.env': 'SECRET\n', private: 'a\n' }).commit();
+    await turn('chmod 600 private');
+    await until(() => Date.now() - fs.statSync(path.join(repo.root, 'app/.env')).ctimeMs > 50);
+    const { id, files } = await turn('mv app web; echo b >> private; echo new > web/new');
+    assert.deepEqual(
+      files.filter(({ movedIn }) => movedIn).map((file) => file.path),
+      ['web/.env'],
+    );
+    snapshots.undo([id], { redo: false, paths: ['private'] }, []);
+    assert.equal(repo.files().private, '600 a\n');
+  });
+
+  it('redo only what one undo took', async () => {
+    repo.write({ a: 'a\n' }).commit();
+    const ids = [(await turn('echo 1 >> a')).id, (await turn('echo 2 >> a')).id];
+    undo(ids[1]);
+    const undone = Date.now();
+    const order = await until(() => Date.now() > undone + 1 && Date.now());
+    snapshots.undo(ids, { redo: false }, []);
+    snapshots.undo(ids, { redo: true, order }, []);
+    assert.equal(repo.read('a'), 'a\n1\n');
+  });
+
+  it('see a rename that changes only case, on a disk that ignores case', async () => {
+    repo.write({ 'Foo.ts': numbered(9) }).commit();
+    const { lstatSync } = fs;
+    const { lines } = await turn(() => {
+      repo.sh('git mv Foo.ts foo.ts');
+      fs.lstatSync = (file, options) => lstatSync(String(file).replace(/Foo\.ts$/, 'foo.ts'), options);
+    }).finally(() => (fs.lstatSync = lstatSync));
+    assert.deepEqual(lines, ['renamed Foo.ts to foo.ts +0 -0']);
   });
 
   it('outlive a restart, a rewritten history and git gc', async () => {
@@ -386,6 +421,7 @@ describe('Merging lines', () => {
     assert.equal(merged('a\nb\n', 'A\nb\n', 'a\nB\n'), 'A\nB\n');
     assert.equal(merged('a\nagent\n', 'a', 'a\nagent\nperson\n'), 'a\nperson\n');
     assert.equal(merged('a\nb\n', 'A\nb\n', 'x\nb\n'), undefined);
+    assert.equal(merged('a\nc\nd\n', 'a\nb\nc\nd\n', 'a\nb\nC\nd\n'), undefined);
     assert.equal(merged('a\nb\n', 'a\n1\nb\n', 'a\n2\nb\n'), undefined);
     assert.equal(merged('a\nb\nc\n', 'a\n', 'a\nb\nperson\nc\n'), undefined);
   });

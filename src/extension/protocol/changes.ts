@@ -24,13 +24,18 @@ export interface Totals {
   removed: number;
 }
 
-/** How sure it is that a turn made a change. A change with neither field is the turn's own. */
+/** How sure it is that a turn made a change. A change with none of these is the turn's own. */
 export interface Credit {
   /** Someone else was at work in the folder, and nothing proves who made it. */
   doubtful?: boolean;
   /** It is proved to be someone else's. This says whose, in words. */
   by?: string;
+  /** The file is older than the turn, and came from where no snapshot reaches. Deleting it could lose the only copy. */
+  movedIn?: boolean;
 }
+
+/** Whether an undo takes a change without being told to. */
+export const isSure = ({ doubtful, by, movedIn }: Credit): boolean => !doubtful && !by && !movedIn;
 
 export interface ChangedFile extends Credit {
   /** Relative to the list's root, with forward slashes. */
@@ -79,14 +84,15 @@ export interface TurnLine extends Totals {
 export interface UndoPreview {
   root: string;
   title: string;
-  files: (Pick<ChangedFile, 'path' | 'from' | 'status' | 'doubtful' | 'by'> & { conflict: boolean })[];
+  files: (Pick<ChangedFile, 'path' | 'from' | 'status' | keyof Credit> & { conflict: boolean })[];
   /** What an undo of this cannot cover, in sentences. */
   notes: string[];
 }
 
 export type UndoOutcome =
-  /** `left` are files that may be someone else's, and were left alone. */
-  { outcome: 'undone'; files: string[]; left: string[] } | { outcome: 'refused'; reason: string; conflicts?: string[] };
+  /** `left` are files that were not sure enough to take. `order` lets a redo take back this undo alone. */
+  | { outcome: 'undone'; files: string[]; left: string[]; order?: number }
+  | { outcome: 'refused'; reason: string; conflicts?: string[] };
 
 /** A message that changed a file or a line, or the prompt of the turn that did. */
 export interface Author extends Pick<Credit, 'doubtful'> {
@@ -109,8 +115,14 @@ export const linesLabel = ({ added, removed }: Omit<Totals, 'files'>): string =>
 export const totalsLabel = (totals: Totals): string => `${count(totals.files, 'file')} ${linesLabel(totals)}`.trim();
 
 /** What a list says beside a file, other than its lines. */
-export const remarkOn = ({ by, doubtful, undone, large, binary }: Partial<ChangedFile>): string =>
-  [by, doubtful && "possibly someone else's", undone && 'undone', large ? 'too large to keep' : binary && 'binary']
+export const remarkOn = ({ by, doubtful, movedIn, undone, large, binary }: Partial<ChangedFile>): string =>
+  [
+    by,
+    doubtful && "possibly someone else's",
+    movedIn && 'moved here, and may be the only copy',
+    undone && 'undone',
+    large ? 'too large to keep' : binary && 'binary',
+  ]
     .filter(Boolean)
     .join(', ');
 

@@ -155,7 +155,7 @@ export interface HubMethods extends ReviewMethods {
   authors(file: string, at?: { text: string; line: number }): { complete: boolean; authors: Author[] };
   /** One side of a changed file, as base64. */
   storedContent(id: string): string;
-  /** The person has saved a file. These are its SHA-256 hashes before and after. */
+  /** The person has saved a file. These are its SHA-256 hashes before and after, or null and '' if unknown. */
   fileSaved(file: string, before: string | null, after: string): void;
   /** Replaces the credentials in each text. */
   mask(texts: string[]): string[];

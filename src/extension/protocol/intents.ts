@@ -94,7 +94,7 @@ export const sessionIntents = {
   markViewed: z.object({ files: z.array(z.object({ path: z.string(), version: z.string().nullable() })) }),
   previewUndo: undoing,
   /** Without `paths`, it takes every file that is surely the session's own. */
-  undo: undoing.extend({ paths: z.array(z.string()).optional() }),
+  undo: undoing.extend({ paths: z.array(z.string()).optional(), order: z.number().optional() }),
   linkTask: z.object({ taskId: z.string() }),
   link: z.object({ targetKey: id, afterId: id.optional() }),
   fork: z.object({ messageId: id.optional() }),

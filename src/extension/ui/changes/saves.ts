@@ -22,7 +22,15 @@ export function reportSaves(hub: HubClient): vscode.Disposable {
     before.delete(document);
     await hub.call.fileSaved(document.uri.fsPath, await was, (await hashOf(document.uri)) ?? '');
   }
+  /** For a change whose contents are not known. */
+  const touched = (uris: readonly vscode.Uri[]): void => {
+    for (const { scheme, fsPath } of uris) if (scheme === 'file') hub.call.fileSaved(fsPath, null, '').catch(log.error);
+  };
   return vscode.Disposable.from(
+    vscode.workspace.onDidSaveNotebookDocument(({ uri }) => touched([uri])),
+    vscode.workspace.onDidCreateFiles(({ files }) => touched(files)),
+    vscode.workspace.onDidDeleteFiles(({ files }) => touched(files)),
+    vscode.workspace.onDidRenameFiles(({ files }) => touched(files.flatMap(({ oldUri, newUri }) => [oldUri, newUri]))),
     vscode.workspace.onWillSaveTextDocument(({ document, waitUntil }) => {
       if (document.uri.scheme !== 'file') return;
       before.set(document, hashOf(document.uri));

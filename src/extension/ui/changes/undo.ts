@@ -1,5 +1,5 @@
 // Undo Turn, Redo and Restore Files to Marker: the preview, and what to do about a conflict.
-import { remarkOn, someOf, type UndoPreview } from '../../protocol/changes.ts';
+import { isSure, remarkOn, someOf, type UndoPreview } from '../../protocol/changes.ts';
 import type { Args } from '../../protocol/intents.ts';
 import { obj } from '../../protocol/json.ts';
 import type { SessionRow } from '../../protocol/session.ts';
@@ -27,7 +27,7 @@ async function chooseFiles({ title, files, notes }: UndoPreview): Promise<string
         .filter(Boolean)
         .join(' · '),
     ),
-    picked: !file.doubtful && !file.by,
+    picked: isSure(file),
   }));
   const chosen = await pickMany(items, {
     title: inert(`Undo: ${title}`),
@@ -45,7 +45,11 @@ async function run(parts: Parts, view: ChangesView, key: string, request: Args<'
     if (request.redo)
       return void vscode.window.setStatusBarMessage(`Brought back ${count(result.files.length, 'file')}`, 3000);
     showInfo(`Undid the changes to ${count(result.files.length, 'file')}.`, 'Redo')
-      .then((redo) => redo && run(parts, view, key, { ...request, redo: true, paths: result.files }, result.files))
+      .then(
+        (redo) =>
+          redo &&
+          run(parts, view, key, { ...request, redo: true, paths: result.files, order: result.order }, result.files),
+      )
       .catch(showError);
     return;
   }

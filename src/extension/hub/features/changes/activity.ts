@@ -1,5 +1,6 @@
 // Who was at work in which checkout, and when: agents' turns, and the person's saves.
 import { isInside } from '../../../system/paths.ts';
+import { shareFiles } from './folders.ts';
 
 export interface Period {
   key: string;
@@ -8,7 +9,7 @@ export interface Period {
   to?: number;
 }
 
-/** One save in the editor, with the hashes of the file before and after it. */
+/** One save in the editor, with the hashes of the file before and after it. Any other change there has no hashes. */
 export interface Save {
   file: string;
   before: string | null;
@@ -44,13 +45,17 @@ export class Activity {
   }
 
   saved(save: Omit<Save, 'at'>): void {
-    if (this.periods.some(({ root, to }) => !to && isInside(root, save.file)))
+    // A turn's second snapshot comes a moment after its end, so an ended period counts too.
+    if (this.periods.some(({ root, to = Infinity }) => to > Date.now() - KEEP_MS && isInside(root, save.file)))
       this.saves.push({ ...save, at: Date.now() });
   }
 
-  /** The periods of work in a checkout, or in one inside it, that reach into a stretch of time. */
-  during(root: string, from: number, to: number): Period[] {
-    return this.periods.filter((each) => isInside(root, each.root) && each.from <= to && (each.to ?? Infinity) > from);
+  /** The periods of work on a checkout's files that reach into a stretch of time. */
+  async during(root: string, from: number, to: number): Promise<Period[]> {
+    const periods = this.periods.filter((each) => each.from <= to && (each.to ?? Infinity) > from);
+    const roots = new Set<string>();
+    for (const other of new Set(periods.map((each) => each.root))) if (await shareFiles(root, other)) roots.add(other);
+    return periods.filter((each) => roots.has(each.root));
   }
 
   savesSince(from: number): Save[] {

@@ -13,8 +13,9 @@ export interface Evidence {
   /** The other sessions that were at work meanwhile. */
   others: { title: string; root: string; edited: Set<string> }[];
   saves: Save[];
-  /** Muster did not see the turn end, so the second snapshot holds whatever happened afterwards. */
-  unseenEnd: boolean;
+  endedAt: number;
+  /** Nothing is certain: the turn called no tool, or its second snapshot came late and holds later work. */
+  unsure: boolean;
 }
 
 /** The saves lead from the one side to the other, with no change by anything else in between. */
@@ -24,13 +25,16 @@ const isOnlySaved = ({ before, after }: Difference, saves: Save[]): boolean =>
 
 export function creditOf(
   difference: Difference,
-  { root, edited, others, saves, unseenEnd }: Evidence,
+  { root, edited, others, saves, endedAt, unsure }: Evidence,
 ): Credit | undefined {
   const file = path.join(root, difference.path);
-  const saved = saves.filter((save) => save.file === file && save.before !== save.after);
+  const all = saves.filter((save) => save.before !== save.after && isInside(save.file, file));
+  // A save that began from what the second snapshot has came after that snapshot.
+  const later = all.findIndex(({ at, before }) => at > endedAt && before === difference.after?.blob);
+  const saved = later < 0 ? all : all.slice(0, later);
   if (saved.length) return isOnlySaved(difference, saved) ? { by: 'saved by you' } : { doubtful: true };
   const rivals = others.filter((other) => isInside(other.root, file));
   const editor = rivals.find((other) => other.edited.has(file));
   if (editor && !edited.has(file)) return { by: `edited by "${oneLine(editor.title, 40)}"` };
-  return editor || unseenEnd || (rivals.length && !edited.has(file)) ? { doubtful: true } : undefined;
+  return editor || unsure || (rivals.length && !edited.has(file)) ? { doubtful: true } : undefined;
 }

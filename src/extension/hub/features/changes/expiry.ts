@@ -46,7 +46,7 @@ export function expireSnapshots({ db, list, snapshots, records, recorder, isMark
   });
   const tidySoon = (): void => void setImmediate(() => tidy().catch(logError));
 
-  recorder.on('closed', () => {
+  recorder.on('stored', () => {
     untidy = true;
     snapshots.bytes().then((bytes) => bytes > STORE_BYTES && tidySoon(), logError);
   });

@@ -27,3 +27,10 @@ export function fullPath({ host, workdir, realWorkdir = workdir }: Entry, file: 
 /** A path from the top of a checkout, with forward slashes. One outside it stays as it is. */
 export const pathIn = (root: string, file: string): string =>
   isInside(root, file) ? path.relative(root, file).replaceAll(path.sep, '/') : file;
+
+/** Two folders are one, or one is a checkout that holds the other, as it does a submodule. It holds no linked worktree. */
+export async function shareFiles(a: string, b: string): Promise<boolean> {
+  const [outer, inner] = a.length < b.length ? [a, b] : [b, a];
+  if (outer === inner || !isInside(outer, inner)) return outer === inner;
+  return (await checkoutOf(outer)) === outer && !(await projectOf(inner)).worktree;
+}

@@ -1,5 +1,6 @@
 // What each turn really changed, with git as the witness.
 import { once } from 'node:events';
+import path from 'node:path';
 import type { TurnLine } from '../../../protocol/changes.ts';
 import { realPath } from '../../../system/paths.ts';
 import type { Agents } from '../../agents/index.ts';
@@ -90,7 +91,11 @@ export function changesFeature(given: Needs): Feature & { changes: Changes } {
         return [...given.turns.of(key), ...outside].toSorted((a, b) => a.startedAt - b.startedAt);
       },
       storedContent: (blob) => snapshots.read(blob),
-      fileSaved: async (file, before, after) => activity.saved({ file: await realPath(file), before, after }),
+      async fileSaved(file, before, after) {
+        // A file that has been deleted has no real path, but its folder does.
+        const inFolder = path.join(await realPath(path.dirname(file)), path.basename(file));
+        activity.saved({ file: await realPath(inFolder), before, after });
+      },
     }),
     intents: {
       changes: ({ key, caller }, { scope }) => scopes.list(key, scope, caller),

@@ -7,8 +7,9 @@ import { LIMITS, megabytes } from '../../../protocol/limits.ts';
 import { messageOf } from '../../../protocol/text.ts';
 import { isInside } from '../../../system/paths.ts';
 import { logError } from '../../base/log.ts';
-import { within } from '../../base/timing.ts';
+import { poll, within } from '../../base/timing.ts';
 import type { Step } from '../../history/steps.ts';
+import type { Summary } from '../../history/summary.ts';
 import type { ConversationHistory } from '../../runtime/history.ts';
 import { titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
@@ -45,6 +46,13 @@ interface Open {
   /** Its first snapshot. */
   taken?: Promise<Taken | undefined>;
 }
+interface Closing {
+  /** Its second snapshot, and all the recording that is still to be done for its session. */
+  compared?: Promise<unknown>;
+  recorded?: Promise<unknown>;
+  /** The second snapshot holds later work: Muster did not see the turn end, or the next turn did not wait. */
+  late: boolean;
+}
 type Beginning = Pick<TurnRecord, 'id' | 'key' | 'startedAt' | 'outside'>;
 
 /** A turn's own messages, among those that run from before it to the present. */
@@ -60,16 +68,19 @@ function stepsOf({ startedAt, endedAt = Infinity, outside }: TurnRecord, all: Re
   return start < 0 ? [] : all.slice(start, end < 0 ? undefined : end);
 }
 
+const showsEnd = ({ turn, turnAt = 0, promptAt = 0 }: Summary = {}, { startedAt, endedAt = 0 }: TurnRecord): boolean =>
+  turn === 'open' ? promptAt >= endedAt : turnAt >= startedAt;
+
 /** The snapshot came before the turn's first tool call, and holds no file that was written after its prompt. */
 const cameFirst = ({ takenAt, changedAt }: Taken, steps: Required<Step>[]): boolean =>
   steps.length > 0 && changedAt < steps[0]!.at && steps.every(({ kind, at }) => kind !== 'tool' || at > takenAt);
 
-/** Announces `closed` when a turn has added to the store, and `totals` when what a session has changed is different. */
-export class Recorder extends EventEmitter<{ closed: []; totals: [] }> {
+/** Announces `stored` when something has been added to the store, and `totals` when what a session has changed is different. */
+export class Recorder extends EventEmitter<{ stored: []; totals: [] }> {
   /** For each session, its running turn. */
   private readonly open = new Map<string, Open>();
-  /** For each session, the second snapshot of its last turn, and all the recording that is still to be done. */
-  private readonly closing = new Map<string, { compared: Promise<unknown>; recorded: Promise<unknown> }>();
+  /** For each session, its last turn, until that is recorded. */
+  private readonly closing = new Map<string, Closing>();
 
   constructor(private readonly needs: RecorderNeeds) {
     super();
@@ -93,6 +104,8 @@ export class Recorder extends EventEmitter<{ closed: []; totals: [] }> {
     this.open.set(turn.key, { id: turn.id, saved, taken });
     await Promise.race([taken.catch(() => {}), sleep(WAIT_MS, undefined, { ref: false })]);
     waiting = false;
+    const last = this.closing.get(turn.key);
+    if (holds && last?.compared) last.late = true;
   }
 
   end(key: string): void {
@@ -105,7 +118,7 @@ export class Recorder extends EventEmitter<{ closed: []; totals: [] }> {
   recover(): void {
     for (const record of this.needs.records.unsettled()) {
       if (record.outside) this.needs.records.delete(record);
-      else this.close(record.key, record, !record.endedAt);
+      else this.close(record.key, record, true);
     }
   }
 
@@ -124,7 +137,7 @@ export class Recorder extends EventEmitter<{ closed: []; totals: [] }> {
     this.emit('totals');
   }
 
-  private close(key: string, { id, saved, taken }: Open, unseenEnd = false): void {
+  private close(key: string, { id, saved, taken }: Open, late = false): void {
     const { records, snapshots, env } = this.needs;
     const [endedAt, earlier] = [Date.now(), this.closing.get(key)?.recorded];
     // A first snapshot that is still under way is of no use now.
@@ -136,23 +149,27 @@ export class Recorder extends EventEmitter<{ closed: []; totals: [] }> {
       await taking;
       return within(COMPARE_MS, snapshots.end(id, await env()), 'The snapshot after it took too long.');
     });
-    const recorded = Promise.allSettled([compared, earlier])
-      .then(() => this.record(id, taking, compared, unseenEnd))
+    const closing: Closing = { late };
+    closing.compared = compared.catch(() => {}).then(() => (closing.compared = undefined));
+    closing.recorded = Promise.allSettled([compared, earlier])
+      .then(() => this.record(id, taking, compared, closing.late))
       .catch(logError)
-      .finally(() => this.closing.get(key)?.recorded === recorded && this.closing.delete(key));
-    this.closing.set(key, { compared: compared.catch(() => {}), recorded });
+      .finally(() => this.closing.get(key) === closing && this.closing.delete(key));
+    this.closing.set(key, closing);
   }
 
   private async record(
     id: string,
     taking: Promise<Taken | undefined>,
     compared: Promise<Comparison | undefined>,
-    unseenEnd: boolean,
+    late: boolean,
   ): Promise<void> {
     const { list, records, history } = this.needs;
     const record = records.find(id);
     if (!record || !list.find(record.key)) return;
-    this.emit('closed');
+    this.emit('stored');
+    // An agent shows that it is idle a moment before it has written the end of its turn.
+    if (record.outside) await poll(PROMPT_MS, () => showsEnd(list.find(record.key)?.summary, record));
     const steps = stepsOf(record, await history.steps(record.key, record.startedAt).catch(() => []));
     const call = steps.findLast(({ kind }) => kind === 'tool');
     const place = { promptId: steps.find(({ kind }) => kind === 'user')?.id, messageId: (call ?? steps.at(-1))?.id };
@@ -160,7 +177,7 @@ export class Recorder extends EventEmitter<{ closed: []; totals: [] }> {
       const [taken, comparison] = [await taking, await compared];
       if (!record.inTime && !(taken && cameFirst(taken, steps))) throw new Error(TOO_LATE);
       const startedAt = Math.min(record.startedAt, steps[0]?.at ?? Infinity);
-      const found = await this.credit({ ...record, startedAt }, comparison, unseenEnd);
+      const found = await this.credit({ ...record, startedAt }, comparison, late || !call);
       const { turn } = list.get(record.key).summary ?? {};
       const outcome = turn === 'failed' || turn === 'interrupted' ? turn : 'finished';
       records.update(id, { ...place, ...found, startedAt, outcome: record.outside ? outcome : undefined });
@@ -176,13 +193,13 @@ export class Recorder extends EventEmitter<{ closed: []; totals: [] }> {
   private async credit(
     { id, key, root, startedAt, endedAt = Date.now() }: TurnRecord,
     comparison: Comparison | undefined,
-    unseenEnd: boolean,
+    unsure: boolean,
   ): Promise<Pick<TurnRecord, 'counts' | 'notes'>> {
     const { list, snapshots, activity, editCalls, env } = this.needs;
     if (!comparison) return { counts: await snapshots.counts(id) };
     const { differences, leftOut, headMoved } = comparison;
     const edited = await editCalls.filesDuring(key, startedAt, endedAt);
-    const periods = differences.length ? activity.during(root, startedAt, endedAt) : [];
+    const periods = differences.length ? await activity.during(root, startedAt, endedAt) : [];
     const rivals = new Map(periods.filter((period) => period.key !== key).map((period) => [period.key, period.root]));
     const others = await Promise.all(
       [...rivals].map(async ([other, top]) => ({
@@ -191,7 +208,7 @@ export class Recorder extends EventEmitter<{ closed: []; totals: [] }> {
         edited: await editCalls.filesDuring(other, startedAt, Date.now()).catch(() => new Set<string>()),
       })),
     );
-    const evidence = { root, edited, others, saves: activity.savesSince(startedAt), unseenEnd };
+    const evidence = { root, edited, others, saves: activity.savesSince(startedAt), endedAt, unsure };
     const credits = differences.flatMap((each): [string, Credit][] => {
       const credit = creditOf(each, evidence);
       return credit ? [[each.path, credit]] : [];

@@ -74,6 +74,7 @@ export class Scopes {
 
   async list(key: string, scope: ChangeScope, caller: Caller): Promise<ChangeList> {
     const found = await (scope === 'branch' ? this.ofBranch(key, caller) : this.ofSession(key, scope, caller));
+    if (found.files.some(({ sides }) => sides)) this.needs.recorder.emit('stored');
     const viewed = new Map(this.looks.get(key)?.viewed);
     for (const file of found.files) if (viewed.get(file.path) === file.version) file.viewed = true;
     return found;

@@ -16,8 +16,9 @@ import type { Activity } from './activity.ts';
 import { checkoutOf, topOf } from './folders.ts';
 import type { Recorder } from './recorder.ts';
 
-/** With no live record of its process, an open turn counts as running only if it has just been written to. */
+/** With no live record of its process, an open turn begins with a fresh transcript, and ends after a long silence. */
 const FRESH_MS = 10_000;
+const SILENT_MS = 600_000;
 
 export interface WatchNeeds {
   list: SessionList;
@@ -35,7 +36,7 @@ export interface WatchNeeds {
 
 function isInTurn({ entry: { summary }, process, activity }: State, wasInTurn: boolean): boolean {
   if (activity.value !== 'unknown') return activity.value === 'active' || activity.value === 'approval';
-  const fresh = wasInTurn || Date.now() - (summary?.updatedAt ?? 0) < FRESH_MS;
+  const fresh = Date.now() - (summary?.updatedAt ?? 0) < (wasInTurn ? SILENT_MS : FRESH_MS);
   return summary?.turn === 'open' && (process.value === 'running' || (process.value === 'unknown' && fresh));
 }
 
@@ -96,6 +97,7 @@ export function watchTurns(needs: WatchNeeds): void {
     keys.forEach(look);
   });
   list.on('changed', (key, what) => !what && changed.add(key) && lookSoon());
+  setInterval(() => [...outside.keys()].forEach(look), SILENT_MS / 10).unref();
 
   turns.beforeTurn((key, { id, promptId, startedAt }) => {
     if (outside.has(key)) end(key);

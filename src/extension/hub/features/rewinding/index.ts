@@ -1,7 +1,4 @@
 // Edit and Resend, on the agent's own rewind.
-import { someOf } from '../../../protocol/changes.ts';
-import type { RewindPreview } from '../../../protocol/intents.ts';
-import { messageOf } from '../../../protocol/text.ts';
 import type { AgentSession } from '../../agents/contract.ts';
 import { poll } from '../../base/timing.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
@@ -14,6 +11,7 @@ import type { Places } from '../../sessions/places.ts';
 import type { Changes } from '../changes/index.ts';
 import type { Feature, IntentContext } from '../feature.ts';
 import type { Undoer } from '../undoing/index.ts';
+import { restoreTo } from './restore.ts';
 
 export function rewindingFeature(
   list: SessionList,
@@ -57,30 +55,12 @@ export function rewindingFeature(
     list.forkInPlace(key, reply?.id);
   }
 
-  /** Muster's snapshots restore the files where they cover every edit since the prompt. Otherwise the agent's copies do. */
-  async function hasSnapshots(key: string, fromPromptId: string): Promise<boolean> {
-    const found = await changes.scopes.select(key, { fromPromptId });
-    return found.turns.length > 0 && !found.edits.length && !found.problems.length;
-  }
-
-  async function previewRestore(key: string, fromPromptId: string): Promise<RewindPreview> {
-    try {
-      const { files, notes } = await undoer.preview(key, { scope: { fromPromptId } });
-      const doubtful = files.filter((file) => file.doubtful).map(({ path }) => path);
-      return {
-        files: files.filter((file) => !file.doubtful && !file.by).map(({ path }) => path),
-        notes: doubtful.length ? [`Possibly someone else's, and not restored: ${someOf(doubtful)}.`, ...notes] : notes,
-      };
-    } catch (error) {
-      return { files: null, notes: [messageOf(error)] };
-    }
-  }
-
   return {
     intents: {
       async previewRewind(context, { messageId }) {
         const { agent, prompts } = await prepare(context, messageId);
-        if (await hasSnapshots(context.key, messageId)) return previewRestore(context.key, messageId);
+        const restore = await restoreTo(changes, undoer, context, prompts[0]!);
+        if (restore) return restore.preview();
         const { files = null } = (await agent.previewRewind?.(prompts[0]!)) ?? {};
         return { files, notes: files?.length ? ['Changes made by commands are not undone.'] : undefined };
       },
@@ -89,17 +69,17 @@ export function rewindingFeature(
         checkPrompt({ text, images: [] });
         const { agent, prompts } = await prepare(context, messageId);
         const { images: shown = [] } = await history.message(key, messageId);
-        const byMuster = restoreFiles && (await hasSnapshots(key, messageId));
-        const undone = byMuster && (await undoer.undo(key, caller, { scope: { fromPromptId: messageId } }));
-        if (undone && undone.outcome === 'refused') throw new Error(undone.reason);
-        const rewound = await agent.rewind?.(prompts, restoreFiles && !byMuster);
-        if (!rewound) await goOnAsFork(key, messageId);
+        const restore = restoreFiles ? await restoreTo(changes, undoer, context, prompts[0]!) : undefined;
+        const rewind = async (): Promise<boolean> => {
+          const done = !!(await agent.rewind?.(prompts, restoreFiles && !restore));
+          if (!done) await goOnAsFork(key, messageId);
+          return done;
+        };
+        const rewound = await (restore ? restore.around(rewind) : rewind());
         const conversation = conversations.of(key);
         conversation.output.clear();
         const ref = places.ref(key);
         if (ref) await places.reader.exists(ref);
-        // The agent has forgotten the work that was undone.
-        if (undone) undoer.takeBackNote(key, undone.files);
         list.emit('transcript', key);
         const images = shown.flatMap(({ mediaType, data }) => (data ? [{ mediaType, data }] : []));
         const continues = turns.of(key).findLast(({ promptId }) => promptId === prompts[0])?.id;

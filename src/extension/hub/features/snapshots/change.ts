@@ -20,6 +20,7 @@ export interface Difference {
   from?: string;
   before: Side;
   after: Side;
+  movedIn?: boolean;
 }
 
 export interface Change extends Difference, Credit {
@@ -30,6 +31,8 @@ export interface Change extends Difference, Credit {
   undone?: Difference & { order: number };
 }
 
+/** A file system's clock runs a tick behind. */
+export const CLOCK_TICK_MS = 20;
 export const LINK = 0o120000;
 
 export const isLink = ({ mode }: Version): boolean => (mode & 0o170000) === LINK;

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { setImmediate as nextTick } from 'node:timers/promises';
 import { coalesced } from '../../../protocol/async.ts';
 import { LIMITS, megabytes } from '../../../protocol/limits.ts';
-import { type Difference, isSame, type Side } from './change.ts';
+import { CLOCK_TICK_MS, type Difference, isLink, isSame, type Side, type Version } from './change.ts';
 import { Folder } from './folder.ts';
 import { type Committed, Repository } from './repository.ts';
 import type { Store } from './store.ts';
@@ -15,7 +15,8 @@ const TOO_MUCH = `more than ${LIMITS.snapshotFiles.toLocaleString('en')} files o
 /** A commit, and a copy of every file that differs from it. */
 export interface Snapshot {
   head: string | null;
-  /** When the last of its files was written. */
+  /** When taking it began, and when the last of its files was written. */
+  at: number;
   changedAt: number;
   files: [name: string, side: Side, committed: Committed | null][];
   /** The survey's forms, as a stored content, since snapshots in a row have the same. */
@@ -35,6 +36,12 @@ export interface Comparison {
 }
 
 const keptBytes = (size = 0): number => (size > LIMITS.snapshotFileBytes ? 0 : size);
+
+/** Git does not see a file being made private, so a mode that was worked out from git must not open it up again. */
+const noWiderThan = (before: Version, after: Version): Version =>
+  isLink(before) || isLink(after) || (before.mode ^ after.mode) & 0o100
+    ? before
+    : { ...before, mode: before.mode & after.mode };
 
 /** A name that is not valid UTF-8 has lost bytes on its way from git. */
 const isGarbled = (name: string): boolean => name.includes('\ufffd');
@@ -116,17 +123,18 @@ export class Checkout {
     const { dirty } = await this.repository.status();
     // A file that is copied only for its form is unchanged to git, and stays out of the comparison.
     const present = { ...now, files: now.files.filter(([name]) => dirty.has(name)), inner: [] };
-    return this.differ({ ...present, head, files: [], ignored: [] }, present);
+    return this.differ({ ...present, head, at: 0, files: [], ignored: [] }, present);
   }
 
   private readonly capture = coalesced(async () => {
     const { repository, folder } = this;
+    const at = Date.now();
     const [{ head, dirty, ignored, nested }, survey] = await Promise.all([
       repository.status(),
       this.surveyor.current(),
     ]);
     const all = new Map([...survey.own, ...dirty]);
-    const stats = folder.stats(all.keys());
+    const stats = folder.stats([...all.keys()]);
     const leftOut = overTheLimit(all, stats);
     const isLeftOut = within(leftOut);
     leftOut.push(...all.keys().filter(isGarbled));
@@ -150,7 +158,7 @@ export class Checkout {
     );
     const files = names.map((name): Snapshot['files'][number] => [name, sides.get(name)!, all.get(name)!]);
     const changedAt = stats.values().reduce((latest, { ctimeMs }) => Math.max(latest, ctimeMs), 0);
-    this.latest = { head, changedAt, files, forms: { blob: this.storeForms(survey) }, ignored, leftOut, inner };
+    this.latest = { head, at, changedAt, files, forms: { blob: this.storeForms(survey) }, ignored, leftOut, inner };
   });
 
   private async differ(before: Snapshot, now: Snapshot): Promise<Comparison> {
@@ -182,10 +190,16 @@ export class Checkout {
       throw new Error(`The change is ${TOO_MUCH}.`);
     const present = folder.look(names, stats);
     const earlier = new Map([...copied, ...(await this.fromCommit(borrowed, sizes, forms))]);
+    const kept = new Set(earlier.values().map((side) => side?.blob));
+    const differenceOf = (path: string): Difference => {
+      const [was, after] = [earlier.get(path) ?? null, present.get(path)!];
+      if (was && after && !copied.has(path)) return { path, before: noWiderThan(was, after), after };
+      const { birthtimeMs, mtimeMs = 0 } = stats.get(path) ?? {};
+      const movedIn = !was && after && !kept.has(after.blob) && (birthtimeMs || mtimeMs) < before.at - CLOCK_TICK_MS;
+      return { path, before: was, after, movedIn: movedIn || undefined };
+    };
     const comparison: Comparison = {
-      differences: names
-        .map((path) => ({ path, before: earlier.get(path) ?? null, after: present.get(path)! }))
-        .filter((each) => !isSame(each.before, each.after)),
+      differences: names.map(differenceOf).filter((each) => !isSame(each.before, each.after)),
       leftOut: [...now.leftOut, ...unknown, ...new Set(innerOf(before)).symmetricDifference(new Set(innerOf(now)))],
       headMoved: before.head !== now.head,
     };

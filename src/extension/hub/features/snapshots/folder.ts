@@ -19,6 +19,20 @@ function statsOf(file: string): fs.Stats | undefined {
   }
 }
 
+/** Those of these files, and of the folders above them, whose names differ from another's only in case. */
+function differingInCase(names: string[]): Set<string> {
+  const [spellings, alike] = [new Map<string, string>(), new Set<string>()];
+  for (const file of names) {
+    for (let name = file; name !== '.'; name = path.posix.dirname(name)) {
+      const known = spellings.get(name.toLowerCase());
+      if (known === name) break;
+      if (known) alike.add(known).add(name);
+      spellings.set(name.toLowerCase(), name);
+    }
+  }
+  return alike;
+}
+
 export class Folder {
   private readonly remembered = new Map<string, { stamp: string; side: Side }>();
 
@@ -28,16 +42,24 @@ export class Folder {
   ) {}
 
   /** The stats of those that are files or symlinks. One that lies behind a symlink is not in the checkout. */
-  stats(names: Iterable<string>): Map<string, fs.Stats> {
+  stats(names: string[]): Map<string, fs.Stats> {
     const found = new Map<string, fs.Stats>();
+    const alike = differingInCase(names);
+    const exactly = (name: string): fs.Stats | undefined => {
+      const file = this.pathOf(name);
+      // A disk that ignores case finds a renamed file under its old name too.
+      const isOther =
+        alike.has(name) &&
+        !fs.readdirSync(path.dirname(file)).some((each) => each.normalize() === path.basename(file).normalize());
+      return isOther ? undefined : statsOf(file);
+    };
     const folders = new Map([['.', true]]);
     const isFolder = (name: string): boolean => {
-      if (!folders.has(name))
-        folders.set(name, isFolder(path.posix.dirname(name)) && !!statsOf(this.pathOf(name))?.isDirectory());
+      if (!folders.has(name)) folders.set(name, isFolder(path.posix.dirname(name)) && !!exactly(name)?.isDirectory());
       return folders.get(name)!;
     };
     for (const name of names) {
-      const stats = isFolder(path.posix.dirname(name)) ? statsOf(this.pathOf(name)) : undefined;
+      const stats = isFolder(path.posix.dirname(name)) ? exactly(name) : undefined;
       if (stats?.isFile() || stats?.isSymbolicLink()) found.set(name, stats);
     }
     return found;

@@ -44,7 +44,7 @@ export async function measure(store: Store, env: Record<string, string>, all: Di
     const change = changes.get((right ?? left)!)!;
     Object.assign(change, added === '-' ? { binary: true } : { added: Number(added), removed: Number(removed) });
     if (left && right && left !== right && changes.delete(left))
-      Object.assign(change, { from: left.path, before: left.before });
+      Object.assign(change, { from: left.path, before: left.before, movedIn: undefined });
   }
   return [...changes.values()].toSorted(byPath);
 }

@@ -1,7 +1,8 @@
 // A three-way merge of lines. Unlike git's, it takes changes to neighbouring lines, and refuses only those that overlap.
 import { diffArrays } from 'diff';
 
-const PATIENCE_MS = 2000;
+/** Comparing takes time by the square of this. */
+const MOST_EDITS = 2000;
 
 /** Replaces the lines from `start` up to `end` of the base. */
 interface Splice {
@@ -13,12 +14,16 @@ interface Splice {
 /** Each byte is one character, and each line keeps its ending, so any encoding comes back as it was. */
 const linesIn = (bytes: Buffer): string[] => bytes.toString('latin1').match(/[^\n]*\n|[^\n]+/g) ?? [];
 
-/** What turns `base` into `other`. Texts too different to compare in time count as replaced whole. */
+/** What turns `base` into `other`. Past the limit, all between the first difference and the last is one splice. */
 export function splicesOf(base: string[], other: string[]): Splice[] {
-  const parts = diffArrays(base, other, { timeout: PATIENCE_MS });
-  if (!parts) return [{ start: 0, end: base.length, lines: other }];
+  const shorter = Math.min(base.length, other.length);
+  let [at, tail] = [0, 0];
+  while (at < shorter && base[at] === other[at]) at++;
+  while (at + tail < shorter && base.at(-1 - tail) === other.at(-1 - tail)) tail++;
+  const [from, to] = [base.slice(at, base.length - tail), other.slice(at, other.length - tail)];
+  const parts = diffArrays(from, to, { maxEditLength: MOST_EDITS });
+  if (!parts) return [{ start: at, end: at + from.length, lines: to }];
   const splices: Splice[] = [];
-  let at = 0;
   for (const { added, removed, value } of parts) {
     if ((added || removed) && splices.at(-1)?.end !== at) splices.push({ start: at, end: at, lines: [] });
     if (!added) at += value.length;
@@ -27,6 +32,12 @@ export function splicesOf(base: string[], other: string[]): Splice[] {
   }
   return splices;
 }
+
+/** One of two splices that touch only adds lines, and the other may have added the same. */
+const mayRepeat = (first: Splice, second: Splice): boolean =>
+  first.end === second.start &&
+  ((first.start === first.end && first.lines[0] === second.lines[0]) ||
+    (second.start === second.end && first.lines.at(-1) === second.lines.at(-1)));
 
 /** `base` with the changes that lead to `ours` and those that lead to `theirs`. Undefined if they conflict. */
 export function mergeLines(base: Buffer, ours: Buffer, theirs: Buffer): Buffer | undefined {
@@ -40,6 +51,7 @@ export function mergeLines(base: Buffer, ours: Buffer, theirs: Buffer): Buffer |
     const samePlace = last?.start === splice.start && last.end === splice.end;
     if (samePlace && last!.lines.join('') === splice.lines.join('')) continue;
     if (samePlace || splice.start < (last?.end ?? 0)) return undefined;
+    if (last && mayRepeat(last, splice)) return undefined;
     pieces.push(lines.slice(last?.end ?? 0, splice.start), splice.lines);
     last = splice;
   }

@@ -2,8 +2,8 @@
 import path from 'node:path';
 import { gitBytes } from '../../base/git.ts';
 
-/** The filter of Git LFS would store what it is shown. */
-const WITHOUT_LFS = ['filter.lfs.process=', 'filter.lfs.clean=', 'filter.lfs.required=false'];
+/** A file monitor is a hook or a daemon, and the filter of Git LFS stores what it is shown. */
+const WITHOUT_TRACE = ['core.fsmonitor=false', 'filter.lfs.process=', 'filter.lfs.clean=', 'filter.lfs.required=false'];
 const STATUS =
   'status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all --ignored=matching --ignore-submodules=all';
 const SUBMODULE = '160000';
@@ -35,7 +35,7 @@ export class Repository {
   constructor(readonly root: string) {}
 
   async run(args: string[], options?: Parameters<typeof gitBytes>[3]): Promise<string> {
-    return String(await gitBytes(this.root, this.env, args, options));
+    return String(await gitBytes(this.root, this.env, args, { ...options, config: WITHOUT_TRACE }));
   }
 
   /** The index file, and the folder that all worktrees share. */
@@ -49,7 +49,7 @@ export class Repository {
 
   async status(): Promise<Status> {
     const status: Status = { head: null, dirty: new Map(), ignored: [], nested: [] };
-    for (const line of (await this.run(STATUS.split(' '), { config: WITHOUT_LFS })).split('\0')) {
+    for (const line of (await this.run(STATUS.split(' '))).split('\0')) {
       const [kind, rest] = [line[0], line.slice(2)];
       if (kind === '#') status.head ??= /^branch\.oid (\w+)$/.exec(rest)?.[1] ?? null;
       else if (kind === '!') status.ignored.push(rest);

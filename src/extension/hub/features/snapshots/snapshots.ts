@@ -157,14 +157,15 @@ export class Snapshots {
 
   /** What an undo or a redo of these turns, the oldest first, could change. */
   preview(ids: string[], redo: boolean): UndoPreview['files'] {
-    const { changes, conflicts } = this.plan(ids, { redo, paths: 'all' });
+    const { changes, conflicts } = this.plan(ids, { redo });
     return [...Map.groupBy(changes, (change) => change.path).values()]
       .toSorted((a, b) => byPath(a[0]!, b[0]!))
       .map((group) => ({
         path: group[0]!.path,
         from: group.at(-1)!.from,
         status: statusOf({ ...group[0]!, before: group.at(-1)!.before }),
-        doubtful: group.some(({ doubtful, by }) => doubtful ?? (by && group.some(isOwn))) || undefined,
+        doubtful: group.some(({ doubtful }) => doubtful) || undefined,
+        movedIn: group.some(({ movedIn }) => movedIn) || undefined,
         by: group.some(isOwn) ? undefined : group[0]!.by,
         conflict: group.some((change) => conflicts.includes(change)),
       }));

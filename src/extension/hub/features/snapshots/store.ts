@@ -53,7 +53,8 @@ export class Store {
   read(id: string): Buffer {
     const row = this.sql('SELECT data FROM blobs WHERE id = ?').get(id);
     const bytes = row && inflateRawSync(row.data as Uint8Array);
-    if (!bytes || hash('sha256', bytes) !== id) throw new Error('Muster no longer has this version of the file.');
+    if (!bytes || hash('sha256', bytes) !== id)
+      throw new Error('Muster no longer has this version of the file. Show the changes again.');
     return bytes;
   }
 

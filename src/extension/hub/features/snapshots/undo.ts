@@ -1,13 +1,12 @@
 // Undo and redo: plans the writes, stores the plan, and then carries out all of it or none.
+import { someOf } from '../../../protocol/changes.ts';
 import { messageOf } from '../../../protocol/text.ts';
-import { type Change, type Difference, isLarge, isSame, pathsOf } from './change.ts';
+import { type Change, CLOCK_TICK_MS, type Difference, isLarge, isSame, pathsOf } from './change.ts';
 import { Folder } from './folder.ts';
 import type { Store } from './store.ts';
 import { takeBack } from './takeBack.ts';
 
 const JOURNAL = 'journal';
-/** A file system's clock runs a tick behind. */
-const CLOCK_TICK_MS = 20;
 
 /** What is stored of a turn that has ended. */
 export interface Recorded {
@@ -30,26 +29,36 @@ export interface Plan {
 
 export interface Choice {
   redo: boolean;
-  /** The files to undo, or `all`. By default, those that are surely the turns' own. A redo takes all that was undone. */
-  paths?: string[] | 'all';
+  /** The files to take. Without them, it takes all. */
+  paths?: string[];
+  /** A redo takes only what was undone from this order on. */
+  order?: number;
 }
 
 /** `turns` are of one checkout, the oldest first. */
-export function plan(store: Store, folder: Folder, turns: [string, Recorded][], { redo, paths }: Choice): Plan {
+export function plan(
+  store: Store,
+  folder: Folder,
+  turns: [string, Recorded][],
+  { redo, paths, order: first = 0 }: Choice,
+): Plan {
   const named = new Set(paths);
-  const isChosen = (change: Change): boolean =>
-    paths === 'all' || (paths ? named.has(change.path) : redo || (!change.doubtful && !change.by));
   const all = turns.flatMap(([, { changes }]) => changes);
+  const own = new Set(all.filter(({ by }) => !by).map(({ path }) => path));
+  // Someone else's change is taken only if the person has chosen its file for that change alone.
+  const isChosen = ({ path, by, undone }: Change): boolean =>
+    (!paths || named.has(path)) && (undone ? undone.order >= first : !by || !own.has(path));
   const changes = all.filter((change) => !!change.undone === redo && !isLarge(change) && isChosen(change)).toReversed();
   if (redo) changes.sort((a, b) => b.undone!.order - a.undone!.order);
   const present = folder.look([...new Set(changes.flatMap(pathsOf))]);
   const files = new Map(present);
   const conflicts: Change[] = [];
+  // The order is the time, with a fraction that keeps the steps of one undo apart.
   let order = all.reduce((most, { undone }) => Math.max(most, undone?.order ?? 0), Date.now());
   for (const change of changes) {
     const done = takeBack(store, change.undone ?? change, files);
     if (!done) conflicts.push(change);
-    else change.undone = redo ? undefined : { ...done, order: ++order };
+    else change.undone = redo ? undefined : { ...done, order: (order += 0.001) };
   }
   const writes = [...files]
     .map(([path, after]) => ({ path, before: present.get(path)!, after }))
@@ -57,29 +66,53 @@ export function plan(store: Store, folder: Folder, turns: [string, Recorded][], 
   return { root: folder.root, since: turns[0]![1].at - CLOCK_TICK_MS, writes, turns, changes, conflicts };
 }
 
-/** Makes each file that is still as `before` into `after`. Deletions go first, since a folder may become a file. */
-function carryOut(folder: Folder, writes: Difference[], since: number, skipsChanged: boolean): void {
-  for (const { path, before, after } of writes.toSorted((a, b) => Number(!!a.after) - Number(!!b.after))) {
-    const now = folder.look([path]).get(path)!;
-    if (isSame(now, after) || (skipsChanged && !isSame(now, before))) continue;
-    try {
-      if (!isSame(now, before)) throw new Error('it has just changed');
-      if (after) folder.write(path, after);
-      else folder.delete(path, since);
-    } catch (error) {
-      throw new Error(`${path} could not be written (${messageOf(error)}), so nothing was changed.`, { cause: error });
-    }
-  }
+/** Makes a file into `after`. One that is no longer as `before` is left alone, and then this returns false. */
+function write(folder: Folder, { path, before, after }: Difference, since: number): boolean {
+  const now = folder.look([path]).get(path)!;
+  if (isSame(now, after) || !isSame(now, before)) return isSame(now, after);
+  if (after) folder.write(path, after);
+  else folder.delete(path, since);
+  return true;
 }
 
-function finish(store: Store, folder: Folder, { writes, since, turns }: Plan, resumed: boolean): void {
+/** Deletions go first, since a folder may become a file. */
+const inOrder = (writes: Difference[]): Difference[] =>
+  writes.toSorted((a, b) => Number(!!a.after) - Number(!!b.after));
+
+/** Puts back what `written` did, and returns the files for which that failed. The next start tries those again. */
+function rollBack(store: Store, folder: Folder, planned: Plan, written: Difference[]): string[] {
+  const writes = written.map(({ path, before, after }) => ({ path, before: after, after: before }));
+  const stuck: string[] = [];
   try {
-    carryOut(folder, writes, since, resumed);
-  } catch (error) {
-    const back = writes.map(({ path, before, after }) => ({ path, before: after, after: before }));
-    carryOut(folder, back, since, true);
-    store.set(JOURNAL, undefined);
-    throw error;
+    store.set(JOURNAL, { ...planned, writes, turns: [], changes: [] });
+  } finally {
+    for (const each of inOrder(writes)) {
+      try {
+        write(folder, each, planned.since);
+      } catch {
+        stuck.push(each.path);
+      }
+    }
+  }
+  if (!stuck.length) store.set(JOURNAL, undefined);
+  return stuck;
+}
+
+function finish(store: Store, folder: Folder, planned: Plan, resumed: boolean): void {
+  const { since, turns } = planned;
+  const writes = inOrder(planned.writes);
+  for (const [index, each] of writes.entries()) {
+    try {
+      if (!write(folder, each, since) && !resumed) throw new Error('it has just changed');
+    } catch (error) {
+      // A journal without turns is itself a rollback, which has nothing to go back to.
+      if (!turns.length) continue;
+      const stuck = rollBack(store, folder, planned, writes.slice(0, resumed ? undefined : index + 1));
+      const outcome = stuck.length
+        ? `. Muster will put ${someOf(stuck)} back at its next start`
+        : ', so nothing was changed';
+      throw new Error(`${each.path} could not be written (${messageOf(error)})${outcome}.`, { cause: error });
+    }
   }
   store.transaction(() => {
     for (const [id, turn] of turns) store.set(id, turn);

@@ -1,5 +1,5 @@
 import { serial } from '../../../protocol/async.ts';
-import { someOf, type UndoOutcome, type UndoPreview } from '../../../protocol/changes.ts';
+import { isSure, someOf, type UndoOutcome, type UndoPreview } from '../../../protocol/changes.ts';
 import { messageOf, oneLine } from '../../../protocol/text.ts';
 import { realPath } from '../../../system/paths.ts';
 import type { Database } from '../../base/database.ts';
@@ -21,6 +21,8 @@ export interface UndoRequest {
   redo?: boolean;
   /** By default, every file that is surely the session's own. */
   paths?: string[];
+  /** For a redo: the `order` of the one undo to take back. */
+  order?: number;
 }
 
 interface Needs {
@@ -68,7 +70,7 @@ export class Undoer {
 
   private async carryOut(key: string, caller: Caller, request: UndoRequest): Promise<UndoOutcome> {
     const { snapshots, changes } = this.needs;
-    const { scope, redo = false, paths } = request;
+    const { scope, redo = false, paths, order } = request;
     const refused = (reason: string, conflicts?: string[]): UndoOutcome => ({ outcome: 'refused', reason, conflicts });
     // A scope that does not exist is the caller's mistake, and not a refusal.
     await changes.scopes.select(key, scope);
@@ -77,24 +79,25 @@ export class Undoer {
       const unsaved = await this.unsavedFiles();
       const { files: all } = await this.preview(key, request);
       const ids = (await this.select(key, scope)).turns.filter(({ counts }) => counts).map(({ id }) => id);
-      const own = all.filter(({ by, doubtful }) => redo || (!by && !doubtful));
-      const left = paths || redo ? [] : all.filter(({ doubtful }) => doubtful).map(({ path }) => path);
+      const own = all.filter((file) => redo || isSure(file));
+      const left = paths || redo ? [] : all.filter((file) => !isSure(file) && !file.by).map(({ path }) => path);
       const chosen = paths ?? own.map(({ path }) => path);
       const wasUndone = ids.some((id) => changes.records.find(id)?.counts?.undone);
       if (!chosen.length && left.length && !wasUndone)
         return refused(
-          `${someOf(left)} may be someone else's work, so nothing was undone. Choose the files in Undo Turn.`,
+          `${someOf(left)} may be someone else's work or the only copy, so nothing was undone. Choose the files in Undo Turn.`,
         );
       if (!chosen.length) return { outcome: 'undone', files: [], left };
       this.underWay.set(key, { ids, redo, files: chosen });
-      const done = await snapshots.undo(ids, { redo, paths: chosen }, unsaved).finally(() => this.settle(key));
+      const began = Date.now();
+      const done = await snapshots.undo(ids, { redo, paths: chosen, order }, unsaved).finally(() => this.settle(key));
       if (done.unsaved.length) return refused(`Save or revert your edits in ${someOf(done.unsaved)} first.`);
       if (done.conflicts.length)
         return refused(
           `Later changes to ${someOf(done.conflicts)} are in the way, so nothing was changed.`,
           done.conflicts,
         );
-      return { outcome: 'undone', files: done.files, left };
+      return { outcome: 'undone', files: done.files, left, order: began };
     } catch (error) {
       return refused(messageOf(error));
     }
@@ -118,7 +121,7 @@ export class Undoer {
     const { list, changes } = this.needs;
     const selection = await changes.scopes.select(key, scope);
     const { root, turns, edits, problems } = selection;
-    const [busy] = changes.activity.during(root, Date.now(), Infinity).filter((period) => period.root === root);
+    const [busy] = await changes.activity.during(root, Date.now(), Infinity);
     if (busy)
       throw new Error(
         `"${oneLine(titleOf(list.get(busy.key)), 60)}" is in a turn in this folder. Wait for it, or interrupt it.`,
