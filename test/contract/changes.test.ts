@@ -100,7 +100,7 @@ describe("A turn's changes", () => {
     await page.send('@edit mine old new\n@gate long');
     await allowUntil(page, 'Holding.');
     const otherTurn = await work(other, '@edit theirs old new\n@ask-run touch shell');
-    assert.match((await other.act('undo', { scope: { turnId: otherTurn } })).reason, /is in a turn in this folder/);
+    assert.match((await other.act('undo', { scope: { turnId: otherTurn } })).reason, /is at work in this folder/);
     write('both', 'agent\n');
     for (const name of ['saved', 'both']) {
       const before = hash('sha256', read(name));
@@ -233,6 +233,42 @@ describe("A turn's changes", () => {
       () => again.fields.turnLines[0].undone === 2000 && again.fields.undoNote && !again.session.changes,
     );
     assert.equal(fs.existsSync(t.inProject('made')), false);
+  });
+
+  for (const agent of AGENTS)
+    it(`include the work of a ${agent} subagent that outlasts the turn, and no undo runs beside it`, async () => {
+      const page = await (await t.connect()).blank(agent);
+      const prompt = '@gate child';
+      const spawn =
+        agent === 'claude'
+          ? `@tool Agent ${JSON.stringify({ description: 'Child', prompt, subagent_type: 'general-purpose', run_in_background: true })}`
+          : `@agent ${prompt}`;
+      await page.send(`${spawn}\n@gate parent`);
+      await page.until(() => page.fields.tasks.length);
+      t.sandbox.script.gate('parent').end();
+      await page.rests();
+      const [{ id: turnId }] = await page.client.hub.turns(page.key);
+      assert.match((await page.act('undo', { scope: { turnId } })).reason, /is at work in this folder/);
+      write('late', 'As by its shell\n');
+      t.sandbox.script.gate('child').end();
+      await page.until(() => page.session.changes);
+      assert.deepEqual(await listed(page, { turnId }), ['git', 'late +1 -0']);
+    });
+
+  it('fall back to the transcript when the store is damaged, and are recorded again from then on', async () => {
+    t.expectsFaults = true;
+    const client = await t.connect();
+    const page = await client.blank('codex');
+    await work(page, '@write first text');
+    await page.until(() => page.session.changes);
+    await client.stopHub();
+    const file = path.join(t.sandbox.root, 'storage/snapshots/snapshots.db');
+    new DatabaseSync(file).exec('PRAGMA wal_checkpoint(TRUNCATE)');
+    fs.writeFileSync(file, fs.readFileSync(file).fill(7, 8192));
+    const again = await (await t.connect()).open(page.key);
+    const turnId = await work(again, '@write second text');
+    assert.deepEqual(await listed(again, 'session'), ['transcript', 'second +1 -0', 'first +1 -0']);
+    assert.equal((await again.act('undo', { scope: { turnId } })).outcome, 'undone');
   });
 
   it('leave out what a fork has only inherited, also for a fork that Claude Code made itself', async () => {

@@ -179,6 +179,9 @@ describe('Snapshots', () => {
       'modified in/nested/d +1 -0',
       'modified in/sub/c +1 -0',
     ]);
+    const { id, lines: deleted } = await turn('rm -r in/nested');
+    undo(id);
+    assert.deepEqual([deleted, repo.read('in/nested/d')], [['deleted in/nested/d +0 -1'], 'd\n']);
     const { lines, headMoved } = await turn('echo x > in/tree/x; git checkout -q other');
     assert.deepEqual([lines, headMoved], [['modified in/a +1 -0'], true]);
   });
@@ -421,6 +424,8 @@ describe('Merging lines', () => {
     assert.equal(merged('a\nb\n', 'A\nb\n', 'a\nB\n'), 'A\nB\n');
     assert.equal(merged('a\nagent\n', 'a', 'a\nagent\nperson\n'), 'a\nperson\n');
     assert.equal(merged('a\nb\n', 'A\nb\n', 'x\nb\n'), undefined);
+    assert.equal(merged('a\nd\n', 'a\nb\nd\n', 'A\nc\nd\n'), undefined);
+    assert.equal(merged('a\nd\n', 'a\nb\nd\n', 'A\nd\n'), 'A\nb\nd\n');
     assert.equal(merged('a\nc\nd\n', 'a\nb\nc\nd\n', 'a\nb\nC\nd\n'), undefined);
     assert.equal(merged('a\nb\n', 'a\n1\nb\n', 'a\n2\nb\n'), undefined);
     assert.equal(merged('a\nb\nc\n', 'a\n', 'a\nb\nperson\nc\n'), undefined);

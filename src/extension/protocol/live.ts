@@ -45,6 +45,8 @@ export interface Limit {
 export interface BackgroundTask {
   id: string;
   title: string;
+  /** It is a subagent, and not a command. */
+  subagent?: boolean;
 }
 
 /** What only a running agent can report. */

@@ -19,6 +19,10 @@ export function openPrivately(file: string): DatabaseSync {
   return new DatabaseSync(file);
 }
 
+export function deleteDatabase(file: string): void {
+  for (const suffix of ['', '-wal', '-shm']) fs.rmSync(file + suffix, { force: true });
+}
+
 /** Takes the stored data from one format to the next. The first step starts from format 1. */
 export type Migration = (db: Database) => void;
 

@@ -210,7 +210,11 @@ export class ClaudeStream {
       case 'background_tasks_changed': {
         const tasks = objects(message.tasks)
           .filter(({ ambient }) => !ambient)
-          .map((task) => ({ id: str(task.task_id) ?? '', title: str(task.description) ?? '' }));
+          .map((task) => ({
+            id: str(task.task_id) ?? '',
+            title: str(task.description) ?? '',
+            subagent: task.task_type === 'local_agent' || undefined,
+          }));
         return this.emit({ type: 'status', status: { tasks } });
       }
     }

@@ -262,7 +262,10 @@ export class CodexSession implements AgentSession, ThreadListener {
     const subagents = [...this.stream.subagents]
       .filter(([id]) => this.stream.turns.has(id))
       .map(([id, { title }]) => ({ id, title }));
-    this.emit({ type: 'status', status: { tasks: [...commands, ...subagents] } });
+    this.emit({
+      type: 'status',
+      status: { tasks: [...commands, ...subagents.map((task) => ({ ...task, subagent: true }))] },
+    });
   }
 
   private ask(message: ServerMessage): void {

@@ -21,12 +21,10 @@ export interface Save {
 const KEEP_MS = 600_000;
 
 export class Activity {
+  /** An undo that is writing files. No prompt goes out until it has ended. */
+  undoing?: Promise<unknown>;
   private periods: Period[] = [];
   private saves: Save[] = [];
-
-  isAtWork(key: string): boolean {
-    return this.periods.some((period) => period.key === key && !period.to);
-  }
 
   begin(key: string, root: string): void {
     this.end(key);

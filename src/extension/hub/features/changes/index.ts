@@ -30,6 +30,9 @@ import { watchTurns } from './watch.ts';
 export type { TurnRecord } from './records.ts';
 export type { Selection, SessionScope } from './scopes.ts';
 
+/** A page gets the lines of the turns that end within this many messages of its first. */
+const NEAR_MESSAGES = 1000;
+
 /** What other features may use. */
 export interface Changes {
   scopes: Scopes;
@@ -104,13 +107,19 @@ export function changesFeature(given: Needs): Feature & { changes: Changes } {
       markViewed: ({ key }, { files }) => scopes.markViewed(key, files),
     },
     row: ({ entry: { key } }) => ({ changes: records.totals.get(key), overlaps: overlapsOf(key) }),
-    page: ({ entry: { key }, place }) => ({
-      turnLines: records
+    page({ entry: { key }, place, fields }) {
+      const start = fields.extent?.start ?? 0;
+      const turnLines = records
         .of(key)
         .flatMap(lineOf)
-        .map((line) => ({ ...line, messageId: place(line.messageId)?.id ?? line.messageId })),
-      recording: !records.of(key).every(isSettled),
-    }),
+        .flatMap((line) => {
+          const found = place(line.messageId);
+          return found && found.position >= start && found.position < start + NEAR_MESSAGES
+            ? { ...line, messageId: found.id }
+            : [];
+        });
+      return { turnLines, recording: !records.of(key).every(isSettled) };
+    },
     anchors: ({ key }) => records.of(key).map(({ messageId }) => messageId),
     start() {
       recorder.recover();

@@ -54,6 +54,8 @@ export interface Selection {
   problems: string[];
 }
 
+const NO_CHECKOUT = 'Muster takes snapshots only in a git repository, and never of a home folder.';
+
 function fromEdits(root: string, edits: SessionEdit[]): ChangedFile[] {
   return [...Map.groupBy(edits, ({ path, movedTo }) => movedTo ?? path)].map(([file, ofFile]) => {
     const [first, last] = [ofFile[0]!, ofFile.at(-1)!];
@@ -107,6 +109,7 @@ export class Scopes {
   async select(key: string, scope: SessionScope): Promise<Selection> {
     const { list, records, recorder } = this.needs;
     await recorder.settled([key]);
+    await recorder.forgetLost(key);
     const entry = list.get(key);
     const { title, chosen, edits } = await this.bound(entry, scope);
     const root = chosen.findLast(hasSnapshot)?.root ?? (entry.host ? entry.workdir : topOf(entry));
@@ -133,21 +136,29 @@ export class Scopes {
     const notes = [...new Set(turns.flatMap((turn) => turn.notes ?? []))].slice(-8);
     if (!whole) {
       const { host, workdir } = list.get(key);
-      const why =
-        problems[0] ?? (host ? `It is on ${host}.` : !(await checkoutOf(workdir)) && 'It is not in a git repository.');
+      const why = problems[0] ?? (host ? `It is on ${host}.` : !(await checkoutOf(workdir)) && NO_CHECKOUT);
       const what = ids.length ? 'Some turns have no snapshot' : 'There is no snapshot';
       notes.unshift(
         `${what}, so ${ids.length ? 'their' : 'these'} edits come from the transcript, without what commands changed.${why ? ` ${why}` : ''}`,
       );
     }
+    if (whole && scope === 'session' && (await this.beganEarlier(key, turns[0])))
+      notes.unshift('Its earlier turns have no snapshot, so what their commands changed is not listed.');
     return { source: whole ? 'git' : 'transcript', root, title, notes, files: [...files, ...fromEdits(root, edits)] };
+  }
+
+  /** Whether the conversation had a turn of its own before this one. */
+  private async beganEarlier(key: string, first: TurnRecord | undefined): Promise<boolean> {
+    const { summary, origin } = this.needs.list.get(key);
+    const message = await this.needs.history.message(key, summary?.firstMessageId ?? '').catch(() => undefined);
+    return origin?.type !== 'fork' && (timeOf(message?.at) ?? Infinity) < (first?.startedAt ?? 0);
   }
 
   private async ofBranch(key: string, caller: Caller): Promise<ChangeList> {
     const { host, workdir, agent } = this.needs.list.get(key);
     if (host) throw new Error(`This session is on ${host}, where Muster runs no git.`);
     const root = await checkoutOf(workdir);
-    if (!root) throw new Error(`${workdir} is not in a git repository, so it has no branch.`);
+    if (!root) throw new Error(NO_CHECKOUT);
     await this.needs.trust.require(
       workdir,
       caller,

@@ -7,7 +7,7 @@ import type { Conversations } from '../../runtime/conversations.ts';
 import type { State, States } from '../../runtime/states.ts';
 import type { Turns } from '../../runtime/turns.ts';
 import type { Windows } from '../../runtime/windows.ts';
-import type { Entry } from '../../sessions/entry.ts';
+import { type Entry, recencyOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
 import type { Trust } from '../../sessions/trust.ts';
@@ -44,14 +44,26 @@ export function watchTurns(needs: WatchNeeds): void {
   const { list, places, trust, agents, states, conversations, turns, windows, snapshots, activity, recorder } = needs;
   /** The sessions that are in a turn outside Muster, each with an id for that turn. */
   const outside = new Map<string, string>();
+  /** The sessions of Muster's whose turn has ended while its subagents go on. Their work belongs to that turn. */
+  const lingering = new Set<string>();
   const warmed = new Set<string>();
   const changed = new Set<string>();
 
   function end(key: string): void {
     outside.delete(key);
+    lingering.delete(key);
     activity.end(key);
     recorder.end(key);
   }
+
+  const runsSubagent = (key: string): boolean =>
+    !!conversations.peek(key)?.status.tasks.some(({ subagent }) => subagent);
+
+  /** The same for a session outside Muster, which only the subagents' transcripts tell of. */
+  const hasActiveChild = (entry: Entry): boolean =>
+    list
+      .children(entry)
+      .some((child) => Date.now() - recencyOf(child) < SILENT_MS && states.of(child.key).activity.value === 'active');
 
   /** Git runs a repository's own filters, so it runs only in a folder that the person trusts. */
   async function isTrusted({ workdir, agent }: Entry): Promise<boolean> {
@@ -75,7 +87,10 @@ export function watchTurns(needs: WatchNeeds): void {
   function look(key: string): void {
     const entry = list.find(key);
     if (!entry) return end(key);
-    if (entry.host || entry.summary?.parentId) return;
+    if (entry.host) return;
+    const parent = entry.summary?.parentId && list.byNativeId(entry, entry.summary.parentId);
+    if (entry.summary?.parentId) return parent && outside.has(parent.key) ? look(parent.key) : undefined;
+    if (lingering.has(key) && !runsSubagent(key)) end(key);
     const conversation = conversations.peek(key);
     const ours = !!conversation?.runByMuster || !!conversation?.runner.running;
     const held = places.evidence(entry).holders.length > 0;
@@ -85,7 +100,7 @@ export function watchTurns(needs: WatchNeeds): void {
       warm(entry).catch(logError);
     }
     const may = !ours && (held || entry.summary?.turn === 'open');
-    const inTurn = may && isInTurn(states.of(key), outside.has(key));
+    const inTurn = may && (isInTurn(states.of(key), outside.has(key)) || (outside.has(key) && hasActiveChild(entry)));
     if (inTurn && !outside.has(key)) beginOutside(entry).catch(logError);
     else if (!inTurn && outside.has(key)) end(key);
   }
@@ -99,10 +114,16 @@ export function watchTurns(needs: WatchNeeds): void {
   list.on('changed', (key, what) => !what && changed.add(key) && lookSoon());
   setInterval(() => [...outside.keys()].forEach(look), SILENT_MS / 10).unref();
 
-  turns.beforeTurn((key, { id, promptId, startedAt }) => {
-    if (outside.has(key)) end(key);
+  turns.beforeTurn(async (key, { id, promptId, startedAt }) => {
+    if (promptId) await activity.undoing;
+    if (turns.last(key)?.id !== id || turns.last(key)?.endedAt) return;
+    end(key);
     activity.begin(key, topOf(list.get(key)));
-    return recorder.begin({ id, key, startedAt }, !!promptId);
+    await recorder.begin({ id, key, startedAt }, !!promptId);
   });
-  turns.turnEnded((key) => void (outside.has(key) || end(key)));
+  turns.turnEnded((key) => {
+    if (outside.has(key)) return;
+    if (runsSubagent(key)) lingering.add(key);
+    else end(key);
+  });
 }

@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
 import { messageOf } from '../../../protocol/text.ts';
-import { isDamage, openPrivately } from '../../base/database.ts';
+import { deleteDatabase, isDamage, openPrivately } from '../../base/database.ts';
 import type { Place } from '../../history/placeId.ts';
 import type { Cursor, Location } from '../../history/store.ts';
 
@@ -46,10 +46,6 @@ export interface SessionState {
 export const shardFiles = (folder: string): string[] =>
   ['search.db', 'search-2.db'].map((name) => path.join(folder, name));
 
-export function deleteIndex(file: string): void {
-  for (const suffix of ['', '-wal', '-shm']) fs.rmSync(file + suffix, { force: true });
-}
-
 /** Only an error's message reaches the hub, so damage gets one of its own. */
 const DAMAGED = 'damaged index';
 export const explained = (error: unknown): unknown => (isDamage(error) ? new Error(DAMAGED) : error);
@@ -71,6 +67,6 @@ export function openIndex(file: string): DatabaseSync {
     if (!isDamage(error)) throw error;
   }
   db.close();
-  deleteIndex(file);
+  deleteDatabase(file);
   return openIndex(file);
 }

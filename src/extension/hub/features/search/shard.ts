@@ -3,9 +3,9 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { createMessageConnection, IPCMessageReader, IPCMessageWriter } from 'vscode-jsonrpc/node';
 import { type Remote, remote } from '../../../protocol/rpc.ts';
+import { deleteDatabase } from '../../base/database.ts';
 import { logError } from '../../base/log.ts';
 import type { IndexJob } from './indexer.ts';
-import { deleteIndex } from './indexFile.ts';
 
 export interface IndexerMethods {
   stamps(): [key: string, stamp: string][];
@@ -46,7 +46,7 @@ export class Shard {
 
   async delete(): Promise<void> {
     await this.stop();
-    deleteIndex(this.file);
+    deleteDatabase(this.file);
   }
 
   async stop(): Promise<void> {

@@ -41,7 +41,7 @@ const keptBytes = (size = 0): number => (size > LIMITS.snapshotFileBytes ? 0 : s
 const noWiderThan = (before: Version, after: Version): Version =>
   isLink(before) || isLink(after) || (before.mode ^ after.mode) & 0o100
     ? before
-    : { ...before, mode: before.mode & after.mode };
+    : { ...before, mode: before.mode & (after.mode | 0o700) };
 
 /** A name that is not valid UTF-8 has lost bytes on its way from git. */
 const isGarbled = (name: string): boolean => name.includes('\ufffd');
@@ -205,11 +205,11 @@ export class Checkout {
     };
     for (const [name, was] of before.inner) {
       const is = now.inner.find(([other]) => other === name)?.[1];
-      const found = is && (await this.innerAt(name).differ(was, is));
-      for (const each of found?.differences ?? [])
-        comparison.differences.push({ ...each, path: `${name}/${each.path}` });
-      for (const each of found?.leftOut ?? []) comparison.leftOut.push(`${name}/${each}`);
-      comparison.headMoved ||= !!found?.headMoved;
+      // Of a repository that is gone, only the files that were copied can still be compared.
+      const found = await this.innerAt(name).differ(was, is ?? { ...was, files: [], leftOut: [], inner: [] });
+      for (const each of found.differences) comparison.differences.push({ ...each, path: `${name}/${each.path}` });
+      for (const each of found.leftOut) comparison.leftOut.push(`${name}/${each}`);
+      comparison.headMoved ||= found.headMoved;
     }
     return comparison;
   }
@@ -220,6 +220,7 @@ export class Checkout {
     sizes: number[],
     forms: Map<string, Form>,
   ): Promise<[string, Side][]> {
+    if (!entries.length) return [];
     const small = entries.filter((_, index) => !(sizes[index]! > LIMITS.snapshotFileBytes));
     const contents = await this.repository.contents(small.map(([, { oid }]) => oid));
     const byName = new Map(small.map(([name], index) => [name, contents[index]!]));

@@ -78,7 +78,7 @@ export class Folder {
     for (const depth of parts.keys()) {
       const folder = parts.slice(0, depth + 1).join('/');
       const stats = statsOf(this.pathOf(folder));
-      if (!stats) fs.mkdirSync(this.pathOf(folder));
+      if (!stats) fs.mkdirSync(this.pathOf(folder), isLink(side) || side.mode & 0o077 ? 0o777 : 0o700);
       else if (!stats.isDirectory()) throw new Error(`${folder} is no longer a folder`);
     }
     if (statsOf(file)?.isDirectory()) fs.rmdirSync(file);

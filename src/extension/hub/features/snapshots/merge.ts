@@ -33,25 +33,30 @@ export function splicesOf(base: string[], other: string[]): Splice[] {
   return splices;
 }
 
-/** One of two splices that touch only adds lines, and the other may have added the same. */
-const mayRepeat = (first: Splice, second: Splice): boolean =>
-  first.end === second.start &&
-  ((first.start === first.end && first.lines[0] === second.lines[0]) ||
-    (second.start === second.end && first.lines.at(-1) === second.lines.at(-1)));
+/**
+ * Lines cannot be put into a gap if a change beside it has added lines too, since those may be the same ones, or may belong
+ * on either side of them.
+ */
+const isUnclear = (added: Splice, other: Splice): boolean =>
+  added.start === added.end &&
+  (other.start === added.start || other.end === added.start) &&
+  (other.lines.length > other.end - other.start ||
+    other.lines.some((line) => line.trim() && added.lines.includes(line)));
 
 /** `base` with the changes that lead to `ours` and those that lead to `theirs`. Undefined if they conflict. */
 export function mergeLines(base: Buffer, ours: Buffer, theirs: Buffer): Buffer | undefined {
   const lines = linesIn(base);
-  const splices = [ours, theirs]
-    .flatMap((side) => splicesOf(lines, linesIn(side)))
-    .toSorted((a, b) => a.start - b.start || a.end - b.end);
+  const [mine, others] = [splicesOf(lines, linesIn(ours)), splicesOf(lines, linesIn(theirs))];
+  const isTwin = (a: Splice, b: Splice): boolean =>
+    a.start === b.start && a.end === b.end && a.lines.join('') === b.lines.join('');
+  if (mine.some((one) => others.some((other) => !isTwin(one, other) && isUnclear(one, other)))) return undefined;
+  const splices = [...mine, ...others].toSorted((a, b) => a.start - b.start || a.end - b.end);
   const pieces: string[][] = [];
   let last: Splice | undefined;
   for (const splice of splices) {
     const samePlace = last?.start === splice.start && last.end === splice.end;
-    if (samePlace && last!.lines.join('') === splice.lines.join('')) continue;
+    if (last && isTwin(last, splice)) continue;
     if (samePlace || splice.start < (last?.end ?? 0)) return undefined;
-    if (last && mayRepeat(last, splice)) return undefined;
     pieces.push(lines.slice(last?.end ?? 0, splice.start), splice.lines);
     last = splice;
   }

@@ -1,22 +1,38 @@
+import { deleteDatabase, isDamage } from '../../base/database.ts';
 import { Snapshots } from './snapshots.ts';
 import { Store } from './store.ts';
 
 type Method = (...args: unknown[]) => unknown;
 
-/** The methods of `Snapshots`. Tidying runs alone, since it would delete contents that a call in progress has stored. */
+/** The methods of `Snapshots`, on a store that is replaced by an empty one if it turns out to be damaged. */
 export function snapshotMethods(file: string): Record<string, Method> {
-  const snapshots = new Snapshots(new Store(file));
+  let store = new Store(file);
+  let snapshots = new Snapshots(store);
   const running = new Set<Promise<unknown>>();
-  const methods: Record<string, Method> = {};
-  for (const name of Object.getOwnPropertyNames(Snapshots.prototype)) {
-    const run = async (args: unknown[]): Promise<unknown> =>
-      (Reflect.get(snapshots, name) as Method).apply(snapshots, args);
-    methods[name] = async (...args) => {
-      if (name === 'tidy') while (running.size) await Promise.allSettled(running);
-      const call = run(args);
-      running.add(call);
-      return call.finally(() => running.delete(call));
-    };
+
+  async function run(name: string, args: unknown[], retries = true): Promise<unknown> {
+    const used = store;
+    try {
+      return await (Reflect.get(snapshots, name) as Method).apply(snapshots, args);
+    } catch (error) {
+      if (!retries || (!isDamage(error) && used === store)) throw error;
+      if (used === store) {
+        store.close();
+        deleteDatabase(file);
+        snapshots = new Snapshots((store = new Store(file)));
+      }
+      return run(name, args, false);
+    }
   }
-  return methods;
+
+  async function call(name: string, args: unknown[]): Promise<unknown> {
+    // Tidying runs alone, since it would delete contents that a call in progress has stored.
+    if (name === 'tidy') while (running.size) await Promise.allSettled(running);
+    const result = run(name, args);
+    running.add(result);
+    return result.finally(() => running.delete(result));
+  }
+
+  const names = Object.getOwnPropertyNames(Snapshots.prototype);
+  return Object.fromEntries(names.map((name) => [name, (...args: unknown[]) => call(name, args)]));
 }

@@ -6,6 +6,7 @@ import { gitBytes } from '../../base/git.ts';
 const WITHOUT_TRACE = ['core.fsmonitor=false', 'filter.lfs.process=', 'filter.lfs.clean=', 'filter.lfs.required=false'];
 const STATUS =
   'status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all --ignored=matching --ignore-submodules=all';
+const PRUNED = 'The repository no longer has the commit that the turn began on.';
 const SUBMODULE = '160000';
 
 /** A file in a commit. */
@@ -69,7 +70,11 @@ export class Repository {
   async between(from: string | null, to: string | null): Promise<Map<string, Committed | null>> {
     if (from === to) return new Map();
     const nothing = from && to ? '' : (await this.run(['hash-object', '-t', 'tree', '--stdin'])).trim();
-    const text = await this.run(['diff-tree', '-r', '-z', '--no-renames', from ?? nothing, to ?? nothing]);
+    const text = await this.run(['diff-tree', '-r', '-z', '--no-renames', from ?? nothing, to ?? nothing]).catch(
+      (error: unknown) => {
+        throw /bad object/.test(String(error)) ? new Error(PRUNED) : error;
+      },
+    );
     const entries = text.matchAll(/:(\d+) \d+ (\w+) \w+ \w\0([^\0]*)\0/g);
     return new Map(entries.map(([, mode, oid, name]) => [name!, committed(mode!, oid!)]));
   }
@@ -89,7 +94,7 @@ export class Repository {
     return oids.map(() => {
       const start = all.indexOf(10, at) + 1;
       const size = Number(all.toString('latin1', at, start));
-      if (Number.isNaN(size)) throw new Error('The repository no longer has the commit that the turn began on.');
+      if (Number.isNaN(size)) throw new Error(PRUNED);
       at = start + size + 1;
       return all.subarray(start, start + size);
     });

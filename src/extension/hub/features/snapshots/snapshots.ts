@@ -193,6 +193,11 @@ export class Snapshots {
     return this.checkoutAt(root).ignoredAmong(names);
   }
 
+  /** Those of these turns that the store does not have. */
+  lost(ids: string[]): string[] {
+    return ids.filter((id) => !this.store.has(id));
+  }
+
   bytes(): number {
     return this.store.bytes;
   }

@@ -4,7 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { DatabaseSync, StatementSync } from 'node:sqlite';
 import { deflateRawSync, inflateRawSync } from 'node:zlib';
-import { isDamage, openPrivately } from '../../base/database.ts';
+import { deleteDatabase, isDamage, openPrivately } from '../../base/database.ts';
 
 const SCHEMA = `
 PRAGMA auto_vacuum = FULL; PRAGMA journal_mode = WAL; PRAGMA journal_size_limit = 4000000; PRAGMA secure_delete = ON;
@@ -21,7 +21,7 @@ function open(file: string): DatabaseSync {
   } catch (error) {
     db.close();
     if (!isDamage(error)) throw error;
-    for (const suffix of ['', '-wal', '-shm']) fs.rmSync(file + suffix, { force: true });
+    deleteDatabase(file);
     return open(file);
   }
 }
@@ -61,6 +61,10 @@ export class Store {
   get<T>(id: string): T | undefined {
     const row = this.sql('SELECT value FROM documents WHERE id = ?').get(id);
     return row && (JSON.parse(String(row.value)) as T);
+  }
+
+  has(id: string): boolean {
+    return !!this.sql('SELECT 1 FROM documents WHERE id = ?').get(id);
   }
 
   /** Undefined deletes. `touching` finds the document by each of `files`. */

@@ -90,7 +90,10 @@ export class Undoer {
       if (!chosen.length) return { outcome: 'undone', files: [], left };
       this.underWay.set(key, { ids, redo, files: chosen });
       const began = Date.now();
-      const done = await snapshots.undo(ids, { redo, paths: chosen, order }, unsaved).finally(() => this.settle(key));
+      // Nothing is awaited between the check for running turns and this call, so a new turn's snapshot comes after it.
+      const undoing = snapshots.undo(ids, { redo, paths: chosen, order }, unsaved).finally(() => this.settle(key));
+      changes.activity.undoing = undoing.catch(() => {});
+      const done = await undoing;
       if (done.unsaved.length) return refused(`Save or revert your edits in ${someOf(done.unsaved)} first.`);
       if (done.conflicts.length)
         return refused(
@@ -121,16 +124,16 @@ export class Undoer {
     const { list, changes } = this.needs;
     const selection = await changes.scopes.select(key, scope);
     const { root, turns, edits, problems } = selection;
+    // A turn that has just ended must have its second snapshot before the files change.
+    await changes.recorder.settled(changes.records.unsettled().flatMap((each) => (each.root === root ? each.key : [])));
     const [busy] = await changes.activity.during(root, Date.now(), Infinity);
     if (busy)
       throw new Error(
-        `"${oneLine(titleOf(list.get(busy.key)), 60)}" is in a turn in this folder. Wait for it, or interrupt it.`,
+        `"${oneLine(titleOf(list.get(busy.key)), 60)}" is at work in this folder. Wait for it, or interrupt it.`,
       );
     const single = typeof scope === 'object' && 'turnId' in scope;
     if (!turns.length && (single || edits.length || problems.length))
       throw new Error(`Muster has no snapshot to go back to. ${problems[0] ?? ''}`.trim());
-    // A turn that has just ended must have its second snapshot before the files change.
-    await changes.recorder.settled(changes.records.unsettled().flatMap((each) => (each.root === root ? each.key : [])));
     return selection;
   }
 

@@ -1,0 +1,61 @@
+import path from 'node:path';
+import { type Credit, someOf } from '../../../protocol/changes.ts';
+import { LIMITS, megabytes } from '../../../protocol/limits.ts';
+import { isInside } from '../../../system/paths.ts';
+import { titleOf } from '../../sessions/entry.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import type { Comparison, Snapshots } from '../snapshots/index.ts';
+import type { Activity } from './activity.ts';
+import { creditOf } from './credit.ts';
+import type { EditCalls } from './editCalls.ts';
+import { pathIn } from './folders.ts';
+import type { TurnRecord } from './records.ts';
+
+export interface StoreNeeds {
+  list: SessionList;
+  snapshots: Snapshots;
+  activity: Activity;
+  editCalls: EditCalls;
+  /** The environment in which git runs. */
+  env(): Promise<Record<string, string>>;
+}
+
+/** Gathers the evidence on who made each change of a turn, stores the result, and says what the snapshots leave out. */
+export async function storeChanges(
+  { list, snapshots, activity, editCalls, env }: StoreNeeds,
+  { id, key, root, startedAt, endedAt = Date.now() }: TurnRecord,
+  comparison: Comparison | undefined,
+  unsure: boolean,
+): Promise<Pick<TurnRecord, 'counts' | 'notes'>> {
+  if (!comparison) return { counts: await snapshots.counts(id) };
+  const { differences, leftOut, headMoved } = comparison;
+  const edited = await editCalls.filesDuring(key, startedAt, endedAt);
+  const periods = differences.length ? await activity.during(root, startedAt, endedAt) : [];
+  const rivals = new Map(periods.filter((period) => period.key !== key).map((period) => [period.key, period.root]));
+  const others = await Promise.all(
+    [...rivals].map(async ([other, top]) => ({
+      root: top,
+      title: list.find(other) ? titleOf(list.get(other)) : 'another session',
+      edited: await editCalls.filesDuring(other, startedAt, Date.now()).catch(() => new Set<string>()),
+    })),
+  );
+  const evidence = { root, edited, others, saves: activity.savesSince(startedAt), endedAt, unsure };
+  const credits = differences.flatMap((each): [string, Credit][] => {
+    const credit = creditOf(each, evidence);
+    return credit ? [[each.path, credit]] : [];
+  });
+  const counts = await snapshots.record(id, await env(), credits);
+  const changed = new Set(differences.map((each) => path.join(root, each.path)));
+  const unlisted = [...edited.difference(changed)];
+  const inside = unlisted.filter((file) => isInside(root, file)).map((file) => pathIn(root, file));
+  const lists: [heading: string, names: string[]][] = [
+    ['Ignored by git', inside.length ? await snapshots.ignoredAmong(root, inside) : []],
+    ['Outside the repository', unlisted.filter((file) => !isInside(root, file))],
+    [`Over ${megabytes(LIMITS.snapshotFileBytes)}`, counts.large],
+    ['Not in the snapshots', leftOut],
+  ];
+  const notes = lists.filter(([, names]) => names.length).map(([heading, names]) => `${heading}: ${someOf(names)}.`);
+  if (headMoved)
+    notes.push('The turn made commits or switched branch. An undo changes only files, and never the history.');
+  return { counts: { ...counts, large: [] }, notes };
+}
