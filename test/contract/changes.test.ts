@@ -133,18 +133,18 @@ describe("A turn's changes", () => {
     const page = await (await t.connect()).blank('codex');
     await work(page, '@ask-run echo 1 > log');
     const { id: markerId } = await page.act('createMarker', { kind: 'checkpoint', messageId: page.messages.at(-1).id });
-    const { lookedAt } = await page.act('markLooked').then(() => page.act('changeScopes'));
+    const { lookedAt } = await page.act('markLooked', { scope: 'session' }).then(() => page.act('changeScopes'));
     await work(page, '@ask-run echo 2 >> log && git add log && git commit -qm log\n@write .env KEY');
     await work(page, '@ask-run echo 3 >> log');
     for (const scope of [{ markerId }, { since: lookedAt }])
       assert.deepEqual(await listed(page, scope), ['git', 'log +2 -0']);
 
     const [{ version }] = (await page.act('changes', { scope: 'session' })).files;
-    await page.act('markViewed', { files: [{ path: 'log', version }] });
+    await page.act('markViewed', { files: [{ path: 'log', version, viewed: true }] });
     const isViewed = async () => !!(await page.act('changes', { scope: 'session' })).files[0].viewed;
     assert.equal(await isViewed(), true);
     const { notes } = await page.act('previewUndo', { scope: { markerId } });
-    assert.match(notes.join(' '), /Ignored by git: \.env\. The turn made commits/);
+    assert.match(notes.join(' '), /git ignores them: \.env\. The turn made commits/);
     await page.act('undo', { scope: { markerId } });
     assert.deepEqual([read('log'), await isViewed()], ['1\n', false]);
     await page.act('undo', { scope: { markerId }, redo: true });

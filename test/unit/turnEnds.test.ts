@@ -15,7 +15,7 @@ describe('The line that ends a turn', () => {
       files: 1,
     }));
     return [...turnEnds(messages, given, lastIsOpen)].map(
-      ([after, found]) => `${after}: ${found.map((end) => end.line?.id ?? `${end.files} edited`)}`,
+      ([after, found]) => `${after}: ${found.map((end) => end.line?.id ?? `${end.edits.length} edited`)}`,
     );
   }
 

@@ -26,7 +26,7 @@ describe('Changes and undo in the workbench', () => {
   const lineOf = (text: string) =>
     t.window.page.locator('.editor.modified .view-line').filter({ hasText: text }).first();
   const confirm = async () => {
-    await t.window.page.locator('.quick-input-box').getByPlaceholder('The files to put back').waitFor();
+    await t.window.page.locator('.quick-input-box').getByPlaceholder('Undo the changes to which files?').waitFor();
     await t.window.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
   };
   let chat: Conversation;
@@ -41,6 +41,14 @@ describe('Changes and undo in the workbench', () => {
       await chat.frame.getByRole('button', { name: '2 files +1 −1' }).click();
       await chat.button(`${name}.new added`).waitFor();
       await chat.button('Open Diff').click();
+      if (name === 'claude') {
+        await lineOf('second').waitFor();
+        await t.window.reload();
+        chat = await t.window.conversation('Change claude');
+        await lineOf('agent').click();
+        await t.window.command('Muster: Which Turn Wrote This Line?');
+        await chat.frame.locator('.message.lit').waitFor();
+      }
       await lineOf('second').click();
       await page.keyboard.press('End');
       await page.keyboard.type(' mine');
@@ -65,10 +73,10 @@ describe('Changes and undo in the workbench', () => {
     await assertAccessible(chat.frame);
     await chat.button('Redo').click();
     await chat.button('Undo…').waitFor();
-    await t.window.command('View: Close Editors in Other Groups');
     const box = t.window.row('gemini.txt', 'Changes').getByRole('checkbox');
     await box.click();
     await t.window.row('gemini.txt', 'Changes').click();
+    await t.window.tab('gemini.txt (').waitFor();
     await lineOf('agent').click();
     await t.window.command('Muster: Which Turn Wrote This Line?');
     await chat.frame.locator('.message.lit').getByText('Change gemini').waitFor();

@@ -50,7 +50,11 @@ export interface ChangedFile extends Credit {
   large?: boolean;
   undone?: boolean;
   viewed?: boolean;
-  /** Changes whenever the right side does. */
+  /** Only its permissions have changed. */
+  modeOnly?: boolean;
+  /** The file on disk no longer has this change, so the right side is a snapshot. */
+  outdated?: boolean;
+  /** Changes whenever either side does. */
   version: string;
   /** The ids of the stored contents to compare. With `present`, the right side is the file on disk. */
   sides?: { left?: string; right?: string; present: boolean };
@@ -99,6 +103,8 @@ export interface Author extends Pick<Credit, 'doubtful'> {
   sessionKey: string;
   messageId: string;
   at: number;
+  /** The start of that message. */
+  text?: string;
 }
 
 export const totalsOf = (files: Pick<ChangedFile, 'added' | 'removed'>[]): Totals => ({
@@ -115,13 +121,23 @@ export const linesLabel = ({ added, removed }: Omit<Totals, 'files'>): string =>
 export const totalsLabel = (totals: Totals): string => `${count(totals.files, 'file')} ${linesLabel(totals)}`.trim();
 
 /** What a list says beside a file, other than its lines. */
-export const remarkOn = ({ by, doubtful, movedIn, undone, large, binary }: Partial<ChangedFile>): string =>
+export const remarkOn = ({
+  by,
+  doubtful,
+  movedIn,
+  undone,
+  outdated,
+  modeOnly,
+  large,
+  binary,
+}: Partial<ChangedFile>): string =>
   [
     by,
     doubtful && "possibly someone else's",
     movedIn && 'moved here, and may be the only copy',
-    undone && 'undone',
-    large ? 'too large to keep' : binary && 'binary',
+    undone ? 'undone' : outdated && 'changed again since',
+    modeOnly && 'permissions',
+    large ? 'too large to show or undo' : binary && 'binary',
   ]
     .filter(Boolean)
     .join(', ');

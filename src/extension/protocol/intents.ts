@@ -89,9 +89,8 @@ export const sessionIntents = {
   /** Deletes Muster's own records of a session, and nothing of the agent's. */
   remove: none,
   changeScopes: none,
-  markLooked: none,
-  /** A null version takes the tick away. */
-  markViewed: z.object({ files: z.array(z.object({ path: z.string(), version: z.string().nullable() })) }),
+  markLooked: z.object({ scope: changeScope }),
+  markViewed: z.object({ files: z.array(z.object({ path: z.string(), version: z.string(), viewed: z.boolean() })) }),
   previewUndo: undoing,
   /** Without `paths`, it takes every file that is surely the session's own. */
   undo: undoing.extend({ paths: z.array(z.string()).optional(), order: z.number().optional() }),
@@ -171,7 +170,7 @@ export const windowIntents = {
 interface Results {
   changes: ChangeList;
   /** The latest turn that has changes to undo, the latest that has some to redo, and when the person last looked. */
-  changeScopes: { lastTurnId?: string; lastUndoneId?: string; lookedAt?: number };
+  changeScopes: { lastTurnId?: string; lastUndoneId?: string; lookedAt?: number; hasBranch: boolean };
   previewUndo: UndoPreview;
   undo: UndoOutcome;
   previewRewind: RewindPreview;

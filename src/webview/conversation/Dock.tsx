@@ -231,9 +231,9 @@ export function Dock(): JSX.Element {
           <Queue />
           <Tasks />
           <Review />
+          <UndoNote />
         </div>
         <Overlaps />
-        <UndoNote />
         <Warning />
         <Notices />
         {reason ? <ReadOnly reason={reason} /> : <Composer />}

@@ -20,9 +20,17 @@ async function pickAuthor({ store }: Parts, authors: Author[], placeHolder: stri
     const description = [label, ago(author.at, Date.now()), author.doubtful && 'not certain']
       .filter(Boolean)
       .join(' · ');
-    return [{ author, label: inert(row.title), iconPath: new vscode.ThemeIcon(icon), description: inert(description) }];
+    return [
+      {
+        author,
+        label: inert(row.title),
+        iconPath: new vscode.ThemeIcon(icon),
+        description: inert(description),
+        detail: author.text && inert(author.text),
+      },
+    ];
   });
-  return (await pick(items, { placeHolder }))?.author;
+  return (await pick(items, { placeHolder, matchOnDetail: true }))?.author;
 }
 
 async function goTo({ tabs }: Parts, author: Author | undefined): Promise<void> {

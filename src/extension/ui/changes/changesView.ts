@@ -141,7 +141,7 @@ export class ChangesView implements vscode.TreeDataProvider<ChangedFile>, vscode
 
   private async tick(items: readonly [ChangedFile, vscode.TreeItemCheckboxState][]): Promise<void> {
     for (const [file, state] of items) file.viewed = state === vscode.TreeItemCheckboxState.Checked;
-    const files = items.map(([file]) => ({ path: file.path, version: file.viewed ? file.version : null }));
+    const files = items.map(([file]) => ({ path: file.path, version: file.version, viewed: !!file.viewed }));
     if (this.shown) await this.parts.hub.call.act(this.shown.sessionKey, 'markViewed', { files });
   }
 }

@@ -58,22 +58,33 @@ async function sidesFor(parts: Parts, session: SessionRow, list: ChangeList, fil
 }
 
 export async function openAll(parts: Parts, session: SessionRow, list: ChangeList): Promise<void> {
-  const files = list.files.filter(({ large, by }) => !large && !by);
+  const shown = list.files.filter(({ large, by }) => !large && !by);
+  // The multi-file editor shows only text.
+  const files = shown.filter(({ binary }) => !binary);
+  if (!files.length) return shown[0] && openOne(parts, session, list, shown[0]);
   const sides = await Promise.all(files.map((file) => sidesFor(parts, session, list, file)));
-  if (!sides.length) return;
   // This command takes no column, so the group beside the conversation is made the active one.
   const column = besideConversation();
   const groups = ['First', 'Second', 'Third', 'Fourth', 'Fifth', 'Sixth', 'Seventh', 'Eighth'];
   const focus = column > 0 && groups[column - 1] ? `focus${groups[column - 1]}EditorGroup` : 'newGroupRight';
   await vscode.commands.executeCommand(`workbench.action.${focus}`);
-  const source = list.source === 'transcript' ? ', from the transcript' : '';
-  await vscode.commands.executeCommand('vscode.changes', inert(list.title + source), sides);
+  const past = files.filter(({ outdated }) => outdated).length;
+  const remarks = [
+    list.source === 'transcript' && 'from the transcript',
+    past > 0 && `${past < files.length ? 'partly ' : ''}as it was`,
+    files.length < shown.length && 'text only',
+  ];
+  await vscode.commands.executeCommand(
+    'vscode.changes',
+    inert([list.title, ...remarks].filter(Boolean).join(', ')),
+    sides,
+  );
 }
 
 export async function openOne(parts: Parts, session: SessionRow, list: ChangeList, file: ChangedFile): Promise<void> {
   const [uri, left, right] = await sidesFor(parts, session, list, file);
   const nothing = (): vscode.Uri => parts.documents.uriOf(uri.fsPath, '');
-  const title = inert(`${baseName(file.path)} (${list.title})`);
+  const title = inert(`${baseName(file.path)} (${list.title}${file.outdated ? ', as it was' : ''})`);
   const options = { viewColumn: besideConversation(), preserveFocus: true };
   await vscode.commands.executeCommand('vscode.diff', left ?? nothing(), right ?? nothing(), title, options);
 }

@@ -10,8 +10,8 @@ import type { ChangesView } from './changesView.ts';
 import { openAll, openOne } from './diffs.ts';
 import * as vscode from '../vscode.ts';
 
-async function pickScope({ hub }: Parts, { key, host, title }: SessionRow): Promise<ChangeScope | undefined> {
-  const [{ lastTurnId, lookedAt }, markers] = await Promise.all([
+async function pickScope({ hub }: Parts, { key, title }: SessionRow): Promise<ChangeScope | undefined> {
+  const [{ lastTurnId, lookedAt, hasBranch }, markers] = await Promise.all([
     hub.call.act(key, 'changeScopes', {}),
     hub.call.storedMarkers(key),
   ]);
@@ -19,7 +19,7 @@ async function pickScope({ hub }: Parts, { key, host, title }: SessionRow): Prom
     ['The Whole Session', 'session'],
     ['The Last Turn That Changed Files', !!lastTurnId && { turnId: lastTurnId }],
     ['Since I Last Looked', !!lookedAt && { since: lookedAt }],
-    ['The Branch Against Its Base', !host && 'branch'],
+    ['The Branch Against Its Base', hasBranch && 'branch'],
     ...markers.map(({ id, name }): [string, ChangeScope] => [inert(`Since "${name}"`), { markerId: id }]),
   ];
   const items = choices.flatMap(([label, scope]) => (scope ? [{ label, scope }] : []));
@@ -42,7 +42,7 @@ async function showChanges(parts: Parts, view: ChangesView, session: SessionRow,
   if (file) return openOne(parts, session, list, file);
   await vscode.commands.executeCommand('muster.changes.open', { preserveFocus: true });
   await openAll(parts, session, list);
-  await hub.call.act(session.key, 'markLooked', {});
+  await hub.call.act(session.key, 'markLooked', { scope });
 }
 
 export function changeCommands(parts: Parts, view: ChangesView): Commands {

@@ -3,7 +3,7 @@ import { isSure, remarkOn, someOf, type UndoPreview } from '../../protocol/chang
 import type { Args } from '../../protocol/intents.ts';
 import { obj } from '../../protocol/json.ts';
 import type { SessionRow } from '../../protocol/session.ts';
-import { count } from '../../protocol/text.ts';
+import { baseName, count } from '../../protocol/text.ts';
 import { hasMarkers } from '../commands/availability.ts';
 import { type Commands, onSession } from '../commands/register.ts';
 import { markerFor } from '../markers/markerCommands.ts';
@@ -21,17 +21,22 @@ const EFFECTS = { added: 'will be deleted', deleted: 'will come back', renamed: 
 async function chooseFiles({ title, files, notes }: UndoPreview): Promise<string[] | undefined> {
   const items = files.map((file) => ({
     path: file.path,
-    label: inert(file.path),
+    label: inert(baseName(file.path)),
     description: inert(
-      [file.conflict ? 'conflicts with later changes' : EFFECTS[file.status], remarkOn(file)]
+      [
+        file.conflict ? 'conflicts with later changes' : EFFECTS[file.status],
+        remarkOn(file),
+        file.path.includes('/') && file.path,
+      ]
         .filter(Boolean)
         .join(' · '),
     ),
     picked: isSure(file),
   }));
   const chosen = await pickMany(items, {
+    matchOnDescription: true,
     title: inert(`Undo: ${title}`),
-    placeHolder: 'The files to put back',
+    placeHolder: 'Undo the changes to which files?',
     prompt: inert([NOT_COVERED, ...notes].join(' ')),
   });
   return chosen?.map(({ path }) => path);

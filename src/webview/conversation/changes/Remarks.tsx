@@ -10,9 +10,9 @@ export function UndoNote(): JSX.Element | null {
   const text = view.undoNote.value;
   if (!text) return null;
   return (
-    <div class="aside line" role="note">
+    <div class="tray line undo-note" role="note">
       <Icon name="discard" />
-      <span class="grow">
+      <span class="grow" title={text}>
         {readOnly.value ? 'Tell the agent' : 'Your next prompt will add'}: <q>{text}</q>
       </span>
       {readOnly.value && <IconButton icon="copy" label="Copy the note" onClick={() => tell('copy', { text })} />}

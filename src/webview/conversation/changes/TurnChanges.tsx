@@ -6,11 +6,13 @@ import {
   linesLabel,
   remarkOn,
   type Totals,
+  type TurnLine,
 } from '../../../extension/protocol/changes.ts';
-import { count, messageOf } from '../../../extension/protocol/text.ts';
+import { countLines } from '../../../extension/protocol/message.ts';
+import { baseName, count, messageOf } from '../../../extension/protocol/text.ts';
 import { Icon } from '../../controls/Icon.tsx';
 import { ask, tell } from '../host.ts';
-import { toggle, toggled } from '../transcript/navigation.ts';
+import { scroller, toggle, toggled } from '../transcript/navigation.ts';
 import type { TurnEnd } from './turnEnds.ts';
 
 const MOST_LISTED = 30;
@@ -47,7 +49,8 @@ function Files({ scope, version }: { scope: ChangeScope; version: number }): JSX
             onClick={() => tell('run', { action: 'showChanges', scope, path: file.path })}
           >
             <Icon name={ICONS[file.status]} />
-            <span class="path ellipsis">{file.path}</span>
+            <span class="path ellipsis">{baseName(file.path)}</span>
+            <span class="muted ellipsis folder">{file.path.slice(0, -baseName(file.path).length - 1)}</span>
             <span class="hidden-label">{file.status}</span>
             <Lines {...file} />
             <span class="muted ellipsis">
@@ -66,6 +69,14 @@ function Files({ scope, version }: { scope: ChangeScope; version: number }): JSX
   );
 }
 
+/** Lines are counted only where the page has every edit whole. */
+const fromEdits = ({ edits, clipped }: Exclude<TurnEnd, { line: unknown }>): Omit<TurnLine, 'id' | 'messageId'> => ({
+  ...countLines(clipped ? [] : edits),
+  files: new Set(edits.map(({ path, movedTo }) => movedTo ?? path)).size,
+  undone: 0,
+  doubtful: 0,
+});
+
 /** The line that ends a turn which changed files. */
 export function TurnChanges({ end }: { end: TurnEnd }): JSX.Element {
   const line = 'line' in end ? end.line : undefined;
@@ -79,7 +90,7 @@ export function TurnChanges({ end }: { end: TurnEnd }): JSX.Element {
         <span>This turn has no snapshot, and cannot be undone. {line.problem}</span>
       </div>
     );
-  const { files, undone = 0, doubtful = 0 } = 'line' in end ? end.line : { ...end, undone: 0, doubtful: 0 };
+  const { files, undone, doubtful, ...lines } = 'line' in end ? end.line : fromEdits(end);
   const remark = [
     !line && 'from the transcript',
     undone > 0 && (undone < files ? `${undone} undone` : 'undone'),
@@ -93,11 +104,16 @@ export function TurnChanges({ end }: { end: TurnEnd }): JSX.Element {
   return (
     <section class={undone >= files ? 'changes undone' : 'changes'} aria-label="Changes of this turn">
       <div class="line">
-        <button type="button" class="summary" aria-expanded={open} onClick={() => toggle([[`changes:${id}`, !open]])}>
+        <button
+          type="button"
+          class="summary"
+          aria-expanded={open}
+          onClick={() => toggle([[`changes:${id}`, !open]], !scroller.following.peek())}
+        >
           <Icon name={open ? 'chevron-down' : 'chevron-right'} />
           <span class="count">{count(files, 'file')}</span>
-          {line && <Lines {...line} />}
-          <span class="ellipsis">{remark.filter(Boolean).join(' · ')}</span>
+          <Lines {...lines} />
+          <span class="ellipsis">{remark.flatMap((text) => (text ? `· ${text}` : [])).join(' ')}</span>
         </button>
         <span class="grow" />
         {offer('Open Diff', 'showChanges')}

@@ -10,9 +10,11 @@ import type { EditCalls } from './editCalls.ts';
 import { fullPath } from './folders.ts';
 import type { Recorder } from './recorder.ts';
 import { covers, type TurnRecords } from './records.ts';
+import { startOf } from './turnSteps.ts';
 
 /** How many of a file's latest edit calls are read in search of a line. */
 const MOST_CALLS = 100;
+const MOST_TEXTS = 20;
 
 export interface AuthorNeeds {
   list: SessionList;
@@ -74,3 +76,13 @@ export async function authorsOf(
     if (await addedLine(needs, call, file, line)) return [{ ...call, doubtful }];
   return [];
 }
+
+/** Adds the start of each message, so that the turns of one session can be told apart. */
+export const withTexts = (history: ConversationHistory, authors: Author[]): Promise<Author[]> =>
+  Promise.all(
+    authors.map(async (author, index) => {
+      const message =
+        index < MOST_TEXTS && (await history.message(author.sessionKey, author.messageId).catch(() => undefined));
+      return message && message.kind === 'user' ? { ...author, text: startOf(message.text, 120) } : author;
+    }),
+  );

@@ -28,11 +28,11 @@ export class EditCalls {
   }
 
   /** The edits of a session and its subagents between two points, the oldest first, with full paths. */
-  async of(key: string, from?: Point, to?: Point): Promise<SessionEdit[]> {
+  async of(key: string, from?: Point, to?: Point, withInherited = false): Promise<SessionEdit[]> {
     const entry = this.list.get(key);
     const [own, later] = [await this.read(entry, from?.position), to ? await this.read(entry, to.position) : []];
     const children = await Promise.all(this.list.children(entry).map((child) => this.read(child)));
-    const until = own.length ? await this.inheritedUntil(entry) : 0;
+    const until = own.length && !withInherited ? await this.inheritedUntil(entry) : 0;
     return [
       ...own.slice(0, own.length - later.length).filter(({ at }) => (timeOf(at) ?? Infinity) > until),
       ...children

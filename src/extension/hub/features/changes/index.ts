@@ -18,7 +18,7 @@ import type { Markers } from '../markers/index.ts';
 import type { IndexedEdits, Indexing } from '../search/index.ts';
 import type { Snapshots } from '../snapshots/index.ts';
 import { Activity } from './activity.ts';
-import { authorsOf } from './authors.ts';
+import { authorsOf, withTexts } from './authors.ts';
 import { EditCalls } from './editCalls.ts';
 import { expireSnapshots } from './expiry.ts';
 import { watchOverlaps } from './overlaps.ts';
@@ -83,7 +83,10 @@ export function changesFeature(given: Needs): Feature & { changes: Changes } {
   return {
     changes: { scopes, records, recorder, activity },
     methods: () => ({
-      authors: async (file, at) => ({ authors: await authorsOf(needs, file, at), complete: indexing.complete }),
+      authors: async (file, at) => ({
+        authors: await withTexts(history, await authorsOf(needs, file, at)),
+        complete: indexing.complete,
+      }),
       async turns(key) {
         await recorder.settled(records.of(list.get(key).key).at(-1)?.outside ? [key] : []);
         const outside = records
@@ -103,7 +106,7 @@ export function changesFeature(given: Needs): Feature & { changes: Changes } {
     intents: {
       changes: ({ key, caller }, { scope }) => scopes.list(key, scope, caller),
       changeScopes: ({ key }) => scopes.choices(key),
-      markLooked: ({ key }) => scopes.markLooked(key),
+      markLooked: ({ key }, { scope }) => scopes.markLooked(key, scope),
       markViewed: ({ key }, { files }) => scopes.markViewed(key, files),
     },
     row: ({ entry: { key } }) => ({ changes: records.totals.get(key), overlaps: overlapsOf(key) }),

@@ -6,7 +6,7 @@ import {
   type SessionEdit,
   someOf,
 } from '../../../protocol/changes.ts';
-import type { Result } from '../../../protocol/intents.ts';
+import type { Args, Result } from '../../../protocol/intents.ts';
 import { countLines } from '../../../protocol/message.ts';
 
 import { oneLine } from '../../../protocol/text.ts';
@@ -22,6 +22,7 @@ import type { Markers } from '../markers/index.ts';
 import type { Snapshots } from '../snapshots/index.ts';
 import { type EditCalls, type Point, timeOf } from './editCalls.ts';
 import { checkoutOf, pathIn, topOf } from './folders.ts';
+import { startOf } from './turnSteps.ts';
 import type { Recorder } from './recorder.ts';
 import { covers, hasSnapshot, type TurnRecord, type TurnRecords } from './records.ts';
 
@@ -54,6 +55,7 @@ export interface Selection {
   problems: string[];
 }
 
+const MOST_TICKS = 2000;
 const NO_CHECKOUT = 'Muster takes snapshots only in a git repository, and never of a home folder.';
 
 function fromEdits(root: string, edits: SessionEdit[]): ChangedFile[] {
@@ -67,8 +69,8 @@ function fromEdits(root: string, edits: SessionEdit[]): ChangedFile[] {
 }
 
 export class Scopes {
-  /** When the person last opened each session's changes, and the version of each file that they have ticked. */
-  private readonly looks: SessionTable<{ at?: number; viewed?: [path: string, version: string][] }>;
+  /** When the person last opened each session's changes, and each file that they have ticked, with its version. */
+  private readonly looks: SessionTable<{ at?: number; viewed?: string[] }>;
 
   constructor(private readonly needs: ScopeNeeds) {
     this.looks = new SessionTable(needs.db, 'change_looks', needs.list, 'conversation');
@@ -77,33 +79,34 @@ export class Scopes {
   async list(key: string, scope: ChangeScope, caller: Caller): Promise<ChangeList> {
     const found = await (scope === 'branch' ? this.ofBranch(key, caller) : this.ofSession(key, scope, caller));
     if (found.files.some(({ sides }) => sides)) this.needs.recorder.emit('stored');
-    const viewed = new Map(this.looks.get(key)?.viewed);
-    for (const file of found.files) if (viewed.get(file.path) === file.version) file.viewed = true;
+    const viewed = new Set(this.looks.get(key)?.viewed);
+    for (const file of found.files) if (viewed.has(`${file.version} ${file.path}`)) file.viewed = true;
     return found;
   }
 
   async choices(key: string): Promise<Result<'changeScopes'>> {
     await this.needs.recorder.settled([key]);
-    const records = this.needs.records.of(key);
+    const [records, { host, workdir }] = [this.needs.records.of(key), this.needs.list.get(key)];
     return {
       lastTurnId: records.findLast(({ counts }) => counts && counts.files > counts.undone)?.id,
       lastUndoneId: records.findLast(({ counts }) => counts?.undone)?.id,
       lookedAt: this.looks.get(key)?.at,
+      hasBranch: !host && !!(await checkoutOf(workdir)),
     };
   }
 
-  markLooked(key: string): void {
-    this.looks.update(key, { at: Date.now() });
+  /** Looking at one turn counts only if the person has seen all before it. */
+  markLooked(key: string, scope: ChangeScope): void {
+    if (typeof scope === 'string' || 'since' in scope) return this.looks.update(key, { at: Date.now() });
+    const at = this.looks.get(key)?.at ?? 0;
+    const next = this.needs.records.of(key).find(({ counts, endedAt = 0 }) => counts?.files && endedAt > at);
+    if ('turnId' in scope && next?.id === scope.turnId) this.looks.update(key, { at: next.endedAt });
   }
 
-  /** A null version takes the tick away. */
-  markViewed(key: string, files: { path: string; version: string | null }[]): void {
-    const viewed = new Map(this.looks.get(key)?.viewed);
-    for (const { path, version } of files) {
-      if (version === null) viewed.delete(path);
-      else viewed.set(path, version);
-    }
-    this.looks.update(key, { viewed: [...viewed] });
+  markViewed(key: string, files: Args<'markViewed'>['files']): void {
+    const ticks = new Set(this.looks.get(key)?.viewed);
+    for (const { path, version, viewed } of files) ticks[viewed ? 'add' : 'delete'](`${version} ${path}`);
+    this.looks.update(key, { viewed: [...ticks].slice(-MOST_TICKS) });
   }
 
   async select(key: string, scope: SessionScope): Promise<Selection> {
@@ -139,7 +142,7 @@ export class Scopes {
       const why = problems[0] ?? (host ? `It is on ${host}.` : !(await checkoutOf(workdir)) && NO_CHECKOUT);
       const what = ids.length ? 'Some turns have no snapshot' : 'There is no snapshot';
       notes.unshift(
-        `${what}, so ${ids.length ? 'their' : 'these'} edits come from the transcript, without what commands changed.${why ? ` ${why}` : ''}`,
+        `${what}, so Muster knows only ${ids.length ? 'their' : 'the'} edit calls, and not what commands changed.${why ? ` ${why}` : ''}`,
       );
     }
     if (whole && scope === 'session' && (await this.beganEarlier(key, turns[0])))
@@ -193,7 +196,7 @@ export class Scopes {
     if ('promptId' in scope) {
       const [from, ref] = [await this.pointOf(key, scope.promptId), places.ref(key)];
       const next = ref && (await places.reader.promptsFrom(ref, scope.promptId))[1];
-      const edits = await editCalls.of(key, from, next ? await this.pointOf(key, next) : undefined);
+      const edits = await editCalls.of(key, from, next ? await this.pointOf(key, next) : undefined, true);
       return { title: await this.titleOfTurn(key, scope.promptId), chosen: [], edits };
     }
     const marker = 'markerId' in scope ? (await markers.of(key)).find(({ id }) => id === scope.markerId) : undefined;
@@ -228,6 +231,7 @@ export class Scopes {
 
   private async titleOfTurn(key: string, promptId = ''): Promise<string> {
     const prompt = await this.needs.history.message(key, promptId).catch(() => undefined);
-    return prompt?.text.trim() ? `The turn "${oneLine(prompt.text, 40)}"` : 'This turn';
+    if (prompt?.text.trim()) return `The turn "${startOf(prompt.text, 40)}"`;
+    return promptId && !prompt ? 'A turn that was rewound' : 'This turn';
   }
 }

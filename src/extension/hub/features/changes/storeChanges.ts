@@ -49,10 +49,10 @@ export async function storeChanges(
   const unlisted = [...edited.difference(changed)];
   const inside = unlisted.filter((file) => isInside(root, file)).map((file) => pathIn(root, file));
   const lists: [heading: string, names: string[]][] = [
-    ['Ignored by git', inside.length ? await snapshots.ignoredAmong(root, inside) : []],
-    ['Outside the repository', unlisted.filter((file) => !isInside(root, file))],
-    [`Over ${megabytes(LIMITS.snapshotFileBytes)}`, counts.large],
-    ['Not in the snapshots', leftOut],
+    ['Not covered, since git ignores them', inside.length ? await snapshots.ignoredAmong(root, inside) : []],
+    ['Not covered, since they are outside the repository', unlisted.filter((file) => !isInside(root, file))],
+    [`Not covered, since they are over ${megabytes(LIMITS.snapshotFileBytes)}`, counts.large],
+    ['Not covered by the snapshots', leftOut],
   ];
   const notes = lists.filter(([, names]) => names.length).map(([heading, names]) => `${heading}: ${someOf(names)}.`);
   if (headMoved)

@@ -1,4 +1,5 @@
 // Matches a recorded turn with its messages in the transcript.
+import { oneLine } from '../../../protocol/text.ts';
 import type { Step } from '../../history/steps.ts';
 import type { Summary } from '../../history/summary.ts';
 import type { TurnRecord } from './records.ts';
@@ -34,3 +35,6 @@ export const cameFirst = (
   steps: Required<Step>[],
 ): boolean =>
   steps.length > 0 && changedAt < steps[0]!.at && steps.every(({ kind, at }) => kind !== 'tool' || at > takenAt);
+
+/** A prompt's first paragraph, which leaves out any note about an undo. */
+export const startOf = (prompt: string, length: number): string => oneLine(prompt.trim().split('\n\n', 1)[0]!, length);

@@ -22,19 +22,22 @@ export async function restoreTo(
   const scope = { fromPromptId };
   const { turns, edits, problems } = await changes.scopes.select(key, scope);
   if (!turns.length || edits.length || problems.length) return undefined;
+  async function choose(): Promise<{ files: string[]; notes: string[] }> {
+    const { files, notes } = await undoer.preview(key, { scope });
+    const left = files.filter((file) => !file.by && (file.conflict || !isSure(file))).map(({ path }) => path);
+    if (left.length) notes.unshift(`Not restored, since others have changed them or may have: ${someOf(left)}.`);
+    return { files: files.filter((file) => isSure(file) && !file.conflict).map(({ path }) => path), notes };
+  }
   return {
     async preview() {
       try {
-        const { files, notes } = await undoer.preview(key, { scope });
-        const left = files.filter((file) => !isSure(file) && !file.by).map(({ path }) => path);
-        if (left.length) notes.unshift(`Not surely the agent's work, and not restored: ${someOf(left)}.`);
-        return { files: files.filter(isSure).map(({ path }) => path), notes };
+        return await choose();
       } catch (error) {
         return { files: null, notes: [messageOf(error)] };
       }
     },
     async around(rewind) {
-      const done = await undoer.undo(key, caller, { scope });
+      const done = await undoer.undo(key, caller, { scope, paths: (await choose()).files });
       if (done.outcome === 'refused') throw new Error(done.reason);
       const result = await rewind().catch(async (error: unknown) => {
         await undoer.undo(key, caller, { scope, redo: true, paths: done.files, order: done.order });

@@ -97,7 +97,7 @@ export class Undoer {
       if (done.unsaved.length) return refused(`Save or revert your edits in ${someOf(done.unsaved)} first.`);
       if (done.conflicts.length)
         return refused(
-          `Later changes to ${someOf(done.conflicts)} are in the way, so nothing was changed.`,
+          `Later changes to ${someOf(done.conflicts)} are in the way, so nothing was changed.${redo ? ' If you undid an earlier turn too, redo that first.' : ''}`,
           done.conflicts,
         );
       return { outcome: 'undone', files: done.files, left, order: began };
