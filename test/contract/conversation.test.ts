@@ -244,7 +244,7 @@ describe("What is an agent's own", () => {
     await page.choose('Allow');
     await page.settles();
     const messageId = page.messages[2]!.id;
-    assert.deepEqual(await page.act('previewRewind', { messageId }), { files: [t.inProject('new.txt')] });
+    assert.deepEqual(await page.act('previewRewind', { messageId }), { files: ['new.txt'], notes: [] });
     await page.act('resend', { messageId, text: 'Two', restoreFiles: true });
     await page.settles('assistant: Echo: Two');
     assert.equal(fs.existsSync(t.inProject('new.txt')), false);
