@@ -73,6 +73,7 @@ describe('Changes and undo in the workbench', () => {
     await assertAccessible(chat.frame);
     await chat.button('Redo').click();
     await chat.button('Undo…').waitFor();
+    await eventually(async () => assert.match(await t.window.row('gemini.txt', 'Changes').innerText(), /\+1 −1$/));
     const box = t.window.row('gemini.txt', 'Changes').getByRole('checkbox');
     await box.click();
     await t.window.row('gemini.txt', 'Changes').click();

@@ -143,5 +143,7 @@ export class ChangesView implements vscode.TreeDataProvider<ChangedFile>, vscode
     for (const [file, state] of items) file.viewed = state === vscode.TreeItemCheckboxState.Checked;
     const files = items.map(([file]) => ({ path: file.path, version: file.version, viewed: !!file.viewed }));
     if (this.shown) await this.parts.hub.call.act(this.shown.sessionKey, 'markViewed', { files });
+    // A list that was on its way during the click lacks the tick.
+    this.refreshSoon();
   }
 }
