@@ -51,6 +51,7 @@ const node = server?.node ?? process.execPath;
 const browser = needs(...IN_WORKBENCH) ? findBrowser() : undefined;
 if (needs('contract', ...IN_WORKBENCH)) {
   systemProgram('git', 'git');
+  systemProgram('gh', 'gh');
   systemProgram('tmux', 'tmux');
   systemProgram('openssh-server', 'sshd', '/usr/sbin/sshd');
   if (process.platform === 'linux' && process.getuid?.() === 0) systemProgram('iproute2', 'ip', '/usr/sbin/ip');

@@ -6,6 +6,7 @@ import type { Marker, MarkerKind } from './protocol/markers.ts';
 import type { Answer } from './protocol/requests.ts';
 import type { Severity, ThreadStatus } from './protocol/review.ts';
 import type { Activity, Fact as RowFact, ProcessState, SessionId, SessionRow, WorkState } from './protocol/session.ts';
+import type { LandHow, WorktreeRow } from './protocol/worktrees.ts';
 import { go } from './ui/commands/returning.ts';
 import type { Parts } from './ui/parts.ts';
 import type { RecordCopy } from './ui/recordCopy.ts';
@@ -65,6 +66,29 @@ export interface ChangedFile {
   undone?: boolean;
 }
 
+export interface Worktree {
+  path: string;
+  /** Empty with a detached head. */
+  branch: string;
+  /** The branch that it lands in, or empty if it has none. */
+  base: string;
+  dirty: boolean;
+  ahead: number;
+  behind: number;
+  /** The files that would conflict, with the base or with another worktree. */
+  conflicts: string[];
+  /** The same by what they conflict with: the base, or another worktree's `path`. */
+  conflictsWith: { base: string[]; worktrees: { path: string; files: string[] }[] };
+  /** The base has all of its work, and there was some. */
+  merged: boolean;
+  /** Muster made it, and so may remove it. */
+  removable: boolean;
+  /** Why the figures above are unknown, if they are. */
+  problem?: string;
+}
+
+export type Outcome<T extends string> = { outcome: T } | { outcome: 'refused'; reason: string };
+
 export interface ReviewThread {
   id: string;
   /** Relative to the session's folder. */
@@ -87,6 +111,8 @@ export interface MusterApi {
       sourceSessionId?: SessionId;
       model?: string;
       title?: string;
+      /** Its `workdir` is then a new worktree of the given folder's repository. */
+      worktree?: boolean;
     }): Promise<Session>;
     send(id: SessionId, text: string): Promise<void>;
     messages(id: SessionId, page?: { from?: number; count?: number }): Promise<{ total: number; messages: Message[] }>;
@@ -114,6 +140,13 @@ export interface MusterApi {
       id: SessionId,
       scope: 'session' | 'branch' | { turnId: string },
     ): Promise<{ source: 'git' | 'transcript'; files: ChangedFile[] }>;
+  };
+  worktrees: {
+    list(): Promise<Worktree[]>;
+    /** Uncommitted work included. */
+    land(path: string, options?: { how?: LandHow; message?: string }): Promise<Outcome<'landed'>>;
+    remove(path: string): Promise<Outcome<'removed'>>;
+    restore(path: string): Promise<Outcome<'restored'>>;
   };
   markers: {
     list(id: SessionId): Promise<(Marker & { resolved: boolean })[]>;
@@ -162,6 +195,33 @@ function publicFiles(files: ChangeList['files']): ChangedFile[] {
   return [...Map.groupBy(own, ({ path }) => path).values()].map((parts) => {
     const [{ path, from, status, doubtful, undone }, { added, removed }] = [parts[0]!, totalsOf(parts)];
     return defined({ path, from, status, added, removed, doubtful, undone });
+  });
+}
+
+function publicWorktree({
+  path,
+  branch = '',
+  base = '',
+  standing,
+  clashes = [],
+  ours = false,
+  missing,
+  problem,
+}: WorktreeRow): Worktree {
+  const { dirty = false, ahead = 0, behind = 0, merged = false, conflicts = [] } = standing ?? {};
+  const worktrees = clashes.map((clash) => ({ path: clash.path, files: clash.files }));
+  return defined({
+    path,
+    branch,
+    base,
+    dirty,
+    ahead,
+    behind,
+    merged,
+    conflicts: [...new Set([...conflicts, ...worktrees.flatMap(({ files }) => files)])].toSorted(),
+    conflictsWith: { base: conflicts, worktrees },
+    removable: ours,
+    problem: missing ? 'Its folder was deleted.' : problem,
   });
 }
 
@@ -267,6 +327,15 @@ export function createApi(parts: Parts, copy: RecordCopy): MusterApi {
         const { source, files } = await hub.call.act(await keyOf(id), 'changes', { scope }, SCRIPT);
         return { source, files: publicFiles(files) };
       },
+    },
+    worktrees: {
+      list: async () => (await hub.call.worktrees()).map(publicWorktree),
+      async land(path, options = {}) {
+        const { landing, text } = await input();
+        return (await hub.call.land([{ ...landing(options), path: text(path) }], SCRIPT))[0]!;
+      },
+      remove: async (path) => hub.call.removeWorktree((await input()).text(path), SCRIPT),
+      restore: async (path) => hub.call.restoreWorktree((await input()).text(path), SCRIPT),
     },
     markers: {
       async list(id) {

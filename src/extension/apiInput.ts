@@ -16,7 +16,9 @@ export const newSession = checker(
     sourceSessionId: optional,
     model: optional,
     title: optional,
+    worktree: z.boolean().optional(),
   }),
 );
 export const newReview = checker(z.object({ agent: z.string(), workdir: z.string(), instructions: optional }));
+export const landing = checker(z.object({ how: z.enum(['squash', 'merge', 'rebase']).optional(), message: optional }));
 export const text = checker(z.string());

@@ -39,6 +39,11 @@ import { Tabs } from './ui/tabs/tabs.ts';
 import { terminalMethods } from './ui/terminals.ts';
 import { registerDecorations } from './ui/tree/decorations.ts';
 import { SessionTree } from './ui/tree/sessionTree.ts';
+import { attemptCommands } from './ui/worktrees/attempts.ts';
+import { cleanUpCommands } from './ui/worktrees/cleanUp.ts';
+import { worktreeDialogs } from './ui/worktrees/dialogs.ts';
+import { landCommands } from './ui/worktrees/land.ts';
+import { followWorktrees, placeCommands } from './ui/worktrees/places.ts';
 
 export function activate(context: vscode.ExtensionContext): MusterApi {
   const hub = new HubClient(context);
@@ -70,6 +75,7 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     registerDecorations(store),
     reportPresence(parts),
     handleLinks(parts),
+    followWorktrees(parts),
     map.register(),
     replaceOrphans((tab) => parts.tabs.replaceOrphan(tab) ?? map.replaceOrphan(tab)),
   );
@@ -86,6 +92,10 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     ...changeCommands(parts, changes),
     ...undoCommands(parts, changes),
     ...authorCommands(parts),
+    ...landCommands(parts),
+    ...cleanUpCommands(parts),
+    ...placeCommands(parts),
+    ...attemptCommands(parts),
     ...searchCommands(parts),
     ...taskCommands(parts),
     ...setupCommands(parts),
@@ -97,6 +107,7 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     ...terminalMethods,
     ...fleetMethods,
     ...saveMethods,
+    ...worktreeDialogs,
     ...announcements(parts),
     threadChanged: (id, thread) => threads.changed(id, thread),
   });

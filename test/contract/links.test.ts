@@ -157,9 +157,9 @@ describe('Link cards', () => {
   it('run /async in a new worktree of the last commit', async () => {
     t.sandbox.write(t.inProject('uncommitted'), '');
     const page = await (await t.connect()).blank('claude');
-    assert.match(await page.send('/async --worktree Tidy $(the) café'), /uncommitted and ignored files are not there/);
+    await page.send('/async --worktree Tidy $(the) café');
     const { workdir, project, branch } = await page.until(() => card(page)?.target?.finished && card(page).target);
-    assert.match(branch, /^muster\/tidy-the-cafe-\w{4}$/);
+    assert.equal(branch, 'muster/tidy-cafe');
     assert.deepEqual([project, fs.readdirSync(workdir).toSorted()], [t.sandbox.project, ['.git', 'README.md']]);
   });
 

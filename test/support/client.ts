@@ -7,6 +7,7 @@ import { type AgentInfo, type Coverage, refusalOf, type SessionRow } from '../..
 import type { ProjectTasks } from '../../src/extension/protocol/tasks.ts';
 import { type Channel, receive, type Update, type ViewFields } from '../../src/extension/protocol/view.ts';
 import type { Message } from '../../src/extension/protocol/message.ts';
+import type { WorktreeRow } from '../../src/extension/protocol/worktrees.ts';
 import { connectToHub, type HubLink } from '../../src/extension/ui/hubConnection.ts';
 import type { Sandbox } from './sandbox.ts';
 import { isAlive, until } from './until.ts';
@@ -137,6 +138,7 @@ export class Client {
   coverage: Coverage[] = [];
   projectTasks: ProjectTasks[] = [];
   agents: AgentInfo[] = [];
+  worktrees: WorktreeRow[] = [];
   notices: string[] = [];
   readonly absences: Absence[] = [];
   link!: HubLink;
@@ -185,6 +187,8 @@ export class Client {
         unsavedFiles: () => [],
         revealTerminal: () => null,
         confirmTrust: () => false,
+        approveCommand: () => null,
+        confirmCopy: () => false,
         confirmEndTerminal: () => true,
         listChanged: (change: ListChange) => client.onList(change),
         viewUpdated: (update: Update) => client.onUpdate(update),

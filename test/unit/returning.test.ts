@@ -213,7 +213,16 @@ describe('The tree at 5,000 sessions', () => {
       ['k4000', 'k4001', 'k5', 'k1', 'k2', 'k3'].map((key) => shown.includes(key)),
       [true, true, true, false, false, false],
     );
-    assert.equal(tree.find(({ path }) => path === '/p1').children.find(({ type }) => type === 'worktree').path, '/w');
+  });
+
+  it('gives a worktree a row of its own only if it has several sessions, or none', () => {
+    const sessions = ['/one', '/two', '/two'].map((worktree, index) => ({ ...rows[index], project: '/p', worktree }));
+    const worktrees = ['/one', '/two', '/none'].map((path) => ({ path, project: '/p', branch: path.slice(1) }));
+    const [{ children }] = new Grouping().arrange(sessions, { ...how, worktrees });
+    assert.deepEqual(
+      children.map((child) => child.key ?? `${child.label} ${child.size}`),
+      ['k0', 'two 2', 'none 0'],
+    );
   });
 
   it('moves nothing until it is told to', () => {

@@ -14,9 +14,10 @@ import type { AgentInfo, Coverage, SessionRow, Turn } from './session.ts';
 import type { Check } from './setup.ts';
 import type { ProjectTasks, Task } from './tasks.ts';
 import type { Update } from './view.ts';
+import type { CommandKind, WorktreeMethods, WorktreeRow } from './worktrees.ts';
 
 /** Raise this with any change that an older window or hub could not follow. `hello` and `retire` never change. */
-export const PROTOCOL = 4;
+export const PROTOCOL = 5;
 export const ENDPOINT_FILE = 'hub.json';
 
 export const HUB_EXIT = { failed: 1, anotherRuns: 3 } as const;
@@ -86,7 +87,7 @@ export interface NewSession {
   workdir: string;
   model?: string;
   title?: string;
-  /** Run it in a new git worktree and branch. */
+  /** Its first prompt makes a worktree to run in. For a blank tab, the default is the person's last choice there. */
   worktree?: boolean;
 }
 
@@ -96,6 +97,7 @@ export interface ListChange {
   coverage?: Coverage[];
   agents?: AgentInfo[];
   projectTasks?: ProjectTasks[];
+  worktrees?: WorktreeRow[];
 }
 
 export interface CallOptions {
@@ -124,7 +126,7 @@ export interface ReviewMethods {
   moveThreads(from: string, to: string): void;
 }
 
-export interface HubMethods extends ReviewMethods {
+export interface HubMethods extends ReviewMethods, WorktreeMethods {
   hello(secret: string): Build;
   /** Makes way for a newer hub: once that would cut nothing short, or at once. */
   retire(now: boolean): void;
@@ -185,7 +187,16 @@ export type Hub = Omit<Remote<HubMethods>, 'act'> & {
   act<N extends SessionIntent>(key: string, name: N, args: Args<N>, how?: CallOptions): Promise<Result<N>>;
 };
 
-export interface WindowMethods {
+/** What the hub may ask the person while it acts for them. */
+export interface Dialogs {
+  confirmTrust(folder: string): boolean;
+  /** Returns the exact text that the person approved, '' for no command, and null to leave it as it is. */
+  approveCommand(project: string, kind: CommandKind, proposal: string, edits: boolean): string | null;
+  /** Whether these ignored files may be copied into each new worktree. */
+  confirmCopy(project: string, files: string[]): boolean;
+}
+
+export interface WindowMethods extends Dialogs {
   /** Answered only while the workbench itself is there. */
   ping(): void;
   listChanged(change: ListChange): void;
@@ -194,7 +205,6 @@ export interface WindowMethods {
   /** Null means that it was deleted. */
   threadChanged(id: string, thread: PlacedThread | null): void;
   retiring(): void;
-  confirmTrust(folder: string): boolean;
   /** Asks before an agent's terminal is ended, since what is typed there and not sent would be lost. */
   confirmEndTerminal(title: string): boolean;
   /**

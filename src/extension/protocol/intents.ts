@@ -73,6 +73,16 @@ export const pageIntents = {
   useFindings: z.object({ ids: z.array(id).min(1).max(10_000) }),
   changes: z.object({ scope: changeScope }),
   dropUndoNote: none,
+  /** Changes the given parts of what the first prompt will make. An empty text is the default. */
+  planWorktree: z
+    .object({ chosen: z.boolean(), name: z.string().max(200), base: z.string().max(500), bring: z.boolean() })
+    .partial(),
+  /** The branches that a new worktree could start from, the folder's own first. */
+  baseChoices: none,
+  /** Stops the setup if it runs, and lets the prompt go on. */
+  skipSetup: none,
+  /** The last answer of one of the attempts that this session belongs to. */
+  attemptAnswer: z.object({ key: id }),
 };
 
 const optional = z.string().optional();
@@ -96,7 +106,13 @@ export const sessionIntents = {
   undo: undoing.extend({ paths: z.array(z.string()).optional(), order: z.number().optional() }),
   linkTask: z.object({ taskId: z.string() }),
   link: z.object({ targetKey: id, afterId: id.optional() }),
-  fork: z.object({ messageId: id.optional() }),
+  fork: z.object({ messageId: id.optional(), worktree: z.boolean().optional() }),
+  /** Sends the prompt, or else the draft, to this new session and to as many more as there are further attempts. */
+  trySeveral: z.object({ attempts: z.array(z.object({ agent: z.string(), model: optional })), prompt: optional }),
+  /** The files in which this attempt and another differ. */
+  compareAttempts: z.object({ key: id }),
+  /** Stops and archives the other attempts, and removes their worktrees. */
+  keepAttempt: none,
   /** A new session for `agent`, whose draft is a prompt built from this conversation. */
   handOff: z.object({ agent: z.string(), markerId: id.optional() }),
   /** A new session, for which this one gets a card. */
@@ -106,6 +122,7 @@ export const sessionIntents = {
     prompt: z.string(),
     model: optional,
     title: optional,
+    worktree: z.boolean().optional(),
   }),
 };
 
@@ -124,6 +141,18 @@ const PAGE_ACTIONS = [
   'showChanges',
   'undoTurn',
   'redoTurn',
+  'land',
+  'undoLanding',
+  'askToFix',
+  'runCheck',
+  'showCheckOutput',
+  'restoreWorktree',
+  'openWorktreeWindow',
+  'openWorktreeTerminal',
+  'trySeveral',
+  'compareAttempts',
+  'checkAttempts',
+  'keepAttempt',
 ] as const;
 
 /** Carried out by the window that shows the page. */
@@ -161,6 +190,8 @@ export const windowIntents = {
     threadId: id.optional(),
     /** The session of one of its cards, in place of this one. */
     linkedKey: id.optional(),
+    /** Some of the attempts that this session belongs to. */
+    attemptKeys: z.array(id).max(LIMITS.attempts).optional(),
     scope: changeScope.optional(),
     /** One file of the scope. */
     path: z.string().max(4096).optional(),
@@ -172,6 +203,12 @@ interface Results {
   /** The latest turn that has changes to undo, the latest that has some to redo, and when the person last looked. */
   changeScopes: { lastTurnId?: string; lastUndoneId?: string; lookedAt?: number; hasBranch: boolean };
   previewUndo: UndoPreview;
+  baseChoices: { own?: string; branches: string[] };
+  attemptAnswer: string;
+  trySeveral: SessionRow;
+  compareAttempts: { path: string; inThis: boolean; inOther: boolean }[];
+  /** Why each worktree that stays could not be removed. */
+  keepAttempt: string[];
   undo: UndoOutcome;
   previewRewind: RewindPreview;
   message: Message;

@@ -23,6 +23,12 @@ export const LIMITS = {
   /** For the uncommitted files of one snapshot, and for the changed files of one turn. */
   snapshotBytes: 200 * MB,
   snapshotFiles: 10_000,
+  /** How much is kept of the end of a setup's or a check's output. */
+  commandOutputCharacters: 20_000,
+  /** An ignored folder that is larger, such as node_modules, is not saved when its worktree is removed. */
+  savedFolderBytes: 10 * MB,
+  commandCharacters: 2000,
+  attempts: 8,
 } as const;
 
 export const megabytes = (bytes: number): string => `${Math.round((bytes / MB) * 10) / 10} MB`;

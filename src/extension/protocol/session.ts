@@ -82,6 +82,8 @@ export interface SessionRow {
   /** The repository that the folder belongs to, or the folder itself, with symlinks resolved. */
   project: string;
   worktree?: string;
+  /** Muster has removed its worktree, and can restore it. */
+  worktreeRemoved?: boolean;
   branch?: string;
   preview: string | null;
   createdAt: number;

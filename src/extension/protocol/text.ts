@@ -85,8 +85,6 @@ export const withoutEscapes = (text: string): string =>
   // oxlint-disable-next-line no-control-regex -- these are what it removes
   text.replace(/\u001b(?:\[[0-?]*[ -/]*[@-~]|\][^\u0007\u001b]*(?:\u0007|\u001b\\)?|.)?/g, '');
 
-export const WORKTREE_NOTE = 'The worktree has the last commit: uncommitted and ignored files are not there.';
-
 /** Letters that Unicode does not take apart, as people type them without their key. */
 const PLAIN_LETTERS: Record<string, string> = { ß: 'ss', æ: 'ae', œ: 'oe', ø: 'o', ł: 'l', đ: 'd', ı: 'i', ς: 'σ' };
 

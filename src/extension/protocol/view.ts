@@ -6,6 +6,7 @@ import type { Message } from './message.ts';
 import type { PendingRequest } from './requests.ts';
 import type { Finding } from './review.ts';
 import type { AgentInfo, Problem, SessionRow } from './session.ts';
+import type { Attempt, SetupRun, WorktreePlan, WorktreeRow } from './worktrees.ts';
 
 /** What lies in one stretch of the overview rail, as bits. */
 export const RAIL = { prompt: 1, error: 2, request: 4 } as const;
@@ -43,6 +44,11 @@ export interface ViewFields extends LiveStatus {
   recording: boolean;
   /** What will be added to the next prompt, about files that the person has undone. */
   undoNote: string | null;
+  /** Null unless the session has yet to begin, and could do so in a new worktree. */
+  newWorktree: (WorktreePlan & { chosen: boolean }) | null;
+  worktree: WorktreeRow | null;
+  setup: SetupRun | null;
+  attempts: Attempt[];
   predecessors: Pick<SessionRow, 'key' | 'title' | 'agent'>[];
   /** Rises with every change of a marker or a card. */
   revision: number;

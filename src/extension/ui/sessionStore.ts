@@ -1,6 +1,7 @@
 import type { ListChange } from '../protocol/hub.ts';
 import type { AgentInfo, Coverage, SessionId, SessionRow } from '../protocol/session.ts';
 import type { ProjectTasks } from '../protocol/tasks.ts';
+import type { WorktreeRow } from '../protocol/worktrees.ts';
 import { withCoverage } from './freshness.ts';
 import type { HubClient } from './hubClient.ts';
 import * as vscode from './vscode.ts';
@@ -14,6 +15,9 @@ export interface RowChange {
 export class SessionStore {
   readonly changed = new vscode.EventEmitter<RowChange[]>();
   readonly coverageChanged = new vscode.EventEmitter<void>();
+  /** The paths of the worktrees that came, went or changed. */
+  readonly worktreesChanged = new vscode.EventEmitter<string[]>();
+  worktrees = new Map<string, WorktreeRow>();
   agents: AgentInfo[] = [];
   projectTasks: ProjectTasks[] = [];
   coverage = new Map<string, Coverage>();
@@ -60,11 +64,15 @@ export class SessionStore {
     return this.agents.find((agent) => agent.name === name) ?? { name, label: name, icon: 'agent', lacks: {} };
   }
 
+  worktreeOf({ host, worktree }: SessionRow): WorktreeRow | undefined {
+    return host ? undefined : this.worktrees.get(worktree ?? '');
+  }
+
   isTracked({ id, host, project }: SessionRow): boolean {
     return !!id && !host && this.projectTasks.some((tracked) => tracked.project === project);
   }
 
-  private apply({ rows = [], removed = [], coverage, agents, projectTasks }: ListChange): void {
+  private apply({ rows = [], removed = [], coverage, agents, projectTasks, worktrees }: ListChange): void {
     const changes: RowChange[] = [
       ...rows.map((after) => ({ before: this.rows.get(after.key), after })),
       ...removed.map((key) => ({ before: this.rows.get(key) })),
@@ -81,6 +89,15 @@ export class SessionStore {
       this.coverage = new Map(coverage.map((each) => [each.place, each]));
       this.coverageChanged.fire();
     }
+    if (worktrees) this.takeWorktrees(worktrees);
     if (changes.length) this.changed.fire(changes);
+  }
+
+  private takeWorktrees(rows: WorktreeRow[]): void {
+    const [before, after] = [this.worktrees, new Map(rows.map((row) => [row.path, row]))];
+    const paths = [...new Set([...before.keys(), ...after.keys()])];
+    const changed = paths.filter((path) => JSON.stringify(before.get(path)) !== JSON.stringify(after.get(path)));
+    this.worktrees = after;
+    if (changed.length) this.worktreesChanged.fire(changed);
   }
 }

@@ -14,6 +14,10 @@ import { ask, notice, tell } from './host.ts';
 import { RequestCard } from './requests/RequestCard.tsx';
 import { agent, messages, offline, readOnly, view } from './state.ts';
 import { scroller } from './transcript/navigation.ts';
+import { Attempts } from './worktree/Attempts.tsx';
+import { NewWorktree } from './worktree/NewWorktree.tsx';
+import { Setup } from './worktree/Setup.tsx';
+import { WorktreeBar } from './worktree/WorktreeBar.tsx';
 
 function Requests(): JSX.Element | null {
   const all = view.requests.value;
@@ -46,7 +50,8 @@ function Requests(): JSX.Element | null {
 
 function Problem(): JSX.Element | null {
   const problem = view.problem.value;
-  if (!problem) return null;
+  // A failed setup has its own card, with the same way to try again.
+  if (!problem || view.setup.value?.state === 'failed') return null;
   const retries = problem.reason === 'error' && view.queue.value.length > 0;
   return (
     <div class="problem" role="alert">
@@ -227,15 +232,19 @@ export function Dock(): JSX.Element {
           <Requests />
           <Load />
           <Hung />
+          <Setup />
           <Problem />
           <Queue />
           <Tasks />
           <Review />
           <UndoNote />
+          <Attempts />
         </div>
         <Overlaps />
         <Warning />
         <Notices />
+        <WorktreeBar />
+        <NewWorktree />
         {reason ? <ReadOnly reason={reason} /> : <Composer />}
       </div>
     </footer>

@@ -22,8 +22,7 @@ export function Toolbar(): JSX.Element {
         {[
           agent.value.label,
           session.host,
-          baseName(session.workdir),
-          session.branch,
+          ...(view.worktree.value ? [baseName(session.project)] : [baseName(session.workdir), session.branch]),
           session.task?.id ?? session.purpose,
         ]
           .filter(Boolean)

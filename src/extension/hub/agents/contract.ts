@@ -21,6 +21,8 @@ export interface Environment {
 
 export interface Launch extends Environment {
   workdir: string;
+  /** Variables that the agent's commands get in this conversation, over those of `env`. */
+  variables: Record<string, string>;
   /** The agent's id of the conversation to resume. Without one, a new conversation starts. */
   resume?: string;
   /** The values that the person chose, by control id. */

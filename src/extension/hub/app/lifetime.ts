@@ -1,3 +1,4 @@
+import type { Feature } from '../features/feature.ts';
 import type { Conversations } from '../runtime/conversations.ts';
 import { isNeeded, LINGER_MS, releaseIdle } from '../runtime/idle.ts';
 import type { Windows } from '../runtime/windows.ts';
@@ -13,6 +14,7 @@ export class Lifetime {
   constructor(
     private readonly windows: Windows,
     private readonly conversations: Conversations,
+    private readonly features: Feature[],
     private readonly end: (how: string) => void,
   ) {}
 
@@ -26,7 +28,8 @@ export class Lifetime {
     if (aloneMs > (lastContext?.settings.graceSeconds ?? Infinity) * 1000)
       return this.finish('Muster stopped the agent, because no window had been open for muster.gracePeriodSeconds.');
     releaseIdle(this.conversations, aloneMs);
-    if ((this.retiring || aloneMs > LINGER_MS) && !this.conversations.all().some(isNeeded))
+    if (!this.retiring && aloneMs <= LINGER_MS) return;
+    if (!this.conversations.all().some(isNeeded) && !this.features.some((feature) => feature.busy?.()))
       this.finish('Muster stopped.');
   }
 

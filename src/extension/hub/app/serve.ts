@@ -75,7 +75,7 @@ export async function serveWindows(folder: string, reader: ReaderThread): Promis
       .catch(logError)
       .finally(() => process.exit(0));
   };
-  const lifetime = new Lifetime(windows, conversations, end);
+  const lifetime = new Lifetime(windows, conversations, features, end);
   const listening = await listen(
     folder,
     (socket, secret) => accept(socket, secret, hub, lifetime),

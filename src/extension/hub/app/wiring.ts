@@ -5,12 +5,15 @@ import type { Database } from '../base/database.ts';
 import type { MaskMethods } from '../base/secrets/methods.ts';
 import { absenceFeature } from '../features/absence/index.ts';
 import { answeringFeature } from '../features/answering/index.ts';
+import { attemptsFeature } from '../features/attempts/index.ts';
 import { attentionFeature } from '../features/attention/index.ts';
 import { changesFeature } from '../features/changes/index.ts';
+import { cleaningFeature } from '../features/cleaning/index.ts';
 import { snapshotsFeature } from '../features/snapshots/index.ts';
 import { undoingFeature } from '../features/undoing/index.ts';
 import type { Feature } from '../features/feature.ts';
 import { forkingFeature } from '../features/forking/index.ts';
+import { landingFeature } from '../features/landing/index.ts';
 import { linksFeature } from '../features/links/index.ts';
 import { markersFeature } from '../features/markers/index.ts';
 import { organizingFeature } from '../features/organizing/index.ts';
@@ -27,6 +30,7 @@ import { startingFeature } from '../features/starting/index.ts';
 import { stoppingFeature } from '../features/stopping/index.ts';
 import { tasksFeature } from '../features/tasks/index.ts';
 import { timelineFeature } from '../features/timeline/index.ts';
+import { worktreesFeature } from '../features/worktrees/index.ts';
 import { AgentOptions } from '../runtime/agentOptions.ts';
 import { Answers } from '../runtime/answers.ts';
 import { Controls } from '../runtime/controls.ts';
@@ -111,8 +115,11 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
   const { markers, handoffText, isMarked } = add(
     markersFeature({ db, list, places, conversations, history, windows, records, mask }),
   );
+  const { worktrees } = add(
+    worktreesFeature({ db, list, places, trust, launcher, states, conversations, queues, turns, windows, folder }),
+  );
   const { starter } = add(
-    startingFeature({ db, list, trust, controls, options, conversations, queues, drafts, folder }),
+    startingFeature({ db, list, worktrees, controls, options, conversations, queues, drafts, folder }),
   );
   const { answer } = add(answeringFeature({ list, seen, states, conversations, launcher, daemons }));
   const { sideWork } = add(
@@ -139,6 +146,7 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
       exist,
       indexing,
       indexedEdits,
+      baseOf: (root) => worktrees.survey.rowOf(root)?.base,
     }),
   );
   const { undoer } = add(undoingFeature({ db, list, turns, queues, windows, snapshots, changes }));
@@ -160,11 +168,42 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
       snapshots,
     }),
   );
-  add(forkingFeature({ seen, states, conversations, history, controls, drafts, starter, sideWork, handoffText, mask }));
+  add(
+    forkingFeature({
+      seen,
+      states,
+      conversations,
+      history,
+      controls,
+      drafts,
+      starter,
+      worktrees,
+      sideWork,
+      handoffText,
+      mask,
+    }),
+  );
   add(returningFeature({ list, places, agents, states, conversations, launcher, daemons, windows }));
   add(readingFeature(list, places, conversations, history, mask));
   add(rewindingFeature(list, places, states, conversations, history, turns, changes, undoer));
-  add(stoppingFeature(list, states, conversations, queues));
+  const { stopSession } = add(stoppingFeature(list, states, conversations, queues));
+  add(landingFeature(db, windows, worktrees));
+  const { remover } = add(cleaningFeature(db, windows, worktrees, folder));
+  add(
+    attemptsFeature({
+      db,
+      list,
+      conversations,
+      history,
+      controls,
+      drafts,
+      turns,
+      starter,
+      worktrees,
+      remover,
+      stopSession,
+    }),
+  );
   add(savingFeature(list, places, conversations, turns));
   add(organizingFeature(list, places, states));
   add(attentionFeature(list, seen, states, windows, daemons));

@@ -70,6 +70,8 @@ export interface Feature {
   overview?(): ListChange;
   /** Runs once the hub has recovered from whatever the last one left. */
   start?(rows: RowSource): unknown;
+  /** It has work under way, for which the hub stays. */
+  busy?(): boolean;
   /** Runs when the hub is about to stop its agents and end. */
   stop?(): unknown;
 }

@@ -36,6 +36,10 @@ interface LaunchPlan {
   place: string;
 }
 
+/** Returns variables for the agent's commands. `signal` aborts if the launch is no longer wanted. */
+type LaunchHook = (key: string, caller: Caller, signal?: AbortSignal) => Promise<Record<string, string>>;
+type Prepared = LaunchPlan & Pick<Launch, 'variables'>;
+
 export type Terminals = Pick<Remote<WindowMethods>, 'openTerminal' | 'closeTerminal'>;
 
 /** Whether a process exists. Signal 0 checks that without affecting the process. */
@@ -60,6 +64,7 @@ export class Launcher {
   /** The launches under way. They are stored so that, after a crash, the next hub does not start a second process. */
   private readonly attempts: SessionTable<{ until: number }>;
   private readonly leftovers = new Map<string, Promise<void>>();
+  private readonly hooks: LaunchHook[] = [];
   private readonly limits = new Map<string, LimitFunction>();
 
   constructor(
@@ -74,13 +79,18 @@ export class Launcher {
     this.attempts = new SessionTable(db, 'launches', list, 'tab');
   }
 
+  /** The launch waits for `hook`, and fails if that throws. It may move a session that has not begun to another folder. */
+  beforeLaunch(hook: LaunchHook): void {
+    this.hooks.push(hook);
+  }
+
   isAttempting(key: string): boolean {
     return !!this.attempts.get(key);
   }
 
   /** Waits its turn among the starts of its agent. `signal` takes it out of that line. */
   launch(key: string, caller: Caller, emit: (event: AgentEvent) => void, signal: AbortSignal): Promise<AgentSession> {
-    return this.oneAtATime(key, caller, (plan) =>
+    return this.oneAtATime(key, caller, signal, (plan) =>
       this.whenFree(plan.agent, signal, async () => {
         await this.claim(key, plan, false);
         const session = await plan.agent.start(this.describe(key, caller, plan), emit);
@@ -97,15 +107,20 @@ export class Launcher {
 
   /** Succeeds once the conversation is seen attached to the new terminal, which is otherwise closed again. */
   launchInTerminal(key: string, caller: Caller, terminals: Terminals): Promise<void> {
-    return this.oneAtATime(key, caller, async (plan) => {
+    return this.oneAtATime(key, caller, undefined, async (plan) => {
       const { agent, resume, workdir } = plan;
       const joins = await this.claim(key, plan, true);
       const entry = this.list.get(key);
       if (!resume) throw new Error('There is no conversation to continue yet. Send a prompt first.');
       if (!agent.terminalCommand) throw new Error(agent.info.lacks.terminal);
       const title = titleOf(entry);
+      const command = await agent.terminalCommand(
+        { ...this.describe(key, caller, plan), allowances: [], resume, title },
+        joins,
+      );
       const pid = await terminals.openTerminal({
-        ...(await agent.terminalCommand({ ...this.describe(key, caller, plan), allowances: [], resume, title }, joins)),
+        ...command,
+        env: { ...command.env, ...plan.variables },
         name: title,
         cwd: workdir,
       });
@@ -142,11 +157,12 @@ export class Launcher {
     }
   }
 
-  private describe(key: string, caller: Caller, { agent, resume, place, workdir }: LaunchPlan): Launch {
+  private describe(key: string, caller: Caller, { agent, resume, place, workdir, variables }: Prepared): Launch {
     const entry = this.list.get(key);
     return {
       ...caller.context,
       workdir,
+      variables,
       resume,
       fork: resume ? undefined : entry.forkOf,
       chosen: this.controls.chosen(key),
@@ -158,13 +174,20 @@ export class Launcher {
   }
 
   /** A session has one launch at a time. */
-  private async oneAtATime<T>(key: string, caller: Caller, start: (plan: LaunchPlan) => Promise<T>): Promise<T> {
+  private async oneAtATime<T>(
+    key: string,
+    caller: Caller,
+    signal: AbortSignal | undefined,
+    start: (plan: Prepared) => Promise<T>,
+  ): Promise<T> {
     await this.leftovers.get(key);
     if (this.underWay.has(key) || this.isAttempting(key))
       throw new Error('This conversation is already being started.');
     this.underWay.add(key);
     try {
-      return await start(await this.plan(key, caller));
+      const variables = {};
+      for (const hook of this.hooks) Object.assign(variables, await hook(key, caller, signal));
+      return await start({ ...(await this.plan(key, caller)), variables });
     } finally {
       this.underWay.delete(key);
       this.attempts.set(key, undefined);

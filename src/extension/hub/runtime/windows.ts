@@ -2,6 +2,7 @@ import { EventEmitter } from 'node:events';
 import type { MessageConnection } from 'vscode-jsonrpc';
 import type { CallOptions, Presence, WindowContext, WindowMethods } from '../../protocol/hub.ts';
 import { notifier, type Remote, remote } from '../../protocol/rpc.ts';
+import { realPath } from '../../system/paths.ts';
 import type { Agents, AgentSet } from '../agents/index.ts';
 import { logError } from '../base/log.ts';
 import { within } from '../base/timing.ts';
@@ -51,10 +52,7 @@ export class EditorWindow {
 
   caller({ unattended }: CallOptions = {}): Caller {
     if (!this.setup) throw new Error('This window has not attached to the hub.');
-    return {
-      ...this.setup,
-      confirmTrust: unattended ? undefined : (folder) => this.ask.confirmTrust(folder).catch(() => false),
-    };
+    return { ...this.setup, dialogs: unattended ? undefined : this.ask };
   }
 }
 
@@ -111,6 +109,14 @@ export class Windows extends EventEmitter<Events> {
     const attached = this.all().filter(({ setup, present }) => setup && present);
     const answers = await Promise.all(attached.map((window) => window.answers()));
     return attached.filter((_, index) => answers[index]);
+  }
+
+  /** The real paths of the files that have unsaved edits in any window. */
+  async unsavedFiles(): Promise<string[]> {
+    const asked = this.all()
+      .filter(({ setup, present }) => setup && present)
+      .map(({ ask }) => within(ANSWER_MS, ask.unsavedFiles(), 'A window does not answer, and may have unsaved edits.'));
+    return Promise.all((await Promise.all(asked)).flat().map(realPath));
   }
 
   add(window: EditorWindow): void {

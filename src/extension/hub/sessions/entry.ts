@@ -77,3 +77,6 @@ export const recencyOf = ({ summary, createdAt }: Entry): number => summary?.upd
 /** A prompt as a title. A slash command makes none. */
 export const firstPromptOf = (text: string): string | undefined =>
   text.startsWith('/') ? undefined : plainLine(text, TITLE_LENGTH) || 'Image';
+
+/** The top of a session's checkout as the list has it, or its folder outside one. */
+export const topOf = ({ worktree, project }: Pick<Entry, 'worktree' | 'project'>): string => worktree ?? project;

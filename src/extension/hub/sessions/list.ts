@@ -11,6 +11,7 @@ import { type Entry, idOf, isEmpty, ownerOf, titleOf } from './entry.ts';
 
 const termsOf = (entry: Entry): string[] => [
   ownerOf(entry),
+  ...(entry.host ? [] : [`in ${entry.worktree ?? entry.project}`]),
   ...(entry.summary?.parentId ? [`child of ${entry.agent}:${entry.summary.parentId}`] : []),
   ...(entry.origin ? [`from ${entry.origin.owner}`] : []),
 ];
@@ -79,6 +80,11 @@ export class SessionList extends EventEmitter<Events> {
 
   children(entry: Entry): Entry[] {
     return this.entries.find(`child of ${ownerOf(entry)}`).filter(({ host }) => host === entry.host);
+  }
+
+  /** The sessions in one checkout on this machine. */
+  inCheckout(folder: string): Entry[] {
+    return this.entries.find(`in ${folder}`);
   }
 
   startedFrom(owner: string): Entry[] {

@@ -1,4 +1,5 @@
-import type { WindowContext } from '../../protocol/hub.ts';
+import type { Dialogs, WindowContext } from '../../protocol/hub.ts';
+import type { Remote } from '../../protocol/rpc.ts';
 import { isInside, realPath } from '../../system/paths.ts';
 import type { Agent } from '../agents/contract.ts';
 import type { AgentSet } from '../agents/index.ts';
@@ -11,7 +12,7 @@ export interface Caller {
   context: WindowContext;
   agents: AgentSet;
   /** Absent for a script, which cannot answer a dialog. */
-  confirmTrust?(folder: string): Promise<boolean>;
+  dialogs?: Remote<Dialogs>;
 }
 
 export function requireTrustedWindow({ context }: Caller): void {
@@ -47,7 +48,7 @@ export class Trust {
     requireTrustedWindow(caller);
     if (await this.covers(workdir, caller.context, agent)) return;
     const { project } = await projectOf(workdir);
-    if (!(await caller.confirmTrust?.(project))) {
+    if (!(await caller.dialogs?.confirmTrust(project).catch(() => false))) {
       throw new Error(
         `${workdir} is not a trusted folder, so nothing was started. Open it in a trusted window, or start a session there by hand and confirm.`,
       );

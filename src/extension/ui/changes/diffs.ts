@@ -8,7 +8,7 @@ import { inert } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { applyHunks, sidesOf } from '../review/hunks.ts';
 import { currentText } from '../tabs/documents.ts';
-import { besideConversation } from '../tabs/files.ts';
+import { besideConversation, focusBesideConversation } from '../tabs/files.ts';
 import { storedUri } from './storedFiles.ts';
 import * as vscode from '../vscode.ts';
 
@@ -63,11 +63,7 @@ export async function openAll(parts: Parts, session: SessionRow, list: ChangeLis
   const files = shown.filter(({ binary }) => !binary);
   if (!files.length) return shown[0] && openOne(parts, session, list, shown[0]);
   const sides = await Promise.all(files.map((file) => sidesFor(parts, session, list, file)));
-  // This command takes no column, so the group beside the conversation is made the active one.
-  const column = besideConversation();
-  const groups = ['First', 'Second', 'Third', 'Fourth', 'Fifth', 'Sixth', 'Seventh', 'Eighth'];
-  const focus = column > 0 && groups[column - 1] ? `focus${groups[column - 1]}EditorGroup` : 'newGroupRight';
-  await vscode.commands.executeCommand(`workbench.action.${focus}`);
+  await focusBesideConversation();
   const past = files.filter(({ outdated }) => outdated).length;
   const remarks = [
     list.source === 'transcript' && 'from the transcript',

@@ -1,14 +1,15 @@
 import type { NewSession } from '../../protocol/hub.ts';
 import { obj, str } from '../../protocol/json.ts';
 import type { Capability } from '../../protocol/session.ts';
-import { baseName, WORKTREE_NOTE } from '../../protocol/text.ts';
-import { inert, showInfo } from '../notify.ts';
+import { baseName } from '../../protocol/text.ts';
+import { inert } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { pick } from '../quickInput.ts';
 import { tilde } from '../tree/sessionItem.ts';
-import { workspaceFolders } from '../windowContext.ts';
-import type { Commands } from './register.ts';
 import * as vscode from '../vscode.ts';
+import { workspaceFolders } from '../windowContext.ts';
+import { pickWorktree } from '../worktrees/choosing.ts';
+import type { Commands } from './register.ts';
 
 const LAST_CHOICES = 'lastChoices';
 
@@ -45,7 +46,7 @@ async function pickFolder(
     .all()
     .filter(({ host }) => !host)
     .toSorted((a, b) => b.updatedAt - a.updatedAt)
-    .map(({ worktree, project }) => worktree ?? project);
+    .map(({ project }) => project);
   const items = firstIf([...new Set([...workspaceFolders(), ...known])], (folder) => folder === preferred).map(
     (folder) => ({
       folder,
@@ -68,12 +69,18 @@ async function pickFolder(
     iconPath: new vscode.ThemeIcon('git-branch'),
     alwaysShow: true,
   };
+  const existing = { ...branch, label: 'An Existing Worktree…', description: '' };
+  const more = worktree ? [] : store.worktrees.size ? [branch, existing] : [branch];
   const placeHolder = worktree ? 'A worktree of which repository?' : 'In which project?';
-  const chosen = await pick([...items, ...(worktree ? [] : [branch]), browse], {
+  const chosen = await pick([...items, ...more, browse], {
     placeHolder,
     matchOnDescription: true,
   });
   if (chosen === branch) return pickFolder(parts, preferred, true);
+  if (chosen === existing) {
+    const row = await pickWorktree(parts, { text: 'In which worktree?', fits: ({ missing }) => !missing });
+    return row && { workdir: row.path };
+  }
   const workdir =
     chosen === browse
       ? (
@@ -114,9 +121,10 @@ export function newSessionCommands(parts: Parts): Commands {
 
   /** Opens a blank tab. No process starts until its first prompt. */
   async function open(choices: NewSession): Promise<void> {
-    const { key, worktree } = await hub.call.createBlank(choices);
-    if (choices.worktree) void showInfo(`Made ${worktree}. ${WORKTREE_NOTE}`);
-    await workspaceState.update(LAST_CHOICES, { ...choices, worktree: undefined });
+    const { key, worktree, project } = await hub.call.createBlank(choices);
+    // The hub remembers whether a repository's sessions get worktrees. The next task does not belong in this one's.
+    const workdir = worktree && !workspaceFolders().includes(choices.workdir) ? project : choices.workdir;
+    await workspaceState.update(LAST_CHOICES, { ...choices, workdir, worktree: undefined });
     await tabs.show(key, { effect: { type: 'focusComposer' } });
   }
 

@@ -1,4 +1,5 @@
 import { type Action, refusalOf, type SessionRow } from '../../protocol/session.ts';
+import { hasWork } from '../../protocol/worktrees.ts';
 import { inert } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { pick } from '../quickInput.ts';
@@ -8,6 +9,7 @@ import * as vscode from '../vscode.ts';
 /** Everything that can be done with one session now, for a page, which has no menu bar. */
 export async function pickSessionAction({ store }: Parts, session: SessionRow): Promise<void> {
   const { key, id, archived, pinned } = session;
+  const worktree = store.worktreeOf(session);
   const actions: [command: string, label: string, applies: unknown, action?: Action][] = [
     ['rename', 'Rename…', true],
     ['setPurpose', 'Set Purpose…', true],
@@ -17,8 +19,13 @@ export async function pickSessionAction({ store }: Parts, session: SessionRow): 
     ['showChanges', 'Show Changed Files', id],
     ['undoTurn', 'Undo Turn…', session.changes],
     ['reviewChanges', 'Review Changes', OFFERED.reviewChanges(session)],
+    ['land', 'Land…', worktree && hasWork(worktree)],
+    ['runCheck', 'Run Check', worktree && hasWork(worktree)],
+    ['createPullRequest', 'Create Pull Request…', worktree && hasWork(worktree)],
+    ['removeWorktree', 'Remove Worktree…', worktree?.ours],
     ['linkSession', 'Link Session Here', true],
     ['fork', 'Fork', OFFERED.fork(session), 'fork'],
+    ['forkInWorktree', 'Fork into a Worktree', OFFERED.fork(session), 'fork'],
     ['handOff', 'Hand Off to Another Agent…', OFFERED.handOff(session)],
     ['continueInTerminal', 'Continue in Terminal', OFFERED.continueInTerminal(session), 'terminal'],
     ['continueInMuster', 'Continue in Muster', OFFERED.continueInMuster(session), 'muster'],

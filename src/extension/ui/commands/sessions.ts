@@ -49,6 +49,16 @@ async function rename({ hub }: Parts, { key, title }: SessionRow): Promise<void>
   if (typed !== undefined) await hub.call.act(key, 'rename', { title: typed });
 }
 
+async function fork({ hub, tabs }: Parts, { key }: SessionRow, argument: unknown, worktree: boolean): Promise<void> {
+  const { markerId, messageId } = obj(argument);
+  const marker = markerId ? (await hub.call.markers(key)).find(({ id }) => id === markerId) : undefined;
+  const forked = await vscode.window.withProgress({ location: vscode.ProgressLocation.Window, title: 'Forking' }, () =>
+    hub.call.act(key, 'fork', { messageId: marker?.endMessageId ?? marker?.messageId ?? str(messageId), worktree }),
+  );
+  if (forked.note) void showInfo(forked.note);
+  await tabs.show(forked.key, { effect: { type: 'focusComposer' } });
+}
+
 /** What can be done with a conversation. */
 export function sessionCommands(parts: Parts): Commands {
   const { tabs, hub } = parts;
@@ -64,16 +74,10 @@ export function sessionCommands(parts: Parts): Commands {
     sessionActions: onSession(parts, 'Which session?', (session) => pickSessionAction(parts, session)),
     find: () => tabs.active?.do({ type: 'find' }),
     addSelection: () => addSelection(parts),
-    fork: onSession(parts, 'Fork which session?', async ({ key }, argument) => {
-      const { markerId, messageId } = obj(argument);
-      const marker = markerId ? (await hub.call.markers(key)).find(({ id }) => id === markerId) : undefined;
-      const forked = await vscode.window.withProgress(
-        { location: vscode.ProgressLocation.Window, title: 'Forking' },
-        () => hub.call.act(key, 'fork', { messageId: marker?.endMessageId ?? marker?.messageId ?? str(messageId) }),
-      );
-      if (forked.note) void showInfo(forked.note);
-      await tabs.show(forked.key, { effect: { type: 'focusComposer' } });
-    }),
+    fork: onSession(parts, 'Fork which session?', (session, argument) => fork(parts, session, argument, false)),
+    forkInWorktree: onSession(parts, 'Fork which session?', (session, argument) =>
+      fork(parts, session, argument, true),
+    ),
     handOff: onSession(parts, 'Hand off which session?', async ({ key, agent: from }) => {
       const agent = await pickAgent(
         parts,

@@ -115,3 +115,11 @@ export async function openReference(
   const selection = new vscode.Range(line - 1, column - 1, line - 1, column - 1);
   await vscode.commands.executeCommand('vscode.open', uri, { selection, viewColumn: besideConversation() });
 }
+
+/** The multi-file diff takes no column, so the group beside the conversation is made the active one. */
+export async function focusBesideConversation(): Promise<void> {
+  const column = besideConversation();
+  const groups = ['First', 'Second', 'Third', 'Fourth', 'Fifth', 'Sixth', 'Seventh', 'Eighth'];
+  const focus = column > 0 && groups[column - 1] ? `focus${groups[column - 1]}EditorGroup` : 'newGroupRight';
+  await vscode.commands.executeCommand(`workbench.action.${focus}`);
+}

@@ -1,6 +1,7 @@
 // Where each session goes in the tree. No editor API here, so that it can be tested at any size.
 import { isBlocking, type SessionRow } from '../../protocol/session.ts';
 import { baseName, hasWords } from '../../protocol/text.ts';
+import { nameOf, type WorktreeRow } from '../../protocol/worktrees.ts';
 import { isInside } from '../../system/paths.ts';
 
 const RECENT_MS = 3 * 86_400_000;
@@ -8,6 +9,8 @@ const FEWEST_SHOWN = 8;
 const MOST_SHOWN = 25;
 const PROJECTS_SHOWN = 15;
 const PAGE = 100;
+/** More worktrees without a session than this are folded. */
+const FEW_WORKTREES = 3;
 
 export interface Group {
   type: 'project' | 'worktree' | 'fold' | 'host';
@@ -27,6 +30,8 @@ export interface Arrangement {
   filter: string;
   showArchived: boolean;
   now: number;
+  /** The worktrees that Muster follows on this machine. */
+  worktrees?: Pick<WorktreeRow, 'path' | 'project' | 'branch'>[];
 }
 
 export const isLive = ({ process, wait }: SessionRow): boolean =>
@@ -74,6 +79,8 @@ function fold(id: string, label: string, rows: SessionRow[]): Group[] {
 export class Grouping {
   private ranks = new Map<string, number>();
   private shown = new Set<string>();
+  /** The sessions that the last arrangement put under a row of their worktree. Any other is its worktree's row too. */
+  grouped = new Set<string>();
 
   reorder(): void {
     this.ranks = new Map();
@@ -81,6 +88,7 @@ export class Grouping {
   }
 
   arrange(all: SessionRow[], how: Arrangement): Group[] {
+    this.grouped = new Set();
     const ids = new Set(all.map(({ id }) => id));
     const listed = all.filter((row) =>
       how.filter
@@ -116,7 +124,10 @@ export class Grouping {
   }
 
   private projects(rows: SessionRow[], how: Arrangement, host?: string): Group[] {
-    const projects = [...Map.groupBy(rows, ({ project }) => project)]
+    const byProject = Map.groupBy(rows, ({ project }) => project);
+    const worktrees = Map.groupBy(host || how.filter ? [] : (how.worktrees ?? []), ({ project }) => project);
+    for (const project of worktrees.keys()) byProject.set(project, byProject.get(project) ?? []);
+    const projects = [...byProject]
       .map(([path, members]) => {
         const id = `project ${host ?? ''} ${path}`;
         const here = [...new Map(members.map((row) => [`${row.worktree} ${!row.branch}`, row])).values()].some((row) =>
@@ -132,7 +143,7 @@ export class Grouping {
           host,
           expanded: current || how.now - latest < RECENT_MS,
           size: members.length,
-          children: this.members(id, members, how),
+          children: this.members(id, members, how, worktrees.get(path)),
         };
         return { group, here, current, rank: this.rank(id, latest) };
       })
@@ -161,7 +172,12 @@ export class Grouping {
     return this.shown.has(id);
   }
 
-  private members(id: string, rows: SessionRow[], how: Arrangement): Group['children'] {
+  private members(
+    id: string,
+    rows: SessionRow[],
+    how: Arrangement,
+    known: Arrangement['worktrees'] = [],
+  ): Group['children'] {
     if (how.filter) return [...rows.slice(0, PAGE), ...fold(id, 'More', rows.slice(PAGE))];
     let ordinary = 0;
     const parts = Object.groupBy(rows, (row) => {
@@ -171,21 +187,28 @@ export class Grouping {
       return this.stays(row.key, recent || !!row.pinned || isLive(row)) ? 'shown' : 'older';
     });
     const byWorktree = Map.groupBy(parts.shown ?? [], ({ worktree }) => worktree);
-    const worktrees = [...byWorktree].flatMap(([path, children]): Group[] =>
-      path
-        ? [
-            {
-              type: 'worktree',
-              id: `${id}/${path}`,
-              label: children[0]?.branch ?? baseName(path),
-              path,
-              expanded: true,
-              size: children.length,
-              children,
-            },
-          ]
-        : [],
+    const groupOf = (path: string, children: SessionRow[]): Group => ({
+      type: 'worktree',
+      id: `${id}/${path}`,
+      label: nameOf(known.find((each) => each.path === path) ?? { path, branch: children[0]?.branch }),
+      path,
+      expanded: true,
+      size: children.length,
+      children,
+    });
+    const shared = [...byWorktree].flatMap(([path, children]) =>
+      path && children.length > 1 ? groupOf(path, children) : [],
     );
+    for (const { children } of shared) for (const child of children) this.grouped.add((child as SessionRow).key);
+    const vacant = known.filter(({ path }) => !byWorktree.has(path)).map(({ path }) => groupOf(path, []));
+    const vacantFold: Group = {
+      type: 'fold',
+      id: `${id}/worktrees`,
+      label: 'Other Worktrees',
+      expanded: false,
+      size: vacant.length,
+      children: vacant,
+    };
     const folds = [
       fold(id, 'Older', parts.older ?? []),
       fold(id, 'Scripted', parts.scripted ?? []),
@@ -197,6 +220,7 @@ export class Grouping {
       .map((group, index) =>
         index === 0 && !parts.shown && group.size <= MOST_SHOWN ? { ...group, expanded: true } : group,
       );
-    return [...(byWorktree.get(undefined) ?? []), ...worktrees, ...opened];
+    const single = (parts.shown ?? []).filter(({ key }) => !this.grouped.has(key));
+    return [...single, ...shared, ...(vacant.length > FEW_WORKTREES ? [vacantFold] : vacant), ...opened];
   }
 }

@@ -4,9 +4,11 @@ import { reviewLabel } from '../../protocol/review.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { factLines, STALE_MS, type Status, statusLabel, statusOf } from '../../protocol/status.ts';
 import { age, ago, baseName, count, dayAndTime } from '../../protocol/text.ts';
+import { nameOf, worktreeWords } from '../../protocol/worktrees.ts';
 import { hasMarkers, OFFERED } from '../commands/availability.ts';
 import type { SessionStore } from '../sessionStore.ts';
 import { sessionUri } from '../tabs/uris.ts';
+import { worktreeLines, worktreeTraits } from './worktreeItem.ts';
 import * as vscode from '../vscode.ts';
 
 /** The badge sits at the row's edge, so that it shows however long the title is. */
@@ -39,15 +41,24 @@ export const tooltipOf = (row: SessionRow, store: SessionStore): string =>
     row.task ? `${row.task.id} ${row.task.title}` : (row.purpose ?? null),
     row.preview,
     '',
-    [store.agent(row.agent).label, row.host, tilde(row.workdir), row.branch].filter(Boolean).join(' · '),
+    [store.agent(row.agent).label, row.host, tilde(row.workdir), !store.worktreeOf(row) && row.branch]
+      .filter(Boolean)
+      .join(' · '),
+    ...[store.worktreeOf(row) ?? []].flat().flatMap(worktreeLines),
     ...factLines(row, Date.now()),
   ]
     .filter((line) => line !== null)
     .join('\n');
 
+export const asTraits = (words: unknown[]): string =>
+  words
+    .filter(Boolean)
+    .map((word) => `<${String(word)}>`)
+    .join('');
+
 /** Words that menus select rows by. */
 export const traitsOf = (row: SessionRow, store: SessionStore): string =>
-  [
+  asTraits([
     'session',
     row.process.value,
     row.owner,
@@ -58,10 +69,9 @@ export const traitsOf = (row: SessionRow, store: SessionStore): string =>
     hasMarkers(row) && 'marked',
     ...Object.entries(OFFERED).map(([command, fits]) => fits(row) && command),
     store.isTracked(row) && 'tracked',
-  ]
-    .filter(Boolean)
-    .map((trait) => `<${trait}>`)
-    .join('');
+    row.worktreeRemoved && 'restorable',
+    ...worktreeTraits(store.worktreeOf(row)),
+  ]);
 
 /** The words of a row that can change through time alone. */
 export const timeWords = (row: SessionRow): (string | false)[] => [
@@ -70,18 +80,28 @@ export const timeWords = (row: SessionRow): (string | false)[] => [
   Date.now() - row.observedAt > STALE_MS && 'stale',
 ];
 
-export function sessionItem(row: SessionRow, store: SessionStore, ambiguous: boolean): vscode.TreeItem {
+/** `withWorktree` makes it the row of its worktree too. */
+export function sessionItem(
+  row: SessionRow,
+  store: SessionStore,
+  ambiguous: boolean,
+  withWorktree = false,
+): vscode.TreeItem {
+  const worktree = withWorktree ? store.worktreeOf(row) : undefined;
   const now = Date.now();
   const status = statusLabel(row);
   const item = new vscode.TreeItem(row.title);
   item.description = [
-    ambiguous && baseName(row.workdir) !== baseName(row.project) && baseName(row.workdir),
-    ambiguous && dayAndTime(row.createdAt),
+    ambiguous && !worktree && baseName(row.workdir) !== baseName(row.project) && baseName(row.workdir),
+    ambiguous && !worktree && dayAndTime(row.createdAt),
+    ambiguous && worktree && (row.purpose ?? nameOf(worktree)),
     ...timeWords(row),
+    ...(worktree ? worktreeWords(worktree) : []),
+    row.worktreeRemoved && 'worktree removed',
     row.pinned && 'pinned',
-    row.task?.id ?? row.purpose,
+    row.task?.id ?? (!(ambiguous && worktree) && row.purpose),
     !!row.markers && count(row.markers, 'marker'),
-    row.changes && totalsLabel(row.changes),
+    worktree ? !ambiguous && nameOf(worktree) : row.changes && totalsLabel(row.changes),
     row.overlaps && `also edited elsewhere: ${baseName(row.overlaps[0]?.path ?? '')}`,
     row.review && reviewLabel(row.review),
     row.continuedIn ? 'continued after /clear' : (row.wait?.text ?? row.preview),

@@ -2,6 +2,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { isBlocking, type SessionRow } from '../../protocol/session.ts';
 import { count } from '../../protocol/text.ts';
+import { nameOf, worktreeWords } from '../../protocol/worktrees.ts';
 import { realPath } from '../../system/paths.ts';
 import type { Parts } from '../parts.ts';
 import type { RowChange } from '../sessionStore.ts';
@@ -9,7 +10,8 @@ import type { Drops } from '../tabs/drop.ts';
 import { workspaceFolders } from '../windowContext.ts';
 import { setContext } from '../workbench.ts';
 import { type Group, Grouping, isLive } from './grouping.ts';
-import { sessionItem, tilde, timeWords, tooltipOf } from './sessionItem.ts';
+import { asTraits, sessionItem, tilde, timeWords, tooltipOf } from './sessionItem.ts';
+import { worktreeLines, worktreeTraits } from './worktreeItem.ts';
 import * as vscode from '../vscode.ts';
 
 const REBUILD_MS = 100;
@@ -57,6 +59,8 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     subagents: Map<string | undefined, SessionRow[]>;
     titles: Map<string, SessionRow[]>;
   };
+  private readonly worktreeNodes = new Map<string, Group>();
+  private worktreeNames = new Map<string, string>();
   private folders: string[] = [];
   private hostProblems = new Map<string, string>();
   private offline: string | null = null;
@@ -80,6 +84,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
       dragAndDropController,
     });
     store.changed.event((changes) => this.update(changes));
+    store.worktreesChanged.event((paths) => this.updateWorktrees(paths));
     store.coverageChanged.event(() => this.describe());
     hub.offline.event((reason) => {
       this.offline = reason;
@@ -97,6 +102,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     if (reorder) this.grouping.reorder();
     this.model = undefined;
     this.mentions.clear();
+    this.worktreeNodes.clear();
     this.drawn.clear();
     this.changed.fire(undefined);
     setContext('filtered', !!this.filter);
@@ -141,13 +147,19 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     const { Collapsed, Expanded, None } = vscode.TreeItemCollapsibleState;
     if ('children' in node) {
       const icon = GROUP_ICONS[node.type];
+      const worktree = node.type === 'worktree' ? this.parts.store.worktrees.get(node.path!) : undefined;
+      if (worktree) this.worktreeNodes.set(worktree.path, node);
       const description =
         node.type === 'project' && node.path
           ? tilde(path.dirname(node.path))
           : node.type === 'fold'
             ? node.size.toLocaleString('en')
-            : undefined;
-      const contextValue = node.path && !node.host ? '<folder>' : undefined;
+            : worktree && worktreeWords(worktree).join(' · ');
+      const contextValue = asTraits([
+        node.path && !node.host && !worktree?.missing && 'folder',
+        node.type === 'project' && !node.host && 'project',
+        ...worktreeTraits(worktree),
+      ]);
       // A filter has ids of its own, so that its results are open whatever was collapsed before.
       const id = `${this.filter} ${node.id}`;
       const problem = node.type === 'host' && this.hostProblems.get(node.label);
@@ -164,10 +176,10 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
         id,
         label: node.label,
         description,
-        tooltip: node.path,
+        tooltip: [node.path, ...(worktree ? worktreeLines(worktree) : [])].join('\n') || undefined,
         contextValue,
         iconPath: icon && new vscode.ThemeIcon(icon),
-        collapsibleState: node.expanded ? Expanded : Collapsed,
+        collapsibleState: !node.children.length ? None : node.expanded ? Expanded : Collapsed,
       };
     }
     const { store } = this.parts;
@@ -175,7 +187,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     const row = store.get(node.sessionKey);
     if (!row) return { label: '' };
     this.drawn.set(row.key, timeWords(row).join());
-    const item = sessionItem(row, store, (titles.get(row.title)?.length ?? 0) > 1);
+    const item = sessionItem(row, store, (titles.get(row.title)?.length ?? 0) > 1, !this.grouping.grouped.has(row.key));
     if (!node.linkedFrom)
       return {
         ...item,
@@ -219,8 +231,10 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     if (this.model) return this.model;
     const rows = this.parts.store.all();
     const { folders, filter, showArchived } = this;
+    const worktrees = [...this.parts.store.worktrees.values()];
+    this.worktreeNames = new Map(worktrees.map((each) => [each.path, nameOf(each)]));
     return (this.model = {
-      roots: this.grouping.arrange(rows, { folders, filter, showArchived, now: Date.now() }),
+      roots: this.grouping.arrange(rows, { folders, filter, showArchived, now: Date.now(), worktrees }),
       subagents: Map.groupBy(
         filter ? [] : rows.filter(({ parent }) => parent).toSorted((a, b) => a.createdAt - b.createdAt),
         ({ parent }) => parent,
@@ -233,16 +247,8 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
   }
 
   private update(changes: RowChange[]): void {
-    if (this.filter || changes.some(({ before, after }) => placeOf(before) !== placeOf(after))) {
-      this.rebuilding ??= setTimeout(
-        () => {
-          this.rebuilding = undefined;
-          this.refresh(!this.view.visible);
-        },
-        this.model?.roots.length ? REBUILD_MS : 0,
-      );
-      return;
-    }
+    if (this.filter || changes.some(({ before, after }) => placeOf(before) !== placeOf(after)))
+      return this.rebuildSoon();
     const now: string[] = [];
     for (const { before, after } of changes) {
       const streams =
@@ -251,6 +257,26 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
       else if (after) now.push(after.key);
     }
     this.redraw(now);
+  }
+
+  /** The hub also sends the rows of a worktree's sessions again, which redraws those. */
+  private updateWorktrees(paths: string[]): void {
+    const { store } = this.parts;
+    const nameNow = (folder: string): string | undefined =>
+      store.worktrees.get(folder) && nameOf(store.worktrees.get(folder)!);
+    if (paths.some((folder) => nameNow(folder) !== this.worktreeNames.get(folder))) return this.rebuildSoon();
+    const groups = paths.flatMap((folder) => this.worktreeNodes.get(folder) ?? []);
+    if (groups.length) this.changed.fire(groups);
+  }
+
+  private rebuildSoon(): void {
+    this.rebuilding ??= setTimeout(
+      () => {
+        this.rebuilding = undefined;
+        this.refresh(!this.view.visible);
+      },
+      this.model?.roots.length ? REBUILD_MS : 0,
+    );
   }
 
   private redrawPreview(key: string): void {

@@ -39,17 +39,20 @@ export async function confirmed<T>(work: Promise<T>): Promise<T> {
   );
 }
 
-function saveText(): void {
+export function saveNow(): Promise<unknown> {
   clearTimeout(timer);
   timer = undefined;
   const saving = text.peek();
-  confirmed(ask('saveDraft', { text: saving })).then(() => text.peek() === saving && keepUnsaved(null), showError);
+  return confirmed(ask('saveDraft', { text: saving })).then(
+    () => text.peek() === saving && keepUnsaved(null),
+    showError,
+  );
 }
 
 export function setText(value: string): void {
   text.value = value;
   keepUnsaved(value);
-  timer ??= setTimeout(saveText, SAVE_MS);
+  timer ??= setTimeout(() => void saveNow(), SAVE_MS);
 }
 
 export function setImages(value: Prompt['images']): void {

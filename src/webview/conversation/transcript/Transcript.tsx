@@ -61,7 +61,8 @@ function Empty(): JSX.Element | null {
       {extent.unreadable || gone || (
         <>
           <p>
-            {agent.value.label} will work in <span class="path">{workdir.value}</span>
+            {agent.value.label} will work in {view.newWorktree.value?.chosen && 'a new worktree of '}
+            <span class="path">{workdir.value}</span>
           </p>
           <p class="muted">
             {session.origin?.type === 'fork'

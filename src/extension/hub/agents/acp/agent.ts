@@ -47,7 +47,7 @@ export class AcpAgent implements Agent {
 
   async start(launch: Launch, emit: (event: AgentEvent) => void): Promise<AgentSession> {
     const session = new AcpSession(this.info, launch, (usual) => this.modeFor(launch, usual), emit);
-    const connection = await this.connect(launch, launch.workdir, {
+    const connection = await this.connect({ ...launch, env: { ...launch.env, ...launch.variables } }, launch.workdir, {
       started: (link) => emit({ type: 'process', link }),
       update: (update) => session.update(this.standardized(update)),
       permission: (params, signal) => session.permission(params, signal),

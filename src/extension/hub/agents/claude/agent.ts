@@ -90,7 +90,7 @@ export const claude: Agent = {
   remoteHome: { variable: 'CLAUDE_CONFIG_DIR', folder: '.claude' },
 
   async start(launch, emit) {
-    const program = await findClaude(launch);
+    const program = await findClaude({ ...launch, env: { ...launch.env, ...launch.variables } });
     const id = launch.resume ? checkedUuid(launch.resume) : randomUUID();
     const { fork, tools } = launch;
     const args = [

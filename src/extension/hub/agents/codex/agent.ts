@@ -3,7 +3,7 @@ import path from 'node:path';
 import { parse } from 'smol-toml';
 import { type Json, obj, str, strings } from '../../../protocol/json.ts';
 import { checkedUuid, userHome } from '../../base/paths.ts';
-import type { Agent, AgentEvent, Identify, Launch, ProcessLink, ToolHost } from '../contract.ts';
+import type { Agent, AgentEvent, Identify, Launch, ProcessLink } from '../contract.ts';
 import { COMMANDS, controlsOf, type Lists, readLists } from './controls.ts';
 import { inlineToml, OWN_READ_ONLY, READ_ONLY } from './permissions.ts';
 import { type AppServer, findCodex, LABEL, leaseServer } from './server.ts';
@@ -50,7 +50,11 @@ const TERMINAL_RESET = [
 const identify: Identify = (meta) => ({ agent: 'codex', id: str(meta.threadId) ?? '', callId: str(meta.callId) });
 
 /** Overrides for one thread. Nothing of this is written to config.toml. */
-const threadConfig = (tools: ToolHost, link: ProcessLink, { readOnly, summaries }: Lists): Json => ({
+const threadConfig = ({ tools, variables }: Launch, link: ProcessLink, { readOnly, summaries }: Lists): Json => ({
+  // Threads share one process, and so its environment.
+  ...Object.fromEntries(
+    Object.entries(variables).map(([name, value]) => [`shell_environment_policy.set.${name}`, value]),
+  ),
   // The default model gives no summaries of its reasoning unless it is asked to.
   model_reasoning_summary: summaries ?? 'auto',
   [`permissions.${OWN_READ_ONLY}`]: readOnly,
@@ -75,12 +79,12 @@ async function checkLogin(server: AppServer): Promise<void> {
 async function start(launch: Launch, emit: (event: AgentEvent) => void): Promise<CodexSession> {
   const lease = await leaseServer(launch, (link) => emit({ type: 'process', link }));
   const { server } = lease;
-  const { workdir, resume, fork, tools } = launch;
+  const { workdir, resume, fork } = launch;
   const lists = await readLists(server, workdir).catch(async (error: unknown) => {
     await lease.release(true);
     throw error;
   });
-  const config = threadConfig(tools, server.wire, lists);
+  const config = threadConfig(launch, server.wire, lists);
   const startAnother = (): Promise<OpenedThread> => startThread(server, workdir, config);
   const setup = { lists, startAnother, allowances: strings(launch.allowances) };
   return new CodexSession(lease, resume ?? '', setup, emit).open(async () => {

@@ -92,7 +92,7 @@ export async function forkThread(
   const end = { [running ? 'beforeTurnId' : 'lastTurnId']: turn.id };
   return confirmed(
     server,
-    await server.request('thread/fork', { threadId, ...end, excludeTurns: true, config }),
+    await server.request('thread/fork', { threadId, ...end, cwd: workdir, excludeTurns: true, config }),
     workdir,
   );
 }

@@ -8,6 +8,7 @@ export interface RunOptions {
   timeoutMs?: number;
   input?: string;
   mostBytes?: number;
+  signal?: AbortSignal;
 }
 
 export interface RunResult<Output = string> {
@@ -20,11 +21,11 @@ export interface RunResult<Output = string> {
 export function runForBytes(
   program: string,
   args: string[],
-  { cwd, env, timeoutMs = 20_000, input, mostBytes = LIMITS.recordBytes }: RunOptions,
+  { cwd, env, timeoutMs = 20_000, input, signal, mostBytes = LIMITS.recordBytes }: RunOptions,
 ): Promise<RunResult<Buffer>> {
   return new Promise((resolve, reject) => {
     const stdin = input === undefined ? 'ignore' : 'pipe';
-    const child = spawn(program, args, { cwd, env, stdio: [stdin, 'pipe', 'pipe'], windowsHide: true });
+    const child = spawn(program, args, { cwd, env, signal, stdio: [stdin, 'pipe', 'pipe'], windowsHide: true });
     const output = { stdout: [] as Buffer[], stderr: [] as Buffer[] };
     let bytes = 0;
     const giveUp = (reason: string): void => {

@@ -3,10 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { isInside, realPath } from '../../../system/paths.ts';
 import { projectOf } from '../../base/projects.ts';
-import type { Entry } from '../../sessions/entry.ts';
-
-/** The top of a session's checkout as the list has it, or its folder outside one. */
-export const topOf = ({ worktree, project }: Pick<Entry, 'worktree' | 'project'>): string => worktree ?? project;
+import { type Entry, topOf } from '../../sessions/entry.ts';
 
 /** The checkout that a folder is in now. Undefined outside a repository, and for one that holds the home folder. */
 export async function checkoutOf(workdir: string): Promise<string | undefined> {

@@ -58,6 +58,7 @@ interface Needs {
   exist(): boolean;
   indexing: Indexing;
   indexedEdits: IndexedEdits;
+  baseOf(folder: string): string | undefined;
 }
 
 function lineOf({ id, promptId, messageId, counts, problem }: TurnRecord): TurnLine[] {

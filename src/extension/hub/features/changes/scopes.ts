@@ -8,12 +8,11 @@ import {
 } from '../../../protocol/changes.ts';
 import type { Args, Result } from '../../../protocol/intents.ts';
 import { countLines } from '../../../protocol/message.ts';
-
 import { oneLine } from '../../../protocol/text.ts';
 import type { Database } from '../../base/database.ts';
 import type { ConversationHistory } from '../../runtime/history.ts';
 import type { Turns } from '../../runtime/turns.ts';
-import type { Entry } from '../../sessions/entry.ts';
+import { type Entry, topOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
 import { SessionTable } from '../../sessions/sessionTable.ts';
@@ -21,10 +20,10 @@ import type { Caller, Trust } from '../../sessions/trust.ts';
 import type { Markers } from '../markers/index.ts';
 import type { Snapshots } from '../snapshots/index.ts';
 import { type EditCalls, type Point, timeOf } from './editCalls.ts';
-import { checkoutOf, pathIn, topOf } from './folders.ts';
-import { startOf } from './turnSteps.ts';
+import { checkoutOf, pathIn } from './folders.ts';
 import type { Recorder } from './recorder.ts';
 import { covers, hasSnapshot, type TurnRecord, type TurnRecords } from './records.ts';
+import { startOf } from './turnSteps.ts';
 
 export interface ScopeNeeds {
   db: Database;
@@ -38,6 +37,8 @@ export interface ScopeNeeds {
   records: TurnRecords;
   recorder: Recorder;
   editCalls: EditCalls;
+  /** The base of a worktree, if Muster follows it. */
+  baseOf(folder: string): string | undefined;
 }
 
 /** `fromPromptId` is that prompt's turn and all that follow. */
@@ -167,7 +168,11 @@ export class Scopes {
       caller,
       caller.agents.all.find(({ info }) => info.name === agent),
     );
-    const { base, files, leftOut } = await this.needs.snapshots.ofBranch(root, caller.context.env);
+    const { base, files, leftOut } = await this.needs.snapshots.ofBranch(
+      root,
+      caller.context.env,
+      this.needs.baseOf(root),
+    );
     const notes = leftOut.length ? [`Left out: ${someOf(leftOut)}.`] : [];
     return { source: 'git', root, files, notes, title: base ? `The branch against ${base}` : 'Uncommitted changes' };
   }

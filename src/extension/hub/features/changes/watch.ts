@@ -7,13 +7,13 @@ import type { Conversations } from '../../runtime/conversations.ts';
 import type { State, States } from '../../runtime/states.ts';
 import type { Turns } from '../../runtime/turns.ts';
 import type { Windows } from '../../runtime/windows.ts';
-import { type Entry, recencyOf } from '../../sessions/entry.ts';
+import { type Entry, recencyOf, topOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
 import type { Trust } from '../../sessions/trust.ts';
 import type { Snapshots } from '../snapshots/index.ts';
 import type { Activity } from './activity.ts';
-import { checkoutOf, topOf } from './folders.ts';
+import { checkoutOf } from './folders.ts';
 import type { Recorder } from './recorder.ts';
 
 /** With no live record of its process, an open turn begins with a fresh transcript, and ends after a long silence. */

@@ -13,6 +13,7 @@ import type { Feature } from '../feature.ts';
 import type { SideWork } from '../links/index.ts';
 import type { HandoffText } from '../markers/index.ts';
 import type { Starter } from '../starting/index.ts';
+import type { Worktrees } from '../worktrees/index.ts';
 
 /**
  * Agents fork by whole turns: this finds the last reply of the turn that has a message, or of the one before a turn
@@ -49,6 +50,7 @@ interface Needs {
   controls: Controls;
   drafts: Drafts;
   starter: Starter;
+  worktrees: Worktrees;
   sideWork: SideWork;
   handoffText: HandoffText;
   mask: Mask;
@@ -62,19 +64,21 @@ export function forkingFeature({
   controls,
   drafts,
   starter,
+  worktrees,
   sideWork,
   handoffText,
   mask,
 }: Needs): Feature {
   return {
     intents: {
-      async fork({ key, caller, publishRow }, { messageId }) {
+      async fork({ key, caller, publishRow }, { messageId, worktree }) {
         const state = states.require(key, 'fork');
         const { agent, workdir, nativeId = '' } = state.entry;
         const end = await endOfTurn(history, state, messageId);
         const title = oneLine(`Fork: ${titleOf(state.entry)}`, LIMITS.titleCharacters);
         const fields = {
-          ...(await starter.prepare(caller, { agent, workdir, title })),
+          ...(await starter.prepare(caller, { agent, workdir, title, worktree })),
+          plan: worktree ? { bring: true } : undefined,
           forkOf: { id: nativeId, messageId: end.id },
         };
         const alongside = (added: string): void => controls.inherit(state.entry, added);
@@ -84,14 +88,15 @@ export function forkingFeature({
           afterId: end.id,
           alongside,
         });
-        await conversations
-          .of(forked)
-          .ensureRunning(caller)
-          .catch(async (error: unknown) => {
-            await conversations.of(forked).release();
-            sideWork.discard(key, forked);
-            throw error;
-          });
+        // In a worktree the agent starts at the first prompt, where the person can see the setup that comes before it.
+        const ready = worktree
+          ? worktrees.plans.carryOut(forked, caller)
+          : conversations.of(forked).ensureRunning(caller);
+        await ready.catch(async (error: unknown) => {
+          await starter.abandon(forked, caller);
+          sideWork.discard(key, forked);
+          throw error;
+        });
         return {
           ...(await publishRow(forked)),
           note: end.earlier ? 'That turn is still running, so the fork ends before it.' : undefined,

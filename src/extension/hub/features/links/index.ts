@@ -1,6 +1,5 @@
 // Link cards, and the side work that gets one: /async and an agent's spawn_session.
 import path from 'node:path';
-import { WORKTREE_NOTE } from '../../../protocol/text.ts';
 import type { Database } from '../../base/database.ts';
 import { typedPath } from '../../base/paths.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
@@ -54,13 +53,12 @@ export function linksFeature({
     const { prompt: text, workdir = '.', agent = source.agent, ...rest } = parseAsync(given.text, names);
     if (!text.trim()) throw new Error('/async needs a prompt: /async [flags] <prompt>');
     const choices = { ...rest, agent, workdir: path.resolve(source.workdir, typedPath(workdir, caller.context.env)) };
-    const started = await sideWork.start(caller, choices, {
+    await sideWork.start(caller, choices, {
       sourceKey: key,
       origin: 'async',
       prompt: { ...given, text },
       alongside: clearDraft,
     });
-    return rest.worktree ? `Started in ${list.get(started).worktree}. ${WORKTREE_NOTE}` : undefined;
   };
 
   return {

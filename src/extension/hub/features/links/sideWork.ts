@@ -58,7 +58,7 @@ export class SideWork {
   /** Like `add`, but first checks the prompt and prepares the new session from the person's choices. */
   async start(caller: Caller, choices: NewSession, beginning: Beginning & { prompt: Prompt }): Promise<string> {
     checkPrompt(beginning.prompt);
-    return this.add(caller, await this.starter.prepare(caller, choices, beginning.prompt.text), beginning);
+    return this.add(caller, await this.starter.prepare(caller, choices), beginning);
   }
 
   /** For a session that never came to be: its card goes too. */

@@ -1,7 +1,7 @@
 import type { Option } from '../../../protocol/live.ts';
 import type { ReviewRequest } from '../../../protocol/review.ts';
 import { oneLine } from '../../../protocol/text.ts';
-import { git } from '../../base/git.ts';
+import { git } from '../../base/git/run.ts';
 import { requireFolder } from '../../runtime/launcher.ts';
 import { checkPrompt } from '../../runtime/queues.ts';
 import type { Caller, Trust } from '../../sessions/trust.ts';

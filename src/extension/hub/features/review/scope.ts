@@ -4,7 +4,7 @@ import { remarkOn } from '../../../protocol/changes.ts';
 import { realPath } from '../../../system/paths.ts';
 import type { ReviewScope } from '../../../protocol/review.ts';
 import { count, fenced, oneLine } from '../../../protocol/text.ts';
-import { git } from '../../base/git.ts';
+import { git } from '../../base/git/run.ts';
 import { titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Caller } from '../../sessions/trust.ts';

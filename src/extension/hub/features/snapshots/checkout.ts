@@ -5,7 +5,8 @@ import { coalesced } from '../../../protocol/async.ts';
 import { LIMITS, megabytes } from '../../../protocol/limits.ts';
 import { CLOCK_TICK_MS, type Difference, isLink, isSame, type Side, type Version } from './change.ts';
 import { Folder } from './folder.ts';
-import { type Committed, Repository } from './repository.ts';
+import type { Committed } from '../../base/git/status.ts';
+import { Repository } from './repository.ts';
 import type { Store } from './store.ts';
 import { bytesOnDisk, type Form, modeOnDisk, type Survey, Surveyor } from './survey.ts';
 

@@ -1,7 +1,7 @@
 // Counts changed lines and finds renames, with git, so that the figures are those that git gives elsewhere.
 import fs from 'node:fs';
 import path from 'node:path';
-import { gitBytes } from '../../base/git.ts';
+import { gitBytes } from '../../base/git/run.ts';
 import { type Change, type Difference, isLarge } from './change.ts';
 import type { Store } from './store.ts';
 

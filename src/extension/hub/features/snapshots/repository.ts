@@ -1,33 +1,11 @@
 // What Muster asks git about a checkout. Nothing here writes to the repository.
 import path from 'node:path';
-import { gitBytes } from '../../base/git.ts';
+import { gitBytes } from '../../base/git/run.ts';
+import { type Committed, committed, parseStatus, STATUS, type Status } from '../../base/git/status.ts';
 
 /** A file monitor is a hook or a daemon, and the filter of Git LFS stores what it is shown. */
 const WITHOUT_TRACE = ['core.fsmonitor=false', 'filter.lfs.process=', 'filter.lfs.clean=', 'filter.lfs.required=false'];
-const STATUS =
-  'status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all --ignored=matching --ignore-submodules=all';
 const PRUNED = 'The repository no longer has the commit that the turn began on.';
-const SUBMODULE = '160000';
-
-/** A file in a commit. */
-export interface Committed {
-  mode: string;
-  oid: string;
-}
-
-export interface Status {
-  /** Null before the first commit. */
-  head: string | null;
-  /** The files that are not as `head` has them, each with what it has. */
-  dirty: Map<string, Committed | null>;
-  /** Folders end in a slash. */
-  ignored: string[];
-  /** The untracked folders that are repositories of their own. */
-  nested: string[];
-}
-
-const committed = (mode: string, oid: string): Committed | null =>
-  Number(mode) && mode !== SUBMODULE ? { mode, oid } : null;
 
 export class Repository {
   env: Record<string, string> = {};
@@ -49,21 +27,7 @@ export class Repository {
   }
 
   async status(): Promise<Status> {
-    const status: Status = { head: null, dirty: new Map(), ignored: [], nested: [] };
-    for (const line of (await this.run(STATUS.split(' '))).split('\0')) {
-      const [kind, rest] = [line[0], line.slice(2)];
-      if (kind === '#') status.head ??= /^branch\.oid (\w+)$/.exec(rest)?.[1] ?? null;
-      else if (kind === '!') status.ignored.push(rest);
-      else if (kind === '?' && rest.endsWith('/')) status.nested.push(rest.slice(0, -1));
-      else if (kind === '?') status.dirty.set(rest, status.dirty.get(rest) ?? null);
-      else if (kind) {
-        // An unmerged file has three stages, of which the second is the head's.
-        const [mode, oid, name] = kind === 'u' ? [4, 8, 10] : [3, 6, 8];
-        const fields = line.split(' ');
-        status.dirty.set(fields.slice(name).join(' '), committed(fields[mode]!, fields[oid]!));
-      }
-    }
-    return status;
+    return parseStatus(await this.run([...STATUS, '--ignore-submodules=all']));
   }
 
   /** The files in which two commits differ, each with what the first has. */

@@ -2,8 +2,9 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { type ChangedFile, type Credit, type Totals, totalsOf, type UndoPreview } from '../../../protocol/changes.ts';
+import { Git } from '../../base/git/run.ts';
 import { logError } from '../../base/log.ts';
-import { forkPoint } from './branch.ts';
+import { forkPoint } from '../../base/git/forkPoint.ts';
 import { type Change, type Difference, isLarge, pathsOf } from './change.ts';
 import { Checkout, type Comparison, type Snapshot } from './checkout.ts';
 import { listed, patchOf, statusOf, wroteLine } from './listing.ts';
@@ -108,10 +109,14 @@ export class Snapshots {
     return listed(this.store, this.checkoutAt(root).folder, await this.netOf(ids, env), true);
   }
 
-  async ofBranch(root: string, env: Env): Promise<{ base?: string; files: ChangedFile[]; leftOut: string[] }> {
+  /** Without a `known` base, it takes the nearest of the usual ones. */
+  async ofBranch(
+    root: string,
+    env: Env,
+    known?: string,
+  ): Promise<{ base?: string; files: ChangedFile[]; leftOut: string[] }> {
     const checkout = this.checkoutAt(root);
-    checkout.repository.env = env;
-    const { commit, base } = await forkPoint(checkout.repository);
+    const { commit, base } = await forkPoint(new Git(root, env), known ? [`refs/heads/${known}`] : undefined);
     const { differences, leftOut } = await checkout.compareWithCommit(commit, env);
     return {
       base,

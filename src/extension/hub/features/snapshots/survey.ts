@@ -7,7 +7,8 @@ import { serial } from '../../../protocol/async.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
 import { LINK } from './change.ts';
 import type { Folder } from './folder.ts';
-import type { Committed, Repository } from './repository.ts';
+import type { Committed } from '../../base/git/status.ts';
+import type { Repository } from './repository.ts';
 
 /** How a tracked file on disk differs from what git has of it. */
 export interface Form {

@@ -8,8 +8,9 @@ import type { Conversations } from '../../runtime/conversations.ts';
 import type { Drafts } from '../../runtime/drafts.ts';
 import { checkPrompt, type Queues } from '../../runtime/queues.ts';
 import type { SessionList } from '../../sessions/list.ts';
-import { type Caller, requireTrustedWindow, type Trust } from '../../sessions/trust.ts';
+import { type Caller, requireTrustedWindow } from '../../sessions/trust.ts';
 import type { Feature } from '../feature.ts';
+import type { Worktrees } from '../worktrees/index.ts';
 import { Starter } from './starter.ts';
 
 export type { NewEntry, Starter } from './starter.ts';
@@ -17,7 +18,7 @@ export type { NewEntry, Starter } from './starter.ts';
 interface Needs {
   db: Database;
   list: SessionList;
-  trust: Trust;
+  worktrees: Worktrees;
   controls: Controls;
   options: AgentOptions;
   conversations: Conversations;
@@ -30,7 +31,7 @@ interface Needs {
 export function startingFeature({
   db,
   list,
-  trust,
+  worktrees,
   controls,
   options,
   conversations,
@@ -38,7 +39,7 @@ export function startingFeature({
   drafts,
   folder,
 }: Needs): Feature & { starter: Starter } {
-  const starter = new Starter(db, list, trust, controls, conversations, queues, drafts);
+  const starter = new Starter(db, list, worktrees, controls, conversations, queues, drafts);
 
   /** Runs the agent for a moment, in a folder of Muster's own, to learn its models and modes. */
   async function loadOptions(caller: Caller, agent: string): Promise<void> {
@@ -51,11 +52,11 @@ export function startingFeature({
   return {
     starter,
     methods: (window, publishRow) => ({
-      createBlank: async (choices) => publishRow(starter.add(await starter.prepare(window.caller(), choices)).key),
+      createBlank: async (choices) => publishRow((await starter.addBlank(window.caller(), choices)).key),
       async createSession({ prompt, ...choices }, how) {
         const caller = window.caller(how);
         checkPrompt({ text: prompt, images: [] });
-        return publishRow(await starter.start(caller, await starter.prepare(caller, choices, prompt), prompt));
+        return publishRow(await starter.start(caller, await starter.prepare(caller, choices), prompt));
       },
       agentsNotFound: () => window.caller().agents.notFound(window.caller().context),
       async models(agent, load) {

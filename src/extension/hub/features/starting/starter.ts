@@ -9,40 +9,68 @@ import { requireFolder } from '../../runtime/launcher.ts';
 import type { Queues } from '../../runtime/queues.ts';
 import { checkedTitle, type Entry } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
-import type { Caller, Trust } from '../../sessions/trust.ts';
-import { addWorktree } from '../worktrees/index.ts';
+import type { Caller } from '../../sessions/trust.ts';
+import { isInRepository, type Plan, type Worktrees } from '../worktrees/index.ts';
 
-/** A session that is not stored yet, and the values that its controls start with. */
-export type NewEntry = Omit<Entry, 'key' | 'createdAt' | 'observedAt'> & { chosen?: Record<string, string> };
+/** A session that is not stored yet, the values that its controls start with, and any worktree that it is to have. */
+export type NewEntry = Omit<Entry, 'key' | 'createdAt' | 'observedAt'> & {
+  chosen?: Record<string, string>;
+  plan?: Plan;
+};
 
 /** Makes new sessions. */
 export class Starter {
   constructor(
     private readonly db: Database,
     private readonly list: SessionList,
-    private readonly trust: Trust,
+    private readonly worktrees: Worktrees,
     private readonly controls: Controls,
     private readonly conversations: Conversations,
     private readonly queues: Queues,
     private readonly drafts: Drafts,
   ) {}
 
-  /** Checks a new session's choices and makes any worktree, named after `about`. Stores nothing. */
-  async prepare(caller: Caller, choices: NewSession, about = ''): Promise<NewEntry> {
+  /** Checks a new session's choices. Stores nothing. */
+  async prepare(caller: Caller, choices: NewSession): Promise<NewEntry> {
     const { agent, model } = choices;
     caller.agents.get(agent);
     await requireFolder(choices.workdir);
-    const name = checkedTitle(choices.title);
-    const workdir = choices.worktree
-      ? await addWorktree(this.trust, caller, choices.workdir, name ?? about)
-      : path.resolve(choices.workdir);
-    return { agent, workdir, ...(await projectOf(workdir)), name, chosen: model ? { model } : undefined };
+    const [name, workdir] = [checkedTitle(choices.title), path.resolve(choices.workdir)];
+    const place = await projectOf(workdir);
+    if (choices.worktree && !isInRepository(place))
+      throw new Error(`${workdir} is not in a git repository, so it cannot have a worktree.`);
+    return {
+      agent,
+      workdir,
+      ...place,
+      name,
+      chosen: model ? { model } : undefined,
+      plan: choices.worktree ? {} : undefined,
+    };
   }
 
-  add({ chosen = {}, ...fields }: NewEntry): Entry {
+  /** A blank tab in a main checkout takes the person's last choice of a worktree there, or makes a new one the last. */
+  async addBlank(caller: Caller, choices: NewSession): Promise<Entry> {
+    const fields = await this.prepare(caller, choices);
+    if (fields.worktree || !isInRepository(fields)) return this.add(fields);
+    const { records } = this.worktrees;
+    const { inWorktree: last = false } = records.choices(fields.project);
+    const { worktree: inWorktree = last } = choices;
+    if (inWorktree !== last) records.choose(fields.project, { inWorktree });
+    return this.add({ ...fields, plan: inWorktree ? {} : undefined });
+  }
+
+  /** Lets go of all that was made for a session whose agent could not start. The caller then deletes the session. */
+  async abandon(key: string, caller: Caller): Promise<void> {
+    await this.conversations.of(key).release();
+    await this.worktrees.plans.abandon(key, caller);
+  }
+
+  add({ chosen = {}, plan, ...fields }: NewEntry): Entry {
     return this.db.transaction(() => {
       const entry = this.list.add(fields);
       this.controls.choose(entry.key, chosen);
+      this.worktrees.plans.set(entry.key, plan);
       return entry;
     });
   }
@@ -69,7 +97,7 @@ export class Starter {
     const { over } = runner;
     await conversation.ensureRunning(caller).catch(async (error: unknown) => {
       if ((await over) === 'failed' && this.queues.of(key).length === 1 && !this.drafts.has(key)) {
-        await conversation.release();
+        await this.abandon(key, caller);
         this.list.delete(key);
       }
       throw error;

@@ -14,19 +14,21 @@ export function stoppingFeature(
   states: States,
   conversations: Conversations,
   queues: Queues,
-): Feature {
+): Feature & { stopSession(key: string): Promise<void> } {
+  async function stopSession(key: string): Promise<void> {
+    const conversation = conversations.of(key);
+    queues.apply(key, { type: 'pause' });
+    // An agent that is interrupted first writes down how far it got, and a daemon would otherwise go on.
+    const ended = Promise.all([conversation.runner.over, conversation.interrupt()]);
+    await within(PATIENCE_MS + 100, ended, 'No answer').catch(() => {});
+    conversation.halt('You stopped the session.');
+    await conversation.close();
+  }
+
   return {
+    stopSession,
     intents: {
-      async stop({ key }) {
-        states.require(key, 'stop');
-        const conversation = conversations.of(key);
-        queues.apply(key, { type: 'pause' });
-        // An agent that is interrupted first writes down how far it got, and a daemon would otherwise go on.
-        const ended = Promise.all([conversation.runner.over, conversation.interrupt()]);
-        await within(PATIENCE_MS + 100, ended, 'No answer').catch(() => {});
-        conversation.halt('You stopped the session.');
-        await conversation.close();
-      },
+      stop: ({ key }) => stopSession(states.require(key, 'stop').entry.key),
       async endProcess({ key, window }) {
         const { entry } = states.require(key, 'endProcess');
         const { link } = conversations.of(key).process;

@@ -1,9 +1,7 @@
 import { serial } from '../../../protocol/async.ts';
 import { isSure, someOf, type UndoOutcome, type UndoPreview } from '../../../protocol/changes.ts';
 import { messageOf, oneLine } from '../../../protocol/text.ts';
-import { realPath } from '../../../system/paths.ts';
 import type { Database } from '../../base/database.ts';
-import { within } from '../../base/timing.ts';
 import type { Windows } from '../../runtime/windows.ts';
 import { titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
@@ -13,7 +11,6 @@ import type { Changes, Selection, SessionScope } from '../changes/index.ts';
 import type { Snapshots } from '../snapshots/index.ts';
 import type { UndoNotes } from './notes.ts';
 
-const ANSWER_MS = 3000;
 const WITHOUT_SNAPSHOT = 'Some of these turns have no snapshot, so their changes stay.';
 
 export interface UndoRequest {
@@ -76,7 +73,7 @@ export class Undoer {
     await changes.scopes.select(key, scope);
     try {
       requireTrustedWindow(caller);
-      const unsaved = await this.unsavedFiles();
+      const unsaved = await this.needs.windows.unsavedFiles();
       const { files: all } = await this.preview(key, request);
       const ids = (await this.select(key, scope)).turns.filter(({ counts }) => counts).map(({ id }) => id);
       const own = all.filter((file) => redo || isSure(file));
@@ -135,13 +132,5 @@ export class Undoer {
     if (!turns.length && (single || edits.length || problems.length))
       throw new Error(`Muster has no snapshot to go back to. ${problems[0] ?? ''}`.trim());
     return selection;
-  }
-
-  private async unsavedFiles(): Promise<string[]> {
-    const asked = this.needs.windows
-      .all()
-      .filter(({ setup, present }) => setup && present)
-      .map(({ ask }) => within(ANSWER_MS, ask.unsavedFiles(), 'A window does not answer, and may have unsaved edits.'));
-    return Promise.all((await Promise.all(asked)).flat().map(realPath));
   }
 }

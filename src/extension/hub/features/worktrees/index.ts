@@ -1,35 +1,170 @@
-import fs from 'node:fs/promises';
-import path from 'node:path';
-import { customAlphabet } from 'nanoid';
-import { realPath } from '../../../system/paths.ts';
-import { git } from '../../base/git.ts';
-import { projectOf } from '../../base/projects.ts';
+// Worktrees: making one at a session's first launch, setting it up, and knowing how each stands.
+import type { Args } from '../../../protocol/intents.ts';
+import type { Database } from '../../base/database.ts';
+import { branchTips, exists } from '../../base/git/checkouts.ts';
+import { Git } from '../../base/git/run.ts';
+import { logError } from '../../base/log.ts';
+import type { Conversations } from '../../runtime/conversations.ts';
+import type { Launcher } from '../../runtime/launcher.ts';
+import type { Queues } from '../../runtime/queues.ts';
+import type { States } from '../../runtime/states.ts';
+import type { Turns } from '../../runtime/turns.ts';
+import type { Windows } from '../../runtime/windows.ts';
+import { type Entry, topOf } from '../../sessions/entry.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import type { Places } from '../../sessions/places.ts';
 import type { Caller, Trust } from '../../sessions/trust.ts';
+import type { Feature } from '../feature.ts';
+import { Locks } from './locks.ts';
+import { Maker } from './maker.ts';
+import { Occupants } from './occupants.ts';
+import { isInRepository, Plans } from './plans.ts';
+import { Records, variablesOf } from './records.ts';
+import { Settings } from './settings.ts';
+import { Setups } from './setups.ts';
+import { Survey } from './survey.ts';
 
-const suffix = customAlphabet('0123456789abcdefghijklmnopqrstuvwxyz', 4);
+export { copyIncluded } from './include.ts';
+export { Locks } from './locks.ts';
+export { deleteOwnCheckout } from './maker.ts';
+export { freeBranches } from './names.ts';
+export { CANCELLED, refusing } from './outcome.ts';
+export { isInRepository, type Plan } from './plans.ts';
+export { homeOfWorktrees, type Made, variablesOf } from './records.ts';
+export type { Found } from './survey.ts';
 
-/** Makes a worktree of the last commit, on a new branch, beside the repository. Returns the matching folder in it. */
-export async function addWorktree(trust: Trust, caller: Caller, workdir: string, about: string): Promise<string> {
-  // Checking out runs the repository's hooks and filters.
-  await trust.require(workdir, caller);
-  const { env } = caller.context;
-  const top = await git(workdir, env, 'rev-parse', '--show-toplevel').then(
-    (text) => text.trim(),
-    () => undefined,
-  );
-  if (!top) throw new Error(`${workdir} is not in a git repository, so it cannot have a worktree.`);
-  await git(top, env, 'rev-parse', '--verify', 'HEAD').catch(() => {
-    throw new Error(`${top} has no commit yet, so it cannot have a worktree.`);
+const MOST_BRANCHES = 200;
+
+/** What other features may use. */
+export interface Worktrees {
+  records: Records;
+  plans: Plans;
+  settings: Settings;
+  survey: Survey;
+  occupants: Occupants;
+  /** Held while a repository's list of worktrees changes. */
+  repositories: Locks;
+  /** Held while Muster changes a checkout. Launches and prompts there wait for it. */
+  checkouts: Locks;
+}
+
+interface Needs {
+  db: Database;
+  list: SessionList;
+  places: Places;
+  trust: Trust;
+  launcher: Launcher;
+  states: States;
+  conversations: Conversations;
+  queues: Queues;
+  turns: Turns;
+  windows: Windows;
+  /** Muster's storage folder. */
+  folder: string;
+}
+
+export function worktreesFeature(needs: Needs): Feature & { worktrees: Worktrees } {
+  const { db, list, places, trust, launcher, states, conversations, queues, turns, windows } = needs;
+  const [records, repositories, checkouts] = [new Records(db), new Locks(), new Locks()];
+  const settings = new Settings(records);
+  const maker = new Maker(records, settings, repositories);
+  const survey = new Survey(list, trust, windows, records, needs.folder);
+  const plans = new Plans(db, list, launcher, queues, records, maker, survey);
+  const setups = new Setups(records, settings, survey.touch);
+  const occupants = new Occupants(list, places, states, conversations, windows, plans);
+  const cutShort = records.all().filter(({ state }) => state === 'making');
+
+  const mayPlan = (entry: Entry): boolean =>
+    !entry.nativeId &&
+    !entry.forkOf &&
+    states.of(entry.key).process.value === 'stopped' &&
+    isInRepository(entry) &&
+    (!!plans.of(entry.key) || !entry.firstPrompt || !entry.worktree);
+
+  async function prepare(key: string, caller: Caller, signal?: AbortSignal): Promise<Record<string, string>> {
+    for (const made of cutShort.splice(0)) await maker.discard(made, caller.context.env).catch(logError);
+    await plans.carryOut(key, caller);
+    await checkouts.passed(topOf(list.get(key)));
+    const { worktree = '' } = list.get(key);
+    if (records.get(worktree) && !(await exists(worktree)))
+      throw new Error(`The worktree ${worktree} is gone. Restore it to go on there.`);
+    const made = records.ready(worktree);
+    if (!made) return {};
+    if (made.setupDue) await launcher.preflight(list.get(key), caller);
+    await setups.complete(made, caller, signal);
+    return variablesOf(made);
+  }
+
+  function plan(key: string, { chosen, ...parts }: Args<'planWorktree'>): void {
+    const entry = list.get(key);
+    if (!mayPlan(entry)) throw new Error('This session has begun, so it stays where it is.');
+    // A handoff carries on from the files as they are.
+    const before = plans.of(key) ?? { bring: entry.origin?.type === 'handoff' };
+    const { name, base, bring } = { ...before, ...parts };
+    db.transaction(() => {
+      if (chosen !== undefined && !entry.worktree && !entry.origin)
+        records.choose(entry.project, { inWorktree: chosen });
+      const next = { name: name?.trim() || undefined, base: (!bring && base) || undefined, bring: bring || undefined };
+      plans.set(key, (chosen ?? plans.of(key)) ? next : undefined);
+    });
+  }
+
+  launcher.beforeLaunch(prepare);
+  turns.beforeTurn((key) => checkouts.passed(topOf(list.get(key))));
+  turns.turnEnded((key, { sentAt }) => {
+    const { project, worktree } = list.get(key);
+    if (!worktree || !sentAt) return;
+    setups.hide(worktree);
+    survey.lookSoon(project, worktree);
   });
-  const words =
-    about
-      .normalize('NFKD')
-      .toLowerCase()
-      .match(/[a-z0-9]{1,20}/g) ?? [];
-  const name = [...words.slice(0, 4), suffix()].join('-');
-  const folder = path.join(`${(await projectOf(top)).project}.worktrees`, name);
-  await git(top, env, 'worktree', 'add', '-b', `muster/${name}`, folder, 'HEAD');
-  const inside = path.join(folder, path.relative(top, await realPath(workdir)));
-  await fs.mkdir(inside, { recursive: true });
-  return inside;
+  windows.on('ready', ({ setup }) => {
+    if (setup?.context.trusted)
+      for (const made of cutShort.splice(0)) maker.discard(made, setup.context.env).catch(logError);
+  });
+
+  return {
+    worktrees: { records, plans, settings, survey, occupants, repositories, checkouts },
+    methods: (window) => ({
+      worktrees: () => survey.lookAtAll(),
+      repositorySettings: (project) => records.choices(project),
+      async changeSetting(project, which) {
+        await survey.requireTrust(project, window.caller());
+        await settings.change(project, which, window.caller());
+      },
+    }),
+    intents: {
+      planWorktree: ({ key }, args) => plan(key, args),
+      async baseChoices({ key, caller }) {
+        const entry = list.get(key);
+        if (entry.host || !(await survey.isTrusted(entry.project, caller))) return { branches: [] };
+        const git = new Git(topOf(entry), caller.context.env);
+        const [tips, own] = await Promise.all([branchTips(git), git.ask('branch', '--show-current')]);
+        const others = [...tips.keys()].filter((name) => name !== own);
+        return { own, branches: others.slice(0, MOST_BRANCHES) };
+      },
+      skipSetup({ key, caller }) {
+        const { worktree = '' } = list.get(key);
+        if (!records.get(worktree)?.setupDue) return;
+        setups.skip(worktree);
+        queues.apply(key, { type: 'resume' });
+        conversations.of(key).runner.run(caller);
+      },
+    },
+    row({ entry: { worktree } }) {
+      const setup = setups.of(worktree);
+      if (setup?.state === 'running') return { preview: `Setting up: ${setup.command}` };
+      return records.get(worktree)?.state === 'removed' && !survey.rowOf(worktree)
+        ? { worktreeRemoved: true }
+        : undefined;
+    },
+    page: ({ entry }) => ({
+      newWorktree: mayPlan(entry) ? { ...plans.of(entry.key), chosen: !!plans.of(entry.key) } : null,
+      worktree: (!entry.host && survey.rowOf(entry.worktree)) || null,
+      setup: setups.of(entry.worktree) ?? null,
+    }),
+    overview: () => ({ worktrees: survey.all() }),
+    busy: () => repositories.busy || checkouts.busy,
+    start: () => survey.start(),
+    stop: () => survey.stop(),
+  };
 }

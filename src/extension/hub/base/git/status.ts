@@ -1,0 +1,65 @@
+// What `git status` says of a checkout.
+import type { Git } from './run.ts';
+
+export const STATUS = 'status --porcelain=v2 -z --branch --no-ahead-behind --no-renames --untracked-files=all'
+  .concat(' --ignored=matching')
+  .split(' ');
+const SUBMODULE = '160000';
+
+/** A file in a commit. */
+export interface Committed {
+  mode: string;
+  oid: string;
+}
+
+export interface Status {
+  /** Null before the first commit. */
+  head: string | null;
+  /** Absent with a detached head. */
+  branch?: string;
+  /** The files that are not as `head` has them, each with what it has. */
+  dirty: Map<string, Committed | null>;
+  /** Those of them that the next commit of everything would lack. */
+  deleted: Set<string>;
+  /** Those that have a conflict in the index. */
+  unmerged: string[];
+  /** Folders end in a slash. */
+  ignored: string[];
+  /** The untracked folders that are repositories of their own. */
+  nested: string[];
+  /** The submodules that have uncommitted files of their own. */
+  dirtySubmodules: string[];
+}
+
+export const committed = (mode: string, oid: string): Committed | null =>
+  Number(mode) && mode !== SUBMODULE ? { mode, oid } : null;
+
+export function parseStatus(text: string): Status {
+  const lists = { unmerged: [], ignored: [], nested: [], dirtySubmodules: [] };
+  const status: Status = { head: null, dirty: new Map(), deleted: new Set(), ...lists };
+  for (const line of text.split('\0')) {
+    const [kind, rest] = [line[0], line.slice(2)];
+    if (kind === '#') {
+      status.head ??= /^branch\.oid (\w+)$/.exec(rest)?.[1] ?? null;
+      status.branch ??= /^branch\.head (?!\(detached\)$)(.+)/.exec(rest)?.[1];
+    } else if (kind === '!') status.ignored.push(rest);
+    else if (kind === '?' && rest.endsWith('/')) status.nested.push(rest.slice(0, -1));
+    else if (kind === '?') {
+      status.dirty.set(rest, status.dirty.get(rest) ?? null);
+      status.deleted.delete(rest);
+    } else if (kind) {
+      // An unmerged file has three stages, of which the second is the head's.
+      const [mode, oid, onDisk, at] = kind === 'u' ? [4, 8, 6, 10] : [3, 6, 5, 8];
+      const fields = line.split(' ');
+      const name = fields.slice(at).join(' ');
+      status.dirty.set(name, committed(fields[mode]!, fields[oid]!));
+      if (!Number(fields[onDisk])) status.deleted.add(name);
+      if (kind === 'u') status.unmerged.push(name);
+      if (/^S.(M|.U)/.test(fields[2]!)) status.dirtySubmodules.push(name);
+    }
+  }
+  return status;
+}
+
+export const statusOf = async (git: Git): Promise<Status> =>
+  parseStatus(await git.run([...STATUS, '--ignore-submodules=none']));

@@ -1,0 +1,130 @@
+// Bringing a worktree's work into its base: checks, landings and pull requests.
+import { messageOf } from '../../../protocol/text.ts';
+import type { LandRequest, WorktreeMethods, WorktreeOutcome } from '../../../protocol/worktrees.ts';
+import type { Database } from '../../base/database.ts';
+import { Git } from '../../base/git/run.ts';
+import { logError } from '../../base/log.ts';
+import { runShell } from '../../base/processes/shell.ts';
+import type { Windows } from '../../runtime/windows.ts';
+import type { Caller } from '../../sessions/trust.ts';
+import type { Feature } from '../feature.ts';
+import { CANCELLED, refusing, type Worktrees } from '../worktrees/index.ts';
+import { Lander } from './lander.ts';
+import { Notes } from './notes.ts';
+import { createPullRequest, listPullRequests } from './pullRequests.ts';
+import { LandingQueue } from './queue.ts';
+import { conflict, failedCheck } from './refusals.ts';
+
+export function landingFeature(db: Database, windows: Windows, worktrees: Worktrees): Feature {
+  const { survey, settings, occupants, records, checkouts } = worktrees;
+  const notes = new Notes(db, survey.publish);
+  const lander = new Lander(worktrees, notes);
+  const queue = new LandingQueue(db, worktrees, notes, lander);
+  /** The checks that run in a worktree itself. */
+  const checks = new Map<string, AbortController>();
+
+  windows.on('ready', (window) => void queue.resume(window.caller({ unattended: true })).catch(logError));
+  survey.addFields(({ path, branch, standing }, { look }, { tips }) => {
+    const { check, refusal, prompt, landed, pullRequest } = notes.of(path);
+    const isCurrent = !!refusal && refusal.tree === look?.tree && refusal.baseTip === look?.baseTip;
+    const outdated = check?.tree !== look?.tree;
+    return {
+      doing: queue.doing(path) ?? (checks.has(path) ? 'Checking' : undefined),
+      check: check && { passed: check.passed, at: check.at, outdated },
+      refusal: isCurrent ? refusal.reason : undefined,
+      fixable:
+        !!standing?.conflicts.length ||
+        (!!prompt && (isCurrent || (check?.passed === false && !outdated))) ||
+        undefined,
+      undoable: (landed && tips.get(landed.base.ref.replace('refs/heads/', '')) === landed.base.after) || undefined,
+      pullRequest: pullRequest?.branch === branch ? pullRequest : undefined,
+    };
+  });
+
+  async function land(requests: LandRequest[], caller: Caller): Promise<WorktreeOutcome<'landed'>[]> {
+    const found = await Promise.allSettled(requests.map(({ path }) => survey.find(path, caller)));
+    const known = requests.flatMap((request, index) => {
+      const each = found[index]!;
+      return each.status === 'fulfilled'
+        ? { ...request, path: each.value.row.path, project: each.value.row.project }
+        : [];
+    });
+    const ends = queue.add(known, caller);
+    return Promise.all(
+      found.map((each) =>
+        each.status === 'fulfilled'
+          ? refusing('landed', ends.shift()!)
+          : { outcome: 'refused' as const, reason: messageOf(each.reason) },
+      ),
+    );
+  }
+
+  async function runCheck(given: string, caller: Caller): Promise<ReturnType<WorktreeMethods['runCheck']>> {
+    const {
+      row: { path, project, variables, missing },
+      watched,
+    } = await survey.find(given, caller);
+    if (missing) throw new Error('Its folder was deleted. Restore it first.');
+    const command = await settings.command(project, 'check', caller);
+    if (!command) return null;
+    occupants.requireNoTurn(path);
+    if (checks.has(path)) throw new Error('Its check is already running.');
+    const [cancel, tree] = [new AbortController(), watched.look?.tree];
+    checks.set(path, cancel);
+    survey.publish();
+    try {
+      const { code, output } = await runShell(command, {
+        cwd: path,
+        env: { ...caller.context.env, ...variables },
+        signal: cancel.signal,
+      });
+      const prompt = code ? failedCheck(command, output).prompt : undefined;
+      notes.update(path, { check: { passed: !code, at: Date.now(), tree }, output, prompt, refusal: undefined });
+      return code ? 'failed' : 'passed';
+    } catch (error) {
+      if (error === CANCELLED) return 'cancelled';
+      throw error;
+    } finally {
+      checks.delete(path);
+      survey.publish();
+    }
+  }
+
+  return {
+    methods: (window) => ({
+      land: (requests, how) => land(requests, window.caller(how)),
+      commitSubject: async (path) => lander.subject(await survey.find(path, window.caller())),
+      cancelLanding(paths) {
+        for (const path of paths) {
+          queue.cancel(path);
+          checks.get(path)?.abort(CANCELLED);
+        }
+      },
+      undoLanding: (path) => refusing('undone', queue.undo(path, window.caller())),
+      runCheck: (path) => runCheck(path, window.caller()),
+      checkOutput: (path) => notes.of(path).output ?? '',
+      fixPrompt(path) {
+        const { base, standing, fixable } = survey.rowOf(path) ?? {};
+        if (!fixable) throw new Error('It has no conflict and no failure now.');
+        return standing?.conflicts.length ? conflict(base!, standing.conflicts).prompt : notes.of(path).prompt!;
+      },
+      async createPullRequest(path, title) {
+        const found = await survey.find(path, window.caller());
+        const made = await checkouts.hold(found.row.path, () => createPullRequest(found, title, worktrees));
+        notes.update(found.row.path, { pullRequest: { ...made, branch: found.row.branch! } });
+        return made;
+      },
+      async checkPullRequests(project) {
+        await survey.requireTrust(project, window.caller());
+        const listed = await listPullRequests(new Git(project, window.caller().context.env));
+        const rows = survey.all().filter((row) => row.project === project && listed.has(row.branch ?? ''));
+        for (const { path, branch = '' } of rows)
+          notes.update(path, { pullRequest: { ...listed.get(branch)!, branch } });
+        return rows.length;
+      },
+    }),
+    busy: () => queue.busy || checks.size > 0,
+    start: () => notes.tidy((path) => !!records.get(path)),
+    stop: () => queue.stop(),
+  };
+}

@@ -1,0 +1,97 @@
+// Works out what a landing would do, and every reason to refuse it that needs no check. It writes only objects.
+import path from 'node:path';
+import { someOf } from '../../../protocol/changes.ts';
+import { fingerprint } from '../../base/copying.ts';
+import { holderOf } from '../../base/git/checkouts.ts';
+import type { Git } from '../../base/git/run.ts';
+import { statusOf } from '../../base/git/status.ts';
+import { editsOf, namesBetween, standIn, testMerge, treeWith } from '../../base/git/trees.ts';
+import type { Made, Worktrees } from '../worktrees/index.ts';
+import { inTheWay, type Move, NO_EDITS, ownFiles } from './move.ts';
+import { conflict } from './refusals.ts';
+import { requireNoneCopied, requireSettled, type Work, workIn } from './work.ts';
+
+export interface Proposal {
+  work: Work;
+  baseTip: string;
+  /** The worktree's files, and those merged with the base, as trees. */
+  files: string;
+  merged: string;
+}
+
+type Occupants = Worktrees['occupants'];
+
+export const overlap = (names: string[], folder: string): Error =>
+  new Error(`Your own changes to ${someOf(names)} in ${folder} are in the way. Commit or stash them first.`);
+
+/** The checkout that has the base, if any. Throws unless Muster may change these files there. */
+export async function baseCheckout(
+  git: Git,
+  base: string,
+  changed: string[],
+  occupants: Occupants,
+): Promise<Git | undefined> {
+  const folder = (await holderOf(git, base))?.path;
+  if (!folder) return undefined;
+  await requireSettled(folder);
+  occupants.requireNoTurn(folder);
+  await occupants.requireSaved(folder, changed);
+  return git.in(folder);
+}
+
+/**
+ * The move of the base to `after`. An uncommitted file there is replaced only if that loses nothing: it already has the
+ * landed contents, or it is still what was brought into the worktree.
+ */
+export async function baseMove(
+  git: Git,
+  base: string,
+  before: string,
+  after: string,
+  occupants: Occupants,
+  made?: Made,
+): Promise<Move> {
+  const changed = await namesBetween(git, before, after);
+  const move = { ref: `refs/heads/${base}`, before, after, taken: NO_EDITS, files: before };
+  const there = await baseCheckout(git, base, changed, occupants);
+  if (!there) return move;
+  const status = await statusOf(there);
+  const taken = editsOf(
+    status,
+    changed.filter((name) => status.dirty.has(name)),
+  );
+  const files = await treeWith(there, before, taken);
+  const differing = new Set(await namesBetween(git, files, after));
+  const harmless = new Set<string>();
+  for (const name of [...taken.present, ...taken.deleted])
+    if (!differing.has(name) || (made?.brought?.[name] ?? '') === (await fingerprint(path.join(there.folder, name))))
+      harmless.add(name);
+  const blocked = await inTheWay(
+    there.folder,
+    ownFiles(status).filter((name) => !harmless.has(name)),
+    changed,
+  );
+  if (blocked.length) throw overlap(blocked, there.folder);
+  return { ...move, folder: there.folder, taken, files };
+}
+
+/** `git` runs in the worktree. */
+export async function propose(git: Git, base: string, occupants: Occupants, made?: Made): Promise<Proposal> {
+  occupants.requireNoTurn(git.folder);
+  await occupants.requireSaved(git.folder);
+  const [work, baseTip] = await Promise.all([workIn(git), git.commitOf(`refs/heads/${base}`)]);
+  if (!baseTip) throw new Error(`Its base, ${base}, no longer exists.`);
+  if (work.status.branch === base)
+    throw new Error(`It has ${base} itself checked out, so there is nothing to land it in.`);
+  const files = await treeWith(git, work.head, work.edits);
+  const { tree: merged, conflicts } = await testMerge(git, baseTip, await standIn(git, files, work.head));
+  if (conflicts.length) throw conflict(base, conflicts);
+  const changed = await namesBetween(git, baseTip, merged);
+  if (!changed.length) throw new Error(`It has nothing that ${base} lacks.`);
+  requireNoneCopied(changed, made?.included);
+  const ignored = await inTheWay(git.folder, work.status.ignored, await namesBetween(git, files, merged));
+  if (ignored.length)
+    throw new Error(`${base} has ${someOf(ignored)}, which the worktree has as an ignored file. Move that away first.`);
+  await baseMove(git, base, baseTip, merged, occupants, made);
+  return { work, baseTip, files, merged };
+}

@@ -1,0 +1,106 @@
+// Makes a worktree, wholly or not at all.
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { LIMITS } from '../../../protocol/limits.ts';
+import type { WorktreePlan } from '../../../protocol/worktrees.ts';
+import { eachOf, fingerprint, replaceAll } from '../../base/copying.ts';
+import { branchTips, forgetWorktree } from '../../base/git/checkouts.ts';
+import { Git } from '../../base/git/run.ts';
+import { type Status, statusOf } from '../../base/git/status.ts';
+import type { Caller } from '../../sessions/trust.ts';
+import { copyIncluded } from './include.ts';
+import type { Locks } from './locks.ts';
+import { freeName } from './names.ts';
+import { homeOfWorktrees, type Made, type Records } from './records.ts';
+import type { Settings } from './settings.ts';
+
+export interface Order extends WorktreePlan, Pick<Made, 'group'> {
+  project: string;
+  /** The checkout that its files come from. */
+  source: string;
+  prompt: string;
+}
+
+/** Deletes a checkout that only Muster has written to. */
+export async function deleteOwnCheckout(git: Git, folder: string): Promise<void> {
+  await fs.rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  // Git locks a worktree while it makes it, and a kill leaves that lock.
+  await git.run(['worktree', 'unlock', folder], { upTo: 128 });
+  await forgetWorktree(git, folder);
+  await fs.rmdir(path.dirname(folder)).catch(() => {});
+}
+
+async function bring(source: string, target: string, status: Status): Promise<Record<string, string>> {
+  const names = [...status.dirty.keys()];
+  if (status.unmerged.length) throw new Error(`${source} has unresolved conflicts, so its changes cannot be brought.`);
+  if (names.length > LIMITS.snapshotFiles)
+    throw new Error(`${source} has more than ${LIMITS.snapshotFiles.toLocaleString('en')} uncommitted files to bring.`);
+  await replaceAll(source, target, names);
+  const brought: [string, string][] = [];
+  await eachOf(names, async (name) => brought.push([name, await fingerprint(path.join(target, name))]));
+  return Object.fromEntries(brought);
+}
+
+export class Maker {
+  constructor(
+    private readonly records: Records,
+    private readonly settings: Settings,
+    /** Git can fail when two worktrees of a repository are added or removed at once. */
+    private readonly repositories: Locks,
+  ) {}
+
+  /** The record is still `making`. The caller ends that in the transaction that puts the worktree to use. */
+  async make(order: Order, caller: Caller): Promise<Made> {
+    const { project, source } = order;
+    const git = new Git(source, caller.context.env);
+    const [looking, adding] = [statusOf(git), this.repositories.hold(project, () => this.add(git, order))];
+    await Promise.allSettled([looking, adding]);
+    const made = await adding;
+    try {
+      const status = await looking;
+      if (order.bring && status.head !== made.start) throw new Error(`${source} moved to another commit meanwhile.`);
+      const brought = order.bring ? await bring(source, made.path, status) : undefined;
+      const wanted = await this.settings.included(project, source, status.ignored, caller);
+      return { ...made, brought, included: await copyIncluded(source, git.in(made.path), wanted) };
+    } catch (error) {
+      await this.discard(made, git.env);
+      throw error;
+    }
+  }
+
+  /** For a worktree in which no agent has run. */
+  discard(made: Made, env: Git['env']): Promise<void> {
+    return this.repositories.hold(made.project, () => this.takeBack(new Git(made.project, env), made));
+  }
+
+  private async add(git: Git, { project, name, base: chosen, bring: brings, prompt, group }: Order): Promise<Made> {
+    const [tips, own] = await Promise.all([branchTips(git), git.ask('symbolic-ref', '--quiet', 'HEAD')]);
+    const base = chosen ?? own?.replace('refs/heads/', '');
+    const start = base && !brings ? tips.get(base) : await git.commitOf('HEAD');
+    if (!start)
+      throw new Error(
+        chosen
+          ? `There is no branch ${chosen} to start from.`
+          : `${project} has no commit yet, so it cannot have a worktree.`,
+      );
+    const free = await freeName(project, { typed: name, prompt }, [...tips.keys()], (each) => !!this.records.get(each));
+    const made = this.records.add({ ...free, project, base, start, group, state: 'making', setupDue: true });
+    try {
+      await fs.mkdir(homeOfWorktrees(project), { recursive: true });
+      await git.run(['worktree', 'add', '--quiet', '-b', made.branch, made.path, start], { asPerson: true });
+    } catch (error) {
+      await this.takeBack(git, made);
+      throw error;
+    }
+    return made;
+  }
+
+  private async takeBack(git: Git, { path: folder, branch, start }: Made): Promise<void> {
+    const tip = await git.commitOf(`refs/heads/${branch}`);
+    // A commit on its branch is someone's work.
+    if (tip && tip !== start) return this.records.update(folder, { state: 'ready' });
+    await deleteOwnCheckout(git, folder);
+    if (tip) await git.run(['update-ref', '-d', `refs/heads/${branch}`, tip]);
+    this.records.delete(folder);
+  }
+}

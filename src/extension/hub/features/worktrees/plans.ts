@@ -1,0 +1,85 @@
+// The worktree that a session will run in, from the person's choice until its first launch makes it.
+import { existsSync } from 'node:fs';
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { defined } from '../../../protocol/json.ts';
+import type { WorktreePlan } from '../../../protocol/worktrees.ts';
+import type { Database } from '../../base/database.ts';
+import { logError } from '../../base/log.ts';
+import type { Launcher } from '../../runtime/launcher.ts';
+import type { Queues } from '../../runtime/queues.ts';
+import { type Entry, topOf } from '../../sessions/entry.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import { SessionTable } from '../../sessions/sessionTable.ts';
+import type { Caller } from '../../sessions/trust.ts';
+import type { Maker } from './maker.ts';
+import type { Made, Records } from './records.ts';
+import type { Survey } from './survey.ts';
+
+export type Plan = WorktreePlan & Pick<Made, 'group'>;
+
+export const isInRepository = (entry: Pick<Entry, 'project' | 'worktree'>): boolean =>
+  existsSync(path.join(topOf(entry), '.git', entry.worktree ? '' : 'HEAD'));
+
+export class Plans {
+  private readonly plans: SessionTable<Plan>;
+  /** The worktree that this hub made for each session whose agent has not started yet. */
+  private readonly unused = new Map<string, Made>();
+
+  constructor(
+    private readonly db: Database,
+    private readonly list: SessionList,
+    private readonly launcher: Launcher,
+    private readonly queues: Queues,
+    private readonly records: Records,
+    private readonly maker: Maker,
+    private readonly survey: Survey,
+  ) {
+    this.plans = new SessionTable(db, 'planned_worktrees', list, 'tab');
+    list.on('transcript', (key) => this.unused.delete(key));
+  }
+
+  of(key: string): Plan | undefined {
+    return this.plans.get(key);
+  }
+
+  set(key: string, plan: Plan | undefined): void {
+    this.plans.set(key, plan && defined(plan));
+  }
+
+  /** Makes the session's worktree if it is to have one, and moves the session there. */
+  async carryOut(key: string, caller: Caller): Promise<void> {
+    const [plan, entry] = [this.of(key), this.list.get(key)];
+    if (!plan) return;
+    // Checking out runs the repository's hooks and filters, and an agent that is missing should leave no worktree.
+    await (await this.launcher.preflight(entry, caller)).program(caller.context);
+    const { project, name, firstPrompt, workdir, realWorkdir = workdir } = entry;
+    const prompt = name ?? firstPrompt ?? this.queues.of(key)[0]?.text ?? '';
+    // A fork or a handoff is another way to go on with the same work, so it lands where that would.
+    const carriesOn = entry.origin?.type === 'fork' || entry.origin?.type === 'handoff';
+    const base = plan.base ?? (carriesOn && plan.bring ? this.survey.rowOf(entry.worktree)?.base : undefined);
+    const made = await this.maker.make({ ...plan, base, project, source: topOf(entry), prompt }, caller);
+    try {
+      const inside = path.join(made.path, path.relative(topOf(entry), realWorkdir));
+      await fs.mkdir(inside, { recursive: true });
+      this.db.transaction(() => {
+        this.records.update(made.path, { ...made, state: 'ready' });
+        this.list.update(key, { workdir: inside, realWorkdir: inside, worktree: made.path });
+        this.set(key, undefined);
+      });
+    } catch (error) {
+      await this.maker.discard(made, caller.context.env);
+      throw error;
+    }
+    this.unused.set(key, made);
+    this.survey.lookNow(project, caller.context.env).catch(() => {});
+  }
+
+  /** Takes back the worktree of a session that never came to be. */
+  async abandon(key: string, caller: Caller): Promise<void> {
+    const made = this.unused.get(key);
+    if (!made || !this.unused.delete(key)) return;
+    await this.maker.discard(made, caller.context.env).catch(logError);
+    await this.survey.lookNow(made.project, caller.context.env).catch(() => {});
+  }
+}

@@ -1,0 +1,107 @@
+// How one worktree stands against its base, uncommitted work included.
+import fs from 'node:fs/promises';
+import path from 'node:path';
+import { totalsOf } from '../../../protocol/changes.ts';
+import { LIMITS } from '../../../protocol/limits.ts';
+import type { Standing } from '../../../protocol/worktrees.ts';
+import { eachOf } from '../../base/copying.ts';
+import type { Git } from '../../base/git/run.ts';
+import { statusOf } from '../../base/git/status.ts';
+import { editsOf, standIn, testMerge, treeWith } from '../../base/git/trees.ts';
+
+/** How many of the base's commits are compared with a branch, in search of its squash. */
+const SQUASH_CANDIDATES = 200;
+
+/** A worktree's files at one moment. */
+export interface Contents {
+  /** Differs whenever the files may. */
+  stamp: string;
+  head: string;
+  dirty: boolean;
+  /** All of its files but the very large, and a commit of those. */
+  tree: string;
+  commit: string;
+  ignored: Set<string>;
+}
+
+export interface Look extends Contents {
+  baseTip?: string;
+  standing: Standing;
+  /** The paths that it has changed since it left the base. */
+  changed: Set<string>;
+}
+
+/** `git` must write its objects outside the repository. */
+async function contentsOf(git: Git, known: Contents | undefined): Promise<Contents> {
+  const status = await statusOf(git);
+  const { head } = status;
+  if (!head) throw new Error('It has no commit yet.');
+  if (status.dirty.size > LIMITS.snapshotFiles)
+    throw new Error(`It has more than ${LIMITS.snapshotFiles.toLocaleString('en')} uncommitted files.`);
+  const [stamps, names] = [[head, ...status.nested, ...status.deleted], [] as string[]];
+  let room = LIMITS.snapshotBytes;
+  await eachOf([...status.dirty.keys()], async (name) => {
+    const stats = await fs.lstat(path.join(git.folder, name)).catch(() => undefined);
+    const size = stats?.size ?? 0;
+    stamps.push(`${name} ${size} ${stats?.ctimeMs}`);
+    if (size <= LIMITS.snapshotFileBytes && (room -= size) >= 0) names.push(name);
+  });
+  const [stamp, ignored] = [stamps.toSorted().join('\0'), new Set(status.ignored)];
+  if (stamp === known?.stamp) return { ...known, ignored };
+  const tree = await treeWith(git, head, editsOf(status, names));
+  const commit = names.length ? await standIn(git, tree, head) : head;
+  return { stamp, head, tree, commit, ignored, dirty: status.dirty.size + status.nested.length > 0 };
+}
+
+/** Whether one commit of the base has exactly the branch's patch. `file` is any that the branch changed. */
+async function wasSquashed(git: Git, fork: string, head: string, baseTip: string, file: string): Promise<boolean> {
+  const idsOf = async (patches: Promise<string>): Promise<string[]> =>
+    (await git.run(['patch-id', '--verbatim'], { input: await patches, upTo: 129 })).match(/^\w+/gm) ?? [];
+  const input = await git.run(['rev-list', `-${SQUASH_CANDIDATES}`, `${fork}..${baseTip}`, '--', file]);
+  const [[own], others] = await Promise.all([
+    idsOf(git.run(['diff-tree', '-p', '--full-index', fork, head])),
+    idsOf(git.run(['diff-tree', '--stdin', '-p', '--full-index'], { input })),
+  ]);
+  return others.includes(own!);
+}
+
+/** A new branch is part of its base too, and only the reflog tells it from one whose commits were merged. */
+const hadCommits = async (git: Git): Promise<boolean> =>
+  /^(commit|cherry-pick|revert|am|land)\b/m.test(await git.run(['reflog', '-200', '--format=%gs'], { upTo: 128 }));
+
+async function compare(
+  git: Git,
+  { head, commit, dirty }: Contents,
+  baseTip = head,
+): Promise<Pick<Look, 'standing' | 'changed'>> {
+  const fork = await git.ask('merge-base', baseTip, head);
+  if (!fork) throw new Error('It has no commit in common with its base.');
+  const [counts, numbers] = await Promise.all([
+    baseTip === head ? '0 0' : git.line('rev-list', '--left-right', '--count', `${baseTip}...${head}`),
+    fork === commit ? '' : git.run(['diff-tree', '-r', '-z', '-M', '--numstat', fork, commit]),
+  ]);
+  const [behind = 0, ahead = 0] = counts.split(/\s/).map(Number);
+  const files = [...numbers.matchAll(/([\d-]+)\t([\d-]+)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g)];
+  const changes = totalsOf(
+    files.map(([, added, removed]) => ({ added: Number(added) || 0, removed: Number(removed) || 0 })),
+  );
+  const merge = behind && files.length ? await testMerge(git, baseTip, commit) : undefined;
+  async function isMerged(): Promise<boolean> {
+    if (!files.length) return ahead > 0 || hadCommits(git);
+    if (merge?.conflicts.length) return wasSquashed(git, fork!, head, baseTip, files[0]![4]!);
+    return !!merge && merge.tree === (await git.line('rev-parse', `${baseTip}^{tree}`));
+  }
+  const merged = !dirty && (await isMerged());
+  return {
+    standing: { dirty, ahead, behind, merged, changes, conflicts: merged ? [] : (merge?.conflicts ?? []) },
+    changed: new Set(merged ? [] : files.flatMap(([, , , from, to]) => (from ? [from, to!] : to!))),
+  };
+}
+
+/** Does again only what has changed since `known`. */
+export async function lookAt(git: Git, baseTip: string | undefined, known?: Look): Promise<Look> {
+  const contents = await contentsOf(git, known);
+  const isSame = known?.commit === contents.commit && known.dirty === contents.dirty && known.baseTip === baseTip;
+  const { standing, changed } = isSame ? known : await compare(git, contents, baseTip);
+  return { ...contents, baseTip, changed, standing: baseTip ? standing : { ...standing, merged: false } };
+}

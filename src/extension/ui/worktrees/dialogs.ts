@@ -1,0 +1,70 @@
+// What the hub asks about a repository's worktrees. Only these dialogs can approve a command.
+import { someOf } from '../../protocol/changes.ts';
+import type { Dialogs } from '../../protocol/hub.ts';
+import { LIMITS } from '../../protocol/limits.ts';
+import type { Local } from '../../protocol/rpc.ts';
+import { baseName, capitalized } from '../../protocol/text.ts';
+import type { CommandKind } from '../../protocol/worktrees.ts';
+import { inert } from '../notify.ts';
+import * as vscode from '../vscode.ts';
+
+const WORDS: Record<CommandKind, { when: string; detail: string }> = {
+  setup: { when: 'in each new worktree of', detail: 'The first prompt waits for it.' },
+  check: { when: 'before work lands in', detail: 'It runs code that agents wrote. Nothing lands unless it passes.' },
+};
+
+function problemIn(command: string): string | undefined {
+  if (command.length > LIMITS.commandCharacters) return `A command has ${LIMITS.commandCharacters} characters at most.`;
+  return /[\p{Cc}\p{Cf}]/u.test(command)
+    ? 'This has an invisible character, so it is not what it looks like.'
+    : undefined;
+}
+
+async function edit(project: string, kind: CommandKind, value: string): Promise<string | undefined> {
+  const typed = await vscode.window.showInputBox({
+    value,
+    title: inert(`${capitalized(kind)} Command of ${baseName(project)}`),
+    prompt: 'A command line for the shell. Leave it empty for none',
+    ignoreFocusOut: true,
+    validateInput: (text) => problemIn(text.trim()),
+  });
+  return typed?.trim();
+}
+
+export const worktreeDialogs: Local<Omit<Dialogs, 'confirmTrust'>> = {
+  async approveCommand(project, kind, proposal, edits) {
+    const [approve, change, none] = [
+      { title: 'Approve' },
+      { title: 'Edit…' },
+      { title: edits ? 'Cancel' : `No ${capitalized(kind)}`, isCloseAffordance: true },
+    ];
+    let command = edits ? await edit(project, kind, proposal) : proposal;
+    while (command) {
+      const choice = await vscode.window.showWarningMessage<vscode.MessageItem>(
+        inert(`Run this ${WORDS[kind].when} ${baseName(project)}?`),
+        {
+          modal: true,
+          detail: `${command}\n\n${WORDS[kind].detail} It runs as you, outside any sandbox. "Set Up Worktrees" changes it.`,
+        },
+        approve,
+        change,
+        none,
+      );
+      if (choice !== change) return choice === approve ? command : null;
+      command = (await edit(project, kind, command)) ?? command;
+    }
+    return command ?? null;
+  },
+
+  async confirmCopy(project, files) {
+    const copy = { title: 'Copy' };
+    const detail = `${someOf(files, 10) || 'There are none yet.'}\n\nGit ignores these, so a worktree has none of its own. A .worktreeinclude file can name others.`;
+    const choice = await vscode.window.showInformationMessage<vscode.MessageItem>(
+      inert(`Copy the .env files of ${baseName(project)} into each new worktree?`),
+      { modal: true, detail },
+      copy,
+      { title: "Don't Copy", isCloseAffordance: true },
+    );
+    return choice === copy;
+  },
+};

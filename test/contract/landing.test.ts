@@ -1,0 +1,385 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import path from 'node:path';
+import type { Client } from '../support/client.ts';
+import { useSandbox } from '../support/fixture.ts';
+import { startGitHub } from '../support/github.ts';
+import { filesUnder } from '../support/repository.ts';
+import { until } from '../support/until.ts';
+import { approving, worktreeTools } from '../support/worktrees.ts';
+
+const LANDED = { outcome: 'landed' };
+const commit = (command: string, message = 'change') => `${command}; git add -A; git commit -qm '${message}'`;
+
+describe('Landing', () => {
+  const t = useSandbox();
+  const { sh, read, add, state, rowWhere } = worktreeTools(t);
+  const land = async (client: Client, folder: string, options = {}) =>
+    (await client.hub.land([{ path: folder, ...options }]))[0];
+  const hook = (name: string, body: string) =>
+    fs.chmodSync(t.sandbox.write(t.inProject(name), `#!/bin/sh\n${body}\n`), 0o755);
+  async function withCheck(check: string, setup?: string) {
+    const client = await t.connect(approving({ check, setup }));
+    for (const kind of ['check', 'setup']) await client.hub.changeSetting(t.sandbox.project, kind);
+    return client;
+  }
+  async function refuses(client: Client, folder: string, cause: RegExp, options = {}) {
+    const before = state(folder);
+    assert.match((await land(client, folder, options)).reason, cause);
+    assert.deepEqual(state(folder), before);
+  }
+  beforeEach(() => sh(commit('seq 9 > a; seq 9 > b; seq 9 > mine; printf ".env\\ndeps/\\n" > .gitignore', 'Files')));
+
+  const HISTORIES = {
+    squash: 'Land it\nMeanwhile',
+    merge: 'Land it\nMeanwhile',
+    rebase: 'Land it\nFirst step\nMeanwhile',
+  };
+  for (const [how, history] of Object.entries(HISTORIES))
+    it(`by ${how} takes uncommitted work, spares the person's edits, goes on, and can be undone`, async () => {
+      const folder = add(
+        'one',
+        `${commit('sed -i s/1/one/ a', 'First step')}; sed -i s/9/nine/ a; rm b; mkdir b; echo new > b/new; echo K=1 > .env`,
+      );
+      sh(
+        `${commit('sed -i s/5/five/ a', 'Meanwhile')}; echo staged >> mine; git add mine; echo unstaged >> mine; echo loose > loose`,
+      );
+      const [client, before] = [await t.connect(), state(folder)];
+      assert.deepEqual(await land(client, folder, { how, message: 'Land it' }), LANDED);
+      assert.deepEqual(
+        [sh('git log --first-parent --format=%s HEAD^{/Files}..'), sh('git status --porcelain')],
+        [history, 'MM mine\n?? loose'],
+      );
+      assert.equal(sh('git log -1 --format=%p').split(' ').length, how === 'merge' ? 2 : 1);
+      assert.deepEqual(
+        [read('a'), read('b/new'), fs.existsSync(t.inProject('.env'))],
+        ['one\n2\n3\n4\nfive\n6\n7\n8\nnine\n', 'new\n', false],
+      );
+      const { standing, undoable } = await rowWhere(client, folder, (row) => row.standing.merged && !row.doing);
+      assert.deepEqual([standing.dirty, undoable, read('a', folder)], [false, true, read('a')]);
+      await refuses(client, folder, /already merged/);
+
+      assert.deepEqual(await client.hub.undoLanding(folder), { outcome: 'undone' });
+      assert.deepEqual(state(folder), before);
+      assert.deepEqual(await land(client, folder, { how }), LANDED);
+      sh('sed -i s/one/ONE/ a', folder);
+      assert.deepEqual([await land(client, folder), read('a').slice(0, 3)], [LANDED, 'ONE']);
+      sh('git commit -qm later');
+      assert.match((await client.hub.undoLanding(folder)).reason, /main has moved on/);
+    });
+
+  it('draws the message from the session or the commits, and waits for no running turn', async () => {
+    const client = await t.connect();
+    const folder = add('one', commit('touch c', 'Own subject\n\nOwn body'));
+    assert.deepEqual([await land(client, folder), sh('git log -1 --format=%B')], [LANDED, 'Own subject\n\nOwn body']);
+    const second = add('two', `${commit('touch d', 'Step')}; touch e`);
+    const page = await client.blank('codex', second);
+    await page.turn('Make the "total" right. It is off by one.');
+    await page.hold('open');
+    await refuses(client, second, /"Make the "total" right.*" is at work in two/);
+    t.sandbox.script.gate('open').end();
+    await page.rests();
+    assert.deepEqual(
+      [await land(client, second), sh('git log -1 --format=%B')],
+      [LANDED, 'Make the "total" right\n\n* Step'],
+    );
+  });
+
+  it("refuses a conflict or an overlap with the person's own files, and writes not even an object", async () => {
+    const unsaved = [];
+    const client = await t.connect({ methods: { unsavedFiles: () => unsaved } });
+    const conflicts = add('conflicts', 'sed -i s/5/theirs/ a');
+    sh(commit('sed -i s/5/ours/ a'));
+    const folder = add('overlaps', 'echo x >> b; echo x > new; mkdir dir; echo x > dir/file; echo x > local');
+    const cases = [
+      ['echo y >> b', /Your own changes to b in/],
+      ['echo y >> b; git add b; git show HEAD:b > b', /Your own changes to b in/],
+      ['rm b', /Your own changes to b in/],
+      ['echo y > new', /changes to new in/],
+      ['mkdir new; echo y > new/inside', /changes to new in/],
+      ['echo y > dir', /changes to dir\/file in/],
+      [
+        'echo y > local; echo local > .git/info/exclude; echo "!local" >> ../project.worktrees/overlaps/.gitignore',
+        /changes to local in/,
+      ],
+    ];
+    for (const [command, cause] of cases) {
+      sh(command);
+      const objects = filesUnder(t.inProject('.git/objects'));
+      await refuses(client, folder, cause);
+      await refuses(client, conflicts, /^It conflicts with main in a\.$/);
+      assert.deepEqual(filesUnder(t.inProject('.git/objects')), objects);
+      sh('git reset -q --hard; git clean -qfdx');
+    }
+    for (const file of [t.inProject('b'), path.join(folder, 'a')]) {
+      unsaved.splice(0, 1, file);
+      await refuses(client, folder, /Save or revert your edits in [ab] first/);
+    }
+    unsaved.pop();
+    sh('touch .git/index.lock');
+    await refuses(client, folder, /index\.lock/);
+    sh('rm .git/index.lock; echo x > new');
+    assert.deepEqual([await land(client, folder), sh('git status --porcelain')], [LANDED, '']);
+  });
+
+  it('checks the merged result with its own setup, and gives a failure to the agent', async () => {
+    const client = await withCheck(
+      'cat .env deps/made; test ! -e c -o ! -e d',
+      'mkdir deps; echo installed > deps/made',
+    );
+    const [one, two, three] = ['c', 'd', 'e'].map((name) => add(name, `touch ${name}; echo secret > .env`));
+    const results = await client.hub.land([one, two, t.sandbox.project, three].map((folder) => ({ path: folder })));
+    assert.deepEqual(
+      results.map(({ outcome }) => outcome),
+      ['landed', 'refused', 'refused', 'landed'],
+    );
+    assert.deepEqual(sh('git ls-files c d e'), 'c\ne');
+    await refuses(client, two, /^The check ".*" failed on the result of merging with main\.$/);
+    const { check, fixable, refusal } = await rowWhere(client, two, (row) => !row.doing);
+    assert.deepEqual([check.passed, check.outdated, fixable, refusal], [false, false, true, results[1].reason]);
+    assert.match(await client.hub.fixPrompt(two), /merge main[^]*secret\ninstalled/);
+
+    sh('mv d f', two);
+    await rowWhere(client, two, (row) => row.check.outdated && !row.refusal && !row.fixable);
+    assert.equal(await client.hub.runCheck(two), 'passed');
+  });
+
+  it('refuses if anything moves during the check, can be cancelled, and goes on after a restart', async () => {
+    const [gate, began] = ['gate', 'began'].map((name) => path.join(t.sandbox.root, name));
+    let client = await withCheck(`test -e deps/own; touch ${began}; until rm ${gate} 2>/dev/null; do sleep 0.02; done`);
+    const [one, two] = ['c', 'd'].map((name) => add(name, `touch ${name}; mkdir deps; touch deps/own`));
+    const checking = () => until(() => fs.rmSync(began) ?? true, 'the check');
+    for (const [meanwhile, cause] of [
+      [() => sh(commit('touch other')), /^main has moved meanwhile/],
+      [() => sh('touch late', one), /^The worktree has changed meanwhile/],
+      [() => sh('echo mine > c'), /^Your own changes to c/],
+    ]) {
+      const landing = land(client, one);
+      await checking();
+      meanwhile();
+      t.sandbox.write(gate, '');
+      assert.match((await landing).reason, cause);
+    }
+    sh('rm c');
+    const before = state(one, two);
+    const cancelled = client.hub.land([{ path: one }, { path: two }]);
+    await checking();
+    await client.hub.cancelLanding([one, two]);
+    assert.deepEqual([(await cancelled).map((each) => each.cancelled), state(one, two)], [[true, true], before]);
+
+    client.hub.land([{ path: one }, { path: two }]).catch(() => {});
+    for (const signal of ['SIGKILL', 'SIGTERM']) {
+      await checking();
+      await client.stopHub(signal);
+      client = await t.connect();
+    }
+    for (const folder of [one, two]) {
+      await checking();
+      t.sandbox.write(gate, '');
+      await rowWhere(client, folder, (row) => row.standing?.merged && !row.doing);
+    }
+    assert.deepEqual([sh('git ls-files c d'), state().beside], ['c\nd', ['c', 'd']]);
+  });
+
+  it("runs the person's hooks and signs as they do", async () => {
+    sh(
+      'ssh-keygen -q -t ed25519 -N "" -f ../key; git config gpg.format ssh; git config user.signingKey "$HOME/key"; git config commit.gpgSign true',
+    );
+    sh('echo .hooks >> .git/info/exclude; git config core.hooksPath .hooks');
+    hook('.hooks/pre-commit', 'if git grep -n FIXME -- "*.js"; then exit 1; fi; echo tidy > tidied; git add tidied');
+    hook('.hooks/commit-msg', 'printf "\\n\\nReviewed-by: Hook\\n" >> "$1"');
+    const [client, folder] = [await t.connect(), add('one', `${commit('touch c')}; echo FIXME > x.js`)];
+    await refuses(client, folder, /^Git refused the commit: x\.js:1:FIXME/);
+    assert.match(await client.hub.fixPrompt(folder), /x\.js:1:FIXME/);
+    sh('echo fine > x.js', folder);
+    assert.deepEqual(await land(client, folder), LANDED);
+    assert.match(sh('git cat-file commit HEAD'), /gpgsig [^]*Reviewed-by: Hook/);
+    assert.match(sh('git cat-file commit HEAD', folder), /gpgsig /);
+    assert.deepEqual(
+      [read('tidied'), read('tidied', folder), sh('git status --porcelain', folder)],
+      ['tidy\n', 'tidy\n', ''],
+    );
+  });
+
+  it('finds a base that is checked out elsewhere or nowhere, and lands a detached head', async () => {
+    const client = await t.connect();
+    sh(
+      'git worktree add -q --detach ../detached; touch ../detached/c; git switch -qc topic; git commit -q --allow-empty -m topic',
+    );
+    const detached = path.join(t.sandbox.home, 'detached');
+    sh('git branch -f topic2; git checkout -q --detach');
+    assert.deepEqual(
+      [await land(client, detached), sh('git ls-tree --name-only main c'), fs.existsSync(t.inProject('c'))],
+      [LANDED, 'c', false],
+    );
+    sh('git worktree add -q ../elsewhere main; touch ../detached/d');
+    assert.deepEqual(
+      [await land(client, detached), fs.existsSync(path.join(t.sandbox.home, 'elsewhere/d'))],
+      [LANDED, true],
+    );
+    sh('touch ../detached/e; cd ../elsewhere; git rebase -q --exec false HEAD~ || true');
+    await refuses(client, detached, /elsewhere is in the middle of a rebase/);
+  });
+
+  it('names what git could not commit', async () => {
+    const client = await t.connect();
+    await refuses(client, add('empty'), /It has nothing that main lacks/);
+    await refuses(client, add('nested', 'git init -q inner; touch c'), /inner is a repository of its own/);
+    const library = t.sandbox.repository('library');
+    const submodule = add(
+      'submodule',
+      `git -c protocol.file.allow=always submodule add -q ${library} lib; touch lib/draft`,
+    );
+    await refuses(client, submodule, /The submodule lib has uncommitted changes/);
+    sh('rm lib/draft', submodule);
+    assert.deepEqual([await land(client, submodule), sh('git ls-files -s lib').slice(0, 6)], [LANDED, '160000']);
+    const untracks = add('untracks', 'git rm -q --cached mine; echo mine >> .gitignore');
+    assert.deepEqual(
+      [await land(client, untracks), sh('git ls-files mine'), read('mine', untracks).length],
+      [LANDED, '', 18],
+    );
+    const folder = add('one', 'touch c');
+    t.sandbox.write('home/.gitconfig', '[user]\nuseConfigOnly = true\n');
+    await refuses(client, folder, /Git does not know who you are/);
+  });
+
+  it('pushes and opens a pull request with gh, only when asked', async () => {
+    const github = await startGitHub(t.sandbox);
+    try {
+      const [client, folder] = [await t.connect(), add('one', `${commit('touch c', 'Step')}; touch d`)];
+      assert.deepEqual([(await client.hub.worktrees())[0].pullRequest, github.requests], [undefined, []]);
+      for (const _twice of [1, 2])
+        assert.equal((await client.hub.createPullRequest(folder, '--Add c and d')).number, 1);
+      assert.deepEqual(
+        github.pulls.map(({ title, body, baseRefName, headRefName }) => [title, body, baseRefName, headRefName]),
+        [['--Add c and d', 'Step', 'main', 'muster/one']],
+      );
+      assert.equal(sh('git ls-tree --name-only muster/one c d', github.remote), 'c\nd');
+      github.pulls[0].state = 'MERGED';
+      assert.equal(await client.hub.checkPullRequests(t.sandbox.project), 1);
+      await rowWhere(client, folder, (row) => row.pullRequest?.state === 'merged');
+    } finally {
+      github.close();
+    }
+  });
+});
+
+describe('Removing a worktree', () => {
+  const t = useSandbox();
+  const { sh, read, add, state, pathOf } = worktreeTools(t);
+  const [REMOVED, RESTORED] = [{ outcome: 'removed' }, { outcome: 'restored' }];
+  const PRUNE = 'git reflog expire --expire=now --all; git gc -q --prune=now';
+  beforeEach(() =>
+    sh(commit('echo 1 > a; echo 1 > b; echo 1 > quiet; printf ".env\\nnotes/\\nnode_modules/\\n" > .gitignore')),
+  );
+
+  it('saves all that it holds, which comes back after git gc, with the conversation', async () => {
+    const folder = add(
+      'fix-0ab1',
+      `${commit('echo 2 > a')}; echo staged > a; git add a; printf "unstaged\\r\\n" > a; rm b; mkdir -p b new notes node_modules; echo x > b/x; ln -s /etc new/link
+      echo secret > .env; chmod 600 .env; echo idea > notes/idea; head -c 11000000 /dev/zero > node_modules/large
+      git update-index --assume-unchanged quiet; echo hidden > quiet; git init -q inner; echo y > inner/y`,
+    );
+    let client = await t.connect();
+    const page = await client.blank('claude', path.join(folder, 'new'));
+    await page.turn('Remember this');
+    await page.act('archive', { archived: true });
+    const [files, index] = [filesUnder(folder, 'node_modules'), sh('git ls-files -s; git log --format=%H', folder)];
+    assert.deepEqual((await client.hub.previewRemoval(folder)).dropped, ['node_modules/']);
+    assert.deepEqual(await client.hub.removeWorktree(folder), REMOVED);
+    assert.deepEqual([fs.readdirSync(pathOf('')), t.sandbox.agentPids(), await client.hub.worktrees()], [[], [], []]);
+    assert.match((await client.hub.removeWorktree(folder)).reason, /was removed/);
+    await page.until(() => page.session.worktreeRemoved);
+    await page.send('Too early');
+    assert.match((await page.until(() => page.fields.problem)).text, /Restore it/);
+
+    await client.stopHub();
+    sh(`git branch -qD muster/fix-0ab1; ${PRUNE}`);
+    client = await t.connect();
+    assert.deepEqual(await client.hub.restoreWorktree(folder), RESTORED);
+    assert.deepEqual(
+      [filesUnder(folder), sh('git ls-files -s; git log --format=%H', folder)].map((each) => each),
+      [Object.fromEntries(Object.entries(files).filter(([name]) => !name.split('/').includes('.git'))), index],
+    );
+    assert.deepEqual(
+      [sh('git for-each-ref refs/muster'), filesUnder(path.join(t.sandbox.root, 'storage/worktrees/saved'))],
+      ['', {}],
+    );
+    assert.match((await client.hub.restoreWorktree(folder)).reason, /has not been removed/);
+    const again = await client.open(page.key);
+    await again.act('resumeQueue');
+    await again.settles('assistant: Echo: Too early');
+    assert.equal(again.lines[0], 'user: Remember this');
+  });
+
+  it('deletes a branch only if it is merged, and keeps the commits of a detached head or a deleted folder', async () => {
+    const client = await t.connect();
+    const [landed, kept, detached, deleted] = ['landed', 'kept', 'detached', 'deleted'].map((name) =>
+      add(name, commit(`touch ${name}`)),
+    );
+    await client.hub.land([{ path: landed }]);
+    sh(`git checkout -q --detach; ${commit('touch loose')}`, detached);
+    sh(`rm -r ${deleted}; git worktree prune`);
+    for (const folder of [landed, kept, detached]) assert.deepEqual(await client.hub.removeWorktree(folder), REMOVED);
+    assert.deepEqual(sh('git branch --format="%(refname:lstrip=3)" --list "muster/*"').split('\n'), [
+      'deleted',
+      'detached',
+      'kept',
+    ]);
+    sh(`git branch -f muster/kept main; ${PRUNE}; mkdir ${landed}`);
+    assert.match((await client.hub.restoreWorktree(landed)).reason, /Something else is at/);
+    for (const folder of [kept, detached, deleted])
+      assert.deepEqual(await client.hub.restoreWorktree(folder), RESTORED);
+    assert.deepEqual([read('kept', kept), read('loose', detached), read('deleted', deleted)], ['', '', '']);
+    assert.deepEqual(
+      [sh('git branch --show-current', kept), sh('git rev-parse muster/kept')],
+      ['muster/kept-2', sh('git rev-parse main')],
+    );
+    await client.hub.forgetWorktree(landed);
+    assert.deepEqual([await client.hub.removedWorktrees(), sh('git for-each-ref refs/muster')], [[], '']);
+  });
+
+  it('refuses what is not its own, in use, or more than it could bring back', async () => {
+    const unsaved = [];
+    const client = await t.connect({ methods: { unsavedFiles: () => unsaved } });
+    async function refuses(folder: string, cause: RegExp) {
+      const before = state(folder);
+      assert.match((await client.hub.removeWorktree(folder)).reason, cause);
+      assert.deepEqual(state(folder), before);
+    }
+    sh(`git worktree add -q -b theirs ${pathOf('theirs')}`);
+    await refuses(pathOf('theirs'), /Muster did not make this worktree/);
+    await refuses(t.sandbox.project, /is not a linked worktree/);
+    await refuses(add('locked', 'git worktree lock .'), /It is locked/);
+    await refuses(add('rebasing', 'git rebase -q --exec false HEAD~ || true'), /in the middle of a rebase/);
+    await refuses(add('holds', 'git worktree add -q --detach notes/inner'), /It holds another worktree/);
+    const submodule = add(
+      'submodule',
+      `git -c protocol.file.allow=always submodule add -q ${t.sandbox.repository('library')} lib`,
+    );
+    sh('git -C lib commit -q --allow-empty -m unpushed; git add lib', submodule);
+    await refuses(submodule, /The submodule lib has work that is not committed and pushed/);
+    sh('git -C lib push -q origin HEAD:refs/heads/pushed', submodule);
+    assert.deepEqual(
+      [await client.hub.removeWorktree(submodule), await client.hub.restoreWorktree(submodule)],
+      [REMOVED, RESTORED],
+    );
+
+    const folder = add('busy');
+    unsaved.push(path.join(folder, 'a'));
+    await refuses(folder, /Save or revert your edits in a/);
+    unsaved.pop();
+    const page = await client.blank('codex', folder);
+    await page.hold('own');
+    await refuses(folder, /is at work in busy/);
+    t.sandbox.script.gate('own').end();
+    await page.rests();
+    const outside = t.sandbox.scripted('claude', '@gate outside', folder);
+    await until(() => [...client.rows.values()].some((row) => row.owner === 'other'), 'the other session');
+    await refuses(folder, /"@gate outside" is (at work|still running)/);
+    assert.equal(page.session.process.value, 'running');
+    t.sandbox.script.gate('outside').end();
+    await outside;
+    assert.deepEqual(await client.hub.removeWorktree(folder), REMOVED);
+  });
+});
