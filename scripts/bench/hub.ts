@@ -14,7 +14,7 @@ import { bound, compare, median, p95, repeated, timed } from './measure.ts';
 
 export const STORAGE = 'data/User/globalStorage/muster.muster';
 
-async function when(condition: () => unknown, everyMs = 2): Promise<void> {
+export async function when(condition: () => unknown, everyMs = 2): Promise<void> {
   while (!(await condition())) await sleep(everyMs);
 }
 

@@ -6,6 +6,7 @@ import { measureChanges } from './changes.ts';
 import { generate } from './generate.ts';
 import { measureCorpus, measureHub } from './hub.ts';
 import { measureWorkbench } from './workbench.ts';
+import { measureWorktrees } from './worktrees.ts';
 
 const { values } = parseArgs({ options: { tenfold: { type: 'boolean' }, only: { type: 'string' } } });
 const scale = values.tenfold ? 10 : 1;
@@ -14,7 +15,7 @@ try {
   const { bavail, bsize } = fs.statfsSync(sandbox.root);
   if (bavail * bsize < scale * 2.5e9) throw new Error(`The benchmark needs ${scale * 2.5} GB free in ${sandbox.root}.`);
   const runs = (part: string): boolean => (values.only ?? part) === part;
-  const history = generate(sandbox, values.only === 'changes' ? 0 : 2000 * scale);
+  const history = generate(sandbox, runs('hub') || runs('workbench') ? 2000 * scale : 0);
   console.log(
     `${os.availableParallelism()} cores of ${os.cpus()[0]?.model}, ${Math.round(os.totalmem() / 2 ** 30)} GB, Node ${process.versions.node}`,
   );
@@ -25,6 +26,7 @@ try {
   if (runs('hub') && process.env.MUSTER_CORPUS) await measureCorpus(process.env.MUSTER_CORPUS.split(':')[0]!);
   if (runs('workbench')) await measureWorkbench(sandbox, history);
   if (runs('changes')) await measureChanges();
+  if (runs('worktrees')) await measureWorktrees();
 } catch (error) {
   console.error(error);
   process.exitCode = 1;

@@ -248,8 +248,8 @@ describe('Landing', () => {
     try {
       const [client, folder] = [await t.connect(), add('one', `${commit('touch c', 'Step')}; touch d`)];
       assert.deepEqual([(await client.hub.worktrees())[0].pullRequest, github.requests], [undefined, []]);
-      for (const _twice of [1, 2])
-        assert.equal((await client.hub.createPullRequest(folder, '--Add c and d')).number, 1);
+      for (const title of ['--Add c and d', 'Again'])
+        assert.equal((await client.hub.createPullRequest(folder, title)).number, 1);
       assert.deepEqual(
         github.pulls.map(({ title, body, baseRefName, headRefName }) => [title, body, baseRefName, headRefName]),
         [['--Add c and d', 'Step', 'main', 'muster/one']],

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import type { MusterApi } from '../../src/extension/api.ts';
@@ -75,6 +76,31 @@ describe('The public API', () => {
     assert.deepEqual((await api.changes.list(id, 'session')).files, []);
     await assert.rejects(api.turns.undo(id, 'none'), /has no turn "none"/);
     await assert.rejects(api.changes.list(id, 'all'), /scope/);
+  });
+
+  it('creates a session in a worktree, lands that, removes it and restores it', async () => {
+    const session = await api.sessions.create({ agent: 'claude', workdir, prompt: 'Add a page', worktree: true });
+    const folder = `${workdir}.worktrees/add-page`;
+    assert.equal(session.workdir, folder);
+    await eventually(async () => assert.equal((await api.turns.list(session.id))[0].outcome, 'finished'));
+    fs.writeFileSync(`${folder}/page.txt`, 'page');
+    const [{ conflictsWith, ...listed }] = await api.worktrees.list();
+    const standing = { dirty: true, ahead: 0, behind: 0, merged: false, conflicts: [] };
+    assert.deepEqual(listed, { path: folder, branch: 'muster/add-page', base: 'main', removable: true, ...standing });
+    assert.deepEqual(conflictsWith, { base: [], worktrees: [] });
+    await assert.rejects(api.worktrees.land(folder, { how: 'force' }), /how/);
+    assert.deepEqual(await api.worktrees.land(folder, { message: 'A page' }), { outcome: 'landed' });
+    assert.deepEqual(
+      [fs.readFileSync(`${workdir}/page.txt`, 'utf8'), (await api.worktrees.list())[0].merged],
+      ['page', true],
+    );
+    assert.deepEqual(await api.worktrees.land(folder), {
+      outcome: 'refused',
+      reason: 'It is already merged into main.',
+    });
+    assert.deepEqual([await api.worktrees.remove(folder), await api.worktrees.list()], [{ outcome: 'removed' }, []]);
+    assert.deepEqual(await api.worktrees.restore(folder), { outcome: 'restored' });
+    assert.equal((await api.sessions.returnTo(session.id)).outcome, 'resumed');
   });
 
   for (const agent of ['claude', 'codex']) {

@@ -44,13 +44,16 @@ describe('Worktrees in the workbench', () => {
     await answer(command, 'Approve');
   };
   const ok = () => t.window.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
+  async function repeat() {
+    await t.window.page.keyboard.press('Control+Alt+M');
+    return t.window.conversation('New Session');
+  }
   let chat: Conversation;
 
   it('start five tasks with .env and an install, and show two conflicting while they work', async () => {
     await t.window.showMuster();
     for (const [index, task] of Object.keys(TASKS).entries()) {
-      if (index) await t.window.command('Muster: New Session');
-      chat = index ? await t.window.conversation('New Session') : await t.window.newSession('Codex');
+      chat = await (index ? repeat() : t.window.newSession('Codex'));
       if (!index) await chat.frame.getByLabel('In a new worktree').click();
       await chat.frame.getByText('will work in a new worktree of').waitFor();
       if (!index) await assertAccessible(chat.frame);
@@ -124,8 +127,7 @@ describe('Worktrees in the workbench', () => {
   });
 
   it('compare attempts, and keep one', async () => {
-    await t.window.command('Muster: New Session');
-    chat = await t.window.conversation('New Session');
+    chat = await repeat();
     await chat.composer.fill('Pick a port');
     await chat.button('Try Several Ways…').click();
     await t.window.quickItem('Claude Code').click();
@@ -147,7 +149,7 @@ describe('Worktrees in the workbench', () => {
       assert.equal(await chat.frame.locator('.attempt').getByText('check passed').count(), 2),
     );
     await assertAccessible(chat.frame);
-    await chat.button('Open Diff').click();
+    await chat.button('Diff the Two').click();
     await t.window.page
       .locator('.editor.modified .view-line')
       .getByText(/200\d0/)

@@ -126,10 +126,14 @@ export const conflictsOf = ({ base, standing, clashes = [] }: WorktreeRow): { na
   ...clashes,
 ];
 
+export function conflictLabel(row: WorktreeRow): string | undefined {
+  const names = conflictsOf(row).map(({ name }) => name);
+  return names.length ? `conflicts with ${someOf(names, 1)}` : undefined;
+}
+
 /** What a row says of a worktree, the most pressing first. `brief` leaves out the conflicts. */
 export function worktreeWords(row: WorktreeRow, brief = false): string[] {
   const { standing, pullRequest } = row;
-  const conflicts = brief ? [] : conflictsOf(row).map(({ name }) => name);
   const state = standing?.merged
     ? ['merged']
     : standing && [
@@ -141,7 +145,7 @@ export function worktreeWords(row: WorktreeRow, brief = false): string[] {
   return [
     row.doing,
     row.missing && 'folder deleted',
-    conflicts.length && `conflicts with ${someOf(conflicts, 1)}`,
+    !brief && conflictLabel(row),
     ...(state ?? [row.problem]),
     !standing?.merged && checkLabel(row),
     pullRequest && `#${pullRequest.number} ${pullRequest.state}`,

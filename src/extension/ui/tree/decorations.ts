@@ -1,10 +1,11 @@
 import { statusLabel, statusOf } from '../../protocol/status.ts';
+import { conflictLabel } from '../../protocol/worktrees.ts';
 import type { SessionStore } from '../sessionStore.ts';
 import { keyOfUri, sessionUri } from '../tabs/uris.ts';
 import { LOOKS } from './sessionItem.ts';
 import * as vscode from '../vscode.ts';
 
-/** The status badge at the edge of a session's row. */
+/** The badge at the edge of a session's row: its status, and whether its worktree has a conflict. */
 export function registerDecorations(store: SessionStore): vscode.Disposable {
   const changed = new vscode.EventEmitter<vscode.Uri[] | undefined>();
   store.changed.event((changes) => {
@@ -17,6 +18,10 @@ export function registerDecorations(store: SessionStore): vscode.Disposable {
     const running = store.all().filter(({ process }) => process.value === 'running');
     if (running.length) changed.fire(running.map((row) => sessionUri(row, 'row')));
   });
+  store.worktreesChanged.event((paths) => {
+    const inThem = store.all().filter(({ worktree }) => worktree && paths.includes(worktree));
+    if (inThem.length) changed.fire(inThem.map((row) => sessionUri(row, 'row')));
+  });
   return vscode.window.registerFileDecorationProvider({
     onDidChangeFileDecorations: changed.event,
     provideFileDecoration(uri) {
@@ -25,6 +30,10 @@ export function registerDecorations(store: SessionStore): vscode.Disposable {
       // The colour also tints the title, which only a row that needs the person has earned.
       const color =
         row?.wait && row.wait.reason !== 'finished' && look?.color ? new vscode.ThemeColor(look.color) : undefined;
+      const worktree = row && store.worktreeOf(row);
+      const conflict = worktree && conflictLabel(worktree);
+      if (conflict)
+        return new vscode.FileDecoration(`⚠${look?.badge ?? ''}`, `${statusLabel(row)}, ${conflict}`, color);
       return row && look && new vscode.FileDecoration(look.badge, statusLabel(row), color);
     },
   });

@@ -130,9 +130,11 @@ export class Grouping {
     const projects = [...byProject]
       .map(([path, members]) => {
         const id = `project ${host ?? ''} ${path}`;
-        const here = [...new Map(members.map((row) => [`${row.worktree} ${!row.branch}`, row])).values()].some((row) =>
-          isHere(row, how.folders),
-        );
+        const here =
+          (!host && how.folders.includes(path)) ||
+          [...new Map(members.map((row) => [`${row.worktree} ${!row.branch}`, row])).values()].some((row) =>
+            isHere(row, how.folders),
+          );
         const latest = members.reduce((time, { updatedAt }) => Math.max(time, updatedAt), 0);
         const current = here || !!how.filter || members.some((row) => row.pinned || isLive(row));
         const group: Group = {

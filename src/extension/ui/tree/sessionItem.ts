@@ -4,7 +4,7 @@ import { reviewLabel } from '../../protocol/review.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { factLines, STALE_MS, type Status, statusLabel, statusOf } from '../../protocol/status.ts';
 import { age, ago, baseName, count, dayAndTime } from '../../protocol/text.ts';
-import { nameOf, worktreeWords } from '../../protocol/worktrees.ts';
+import { conflictLabel, nameOf, worktreeWords } from '../../protocol/worktrees.ts';
 import { hasMarkers, OFFERED } from '../commands/availability.ts';
 import type { SessionStore } from '../sessionStore.ts';
 import { sessionUri } from '../tabs/uris.ts';
@@ -95,8 +95,9 @@ export function sessionItem(
     ambiguous && !worktree && baseName(row.workdir) !== baseName(row.project) && baseName(row.workdir),
     ambiguous && !worktree && dayAndTime(row.createdAt),
     ambiguous && worktree && (row.purpose ?? nameOf(worktree)),
+    worktree && conflictLabel(worktree),
     ...timeWords(row),
-    ...(worktree ? worktreeWords(worktree) : []),
+    ...(worktree ? worktreeWords(worktree, true) : []),
     row.worktreeRemoved && 'worktree removed',
     row.pinned && 'pinned',
     row.task?.id ?? (!(ambiguous && worktree) && row.purpose),

@@ -73,6 +73,9 @@ async function showOutput({ hub, documents }: Parts, { path }: WorktreeRow): Pro
 
 async function offerFix(parts: Parts, { path }: WorktreeRow, text: string): Promise<void> {
   const row = parts.store.worktrees.get(path);
+  // A conversation in that worktree says the same, above its composer.
+  const isShown = parts.tabs.visible.some(({ key }) => parts.store.get(key)?.worktree === path);
+  if (isShown && row?.fixable) return;
   const choices = row?.fixable ? (row.standing?.conflicts.length ? [ASK] : [ASK, OUTPUT]) : [];
   const choice = await showWarning(text, ...choices);
   if (choice) await (choice === ASK ? askToFix(parts, row!) : showOutput(parts, row!));

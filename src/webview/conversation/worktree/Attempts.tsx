@@ -38,7 +38,10 @@ function Card({ attempt, ticked, onTick }: { attempt: Attempt; ticked: boolean; 
           .filter(Boolean)
           .join(' · ')}
         {check && (
-          <span class={worktree?.check?.passed === false && !worktree.doing ? 'denied' : undefined}> · {check}</span>
+          <span class={worktree?.check?.passed === false && !worktree.doing ? 'error-text' : undefined}>
+            {' '}
+            · {check}
+          </span>
         )}
       </div>
       <div class="answer scrolls" tabIndex={0} role="group" aria-label="Answer">
@@ -87,7 +90,7 @@ export function Attempts(): JSX.Element | null {
         )}
         {open &&
           (ticked.length === 2 ? (
-            <Link onClick={() => run('compareAttempts', ticked)}>Open Diff</Link>
+            <Link onClick={() => run('compareAttempts', ticked)}>Diff the Two</Link>
           ) : (
             <span class="tray-title">Tick two for their diff</span>
           ))}

@@ -68,7 +68,16 @@ export function attemptsFeature(needs: Needs): Feature {
         const fields = await starter.prepare(caller, { agent, model, workdir: source.workdir, worktree: true });
         const chosen = { ...(agent === source.agent && controls.chosen(key)), ...fields.chosen };
         const label = `${index + 1}. ${[info.label, chosen.model].filter(Boolean).join(' ')}`;
-        return { label, fields: { ...fields, chosen, plan, name: source.name, purpose: `Attempt ${label}` } };
+        return {
+          label,
+          fields: {
+            ...fields,
+            chosen,
+            plan: { ...plan, number: index + 1 },
+            name: source.name,
+            purpose: `Attempt ${label}`,
+          },
+        };
       }),
     );
     const keys = db.transaction(() => {

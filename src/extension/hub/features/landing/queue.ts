@@ -88,15 +88,13 @@ export class LandingQueue {
 
   /** Takes up what the last hub left, in the repositories that this window trusts. */
   async resume(caller: Caller): Promise<void> {
-    const { survey, repositories } = this.worktrees;
+    const { survey } = this.worktrees;
     const left = this.jobs.all().filter(({ path }) => !this.running.has(path));
     for (const [project, jobs] of Map.groupBy(
       left.toSorted((a, b) => a.order - b.order),
       (job) => job.project,
     )) {
       if (!(await survey.isTrusted(project, caller))) continue;
-      const git = new Git(project, caller.context.env);
-      this.lines.hold(project, () => repositories.hold(project, () => deleteRehearsals(git))).catch(logError);
       for (const job of jobs) if (this.jobs.get(job.path) === job) this.start(job, caller).catch(() => {});
     }
   }
@@ -135,6 +133,7 @@ export class LandingQueue {
     };
     let [{ moves }, found]: [Job, Found?] = [job];
     try {
+      await this.worktrees.repositories.hold(project, () => deleteRehearsals(git)).catch(logError);
       if (moves) await (undoes ? completeUndo(git, moves, this.worktrees) : this.lander.complete(git, moves));
       else {
         signal.throwIfAborted();

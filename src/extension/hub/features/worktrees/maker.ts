@@ -19,6 +19,8 @@ export interface Order extends WorktreePlan, Pick<Made, 'group'> {
   /** The checkout that its files come from. */
   source: string;
   prompt: string;
+  /** Which attempt of its group it is, which ends its name. */
+  number?: number;
 }
 
 /** Deletes a checkout that only Muster has written to. */
@@ -73,7 +75,10 @@ export class Maker {
     return this.repositories.hold(made.project, () => this.takeBack(new Git(made.project, env), made));
   }
 
-  private async add(git: Git, { project, name, base: chosen, bring: brings, prompt, group }: Order): Promise<Made> {
+  private async add(
+    git: Git,
+    { project, name, base: chosen, bring: brings, prompt, group, number }: Order,
+  ): Promise<Made> {
     const [tips, own] = await Promise.all([branchTips(git), git.ask('symbolic-ref', '--quiet', 'HEAD')]);
     const base = chosen ?? own?.replace('refs/heads/', '');
     const start = base && !brings ? tips.get(base) : await git.commitOf('HEAD');
@@ -83,7 +88,12 @@ export class Maker {
           ? `There is no branch ${chosen} to start from.`
           : `${project} has no commit yet, so it cannot have a worktree.`,
       );
-    const free = await freeName(project, { typed: name, prompt }, [...tips.keys()], (each) => !!this.records.get(each));
+    const free = await freeName(
+      project,
+      { typed: name, prompt, number },
+      [...tips.keys()],
+      (each) => !!this.records.get(each),
+    );
     const made = this.records.add({ ...free, project, base, start, group, state: 'making', setupDue: true });
     try {
       await fs.mkdir(homeOfWorktrees(project), { recursive: true });

@@ -3,7 +3,7 @@ import { folded } from '../../../protocol/text.ts';
 import { exists } from '../../base/git/checkouts.ts';
 import { BRANCH_PREFIX, homeOfWorktrees } from './records.ts';
 
-const FILLER = /^(an?|the|please|can|could|you|to|of|in|on|for|and|that|this|it|is|with)$/;
+const FILLER = /^(an?|the|please|can|could|you|to|of|in|on|for|and|that|this|it|is|with|so|when|but|we|i|my|our)$/;
 const LONGEST = 40;
 
 /** A few words of a prompt, in any script. */
@@ -40,11 +40,12 @@ export function* freeBranches(wanted: string, branches: string[]): Generator<str
 /** A branch and a folder that are both free. */
 export async function freeName(
   project: string,
-  { typed = '', prompt }: { typed?: string; prompt: string },
+  { typed = '', prompt, number }: { typed?: string; prompt: string; number?: number },
   branches: string[],
   isKnown: (folder: string) => boolean,
 ): Promise<{ branch: string; path: string }> {
-  const candidates = freeBranches(branchFrom(typed) || BRANCH_PREFIX + nameFrom(prompt), branches);
+  const stem = branchFrom(typed) || BRANCH_PREFIX + nameFrom(prompt);
+  const candidates = freeBranches(number ? `${stem}-${number}` : stem, branches);
   for (;;) {
     const branch = candidates.next().value;
     const name = branch.replace(new RegExp(`^${BRANCH_PREFIX}`), '').replaceAll('/', '-');

@@ -12,11 +12,11 @@ import { type Entry, topOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import { SessionTable } from '../../sessions/sessionTable.ts';
 import type { Caller } from '../../sessions/trust.ts';
-import type { Maker } from './maker.ts';
+import type { Maker, Order } from './maker.ts';
 import type { Made, Records } from './records.ts';
 import type { Survey } from './survey.ts';
 
-export type Plan = WorktreePlan & Pick<Made, 'group'>;
+export type Plan = WorktreePlan & Pick<Order, 'group' | 'number'>;
 
 export const isInRepository = (entry: Pick<Entry, 'project' | 'worktree'>): boolean =>
   existsSync(path.join(topOf(entry), '.git', entry.worktree ? '' : 'HEAD'));
