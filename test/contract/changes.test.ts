@@ -91,6 +91,19 @@ describe("A turn's changes", () => {
       await again.turn('Plain');
     }).timeout(90_000);
 
+  it('are not credited to a turn that only replied', async () => {
+    const page = await (await t.connect()).blank('codex');
+    await page.hold('talk');
+    write('other', 'text\n');
+    t.sandbox.script.gate('talk').end();
+    await page.rests();
+    const scope = { turnId: (await page.client.hub.turns(page.key))[0].id };
+    assert.deepEqual(
+      [await listed(page, scope), page.session.changes],
+      [['git', 'other +1 -0 changed by something else'], undefined],
+    );
+  });
+
   it('are credited by proof in a shared folder, and no undo runs beside a turn or over unsaved edits', async () => {
     for (const name of ['mine', 'theirs', 'saved', 'both']) write(name, 'old\n');
     let unsaved = [];

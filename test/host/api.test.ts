@@ -100,7 +100,8 @@ describe('The public API', () => {
     });
     assert.deepEqual([await api.worktrees.remove(folder), await api.worktrees.list()], [{ outcome: 'removed' }, []]);
     assert.deepEqual(await api.worktrees.restore(folder), { outcome: 'restored' });
-    assert.equal((await api.sessions.returnTo(session.id)).outcome, 'resumed');
+    await api.sessions.send(session.id, 'Again');
+    await eventually(async () => assert.equal((await api.turns.list(session.id))[1].outcome, 'finished'));
   });
 
   for (const agent of ['claude', 'codex']) {

@@ -207,6 +207,26 @@ describe('Snapshots', () => {
     assert.equal(repo.files().private, '600 a\n');
   });
 
+  it('mark a file that was moved over another, name an ignored one that went, and clear an empty folder away', async () => {
+    repo.write({ '.gitignore': '*.local\n', 'a.local': 'only copy\n', a: 'a\n', k: 'k\n' }).commit();
+    await until(() => Date.now() - fs.statSync(path.join(repo.root, 'k')).ctimeMs > 50);
+    const { id, files, leftOut } = await turn('mv a.local a; rm k; mkdir -p k/empty; touch k/f');
+    assert.deepEqual([files.filter(({ movedIn }) => movedIn).map((file) => file.path), leftOut], [['a'], ['a.local']]);
+    snapshots.undo([id], { redo: false, paths: ['k', 'k/f'] }, []);
+    assert.equal(repo.read('k'), 'k\n');
+  });
+
+  it('say that a change was overwritten, and give it another version', async () => {
+    repo.write({ a: '1\n' }).commit();
+    const { id, files } = await turn('echo 2 > a');
+    repo.sh('echo mine > a');
+    const [[ofTurn], [ofSession]] = [
+      await snapshots.ofTurn(id, repo.env),
+      await snapshots.ofTurns(repo.root, [id], repo.env),
+    ];
+    assert.deepEqual([ofTurn.outdated, ofSession.outdated, ofTurn.version === files[0].version], [true, true, false]);
+  });
+
   it('redo only what one undo took', async () => {
     repo.write({ a: 'a\n' }).commit();
     const ids = [(await turn('echo 1 >> a')).id, (await turn('echo 2 >> a')).id];
@@ -427,6 +447,7 @@ describe('Merging lines', () => {
     assert.equal(merged('a\nd\n', 'a\nb\nd\n', 'A\nc\nd\n'), undefined);
     assert.equal(merged('a\nd\n', 'a\nb\nd\n', 'A\nd\n'), 'A\nb\nd\n');
     assert.equal(merged('a\nc\nd\n', 'a\nb\nc\nd\n', 'a\nb\nC\nd\n'), undefined);
+    assert.equal(merged('1\n2\n5\n', '1\n2\n3\n5\n', '1\n4\n5\n'), undefined);
     assert.equal(merged('a\nb\n', 'a\n1\nb\n', 'a\n2\nb\n'), undefined);
     assert.equal(merged('a\nb\nc\n', 'a\n', 'a\nb\nperson\nc\n'), undefined);
   });

@@ -53,6 +53,12 @@ describe('Reverting a hunk', () => {
       }
   });
 
+  it('reverts a short line after lines were put in or taken out on both sides of it', () => {
+    const hunk = { oldStart: 1, newStart: 1, lines: [' l1', ' l2', '-l3', '+L3', ' l4', ' l5'] };
+    assert.equal(reverted('l1\nl2\nin\nL3\nin\nl4\nl5\n', hunk), 'l1\nl2\nin\nl3\nin\nl4\nl5\n');
+    assert.deepEqual([reverted('l1\nL3\nl5\n', hunk), reverted('x\nL3\ny\n', hunk)], ['l1\nl3\nl5\n', undefined]);
+  });
+
   it('reverts a fragment once', () => {
     const [hunk] = hunksBetween('a, b', 'a', true);
     assert.deepEqual([reverted('f(a)', hunk), reverted('f(a, b)', hunk)], ['f(a, b)', undefined]);

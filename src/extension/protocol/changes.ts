@@ -52,9 +52,9 @@ export interface ChangedFile extends Credit {
   viewed?: boolean;
   /** Only its permissions have changed. */
   modeOnly?: boolean;
-  /** The file on disk no longer has this change, so the right side is a snapshot. */
+  /** The file on disk no longer has this change as it was made. */
   outdated?: boolean;
-  /** Changes whenever either side does. */
+  /** Changes whenever its earlier side or the file on disk does. */
   version: string;
   /** The ids of the stored contents to compare. With `present`, the right side is the file on disk. */
   sides?: { left?: string; right?: string; present: boolean };

@@ -15,6 +15,8 @@ import * as vscode from '../vscode.ts';
 /** A file's own name, and its two sides. A side is undefined where there was no such file. */
 type Sides = [name: vscode.Uri, left: vscode.Uri | undefined, right: vscode.Uri | undefined];
 
+const isPast = ({ outdated, sides }: ChangedFile): boolean => !!outdated && !sides?.present;
+
 /** A list's root as this window spells it, which takes a look at the disk. */
 const roots = new WeakMap<ChangeList, string>();
 
@@ -64,7 +66,7 @@ export async function openAll(parts: Parts, session: SessionRow, list: ChangeLis
   if (!files.length) return shown[0] && openOne(parts, session, list, shown[0]);
   const sides = await Promise.all(files.map((file) => sidesFor(parts, session, list, file)));
   await focusBesideConversation();
-  const past = files.filter(({ outdated }) => outdated).length;
+  const past = files.filter(isPast).length;
   const remarks = [
     list.source === 'transcript' && 'from the transcript',
     past > 0 && `${past < files.length ? 'partly ' : ''}as it was`,
@@ -80,7 +82,10 @@ export async function openAll(parts: Parts, session: SessionRow, list: ChangeLis
 export async function openOne(parts: Parts, session: SessionRow, list: ChangeList, file: ChangedFile): Promise<void> {
   const [uri, left, right] = await sidesFor(parts, session, list, file);
   const nothing = (): vscode.Uri => parts.documents.uriOf(uri.fsPath, '');
-  const title = inert(`${baseName(file.path)} (${list.title}${file.outdated ? ', as it was' : ''})`);
+  const title = inert(`${baseName(file.path)} (${list.title}${isPast(file) ? ', as it was' : ''})`);
   const options = { viewColumn: besideConversation(), preserveFocus: true };
+  // An empty side would be shown as a broken image.
+  if (file.binary && !(left && right))
+    return vscode.commands.executeCommand('vscode.open', left ?? right, options, title);
   await vscode.commands.executeCommand('vscode.diff', left ?? nothing(), right ?? nothing(), title, options);
 }

@@ -29,6 +29,17 @@ function placesOf(file: string[], { side, start, end }: Run): { at: number; scor
   return places.toSorted((a, b) => b.score - a.score);
 }
 
+/** Whether a run has some of its surrounding lines close above it and close below it, if not where they were. */
+function isFlanked(file: string[], at: number, { side, start, end }: Run): boolean {
+  const below = at + end - start;
+  const shares = (context: string[], near: string[]): boolean =>
+    context.some((line) => line.trim() && near.includes(line));
+  return (
+    shares(side.slice(Math.max(0, start - CONTEXT), start), file.slice(Math.max(0, at - 2 * CONTEXT), at)) &&
+    shares(side.slice(end, end + CONTEXT), file.slice(below, below + 2 * CONTEXT))
+  );
+}
+
 /** All lines keep their endings. Undefined unless each run of changed lines has one best place, and is not yet put back. */
 export function takeBackLoosely(
   file: string[],
@@ -48,8 +59,9 @@ export function takeBackLoosely(
     if (marks.startsWith(' ')) continue;
     const [[best, second], [back]] = [placesOf(file, is), placesOf(file, was)];
     const isDistinct = !second && after.slice(is.start, is.end).join('').trim().length >= DISTINCTIVE;
+    const isAlone = !!best && !second && !back && is.end > is.start && isFlanked(file, best.at, is);
     if (!best || best.at < done || best.score === second?.score || (back && back.score >= best.score)) return undefined;
-    if (best.score < (is.start === is.end ? 2 : 1) && !isDistinct) return undefined;
+    if (best.score < (is.start === is.end ? 2 : 1) && !isDistinct && !isAlone) return undefined;
     result.push(start === undefined ? [] : file.slice(done, best.at), before.slice(was.start, was.end));
     start ??= best.at;
     done = best.at + is.end - is.start;

@@ -7,8 +7,8 @@ import { Button } from '../../controls/Button.tsx';
 import { focusOnMount, onKeys } from '../../controls/keys.ts';
 import { focusComposer } from '../composer/draft.ts';
 import { ask, notice } from '../host.ts';
-import { agent, messages, shortPath } from '../state.ts';
-import { jumpToLatest } from '../transcript/navigation.ts';
+import { agent, messages, rowKeyOf, shortPath } from '../state.ts';
+import { bringIntoView, jumpToLatest } from '../transcript/navigation.ts';
 
 /** Edit and Resend: takes back a prompt and all that followed, and says what happens to files. */
 export function EditPrompt({
@@ -32,6 +32,8 @@ export function EditPrompt({
   const [sending, setSending] = useState(false);
   const fail = (cause: unknown): void => setError(messageOf(cause));
   useEffect(() => void ask('previewRewind', { messageId: message.id }).then(setPreview, fail), []);
+  // The offer to restore files makes the form taller, and Enter must not pass it unseen.
+  useEffect(() => void (preview && takesFocus && bringIntoView(rowKeyOf(message.id))), [preview]);
 
   const resend = (): void => {
     if (sending) return;

@@ -14,8 +14,8 @@ export interface Evidence {
   others: { title: string; root: string; edited: Set<string> }[];
   saves: Save[];
   endedAt: number;
-  /** Nothing is certain: the turn called no tool, or its second snapshot came late and holds later work. */
-  unsure: boolean;
+  /** A `talk` ended with a reply and called no tool. Of an `unsure` turn, the transcript or the second snapshot came late. */
+  kind: 'work' | 'talk' | 'unsure';
 }
 
 /** The saves lead from the one side to the other, with no change by anything else in between. */
@@ -25,7 +25,7 @@ const isOnlySaved = ({ before, after }: Difference, saves: Save[]): boolean =>
 
 export function creditOf(
   difference: Difference,
-  { root, edited, others, saves, endedAt, unsure }: Evidence,
+  { root, edited, others, saves, endedAt, kind }: Evidence,
 ): Credit | undefined {
   const file = path.join(root, difference.path);
   const all = saves.filter((save) => save.before !== save.after && isInside(save.file, file));
@@ -36,5 +36,6 @@ export function creditOf(
   const rivals = others.filter((other) => isInside(other.root, file));
   const editor = rivals.find((other) => other.edited.has(file));
   if (editor && !edited.has(file)) return { by: `edited by "${oneLine(editor.title, 40)}"` };
-  return editor || unsure || (rivals.length && !edited.has(file)) ? { doubtful: true } : undefined;
+  if (kind === 'talk') return { by: 'changed by something else' };
+  return editor || kind === 'unsure' || (rivals.length && !edited.has(file)) ? { doubtful: true } : undefined;
 }

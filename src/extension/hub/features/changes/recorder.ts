@@ -153,8 +153,10 @@ export class Recorder extends EventEmitter<{ stored: []; totals: [] }> {
       const [taken, comparison] = [await taking, await compared];
       if (!record.inTime && !(taken && cameFirst(taken, steps))) throw new Error(record.outside ? SEEN_LATE : TOO_LATE);
       const startedAt = Math.min(record.startedAt, steps[0]?.at ?? Infinity);
-      const found = await storeChanges(this.needs, { ...record, startedAt }, comparison, late || !call);
       const { turn } = list.get(record.key).summary ?? {};
+      const talked = turn === 'finished' && steps.at(-1)?.kind === 'assistant';
+      const kind = !late && call ? 'work' : !late && talked ? 'talk' : 'unsure';
+      const found = await storeChanges(this.needs, { ...record, startedAt }, comparison, kind);
       const outcome = turn === 'failed' || turn === 'interrupted' ? turn : 'finished';
       records.update(id, { ...place, ...found, startedAt, outcome: record.outside ? outcome : undefined });
     } catch (error) {

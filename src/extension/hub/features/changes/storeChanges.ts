@@ -6,7 +6,7 @@ import { titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Comparison, Snapshots } from '../snapshots/index.ts';
 import type { Activity } from './activity.ts';
-import { creditOf } from './credit.ts';
+import { creditOf, type Evidence } from './credit.ts';
 import type { EditCalls } from './editCalls.ts';
 import { pathIn } from './folders.ts';
 import type { TurnRecord } from './records.ts';
@@ -25,7 +25,7 @@ export async function storeChanges(
   { list, snapshots, activity, editCalls, env }: StoreNeeds,
   { id, key, root, startedAt, endedAt = Date.now() }: TurnRecord,
   comparison: Comparison | undefined,
-  unsure: boolean,
+  kind: Evidence['kind'],
 ): Promise<Pick<TurnRecord, 'counts' | 'notes'>> {
   if (!comparison) return { counts: await snapshots.counts(id) };
   const { differences, leftOut, headMoved } = comparison;
@@ -39,7 +39,7 @@ export async function storeChanges(
       edited: await editCalls.filesDuring(other, startedAt, Date.now()).catch(() => new Set<string>()),
     })),
   );
-  const evidence = { root, edited, others, saves: activity.savesSince(startedAt), endedAt, unsure };
+  const evidence = { root, edited, others, saves: activity.savesSince(startedAt), endedAt, kind };
   const credits = differences.flatMap((each): [string, Credit][] => {
     const credit = creditOf(each, evidence);
     return credit ? [[each.path, credit]] : [];

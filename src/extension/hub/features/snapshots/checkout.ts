@@ -194,14 +194,24 @@ export class Checkout {
     const kept = new Set(earlier.values().map((side) => side?.blob));
     const differenceOf = (path: string): Difference => {
       const [was, after] = [earlier.get(path) ?? null, present.get(path)!];
-      if (was && after && !copied.has(path)) return { path, before: noWiderThan(was, after), after };
-      const { birthtimeMs, mtimeMs = 0 } = stats.get(path) ?? {};
-      const movedIn = !was && after && !kept.has(after.blob) && (birthtimeMs || mtimeMs) < before.at - CLOCK_TICK_MS;
-      return { path, before: was, after, movedIn: movedIn || undefined };
+      const { birthtimeMs = 0, mtimeMs = 0 } = stats.get(path) ?? {};
+      // A move keeps a file's time of birth, and between disks at least the time of its last change.
+      const isOlder = Math.min((!was && birthtimeMs) || Infinity, mtimeMs) < before.at - CLOCK_TICK_MS;
+      const movedIn = after && isOlder && !kept.has(after.blob);
+      const narrowed = was && after && !copied.has(path) ? noWiderThan(was, after) : was;
+      return { path, before: narrowed, after, movedIn: movedIn || undefined };
     };
+    const vanished = [...new Set(before.ignored).difference(new Set(now.ignored))].filter(
+      (name) => !fs.existsSync(folder.pathOf(name)),
+    );
     const comparison: Comparison = {
       differences: names.map(differenceOf).filter((each) => !isSame(each.before, each.after)),
-      leftOut: [...now.leftOut, ...unknown, ...new Set(innerOf(before)).symmetricDifference(new Set(innerOf(now)))],
+      leftOut: [
+        ...now.leftOut,
+        ...unknown,
+        ...vanished,
+        ...new Set(innerOf(before)).symmetricDifference(new Set(innerOf(now))),
+      ],
       headMoved: before.head !== now.head,
     };
     for (const [name, was] of before.inner) {

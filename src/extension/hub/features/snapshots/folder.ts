@@ -19,6 +19,14 @@ function statsOf(file: string): fs.Stats | undefined {
   }
 }
 
+function removeEmptyFolders(top: string): void {
+  const entries = fs.readdirSync(top, { recursive: true, withFileTypes: true });
+  if (!entries.every((entry) => entry.isDirectory())) throw new Error('it is now a folder with other files in it');
+  for (const { parentPath, name } of entries.toSorted((a, b) => b.parentPath.length - a.parentPath.length))
+    fs.rmdirSync(path.join(parentPath, name));
+  fs.rmdirSync(top);
+}
+
 /** Those of these files, and of the folders above them, whose names differ from another's only in case. */
 function differingInCase(names: string[]): Set<string> {
   const [spellings, alike] = [new Map<string, string>(), new Set<string>()];
@@ -81,7 +89,7 @@ export class Folder {
       if (!stats) fs.mkdirSync(this.pathOf(folder), isLink(side) || side.mode & 0o077 ? 0o777 : 0o700);
       else if (!stats.isDirectory()) throw new Error(`${folder} is no longer a folder`);
     }
-    if (statsOf(file)?.isDirectory()) fs.rmdirSync(file);
+    if (statsOf(file)?.isDirectory()) removeEmptyFolders(file);
     const bytes = this.store.read(side.blob);
     try {
       if (isLink(side)) fs.symlinkSync(bytes, temporary);

@@ -38,9 +38,9 @@ export function listed(store: Store, folder: Folder, changes: Change[], toPresen
       status: statusOf(change),
       large: large || undefined,
       undone: undone && true,
-      outdated: (!live && !large && !isSame(now, after)) || undefined,
+      outdated: ((!live || (!without && !undone)) && !large && !isSame(now, after)) || undefined,
       modeOnly: (!from && before?.blob === after?.blob) || undefined,
-      version: [before, shownRight].map((side) => side?.blob.slice(0, 10)).join(' '),
+      version: [before, now].map((side) => side?.blob.slice(0, 10)).join(' '),
       sides: large ? undefined : { left: shownLeft?.blob, right: shownRight?.blob, present: live },
     };
   });

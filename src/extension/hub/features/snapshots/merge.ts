@@ -33,15 +33,26 @@ export function splicesOf(base: string[], other: string[]): Splice[] {
   return splices;
 }
 
+/** Whether one line may be an edit of another: a third of it is the same, at its two ends. */
+function resembles(...pair: [string, string]): boolean {
+  const [a = '', b = ''] = pair.map((line) => line.trim().toLowerCase());
+  const shorter = Math.min(a.length, b.length);
+  let [head, tail] = [0, 0];
+  while (head < shorter && a[head] === b[head]) head++;
+  while (head + tail < shorter && a.at(-1 - tail) === b.at(-1 - tail)) tail++;
+  return 3 * (head + tail) >= shorter;
+}
+
 /**
- * Lines cannot be put into a gap if a change beside it has added lines too, since those may be the same ones, or may belong
- * on either side of them.
+ * Lines cannot be put into a gap if a change beside it has put in other lines, rather than edited those that were there. They
+ * may be the same ones, or may belong on either side.
  */
-const isUnclear = (added: Splice, other: Splice): boolean =>
-  added.start === added.end &&
-  (other.start === added.start || other.end === added.start) &&
-  (other.lines.length > other.end - other.start ||
-    other.lines.some((line) => line.trim() && added.lines.includes(line)));
+function isUnclear(base: string[], added: Splice, { start, end, lines }: Splice): boolean {
+  if (added.start !== added.end || (start !== added.start && end !== added.start) || !lines.length) return false;
+  if (lines.length > end - start || lines.some((line) => line.trim() && added.lines.includes(line))) return true;
+  const beside = (start === added.start ? lines[0] : lines.at(-1))!;
+  return !base.slice(start, end).some((line) => resembles(line, beside));
+}
 
 /** `base` with the changes that lead to `ours` and those that lead to `theirs`. Undefined if they conflict. */
 export function mergeLines(base: Buffer, ours: Buffer, theirs: Buffer): Buffer | undefined {
@@ -49,7 +60,7 @@ export function mergeLines(base: Buffer, ours: Buffer, theirs: Buffer): Buffer |
   const [mine, others] = [splicesOf(lines, linesIn(ours)), splicesOf(lines, linesIn(theirs))];
   const isTwin = (a: Splice, b: Splice): boolean =>
     a.start === b.start && a.end === b.end && a.lines.join('') === b.lines.join('');
-  if (mine.some((one) => others.some((other) => !isTwin(one, other) && isUnclear(one, other)))) return undefined;
+  if (mine.some((one) => others.some((other) => !isTwin(one, other) && isUnclear(lines, one, other)))) return undefined;
   const splices = [...mine, ...others].toSorted((a, b) => a.start - b.start || a.end - b.end);
   const pieces: string[][] = [];
   let last: Splice | undefined;
