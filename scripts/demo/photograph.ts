@@ -1,4 +1,5 @@
 import { crowd } from '../../test/support/crowd.ts';
+import type { Conversation } from '../../test/support/window.ts';
 import { Workbench } from '../../test/support/workbench.ts';
 import { createDemoHome } from './home.ts';
 import { PROMPTS } from './scenes.ts';
@@ -65,9 +66,28 @@ try {
   await shoot('changes');
 
   await window.command('View: Close All Editor Groups');
+  const inWorktree = async (agent: string, prompt: string): Promise<Conversation> => {
+    const chat = await window.newSession(agent, 'shop');
+    await chat.frame.getByLabel('In a new worktree').check();
+    await chat.frame.getByText('a new worktree of').waitFor();
+    await chat.send(prompt);
+    return chat;
+  };
+  const expiry = await inWorktree('Codex', PROMPTS.expiry);
+  await window.page.getByRole('button', { name: 'No Setup' }).click();
+  await expiry.button('Allow').click();
+  await expiry.button('Land…').waitFor();
+  const codes = await inWorktree('Claude Code', PROMPTS.trim);
+  await codes.button('Allow').click();
+  await codes.frame.getByText('Would conflict with').waitFor();
+  await codes.button('Land…').waitFor();
+  await codes.frame.locator('.changes .summary').click();
+  await shoot('worktrees');
+
+  await window.command('View: Close All Editor Groups');
   crowd(sandbox, 9, 9);
   await window.command('Muster: Open Map');
-  await (await window.webview('.map')).getByText('15 sessions').waitFor();
+  await (await window.webview('.map')).getByText('17 sessions').waitFor();
   await shoot('map');
 } finally {
   await workbench.stop();

@@ -8,6 +8,8 @@ export const PROMPTS = {
   codes: 'Make discount codes case-insensitive',
   coverage: 'Measure test coverage',
   rename: 'Rename discountFor to rateOf everywhere',
+  expiry: 'Let codes expire',
+  trim: 'Trim typed codes',
 };
 
 const HELP = `**This model is scripted**, so it cannot answer that. The agent around it is the real one. Try one of these:
@@ -50,6 +52,15 @@ export function scenes(shop: string, handbook: string): (prompt: string) => stri
     [PROMPTS.rename]: [
       "@ask-run grep -rl discountFor src test | xargs sed -i 's/discountFor/rateOf/g'",
       `@say ${q('Renamed it where it is defined and where the cart uses it.')}`,
+    ],
+    [PROMPTS.expiry]: [
+      "@ask-run sed -i 's/return CODES/return expired(code) ? 0 : CODES/' src/discounts.js",
+      `@say ${q('An expired code now gives no discount.')}`,
+    ],
+    [PROMPTS.trim]: [
+      `@tell ${q('People paste codes with a space after them, and the lookup then finds nothing.')}`,
+      "@ask-run sed -i 's/CODES.code./CODES[code?.trim()]/' src/discounts.js",
+      `@say ${q('The lookup now trims the code first, so `SPRING ` gives its 15%.')}`,
     ],
     [PROMPTS.coverage]: [
       `@tell ${q("Node's test runner can measure this by itself.")}`,

@@ -68,6 +68,32 @@ describe('Landing', () => {
       assert.match((await client.hub.undoLanding(folder)).reason, /main has moved on/);
     });
 
+  it('lands only what is new after a squash, and never a rebase that differs from the merge', async () => {
+    const [client, folder] = [await t.connect(), add('one', `${commit('touch debug', 'First')}; rm debug; touch c`)];
+    assert.deepEqual(await land(client, folder), LANDED);
+    for (const how of ['squash', 'rebase']) {
+      sh(commit(`touch ${how}`, how), folder);
+      assert.deepEqual(
+        [await land(client, folder, { how }), sh('git log -1 --format=%B; git ls-files debug')],
+        [LANDED, how],
+      );
+    }
+    sh(commit('touch d'), folder);
+    sh(commit('touch e'));
+    sh(`git merge -q --no-commit main; ${commit('touch fixed')}`, folder);
+    sh(commit('touch f'));
+    await refuses(client, folder, /^fixed would come out differently when rebased/, { how: 'rebase' });
+  });
+
+  it('runs no hook that only the worktree has', async () => {
+    sh('git config core.hooksPath hooks');
+    const ran = path.join(t.sandbox.root, 'ran');
+    const folder = add('one', 'mkdir hooks');
+    for (const name of ['pre-commit', 'post-index-change', 'reference-transaction'])
+      hook(`../project.worktrees/one/hooks/${name}`, `touch ${ran}`);
+    assert.deepEqual([await land(await withCheck('true'), folder), fs.existsSync(ran)], [LANDED, false]);
+  });
+
   it('draws the message from the session or the commits, and waits for no running turn', async () => {
     const client = await t.connect();
     const folder = add('one', commit('touch c', 'Own subject\n\nOwn body'));
@@ -94,6 +120,7 @@ describe('Landing', () => {
     const cases = [
       ['echo y >> b', /Your own changes to b in/],
       ['echo y >> b; git add b; git show HEAD:b > b', /Your own changes to b in/],
+      ['echo y >> b; git add b; cp ../project.worktrees/overlaps/b b', /Your own changes to b in/],
       ['rm b', /Your own changes to b in/],
       ['echo y > new', /changes to new in/],
       ['mkdir new; echo y > new/inside', /changes to new in/],
@@ -359,10 +386,21 @@ describe('Removing a worktree', () => {
     );
     sh('git -C lib commit -q --allow-empty -m unpushed; git add lib', submodule);
     await refuses(submodule, /The submodule lib has work that is not committed and pushed/);
-    sh('git -C lib push -q origin HEAD:refs/heads/pushed', submodule);
+    sh(
+      'git -C lib push -q origin HEAD:refs/heads/pushed; cd lib; echo key > $(git rev-parse --git-path info/exclude); touch key',
+      submodule,
+    );
+    await refuses(submodule, /Muster cannot save lib\/key/);
+    sh('rm lib/key', submodule);
     assert.deepEqual(
       [await client.hub.removeWorktree(submodule), await client.hub.restoreWorktree(submodule)],
       [REMOVED, RESTORED],
+    );
+    sh('mkdir -p lib; touch lib/draft', submodule);
+    await refuses(submodule, /The submodule lib is not checked out, and has files/);
+    assert.match(
+      (await client.hub.removeWorktree(add('latin', 'touch "$(printf "caf\\351")"'))).reason,
+      /not valid UTF-8/,
     );
 
     const folder = add('busy');

@@ -104,6 +104,12 @@ describe('Starting in a worktree', () => {
     sh('rm .gitignore', pathOf('go'));
     const [{ reason }] = await client.hub.land([{ path: pathOf('go') }]);
     assert.match(reason, /^\.env, .* was copied in as an ignored file/);
+    sh('git add -A; git commit -qm leak; git revert --no-edit HEAD; touch fine', pathOf('go'));
+    assert.match(
+      (await client.hub.land([{ path: pathOf('go'), how: 'merge' }]))[0].reason,
+      /^Its commit \w+ has a file that was copied/,
+    );
+    await assert.rejects(client.hub.createPullRequest(pathOf('go'), 'Title'), /has a file that was copied/);
   });
 
   it('offers .env and a setup once, runs only what was approved, and holds the prompt until it is done', async () => {
@@ -137,9 +143,10 @@ describe('Starting in a worktree', () => {
     const setup = `[ -e ${works} ] || { echo no network >&2; exit 3; }; [ -s ${works} ] || exit 0; echo $$ > ${pid}; sleep 600`;
     let client = await t.connect(approving({ setup }));
     await client.hub.changeSetting(t.sandbox.project, 'setup');
-    const before = state();
     await assert.rejects(start(client, 'Script'), /exited with code 3/);
-    assert.deepEqual(state(), before);
+    await until(() =>
+      [...client.rows.values()].some(({ title, wait }) => title === 'Script' && wait?.reason === 'error'),
+    );
 
     const [retries, skips] = [await planned(client, {}, 'codex'), await planned(client, {}, 'codex')];
     for (const page of [retries, skips]) {
@@ -160,7 +167,7 @@ describe('Starting in a worktree', () => {
     const again = await client.open(retries.key);
     await again.act('continueTurn');
     await again.settles('assistant: Echo: Go');
-    assert.deepEqual([again.lines.length, fs.readdirSync(pathOf(''))], [2, ['go', 'go-2']]);
+    assert.deepEqual([again.lines.length, fs.readdirSync(pathOf(''))], [2, ['go', 'go-2', 'script']]);
   });
 
   it('names the cause, and leaves nothing, where it cannot be', async () => {

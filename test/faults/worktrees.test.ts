@@ -93,7 +93,7 @@ describe('A kill or a full disk at each step with a worktree', () => {
         [`${name}\nMeanwhile`, 'M mine', ''],
       );
       assert.deepEqual(filesUnder(folder), files);
-      sh(`git worktree remove --force ${folder}`);
+      sh(`git worktree remove --force ${folder}; git worktree prune`);
       await client.hub.removeWorktree(folder);
     })).timeout(240_000);
 
@@ -115,6 +115,17 @@ describe('A kill or a full disk at each step with a worktree', () => {
       );
     });
   }).timeout(120_000);
+
+  it('leaves what was written to a half-restored one before the next start', async () => {
+    const folder = add('one', 'echo saved > a');
+    await client.hub.removeWorktree(folder);
+    t.sandbox.write(plan(), '1 before');
+    await assert.rejects(client.hub.restoreWorktree(folder));
+    await until(() => !isAlive(client.link.pid), 'the hub to die');
+    sh('echo later > new', folder);
+    assert.deepEqual(await (await t.connect()).hub.restoreWorktree(folder), { outcome: 'restored' });
+    assert.deepEqual([read('a', folder), sh('cat one.interrupted-*/new', pathOf(''))], ['saved\n', 'later']);
+  });
 
   for (const action of ['removeWorktree', 'restoreWorktree'])
     it(`loses nothing of it in ${action}`, async () => {

@@ -187,7 +187,7 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
   add(readingFeature(list, places, conversations, history, mask));
   add(rewindingFeature(list, places, states, conversations, history, turns, changes, undoer));
   const { stopSession } = add(stoppingFeature(list, states, conversations, queues));
-  add(landingFeature(db, windows, worktrees));
+  add(landingFeature(db, windows, worktrees, mask));
   const { remover } = add(cleaningFeature(db, windows, worktrees, folder));
   add(
     attemptsFeature({

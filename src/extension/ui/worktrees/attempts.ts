@@ -86,7 +86,7 @@ async function compare({ hub }: Parts, [a, b]: SessionRow[]): Promise<void> {
 async function keep({ hub, tabs }: Parts, kept: SessionRow | undefined, from: string | undefined): Promise<void> {
   if (!kept) return;
   const detail =
-    'The others are stopped and archived, and their worktrees are removed. Restore Worktree brings one back.';
+    'The others are stopped and archived, and their worktrees are removed. Restore Worktree brings one back, without its ignored folders over 10 MB.';
   if (
     !(await vscode.window.showWarningMessage(
       inert(`Keep ${labelOf(kept)}, and discard the rest?`),

@@ -24,9 +24,8 @@ const working = <T>(title: string, work: () => Promise<T>): Thenable<T> =>
 
 async function measure({ hub }: Parts, rows: WorktreeRow[]): Promise<Map<WorktreeRow, RemovalPreview>> {
   const previews = new Map<WorktreeRow, RemovalPreview>();
-  // One that cannot be measured says why when it is removed.
   for (const row of rows)
-    previews.set(row, await hub.call.previewRemoval(row.path).catch(() => ({ bytes: 0, dropped: [] })));
+    previews.set(row, await hub.call.previewRemoval(row.path).catch(() => ({ bytes: 0, dropped: ['any over 10 MB'] })));
   return previews;
 }
 
@@ -86,7 +85,7 @@ async function cleanUp(parts: Parts): Promise<void> {
 }
 
 async function forget({ hub }: Parts, { name, path, merged }: RemovedWorktree): Promise<void> {
-  const detail = `Its uncommitted and ignored files cannot be restored after this.${merged ? '' : ' Its branch stays.'}`;
+  const detail = `Its uncommitted and ignored files cannot be restored after this.${merged ? '' : ' Its commits stay only if a branch has them.'}`;
   if (
     await vscode.window.showWarningMessage(
       inert(`Delete what was saved of ${name}?`),

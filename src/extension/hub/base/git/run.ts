@@ -14,7 +14,7 @@ export interface GitOptions {
   config?: string[];
   /** The highest exit code that is no failure. */
   upTo?: number;
-  /** It runs as the person's own command would, with their hooks and whatever those need. */
+  /** It has the environment and the time that the person's own command would, which hooks and filters need. */
   asPerson?: boolean;
   signal?: AbortSignal;
 }
@@ -56,7 +56,7 @@ export const git = async (cwd: string, env: Env, ...args: string[]): Promise<str
 /** Hooks belong to the person's own commands, and a file monitor is a hook or a daemon. */
 const WITHOUT_HOOKS = ['core.hooksPath=/dev/null', 'core.fsmonitor=false'];
 
-/** Git in one folder. It runs no hook unless a call is `asPerson`. */
+/** Git in one folder. It runs no hook unless a call names the folder of `hooks`, or says to use the folder's own. */
 export class Git {
   constructor(
     readonly folder: string,
@@ -71,9 +71,10 @@ export class Git {
     return new Git(this.folder, { ...this.env, ...variables });
   }
 
-  async run(args: string[], options: GitOptions = {}): Promise<string> {
-    const config = [...(options.asPerson ? [] : WITHOUT_HOOKS), ...(options.config ?? [])];
-    return String(await gitBytes(this.folder, this.env, args, { ...options, config }));
+  async run(args: string[], { hooks, ...options }: GitOptions & { hooks?: string | true } = {}): Promise<string> {
+    const own = hooks === true ? [] : hooks ? [`core.hooksPath=${hooks}`] : WITHOUT_HOOKS;
+    const config = [...own, ...(options.config ?? [])];
+    return String(await gitBytes(this.folder, this.env, args, { asPerson: !!hooks, ...options, config }));
   }
 
   async line(...args: string[]): Promise<string> {

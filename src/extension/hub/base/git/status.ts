@@ -21,6 +21,8 @@ export interface Status {
   dirty: Map<string, Committed | null>;
   /** Those of them that the next commit of everything would lack. */
   deleted: Set<string>;
+  /** Those whose staged version is neither the head's nor the disk's. */
+  stagedOtherwise: string[];
   /** Those that have a conflict in the index. */
   unmerged: string[];
   /** Folders end in a slash. */
@@ -35,7 +37,7 @@ export const committed = (mode: string, oid: string): Committed | null =>
   Number(mode) && mode !== SUBMODULE ? { mode, oid } : null;
 
 export function parseStatus(text: string): Status {
-  const lists = { unmerged: [], ignored: [], nested: [], dirtySubmodules: [] };
+  const lists = { stagedOtherwise: [], unmerged: [], ignored: [], nested: [], dirtySubmodules: [] };
   const status: Status = { head: null, dirty: new Map(), deleted: new Set(), ...lists };
   for (const line of text.split('\0')) {
     const [kind, rest] = [line[0], line.slice(2)];
@@ -54,6 +56,7 @@ export function parseStatus(text: string): Status {
       const name = fields.slice(at).join(' ');
       status.dirty.set(name, committed(fields[mode]!, fields[oid]!));
       if (!Number(fields[onDisk])) status.deleted.add(name);
+      if (/^[AMT][MTD]/.test(fields[1]!)) status.stagedOtherwise.push(name);
       if (kind === 'u') status.unmerged.push(name);
       if (/^S.(M|.U)/.test(fields[2]!)) status.dirtySubmodules.push(name);
     }
@@ -63,3 +66,11 @@ export function parseStatus(text: string): Status {
 
 export const statusOf = async (git: Git): Promise<Status> =>
   parseStatus(await git.run([...STATUS, '--ignore-submodules=none']));
+
+/** A name that is not valid UTF-8 has lost bytes on its way from git. */
+export const isGarbled = (name: string): boolean => name.includes('\ufffd');
+
+export function requireReadableNames(names: string[]): void {
+  const garbled = names.find(isGarbled);
+  if (garbled) throw new Error(`The name of ${garbled} is not valid UTF-8, so Muster cannot read it. Rename it first.`);
+}

@@ -7,11 +7,16 @@ import { isInside } from '../../../system/paths.ts';
 import { eachOf } from '../../base/copying.ts';
 import { exists, listCheckouts, unfinishedIn } from '../../base/git/checkouts.ts';
 import type { Git } from '../../base/git/run.ts';
-import { parseStatus, STATUS, statusOf } from '../../base/git/status.ts';
+import { parseStatus, requireReadableNames, STATUS, statusOf } from '../../base/git/status.ts';
 
-/** Prints a submodule's path if it holds anything that its remotes lack, or is not at the recorded commit. */
-const HAS_OWN_WORK =
-  'test "$(git rev-parse HEAD)" = "$sha1" && test -z "$(git status --porcelain -unormal; git rev-list -1 HEAD --branches --glob="refs/stas[h]" --not --remotes)" || echo "$displaypath"';
+/** Run in each submodule, this prints "work" and its path if it has any that its remotes lack, and then what it ignores. */
+const SURVEY_SUBMODULE = `
+test "$(git rev-parse HEAD)" = "$sha1" &&
+  test -z "$(git status --porcelain -unormal; git stash list; git rev-list -1 HEAD --branches --not --remotes)" ||
+  printf 'work %s\\n' "$displaypath"
+git status --porcelain -unormal --ignored=matching | while read -r kind name; do
+  if [ "$kind" = '!!' ]; then printf 'ignored %s\\n' "$displaypath/$name"; fi
+done`;
 const BYTES_FOR_EACH_FILE = 4096;
 
 export interface Contents {
@@ -35,6 +40,27 @@ export async function sizeOf(file: string, most = Infinity): Promise<number> {
   return bytes;
 }
 
+/** Returns the ignored folders in a worktree's submodules, which are not saved. Throws if they hold anything else. */
+export async function droppedInSubmodules(git: Git): Promise<string[]> {
+  const staged = (await git.run(['ls-files', '--stage', '-z'])).matchAll(/(?:^|\0)160000 [^\t]+\t([^\0]+)/g);
+  const submodules = [...staged].map(([, name]) => name!);
+  for (const name of submodules) {
+    const inside = await fs.readdir(path.join(git.folder, name)).catch((): string[] => []);
+    if (inside.length && !inside.includes('.git'))
+      throw new Error(`The submodule ${name} is not checked out, and has files. Move them away first.`);
+  }
+  if (!submodules.length) return [];
+  const text = await git.run(['submodule', 'foreach', '--quiet', '--recursive', SURVEY_SUBMODULE]);
+  const [work, ignored] = [/^work (.+)/gm, /^ignored (.+)/gm].map((pattern) =>
+    [...text.matchAll(pattern)].map(([, name]) => name!),
+  );
+  if (work!.length) throw new Error(`The submodule ${someOf(work!)} has work that is not committed and pushed.`);
+  const files = ignored!.filter((name) => !/\/"?$/.test(name));
+  if (files.length)
+    throw new Error(`Muster cannot save ${someOf(files)}, since it is in a submodule. Move it away first.`);
+  return ignored!;
+}
+
 /** Throws with the cause if a worktree holds something that Muster could not bring back. */
 export async function requireSavable(git: Git): Promise<void> {
   const unfinished = await unfinishedIn(git.folder);
@@ -43,12 +69,10 @@ export async function requireSavable(git: Git): Promise<void> {
     (each) => each.path !== git.folder && !each.missing && isInside(git.folder, each.path),
   );
   if (inner) throw new Error(`It holds another worktree, ${inner.path}.`);
-  const { unmerged } = await statusOf(git);
+  const { unmerged, dirty, ignored, nested } = await statusOf(git);
+  requireReadableNames([...dirty.keys(), ...ignored, ...nested]);
   if (unmerged.length) throw new Error(`It has unresolved conflicts in ${someOf(unmerged)}.`);
-  if (!(await git.run(['ls-files', '--stage'])).match(/^160000 /m)) return;
-  const submodules = await git.line('submodule', 'foreach', '--quiet', '--recursive', HAS_OWN_WORK);
-  if (submodules)
-    throw new Error(`The submodule ${someOf(submodules.split('\n'))} has work that is not committed and pushed.`);
+  await droppedInSubmodules(git);
 }
 
 /** Every ignored file is kept. An ignored folder is kept if it is small, was copied in, or is a repository. */

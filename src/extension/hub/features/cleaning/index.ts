@@ -5,7 +5,7 @@ import type { Windows } from '../../runtime/windows.ts';
 import { requireTrustedWindow } from '../../sessions/trust.ts';
 import type { Feature } from '../feature.ts';
 import { refusing, type Worktrees } from '../worktrees/index.ts';
-import { contentsOf, sizeOf } from './contents.ts';
+import { contentsOf, droppedInSubmodules, sizeOf } from './contents.ts';
 import { Remover } from './remover.ts';
 import { Saves } from './saves.ts';
 
@@ -32,11 +32,12 @@ export function cleaningFeature(
       async previewRemoval(path) {
         const { row, git } = await worktrees.survey.find(path, window.caller());
         if (row.missing) return { bytes: 0, dropped: [] };
-        const [bytes, { dropped }] = await Promise.all([
+        const [inSubmodules, bytes, { dropped }] = await Promise.all([
+          droppedInSubmodules(git).catch(() => []),
           sizeOf(row.path),
           contentsOf(git, worktrees.records.get(row.path)?.included),
         ]);
-        return { bytes, dropped };
+        return { bytes, dropped: [...dropped, ...inSubmodules] };
       },
       removeWorktree: (path, how) =>
         refusing(

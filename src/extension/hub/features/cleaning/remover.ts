@@ -9,12 +9,13 @@ import { standIn } from '../../base/git/trees.ts';
 import { logError } from '../../base/log.ts';
 import type { Windows } from '../../runtime/windows.ts';
 import type { Caller } from '../../sessions/trust.ts';
-import { deleteOwnCheckout, type Found, freeBranches, type Worktrees } from '../worktrees/index.ts';
+import { deleteOwnCheckout, type Found, freeBranches, setAsideIfTouched, type Worktrees } from '../worktrees/index.ts';
 import { contentsOf, requireSavable } from './contents.ts';
 import { refOf, type Save, type Saves } from './saves.ts';
 
 /** A worktree is first renamed to this, so that nothing can write to it by its path while it is saved. */
-const asideOf = (folder: string): string => path.join(path.dirname(folder), `.removing-${path.basename(folder)}`);
+const asideOf = ({ path: folder, at }: Save): string =>
+  path.join(path.dirname(folder), `.removing-${path.basename(folder)}-${at}`);
 
 export class Remover {
   constructor(
@@ -51,6 +52,7 @@ export class Remover {
     const { survey, checkouts, records } = this.worktrees;
     const folder = path.join(await realPath(path.dirname(path.resolve(given))), path.basename(given));
     const made = records.get(folder);
+    if (made?.state === 'deleted') throw new Error('What was saved of it has been deleted.');
     if (!made) throw new Error(`Muster has not removed a worktree at ${given}.`);
     await survey.requireTrust(made.project, caller);
     if (made.state === 'ready' && !(await exists(folder))) await this.remove(folder, caller);
@@ -69,7 +71,7 @@ export class Remover {
       if (!save) return;
       this.db.transaction(() => {
         this.saves.set(folder, undefined);
-        this.worktrees.records.delete(folder);
+        this.worktrees.records.update(folder, { state: 'deleted', brought: undefined });
       });
       await this.saves.drop(new Git(save.project, env), folder);
       this.worktrees.survey.touch(folder);
@@ -82,11 +84,12 @@ export class Remover {
       const save = this.saves.get(folder);
       if (!save?.step) return;
       const git = new Git(save.project, env);
-      await (save.step === 'saving'
-        ? this.keep(git, save)
-        : save.step === 'deleting'
-          ? this.delete(git, save)
-          : this.unrestore(git, save));
+      if (save.step === 'saving') await this.takeBackRemoval(git, save);
+      else if (save.step === 'deleting') await this.delete(git, save);
+      else {
+        await setAsideIfTouched(git, folder, (name) => this.saves.has(folder, name));
+        await this.takeBackRestore(git, save);
+      }
       await this.announce(save.project, folder, env);
     };
     const cutShort = this.saves.all().filter(({ step }) => step);
@@ -123,8 +126,8 @@ export class Remover {
     };
     this.saves.set(folder, save);
     try {
-      if (!missing) await fs.rename(folder, asideOf(folder));
-      const aside = git.in(asideOf(folder));
+      if (!missing) await fs.rename(folder, asideOf(save));
+      const aside = git.in(asideOf(save));
       if (!missing && (await aside.commitOf('HEAD')) !== head)
         throw new Error('It got a new commit meanwhile. Remove it again.');
       const index = missing ? `${head}^{tree}` : await aside.line('write-tree');
@@ -139,14 +142,15 @@ export class Remover {
         });
       });
     } catch (error) {
-      await this.keep(repository, save);
+      await this.takeBackRemoval(repository, save);
       throw error;
     }
     await this.delete(repository, save);
   }
 
-  private async keep(git: Git, { path: folder }: Save): Promise<void> {
-    if (await exists(asideOf(folder))) await fs.rename(asideOf(folder), folder);
+  private async takeBackRemoval(git: Git, save: Save): Promise<void> {
+    const { path: folder } = save;
+    if (await exists(asideOf(save))) await fs.rename(asideOf(save), folder);
     await this.saves.drop(git, folder);
     this.saves.set(folder, undefined);
   }
@@ -156,8 +160,9 @@ export class Remover {
     const { path: folder, project, branch, head, merged } = save;
     const { records, repositories } = this.worktrees;
     if (!(await exists(folder))) await repositories.hold(project, () => forgetWorktree(git, folder));
-    await fs.rm(asideOf(folder), { recursive: true, force: true, maxRetries: 3 });
-    const isBase = records.of(project).some(({ base, state }) => base === branch && state !== 'removed');
+    // All is saved by now, so a file that may not be deleted costs only its space.
+    await fs.rm(asideOf(save), { recursive: true, force: true, maxRetries: 3 }).catch(logError);
+    const isBase = records.of(project).some(({ base, state }) => base === branch && state === 'ready');
     if (merged && branch === records.get(folder)?.branch && !isBase && !(await holderOf(git, branch!)))
       await git.run(['update-ref', '-d', `refs/heads/${branch}`, head], { upTo: 128 });
     this.saves.set(folder, { ...save, step: undefined });
@@ -181,7 +186,7 @@ export class Remover {
         records.update(folder, { state: 'ready', branch: own, port: records.freePort(made.port) });
       });
     } catch (error) {
-      await this.unrestore(git, save);
+      await this.takeBackRestore(git, save);
       throw error;
     }
     await this.saves.drop(git, folder);
@@ -193,11 +198,11 @@ export class Remover {
     const isFree = !!branch && tips.get(branch) === head && !(await holderOf(git, branch));
     const name = isFree ? branch : branch && freeBranches(branch, [...tips.keys()]).next().value;
     const args = isFree ? [folder, branch] : [...(name ? ['-b', name] : ['--detach']), folder, head];
-    await git.run(['worktree', 'add', '--quiet', ...args], { asPerson: true });
+    await git.run(['worktree', 'add', '--quiet', ...args], { hooks: true });
     return name;
   }
 
-  private async unrestore(git: Git, save: Save): Promise<void> {
+  private async takeBackRestore(git: Git, save: Save): Promise<void> {
     await this.worktrees.repositories.hold(save.project, () => deleteOwnCheckout(git, save.path));
     this.saves.set(save.path, { ...save, step: undefined });
   }

@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { copyAll, eachOf, replaceAll } from '../../base/copying.ts';
+import { copyAll, eachOf, fingerprint, replaceAll } from '../../base/copying.ts';
 import type { Database } from '../../base/database.ts';
 import type { Git } from '../../base/git/run.ts';
 import { Collection } from '../../base/tables.ts';
@@ -58,6 +58,14 @@ export class Saves extends Collection<Save> {
       await fs.access(from).catch(() => Promise.reject(new Error(`Its saved files in ${from} are gone.`)));
     await replaceAll(from, folder, files);
     await copyAll(from, folder, kept);
+  }
+
+  /** Whether a file of a worktree is as it was saved. */
+  async has(folder: string, name: string): Promise<boolean> {
+    const [saved, present] = await Promise.all(
+      [this.folderOf(folder), folder].map((top) => fingerprint(path.join(top, name))),
+    );
+    return saved === present;
   }
 
   /** Deletes the copies and the ref, after the record has gone. */

@@ -5,6 +5,7 @@ import type { Database } from '../../base/database.ts';
 import { Git } from '../../base/git/run.ts';
 import { logError } from '../../base/log.ts';
 import { runShell } from '../../base/processes/shell.ts';
+import type { Mask } from '../../base/secrets/methods.ts';
 import type { Windows } from '../../runtime/windows.ts';
 import type { Caller } from '../../sessions/trust.ts';
 import type { Feature } from '../feature.ts';
@@ -15,10 +16,10 @@ import { createPullRequest, listPullRequests } from './pullRequests.ts';
 import { LandingQueue } from './queue.ts';
 import { conflict, failedCheck } from './refusals.ts';
 
-export function landingFeature(db: Database, windows: Windows, worktrees: Worktrees): Feature {
+export function landingFeature(db: Database, windows: Windows, worktrees: Worktrees, mask: Mask): Feature {
   const { survey, settings, occupants, records, checkouts } = worktrees;
   const notes = new Notes(db, survey.publish);
-  const lander = new Lander(worktrees, notes);
+  const lander = new Lander(worktrees, notes, mask);
   const queue = new LandingQueue(db, worktrees, notes, lander);
   /** The checks that run in a worktree itself. */
   const checks = new Map<string, AbortController>();

@@ -3,22 +3,35 @@ import fs from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
 import { type LandHow, type LandRequest, nameOf } from '../../../protocol/worktrees.ts';
-import { commonFolder, holderOf } from '../../base/git/checkouts.ts';
+import { commonFolder } from '../../base/git/checkouts.ts';
 import type { Git } from '../../base/git/run.ts';
-import { withoutTrace } from '../../base/git/trees.ts';
+import { treeWith, withoutTrace } from '../../base/git/trees.ts';
 import { logError } from '../../base/log.ts';
 import { runShell } from '../../base/processes/shell.ts';
+import type { Mask } from '../../base/secrets/methods.ts';
 import type { Caller } from '../../sessions/trust.ts';
-import { copyIncluded, type Found, type Worktrees } from '../worktrees/index.ts';
-import { moveForward } from './move.ts';
+import { copyIncluded, type Found, variablesOf, type Worktrees } from '../worktrees/index.ts';
+import { moveForward, requireSameHolder } from './move.ts';
 import type { Landing, Notes } from './notes.ts';
-import { baseMove, type Proposal, propose } from './proposal.ts';
+import { baseMove, mergeWork, type Proposal, propose } from './proposal.ts';
 import { failedCheck, Fixable } from './refusals.ts';
 import { hooksOf, Rehearsal } from './rehearsal.ts';
-import { messagesSince, requireIdentity, squashMessage, subjectFor } from './work.ts';
+import {
+  firstLine,
+  lastLanding,
+  mergeAfterLanding,
+  messagesSince,
+  requireIdentity,
+  requireNoneCopiedEver,
+  squashMessage,
+  subjectFrom,
+  taskOf,
+  workIn,
+} from './work.ts';
 
 /** A rehearsal takes its ports from here, since the worktree's own may be in use. */
 const [FIRST_PORT, PORT_BLOCKS] = [19_000, 100];
+const CHANGED = 'The worktree has changed meanwhile. Land it again.';
 
 export interface Progress {
   signal: AbortSignal;
@@ -33,11 +46,15 @@ export class Lander {
   constructor(
     private readonly worktrees: Worktrees,
     private readonly notes: Notes,
+    private readonly mask: Mask,
   ) {}
 
+  /** The subject of its one commit, or else one from the task, which as a prompt may hold a credential. */
   async subject({ row, git }: Found): Promise<string> {
     const messages = row.base ? await messagesSince(git, row.base) : [];
-    return subjectFor(messages, !!row.standing?.dirty, this.worktrees.occupants.of(row.path), nameOf(row));
+    if (messages.length === 1 && !row.standing?.dirty) return firstLine(messages[0]!);
+    const task = taskOf(this.worktrees.occupants.of(row.path)) ?? firstLine(messages[0] ?? nameOf(row));
+    return subjectFrom((await this.mask([task]))[0]!);
   }
 
   /** Throws with the cause if it refuses, and has then changed no branch, index or file. */
@@ -52,26 +69,34 @@ export class Lander {
     if (standing?.merged) throw new Error(`It is already merged into ${base}.`);
     await requireIdentity(git);
     const made = records.get(git.folder);
-    const scratch = await fs.mkdtemp(path.join(os.tmpdir(), 'muster-'));
-    await withoutTrace(git, await commonFolder(git), scratch)
+    if ((request.how ?? 'squash') !== 'squash') await requireNoneCopiedEver(git, base, made?.included);
+    const [common, scratch] = [await commonFolder(git), await fs.mkdtemp(path.join(os.tmpdir(), 'muster-'))];
+    const { work, baseTip, own } = await withoutTrace(git, common, scratch)
       .then((quiet) => propose(quiet, base, occupants, made))
       .finally(() => fs.rm(scratch, { recursive: true, force: true }));
 
-    const proposal = await propose(git, base, occupants, made);
-    const { baseTip, work, files } = proposal;
+    // Only now do the trees go into the repository.
+    const proposal = await mergeWork(git, work, base, baseTip);
+    if (proposal.own !== own) throw new Error(CHANGED);
     const after = await this.rehearse(found, proposal, request, caller, progress);
     const ownAfter = await this.branchAfter(git, proposal, after, request.how ?? 'squash', base);
     progress.doing('Landing');
     return checkouts.hold(git.folder, async () => {
       if ((await git.commitOf(`refs/heads/${base}`)) !== baseTip)
         throw new Error(`${base} has moved meanwhile. Land it again.`);
-      const now = await propose(git, base, occupants, made);
-      if (now.files !== files || now.work.head !== work.head)
-        throw new Error('The worktree has changed meanwhile. Land it again.');
+      const now = await workIn(git, base, occupants);
+      if (now.head !== work.head || (await treeWith(git, now.head, now.edits)) !== own) throw new Error(CHANGED);
       const landing: Landing = {
         project,
         base: await baseMove(git, base, baseTip, after, occupants, made),
-        worktree: { folder: git.folder, ref: 'HEAD', before: work.head, after: ownAfter, taken: work.edits, files },
+        worktree: {
+          folder: git.folder,
+          ref: 'HEAD',
+          before: work.head,
+          after: ownAfter,
+          taken: now.edits,
+          treeBefore: own,
+        },
       };
       progress.signal.throwIfAborted();
       progress.begin(landing);
@@ -86,9 +111,7 @@ export class Lander {
     const tip = await git.commitOf(base.ref);
     if (tip === base.before)
       await this.worktrees.checkouts.hold(base.folder ?? base.ref, async () => {
-        const holder = await holderOf(git, base.ref.replace('refs/heads/', ''));
-        if (holder?.path !== base.folder)
-          throw new Error('Its base was checked out elsewhere meanwhile. Land it again.');
+        await requireSameHolder(git, base);
         await moveForward(git, base, why);
       });
     else if (!tip || !(await git.isAncestor(base.after, tip)))
@@ -113,19 +136,18 @@ export class Lander {
       row: { project, base },
       git,
     } = found;
-    const [{ work, baseTip, files, merged }, { how = 'squash' }] = [proposal, request];
+    const [{ work, baseTip, own, merged }, { how = 'squash' }] = [proposal, request];
     const [check, hooks] = [await settings.command(project, 'check', caller), await hooksOf(git.in(project))];
     const typed = request.message?.trim() || (await this.subject(found));
     const message = how === 'squash' ? squashMessage(typed, await messagesSince(git, base!)) : typed;
-    const isUncommitted = files !== (await git.line('rev-parse', `${work.head}^{tree}`));
+    const isUncommitted = own !== (await git.line('rev-parse', `${work.head}^{tree}`));
     const rehearsal = new Rehearsal(
       git.in(project),
       !!check || hooks.any || how !== 'squash',
       hooks.folder,
       progress.signal,
     );
-    const port = String(FIRST_PORT + 10 * (this.rehearsals++ % PORT_BLOCKS));
-    const env = { ...git.env, PORT: port, MUSTER_PORT: port, MUSTER_PROJECT: project };
+    const env = { ...git.env, ...variablesOf({ project, port: FIRST_PORT + 10 * (this.rehearsals++ % PORT_BLOCKS) }) };
     const run = (command: string): ReturnType<typeof runShell> =>
       runShell(command, { cwd: rehearsal.git.folder, env, signal: progress.signal });
     const runCheck = async (): Promise<void> => {
@@ -135,7 +157,7 @@ export class Lander {
         check: { passed: !code, at: Date.now(), tree: found.watched.look?.tree },
         output,
       });
-      if (code) throw failedCheck(check, output, merged === files ? undefined : base);
+      if (code) throw failedCheck(check, output, merged === own ? undefined : base);
     };
     try {
       await repositories.hold(project, () => rehearsal.open(baseTip));
@@ -149,7 +171,8 @@ export class Lander {
         how,
         baseTip,
         head: work.head,
-        uncommitted: isUncommitted ? files : undefined,
+        uncommitted: isUncommitted ? own : undefined,
+        landedUpTo: how === 'rebase' ? await lastLanding(git, base!) : undefined,
         merged,
         message,
       });
@@ -197,17 +220,7 @@ export class Lander {
   ): Promise<string> {
     if (how !== 'squash' || (await git.isAncestor(head, after))) return after;
     const signs = (await git.ask('config', '--type=bool', 'commit.gpgSign')) === 'true' ? ['-S'] : [];
-    const args = [
-      'commit-tree',
-      ...signs,
-      '-p',
-      head,
-      '-p',
-      after,
-      '-m',
-      `Merge ${base} after landing`,
-      `${after}^{tree}`,
-    ];
+    const args = ['commit-tree', ...signs, '-p', head, '-p', after, '-m', mergeAfterLanding(base), `${after}^{tree}`];
     return (await git.run(args, { asPerson: true })).trim();
   }
 }

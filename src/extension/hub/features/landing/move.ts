@@ -2,10 +2,13 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { eachOf, isObstructed } from '../../base/copying.ts';
-import { exists } from '../../base/git/checkouts.ts';
+import { exists, holderOf } from '../../base/git/checkouts.ts';
 import type { Git } from '../../base/git/run.ts';
 import type { Status } from '../../base/git/status.ts';
 import { type Edits, namesBetween, stage } from '../../base/git/trees.ts';
+
+/** What git says when it refuses before it has written anything, as for a file that was saved this moment. */
+const REFUSED_UNWRITTEN = /not uptodate|would be (overwritten|removed)|would lose|index\.lock': File exists/;
 
 export const NO_EDITS: Edits = { present: [], deleted: [] };
 
@@ -17,7 +20,7 @@ export interface Move {
   after: string;
   /** The uncommitted files that the move replaces, and `before` with those, as a tree. */
   taken: Edits;
-  files: string;
+  treeBefore: string;
 }
 
 const parentsOf = (name: string): string[] =>
@@ -53,21 +56,25 @@ async function switchFiles(git: Git, from: string, to: string, taken = NO_EDITS)
   await git.run(['update-index', '-q', '--refresh'], { upTo: 1 });
   const args = ['read-tree', '-m', '-u', '--no-recurse-submodules', from, to];
   await git.run(args.toSpliced(1, 0, '--dry-run'));
-  await git.run(args, { asPerson: true }).catch(async (error: unknown) => {
-    // The dry run found these files untouched, so whatever differs now was half written, as on a full disk.
-    const [added, others] = await Promise.all(
-      ['A', 'a'].map((kind) =>
-        git.names('diff-tree', '-r', '-z', '--name-only', '--no-renames', `--diff-filter=${kind}`, from, to),
-      ),
-    );
-    await eachOf(added!, (name) => fs.unlink(path.join(git.folder, name)).catch(() => {}));
-    await git.run(['checkout-index', '--force', '-z', '--stdin'], {
-      input: listOf(others!),
-      asPerson: true,
-      upTo: 128,
+  await git
+    .with({ LC_ALL: 'C' })
+    .run(args, { asPerson: true })
+    .catch(async (error: unknown) => {
+      if (REFUSED_UNWRITTEN.test(String(error))) throw error;
+      // Git had found these files untouched, so whatever differs now was half written, as on a full disk.
+      const [added, others] = await Promise.all(
+        ['A', 'a'].map((kind) =>
+          git.names('diff-tree', '-r', '-z', '--name-only', '--no-renames', `--diff-filter=${kind}`, from, to),
+        ),
+      );
+      await eachOf(added!, (name) => fs.unlink(path.join(git.folder, name)).catch(() => {}));
+      await git.run(['checkout-index', '--force', '-z', '--stdin'], {
+        input: listOf(others!),
+        asPerson: true,
+        upTo: 128,
+      });
+      throw error;
     });
-    throw error;
-  });
 }
 
 async function unstage(git: Git, { before, taken }: Move): Promise<void> {
@@ -80,13 +87,13 @@ async function unstage(git: Git, { before, taken }: Move): Promise<void> {
 
 /** The ref moves only if it is still where it was. `why` goes into the reflog. */
 async function travel(repository: Git, move: Move, back: boolean, why: string): Promise<void> {
-  const { folder, ref, before, after, files, taken } = move;
+  const { folder, ref, before, after, treeBefore, taken } = move;
   const git = folder ? repository.in(folder) : repository;
-  const [from, to] = back ? [after, files] : [files, after];
+  const [from, to] = back ? [after, treeBefore] : [treeBefore, after];
   try {
     if (folder) await switchFiles(git, from, to, back ? NO_EDITS : taken);
     await git
-      .run(['update-ref', '-m', why, ref, ...(back ? [before, after] : [after, before])], { asPerson: true })
+      .run(['update-ref', '-m', why, ref, ...(back ? [before, after] : [after, before])])
       .catch(async (error: unknown) => {
         if (folder) await switchFiles(git, to, from);
         throw error;
@@ -96,6 +103,13 @@ async function travel(repository: Git, move: Move, back: boolean, why: string): 
     throw error;
   }
   if (folder && back) await unstage(git, move);
+}
+
+/** Throws unless the branch is still in the checkout for which the move was planned. */
+export async function requireSameHolder(git: Git, { ref, folder }: Move): Promise<void> {
+  const branch = ref.replace('refs/heads/', '');
+  if ((await holderOf(git, branch))?.path !== folder)
+    throw new Error(`${branch} was checked out elsewhere meanwhile. Try again.`);
 }
 
 export const moveForward = (git: Git, move: Move, why: string): Promise<void> => travel(git, move, false, why);

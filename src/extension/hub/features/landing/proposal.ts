@@ -15,7 +15,7 @@ export interface Proposal {
   work: Work;
   baseTip: string;
   /** The worktree's files, and those merged with the base, as trees. */
-  files: string;
+  own: string;
   merged: string;
 }
 
@@ -52,7 +52,7 @@ export async function baseMove(
   made?: Made,
 ): Promise<Move> {
   const changed = await namesBetween(git, before, after);
-  const move = { ref: `refs/heads/${base}`, before, after, taken: NO_EDITS, files: before };
+  const move = { ref: `refs/heads/${base}`, before, after, taken: NO_EDITS, treeBefore: before };
   const there = await baseCheckout(git, base, changed, occupants);
   if (!there) return move;
   const status = await statusOf(there);
@@ -60,11 +60,12 @@ export async function baseMove(
     status,
     changed.filter((name) => status.dirty.has(name)),
   );
-  const files = await treeWith(there, before, taken);
-  const differing = new Set(await namesBetween(git, files, after));
+  const names = [...taken.present, ...taken.deleted];
+  const treeBefore = names.length ? await treeWith(there, before, taken) : before;
+  const differing = new Set(names.length ? await namesBetween(git, treeBefore, after) : []);
   const harmless = new Set<string>();
-  for (const name of [...taken.present, ...taken.deleted])
-    if (!differing.has(name) || (made?.brought?.[name] ?? '') === (await fingerprint(path.join(there.folder, name))))
+  for (const name of names.filter((each) => !status.stagedOtherwise.includes(each)))
+    if (!differing.has(name) || made?.brought?.[name] === (await fingerprint(path.join(there.folder, name))))
       harmless.add(name);
   const blocked = await inTheWay(
     there.folder,
@@ -72,26 +73,30 @@ export async function baseMove(
     changed,
   );
   if (blocked.length) throw overlap(blocked, there.folder);
-  return { ...move, folder: there.folder, taken, files };
+  return { ...move, folder: there.folder, taken, treeBefore };
 }
 
-/** `git` runs in the worktree. */
-export async function propose(git: Git, base: string, occupants: Occupants, made?: Made): Promise<Proposal> {
-  occupants.requireNoTurn(git.folder);
-  await occupants.requireSaved(git.folder);
-  const [work, baseTip] = await Promise.all([workIn(git), git.commitOf(`refs/heads/${base}`)]);
-  if (!baseTip) throw new Error(`Its base, ${base}, no longer exists.`);
-  if (work.status.branch === base)
-    throw new Error(`It has ${base} itself checked out, so there is nothing to land it in.`);
-  const files = await treeWith(git, work.head, work.edits);
-  const { tree: merged, conflicts } = await testMerge(git, baseTip, await standIn(git, files, work.head));
+/** `git` runs in the worktree. Throws if the two conflict. */
+export async function mergeWork(git: Git, work: Work, base: string, baseTip: string): Promise<Proposal> {
+  const own = await treeWith(git, work.head, work.edits);
+  const { tree: merged, conflicts } = await testMerge(git, baseTip, await standIn(git, own, work.head));
   if (conflicts.length) throw conflict(base, conflicts);
-  const changed = await namesBetween(git, baseTip, merged);
-  if (!changed.length) throw new Error(`It has nothing that ${base} lacks.`);
-  requireNoneCopied(changed, made?.included);
-  const ignored = await inTheWay(git.folder, work.status.ignored, await namesBetween(git, files, merged));
+  return { work, baseTip, own, merged };
+}
+
+/** `git` runs in the worktree, and should write its objects outside the repository. */
+export async function propose(git: Git, base: string, occupants: Occupants, made?: Made): Promise<Proposal> {
+  const [work, baseTip] = await Promise.all([workIn(git, base, occupants), git.commitOf(`refs/heads/${base}`)]);
+  if (!baseTip) throw new Error(`Its base, ${base}, no longer exists.`);
+  const proposal = await mergeWork(git, work, base, baseTip);
+  const [changed, incoming] = await Promise.all(
+    [baseTip, proposal.own].map((tree) => namesBetween(git, tree, proposal.merged)),
+  );
+  if (!changed!.length) throw new Error(`It has nothing that ${base} lacks.`);
+  requireNoneCopied(changed!, made?.included);
+  const ignored = await inTheWay(git.folder, work.status.ignored, incoming!);
   if (ignored.length)
     throw new Error(`${base} has ${someOf(ignored)}, which the worktree has as an ignored file. Move that away first.`);
-  await baseMove(git, base, baseTip, merged, occupants, made);
-  return { work, baseTip, files, merged };
+  await baseMove(git, base, baseTip, proposal.merged, occupants, made);
+  return proposal;
 }

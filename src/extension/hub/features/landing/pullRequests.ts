@@ -7,7 +7,8 @@ import { runProgram } from '../../base/processes/run.ts';
 import { findProgram } from '../../base/program.ts';
 import type { Found, Worktrees } from '../worktrees/index.ts';
 import { failedCommit } from './refusals.ts';
-import { messagesSince, requireIdentity, requireNoneCopied, workIn } from './work.ts';
+import { hooksOf } from './rehearsal.ts';
+import { messagesSince, requireIdentity, requireNoneCopied, requireNoneCopiedEver, workIn } from './work.ts';
 
 const GH_MS = 60_000;
 const MOST_LISTED = 200;
@@ -53,11 +54,12 @@ export async function createPullRequest(
   if (!title.trim()) throw new Error('A pull request needs a title.');
   if (!branch) throw new Error('It has a detached head, so there is no branch to push.');
   if (!base) throw new Error('It has no base branch.');
-  occupants.requireNoTurn(row.path);
-  await occupants.requireSaved(row.path);
-  const { edits, status } = await workIn(git);
+  const { edits, status } = await workIn(git, base, occupants);
   if (!standing?.dirty && !watched.look?.changed.size) throw new Error(`It has nothing that ${base} lacks.`);
-  requireNoneCopied([...edits.present, ...(watched.look?.changed ?? [])], records.get(row.path)?.included);
+  const { included } = records.get(row.path) ?? {};
+  requireNoneCopied(edits.present, included);
+  await requireNoneCopiedEver(git, base, included);
+  const { folder: hooks } = await hooksOf(git.in(row.project));
   const remote = await remoteOf(git, branch);
   // Asking first means that nothing is committed or pushed if gh is missing or has no login.
   const existing = (await listPullRequests(git, branch)).get(branch);
@@ -65,13 +67,13 @@ export async function createPullRequest(
     await requireIdentity(git);
     const index = await git.line('write-tree');
     await stage(git, edits);
-    await git.run(['commit', '--quiet', '--file=-'], { input: title, asPerson: true }).catch(async (error: unknown) => {
+    await git.run(['commit', '--quiet', '--file=-'], { input: title, hooks }).catch(async (error: unknown) => {
       await git.run(['read-tree', '--reset', index]);
       throw error instanceof GitError ? failedCommit(error.output) : error;
     });
   }
   const ref = `refs/heads/${branch}`;
-  await git.run(['push', '--quiet', '--set-upstream', '--', remote, `${ref}:${ref}`], { asPerson: true });
+  await git.run(['push', '--quiet', '--set-upstream', '--', remote, `${ref}:${ref}`], { hooks });
   if (existing?.state === 'open') return existing;
   const messages = (await messagesSince(git, base)).filter((message) => message !== title.trim());
   const args = ['pr', 'create', `--base=${base}`, `--title=${title.trim()}`, '--body-file=-'];

@@ -13,6 +13,8 @@ import { Fixable } from './refusals.ts';
 import { deleteRehearsals } from './rehearsal.ts';
 import { completeUndo, planUndo } from './undo.ts';
 
+const WAITING = 'Waiting to land';
+
 interface Job extends LandRequest {
   project: string;
   order: number;
@@ -23,6 +25,8 @@ interface Job extends LandRequest {
 }
 
 interface Running {
+  /** Which job it is. */
+  order: number;
   doing: string;
   cancel: AbortController;
   ended: Promise<void>;
@@ -82,8 +86,11 @@ export class LandingQueue {
     return this.start(this.jobs.get(path)!, caller);
   }
 
+  /** A landing whose moves have begun goes on. */
   cancel(folder: string): void {
+    if (!this.jobs.get(folder) || this.jobs.get(folder)!.moves) return;
     this.running.get(folder)?.cancel.abort(CANCELLED);
+    if ((this.doing(folder) ?? WAITING) === WAITING) this.jobs.set(folder, undefined);
   }
 
   /** Takes up what the last hub left, in the repositories that this window trusts. */
@@ -108,18 +115,23 @@ export class LandingQueue {
   }
 
   private start(job: Job, caller: Caller): Promise<void> {
-    const { path, project } = job;
+    const { path, project, order } = job;
     const { survey } = this.worktrees;
-    if (this.running.has(path)) return this.running.get(path)!.ended;
-    const cancel = new AbortController();
-    const ended = this.lines
-      .hold(project, () => this.run(job, caller, cancel.signal))
-      .finally(async () => {
-        await survey.lookNow(project, caller.context.env, [path]).catch(() => {});
-        this.running.delete(path);
-        survey.publish();
-      });
-    this.running.set(path, { doing: job.undoes ? 'Undoing' : 'Waiting to land', cancel, ended });
+    if (this.running.get(path)?.order === order) return this.running.get(path)!.ended;
+    const [cancel, { promise, resolve, reject }] = [new AbortController(), Promise.withResolvers<void>()];
+    // One that is stopped while it waits need not wait for those ahead of it.
+    const leave = (): void => reject(cancel.signal.reason);
+    cancel.signal.addEventListener('abort', leave);
+    void this.lines.hold(project, async () => {
+      cancel.signal.removeEventListener('abort', leave);
+      if (!cancel.signal.aborted) await this.run(job, caller, cancel.signal).then(resolve, reject);
+    });
+    const ended = promise.finally(async () => {
+      await survey.lookNow(project, caller.context.env, [path]).catch(() => {});
+      if (this.running.get(path)?.order === order) this.running.delete(path);
+      survey.publish();
+    });
+    this.running.set(path, { order, doing: WAITING, cancel, ended });
     survey.publish();
     return ended;
   }
@@ -133,11 +145,11 @@ export class LandingQueue {
     };
     let [{ moves }, found]: [Job, Found?] = [job];
     try {
+      doing(undoes ? 'Undoing' : 'Landing');
       await this.worktrees.repositories.hold(project, () => deleteRehearsals(git)).catch(logError);
       if (moves) await (undoes ? completeUndo(git, moves, this.worktrees) : this.lander.complete(git, moves));
       else {
         signal.throwIfAborted();
-        doing('Landing');
         found = await this.worktrees.survey.find(path, caller);
         const begin = (landing: Landing): void => this.jobs.set(path, { ...job, moves: landing });
         moves = await this.lander.land(found, job, caller, { signal, doing, begin });

@@ -5,6 +5,7 @@ import { nanoid } from 'nanoid';
 import type { LandHow } from '../../../protocol/worktrees.ts';
 import { listCheckouts } from '../../base/git/checkouts.ts';
 import { type Git, GitError } from '../../base/git/run.ts';
+import { namesBetween, testMerge } from '../../base/git/trees.ts';
 import { deleteOwnCheckout, homeOfWorktrees } from '../worktrees/index.ts';
 import { failedCommit } from './refusals.ts';
 
@@ -19,6 +20,8 @@ export interface Result {
   uncommitted?: string;
   /** The tree of the worktree's files merged with the base. */
   merged: string;
+  /** The commit up to which the branch has landed before, which a rebase leaves out. */
+  landedUpTo?: string;
   message: string;
 }
 
@@ -26,7 +29,7 @@ export interface Result {
 export async function hooksOf(git: Git): Promise<{ folder: string; any: boolean }> {
   const folder = path.resolve(
     git.folder,
-    (await git.run(['rev-parse', '--git-path', 'hooks'], { asPerson: true })).trim(),
+    (await git.run(['rev-parse', '--git-path', 'hooks'], { hooks: true })).trim(),
   );
   return { folder, any: (await fs.readdir(folder).catch(() => [])).some((name) => COMMIT_HOOKS.test(name)) };
 }
@@ -64,7 +67,7 @@ export class Rehearsal {
   }
 
   /** Makes the commit that the base will move to, with git's own commands, so that hooks and signing apply. */
-  async commit({ how, baseTip, head, uncommitted, merged, message }: Result): Promise<string> {
+  async commit({ how, baseTip, head, uncommitted, merged, landedUpTo = baseTip, message }: Result): Promise<string> {
     await (how === 'squash' ? this.set(baseTip, merged) : this.set(head, uncommitted));
     if (how === 'squash' || uncommitted) await this.act(['commit', '--quiet', '--file=-'], message);
     const own = await this.git.line('rev-parse', 'HEAD');
@@ -72,15 +75,7 @@ export class Rehearsal {
     await this.set(how === 'merge' ? baseTip : own);
     if (how === 'merge')
       await this.act(['merge', '--quiet', '--no-ff', '--no-edit', '--no-autostash', '-m', message, own]);
-    else
-      await this.act(['rebase', '--quiet', '--no-autostash', '--no-autosquash', '--no-update-refs', baseTip]).catch(
-        async (error: unknown) => {
-          const [file] = await this.git.names('diff', '-z', '--name-only', '--diff-filter=U');
-          throw file
-            ? new Error(`One of its commits conflicts in ${file} when rebased. Land it by squash or merge.`)
-            : error;
-        },
-      );
+    else await this.rebase(own, landedUpTo, baseTip);
     return this.git.line('rev-parse', 'HEAD');
   }
 
@@ -88,9 +83,21 @@ export class Rehearsal {
     return deleteOwnCheckout(this.repository, this.git.folder);
   }
 
+  /** A rebase drops merge commits, and with them whatever was changed in one. So its result must equal the merge's. */
+  private async rebase(own: string, from: string, onto: string): Promise<void> {
+    const refusal = (what: string): Error => new Error(`${what} when rebased. Land it by squash or merge.`);
+    const args = ['rebase', '--quiet', '--no-autostash', '--no-autosquash', '--no-update-refs', '--onto', onto, from];
+    await this.act(args).catch(async (error: unknown) => {
+      const [file] = await this.git.names('diff', '-z', '--name-only', '--diff-filter=U');
+      throw file ? refusal(`One of its commits conflicts in ${file}`) : error;
+    });
+    const [file] = await namesBetween(this.git, (await testMerge(this.git, onto, own)).tree, 'HEAD');
+    if (file) throw refusal(`${file} would come out differently`);
+  }
+
   private async act(args: string[], input?: string): Promise<void> {
-    const config = [`core.hooksPath=${this.hooks}`, 'rerere.enabled=false'];
-    await this.git.run(args, { asPerson: true, input, config, signal: this.signal }).catch((error: unknown) => {
+    const { hooks, signal } = this;
+    await this.git.run(args, { hooks, input, signal, config: ['rerere.enabled=false'] }).catch((error: unknown) => {
       throw error instanceof GitError ? failedCommit(error.output) : error;
     });
   }

@@ -4,14 +4,14 @@ import type { Git } from '../../base/git/run.ts';
 import { statusOf } from '../../base/git/status.ts';
 import { namesBetween } from '../../base/git/trees.ts';
 import type { Worktrees } from '../worktrees/index.ts';
-import { inTheWay, type Move, moveBack, NO_EDITS, ownFiles } from './move.ts';
+import { inTheWay, type Move, moveBack, NO_EDITS, ownFiles, requireSameHolder } from './move.ts';
 import type { Landing } from './notes.ts';
 import { baseCheckout, overlap } from './proposal.ts';
 
 const WHY = 'undo landing';
 
-async function blockedIn(git: Git, { after, files }: Move): Promise<string[]> {
-  return inTheWay(git.folder, ownFiles(await statusOf(git)), await namesBetween(git, after, files));
+async function blockedIn(git: Git, { after, treeBefore }: Move): Promise<string[]> {
+  return inTheWay(git.folder, ownFiles(await statusOf(git)), await namesBetween(git, after, treeBefore));
 }
 
 /** Throws with the cause unless the base can go back now. Returns the landing with the base's checkout as it is now. */
@@ -33,8 +33,9 @@ export async function planUndo(git: Git, landing: Landing, { occupants }: Worktr
   const there = await baseCheckout(git, base, await namesBetween(git, before, after), occupants);
   // The uncommitted files that the landing replaced come back only where they were, and only while git has them.
   const returns =
-    there?.folder === folder && (await git.ask('rev-parse', '--verify', '--quiet', `${landing.base.files}^{tree}`));
-  const move = returns ? landing.base : { ...landing.base, folder: there?.folder, taken: NO_EDITS, files: before };
+    there?.folder === folder &&
+    (await git.ask('rev-parse', '--verify', '--quiet', `${landing.base.treeBefore}^{tree}`));
+  const move = returns ? landing.base : { ...landing.base, folder: there?.folder, taken: NO_EDITS, treeBefore: before };
   const blocked = there ? await blockedIn(there, move) : [];
   if (blocked.length) throw overlap(blocked, there!.folder);
   return { ...landing, base: move };
@@ -42,13 +43,17 @@ export async function planUndo(git: Git, landing: Landing, { occupants }: Worktr
 
 /** A worktree that has gone on since stays as it is. Its branch has the landed work, so it can land again. */
 export async function completeUndo(git: Git, { base, worktree }: Landing, { checkouts }: Worktrees): Promise<void> {
-  if ((await git.commitOf(base.ref)) === base.after)
-    await checkouts.hold(base.folder ?? base.ref, () => moveBack(git, base, WHY));
+  const tip = await git.commitOf(base.ref);
+  if (tip === base.after)
+    await checkouts.hold(base.folder ?? base.ref, () =>
+      requireSameHolder(git, base).then(() => moveBack(git, base, WHY)),
+    );
+  else if (tip !== base.before) throw new Error('Its base has moved on meanwhile.');
   const own = git.in(worktree.folder!);
   await checkouts
     .hold(own.folder, async () => {
       if (!(await exists(own.folder)) || (await own.commitOf('HEAD')) !== worktree.after) return;
-      const isHalfDone = !(await own.ask('diff-index', '--cached', '--name-only', worktree.files));
+      const isHalfDone = !(await own.ask('diff-index', '--cached', '--name-only', worktree.treeBefore));
       if (isHalfDone || !(await blockedIn(own, worktree)).length) await moveBack(git, worktree, WHY);
     })
     .catch(() => {});

@@ -3,9 +3,10 @@ import { someOf } from '../../../protocol/changes.ts';
 import { cut } from '../../../protocol/text.ts';
 import { unfinishedIn } from '../../base/git/checkouts.ts';
 import type { Git } from '../../base/git/run.ts';
-import { type Status, statusOf } from '../../base/git/status.ts';
+import { requireReadableNames, type Status, statusOf } from '../../base/git/status.ts';
 import { type Edits, editsOf } from '../../base/git/trees.ts';
 import { type Entry, titleOf } from '../../sessions/entry.ts';
+import type { Worktrees } from '../worktrees/index.ts';
 
 const SUBJECT_CHARACTERS = 72;
 
@@ -20,10 +21,14 @@ export async function requireSettled(folder: string): Promise<void> {
   if (unfinished) throw new Error(`${folder} is in the middle of ${unfinished}. Finish or abort that first.`);
 }
 
-/** Throws with the cause unless one commit could take all that is uncommitted. */
-export async function workIn(git: Git): Promise<Work> {
-  await requireSettled(git.folder);
+/** Throws with the cause unless the worktree is at rest, and one commit could take all that is uncommitted. */
+export async function workIn(git: Git, base: string, occupants: Worktrees['occupants']): Promise<Work> {
+  occupants.requireNoTurn(git.folder);
+  await Promise.all([occupants.requireSaved(git.folder), requireSettled(git.folder)]);
   const status = await statusOf(git);
+  if (status.branch === base)
+    throw new Error(`It has its base, ${base}, checked out. Switch it to a branch of its own first.`);
+  requireReadableNames([...status.dirty.keys()]);
   const { head, unmerged, nested, dirtySubmodules } = status;
   if (!head) throw new Error('It has no commit yet.');
   if (unmerged.length) throw new Error(`It has unresolved conflicts in ${someOf(unmerged)}.`);
@@ -57,19 +62,43 @@ export function requireNoneCopied(changed: string[], included: string[] = []): v
     );
 }
 
-/** The messages of the commits that a worktree has and its base lacks, the oldest first. */
+/** Throws if any commit that the base lacks has a copied file, also one that a later commit took out again. */
+export async function requireNoneCopiedEver(git: Git, base: string, included: string[] = []): Promise<void> {
+  if (!included.length) return;
+  const args = ['log', '-1', '--full-history', '--no-show-signature', '--format=%h', `refs/heads/${base}..HEAD`];
+  const commit = await git.line(...args, '--', ...included);
+  if (commit)
+    throw new Error(
+      `Its commit ${commit} has a file that was copied in as an ignored one. Take that out of its history, or land it by squash.`,
+    );
+}
+
+export const mergeAfterLanding = (base: string): string => `Merge ${base} after landing`;
+
+/** The merge that followed the worktree's last squash, unless that was undone. All before it has landed. */
+export async function lastLanding(git: Git, base: string): Promise<string | undefined> {
+  const args = ['rev-list', '-1', '--parents', '--first-parent', '--merges', '-F', `--grep=${mergeAfterLanding(base)}`];
+  const [merge, , landed] = (await git.line(...args, `refs/heads/${base}..HEAD`, '--')).split(' ');
+  return landed && (await git.isAncestor(landed, `refs/heads/${base}`)) ? merge : undefined;
+}
+
+/** The messages of a worktree's commits that have not landed, the oldest first. */
 export async function messagesSince(git: Git, base: string): Promise<string[]> {
-  const args = ['log', '-z', '--reverse', '--no-merges', '--no-show-signature', '-100', '--format=%B'];
-  return (await git.names(...args, `refs/heads/${base}..HEAD`, '--')).map((text) => text.trim());
+  const args = ['log', '-z', '--reverse', '--no-merges', '--no-show-signature', '-100', '--format=%B', 'HEAD', '--not'];
+  const known = [`refs/heads/${base}`, (await lastLanding(git, base)) ?? []].flat();
+  return (await git.names(...args, ...known, '--')).map((text) => text.trim());
 }
 
 export const firstLine = (text: string): string => text.trim().split('\n', 1)[0]!;
 
-/** The one commit's own subject, or else the title of the first session there, as far as a subject holds it. */
-export function subjectFor(messages: string[], dirty: boolean, sessions: Entry[], name: string): string {
-  if (messages.length === 1 && !dirty) return firstLine(messages[0]!);
+/** The title of the first session in a worktree, if there is one. */
+export function taskOf(sessions: Entry[]): string | undefined {
   const [first] = sessions.toSorted((a, b) => a.createdAt - b.createdAt);
-  const title = first ? titleOf(first).replace(/^((Fork|Handoff): )+/, '') : firstLine(messages[0] ?? name);
+  return first && titleOf(first).replace(/^((Fork|Handoff): )+/, '');
+}
+
+/** The first sentence of a title, as far as a subject holds it. */
+export function subjectFrom(title: string): string {
   const sentence = title.replace(/(?<=\S{2})[.!?](\s.*)?$/, '');
   return sentence.length <= SUBJECT_CHARACTERS
     ? sentence

@@ -5,7 +5,7 @@ import { coalesced } from '../../../protocol/async.ts';
 import { LIMITS, megabytes } from '../../../protocol/limits.ts';
 import { CLOCK_TICK_MS, type Difference, isLink, isSame, type Side, type Version } from './change.ts';
 import { Folder } from './folder.ts';
-import type { Committed } from '../../base/git/status.ts';
+import { type Committed, isGarbled } from '../../base/git/status.ts';
 import { Repository } from './repository.ts';
 import type { Store } from './store.ts';
 import { bytesOnDisk, type Form, modeOnDisk, type Survey, Surveyor } from './survey.ts';
@@ -43,9 +43,6 @@ const noWiderThan = (before: Version, after: Version): Version =>
   isLink(before) || isLink(after) || (before.mode ^ after.mode) & 0o100
     ? before
     : { ...before, mode: before.mode & (after.mode | 0o700) };
-
-/** A name that is not valid UTF-8 has lost bytes on its way from git. */
-const isGarbled = (name: string): boolean => name.includes('\ufffd');
 
 /** Returns a test of whether a name is one of these, or lies in one of them. */
 function within(names: string[]): (name: string) => boolean {

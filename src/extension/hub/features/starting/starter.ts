@@ -60,7 +60,7 @@ export class Starter {
     return this.add({ ...fields, plan: inWorktree ? {} : undefined });
   }
 
-  /** Lets go of all that was made for a session whose agent could not start. The caller then deletes the session. */
+  /** Lets go of all that was made for a session whose agent could not start. */
   async abandon(key: string, caller: Caller): Promise<void> {
     await this.conversations.of(key).release();
     await this.worktrees.plans.abandon(key, caller);
@@ -77,7 +77,7 @@ export class Starter {
 
   /**
    * Starts a session with its first prompt, and returns its key. If the agent cannot start, nothing is left behind,
-   * unless the person has stopped the session or typed in it meanwhile.
+   * unless the person has stopped the session or typed in it meanwhile, or its worktree's setup has run.
    * `alongside` is stored together with the prompt.
    */
   async start(
@@ -98,7 +98,8 @@ export class Starter {
     await conversation.ensureRunning(caller).catch(async (error: unknown) => {
       if ((await over) === 'failed' && this.queues.of(key).length === 1 && !this.drafts.has(key)) {
         await this.abandon(key, caller);
-        this.list.delete(key);
+        const { worktree } = this.list.get(key);
+        if (worktree === fields.worktree || !this.worktrees.records.ready(worktree)) this.list.delete(key);
       }
       throw error;
     });

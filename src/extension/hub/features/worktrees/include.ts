@@ -35,7 +35,9 @@ export async function includedIn(source: string, ignored: string[]): Promise<Inc
 /** Returns those that it copied. One that git would not ignore in the new checkout stays out, since it could be committed. */
 export async function copyIncluded(source: string, target: Git, { names, wanted }: Included): Promise<string[]> {
   const reachable: string[] = [];
-  for (const name of names) if (!(await isObstructed(target.folder, `${name}.`))) reachable.push(`./${name}\0`);
+  // A folder is reachable if a file inside it would be.
+  for (const name of names)
+    if (!(await isObstructed(target.folder, name.replace(/\/$/, '/file')))) reachable.push(`./${name}\0`);
   if (!reachable.length) return [];
   // This command refuses to run with literal paths.
   const text = await target.run(['check-ignore', '-z', '--stdin'], {

@@ -3,7 +3,6 @@ import type { Args } from '../../../protocol/intents.ts';
 import type { Database } from '../../base/database.ts';
 import { branchTips, exists } from '../../base/git/checkouts.ts';
 import { Git } from '../../base/git/run.ts';
-import { logError } from '../../base/log.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import type { Launcher } from '../../runtime/launcher.ts';
 import type { Queues } from '../../runtime/queues.ts';
@@ -26,7 +25,7 @@ import { Survey } from './survey.ts';
 
 export { copyIncluded } from './include.ts';
 export { Locks } from './locks.ts';
-export { deleteOwnCheckout } from './maker.ts';
+export { deleteOwnCheckout, setAsideIfTouched } from './deleting.ts';
 export { freeBranches } from './names.ts';
 export { CANCELLED, refusing } from './outcome.ts';
 export { isInRepository, type Plan } from './plans.ts';
@@ -72,7 +71,6 @@ export function worktreesFeature(needs: Needs): Feature & { worktrees: Worktrees
   const plans = new Plans(db, list, launcher, queues, records, maker, survey);
   const setups = new Setups(records, settings, survey.touch);
   const occupants = new Occupants(list, places, states, conversations, windows, plans);
-  const cutShort = records.all().filter(({ state }) => state === 'making');
 
   const mayPlan = (entry: Entry): boolean =>
     !entry.nativeId &&
@@ -82,16 +80,18 @@ export function worktreesFeature(needs: Needs): Feature & { worktrees: Worktrees
     (!!plans.of(entry.key) || !entry.firstPrompt || !entry.worktree);
 
   async function prepare(key: string, caller: Caller, signal?: AbortSignal): Promise<Record<string, string>> {
-    for (const made of cutShort.splice(0)) await maker.discard(made, caller.context.env).catch(logError);
     await plans.carryOut(key, caller);
     await checkouts.passed(topOf(list.get(key)));
     const { worktree = '' } = list.get(key);
-    if (records.get(worktree) && !(await exists(worktree)))
+    const state = records.get(worktree)?.state;
+    if (state && state !== 'deleted' && !(await exists(worktree)))
       throw new Error(`The worktree ${worktree} is gone. Restore it to go on there.`);
     const made = records.ready(worktree);
     if (!made) return {};
     if (made.setupDue) await launcher.preflight(list.get(key), caller);
-    await setups.complete(made, caller, signal);
+    await setups
+      .complete(made, caller, signal)
+      .finally(() => records.choices(made.project).setup && plans.markUsed(key));
     return variablesOf(made);
   }
 
@@ -117,10 +117,7 @@ export function worktreesFeature(needs: Needs): Feature & { worktrees: Worktrees
     setups.hide(worktree);
     survey.lookSoon(project, worktree);
   });
-  windows.on('ready', ({ setup }) => {
-    if (setup?.context.trusted)
-      for (const made of cutShort.splice(0)) maker.discard(made, setup.context.env).catch(logError);
-  });
+  windows.on('ready', ({ setup }) => void (setup?.context.trusted && maker.recover(setup.context.env)));
 
   return {
     worktrees: { records, plans, settings, survey, occupants, repositories, checkouts },

@@ -4,10 +4,12 @@ import path from 'node:path';
 import { LIMITS } from '../../../protocol/limits.ts';
 import type { WorktreePlan } from '../../../protocol/worktrees.ts';
 import { eachOf, fingerprint, replaceAll } from '../../base/copying.ts';
-import { branchTips, forgetWorktree } from '../../base/git/checkouts.ts';
+import { branchTips } from '../../base/git/checkouts.ts';
 import { Git } from '../../base/git/run.ts';
-import { type Status, statusOf } from '../../base/git/status.ts';
+import { requireReadableNames, type Status, statusOf } from '../../base/git/status.ts';
+import { logError } from '../../base/log.ts';
 import type { Caller } from '../../sessions/trust.ts';
+import { deleteOwnCheckout, setAsideIfTouched } from './deleting.ts';
 import { copyIncluded } from './include.ts';
 import type { Locks } from './locks.ts';
 import { freeName } from './names.ts';
@@ -23,20 +25,12 @@ export interface Order extends WorktreePlan, Pick<Made, 'group'> {
   number?: number;
 }
 
-/** Deletes a checkout that only Muster has written to. */
-export async function deleteOwnCheckout(git: Git, folder: string): Promise<void> {
-  await fs.rm(folder, { recursive: true, force: true, maxRetries: 3 });
-  // Git locks a worktree while it makes it, and a kill leaves that lock.
-  await git.run(['worktree', 'unlock', folder], { upTo: 128 });
-  await forgetWorktree(git, folder);
-  await fs.rmdir(path.dirname(folder)).catch(() => {});
-}
-
 async function bring(source: string, target: string, status: Status): Promise<Record<string, string>> {
   const names = [...status.dirty.keys()];
   if (status.unmerged.length) throw new Error(`${source} has unresolved conflicts, so its changes cannot be brought.`);
   if (names.length > LIMITS.snapshotFiles)
     throw new Error(`${source} has more than ${LIMITS.snapshotFiles.toLocaleString('en')} uncommitted files to bring.`);
+  requireReadableNames(names);
   await replaceAll(source, target, names);
   const brought: [string, string][] = [];
   await eachOf(names, async (name) => brought.push([name, await fingerprint(path.join(target, name))]));
@@ -44,17 +38,34 @@ async function bring(source: string, target: string, status: Status): Promise<Re
 }
 
 export class Maker {
+  /** The worktrees that the last hub was making when it ended. */
+  private readonly cutShort: Made[];
+
   constructor(
     private readonly records: Records,
     private readonly settings: Settings,
     /** Git can fail when two worktrees of a repository are added or removed at once. */
     private readonly repositories: Locks,
-  ) {}
+  ) {
+    this.cutShort = records.all().filter(({ state }) => state === 'making');
+  }
+
+  /** Takes back what the last hub left half made. */
+  async recover(env: Git['env']): Promise<void> {
+    const recoverOne = (made: Made): Promise<void> =>
+      this.repositories.hold(made.project, async () => {
+        const git = new Git(made.project, env);
+        await setAsideIfTouched(git, made.path, async () => false);
+        await this.takeBack(git, made);
+      });
+    await Promise.all(this.cutShort.splice(0).map((made) => recoverOne(made).catch(logError)));
+  }
 
   /** The record is still `making`. The caller ends that in the transaction that puts the worktree to use. */
   async make(order: Order, caller: Caller): Promise<Made> {
     const { project, source } = order;
     const git = new Git(source, caller.context.env);
+    await this.recover(git.env);
     const [looking, adding] = [statusOf(git), this.repositories.hold(project, () => this.add(git, order))];
     await Promise.allSettled([looking, adding]);
     const made = await adding;
@@ -97,7 +108,8 @@ export class Maker {
     const made = this.records.add({ ...free, project, base, start, group, state: 'making', setupDue: true });
     try {
       await fs.mkdir(homeOfWorktrees(project), { recursive: true });
-      await git.run(['worktree', 'add', '--quiet', '-b', made.branch, made.path, start], { asPerson: true });
+      // The hooks are those of the main checkout, since an agent may have written to any other.
+      await git.in(project).run(['worktree', 'add', '--quiet', '-b', made.branch, made.path, start], { hooks: true });
     } catch (error) {
       await this.takeBack(git, made);
       throw error;

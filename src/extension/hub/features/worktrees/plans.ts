@@ -23,7 +23,7 @@ export const isInRepository = (entry: Pick<Entry, 'project' | 'worktree'>): bool
 
 export class Plans {
   private readonly plans: SessionTable<Plan>;
-  /** The worktree that this hub made for each session whose agent has not started yet. */
+  /** The worktree that was just made for each session, until a setup or an agent has run in it. */
   private readonly unused = new Map<string, Made>();
 
   constructor(
@@ -36,7 +36,7 @@ export class Plans {
     private readonly survey: Survey,
   ) {
     this.plans = new SessionTable(db, 'planned_worktrees', list, 'tab');
-    list.on('transcript', (key) => this.unused.delete(key));
+    list.on('transcript', (key) => this.markUsed(key));
   }
 
   of(key: string): Plan | undefined {
@@ -75,7 +75,11 @@ export class Plans {
     this.survey.lookNow(project, caller.context.env).catch(() => {});
   }
 
-  /** Takes back the worktree of a session that never came to be. */
+  markUsed(key: string): void {
+    this.unused.delete(key);
+  }
+
+  /** Takes back the worktree of a session that never came to be, unless it has been used. */
   async abandon(key: string, caller: Caller): Promise<void> {
     const made = this.unused.get(key);
     if (!made || !this.unused.delete(key)) return;

@@ -17,8 +17,8 @@ export interface Made {
   branch: string;
   base?: string;
   port: number;
-  /** One that is still `making` when the hub starts was cut short. */
-  state: 'making' | 'ready' | 'removed';
+  /** One that is still `making` when the hub starts was cut short. A `deleted` one only keeps its path from being reused. */
+  state: 'making' | 'ready' | 'removed' | 'deleted';
   /** The commit that its branch began on. */
   start?: string;
   /** Its setup has neither succeeded nor been skipped. */
@@ -38,7 +38,7 @@ interface Choices extends RepositorySettings {
 
 export const homeOfWorktrees = (project: string): string => `${project}.worktrees`;
 
-export const variablesOf = ({ port, project }: Made): Record<string, string> => ({
+export const variablesOf = ({ port, project }: Pick<Made, 'port' | 'project'>): Record<string, string> => ({
   PORT: String(port),
   MUSTER_PORT: String(port),
   MUSTER_PROJECT: project,
@@ -99,7 +99,9 @@ export class Records {
 
   /** A removed worktree gives up its ports. */
   freePort(preferred = FIRST_PORT): number {
-    const taken = new Set(this.all().flatMap(({ state, port }) => (state === 'removed' ? [] : port)));
+    const taken = new Set(
+      this.all().flatMap(({ state, port }) => (state === 'ready' || state === 'making' ? port : [])),
+    );
     let port = taken.has(preferred) ? FIRST_PORT : preferred;
     while (taken.has(port)) port += PORTS_EACH;
     return port;

@@ -72,6 +72,11 @@ export class Repository {
     ).unref();
   }
 
+  /** Looks again if the last pass failed. */
+  retry(): void {
+    if (this.listStale) this.lookSoon();
+  }
+
   /** Runs `work` with a git that has the objects of each worktree's look. */
   withLooks<T>(work: (git: Git) => Promise<T>): Promise<T> {
     return this.oneAtATime(() => work(this.quiet!));

@@ -13,7 +13,7 @@ import { editsOf, standIn, testMerge, treeWith } from '../../base/git/trees.ts';
 const SQUASH_CANDIDATES = 200;
 
 /** A worktree's files at one moment. */
-export interface Contents {
+export interface Files {
   /** Differs whenever the files may. */
   stamp: string;
   head: string;
@@ -24,7 +24,7 @@ export interface Contents {
   ignored: Set<string>;
 }
 
-export interface Look extends Contents {
+export interface Look extends Files {
   baseTip?: string;
   standing: Standing;
   /** The paths that it has changed since it left the base. */
@@ -32,7 +32,7 @@ export interface Look extends Contents {
 }
 
 /** `git` must write its objects outside the repository. */
-async function contentsOf(git: Git, known: Contents | undefined): Promise<Contents> {
+async function filesOf(git: Git, known: Files | undefined): Promise<Files> {
   const status = await statusOf(git);
   const { head } = status;
   if (!head) throw new Error('It has no commit yet.');
@@ -71,7 +71,7 @@ const hadCommits = async (git: Git): Promise<boolean> =>
 
 async function compare(
   git: Git,
-  { head, commit, dirty }: Contents,
+  { head, commit, dirty }: Files,
   baseTip = head,
 ): Promise<Pick<Look, 'standing' | 'changed'>> {
   const fork = await git.ask('merge-base', baseTip, head);
@@ -100,8 +100,8 @@ async function compare(
 
 /** Does again only what has changed since `known`. */
 export async function lookAt(git: Git, baseTip: string | undefined, known?: Look): Promise<Look> {
-  const contents = await contentsOf(git, known);
-  const isSame = known?.commit === contents.commit && known.dirty === contents.dirty && known.baseTip === baseTip;
-  const { standing, changed } = isSame ? known : await compare(git, contents, baseTip);
-  return { ...contents, baseTip, changed, standing: baseTip ? standing : { ...standing, merged: false } };
+  const present = await filesOf(git, known);
+  const isSame = known?.commit === present.commit && known.dirty === present.dirty && known.baseTip === baseTip;
+  const { standing, changed } = isSame ? known : await compare(git, present, baseTip);
+  return { ...present, baseTip, changed, standing: baseTip ? standing : { ...standing, merged: false } };
 }

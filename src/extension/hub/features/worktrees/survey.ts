@@ -104,8 +104,7 @@ export class Survey {
     if (!path.isAbsolute(given)) throw new Error(`The folder "${given}" is not a full path.`);
     const folder = await realPath(path.resolve(given));
     const [made, place] = [this.records.get(folder), await projectOf(folder)];
-    if (made?.state === 'removed' && !place.worktree)
-      throw new Error(`The worktree ${folder} was removed. Restore it first.`);
+    if (made && !this.records.ready(folder) && !place.worktree) throw new Error(`The worktree ${folder} was removed.`);
     const project = made?.project ?? (place.worktree && place.project) ?? this.rowOf(folder)?.project;
     if (!project) throw new Error(`${given} is not a linked worktree.`);
     const top = made ? folder : (place.worktree ?? folder);
@@ -175,6 +174,7 @@ export class Survey {
         [...repository.worktrees.values()].map((watched) => ({ repository, watched })),
       );
       const [{ repository, watched } = {}] = all.toSorted((a, b) => a.watched.lookedAt - b.watched.lookedAt);
+      for (const each of this.repositories.values()) each.retry();
       const began = performance.now();
       void Promise.allSettled([watched && repository?.markStale([watched.listed.path]).update()]).then(() =>
         this.sweepIn(Math.min(Math.max(SWEEP_MS, (performance.now() - began) / SWEEP_SHARE), 30 * SWEEP_MS)),
