@@ -64,6 +64,8 @@ try {
   await rename.button('Open Diff').click();
   await window.page.locator('.multiDiffEditor .char-insert').first().waitFor();
   await shoot('changes');
+  await window.view('Changes').hover();
+  await window.view('Changes').getByRole('button', { name: 'Close' }).click();
 
   await window.command('View: Close All Editor Groups');
   const inWorktree = async (agent: string, prompt: string): Promise<Conversation> => {
@@ -82,6 +84,7 @@ try {
   await codes.frame.getByText('Would conflict with').waitFor();
   await codes.button('Land…').waitFor();
   await codes.frame.locator('.changes .summary').click();
+  await window.row(PROMPTS.trim).getByText('Idle').waitFor();
   await shoot('worktrees');
 
   await window.command('View: Close All Editor Groups');

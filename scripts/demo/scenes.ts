@@ -60,7 +60,7 @@ export function scenes(shop: string, handbook: string): (prompt: string) => stri
     [PROMPTS.trim]: [
       `@tell ${q('People paste codes with a space after them, and the lookup then finds nothing.')}`,
       "@ask-run sed -i 's/CODES.code./CODES[code?.trim()]/' src/discounts.js",
-      `@say ${q('The lookup now trims the code first, so `SPRING ` gives its 15%.')}`,
+      `@say ${q('The lookup now trims the code first, so a pasted one works.')}`,
     ],
     [PROMPTS.coverage]: [
       `@tell ${q("Node's test runner can measure this by itself.")}`,

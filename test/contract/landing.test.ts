@@ -85,6 +85,48 @@ describe('Landing', () => {
     await refuses(client, folder, /^fixed would come out differently when rebased/, { how: 'rebase' });
   });
 
+  it('and its undo keep what was staged, and files beyond a sparse checkout', async () => {
+    sh('git config core.fileMode false; git sparse-checkout set in');
+    const folder = add(
+      'one',
+      'mkdir deps out; touch deps/forced out/new; git add --sparse -f deps; git update-index --chmod=+x b; git rm -q --cached mine; echo mine >> .gitignore',
+    );
+    const [client, before] = [await t.connect(), state(folder)];
+    assert.deepEqual(await land(client, folder), LANDED);
+    assert.equal(
+      sh('git show --format= --summary --no-renames'),
+      'mode change 100644 => 100755 b\n create mode 100644 deps/forced\n delete mode 100644 mine\n create mode 100644 out/new',
+    );
+    assert.deepEqual(await client.hub.undoLanding(folder), { outcome: 'undone' });
+    assert.deepEqual(
+      [Object.keys(filesUnder(folder)), state(folder).checkouts[1][1]],
+      [Object.keys(before.checkouts[1][0]), before.checkouts[1][1]],
+    );
+  });
+
+  it('works with a separate git folder, and with worktrees behind a symlink', async () => {
+    const separate = t.sandbox.repository('separate');
+    sh('git init -q --separate-git-dir ../git-folder', separate);
+    sh('mkdir ../disk; ln -s disk ../project.worktrees');
+    const client = await t.connect({ folders: [t.sandbox.project, separate] });
+    for (const project of [separate, t.sandbox.project]) {
+      const row = await client.hub.createSession(
+        { agent: 'codex', workdir: project, prompt: 'Go', worktree: true },
+        {},
+      );
+      await (await client.open(row.key)).settles('assistant: Echo: Go');
+      sh('echo text > new', row.workdir);
+      assert.deepEqual(
+        [await land(client, row.workdir), read('new', project), sh('git status --porcelain', project)],
+        [LANDED, 'text\n', ''],
+      );
+      assert.deepEqual(
+        [await client.hub.removeWorktree(row.workdir), await client.hub.worktrees()],
+        [{ outcome: 'removed' }, []],
+      );
+    }
+  });
+
   it('runs no hook that only the worktree has', async () => {
     sh('git config core.hooksPath hooks');
     const ran = path.join(t.sandbox.root, 'ran');
@@ -260,6 +302,14 @@ describe('Landing', () => {
     await refuses(client, submodule, /The submodule lib has uncommitted changes/);
     sh('rm lib/draft', submodule);
     assert.deepEqual([await land(client, submodule), sh('git ls-files -s lib').slice(0, 6)], [LANDED, '160000']);
+    sh('git -c protocol.file.allow=always submodule update -q --init');
+    sh('git -C lib commit -q --allow-empty -m bump', submodule);
+    await refuses(client, submodule, /The submodule lib is at a commit that only this worktree has/);
+    sh('git -C lib push -q origin HEAD:refs/heads/bump', submodule);
+    assert.deepEqual(
+      [await land(client, submodule), await client.hub.undoLanding(submodule)],
+      [LANDED, { outcome: 'undone' }],
+    );
     const untracks = add('untracks', 'git rm -q --cached mine; echo mine >> .gitignore');
     assert.deepEqual(
       [await land(client, untracks), sh('git ls-files mine'), read('mine', untracks).length],
@@ -321,7 +371,9 @@ describe('Removing a worktree', () => {
     assert.match((await page.until(() => page.fields.problem)).text, /Restore it/);
 
     await client.stopHub();
-    sh(`git branch -qD muster/fix-0ab1; ${PRUNE}`);
+    sh(
+      `git branch -qD muster/fix-0ab1; ${PRUNE}; printf '#!/bin/sh\necho template > .env' > .git/hooks/post-checkout; chmod +x .git/hooks/*`,
+    );
     client = await t.connect();
     assert.deepEqual(await client.hub.restoreWorktree(folder), RESTORED);
     assert.deepEqual(

@@ -17,16 +17,27 @@ const textOf = (file: string): Promise<string | undefined> =>
     () => undefined,
   );
 
+async function gitFolderOf(checkout: string): Promise<string | undefined> {
+  const pointer = /^gitdir: (.+)/.exec((await textOf(path.join(checkout, '.git'))) ?? '')?.[1];
+  return pointer && realPath(path.resolve(checkout, pointer));
+}
+
+/** The folder with a checkout's own index and head. */
+export const ownFolder = async (checkout: string): Promise<string> =>
+  (await gitFolderOf(checkout)) ?? path.join(checkout, '.git');
+
 /** A worktree counts only if its repository names it too: any folder can claim to be one, and trust follows this. */
 async function repositoryOf(worktree: string): Promise<string | undefined> {
-  const pointer = /^gitdir: (.+)/.exec((await textOf(path.join(worktree, '.git'))) ?? '')?.[1];
-  if (!pointer) return undefined;
-  const gitDir = await realPath(path.resolve(worktree, pointer));
+  const gitDir = await gitFolderOf(worktree);
+  if (!gitDir) return undefined;
   const back = await textOf(path.join(gitDir, 'gitdir'));
   if (!back || path.basename(path.dirname(gitDir)) !== 'worktrees') return undefined;
   if ((await realPath(path.resolve(gitDir, back))) !== path.join(worktree, '.git')) return undefined;
   const common = path.resolve(gitDir, '../..');
-  return path.basename(common) === '.git' ? path.dirname(common) : common;
+  if (path.basename(common) === '.git') return path.dirname(common);
+  // Git does not record where the checkout of a separate git folder is. Muster's worktrees lie beside it.
+  const beside = path.dirname(worktree).replace(/\.worktrees$/, '');
+  return (await gitFolderOf(beside)) === common ? beside : common;
 }
 
 /** Reads git's own files and runs nothing, since the folder may not be trusted. */

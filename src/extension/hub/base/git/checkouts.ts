@@ -2,6 +2,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { realPath } from '../../../system/paths.ts';
+import { ownFolder, projectOf } from '../projects.ts';
 import type { Git } from './run.ts';
 
 const OPERATIONS = {
@@ -28,9 +29,12 @@ export const exists = (file: string): Promise<boolean> => fs.lstat(file).then(Bo
 export async function listCheckouts(git: Git): Promise<ListedCheckout[]> {
   const blocks = (await git.line('worktree', 'list', '--porcelain')).split('\n\n');
   return Promise.all(
-    blocks.map(async (block) => {
+    blocks.map(async (block, index) => {
       const field = (name: string): string | undefined => new RegExp(`^${name}(.*)`, 'm').exec(block)?.[1];
-      const folder = await realPath(path.resolve(field('worktree ')!));
+      const listed = await realPath(path.resolve(field('worktree ')!));
+      // For a submodule, or with a separate git folder, git names that folder in place of the main checkout.
+      const folder =
+        index || (await exists(path.join(listed, '.git'))) ? listed : (await projectOf(git.folder)).project;
       return {
         path: folder,
         head: field('HEAD (?!0+$)'),
@@ -46,13 +50,6 @@ export async function listCheckouts(git: Git): Promise<ListedCheckout[]> {
 export const commonFolder = async (git: Git): Promise<string> =>
   path.resolve(git.folder, await git.line('rev-parse', '--git-common-dir'));
 
-/** The folder with a checkout's own index and head. */
-export async function ownFolder(checkout: string): Promise<string> {
-  const dotGit = path.join(checkout, '.git');
-  const pointer = /^gitdir: (.+)/.exec(await fs.readFile(dotGit, 'utf8').catch(() => ''))?.[1];
-  return pointer ? path.resolve(checkout, pointer.trim()) : dotGit;
-}
-
 /** What the person has begun in a checkout and not finished, as "a merge". */
 export async function unfinishedIn(checkout: string): Promise<string | undefined> {
   const names = await fs.readdir(await ownFolder(checkout)).catch((): string[] => []);
@@ -61,7 +58,10 @@ export async function unfinishedIn(checkout: string): Promise<string | undefined
 
 /** The checkout that has a branch. A rebase detaches the head, and holds the branch all the same. */
 export async function holderOf(git: Git, branch: string): Promise<ListedCheckout | undefined> {
-  for (const checkout of (await listCheckouts(git)).filter(({ missing }) => !missing)) {
+  const all = await listCheckouts(git);
+  if (all[0]?.missing && all[0].branch === branch)
+    throw new Error(`Muster cannot find the checkout that has ${branch}.`);
+  for (const checkout of all.filter(({ missing }) => !missing)) {
     if (checkout.branch === branch) return checkout;
     for (const kind of checkout.branch ? [] : ['rebase-merge', 'rebase-apply']) {
       const file = path.join(await ownFolder(checkout.path), kind, 'head-name');
@@ -78,6 +78,10 @@ export async function branchTips(git: Git, names?: string[]): Promise<Map<string
   const text = await git.run(['for-each-ref', '--sort=-committerdate', '--format=%(refname) %(objectname)', ...refs]);
   return new Map(text.matchAll(/^refs\/heads\/(\S+) (\w+)$/gm).map(([, name, tip]) => [name!, tip!]));
 }
+
+/** Whether the head or a branch has a commit that no remote is known to have. */
+export const hasUnpushed = async (git: Git, branchesToo = true): Promise<boolean> =>
+  !!(await git.line('rev-list', '-1', 'HEAD', ...(branchesToo ? ['--branches'] : []), '--not', '--remotes'));
 
 /** Makes git forget a worktree whose folder is gone. Unlike `prune`, it touches no other. */
 export async function forgetWorktree(git: Git, folder: string): Promise<void> {

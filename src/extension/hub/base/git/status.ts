@@ -23,6 +23,10 @@ export interface Status {
   deleted: Set<string>;
   /** Those whose staged version is neither the head's nor the disk's. */
   stagedOtherwise: string[];
+  /** Those whose executable bit is staged to change, each with its new mode. A disk may have no such bit. */
+  modes: Map<string, string>;
+  /** The submodules among them that are only at another commit than the index says. */
+  movedSubmodules: string[];
   /** Those that have a conflict in the index. */
   unmerged: string[];
   /** Folders end in a slash. */
@@ -37,7 +41,15 @@ export const committed = (mode: string, oid: string): Committed | null =>
   Number(mode) && mode !== SUBMODULE ? { mode, oid } : null;
 
 export function parseStatus(text: string): Status {
-  const lists = { stagedOtherwise: [], unmerged: [], ignored: [], nested: [], dirtySubmodules: [] };
+  const lists = {
+    modes: new Map(),
+    movedSubmodules: [],
+    stagedOtherwise: [],
+    unmerged: [],
+    ignored: [],
+    nested: [],
+    dirtySubmodules: [],
+  };
   const status: Status = { head: null, dirty: new Map(), deleted: new Set(), ...lists };
   for (const line of text.split('\0')) {
     const [kind, rest] = [line[0], line.slice(2)];
@@ -57,6 +69,9 @@ export function parseStatus(text: string): Status {
       status.dirty.set(name, committed(fields[mode]!, fields[oid]!));
       if (!Number(fields[onDisk])) status.deleted.add(name);
       if (/^[AMT][MTD]/.test(fields[1]!)) status.stagedOtherwise.push(name);
+      if (kind === '1' && fields[3] !== fields[4] && fields[4] === fields[5] && fields[4]!.startsWith('100'))
+        status.modes.set(name, fields[4]!);
+      if (fields[1] === '.M' && fields[2]!.startsWith('S')) status.movedSubmodules.push(name);
       if (kind === 'u') status.unmerged.push(name);
       if (/^S.(M|.U)/.test(fields[2]!)) status.dirtySubmodules.push(name);
     }

@@ -18,18 +18,23 @@ const ANONYMOUS = Object.fromEntries(
 export interface Edits {
   present: string[];
   deleted: string[];
+  modes?: [name: string, mode: string][];
 }
 
-export const editsOf = ({ dirty, deleted }: Status, names = [...dirty.keys()]): Edits => ({
+export const editsOf = ({ dirty, deleted, modes }: Status, names = [...dirty.keys()]): Edits => ({
   present: names.filter((name) => !deleted.has(name)),
   deleted: names.filter((name) => deleted.has(name)),
+  modes: names.flatMap((name) => (modes.has(name) ? [[name, modes.get(name)!]] : [])),
 });
 
 /** Brings these entries of the index in line with the disk. */
-export async function stage(git: Git, { present, deleted }: Edits): Promise<void> {
+export async function stage(git: Git, { present, deleted, modes = [] }: Edits): Promise<void> {
+  const withMode = (wanted: string): string[] => modes.flatMap(([name, mode]) => (mode === wanted ? name : []));
   for (const [names, flags] of [
     [deleted, ['--force-remove']],
     [present, ['--add', '--remove', '--replace']],
+    [withMode('100755'), ['--chmod=+x']],
+    [withMode('100644'), ['--chmod=-x']],
   ] as const)
     if (names.length)
       await git.run(['update-index', ...flags, '-z', '--stdin'], {

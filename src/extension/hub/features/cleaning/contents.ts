@@ -5,14 +5,15 @@ import { someOf } from '../../../protocol/changes.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
 import { isInside } from '../../../system/paths.ts';
 import { eachOf } from '../../base/copying.ts';
-import { exists, listCheckouts, unfinishedIn } from '../../base/git/checkouts.ts';
+import { exists, hasUnpushed, listCheckouts, unfinishedIn } from '../../base/git/checkouts.ts';
 import type { Git } from '../../base/git/run.ts';
+import { ownFolder } from '../../base/projects.ts';
 import { parseStatus, requireReadableNames, STATUS, statusOf } from '../../base/git/status.ts';
 
-/** Run in each submodule, this prints "work" and its path if it has any that its remotes lack, and then what it ignores. */
+/** Run in each submodule, this prints "work" and its path if it has any that is not committed, and then what it ignores. */
 const SURVEY_SUBMODULE = `
 test "$(git rev-parse HEAD)" = "$sha1" &&
-  test -z "$(git status --porcelain -unormal; git stash list; git rev-list -1 HEAD --branches --not --remotes)" ||
+  test -z "$(git status --porcelain -unormal; git stash list)" ||
   printf 'work %s\\n' "$displaypath"
 git status --porcelain -unormal --ignored=matching | while read -r kind name; do
   if [ "$kind" = '!!' ]; then printf 'ignored %s\\n' "$displaypath/$name"; fi
@@ -61,6 +62,19 @@ export async function droppedInSubmodules(git: Git): Promise<string[]> {
   return ignored!;
 }
 
+/** A worktree's submodules keep their repositories with it, also after their files have gone. */
+async function requireSubmodulesPushed(git: Git, ownGitFolder: string): Promise<void> {
+  const pending = [path.join(ownGitFolder, 'modules')];
+  for (const folder of pending) {
+    const entries = await fs.readdir(folder, { withFileTypes: true }).catch(() => []);
+    if (!entries.some((entry) => entry.name === 'HEAD' && entry.isFile()))
+      pending.push(...entries.map(({ name }) => path.join(folder, name)));
+    else if (await hasUnpushed(git.with({ GIT_DIR: folder, GIT_WORK_TREE: git.folder })))
+      throw new Error(`The submodule ${path.basename(folder)} has work that is not committed and pushed.`);
+    else pending.push(path.join(folder, 'modules'));
+  }
+}
+
 /** Throws with the cause if a worktree holds something that Muster could not bring back. */
 export async function requireSavable(git: Git): Promise<void> {
   const unfinished = await unfinishedIn(git.folder);
@@ -73,6 +87,7 @@ export async function requireSavable(git: Git): Promise<void> {
   requireReadableNames([...dirty.keys(), ...ignored, ...nested]);
   if (unmerged.length) throw new Error(`It has unresolved conflicts in ${someOf(unmerged)}.`);
   await droppedInSubmodules(git);
+  await requireSubmodulesPushed(git, await ownFolder(git.folder));
 }
 
 /** Every ignored file is kept. An ignored folder is kept if it is small, was copied in, or is a repository. */

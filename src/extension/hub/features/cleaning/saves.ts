@@ -2,10 +2,11 @@
 import { hash } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { copyAll, eachOf, fingerprint, replaceAll } from '../../base/copying.ts';
+import { copyAll, eachOf, fingerprint, isObstructed, replaceAll } from '../../base/copying.ts';
 import type { Database } from '../../base/database.ts';
 import type { Git } from '../../base/git/run.ts';
 import { Collection } from '../../base/tables.ts';
+import { REMOVED_REFS } from '../worktrees/index.ts';
 import type { Contents } from './contents.ts';
 
 export interface Save extends Contents {
@@ -21,7 +22,7 @@ export interface Save extends Contents {
 }
 
 /** Its commit has the worktree's index as its tree, and the worktree's head as its parent. */
-export const refOf = (folder: string): string => `refs/muster/removed/${path.basename(folder)}`;
+export const refOf = (folder: string): string => `${REMOVED_REFS}/${path.basename(folder)}`;
 
 export class Saves extends Collection<Save> {
   constructor(
@@ -57,6 +58,11 @@ export class Saves extends Collection<Save> {
     if (files.length + kept.length)
       await fs.access(from).catch(() => Promise.reject(new Error(`Its saved files in ${from} are gone.`)));
     await replaceAll(from, folder, files);
+    // A hook of the checkout may have made its own, such as an .env from a template.
+    await eachOf(kept, async (name) => {
+      if (!(await isObstructed(folder, name)))
+        await fs.rm(path.resolve(folder, name), { recursive: true, force: true });
+    });
     await copyAll(from, folder, kept);
   }
 

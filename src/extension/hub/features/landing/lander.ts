@@ -11,7 +11,7 @@ import { runShell } from '../../base/processes/shell.ts';
 import type { Mask } from '../../base/secrets/methods.ts';
 import type { Caller } from '../../sessions/trust.ts';
 import { copyIncluded, type Found, variablesOf, type Worktrees } from '../worktrees/index.ts';
-import { moveForward, requireSameHolder } from './move.ts';
+import { moveForward, requireSameHolder, withIndex } from './move.ts';
 import type { Landing, Notes } from './notes.ts';
 import { baseMove, mergeWork, type Proposal, propose } from './proposal.ts';
 import { failedCheck, Fixable } from './refusals.ts';
@@ -88,15 +88,15 @@ export class Lander {
       if (now.head !== work.head || (await treeWith(git, now.head, now.edits)) !== own) throw new Error(CHANGED);
       const landing: Landing = {
         project,
-        base: await baseMove(git, base, baseTip, after, occupants, made),
-        worktree: {
+        base: await withIndex(git, await baseMove(git, base, baseTip, after, occupants, made)),
+        worktree: await withIndex(git, {
           folder: git.folder,
           ref: 'HEAD',
           before: work.head,
           after: ownAfter,
           taken: now.edits,
           treeBefore: own,
-        },
+        }),
       };
       progress.signal.throwIfAborted();
       progress.begin(landing);

@@ -21,6 +21,8 @@ export interface Move {
   /** The uncommitted files that the move replaces, and `before` with those, as a tree. */
   taken: Edits;
   treeBefore: string;
+  /** The index as a tree, which says how those files were staged. */
+  staged?: string;
 }
 
 const parentsOf = (name: string): string[] =>
@@ -42,8 +44,15 @@ export async function inTheWay(folder: string, own: string[], changed: string[])
   return blocked.toSorted();
 }
 
-/** All in a checkout that no commit has. Git itself would overwrite the ignored files among them. */
-export const ownFiles = ({ dirty, ignored, nested }: Status): string[] => [...dirty.keys(), ...ignored, ...nested];
+/** All in a checkout that no commit has. Git itself would overwrite the ignored files among them. A move never enters a submodule. */
+export const ownFiles = ({ dirty, ignored, nested, movedSubmodules }: Status): string[] =>
+  [...dirty.keys(), ...ignored, ...nested].filter((name) => !movedSubmodules.includes(name));
+
+/** Adds what is staged, just before the move begins. */
+export const withIndex = async (git: Git, move: Move): Promise<Move> =>
+  move.taken.present.length + move.taken.deleted.length
+    ? { ...move, staged: await git.in(move.folder!).line('write-tree') }
+    : move;
 
 const listOf = (names: string[]): string => `${names.join('\0')}\0`;
 
@@ -77,12 +86,18 @@ async function switchFiles(git: Git, from: string, to: string, taken = NO_EDITS)
     });
 }
 
-async function unstage(git: Git, { before, taken }: Move): Promise<void> {
+/** Stages the replaced files as they were. The index has them as `treeBefore` does, or as it did before the move. */
+async function restage(git: Git, { before, taken, staged = before }: Move): Promise<void> {
   const names = [...taken.present, ...taken.deleted];
-  if (names.length)
-    await git.run(['reset', '--quiet', before, '--pathspec-from-file=-', '--pathspec-file-nul'], {
-      input: listOf(names),
-    });
+  if (!names.length) return;
+  // A sparse checkout leaves out the files beyond its patterns, and these have no other copy.
+  const absent: string[] = [];
+  await eachOf(taken.present, async (name) => (await exists(path.join(git.folder, name))) || absent.push(name));
+  if (absent.length)
+    for (const command of [['update-index', '--no-skip-worktree'], ['checkout-index']])
+      await git.run([...command, '-z', '--stdin'], { input: listOf(absent), asPerson: true });
+  const tree = (await git.ask('rev-parse', '--verify', '--quiet', `${staged}^{tree}`)) ?? before;
+  await git.run(['reset', '--quiet', tree, '--pathspec-from-file=-', '--pathspec-file-nul'], { input: listOf(names) });
 }
 
 /** The ref moves only if it is still where it was. `why` goes into the reflog. */
@@ -99,10 +114,10 @@ async function travel(repository: Git, move: Move, back: boolean, why: string): 
         throw error;
       });
   } catch (error) {
-    if (folder && !back) await unstage(git, move).catch(() => {});
+    if (folder && !back) await restage(git, move).catch(() => {});
     throw error;
   }
-  if (folder && back) await unstage(git, move);
+  if (folder && back) await restage(git, move);
 }
 
 /** Throws unless the branch is still in the checkout for which the move was planned. */

@@ -1,9 +1,9 @@
 // Works out what a landing would do, and every reason to refuse it that needs no check. It writes only objects.
 import path from 'node:path';
 import { someOf } from '../../../protocol/changes.ts';
-import { fingerprint } from '../../base/copying.ts';
-import { holderOf } from '../../base/git/checkouts.ts';
-import type { Git } from '../../base/git/run.ts';
+import { eachOf, fingerprint } from '../../base/copying.ts';
+import { exists, hasUnpushed, holderOf } from '../../base/git/checkouts.ts';
+import { Git } from '../../base/git/run.ts';
 import { statusOf } from '../../base/git/status.ts';
 import { editsOf, namesBetween, standIn, testMerge, treeWith } from '../../base/git/trees.ts';
 import type { Made, Worktrees } from '../worktrees/index.ts';
@@ -58,7 +58,7 @@ export async function baseMove(
   const status = await statusOf(there);
   const taken = editsOf(
     status,
-    changed.filter((name) => status.dirty.has(name)),
+    changed.filter((name) => status.dirty.has(name) && !status.movedSubmodules.includes(name)),
   );
   const names = [...taken.present, ...taken.deleted];
   const treeBefore = names.length ? await treeWith(there, before, taken) : before;
@@ -94,6 +94,12 @@ export async function propose(git: Git, base: string, occupants: Occupants, made
   );
   if (!changed!.length) throw new Error(`It has nothing that ${base} lacks.`);
   requireNoneCopied(changed!, made?.included);
+  const { GIT_OBJECT_DIRECTORY: _, ...plain } = git.env;
+  await eachOf(changed!, async (name) => {
+    const folder = path.join(git.folder, name);
+    if ((await exists(path.join(folder, '.git'))) && (await hasUnpushed(new Git(folder, plain), false)))
+      throw new Error(`The submodule ${name} is at a commit that only this worktree has. Push it first.`);
+  });
   const ignored = await inTheWay(git.folder, work.status.ignored, incoming!);
   if (ignored.length)
     throw new Error(`${base} has ${someOf(ignored)}, which the worktree has as an ignored file. Move that away first.`);

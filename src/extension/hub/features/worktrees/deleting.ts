@@ -11,7 +11,7 @@ export async function deleteOwnCheckout(git: Git, folder: string): Promise<void>
   // Git locks a worktree while it makes it, and a kill leaves that lock.
   await git.run(['worktree', 'unlock', folder], { upTo: 128 });
   await forgetWorktree(git, folder);
-  await fs.rmdir(path.dirname(folder)).catch(() => {});
+  if (folder.startsWith(`${git.folder}.worktrees`)) await fs.rmdir(path.dirname(folder)).catch(() => {});
 }
 
 /**

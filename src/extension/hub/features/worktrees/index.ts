@@ -29,7 +29,7 @@ export { deleteOwnCheckout, setAsideIfTouched } from './deleting.ts';
 export { freeBranches } from './names.ts';
 export { CANCELLED, refusing } from './outcome.ts';
 export { isInRepository, type Plan } from './plans.ts';
-export { homeOfWorktrees, type Made, variablesOf } from './records.ts';
+export { homeOfWorktrees, type Made, REMOVED_REFS, variablesOf } from './records.ts';
 export type { Found } from './survey.ts';
 
 const MOST_BRANCHES = 200;

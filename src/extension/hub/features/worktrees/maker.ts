@@ -13,7 +13,7 @@ import { deleteOwnCheckout, setAsideIfTouched } from './deleting.ts';
 import { copyIncluded } from './include.ts';
 import type { Locks } from './locks.ts';
 import { freeName } from './names.ts';
-import { homeOfWorktrees, type Made, type Records } from './records.ts';
+import { homeOfWorktrees, type Made, type Records, REMOVED_REFS } from './records.ts';
 import type { Settings } from './settings.ts';
 
 export interface Order extends WorktreePlan, Pick<Made, 'group'> {
@@ -90,7 +90,11 @@ export class Maker {
     git: Git,
     { project, name, base: chosen, bring: brings, prompt, group, number }: Order,
   ): Promise<Made> {
-    const [tips, own] = await Promise.all([branchTips(git), git.ask('symbolic-ref', '--quiet', 'HEAD')]);
+    const [tips, own, removed] = await Promise.all([
+      branchTips(git),
+      git.ask('symbolic-ref', '--quiet', 'HEAD'),
+      git.line('for-each-ref', '--format=%(refname:lstrip=-1)', REMOVED_REFS),
+    ]);
     const base = chosen ?? own?.replace('refs/heads/', '');
     const start = base && !brings ? tips.get(base) : await git.commitOf('HEAD');
     if (!start)
@@ -103,7 +107,7 @@ export class Maker {
       project,
       { typed: name, prompt, number },
       [...tips.keys()],
-      (each) => !!this.records.get(each),
+      (each) => !!this.records.get(each) || removed.split('\n').includes(path.basename(each)),
     );
     const made = this.records.add({ ...free, project, base, start, group, state: 'making', setupDue: true });
     try {

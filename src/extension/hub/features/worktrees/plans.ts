@@ -1,5 +1,5 @@
 // The worktree that a session will run in, from the person's choice until its first launch makes it.
-import { existsSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { defined } from '../../../protocol/json.ts';
@@ -18,8 +18,10 @@ import type { Survey } from './survey.ts';
 
 export type Plan = WorktreePlan & Pick<Order, 'group' | 'number'>;
 
-export const isInRepository = (entry: Pick<Entry, 'project' | 'worktree'>): boolean =>
-  existsSync(path.join(topOf(entry), '.git', entry.worktree ? '' : 'HEAD'));
+export function isInRepository(entry: Pick<Entry, 'project' | 'worktree'>): boolean {
+  const dotGit = path.join(topOf(entry), '.git');
+  return existsSync(dotGit) && (statSync(dotGit).isFile() || existsSync(path.join(dotGit, 'HEAD')));
+}
 
 export class Plans {
   private readonly plans: SessionTable<Plan>;
@@ -51,8 +53,9 @@ export class Plans {
   async carryOut(key: string, caller: Caller): Promise<void> {
     const [plan, entry] = [this.of(key), this.list.get(key)];
     if (!plan) return;
-    // Checking out runs the repository's hooks and filters, and an agent that is missing should leave no worktree.
-    await (await this.launcher.preflight(entry, caller)).program(caller.context);
+    // The worktree will need the trust of the whole repository. A lack of that, or of the agent, should leave none.
+    await this.launcher.preflight(entry, caller);
+    await (await this.launcher.preflight({ ...entry, workdir: entry.project }, caller)).program(caller.context);
     const { project, name, firstPrompt, workdir, realWorkdir = workdir } = entry;
     const prompt = name ?? firstPrompt ?? this.queues.of(key)[0]?.text ?? '';
     // A fork or a handoff is another way to go on with the same work, so it lands where that would.

@@ -1,6 +1,7 @@
 // The worktrees that Muster made, and what the person has chosen for each repository.
 import path from 'node:path';
 import type { RepositorySettings } from '../../../protocol/worktrees.ts';
+import { realPathSync } from '../../../system/paths.ts';
 import type { Database } from '../../base/database.ts';
 import { branchTips } from '../../base/git/checkouts.ts';
 import type { Git } from '../../base/git/run.ts';
@@ -36,7 +37,10 @@ interface Choices extends RepositorySettings {
   inWorktree?: boolean;
 }
 
-export const homeOfWorktrees = (project: string): string => `${project}.worktrees`;
+export const homeOfWorktrees = (project: string): string => realPathSync(`${project}.worktrees`);
+
+/** Where the commits of a removed worktree are kept, under the name of its folder. */
+export const REMOVED_REFS = 'refs/muster/removed';
 
 export const variablesOf = ({ port, project }: Pick<Made, 'port' | 'project'>): Record<string, string> => ({
   PORT: String(port),

@@ -1,8 +1,9 @@
 // One worktree that is kept up to date.
 import path from 'node:path';
 import { messageOf } from '../../../protocol/text.ts';
-import { type ListedCheckout, ownFolder } from '../../base/git/checkouts.ts';
+import type { ListedCheckout } from '../../base/git/checkouts.ts';
 import type { Git } from '../../base/git/run.ts';
+import { ownFolder } from '../../base/projects.ts';
 import { type Look, lookAt } from './standing.ts';
 import { WATCHES_RECURSIVELY, Watches } from './watches.ts';
 
