@@ -42,7 +42,7 @@ import { SessionTree } from './ui/tree/sessionTree.ts';
 import { attemptCommands } from './ui/worktrees/attempts.ts';
 import { cleanUpCommands } from './ui/worktrees/cleanUp.ts';
 import { worktreeDialogs } from './ui/worktrees/dialogs.ts';
-import { landCommands } from './ui/worktrees/land.ts';
+import { landAnnouncements, landCommands } from './ui/worktrees/land.ts';
 import { followWorktrees, placeCommands } from './ui/worktrees/places.ts';
 
 export function activate(context: vscode.ExtensionContext): MusterApi {
@@ -108,6 +108,7 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     ...fleetMethods,
     ...saveMethods,
     ...worktreeDialogs,
+    ...landAnnouncements(parts),
     ...announcements(parts),
     threadChanged: (id, thread) => threads.changed(id, thread),
   });

@@ -127,6 +127,20 @@ describe('Landing', () => {
     }
   });
 
+  it('waits for an answer about the check, and tells another window how it ended', async () => {
+    sh(commit('printf "check:\\n" > Makefile'));
+    const [folder, gate, told] = [add('one', 'touch c'), path.join(t.sandbox.root, 'gate'), []];
+    const answers = [null, `until [ -e ${gate} ]; do sleep 0.02; done; false`];
+    const client = await t.connect({ methods: { approveCommand: () => answers.shift() } });
+    await refuses(client, folder, /The question about the check was not answered/);
+    land(client, folder).catch(() => {});
+    await rowWhere(client, folder, (row) => row.doing === 'Checking');
+    client.link.close();
+    await t.connect({ methods: { announceLanding: (...args) => told.push(args) } });
+    t.sandbox.write(gate, '');
+    assert.match((await until(() => told[0]))[1].reason, /^The check ".*" failed/);
+  });
+
   it('runs no hook that only the worktree has', async () => {
     sh('git config core.hooksPath hooks');
     const ran = path.join(t.sandbox.root, 'ran');
@@ -366,7 +380,7 @@ describe('Removing a worktree', () => {
     assert.deepEqual(await client.hub.removeWorktree(folder), REMOVED);
     assert.deepEqual([fs.readdirSync(pathOf('')), t.sandbox.agentPids(), await client.hub.worktrees()], [[], [], []]);
     assert.match((await client.hub.removeWorktree(folder)).reason, /was removed/);
-    await page.until(() => page.session.worktreeRemoved);
+    await page.until(() => page.session.worktreeGone === 'removed' && page.readOnly);
     await page.send('Too early');
     assert.match((await page.until(() => page.fields.problem)).text, /Restore it/);
 
@@ -398,7 +412,7 @@ describe('Removing a worktree', () => {
     );
     await client.hub.land([{ path: landed }]);
     sh(`git checkout -q --detach; ${commit('touch loose')}`, detached);
-    sh(`rm -r ${deleted}; git worktree prune`);
+    sh(`rm -r ${deleted}; git worktree prune; echo .env > .worktreeinclude; echo K=1 > .env`);
     for (const folder of [landed, kept, detached]) assert.deepEqual(await client.hub.removeWorktree(folder), REMOVED);
     assert.deepEqual(sh('git branch --format="%(refname:lstrip=3)" --list "muster/*"').split('\n'), [
       'deleted',
@@ -414,6 +428,7 @@ describe('Removing a worktree', () => {
       [sh('git branch --show-current', kept), sh('git rev-parse muster/kept')],
       ['muster/kept-2', sh('git rev-parse main')],
     );
+    assert.equal(read('.env', deleted), 'K=1\n');
     await client.hub.forgetWorktree(landed);
     assert.deepEqual([await client.hub.removedWorktrees(), sh('git for-each-ref refs/muster')], [[], '']);
   });

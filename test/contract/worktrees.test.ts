@@ -158,6 +158,13 @@ describe('Starting in a worktree', () => {
     await skips.settles('assistant: Echo: Go');
     t.sandbox.write(works, 'hang');
     await retries.act('resumeQueue');
+    const first = await until(() => Number(fs.readFileSync(pid, 'utf8')), 'the setup');
+    await retries.act('interrupt');
+    await retries.until(
+      () => !isAlive(first) && retries.session.process.value === 'stopped' && retries.fields.draftText === 'Go',
+    );
+    fs.rmSync(pid);
+    await retries.send('Go');
     const running = await until(() => Number(fs.readFileSync(pid, 'utf8')), 'the setup');
     await client.stopHub('SIGKILL');
     await until(() => !isAlive(running), 'the setup to end');
@@ -220,7 +227,10 @@ describe('Starting in a worktree', () => {
 
       const handoff = await client.open((await source.act('handOff', { agent: 'codex' })).key);
       await handoff.act('planWorktree', { chosen: true });
-      await handoff.turn('Go on');
+      await handoff.send('@say Yes.');
+      await handoff.settles('assistant: Yes.');
+      for (const page of [fork, handoff])
+        assert.match(page.lines.join(), /You now work in a new worktree, .*Use that in place of .*\/first,/);
       await handoff.until(() => handoff.fields.worktree);
       assert.deepEqual([read('a', handoff.session.workdir), handoff.fields.worktree.base], ['draft\n', 'main']);
       assert.notEqual(handoff.session.workdir, source.session.workdir);

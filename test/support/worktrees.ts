@@ -41,6 +41,6 @@ export function worktreeTools(t: { sandbox: Sandbox }) {
 
 /** A window whose person approves these commands, and which records what it was asked. */
 export function approving(commands: { setup?: string; check?: string }, asked: unknown[] = []) {
-  const approveCommand = (_project, kind, proposal) => (asked.push([kind, proposal]), commands[kind] ?? null);
+  const approveCommand = (_project, kind, proposal) => (asked.push([kind, proposal]), commands[kind] ?? '');
   return { methods: { approveCommand, confirmCopy: (_project, files) => asked.push(files) > 0 } };
 }

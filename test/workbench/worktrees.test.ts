@@ -133,14 +133,11 @@ describe('Worktrees in the workbench', () => {
     await t.window.quickItem('Claude Code').click();
     await ok();
     await t.window.pick('How many?', '2 attempts');
-    chat = await t.window.conversation('Pick a port');
+    chat = await t.window.conversation('#1 Pick a port');
     await chat.button('Allow').click();
     await chat.frame.getByRole('button', { name: 'Compare 2 attempts' }).click();
     await chat.button('Open').click();
-    await eventually(async () => {
-      chat = await t.window.conversation('Pick a port');
-      await chat.frame.getByText('This is number 2').waitFor({ timeout: 500 });
-    });
+    chat = await t.window.conversation('#2 Pick a port');
     await chat.button('Allow').click();
     await chat.frame.getByRole('button', { name: 'Compare 2 attempts' }).click();
     await eventually(async () => assert.equal(await chat.frame.locator('.attempt').getByText('Done.').count(), 2));

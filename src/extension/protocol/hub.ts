@@ -14,7 +14,7 @@ import type { AgentInfo, Coverage, SessionRow, Turn } from './session.ts';
 import type { Check } from './setup.ts';
 import type { ProjectTasks, Task } from './tasks.ts';
 import type { Update } from './view.ts';
-import type { CommandKind, WorktreeMethods, WorktreeRow } from './worktrees.ts';
+import type { CommandKind, WorktreeMethods, WorktreeOutcome, WorktreeRow } from './worktrees.ts';
 
 /** Raise this with any change that an older window or hub could not follow. `hello` and `retire` never change. */
 export const PROTOCOL = 5;
@@ -190,10 +190,10 @@ export type Hub = Omit<Remote<HubMethods>, 'act'> & {
 /** What the hub may ask the person while it acts for them. */
 export interface Dialogs {
   confirmTrust(folder: string): boolean;
-  /** Returns the exact text that the person approved, '' for no command, and null to leave it as it is. */
+  /** Returns the exact text that the person approved, '' for no command, and null if they cancelled. */
   approveCommand(project: string, kind: CommandKind, proposal: string, edits: boolean): string | null;
-  /** Whether these ignored files may be copied into each new worktree. */
-  confirmCopy(project: string, files: string[]): boolean;
+  /** Whether these ignored files may be copied into each new worktree. Null if they cancelled. */
+  confirmCopy(project: string, files: string[]): boolean | null;
 }
 
 export interface WindowMethods extends Dialogs {
@@ -220,6 +220,8 @@ export interface WindowMethods extends Dialogs {
   /** The paths of the files that have unsaved edits in this window. */
   unsavedFiles(): string[];
   announceWait(key: string): void;
+  /** A landing has ended that this window did not wait for. */
+  announceLanding(path: string, result: WorktreeOutcome<'landed'>): void;
   announceAbsence(absence: Absence): void;
   /** The agent will soon delete a transcript that has markers. */
   announceExpiry(key: string, at: number): void;

@@ -142,6 +142,7 @@ const PAGE_ACTIONS = [
   'undoTurn',
   'redoTurn',
   'land',
+  'cancelLanding',
   'undoLanding',
   'askToFix',
   'runCheck',

@@ -82,8 +82,8 @@ export interface SessionRow {
   /** The repository that the folder belongs to, or the folder itself, with symlinks resolved. */
   project: string;
   worktree?: string;
-  /** Muster has removed its worktree, and can restore it. */
-  worktreeRemoved?: boolean;
+  /** Its worktree is gone. Muster can restore one that is `removed`. */
+  worktreeGone?: 'removed' | 'deleted';
   branch?: string;
   preview: string | null;
   createdAt: number;

@@ -146,8 +146,10 @@ export function worktreeWords(row: WorktreeRow, brief = false): string[] {
     row.doing,
     row.missing && 'folder deleted',
     !brief && conflictLabel(row),
+    !brief && row.refusal && 'did not land',
     ...(state ?? [row.problem]),
     !standing?.merged && checkLabel(row),
+    row.base && !/^(main|master)$/.test(row.base) && `into ${row.base}`,
     pullRequest && `#${pullRequest.number} ${pullRequest.state}`,
   ].filter((word): word is string => !!word);
 }

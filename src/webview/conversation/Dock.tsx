@@ -17,7 +17,7 @@ import { scroller } from './transcript/navigation.ts';
 import { Attempts } from './worktree/Attempts.tsx';
 import { NewWorktree } from './worktree/NewWorktree.tsx';
 import { Setup } from './worktree/Setup.tsx';
-import { WorktreeBar } from './worktree/WorktreeBar.tsx';
+import { WorktreeBar, WorktreeGone } from './worktree/WorktreeBar.tsx';
 
 function Requests(): JSX.Element | null {
   const all = view.requests.value;
@@ -245,7 +245,7 @@ export function Dock(): JSX.Element {
         <Notices />
         <WorktreeBar />
         <NewWorktree />
-        {reason ? <ReadOnly reason={reason} /> : <Composer />}
+        {view.session.value.worktreeGone ? <WorktreeGone /> : reason ? <ReadOnly reason={reason} /> : <Composer />}
       </div>
     </footer>
   );

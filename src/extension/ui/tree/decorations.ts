@@ -31,9 +31,13 @@ export function registerDecorations(store: SessionStore): vscode.Disposable {
       const color =
         row?.wait && row.wait.reason !== 'finished' && look?.color ? new vscode.ThemeColor(look.color) : undefined;
       const worktree = row && store.worktreeOf(row);
-      const conflict = worktree && conflictLabel(worktree);
+      const conflict = worktree && (conflictLabel(worktree) ?? (worktree.refusal && 'did not land'));
       if (conflict)
-        return new vscode.FileDecoration(`⚠${look?.badge ?? ''}`, `${statusLabel(row)}, ${conflict}`, color);
+        return new vscode.FileDecoration(
+          `⚠${statusOf(row) === 'idle' ? '' : (look?.badge ?? '')}`,
+          `${statusLabel(row)}, ${conflict}`,
+          color ?? new vscode.ThemeColor('list.warningForeground'),
+        );
       return row && look && new vscode.FileDecoration(look.badge, statusLabel(row), color);
     },
   });

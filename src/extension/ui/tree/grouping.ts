@@ -188,7 +188,9 @@ export class Grouping {
       const recent = ordinary++ < (how.now - row.updatedAt < RECENT_MS ? MOST_SHOWN : FEWEST_SHOWN);
       return this.stays(row.key, recent || !!row.pinned || isLive(row)) ? 'shown' : 'older';
     });
-    const byWorktree = Map.groupBy(parts.shown ?? [], ({ worktree }) => worktree);
+    const byWorktree = Map.groupBy(parts.shown ?? [], ({ worktree, worktreeGone }) =>
+      worktreeGone && !known.some(({ path }) => path === worktree) ? undefined : worktree,
+    );
     const groupOf = (path: string, children: SessionRow[]): Group => ({
       type: 'worktree',
       id: `${id}/${path}`,

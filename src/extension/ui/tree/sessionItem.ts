@@ -69,7 +69,7 @@ export const traitsOf = (row: SessionRow, store: SessionStore): string =>
     hasMarkers(row) && 'marked',
     ...Object.entries(OFFERED).map(([command, fits]) => fits(row) && command),
     store.isTracked(row) && 'tracked',
-    row.worktreeRemoved && 'restorable',
+    row.worktreeGone === 'removed' && 'restorable',
     ...worktreeTraits(store.worktreeOf(row)),
   ]);
 
@@ -95,10 +95,10 @@ export function sessionItem(
     ambiguous && !worktree && baseName(row.workdir) !== baseName(row.project) && baseName(row.workdir),
     ambiguous && !worktree && dayAndTime(row.createdAt),
     ambiguous && worktree && (row.purpose ?? nameOf(worktree)),
-    worktree && conflictLabel(worktree),
+    worktree && (conflictLabel(worktree) ?? (worktree.refusal && 'did not land')),
     ...timeWords(row),
     ...(worktree ? worktreeWords(worktree, true) : []),
-    row.worktreeRemoved && 'worktree removed',
+    !worktree && row.worktreeGone && `worktree ${row.worktreeGone}`,
     row.pinned && 'pinned',
     row.task?.id ?? (!(ambiguous && worktree) && row.purpose),
     !!row.markers && count(row.markers, 'marker'),

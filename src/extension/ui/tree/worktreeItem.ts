@@ -8,6 +8,7 @@ export const worktreeTraits = (row: WorktreeRow | undefined): (string | false | 
     ? [
         !row.missing && 'worktree',
         hasWork(row) && 'lands',
+        row.doing && 'cancellable',
         row.undoable && 'undoable',
         row.fixable && 'fixable',
         row.ours && 'removable',

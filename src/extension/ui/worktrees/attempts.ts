@@ -52,7 +52,9 @@ async function pickWays({ store, hub }: Parts, preferred?: string): Promise<Way[
 /** From a new session's tab, the prompt is its draft. From anywhere else, the person types one. */
 async function trySeveral(parts: Parts, argument: unknown): Promise<void> {
   const { store, hub, tabs } = parts;
-  const source = store.get(keyIn(argument) ?? '');
+  const active = store.get(tabs.active?.key ?? '');
+  const source =
+    store.get(keyIn(argument) ?? '') ?? (active && !active.id && !active.blank && !active.wait ? active : undefined);
   const workdir = source?.workdir ?? (await projectFor(parts, undefined));
   const attempts = workdir && (await pickWays(parts, source?.agent));
   if (!workdir || !attempts) return;

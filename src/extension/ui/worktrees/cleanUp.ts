@@ -134,7 +134,15 @@ export const cleanUpCommands = (parts: Parts): Commands => ({
       fits: ({ ours }) => ours,
       none: NONE,
     });
-    await remove(parts, await working('Looking at what would go', () => measure(parts, rows)));
+    await remove(
+      parts,
+      await working('Looking at what would go', () =>
+        measure(
+          parts,
+          rows.filter(({ ours }) => ours),
+        ),
+      ),
+    );
   },
   async restoreWorktree(argument) {
     const path = folderIn(parts, argument) ?? (await pickRemoved(parts));

@@ -33,38 +33,33 @@ async function edit(project: string, kind: CommandKind, value: string): Promise<
 
 export const worktreeDialogs: Local<Omit<Dialogs, 'confirmTrust'>> = {
   async approveCommand(project, kind, proposal, edits) {
-    const [approve, change, none] = [
-      { title: 'Approve' },
-      { title: 'Edit…' },
-      { title: edits ? 'Cancel' : `No ${capitalized(kind)}`, isCloseAffordance: true },
-    ];
+    const none = `No ${capitalized(kind)}`;
     let command = edits ? await edit(project, kind, proposal) : proposal;
     while (command) {
-      const choice = await vscode.window.showWarningMessage<vscode.MessageItem>(
+      const choice = await vscode.window.showWarningMessage(
         inert(`Run this ${WORDS[kind].when} ${baseName(project)}?`),
         {
           modal: true,
           detail: `${command}\n\n${WORDS[kind].detail} It runs as you, outside any sandbox. "Set Up Worktrees" changes it.`,
         },
-        approve,
-        change,
-        none,
+        'Approve',
+        'Edit…',
+        ...(edits ? [] : [none]),
       );
-      if (choice !== change) return choice === approve ? command : null;
+      if (choice !== 'Edit…') return choice ? (choice === none ? '' : command) : null;
       command = (await edit(project, kind, command)) ?? command;
     }
     return command ?? null;
   },
 
   async confirmCopy(project, files) {
-    const copy = { title: 'Copy' };
     const detail = `${someOf(files, 10) || 'There are none yet.'}\n\nGit ignores these, so a worktree has none of its own. A .worktreeinclude file can name others.`;
-    const choice = await vscode.window.showInformationMessage<vscode.MessageItem>(
+    const choice = await vscode.window.showInformationMessage(
       inert(`Copy the .env files of ${baseName(project)} into each new worktree?`),
       { modal: true, detail },
-      copy,
-      { title: "Don't Copy", isCloseAffordance: true },
+      'Copy',
+      "Don't Copy",
     );
-    return choice === copy;
+    return choice ? choice === 'Copy' : null;
   },
 };

@@ -1,7 +1,9 @@
 // Landing worktrees, checking them, and their pull requests.
 import { someOf } from '../../protocol/changes.ts';
+import type { WindowMethods } from '../../protocol/hub.ts';
+import type { Local } from '../../protocol/rpc.ts';
 import { count } from '../../protocol/text.ts';
-import { hasWork, type LandHow, nameOf, type WorktreeRow } from '../../protocol/worktrees.ts';
+import { hasWork, type LandHow, nameOf, type WorktreeOutcome, type WorktreeRow } from '../../protocol/worktrees.ts';
 import { takesPrompts } from '../commands/availability.ts';
 import { type Commands, keyIn } from '../commands/register.ts';
 import { inert, showError, showInfo, showWarning } from '../notify.ts';
@@ -22,6 +24,7 @@ function askHow(title: string, subject: string | undefined): Promise<{ how: Land
   const picker = Object.assign(vscode.window.createQuickPick<(typeof WAYS)[number]>(), {
     title: inert(title),
     value: subject ?? '',
+    prompt: subject === undefined ? undefined : 'Edit the commit message, and choose how it lands',
     placeholder: subject === undefined ? 'Each gets a message from its own session' : 'The commit message',
     items: WAYS.map((way) => ({ ...way, alwaysShow: subject !== undefined })),
     // A message with the word "merge" in it must not move that row to the top.
@@ -87,11 +90,13 @@ async function undoLanding({ hub }: Parts, row: WorktreeRow): Promise<void> {
   void showInfo(`${row.base} is back where it was before ${nameOf(row)} landed.`);
 }
 
+const basesOf = (rows: WorktreeRow[]): string => [...new Set(rows.flatMap(({ base }) => base ?? []))].join(' and ');
+
 async function land(parts: Parts, rows: WorktreeRow[]): Promise<void> {
-  const { hub, store } = parts;
+  const { hub } = parts;
   const [first] = rows;
   if (!first) return;
-  const bases = [...new Set(rows.flatMap(({ base }) => base ?? []))].join(' and ');
+  const bases = basesOf(rows);
   const subject = rows.length === 1 ? await hub.call.commitSubject(first.path) : undefined;
   const answer = await askHow(
     `Land ${rows.length === 1 ? nameOf(first) : count(rows.length, 'worktree')}${bases && ` in ${bases}`}`,
@@ -103,7 +108,11 @@ async function land(parts: Parts, rows: WorktreeRow[]): Promise<void> {
     how: answer.how,
     message: subject === undefined ? undefined : answer.message,
   }));
-  const results = await withProgress(parts, rows, () => hub.call.land(requests));
+  await report(parts, rows, await withProgress(parts, rows, () => hub.call.land(requests)));
+}
+
+async function report(parts: Parts, rows: WorktreeRow[], results: WorktreeOutcome<'landed'>[]): Promise<void> {
+  const { hub, store } = parts;
   await hub.call.settled();
   const landed = rows.filter((_, index) => results[index]!.outcome === 'landed');
   for (const [index, result] of results.entries())
@@ -111,8 +120,8 @@ async function land(parts: Parts, rows: WorktreeRow[]): Promise<void> {
       offerFix(parts, rows[index]!, `${nameOf(rows[index]!)} did not land. ${result.reason}`).catch(showError);
   if (!landed.length) return;
   const removable = landed.flatMap(({ path }) => (store.worktrees.get(path)?.ours ? { path } : []));
-  const choices = [...(landed.length === 1 ? [UNDO] : []), ...(removable.length ? [REMOVE] : [])];
-  const choice = await showInfo(`Landed ${someOf(landed.map(nameOf), 3)} in ${bases}.`, ...choices);
+  const choices = [...(removable.length ? [REMOVE] : []), ...(landed.length === 1 ? [UNDO] : [])];
+  const choice = await showInfo(`Landed ${someOf(landed.map(nameOf), 3)} in ${basesOf(landed)}.`, ...choices);
   if (choice === UNDO) await undoLanding(parts, landed[0]!);
   if (choice === REMOVE) await vscode.commands.executeCommand('muster.removeWorktree', removable[0], removable);
 }
@@ -150,6 +159,13 @@ async function createPullRequest({ hub }: Parts, row: WorktreeRow): Promise<void
     await vscode.env.openExternal(vscode.Uri.parse(url, true));
 }
 
+export const landAnnouncements = (parts: Parts): Local<Pick<WindowMethods, 'announceLanding'>> => ({
+  announceLanding(path, result) {
+    const row = parts.store.worktrees.get(path);
+    if (row) report(parts, [row], [result]).catch(showError);
+  },
+});
+
 export function landCommands(parts: Parts): Commands {
   const { hub } = parts;
   const none = 'No worktree has work that its base lacks.';
@@ -169,10 +185,16 @@ export function landCommands(parts: Parts): Commands {
       land(parts, await worktreesFor(parts, args, { text: 'Land which worktrees?', fits: hasWork, none })),
     runCheck: async (...args) =>
       runChecks(parts, await worktreesFor(parts, args, { text: 'Check which worktrees?', fits: hasWork, none })),
+    cancelLanding: on(
+      'Cancel what?',
+      ({ doing }) => doing,
+      'Nothing is being checked or landed.',
+      ({ path }) => hub.call.cancelLanding([path]),
+    ),
     undoLanding: on(
       'Undo which landing?',
       ({ undoable }) => undoable,
-      'No landing is still the last commit of its base.',
+      'No worktree has a landing that is still the last commit of its base. A removed one must be restored first.',
       (row) => undoLanding(parts, row),
     ),
     askToFix: on(

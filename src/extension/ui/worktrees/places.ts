@@ -6,6 +6,7 @@ import { realFile } from '../fileUris.ts';
 import { inert } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { pick } from '../quickInput.ts';
+import { launchEnvironment } from '../windowContext.ts';
 import { setContext } from '../workbench.ts';
 import { projectFor, worktreeFor } from './choosing.ts';
 import * as vscode from '../vscode.ts';
@@ -22,6 +23,15 @@ export function followWorktrees({ store, context }: Parts): vscode.Disposable {
         if (scoped.get(name)?.value !== value) scoped.replace(name, value);
     }
   });
+}
+
+function openTerminal({ store }: Parts, row: WorktreeRow): void {
+  // The ports of a worktree that this window has open would win over any others, unless the environment is given whole.
+  const strictEnv = (vscode.workspace.workspaceFolders ?? []).some(
+    ({ uri }) => realFile(uri) !== row.path && store.worktrees.get(realFile(uri))?.variables,
+  );
+  const env = { ...(strictEnv && launchEnvironment()), ...row.variables };
+  vscode.window.createTerminal({ name: inert(nameOf(row)), cwd: row.path, env, strictEnv }).show();
 }
 
 async function setUp(parts: Parts, argument: unknown): Promise<void> {
@@ -64,9 +74,7 @@ export function placeCommands(parts: Parts): Commands {
     openWorktreeWindow: open(({ path }) =>
       vscode.commands.executeCommand('vscode.openFolder', vscode.Uri.file(path), { forceNewWindow: true }),
     ),
-    openWorktreeTerminal: open((row) =>
-      vscode.window.createTerminal({ name: inert(nameOf(row)), cwd: row.path, env: row.variables }).show(),
-    ),
+    openWorktreeTerminal: open((row) => openTerminal(parts, row)),
     setUpWorktrees: (argument) => setUp(parts, argument),
   };
 }

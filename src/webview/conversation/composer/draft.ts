@@ -97,7 +97,7 @@ export function focusComposer(): void {
 /** Adds to the draft, after anything that is there. */
 export function insertText(addition: string): void {
   const before = text.peek().trimEnd();
-  setText(before ? `${before}\n\n${addition}` : addition);
+  if (!before.endsWith(addition.trimEnd())) setText(before ? `${before}\n\n${addition}` : addition);
   focusComposer();
 }
 

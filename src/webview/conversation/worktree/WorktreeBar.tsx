@@ -53,25 +53,25 @@ function Obstacles({ worktree }: { worktree: WorktreeRow }): JSX.Element {
   );
 }
 
+/** Stands in for the composer of a session whose worktree is gone. */
+export function WorktreeGone(): JSX.Element {
+  const restores = view.session.value.worktreeGone === 'removed';
+  return (
+    <div class="read-only">
+      <Icon name="git-branch" />
+      <span class="grow" role="status">
+        {readOnly.value}
+      </span>
+      <Button primary onClick={run(restores ? 'restoreWorktree' : 'handOff')}>
+        {restores ? 'Restore' : 'Hand Off…'}
+      </Button>
+    </div>
+  );
+}
+
 export function WorktreeBar(): JSX.Element | null {
-  const [worktree, { worktreeRemoved }] = [view.worktree.value, view.session.value];
-  if (worktreeRemoved || worktree?.missing)
-    return (
-      <div class="read-only">
-        <Icon name="git-branch" />
-        <span class="grow" role="status">
-          {worktreeRemoved
-            ? 'Its worktree was removed, and what was in it is saved.'
-            : 'The folder of its worktree was deleted.'}
-        </span>
-        {(worktreeRemoved || worktree?.ours) && (
-          <Button primary onClick={run('restoreWorktree')}>
-            Restore
-          </Button>
-        )}
-      </div>
-    );
-  if (!worktree) return null;
+  const worktree = view.worktree.value;
+  if (!worktree || worktree.missing) return null;
   const { base, doing, undoable } = worktree;
   const words = worktreeWords(worktree, true).join(' · ');
   return (
@@ -90,11 +90,13 @@ export function WorktreeBar(): JSX.Element | null {
         >
           {words}
         </button>
-        <span class="grow" />
-        <IconButton icon="terminal" label="Open Terminal" onClick={run('openWorktreeTerminal')} />
-        <IconButton icon="empty-window" label="Open in New Window" onClick={run('openWorktreeWindow')} />
-        {!doing && hasWork(worktree) && !inTurn.value && <Button onClick={run('land')}>Land…</Button>}
-        {!doing && !hasWork(worktree) && undoable && <Link onClick={run('undoLanding')}>Undo Landing</Link>}
+        <span class="line worktree-end">
+          <IconButton icon="terminal" label="Open Terminal" onClick={run('openWorktreeTerminal')} />
+          <IconButton icon="empty-window" label="Open in New Window" onClick={run('openWorktreeWindow')} />
+          {!doing && hasWork(worktree) && !inTurn.value && <Button onClick={run('land')}>Land…</Button>}
+          {!doing && !hasWork(worktree) && undoable && <Link onClick={run('undoLanding')}>Undo Landing</Link>}
+          {doing && <Link onClick={run('cancelLanding')}>Cancel</Link>}
+        </span>
       </div>
     </section>
   );

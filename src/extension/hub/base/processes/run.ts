@@ -1,6 +1,11 @@
+import { setImmediate as breathe } from 'node:timers/promises';
 import spawn from 'cross-spawn';
+import { serial } from '../../../protocol/async.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
 import { baseName } from '../../../protocol/text.ts';
+
+/** Starting a program blocks the thread for some milliseconds, so other work gets a turn between two starts. */
+const oneAtATime = serial();
 
 export interface RunOptions {
   cwd?: string;
@@ -18,11 +23,12 @@ export interface RunResult<Output = string> {
 }
 
 /** Runs a program to its end, with arguments that no shell reads. Rejects if it cannot start or does not finish. */
-export function runForBytes(
+export async function runForBytes(
   program: string,
   args: string[],
   { cwd, env, timeoutMs = 20_000, input, signal, mostBytes = LIMITS.recordBytes }: RunOptions,
 ): Promise<RunResult<Buffer>> {
+  await oneAtATime(breathe);
   return new Promise((resolve, reject) => {
     const stdin = input === undefined ? 'ignore' : 'pipe';
     const child = spawn(program, args, { cwd, env, signal, stdio: [stdin, 'pipe', 'pipe'], windowsHide: true });

@@ -3,7 +3,7 @@ import { nanoid } from 'nanoid';
 import type { Args, Result } from '../../../protocol/intents.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
 import { statusLabel } from '../../../protocol/status.ts';
-import { messageOf } from '../../../protocol/text.ts';
+import { messageOf, oneLine } from '../../../protocol/text.ts';
 import type { Database } from '../../base/database.ts';
 import type { Controls } from '../../runtime/controls.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
@@ -11,6 +11,7 @@ import type { Drafts } from '../../runtime/drafts.ts';
 import type { ConversationHistory } from '../../runtime/history.ts';
 import { checkPrompt } from '../../runtime/queues.ts';
 import type { Turns } from '../../runtime/turns.ts';
+import { firstPromptOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import { SessionTable } from '../../sessions/sessionTable.ts';
 import type { Caller } from '../../sessions/trust.ts';
@@ -60,6 +61,7 @@ export function attemptsFeature(needs: Needs): Feature {
     if (args.attempts.length < 2 || args.attempts.length > LIMITS.attempts)
       throw new Error(`Choose 2 to ${LIMITS.attempts} attempts.`);
     await survey.requireTrust(source.project, caller);
+    const title = oneLine(source.name ?? firstPromptOf(prompt.text) ?? prompt.text, LIMITS.titleCharacters - 3);
     const plan = { ...plans.of(key), group: nanoid() };
     const prepared = await Promise.all(
       args.attempts.map(async ({ agent, model }, index) => {
@@ -74,7 +76,7 @@ export function attemptsFeature(needs: Needs): Feature {
             ...fields,
             chosen,
             plan: { ...plan, number: index + 1 },
-            name: source.name,
+            name: `#${index + 1} ${title}`,
             purpose: `Attempt ${label}`,
           },
         };
@@ -142,7 +144,11 @@ export function attemptsFeature(needs: Needs): Feature {
         );
         if (keysOf(key).length === 1) {
           attempts.set(key, undefined);
-          if (list.get(key).purpose?.startsWith('Attempt ')) list.update(key, { purpose: undefined });
+          const { name, purpose } = list.get(key);
+          list.update(key, {
+            name: name?.replace(/^#\d /, ''),
+            purpose: purpose?.startsWith('Attempt ') ? undefined : purpose,
+          });
         }
         list.touch(key);
         return problems.flat();

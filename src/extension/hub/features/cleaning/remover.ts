@@ -60,7 +60,7 @@ export class Remover {
       const save = this.saves.get(folder);
       if (!save) throw new Error('It has not been removed.');
       if (await exists(folder)) throw new Error(`Something else is at ${folder} now. Move it away first.`);
-      await this.putBack(new Git(made.project, caller.context.env), save);
+      await this.putBack(new Git(made.project, caller.context.env), save, caller);
     });
     await this.announce(made.project, folder, caller.context.env);
   }
@@ -118,6 +118,7 @@ export class Remover {
       branch,
       head,
       merged,
+      missing,
       at: Date.now(),
       files: [],
       kept: [],
@@ -168,7 +169,7 @@ export class Remover {
     this.saves.set(folder, { ...save, step: undefined });
   }
 
-  private async putBack(git: Git, save: Save): Promise<void> {
+  private async putBack(git: Git, save: Save, caller: Caller): Promise<void> {
     const { path: folder, project, head } = save;
     const { records, repositories, occupants } = this.worktrees;
     if (!(await git.commitOf(head))) throw new Error(`The repository no longer has its commit ${head.slice(0, 10)}.`);
@@ -180,6 +181,7 @@ export class Remover {
       for (const { workdir } of occupants.of(folder))
         if (isInside(folder, workdir)) await fs.mkdir(workdir, { recursive: true });
       const made = records.get(folder)!;
+      if (save.missing) await this.worktrees.maker.copyIgnored(made, project, caller);
       this.db.transaction(() => {
         this.saves.set(folder, undefined);
         const own = branch && save.branch === made.branch ? branch : made.branch;

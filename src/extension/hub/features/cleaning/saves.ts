@@ -17,6 +17,8 @@ export interface Save extends Contents {
   /** Absent for a detached head. */
   branch?: string;
   merged: boolean;
+  /** Its folder was already gone, so no file was saved. */
+  missing?: boolean;
   /** The step that is under way, for the next hub to take back or to finish. */
   step?: 'saving' | 'deleting' | 'restoring';
 }

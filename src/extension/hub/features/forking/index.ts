@@ -1,6 +1,7 @@
 // Sessions that carry on from another: a fork of its conversation, or a handoff to another agent.
 import { LIMITS } from '../../../protocol/limits.ts';
 import { oneLine } from '../../../protocol/text.ts';
+import { exists } from '../../base/git/checkouts.ts';
 import type { Mask } from '../../base/secrets/methods.ts';
 import type { Controls } from '../../runtime/controls.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
@@ -108,7 +109,8 @@ export function forkingFeature({
         const source = states.require(key, 'startWork').entry;
         const [text, [masked = '']] = await Promise.all([handoffText(key, markerId), mask([titleOf(source)])]);
         const title = oneLine(`Handoff: ${masked.replace(/^Handoff: /, '')}`, LIMITS.titleCharacters);
-        const fields = await starter.prepare(caller, { agent, workdir: source.workdir, title });
+        const workdir = source.worktree && !(await exists(source.worktree)) ? source.project : source.workdir;
+        const fields = await starter.prepare(caller, { agent, workdir, title });
         const alongside = (added: string): void => {
           drafts.save(added, { text });
           // The person has dealt with whatever stopped it.

@@ -1,15 +1,14 @@
 // Bringing a worktree's work into its base: checks, landings and pull requests.
-import { messageOf } from '../../../protocol/text.ts';
 import type { LandRequest, WorktreeMethods, WorktreeOutcome } from '../../../protocol/worktrees.ts';
 import type { Database } from '../../base/database.ts';
 import { Git } from '../../base/git/run.ts';
 import { logError } from '../../base/log.ts';
 import { runShell } from '../../base/processes/shell.ts';
 import type { Mask } from '../../base/secrets/methods.ts';
-import type { Windows } from '../../runtime/windows.ts';
+import type { EditorWindow, Windows } from '../../runtime/windows.ts';
 import type { Caller } from '../../sessions/trust.ts';
 import type { Feature } from '../feature.ts';
-import { CANCELLED, refusing, type Worktrees } from '../worktrees/index.ts';
+import { Cancelled, refusing, type Worktrees } from '../worktrees/index.ts';
 import { Lander } from './lander.ts';
 import { Notes } from './notes.ts';
 import { createPullRequest, listPullRequests } from './pullRequests.ts';
@@ -24,7 +23,7 @@ export function landingFeature(db: Database, windows: Windows, worktrees: Worktr
   /** The checks that run in a worktree itself. */
   const checks = new Map<string, AbortController>();
 
-  windows.on('ready', (window) => void queue.resume(window.caller({ unattended: true })).catch(logError));
+  windows.on('ready', (window) => void queue.resume(window.caller({ unattended: true }), announce).catch(logError));
   survey.addFields(({ path, branch, standing }, { look }, { tips }) => {
     const { check, refusal, prompt, landed, pullRequest } = notes.of(path);
     const isCurrent = !!refusal && refusal.tree === look?.tree && refusal.baseTip === look?.baseTip;
@@ -42,21 +41,40 @@ export function landingFeature(db: Database, windows: Windows, worktrees: Worktr
     };
   });
 
-  async function land(requests: LandRequest[], caller: Caller): Promise<WorktreeOutcome<'landed'>[]> {
-    const found = await Promise.allSettled(requests.map(({ path }) => survey.find(path, caller)));
-    const known = requests.flatMap((request, index) => {
-      const each = found[index]!;
-      return each.status === 'fulfilled'
-        ? { ...request, path: each.value.row.path, project: each.value.row.project }
-        : [];
-    });
-    const ends = queue.add(known, caller);
+  function announce(path: string, result: WorktreeOutcome<'landed'>): void {
+    const [latest] = windows
+      .all()
+      .filter(({ setup, present }) => setup && present)
+      .toSorted((a, b) => b.focusedAt - a.focusedAt);
+    latest?.tell.announceLanding(path, result);
+  }
+
+  /** The question about the check comes before the queue, which goes on without a window. */
+  async function prepare(request: LandRequest, caller: Caller): Promise<LandRequest & { project: string }> {
+    const { path, project } = (await survey.find(request.path, caller)).row;
+    await settings.command(project, 'check', caller);
+    return { ...request, path, project };
+  }
+
+  async function land(
+    requests: LandRequest[],
+    window: EditorWindow,
+    caller: Caller,
+  ): Promise<WorktreeOutcome<'landed'>[]> {
+    const prepared = await Promise.allSettled(requests.map((request) => prepare(request, caller)));
+    const ends = queue.add(
+      prepared.flatMap((each) => (each.status === 'fulfilled' ? each.value : [])),
+      caller,
+    );
     return Promise.all(
-      found.map((each) =>
-        each.status === 'fulfilled'
-          ? refusing('landed', ends.shift()!)
-          : { outcome: 'refused' as const, reason: messageOf(each.reason) },
-      ),
+      prepared.map(async (each) => {
+        const result = await refusing(
+          'landed',
+          each.status === 'fulfilled' ? ends.shift()! : Promise.reject(each.reason),
+        );
+        if (each.status === 'fulfilled' && !windows.all().includes(window)) announce(each.value.path, result);
+        return result;
+      }),
     );
   }
 
@@ -66,7 +84,7 @@ export function landingFeature(db: Database, windows: Windows, worktrees: Worktr
       watched,
     } = await survey.find(given, caller);
     if (missing) throw new Error('Its folder was deleted. Restore it first.');
-    const command = await settings.command(project, 'check', caller);
+    const { check: command } = records.choices(project);
     if (!command) return null;
     occupants.requireNoTurn(path);
     if (checks.has(path)) throw new Error('Its check is already running.');
@@ -83,7 +101,7 @@ export function landingFeature(db: Database, windows: Windows, worktrees: Worktr
       notes.update(path, { check: { passed: !code, at: Date.now(), tree }, output, prompt, refusal: undefined });
       return code ? 'failed' : 'passed';
     } catch (error) {
-      if (error === CANCELLED) return 'cancelled';
+      if (error instanceof Cancelled) return 'cancelled';
       throw error;
     } finally {
       checks.delete(path);
@@ -93,12 +111,12 @@ export function landingFeature(db: Database, windows: Windows, worktrees: Worktr
 
   return {
     methods: (window) => ({
-      land: (requests, how) => land(requests, window.caller(how)),
+      land: (requests, how) => land(requests, window, window.caller(how)),
       commitSubject: async (path) => lander.subject(await survey.find(path, window.caller())),
       cancelLanding(paths) {
         for (const path of paths) {
           queue.cancel(path);
-          checks.get(path)?.abort(CANCELLED);
+          checks.get(path)?.abort(new Cancelled());
         }
       },
       undoLanding: (path) => refusing('undone', queue.undo(path, window.caller())),

@@ -9,7 +9,6 @@ import { treeWith, withoutTrace } from '../../base/git/trees.ts';
 import { logError } from '../../base/log.ts';
 import { runShell } from '../../base/processes/shell.ts';
 import type { Mask } from '../../base/secrets/methods.ts';
-import type { Caller } from '../../sessions/trust.ts';
 import { copyIncluded, type Found, variablesOf, type Worktrees } from '../worktrees/index.ts';
 import { moveForward, requireSameHolder, withIndex } from './move.ts';
 import type { Landing, Notes } from './notes.ts';
@@ -58,7 +57,7 @@ export class Lander {
   }
 
   /** Throws with the cause if it refuses, and has then changed no branch, index or file. */
-  async land(found: Found, request: LandRequest, caller: Caller, progress: Progress): Promise<Landing> {
+  async land(found: Found, request: LandRequest, progress: Progress): Promise<Landing> {
     const { occupants, records, checkouts } = this.worktrees;
     const {
       git,
@@ -78,7 +77,7 @@ export class Lander {
     // Only now do the trees go into the repository.
     const proposal = await mergeWork(git, work, base, baseTip);
     if (proposal.own !== own) throw new Error(CHANGED);
-    const after = await this.rehearse(found, proposal, request, caller, progress);
+    const after = await this.rehearse(found, proposal, request, progress);
     const ownAfter = await this.branchAfter(git, proposal, after, request.how ?? 'squash', base);
     progress.doing('Landing');
     return checkouts.hold(git.folder, async () => {
@@ -124,20 +123,14 @@ export class Lander {
   }
 
   /** Checks and commits the merged result, and returns the commit. */
-  private async rehearse(
-    found: Found,
-    proposal: Proposal,
-    request: LandRequest,
-    caller: Caller,
-    progress: Progress,
-  ): Promise<string> {
-    const { settings, repositories } = this.worktrees;
+  private async rehearse(found: Found, proposal: Proposal, request: LandRequest, progress: Progress): Promise<string> {
+    const { records, repositories } = this.worktrees;
     const {
       row: { project, base },
       git,
     } = found;
     const [{ work, baseTip, own, merged }, { how = 'squash' }] = [proposal, request];
-    const [check, hooks] = [await settings.command(project, 'check', caller), await hooksOf(git.in(project))];
+    const [check, hooks] = [records.choices(project).check ?? '', await hooksOf(git.in(project))];
     const typed = request.message?.trim() || (await this.subject(found));
     const message = how === 'squash' ? squashMessage(typed, await messagesSince(git, base!)) : typed;
     const isUncommitted = own !== (await git.line('rev-parse', `${work.head}^{tree}`));

@@ -1,12 +1,12 @@
 // The stored queue of landings. Those of one repository run one at a time, each on the result of the last.
 import { messageOf } from '../../../protocol/text.ts';
-import type { LandRequest } from '../../../protocol/worktrees.ts';
+import type { LandRequest, WorktreeOutcome } from '../../../protocol/worktrees.ts';
 import type { Database } from '../../base/database.ts';
 import { Git } from '../../base/git/run.ts';
 import { logError } from '../../base/log.ts';
 import { Collection } from '../../base/tables.ts';
 import type { Caller } from '../../sessions/trust.ts';
-import { CANCELLED, type Found, Locks, type Worktrees } from '../worktrees/index.ts';
+import { Cancelled, type Found, Locks, refusing, type Worktrees } from '../worktrees/index.ts';
 import type { Lander } from './lander.ts';
 import type { Landing, Notes } from './notes.ts';
 import { Fixable } from './refusals.ts';
@@ -89,12 +89,12 @@ export class LandingQueue {
   /** A landing whose moves have begun goes on. */
   cancel(folder: string): void {
     if (!this.jobs.get(folder) || this.jobs.get(folder)!.moves) return;
-    this.running.get(folder)?.cancel.abort(CANCELLED);
+    this.running.get(folder)?.cancel.abort(new Cancelled());
     if ((this.doing(folder) ?? WAITING) === WAITING) this.jobs.set(folder, undefined);
   }
 
   /** Takes up what the last hub left, in the repositories that this window trusts. */
-  async resume(caller: Caller): Promise<void> {
+  async resume(caller: Caller, announce: (path: string, result: WorktreeOutcome<'landed'>) => void): Promise<void> {
     const { survey } = this.worktrees;
     const left = this.jobs.all().filter(({ path }) => !this.running.has(path));
     for (const [project, jobs] of Map.groupBy(
@@ -102,7 +102,8 @@ export class LandingQueue {
       (job) => job.project,
     )) {
       if (!(await survey.isTrusted(project, caller))) continue;
-      for (const job of jobs) if (this.jobs.get(job.path) === job) this.start(job, caller).catch(() => {});
+      for (const job of jobs.filter((each) => this.jobs.get(each.path) === each && !this.running.has(each.path)))
+        void refusing('landed', this.start(job, caller)).then((result) => job.undoes || announce(job.path, result));
     }
   }
 
@@ -152,7 +153,7 @@ export class LandingQueue {
         signal.throwIfAborted();
         found = await this.worktrees.survey.find(path, caller);
         const begin = (landing: Landing): void => this.jobs.set(path, { ...job, moves: landing });
-        moves = await this.lander.land(found, job, caller, { signal, doing, begin });
+        moves = await this.lander.land(found, job, { signal, doing, begin });
       }
     } catch (error) {
       const cause: unknown = signal.aborted ? signal.reason : error;
@@ -171,7 +172,7 @@ export class LandingQueue {
     const reason = messageOf(cause);
     this.db.transaction(() => {
       this.jobs.set(path, undefined);
-      if (!undoes && cause !== CANCELLED)
+      if (!undoes && !(cause instanceof Cancelled))
         this.notes.update(path, { refusal: { reason, tree, baseTip }, prompt, output });
     });
   }

@@ -94,7 +94,7 @@ export const firstLine = (text: string): string => text.trim().split('\n', 1)[0]
 /** The title of the first session in a worktree, if there is one. */
 export function taskOf(sessions: Entry[]): string | undefined {
   const [first] = sessions.toSorted((a, b) => a.createdAt - b.createdAt);
-  return first && titleOf(first).replace(/^((Fork|Handoff): )+/, '');
+  return first && titleOf(first).replace(/^((Fork|Handoff): |#\d )+/, '');
 }
 
 /** The first sentence of a title, as far as a subject holds it. */

@@ -1,5 +1,7 @@
 // Worktrees: making one at a session's first launch, setting it up, and knowing how each stands.
 import type { Args } from '../../../protocol/intents.ts';
+import type { SessionRow } from '../../../protocol/session.ts';
+import { logError } from '../../base/log.ts';
 import type { Database } from '../../base/database.ts';
 import { branchTips, exists } from '../../base/git/checkouts.ts';
 import { Git } from '../../base/git/run.ts';
@@ -27,16 +29,21 @@ export { copyIncluded } from './include.ts';
 export { Locks } from './locks.ts';
 export { deleteOwnCheckout, setAsideIfTouched } from './deleting.ts';
 export { freeBranches } from './names.ts';
-export { CANCELLED, refusing } from './outcome.ts';
+export { Cancelled, refusing } from './outcome.ts';
 export { isInRepository, type Plan } from './plans.ts';
 export { homeOfWorktrees, type Made, REMOVED_REFS, variablesOf } from './records.ts';
 export type { Found } from './survey.ts';
 
 const MOST_BRANCHES = 200;
+const GONE = {
+  removed: 'Its worktree is gone. Restore it to go on.',
+  deleted: 'Its worktree was deleted for good. Hand it off to go on.',
+};
 
 /** What other features may use. */
 export interface Worktrees {
   records: Records;
+  maker: Maker;
   plans: Plans;
   settings: Settings;
   survey: Survey;
@@ -79,14 +86,24 @@ export function worktreesFeature(needs: Needs): Feature & { worktrees: Worktrees
     isInRepository(entry) &&
     (!!plans.of(entry.key) || !entry.firstPrompt || !entry.worktree);
 
-  async function prepare(key: string, caller: Caller, signal?: AbortSignal): Promise<Record<string, string>> {
-    await plans.carryOut(key, caller);
+  function goneOf({ worktree, host }: Entry): SessionRow['worktreeGone'] {
+    const [state, row] = [host ? undefined : records.get(worktree)?.state, survey.rowOf(worktree)];
+    if (row) return row.missing && row.ours ? 'removed' : undefined;
+    return state === 'removed' || state === 'deleted' ? state : undefined;
+  }
+
+  /** Waits while Muster changes the session's checkout, and throws if that is gone. */
+  async function enter(key: string): Promise<void> {
     await checkouts.passed(topOf(list.get(key)));
     const { worktree = '' } = list.get(key);
     const state = records.get(worktree)?.state;
-    if (state && state !== 'deleted' && !(await exists(worktree)))
-      throw new Error(`The worktree ${worktree} is gone. Restore it to go on there.`);
-    const made = records.ready(worktree);
+    if (state && !(await exists(worktree))) throw new Error(GONE[state === 'deleted' ? state : 'removed']);
+  }
+
+  async function prepare(key: string, caller: Caller, signal?: AbortSignal): Promise<Record<string, string>> {
+    await plans.carryOut(key, caller);
+    await enter(key);
+    const made = records.ready(list.get(key).worktree);
     if (!made) return {};
     if (made.setupDue) await launcher.preflight(list.get(key), caller);
     await setups
@@ -110,9 +127,13 @@ export function worktreesFeature(needs: Needs): Feature & { worktrees: Worktrees
   }
 
   launcher.beforeLaunch(prepare);
-  turns.beforeTurn((key) => checkouts.passed(topOf(list.get(key))));
-  turns.turnEnded((key, { sentAt }) => {
+  turns.beforeTurn((key) => enter(key).then(() => plans.tellOfMove(key)));
+  turns.turnEnded((key, { sentAt, outcome }) => {
     const { project, worktree } = list.get(key);
+    const conversation = conversations.peek(key);
+    // Interrupting the prompt that waits for a setup ends the setup too.
+    const waited = conversation?.process.state === 'starting' && (plans.of(key) ?? records.ready(worktree)?.setupDue);
+    if (waited && outcome === 'interrupted') queueMicrotask(() => void conversation.release().catch(logError));
     if (!worktree || !sentAt) return;
     setups.hide(worktree);
     survey.lookSoon(project, worktree);
@@ -120,7 +141,7 @@ export function worktreesFeature(needs: Needs): Feature & { worktrees: Worktrees
   windows.on('ready', ({ setup }) => void (setup?.context.trusted && maker.recover(setup.context.env)));
 
   return {
-    worktrees: { records, plans, settings, survey, occupants, repositories, checkouts },
+    worktrees: { records, maker, plans, settings, survey, occupants, repositories, checkouts },
     methods: (window) => ({
       worktrees: () => survey.lookAtAll(),
       repositorySettings: (project) => records.choices(project),
@@ -147,16 +168,17 @@ export function worktreesFeature(needs: Needs): Feature & { worktrees: Worktrees
         conversations.of(key).runner.run(caller);
       },
     },
-    row({ entry: { worktree } }) {
-      const setup = setups.of(worktree);
-      if (setup?.state === 'running') return { preview: `Setting up: ${setup.command}` };
-      return records.get(worktree)?.state === 'removed' && !survey.rowOf(worktree)
-        ? { worktreeRemoved: true }
-        : undefined;
+    row({ entry }) {
+      const setup = setups.of(entry.worktree);
+      return setup?.state === 'running' ? { preview: `Setting up: ${setup.command}` } : { worktreeGone: goneOf(entry) };
+    },
+    refusals({ entry }) {
+      const gone = goneOf(entry);
+      return gone ? [{ actions: ['prompt', 'fork', 'terminal'], reason: GONE[gone] }] : [];
     },
     page: ({ entry }) => ({
       newWorktree: mayPlan(entry) ? { ...plans.of(entry.key), chosen: !!plans.of(entry.key) } : null,
-      worktree: (!entry.host && survey.rowOf(entry.worktree)) || null,
+      worktree: (!entry.host && !plans.of(entry.key) && survey.rowOf(entry.worktree)) || null,
       setup: setups.of(entry.worktree) ?? null,
     }),
     overview: () => ({ worktrees: survey.all() }),

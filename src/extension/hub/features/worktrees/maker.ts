@@ -73,12 +73,23 @@ export class Maker {
       const status = await looking;
       if (order.bring && status.head !== made.start) throw new Error(`${source} moved to another commit meanwhile.`);
       const brought = order.bring ? await bring(source, made.path, status) : undefined;
-      const wanted = await this.settings.included(project, source, status.ignored, caller);
-      return { ...made, brought, included: await copyIncluded(source, git.in(made.path), wanted) };
+      return { ...made, brought, included: await this.copyIgnored(made, source, caller, status) };
     } catch (error) {
       await this.discard(made, git.env);
       throw error;
     }
+  }
+
+  /** Gives a worktree the ignored files of `source` that the repository's settings name, and returns those. */
+  async copyIgnored(
+    { project, path: folder }: Made,
+    source: string,
+    caller: Caller,
+    status?: Status,
+  ): Promise<string[]> {
+    const git = new Git(source, caller.context.env);
+    const { ignored } = status ?? (await statusOf(git));
+    return copyIncluded(source, git.in(folder), await this.settings.included(project, source, ignored, caller));
   }
 
   /** For a worktree in which no agent has run. */

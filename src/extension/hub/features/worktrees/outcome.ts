@@ -1,7 +1,12 @@
 import { messageOf } from '../../../protocol/text.ts';
 import type { WorktreeOutcome } from '../../../protocol/worktrees.ts';
 
-export const CANCELLED = new Error('It was cancelled.');
+/** The person stopped it themselves. */
+export class Cancelled extends Error {
+  constructor(message = 'It was cancelled.') {
+    super(message);
+  }
+}
 
 /** Whatever `work` throws is the reason of a refusal. */
 export const refusing = <T extends string>(outcome: T, work: Promise<unknown>): Promise<WorktreeOutcome<T>> =>
@@ -10,6 +15,6 @@ export const refusing = <T extends string>(outcome: T, work: Promise<unknown>): 
     (error: unknown) => ({
       outcome: 'refused',
       reason: messageOf(error),
-      ...(error === CANCELLED && { cancelled: true }),
+      ...(error instanceof Cancelled && { cancelled: true }),
     }),
   );

@@ -25,6 +25,8 @@ export function isInRepository(entry: Pick<Entry, 'project' | 'worktree'>): bool
 
 export class Plans {
   private readonly plans: SessionTable<Plan>;
+  /** The folder that a fork or a handoff came from, which its conversation names, until the agent has been told. */
+  private readonly origins: SessionTable<{ from: string }>;
   /** The worktree that was just made for each session, until a setup or an agent has run in it. */
   private readonly unused = new Map<string, Made>();
 
@@ -38,6 +40,7 @@ export class Plans {
     private readonly survey: Survey,
   ) {
     this.plans = new SessionTable(db, 'planned_worktrees', list, 'tab');
+    this.origins = new SessionTable(db, 'worktree_origins', list, 'tab');
     list.on('transcript', (key) => this.markUsed(key));
   }
 
@@ -57,7 +60,7 @@ export class Plans {
     await this.launcher.preflight(entry, caller);
     await (await this.launcher.preflight({ ...entry, workdir: entry.project }, caller)).program(caller.context);
     const { project, name, firstPrompt, workdir, realWorkdir = workdir } = entry;
-    const prompt = name ?? firstPrompt ?? this.queues.of(key)[0]?.text ?? '';
+    const prompt = (plan.group ? undefined : name) ?? firstPrompt ?? this.queues.of(key)[0]?.text ?? '';
     // A fork or a handoff is another way to go on with the same work, so it lands where that would.
     const carriesOn = entry.origin?.type === 'fork' || entry.origin?.type === 'handoff';
     const base = plan.base ?? (carriesOn && plan.bring ? this.survey.rowOf(entry.worktree)?.base : undefined);
@@ -69,6 +72,7 @@ export class Plans {
         this.records.update(made.path, { ...made, state: 'ready' });
         this.list.update(key, { workdir: inside, realWorkdir: inside, worktree: made.path });
         this.set(key, undefined);
+        if (carriesOn) this.origins.set(key, { from: workdir });
       });
     } catch (error) {
       await this.maker.discard(made, caller.context.env);
@@ -76,6 +80,17 @@ export class Plans {
     }
     this.unused.set(key, made);
     this.survey.lookNow(project, caller.context.env).catch(() => {});
+  }
+
+  /** Adds a sentence to the prompt that is about to go out, so that the agent leaves the former folder alone. */
+  tellOfMove(key: string): void {
+    const [origin, prompt] = [this.origins.get(key), this.queues.of(key).find(({ state }) => state === 'taken')];
+    if (!origin || !prompt || prompt.text.startsWith('/')) return;
+    const text = `You now work in a new worktree, ${this.list.get(key).workdir}. Use that in place of ${origin.from}, and change nothing there.`;
+    this.db.transaction(() => {
+      this.queues.apply(key, { type: 'append', id: prompt.id, text });
+      this.origins.set(key, undefined);
+    });
   }
 
   markUsed(key: string): void {

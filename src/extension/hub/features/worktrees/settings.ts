@@ -4,8 +4,11 @@ import { Git } from '../../base/git/run.ts';
 import { statusOf } from '../../base/git/status.ts';
 import type { Caller } from '../../sessions/trust.ts';
 import { envFilesAmong, type Included, includedIn } from './include.ts';
+import { Cancelled } from './outcome.ts';
 import type { Records } from './records.ts';
 import { suggest } from './suggest.ts';
+
+const SUBJECTS = { setup: 'the setup', check: 'the check', copiesEnv: 'the .env files' };
 
 export class Settings {
   /** The open dialogs, so that ten sessions that start together ask once. */
@@ -17,7 +20,7 @@ export class Settings {
   async command(project: string, kind: CommandKind, { dialogs }: Caller): Promise<string> {
     await this.offerOnce(project, kind, async () => {
       const proposal = dialogs && (await suggest(project, kind));
-      return proposal ? ((await dialogs.approveCommand(project, kind, proposal, false)) ?? '') : undefined;
+      return proposal ? dialogs.approveCommand(project, kind, proposal, false) : undefined;
     });
     return this.records.choices(project)[kind] ?? '';
   }
@@ -35,14 +38,15 @@ export class Settings {
       const { ignored } = await statusOf(new Git(project, context.env));
       if (await includedIn(project, ignored))
         throw new Error('This repository has a .worktreeinclude, which decides what is copied.');
-      return this.records.choose(project, { copiesEnv: await dialogs!.confirmCopy(project, envFilesAmong(ignored)) });
+      const copiesEnv = await dialogs!.confirmCopy(project, envFilesAmong(ignored));
+      return copiesEnv === null ? undefined : this.records.choose(project, { copiesEnv });
     }
     const proposal = this.records.choices(project)[which] || (await suggest(project, which));
     const approved = await dialogs!.approveCommand(project, which, proposal, true);
     if (approved !== null) this.records.choose(project, { [which]: approved });
   }
 
-  /** A window that closes without an answer leaves the question open for the next time. */
+  /** `ask` gives undefined if there is nothing or nobody to ask. Throws if the person cancels, or their window closes. */
   private async offerOnce(
     project: string,
     which: keyof RepositorySettings,
@@ -50,13 +54,16 @@ export class Settings {
   ): Promise<void> {
     if (this.records.choices(project)[which] !== undefined) return;
     const id = `${which} ${project}`;
-    const store = (answer: unknown): void =>
-      answer === undefined ? undefined : this.records.choose(project, { [which]: answer });
+    const store = (answer: unknown): void => {
+      if (answer === null) throw new Cancelled(`The question about ${SUBJECTS[which]} was not answered.`);
+      if (answer !== undefined) this.records.choose(project, { [which]: answer });
+    };
     if (!this.asking.has(id))
       this.asking.set(
         id,
         ask()
-          .then(store, () => {})
+          .catch(() => null)
+          .then(store)
           .finally(() => this.asking.delete(id)),
       );
     await this.asking.get(id);
