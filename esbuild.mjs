@@ -7,6 +7,7 @@ const WINDOW_ENTRIES = {
   hubConnection: 'src/extension/ui/hubConnection.ts',
   intents: 'src/extension/protocol/intents.ts',
   apiInput: 'src/extension/apiInput.ts',
+  usageCsv: 'src/extension/ui/usage/usageCsv.ts',
   exportMarkdown: 'src/extension/ui/exportMarkdown.ts',
 };
 const HUB_ENTRIES = {
@@ -20,6 +21,7 @@ const HUB_ENTRIES = {
 const PAGE_ENTRIES = {
   conversation: 'src/webview/conversation/main.tsx',
   map: 'src/webview/map/main.tsx',
+  usage: 'src/webview/usage/main.tsx',
   highlight: 'src/webview/markdown/highlight.ts',
   toolkit: 'src/webview/controls/toolkit.ts',
 };

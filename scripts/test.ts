@@ -26,8 +26,8 @@ const CHECKS: Record<string, string[][]> = {
 };
 /** Two lanes that take about as long as each other. */
 const LANES = [
-  ['workbench', 'upgrade'],
-  ['lint', 'types', 'unit', 'contract', 'host', 'faults'],
+  ['workbench', 'upgrade', 'faults'],
+  ['lint', 'types', 'unit', 'contract', 'host'],
 ];
 const IN_WORKBENCH = ['host', 'workbench', 'faults', 'upgrade'];
 

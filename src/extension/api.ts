@@ -1,187 +1,13 @@
 // The public API. It calls the same services as the UI, returns plain data, and rejects with the cause.
+import type { ChangedFile, Fact, MusterApi, Session, Worktree } from './apiTypes.ts';
 import { type ChangeList, totalsOf } from './protocol/changes.ts';
 import { defined } from './protocol/json.ts';
-import type { LinkCard } from './protocol/links.ts';
-import type { Marker, MarkerKind } from './protocol/markers.ts';
-import type { Answer } from './protocol/requests.ts';
-import type { Severity, ThreadStatus } from './protocol/review.ts';
-import type { Activity, Fact as RowFact, ProcessState, SessionId, SessionRow, WorkState } from './protocol/session.ts';
-import type { LandHow, WorktreeRow } from './protocol/worktrees.ts';
+import type { Fact as RowFact, SessionId, SessionRow } from './protocol/session.ts';
+import { localZone } from './protocol/usage.ts';
+import type { WorktreeRow } from './protocol/worktrees.ts';
 import { go } from './ui/commands/returning.ts';
 import type { Parts } from './ui/parts.ts';
 import type { RecordCopy } from './ui/recordCopy.ts';
-
-export interface Fact<T> {
-  value: T;
-  /** The time of the evidence. */
-  at: string | null;
-}
-
-export interface Session {
-  id: SessionId;
-  agent: string;
-  title: string;
-  workdir: string;
-  preview: string | null;
-  archived: boolean;
-  observedAt: string;
-  process: Fact<ProcessState>;
-  activity: Fact<Activity>;
-  work: Fact<WorkState>;
-}
-
-export interface Message {
-  id: string;
-  kind: string;
-  text: string;
-}
-
-export interface Request {
-  sessionId: SessionId;
-  id: string;
-  title: string;
-  /** The command, the path or whatever else is asked about. */
-  subject?: string;
-  choices: { id: string; label: string }[];
-  questions?: { id: string; text: string; options: string[] }[];
-}
-
-export interface Turn {
-  id: string;
-  outcome: 'running' | 'finished' | 'interrupted' | 'failed';
-  startedAt: string;
-  endedAt: string | null;
-}
-
-export interface ChangedFile {
-  /** Relative to the repository. */
-  path: string;
-  /** Its former path, if it was renamed. */
-  from?: string;
-  status: 'added' | 'modified' | 'deleted' | 'renamed';
-  added: number;
-  removed: number;
-  /** Someone else was at work in the folder, and this may be theirs. */
-  doubtful?: boolean;
-  undone?: boolean;
-}
-
-export interface Worktree {
-  path: string;
-  /** Empty with a detached head. */
-  branch: string;
-  /** The branch that it lands in, or empty if it has none. */
-  base: string;
-  dirty: boolean;
-  ahead: number;
-  behind: number;
-  /** The files that would conflict, with the base or with another worktree. */
-  conflicts: string[];
-  /** The same by what they conflict with: the base, or another worktree's `path`. */
-  conflictsWith: { base: string[]; worktrees: { path: string; files: string[] }[] };
-  /** The base has all of its work, and there was some. */
-  merged: boolean;
-  /** Muster made it, and so may remove it. */
-  removable: boolean;
-  /** Why the figures above are unknown, if they are. */
-  problem?: string;
-}
-
-export type Outcome<T extends string> = { outcome: T } | { outcome: 'refused'; reason: string };
-
-export interface ReviewThread {
-  id: string;
-  /** Relative to the session's folder. */
-  path: string;
-  /** Counts from 1. */
-  line: number;
-  status: ThreadStatus;
-  severity?: Severity;
-  outdated: boolean;
-  comments: { author: string; body: string }[];
-}
-
-export interface MusterApi {
-  sessions: {
-    list(): Promise<Session[]>;
-    create(options: {
-      agent: string;
-      workdir: string;
-      prompt: string;
-      sourceSessionId?: SessionId;
-      model?: string;
-      title?: string;
-      /** Its `workdir` is then a new worktree of the given folder's repository. */
-      worktree?: boolean;
-    }): Promise<Session>;
-    send(id: SessionId, text: string): Promise<void>;
-    messages(id: SessionId, page?: { from?: number; count?: number }): Promise<{ total: number; messages: Message[] }>;
-    open(id: SessionId, messageId?: string): Promise<void>;
-    returnTo(id: SessionId): Promise<{ outcome: 'focused' | 'resumed' | 'refused'; reason?: string }>;
-    archive(id: SessionId, archived: boolean): Promise<void>;
-  };
-  requests: {
-    /** The oldest first. */
-    list(): Promise<Request[]>;
-    /** `answers` are by question id. A `reason` goes to the agent with a denial. */
-    answer(id: SessionId, requestId: string, choiceId: string, details?: Omit<Answer, 'choice'>): Promise<void>;
-  };
-  turns: {
-    /** Those that Muster ran, and those in a terminal that have a snapshot, the oldest first. */
-    list(id: SessionId): Promise<Turn[]>;
-    /** Undoes the turn's changes to files. Those in `left` may be someone else's, and stay. */
-    undo(
-      id: SessionId,
-      turnId: string,
-    ): Promise<{ outcome: 'undone'; files: string[]; left: string[] } | { outcome: 'refused'; reason: string }>;
-  };
-  changes: {
-    list(
-      id: SessionId,
-      scope: 'session' | 'branch' | { turnId: string },
-    ): Promise<{ source: 'git' | 'transcript'; files: ChangedFile[] }>;
-  };
-  worktrees: {
-    list(): Promise<Worktree[]>;
-    /** Uncommitted work included. */
-    land(path: string, options?: { how?: LandHow; message?: string }): Promise<Outcome<'landed'>>;
-    remove(path: string): Promise<Outcome<'removed'>>;
-    restore(path: string): Promise<Outcome<'restored'>>;
-  };
-  markers: {
-    list(id: SessionId): Promise<(Marker & { resolved: boolean })[]>;
-    create(
-      id: SessionId,
-      marker: {
-        kind: MarkerKind;
-        messageId: string;
-        name?: string;
-        body?: string;
-        color?: string;
-        endMessageId?: string;
-      },
-    ): Promise<Marker>;
-    update(
-      id: SessionId,
-      markerId: string,
-      patch: Partial<Pick<Marker, 'kind' | 'name' | 'body' | 'color'>>,
-    ): Promise<Marker>;
-    delete(id: SessionId, markerId: string): Promise<void>;
-  };
-  links: {
-    list(id: SessionId): Promise<LinkCard[]>;
-    insert(id: SessionId, target: SessionId): Promise<LinkCard>;
-  };
-  reviews: {
-    /** Of the uncommitted changes. */
-    start(options: { agent: string; workdir: string; instructions?: string }): Promise<Session>;
-    threads(id: SessionId): Promise<ReviewThread[]>;
-  };
-  /** `complete` means that indexing has caught up. */
-  search(
-    query: string,
-  ): Promise<{ complete: boolean; hits: { sessionId: SessionId; messageId: string; snippet: string }[] }>;
-}
 
 const SCRIPT = { unattended: true };
 const input = (): Promise<typeof import('./apiInput.ts')> => import('./apiInput.ts');
@@ -336,6 +162,18 @@ export function createApi(parts: Parts, copy: RecordCopy): MusterApi {
       },
       remove: async (path) => hub.call.removeWorktree((await input()).text(path), SCRIPT),
       restore: async (path) => hub.call.restoreWorktree((await input()).text(path), SCRIPT),
+    },
+    usage: {
+      async report(options) {
+        const query = { ...(await input()).usageQuery(options), timeZone: localZone() };
+        await hub.call.settled();
+        const { complete, rows, skipped } = await hub.call.usage(query, true);
+        return {
+          complete,
+          skipped,
+          rows: rows.map(({ usd, unpriced, ...row }) => defined({ ...row, costUsd: usd, unpricedModels: unpriced })),
+        };
+      },
     },
     markers: {
       async list(id) {

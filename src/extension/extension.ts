@@ -1,5 +1,6 @@
 import type * as vscode from 'vscode';
-import { createApi, type MusterApi } from './api.ts';
+import { createApi } from './api.ts';
+import type { MusterApi } from './apiTypes.ts';
 import { authorCommands } from './ui/changes/authors.ts';
 import { ChangesView } from './ui/changes/changesView.ts';
 import { reportSaves, saveMethods } from './ui/changes/saves.ts';
@@ -18,7 +19,7 @@ import { setupCommands } from './ui/commands/setup.ts';
 import { taskCommands } from './ui/commands/tasks.ts';
 import { HubClient } from './ui/hubClient.ts';
 import { logChannel } from './ui/log.ts';
-import { MapPanel } from './ui/mapPanel.ts';
+import { mapPanel } from './ui/mapPanel.ts';
 import { markerCommands } from './ui/markers/markerCommands.ts';
 import { handleLinks } from './ui/markers/markerLinks.ts';
 import { MarkersView } from './ui/markers/markersView.ts';
@@ -39,6 +40,8 @@ import { Tabs } from './ui/tabs/tabs.ts';
 import { terminalMethods } from './ui/terminals.ts';
 import { registerDecorations } from './ui/tree/decorations.ts';
 import { SessionTree } from './ui/tree/sessionTree.ts';
+import { limitAnnouncements, limitCommands } from './ui/usage/limitCommands.ts';
+import { usagePanel } from './ui/usage/usagePanel.ts';
 import { attemptCommands } from './ui/worktrees/attempts.ts';
 import { cleanUpCommands } from './ui/worktrees/cleanUp.ts';
 import { worktreeDialogs } from './ui/worktrees/dialogs.ts';
@@ -56,7 +59,7 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
   const threads = new CommentThreads(parts);
   const markers = new MarkersView(parts);
   const changes = new ChangesView(parts);
-  const map = new MapPanel(parts);
+  const [map, usage] = [mapPanel(parts), usagePanel(parts)];
   context.subscriptions.push(
     logChannel(),
     hub,
@@ -77,7 +80,8 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     handleLinks(parts),
     followWorktrees(parts),
     map.register(),
-    replaceOrphans((tab) => parts.tabs.replaceOrphan(tab) ?? map.replaceOrphan(tab)),
+    usage.register(),
+    replaceOrphans((tab) => parts.tabs.replaceOrphan(tab) ?? map.replaceOrphan(tab) ?? usage.replaceOrphan(tab)),
   );
   register(parts, {
     ...newSessionCommands(parts),
@@ -100,6 +104,8 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     ...taskCommands(parts),
     ...setupCommands(parts),
     filterMarkers: () => markers.chooseKind(),
+    ...limitCommands(parts),
+    showUsage: () => usage.show(),
     openMap: () => map.show(),
   });
   trackAvailability(store);
@@ -110,6 +116,8 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     ...worktreeDialogs,
     ...landAnnouncements(parts),
     ...announcements(parts),
+    ...limitAnnouncements,
+    usageChanged: usage.changed,
     threadChanged: (id, thread) => threads.changed(id, thread),
   });
   return createApi(parts, copy);

@@ -151,8 +151,8 @@ for (const agent of AGENTS) {
       assert.ok(JSON.parse(request).model.includes(model) && request.includes('"effort":"low"'));
       await page.until(
         () =>
-          page.fields.usage.context?.used &&
-          (agent === 'claude' ? page.fields.usage.costUsd : page.fields.usage.limits?.[0]?.percent === 13),
+          page.fields.context?.used &&
+          (agent === 'claude' ? page.fields.costs[page.key]?.usd : page.fields.limits[0]?.percent === 13),
       );
     });
 

@@ -100,15 +100,8 @@ describe('What became of a turn and its calls', () => {
       await first.turn('Mistaken');
       await first.act('resend', { messageId: first.messages[0]!.id, text: 'Meant', restoreFiles: false });
       await first.settles('assistant: Echo: Meant');
-      await first.until(
-        () => first.session.title === 'Meant' && first.fields.usage.context && first.lines.length === 2,
-      );
-      const shown = (page) => [
-        page.session.title,
-        page.control('model'),
-        page.control('mode'),
-        !!page.fields.usage.context,
-      ];
+      await first.until(() => first.session.title === 'Meant' && first.fields.context && first.lines.length === 2);
+      const shown = (page) => [page.session.title, page.control('model'), page.control('mode'), !!page.fields.context];
       const before = shown(first);
       await first.client.stopHub();
       assert.deepEqual(shown(await (await t.connect()).open(first.key)), before);

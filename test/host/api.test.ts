@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
-import type { MusterApi } from '../../src/extension/api.ts';
+import type { MusterApi } from '../../src/extension/apiTypes.ts';
 import { eventually } from '../support/until.ts';
 
 const { existing } = JSON.parse(process.env.MUSTER_HOST_SUITE!) as { existing: [string, string] };

@@ -7,6 +7,7 @@ import { type AgentInfo, type Coverage, refusalOf, type SessionRow } from '../..
 import type { ProjectTasks } from '../../src/extension/protocol/tasks.ts';
 import { type Channel, receive, type Update, type ViewFields } from '../../src/extension/protocol/view.ts';
 import type { Message } from '../../src/extension/protocol/message.ts';
+import type { Account } from '../../src/extension/protocol/usage.ts';
 import type { WorktreeRow } from '../../src/extension/protocol/worktrees.ts';
 import { connectToHub, type HubLink } from '../../src/extension/ui/hubConnection.ts';
 import type { Sandbox } from './sandbox.ts';
@@ -139,6 +140,7 @@ export class Client {
   projectTasks: ProjectTasks[] = [];
   agents: AgentInfo[] = [];
   worktrees: WorktreeRow[] = [];
+  accounts: Account[] = [];
   notices: string[] = [];
   readonly absences: Absence[] = [];
   link!: HubLink;
@@ -182,6 +184,8 @@ export class Client {
         retiring() {},
         threadChanged() {},
         announceWait() {},
+        announceLimit() {},
+        usageChanged() {},
         announceAbsence: (absence: Absence) => client.absences.push(absence),
         announceExpiry() {},
         announceLanding() {},

@@ -130,6 +130,19 @@ export class Sandbox {
     return path.join(this.root, 'bin/gemini');
   }
 
+  /** Gives Claude Code a made-up subscription in place of the key, so that it reports a plan's limits. */
+  subscribe(): void {
+    delete this.env.ANTHROPIC_API_KEY;
+    const login = {
+      accessToken: API_KEY,
+      refreshToken: API_KEY,
+      expiresAt: Date.now() + 86_400_000,
+      subscriptionType: 'max',
+    };
+    const claudeAiOauth = { ...login, scopes: ['user:inference', 'user:profile'] };
+    this.write('home/.claude/.credentials.json', JSON.stringify({ claudeAiOauth }));
+  }
+
   /** Sets OpenCode up for the scripted model, and returns its command for `muster.acp.agents`. */
   installOpenCode(): { command: string; args: string[] } {
     const options = { baseURL: `${this.models.url}/v1`, apiKey: API_KEY };
@@ -138,7 +151,13 @@ export class Sandbox {
       share: 'disabled',
       enabled_providers: ['scripted'],
       model: 'scripted/model',
-      provider: { scripted: { npm: '@ai-sdk/anthropic', options, models: { model: {} } } },
+      provider: {
+        scripted: {
+          npm: '@ai-sdk/anthropic',
+          options,
+          models: { model: { limit: { context: 200_000, output: 8000 }, cost: { input: 3, output: 15 } } },
+        },
+      },
     };
     this.write('home/.config/opencode/opencode.json', JSON.stringify(config));
     for (const name of ['AUTOUPDATE', 'MODELS_FETCH', 'LSP_DOWNLOAD', 'DEFAULT_PLUGINS'])

@@ -74,6 +74,19 @@ export class ClaudeFile extends Builder {
     return this.block({ type: 'text', text }, fields);
   }
 
+  /** One block of a reply that was paid for. */
+  paid(replyId: string, usage: Json, model = 'claude-opus-5-6', fields: Json = {}): string {
+    const message = {
+      id: replyId,
+      role: 'assistant',
+      model,
+      stop_reason: 'end_turn',
+      usage,
+      content: [{ type: 'text', text: 'Paid' }],
+    };
+    return this.node({ type: 'assistant', message, ...fields });
+  }
+
   result(callId: string, content: unknown, fields: Json = {}, isError = false): string {
     return this.user([{ type: 'tool_result', tool_use_id: callId, content, is_error: isError }], fields);
   }
@@ -157,6 +170,15 @@ export class CodexFile extends Builder {
         ? { type: 'item_completed', item }
         : { type: role === 'user' ? 'user_message' : 'agent_message', message: text },
     );
+  }
+
+  /** The running total of an older file, after a request. */
+  counted(total: Json, last: Json = total, limits?: Json): void {
+    this.add('event_msg', {
+      type: 'token_count',
+      info: { total_token_usage: total, last_token_usage: last },
+      rate_limits: limits,
+    });
   }
 
   command(cmd: string, output: string, code = 0): void {

@@ -190,7 +190,7 @@ describe('The composer and requests, by keyboard', () => {
     const prompt = chat.frame.locator('.message-user').last();
     await prompt.hover();
     await prompt.getByRole('button', { name: 'Edit and Resend' }).click();
-    await chat.frame.getByText('No files are restored').waitFor();
+    await chat.frame.getByText('There are no files to restore').waitFor();
     await chat.frame.getByRole('textbox', { name: 'Edited prompt' }).fill('Second thoughts');
     await press('Enter');
     await chat.replied('Echo: Second thoughts');

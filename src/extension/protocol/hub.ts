@@ -13,11 +13,12 @@ import type { SearchResults } from './search.ts';
 import type { AgentInfo, Coverage, SessionRow, Turn } from './session.ts';
 import type { Check } from './setup.ts';
 import type { ProjectTasks, Task } from './tasks.ts';
+import type { Account, PlanLimit, SessionCost, UsageQuery, UsageReport } from './usage.ts';
 import type { Update } from './view.ts';
 import type { CommandKind, WorktreeMethods, WorktreeOutcome, WorktreeRow } from './worktrees.ts';
 
 /** Raise this with any change that an older window or hub could not follow. `hello` and `retire` never change. */
-export const PROTOCOL = 5;
+export const PROTOCOL = 6;
 export const ENDPOINT_FILE = 'hub.json';
 
 export const HUB_EXIT = { failed: 1, anotherRuns: 3 } as const;
@@ -53,6 +54,9 @@ export interface Settings {
   graceSeconds?: number;
   idleMinutes: number;
   notifications: boolean;
+  /** These too are as the person typed them. */
+  prices?: unknown;
+  budgets?: { session?: unknown; day?: unknown };
 }
 
 /** What a launch takes from the window that asks for it. */
@@ -98,6 +102,7 @@ export interface ListChange {
   agents?: AgentInfo[];
   projectTasks?: ProjectTasks[];
   worktrees?: WorktreeRow[];
+  accounts?: Account[];
 }
 
 export interface CallOptions {
@@ -153,6 +158,12 @@ export interface HubMethods extends ReviewMethods, WorktreeMethods {
   setPresence(presence: Presence): void;
   messages(key: string, page: { from?: number; count?: number }): { total: number; messages: Message[] };
   search(query: string): SearchResults;
+  /** With `fresh`, it first waits a moment for the latest requests to be counted. */
+  usage(query: UsageQuery, fresh: boolean): UsageReport;
+  /** Null for a session that has spent nothing. */
+  costs(keys: string[]): (SessionCost | null)[];
+  /** The id of that turn's prompt. */
+  costliestTurn(key: string, range: Omit<UsageQuery, 'by'>): string | null;
   /** Who changed a file, the latest first. With `at`, who wrote that line of the text, counting from 0. */
   authors(file: string, at?: { text: string; line: number }): { complete: boolean; authors: Author[] };
   /** One side of a changed file, as base64. */
@@ -220,6 +231,8 @@ export interface WindowMethods extends Dialogs {
   /** The paths of the files that have unsaved edits in this window. */
   unsavedFiles(): string[];
   announceWait(key: string): void;
+  announceLimit(title: string, limit: PlanLimit): void;
+  usageChanged(): void;
   /** A landing has ended that this window did not wait for. */
   announceLanding(path: string, result: WorktreeOutcome<'landed'>): void;
   announceAbsence(absence: Absence): void;

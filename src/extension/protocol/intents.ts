@@ -8,6 +8,7 @@ import type { Marker } from './markers.ts';
 import type { Message } from './message.ts';
 import { answerSchema } from './requests.ts';
 import type { Outcome, SessionRow } from './session.ts';
+import { type Cost, GROUPINGS } from './usage.ts';
 import type { Update } from './view.ts';
 
 const id = z.string().min(1).max(500);
@@ -40,6 +41,11 @@ export const pageIntents = {
   saveDraft: prompt.partial(),
   interrupt: none,
   continueTurn: none,
+  continueAtReset: z.object({ on: z.boolean() }),
+  passBudget: none,
+  /** The other agent that has most of its allowance left, if one that the person uses has any. */
+  spareAgent: none,
+  turnCost: z.object({ promptId: id }),
   endProcess: none,
   markSeen: none,
   answer: z.object({ requestId: id, answer: answerSchema }),
@@ -113,8 +119,8 @@ export const sessionIntents = {
   compareAttempts: z.object({ key: id }),
   /** Stops and archives the other attempts, and removes their worktrees. */
   keepAttempt: none,
-  /** A new session for `agent`, whose draft is a prompt built from this conversation. */
-  handOff: z.object({ agent: z.string(), markerId: id.optional() }),
+  /** A new session for `agent`, with a prompt built from this conversation. That is its draft, unless it is to `send` it. */
+  handOff: z.object({ agent: z.string(), markerId: id.optional(), send: z.boolean().optional() }),
   /** A new session, for which this one gets a card. */
   startSideWork: z.object({
     agent: z.string(),
@@ -132,6 +138,8 @@ const PAGE_ACTIONS = [
   'markerActions',
   'fork',
   'handOff',
+  'continueAtReset',
+  'showUsage',
   'return',
   'continueInMuster',
   'continueInTerminal',
@@ -180,6 +188,8 @@ export const windowIntents = {
   openOutput: z.object({ messageId: id }),
   openSession: z.object({ key: id, beside: z.boolean().optional() }),
   openSubagent: z.object({ id }),
+  /** Hands the work to an agent at once, with no draft to look over. */
+  handOffTo: z.object({ agent: id }),
   completeFile: z.object({ query: z.string().max(500) }),
   copy: z.object({ text: z.string() }),
   dropSessions: z.object({ uris: z.array(z.string().max(4096)).max(500), afterId: id.optional() }),
@@ -206,6 +216,8 @@ interface Results {
   previewUndo: UndoPreview;
   baseChoices: { own?: string; branches: string[] };
   attemptAnswer: string;
+  spareAgent: string | null;
+  turnCost: Cost | null;
   trySeveral: SessionRow;
   compareAttempts: { path: string; inThis: boolean; inOther: boolean }[];
   /** Why each worktree that stays could not be removed. */
@@ -267,6 +279,23 @@ export const mapIntents = {
   }),
   act: z.object({ key: id, action: z.enum(['return', 'openSession', 'archive', 'unarchive', 'linkTask']) }),
 };
+
+const usageRange = z.object({ since: optional, until: optional, timeZone: id });
+
+export const usageIntents = {
+  report: z.object({
+    query: usageRange.extend({
+      by: z.enum(GROUPINGS),
+      only: z.object({ project: optional, model: optional, agent: optional }).optional(),
+    }),
+    sort: z.enum(['name', 'input', 'output', 'cacheRead', 'cacheWrite', 'share', 'usd']),
+    descending: z.boolean(),
+    shown: z.int().min(0),
+  }),
+  /** Opens a session at its costliest turn. */
+  open: z.object({ id, range: usageRange }),
+};
+export type UsageView = z.infer<typeof usageIntents.report>;
 
 export const pageMessageSchema = z.object({ call: z.int(), name: z.string(), args: z.unknown() });
 

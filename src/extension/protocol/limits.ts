@@ -29,6 +29,8 @@ export const LIMITS = {
   savedFolderBytes: 10 * MB,
   commandCharacters: 2000,
   attempts: 8,
+  /** A larger count of one kind in one request is taken for a fault in its record. */
+  requestTokens: 100_000_000,
 } as const;
 
 export const megabytes = (bytes: number): string => `${Math.round((bytes / MB) * 10) / 10} MB`;

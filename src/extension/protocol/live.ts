@@ -30,16 +30,10 @@ export interface SlashCommand {
   needsTerminal?: boolean;
 }
 
-export interface Usage {
-  context?: { used: number; size: number };
-  costUsd?: number;
-  limits?: Limit[];
-}
-
-export interface Limit {
-  label: string;
-  percent?: number;
-  resetsAt?: number;
+/** How full the model's context is, in tokens. */
+export interface Context {
+  used: number;
+  size: number;
 }
 
 export interface BackgroundTask {
@@ -53,10 +47,12 @@ export interface BackgroundTask {
 export interface LiveStatus {
   controls: Control[];
   commands: SlashCommand[];
-  usage: Usage;
+  context: Context | null;
   tasks: BackgroundTask[];
   /** A passing state of the turn, such as a retry. */
   note: string | null;
+  /** The agent is itself waiting for a limit of the plan to reset at this time, and will then go on. */
+  waitsUntil: number | null;
   /** Something that went wrong beside the turn, such as a hook or an MCP server. */
   warning: string | null;
 }

@@ -17,10 +17,12 @@ export interface Fact<T> {
   note?: string;
 }
 
-export interface Wait {
-  reason: 'approval' | 'question' | 'error' | 'interrupted' | 'paused' | 'hung' | 'finished';
+export interface Wait extends Pick<Problem, 'resetsAt' | 'group'> {
+  reason: 'approval' | 'question' | 'paused' | 'hung' | 'finished' | Problem['reason'];
   text: string;
   since: number;
+  /** Who goes on with it once its limit has reset, so that the person need not. */
+  continues?: 'muster' | 'agent';
 }
 
 export interface AgentInfo {
@@ -151,7 +153,13 @@ export interface Coverage {
   problems: string[];
 }
 
-export const isBlocking = (wait: Wait | undefined): wait is Wait => wait !== undefined && wait.reason !== 'finished';
+/** Whether the work stands still until the person acts. */
+export const isBlocking = (wait: Wait | undefined): boolean =>
+  wait !== undefined && wait.reason !== 'finished' && !wait.continues;
+
+/** It stopped at a limit of the plan or at a budget, and nothing went wrong. */
+export const isHeldBack = (cause: Pick<Wait, 'reason'> | undefined): boolean =>
+  cause?.reason === 'limit' || cause?.reason === 'budget';
 
 export const refusalOf = ({ refusals }: Pick<SessionRow, 'refusals'>, action: Action): Refusal | undefined =>
   refusals.find(({ actions }) => actions.includes(action));
@@ -175,7 +183,11 @@ export interface Turn {
 }
 
 export interface Problem {
-  reason: 'error' | 'interrupted';
+  reason: 'error' | 'interrupted' | 'limit' | 'budget';
   text: string;
   at: number;
+  /** When the limit resets, if the agent has said. */
+  resetsAt?: number;
+  /** Sessions that have one cause share this, and need the person only once. */
+  group?: string;
 }

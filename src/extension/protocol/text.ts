@@ -68,6 +68,14 @@ export const dayAndTime = (at: number): string =>
     hourCycle: 'h23',
   })).format(at);
 
+/** "at 15:40" today, and otherwise "on Mon Jan 4 at 15:40". */
+export function clockTime(at: number, now: number): string {
+  const date = new Date(at);
+  const time = `at ${date.toTimeString().slice(0, 5)}`;
+  const [weekday, month, day] = date.toDateString().split(' ');
+  return date.toDateString() === new Date(now).toDateString() ? time : `on ${weekday} ${month} ${Number(day)} ${time}`;
+}
+
 export const ago = (since: number, now: number): string =>
   now - since < 60_000 ? 'just now' : `${age(since, now)} ago`;
 

@@ -6,6 +6,7 @@ import type { Message } from './message.ts';
 import type { PendingRequest } from './requests.ts';
 import type { Finding } from './review.ts';
 import type { AgentInfo, Problem, SessionRow } from './session.ts';
+import type { PlanLimit, SessionCost } from './usage.ts';
 import type { Attempt, SetupRun, WorktreePlan, WorktreeRow } from './worktrees.ts';
 
 /** What lies in one stretch of the overview rail, as bits. */
@@ -49,6 +50,10 @@ export interface ViewFields extends LiveStatus {
   worktree: WorktreeRow | null;
   setup: SetupRun | null;
   attempts: Attempt[];
+  /** Of this session, its cards' sessions and its fellow attempts, by key. */
+  costs: Record<string, SessionCost>;
+  /** Those of its agent's account. */
+  limits: PlanLimit[];
   predecessors: Pick<SessionRow, 'key' | 'title' | 'agent'>[];
   /** Rises with every change of a marker or a card. */
   revision: number;

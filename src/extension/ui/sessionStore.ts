@@ -1,6 +1,7 @@
 import type { ListChange } from '../protocol/hub.ts';
 import type { AgentInfo, Coverage, SessionId, SessionRow } from '../protocol/session.ts';
 import type { ProjectTasks } from '../protocol/tasks.ts';
+import type { Account } from '../protocol/usage.ts';
 import type { WorktreeRow } from '../protocol/worktrees.ts';
 import { withCoverage } from './freshness.ts';
 import type { HubClient } from './hubClient.ts';
@@ -17,6 +18,8 @@ export class SessionStore {
   readonly coverageChanged = new vscode.EventEmitter<void>();
   /** The paths of the worktrees that came, went or changed. */
   readonly worktreesChanged = new vscode.EventEmitter<string[]>();
+  readonly accountsChanged = new vscode.EventEmitter<void>();
+  accounts: Account[] = [];
   worktrees = new Map<string, WorktreeRow>();
   agents: AgentInfo[] = [];
   projectTasks: ProjectTasks[] = [];
@@ -72,7 +75,7 @@ export class SessionStore {
     return !!id && !host && this.projectTasks.some((tracked) => tracked.project === project);
   }
 
-  private apply({ rows = [], removed = [], coverage, agents, projectTasks, worktrees }: ListChange): void {
+  private apply({ rows = [], removed = [], coverage, agents, projectTasks, worktrees, accounts }: ListChange): void {
     const changes: RowChange[] = [
       ...rows.map((after) => ({ before: this.rows.get(after.key), after })),
       ...removed.map((key) => ({ before: this.rows.get(key) })),
@@ -88,6 +91,10 @@ export class SessionStore {
     if (coverage) {
       this.coverage = new Map(coverage.map((each) => [each.place, each]));
       this.coverageChanged.fire();
+    }
+    if (accounts && JSON.stringify(accounts) !== JSON.stringify(this.accounts)) {
+      this.accounts = accounts;
+      this.accountsChanged.fire();
     }
     if (worktrees) this.takeWorktrees(worktrees);
     if (changes.length) this.changed.fire(changes);

@@ -42,6 +42,8 @@ export function windowContext(): WindowContext {
       beads: { path: setting('beads.path', ''), label: setting('beads.label', '').trim() || 'human' },
       graceSeconds: grace === null ? undefined : Math.max(1, grace),
       idleMinutes: setting('idleMinutes', 10),
+      prices: setting('prices', {}),
+      budgets: { session: setting('budget.session', null), day: setting('budget.day', null) },
       notifications: setting('notifications', true),
     },
   };

@@ -2,7 +2,7 @@ import type { JSX } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Args } from '../../extension/protocol/intents.ts';
 import type { Answer } from '../../extension/protocol/requests.ts';
-import { allows, refusalOf } from '../../extension/protocol/session.ts';
+import { allows, isHeldBack, refusalOf } from '../../extension/protocol/session.ts';
 import { Button } from '../controls/Button.tsx';
 import { Icon, IconButton } from '../controls/Icon.tsx';
 import { Findings } from './cards/Findings.tsx';
@@ -14,6 +14,7 @@ import { ask, notice, tell } from './host.ts';
 import { RequestCard } from './requests/RequestCard.tsx';
 import { agent, messages, offline, readOnly, view } from './state.ts';
 import { scroller } from './transcript/navigation.ts';
+import { HeldBack } from './usage/HeldBack.tsx';
 import { Attempts } from './worktree/Attempts.tsx';
 import { NewWorktree } from './worktree/NewWorktree.tsx';
 import { Setup } from './worktree/Setup.tsx';
@@ -51,7 +52,7 @@ function Requests(): JSX.Element | null {
 function Problem(): JSX.Element | null {
   const problem = view.problem.value;
   // A failed setup has its own card, with the same way to try again.
-  if (!problem || view.setup.value?.state === 'failed') return null;
+  if (!problem || isHeldBack(problem) || view.setup.value?.state === 'failed') return null;
   const retries = problem.reason === 'error' && view.queue.value.length > 0;
   return (
     <div class="problem" role="alert">
@@ -234,6 +235,7 @@ export function Dock(): JSX.Element {
           <Hung />
           <Setup />
           <Problem />
+          <HeldBack />
           <Queue />
           <Tasks />
           <Review />

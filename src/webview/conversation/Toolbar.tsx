@@ -8,6 +8,7 @@ import { tell } from './host.ts';
 import { MarkerTools } from './markers/MarkerList.tsx';
 import { agent, messages, view } from './state.ts';
 import { openFind } from './transcript/Find.tsx';
+import { SessionCost } from './usage/Cost.tsx';
 
 /** Text that is arriving shows that the agent is at work, and would have to wait for a spinner's frames. */
 const writing = computed(() => messages.value.at(-1)?.kind === 'assistant' && !!messages.value.at(-1)?.streaming);
@@ -42,6 +43,7 @@ export function Toolbar(): JSX.Element {
         </button>
       )}
       <span class="grow" />
+      <SessionCost of={session.key} />
       <MarkerTools />
       <span class="tools">
         <IconButton icon="search" label="Find" hint={`${MOD}+F`} onClick={openFind} />

@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import { type Json, obj, objects, str } from '../../../src/extension/protocol/json.ts';
-import { COLOURS, type Script, type Step, unquoted, wordsIn } from './script.ts';
+import { AT_LIMIT, COLOURS, type Script, type Step, unquoted, wordsIn } from './script.ts';
 
 const ERRORS: Record<string, string> = {
   400: 'invalid_request_error',
@@ -66,8 +66,26 @@ function callsOf({ verb, rest }: Step): [name: string, input: unknown][] {
   }
 }
 
+/** Claude Code heeds these only with a subscription. */
+function planHeaders({ plan: { percent, weekPercent = 5 }, resetsAt }: Script): Map<string, string> {
+  const status = percent < 100 ? 'allowed' : 'rejected';
+  const fields = {
+    status,
+    reset: resetsAt,
+    'representative-claim': 'five_hour',
+    '5h-status': status,
+    '5h-utilization': percent / 100,
+    '5h-reset': resetsAt,
+    '7d-status': 'allowed',
+    '7d-utilization': weekPercent / 100,
+    '7d-reset': resetsAt + 3 * 86_400,
+  };
+  return new Map(Object.entries(fields).map(([name, value]) => [`anthropic-ratelimit-unified-${name}`, String(value)]));
+}
+
 export async function answerAnthropic(script: Script, body: Json, response: ServerResponse): Promise<void> {
-  const step = stepFor(script, body);
+  if (response.req.headers.authorization) response.setHeaders(planHeaders(script));
+  const step = response.req.headers.authorization && script.plan.percent >= 100 ? AT_LIMIT : stepFor(script, body);
   const json = (status: number, value: unknown): void =>
     void response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(value));
   if (step.verb === 'error') {
@@ -78,6 +96,7 @@ export async function answerAnthropic(script: Script, body: Json, response: Serv
     });
   }
   const usage = { input_tokens: Math.ceil(JSON.stringify(body).length / 4), output_tokens: 20 };
+  script.bills.push({ agent: 'claude', input: usage.input_tokens, output: usage.output_tokens });
   const message = {
     id: newId('msg'),
     type: 'message',

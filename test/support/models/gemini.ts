@@ -44,6 +44,7 @@ export async function answerGemini(script: Script, body: Json, response: ServerR
   if (step.thought) send({ thought: true, text: `**Thinking** ${step.thought}` });
   for await (const text of script.tokens(step)) send({ text });
   const functionCall = callOf(step);
+  script.bills.push({ agent: 'gemini', input: 100, output: 20 });
   send(functionCall ? { functionCall } : { text: '' }, true);
   response.end();
 }

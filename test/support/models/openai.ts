@@ -2,7 +2,7 @@
 import { randomUUID } from 'node:crypto';
 import type { ServerResponse } from 'node:http';
 import { type Json, obj, objects, str } from '../../../src/extension/protocol/json.ts';
-import { COLOURS, PICTURE, type Script, type Step, unquoted, wordsIn } from './script.ts';
+import { AT_LIMIT, COLOURS, PICTURE, type Script, type Step, unquoted, wordsIn } from './script.ts';
 
 const newId = (prefix: string): string => `${prefix}_${randomUUID().replaceAll('-', '')}`;
 const typedText = ({ role, content }: Json): string =>
@@ -57,26 +57,31 @@ function callOf({ verb, rest }: Step): [name: string, input: unknown] | undefine
 export async function answerOpenAi(script: Script, body: Json, response: ServerResponse): Promise<void> {
   const input = objects(body.input);
   const at = input.findLastIndex(typedText);
-  const step = script.step(
-    typedText(input[at] ?? {}).trim(),
-    input.slice(at).filter(({ type }) => str(type)?.endsWith('_output')).length,
-    JSON.stringify(body),
-  );
-  const resetsAt = Math.floor(Date.now() / 1000) + 3600;
-  if (step.verb === 'error') {
-    const status = Number.parseInt(step.rest, 10);
-    const error = {
-      type: status === 429 ? 'usage_limit_reached' : 'scripted_error',
-      message: `Scripted ${status}`,
-      resets_at: resetsAt,
-    };
-    return void response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify({ error }));
-  }
+  const step =
+    script.plan.percent >= 100
+      ? AT_LIMIT
+      : script.step(
+          typedText(input[at] ?? {}).trim(),
+          input.slice(at).filter(({ type }) => str(type)?.endsWith('_output')).length,
+          JSON.stringify(body),
+        );
+  const { resetsAt, plan } = script;
   const limits = {
-    'x-codex-primary-used-percent': '13',
+    'x-codex-primary-used-percent': String(plan.percent),
     'x-codex-primary-window-minutes': '300',
     'x-codex-primary-reset-at': String(resetsAt),
   };
+  if (step.verb === 'error') {
+    const status = Number.parseInt(step.rest, 10);
+    const error = {
+      type: step === AT_LIMIT ? 'usage_limit_reached' : 'scripted_error',
+      message: `Scripted ${status}`,
+      resets_at: resetsAt,
+    };
+    return void response
+      .writeHead(status, { 'content-type': 'application/json', ...(step === AT_LIMIT && limits) })
+      .end(JSON.stringify({ error }));
+  }
   response.writeHead(200, { 'content-type': 'text/event-stream', ...limits });
   const send = (type: string, data: object): void =>
     void response.write(`event: response.${type}\ndata: ${JSON.stringify({ type: `response.${type}`, ...data })}\n\n`);
@@ -121,6 +126,7 @@ export async function answerOpenAi(script: Script, body: Json, response: ServerR
       },
     });
   }
+  script.bills.push({ agent: 'codex', input: 12_000, output: 20 });
   send('completed', { response: { id, usage: { input_tokens: 12_000, output_tokens: 20, total_tokens: 12_020 } } });
   response.end();
 }

@@ -29,6 +29,8 @@ export interface Step {
   thought?: string;
 }
 
+export const AT_LIMIT: Step = { verb: 'error', rest: '429' };
+
 export const unquoted = (text: string): string => (text.startsWith('"') ? (JSON.parse(text) as string) : text);
 export const wordsIn = (text: string): string[] => (text.match(/"(?:[^"\\]|\\.)*"|\S+/g) ?? []).map(unquoted);
 
@@ -70,8 +72,17 @@ export class Script {
   translate: (prompt: string) => string = (prompt) => prompt;
   /** Awaited before each reply, so that a test can make the model take its time. */
   before: () => unknown = () => {};
+  /** The account's plan, as the providers' headers tell it. At 100 percent, requests are refused. */
+  plan: { percent: number; weekPercent?: number; resetsAt?: number } = { percent: 13 };
+  /** What each answered request was billed. */
+  readonly bills: { agent: string; input: number; output: number }[] = [];
   private readonly gates = new Map<string, Gate>();
   private readonly attempts = new Map<string, number>();
+
+  /** In seconds. */
+  get resetsAt(): number {
+    return Math.floor((this.plan.resetsAt ??= Date.now() + 3_600_000) / 1000);
+  }
 
   gate(name: string): Gate {
     if (!this.gates.has(name)) this.gates.set(name, new Gate());

@@ -8,6 +8,7 @@ import type { Message } from '../../protocol/message.ts';
 import type { Answer, PendingRequest } from '../../protocol/requests.ts';
 import type { ReportedFinding } from '../../protocol/review.ts';
 import type { AgentInfo } from '../../protocol/session.ts';
+import type { PlanLimit, Tokens } from '../../protocol/usage.ts';
 import type { ProcessInfo } from '../base/processes/processes.ts';
 import type { Program } from '../base/program.ts';
 import type { Holder } from '../history/liveness.ts';
@@ -90,10 +91,23 @@ export interface ProcessLink {
   kill?(): void;
 }
 
-export type TurnEnd = ({ outcome: 'finished' | 'interrupted' } | { outcome: 'failed'; problem: string }) & {
+export type TurnEnd = (
+  | { outcome: 'finished' | 'interrupted' }
+  /** With `limit`, the plan's allowance is used up. */
+  | { outcome: 'failed'; problem: string; limit?: { resetsAt?: number } }
+) & {
   /** The transcript does not have the turn's prompt: the agent never wrote it, or took it out again. */
   erased?: boolean;
 };
+
+/** What an agent without readable files says that a conversation has used, as a turn ends. */
+export interface Reported {
+  tokens?: Tokens;
+  /** The tokens are those of the turn's last request, and not of the whole conversation. */
+  lastRequestOnly?: boolean;
+  /** For the whole conversation. */
+  usd?: number;
+}
 
 export type AgentEvent =
   /** Comes as soon as there is a process, so that its end is noticed however early that is. */
@@ -122,6 +136,8 @@ export type AgentEvent =
   | { type: 'withdrawn'; requestId: string }
   /** What is `unverified` is shown and never restored, since the model could have made it up. */
   | { type: 'status'; status: Partial<LiveStatus>; unverified?: boolean }
+  | { type: 'spent'; reported: Reported }
+  | { type: 'limits'; limits: PlanLimit[] }
   /** The person allowed something for this session, which a later process must be told. */
   | { type: 'allowed'; allowances: unknown[] }
   /** The process now runs another conversation, as after /clear. */
@@ -180,6 +196,8 @@ export interface Agent {
     joins: boolean,
   ): Promise<Pick<TerminalLaunch, 'file' | 'args' | 'env'>>;
   connectDaemon?(home: string, onStatus: (id: string, status: DaemonStatus | undefined) => void): Promise<Daemon>;
+  /** What the agent has itself noted of its plan's limits, outside any transcript. */
+  notedLimits?(env: Environment['env']): Promise<PlanLimit[]>;
   /** How long after its last change the agent deletes a transcript, if it does. */
   retentionDays?(home: string): Promise<number>;
 }

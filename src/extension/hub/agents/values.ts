@@ -1,10 +1,9 @@
 // Small steps on the status that an agent reports.
-import type { Control, Limit, Usage } from '../../protocol/live.ts';
+import { num } from '../../protocol/json.ts';
+import type { Control } from '../../protocol/live.ts';
 
 export const valuesOf = (controls: Control[]): Record<string, string> =>
   Object.fromEntries(controls.flatMap(({ id, value }) => (value ? [[id, value]] : [])));
 
-/** Agents report one limit at a time. */
-export const mergedLimits = ({ limits = [] }: Usage, news: Limit[]): Limit[] => [
-  ...new Map([...limits, ...news].map((limit) => [limit.label, limit])).values(),
-];
+/** Agents give the time of a reset in seconds. */
+export const millisecondsOf = (seconds: unknown): number | undefined => (num(seconds) ?? 0) * 1000 || undefined;

@@ -1,4 +1,4 @@
-// Entry point of a process that builds one shard of the search index.
+// Entry point of a process that builds one shard of the search index, and counts usage in the same pass.
 import os from 'node:os';
 import { createMessageConnection, IPCMessageReader, IPCMessageWriter } from 'vscode-jsonrpc/node';
 import { type Local, serve } from '../../protocol/rpc.ts';
@@ -7,6 +7,9 @@ import { indexSession } from '../features/search/indexer.ts';
 import { explained } from '../features/search/indexFile.ts';
 import type { IndexerMethods } from '../features/search/shard.ts';
 import { IndexWriter } from '../features/search/writer.ts';
+import { Ledger } from '../features/usage/ledger.ts';
+import { SessionTally } from '../features/usage/tally.ts';
+import { writeTallies } from '../features/usage/writer.ts';
 
 process
   .on('disconnect', () => process.exit())
@@ -17,7 +20,9 @@ process
 // Whatever the person waits for comes first.
 if (os.getPriority() < os.constants.priority.PRIORITY_BELOW_NORMAL)
   os.setPriority(os.constants.priority.PRIORITY_BELOW_NORMAL);
-const writer = new IndexWriter(process.argv[2] ?? '');
+const [indexFile = '', ledgerFile = ''] = process.argv.slice(2);
+const ledger = new Ledger(ledgerFile);
+const writer = new IndexWriter(indexFile, ledger.id);
 const attempt = <T>(work: () => T | Promise<T>): Promise<T> =>
   Promise.resolve()
     .then(work)
@@ -26,12 +31,16 @@ const methods: Local<IndexerMethods> = {
   stamps: () => attempt(() => writer.stamps()),
   tidy: () => attempt(() => writer.tidy()),
   index: (jobs, gone) =>
-    attempt(() =>
-      writer.transaction(async () => {
+    attempt(async () => {
+      const tallies = jobs.map(({ entry, location }) => new SessionTally(entry, location?.file));
+      await writer.transaction(async () => {
         for (const key of gone) writer.drop(key);
-        for (const job of jobs) await indexSession(writer, job);
-      }),
-    ),
+        for (const [index, job] of jobs.entries()) await indexSession(writer, job, tallies[index]);
+        // The ledger commits first. After a crash the batch is read again, which counts nothing twice.
+        writeTallies(ledger, tallies);
+      });
+      return tallies.map(({ limits }) => [...limits.values()]);
+    }),
 };
 const connection = createMessageConnection(new IPCMessageReader(process), new IPCMessageWriter(process));
 serve(connection, () => methods, logError);

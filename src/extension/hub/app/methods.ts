@@ -20,10 +20,11 @@ export function methodsFor(
   const publishRow: PublishRow = (key) => feed.flush().then(() => rows.of(key));
 
   async function setContext(context: WindowContext): Promise<string[]> {
+    const ofFeatures = features.flatMap((feature) => feature.configure?.(context) ?? []);
     const { all, problems } = await windows.configure(window, context);
     onList({ agents: all.map(({ info }) => info) });
     list.emit('overview');
-    return problems;
+    return [...problems, ...ofFeatures];
   }
 
   async function act(key: string, name: SessionIntent, args: unknown, how: CallOptions = {}): Promise<unknown> {

@@ -9,6 +9,8 @@ import { connectPort } from '../base/portConnection.ts';
 import { maskMethods } from '../base/secrets/methods.ts';
 import { lookupMethods } from '../features/search/lookup.ts';
 import { noteClaim } from '../features/tasks/claims.ts';
+import { ledgerIn } from '../features/usage/ledger.ts';
+import { ledgerMethods } from '../features/usage/methods.ts';
 import { OutlineCache } from '../history/outlineCache.ts';
 import { createReader } from '../history/reader.ts';
 import type { ReaderEvents } from '../history/readerProtocol.ts';
@@ -19,6 +21,7 @@ const cache = new OutlineCache(path.join(indexFolder, 'outlines'), `${BUILD.vers
 const methods = {
   ...createReader(notifier<ReaderEvents>(connection), historyOf, cache, noteClaim),
   ...lookupMethods(indexFolder),
+  ...ledgerMethods(ledgerIn(path.dirname(indexFolder))),
   ...maskMethods,
 };
 serve(connection, () => methods, logError);

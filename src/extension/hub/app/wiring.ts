@@ -7,29 +7,34 @@ import { absenceFeature } from '../features/absence/index.ts';
 import { answeringFeature } from '../features/answering/index.ts';
 import { attemptsFeature } from '../features/attempts/index.ts';
 import { attentionFeature } from '../features/attention/index.ts';
+import { budgetsFeature } from '../features/budgets/index.ts';
 import { changesFeature } from '../features/changes/index.ts';
 import { cleaningFeature } from '../features/cleaning/index.ts';
-import { snapshotsFeature } from '../features/snapshots/index.ts';
-import { undoingFeature } from '../features/undoing/index.ts';
 import type { Feature } from '../features/feature.ts';
 import { forkingFeature } from '../features/forking/index.ts';
 import { landingFeature } from '../features/landing/index.ts';
 import { linksFeature } from '../features/links/index.ts';
 import { markersFeature } from '../features/markers/index.ts';
 import { organizingFeature } from '../features/organizing/index.ts';
+import { plansFeature } from '../features/plans/index.ts';
 import { promptingFeature } from '../features/prompting/index.ts';
 import { readingFeature } from '../features/reading/index.ts';
 import { recordsFeature } from '../features/records/index.ts';
+import { resetsFeature } from '../features/resets/index.ts';
 import { returningFeature } from '../features/returning/index.ts';
 import { reviewFeature } from '../features/review/index.ts';
 import { rewindingFeature } from '../features/rewinding/index.ts';
 import { savingFeature } from '../features/saving/index.ts';
 import { searchFeature } from '../features/search/index.ts';
 import { setupFeature } from '../features/setup/index.ts';
+import { snapshotsFeature } from '../features/snapshots/index.ts';
 import { startingFeature } from '../features/starting/index.ts';
 import { stoppingFeature } from '../features/stopping/index.ts';
 import { tasksFeature } from '../features/tasks/index.ts';
 import { timelineFeature } from '../features/timeline/index.ts';
+import { undoingFeature } from '../features/undoing/index.ts';
+import { usageFeature } from '../features/usage/index.ts';
+import { ledgerIn } from '../features/usage/ledger.ts';
 import { worktreesFeature } from '../features/worktrees/index.ts';
 import { AgentOptions } from '../runtime/agentOptions.ts';
 import { Answers } from '../runtime/answers.ts';
@@ -125,7 +130,9 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
   const { sideWork } = add(
     linksFeature({ db, list, states, conversations, queues, history, records, starter, answer }),
   );
-  const { indexing, indexedEdits } = add(searchFeature(list, places, agents, windows, records, thread));
+  const { indexing, indexedEdits } = add(
+    searchFeature(list, places, agents, windows, records, thread, ledgerIn(folder)),
+  );
   const { tasks } = add(tasksFeature(list, places, trust, windows));
   const { snapshots, exist } = add(snapshotsFeature(folder));
   const { changes } = add(
@@ -206,12 +213,20 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
   );
   add(savingFeature(list, places, conversations, turns));
   add(organizingFeature(list, places, states));
-  add(attentionFeature(list, seen, states, windows, daemons));
+  const { notify } = add(attentionFeature(list, seen, states, windows, daemons));
   add(absenceFeature(db, states, turns, conversations, windows));
   add(timelineFeature(db, windows));
   add(setupFeature({ places, tasks, indexing, folder }));
   const commands = Object.fromEntries(features.flatMap((feature) => Object.entries(feature.commands ?? {})));
-  add(promptingFeature({ db, list, states, conversations, drafts, queues, turns, options, commands }));
+  const { continueTurn } = add(
+    promptingFeature({ db, list, states, conversations, drafts, queues, turns, options, commands }),
+  );
+  const { usage } = add(
+    usageFeature({ db, list, places, windows, conversations, controls, history, turns, indexing, thread }),
+  );
+  add(plansFeature({ db, list, places, agents, windows, conversations, indexing, notify }));
+  add(resetsFeature({ db, list, states, conversations, queues, turns, windows, launcher, continueTurn }));
+  add(budgetsFeature({ db, list, states, turns, usage, continueTurn }));
 
   tools.offer(
     features.flatMap((feature) => feature.tools ?? []),

@@ -26,7 +26,7 @@ export function deleteDatabase(file: string): void {
 /** Takes the stored data from one format to the next. The first step starts from format 1. */
 export type Migration = (db: Database) => void;
 
-const damage = (what: string): Error => Object.assign(new Error(what), { errcode: SQLITE_CORRUPT });
+export const damage = (what: string): Error => Object.assign(new Error(what), { errcode: SQLITE_CORRUPT });
 
 /** Muster's own facts. A call that returns has reached the disk. */
 export class Database {

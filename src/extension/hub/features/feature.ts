@@ -1,5 +1,5 @@
 // What a feature can add to the hub. The app and the views call these, and name no feature themselves.
-import type { HubMethods, ListChange } from '../../protocol/hub.ts';
+import type { HubMethods, ListChange, WindowContext } from '../../protocol/hub.ts';
 import type { Handlers, SessionIntent } from '../../protocol/intents.ts';
 import type { Prompt } from '../../protocol/live.ts';
 import type { Local } from '../../protocol/rpc.ts';
@@ -68,6 +68,8 @@ export interface Feature {
   hasContent?(entry: Entry): boolean;
   /** What windows show beside the rows. */
   overview?(): ListChange;
+  /** Takes in a window's settings, and returns whatever is wrong in them. */
+  configure?(context: WindowContext): string[];
   /** Runs once the hub has recovered from whatever the last one left. */
   start?(rows: RowSource): unknown;
   /** It has work under way, for which the hub stays. */

@@ -1,10 +1,10 @@
 // What a record of history means, whichever agent wrote it and wherever it lies.
-import type { Usage } from '../../protocol/live.ts';
+import type { Context } from '../../protocol/live.ts';
 import type { Message, ToolMessage, ToolStatus } from '../../protocol/message.ts';
 import type { Question } from '../../protocol/requests.ts';
 
 /** Raise this when the readers come to see history differently. Every transcript is then listed again. */
-export const READER_EDITION = 2;
+export const READER_EDITION = 3;
 
 export type Piece =
   /**
@@ -44,13 +44,17 @@ export interface RecordFacts {
   abandoned?: boolean;
   /** The values of the agent's controls from here on, by control id. */
   controls?: Record<string, string>;
-  context?: Usage['context'];
+  context?: Context;
   /** Questions that the agent asked without waiting for the answer. */
   questions?: Question[];
   scripted?: boolean;
   parentId?: string;
   forkedFrom?: string;
   turn?: 'open' | 'finished' | 'failed' | 'interrupted';
+  /** The turn failed at a limit of the plan. */
+  limited?: boolean;
+  /** When the limits that are used up will have reset. */
+  resetsAt?: number;
 }
 
 /** The meaning of one record, from that record alone. */

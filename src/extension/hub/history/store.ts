@@ -2,6 +2,7 @@
 import type { ByteSource, Watch } from '../base/source.ts';
 import type { LiveRecords } from './liveness.ts';
 import type { Decoded } from './records.ts';
+import type { Tally } from './spending.ts';
 import { fold, type Note, type Summary } from './summary.ts';
 
 /** One conversation, as a listing gives it. */
@@ -54,6 +55,12 @@ export interface SummaryRequest {
   note?: Note;
 }
 
+export interface ScanOptions<C> {
+  after?: C;
+  ownOnly?: boolean;
+  tally?: Tally;
+}
+
 export interface HistoryStore<L extends Location = Location, C extends Cursor = Cursor> {
   /** Every conversation. With `problems`, one that is absent may only have been missed. */
   list(): Promise<{ conversations: Map<string, Listed>; problems: string[] }>;
@@ -65,8 +72,9 @@ export interface HistoryStore<L extends Location = Location, C extends Cursor = 
   /**
    * Hands over the records that follow `after`, or all of them. If what came before `after` was rewritten, it hands
    * over nothing and returns undefined. `ownOnly` leaves out what a fork shares with its source.
+   * `tally` gets every request that was paid for, also those that were rewound or are kept beside the conversation.
    */
-  scan(location: L, take: Take, options: { after?: C; ownOnly?: boolean }): Promise<C | undefined>;
+  scan(location: L, take: Take, options: ScanOptions<C>): Promise<C | undefined>;
   /** The records of each span. */
   read(location: L, spans: Span[]): Promise<Decoded[][]>;
 

@@ -70,7 +70,8 @@ function foldFacts(summary: Summary, facts: RecordFacts, time: number | undefine
   if (facts.name) summary.name = oneLine(facts.name, TITLE_LENGTH);
   if (facts.title) summary.title = oneLine(facts.title, TITLE_LENGTH);
   if (facts.subject) summary.firstPrompt ??= plainLine(facts.subject, TITLE_LENGTH);
-  if (facts.turn) [summary.turn, summary.turnAt] = [facts.turn, time];
+  if (facts.turn) [summary.turn, summary.turnAt, summary.limited] = [facts.turn, time, facts.limited];
+  if (facts.resetsAt) summary.resetsAt = facts.resetsAt;
   if (facts.ranLocally) summary.firstCommand = undefined;
   if (facts.abandoned) summary.abandonedAt = time;
   if (facts.context) summary.context = facts.context;

@@ -1,5 +1,4 @@
-import { defined } from '../../protocol/json.ts';
-import type { Usage } from '../../protocol/live.ts';
+import type { Context } from '../../protocol/live.ts';
 import type { Database } from '../base/database.ts';
 import type { Entry } from '../sessions/entry.ts';
 import type { SessionList } from '../sessions/list.ts';
@@ -12,7 +11,7 @@ interface Stored {
   /** The values that the person chose, by control id. */
   chosen?: Values;
   /** What the agent last reported to Muster, with any choice that the person has made since. */
-  reported?: { at: number; controls: Values; usage?: Usage };
+  reported?: { at: number; controls: Values; context?: Context };
 }
 
 /** Each session's model, mode and other controls, which outlast its process and the hub. */
@@ -31,7 +30,7 @@ export class Controls {
     list.on('split', (key, former, why) => {
       const { reported } = this.table.get(key) ?? {};
       if (why === 'rewound') this.inherit({ ...former, key }, key);
-      else if (reported) this.table.update(key, { reported: { ...reported, usage: undefined } });
+      else if (reported) this.table.update(key, { reported: { ...reported, context: undefined } });
     });
   }
 
@@ -65,11 +64,10 @@ export class Controls {
   }
 
   /** Stores what is in force now. */
-  report(entry: Entry, controls: Values, usage?: Usage): void {
+  report(entry: Entry, controls: Values, context?: Context | null): void {
     const last = this.last(entry);
-    const { context, costUsd } = { ...last.usage, ...defined(usage ?? {}) };
     this.table.update(entry.key, {
-      reported: { at: Date.now(), controls: { ...last.controls, ...controls }, usage: defined({ context, costUsd }) },
+      reported: { at: Date.now(), controls: { ...last.controls, ...controls }, context: context ?? last.context },
     });
   }
 
@@ -79,20 +77,20 @@ export class Controls {
     this.table.set(key, { chosen, reported: { at: Date.now(), controls: this.last(source).controls } });
   }
 
-  /** The controls and the usage as they last were: by Muster's own record, or by the transcript if that is later. */
-  last({ key, summary = {} }: Entry): { controls: Values; usage: Usage } {
+  /** The controls and the context as they last were: by Muster's own record, or by the transcript if that is later. */
+  last({ key, summary = {} }: Entry): { controls: Values; context?: Context } {
     const [turn, lastEndSeenAt] = [this.turns.last(key), this.turns.lastEndSeenAt(key)];
     const {
       at,
       controls: own,
-      usage = {},
+      context = summary.context,
     } = this.table.get(key)?.reported ?? { at: lastEndSeenAt, controls: this.chosen(key) };
     // A later prompt was sent outside Muster, in a mode that only the transcript can tell.
     const inOwnTurn = turn?.outcome === 'running' && turn.sentAt;
     const { mode: _, ...others } = own;
     const controls = !inOwnTurn && (summary.promptAt ?? 0) > Math.max(at, lastEndSeenAt) ? others : own;
     return (summary.controlsAt ?? 0) > at
-      ? { controls: { ...controls, ...summary.controls }, usage: defined({ context: summary.context }) }
-      : { controls: { ...summary.controls, ...controls }, usage: defined({ context: summary.context, ...usage }) };
+      ? { controls: { ...controls, ...summary.controls }, context: summary.context }
+      : { controls: { ...summary.controls, ...controls }, context };
   }
 }

@@ -5,7 +5,8 @@ import type { LiveStatus, Prompt } from '../../protocol/live.ts';
 import type { Message } from '../../protocol/message.ts';
 import type { Answer, PendingRequest } from '../../protocol/requests.ts';
 import type { ReportedFinding } from '../../protocol/review.ts';
-import type { AgentEvent, AgentSession } from '../agents/contract.ts';
+import type { PlanLimit } from '../../protocol/usage.ts';
+import type { AgentEvent, AgentSession, Reported } from '../agents/contract.ts';
 import { valuesOf } from '../agents/values.ts';
 import type { Database } from '../base/database.ts';
 import { logError } from '../base/log.ts';
@@ -30,7 +31,15 @@ import { Runner } from './runner.ts';
 import type { Turns } from './turns.ts';
 import { writtenAmong } from './written.ts';
 
-const NO_STATUS: LiveStatus = { controls: [], commands: [], usage: {}, tasks: [], note: null, warning: null };
+const NO_STATUS: LiveStatus = {
+  controls: [],
+  commands: [],
+  context: null,
+  tasks: [],
+  note: null,
+  waitsUntil: null,
+  warning: null,
+};
 
 export interface ConversationEvents {
   /** A session's live messages have changed, as they do with every token. */
@@ -39,6 +48,8 @@ export interface ConversationEvents {
   messageRenamed: [key: string, from: string, to: string];
   /** An agent reported review findings through a tool of its own. */
   findings: [key: string, callId: string, findings: ReportedFinding[]];
+  spent: [key: string, reported: Reported];
+  limits: [key: string, limits: PlanLimit[]];
 }
 
 export interface ConversationNeeds {
@@ -130,12 +141,15 @@ export class Conversation {
   /**
    * Adds a prompt to the queue, and returns its id. Call `runner.run` to run it, after any outer transaction has ended.
    */
-  enqueue(prompt: Prompt, { first, continues }: { first?: boolean; continues?: string } = {}): string {
+  enqueue(
+    prompt: Prompt,
+    { first, held, continues }: { first?: boolean; held?: boolean; continues?: string } = {},
+  ): string {
     const { db, list, queues, promptTimes } = this.needs;
     const { text, images, typed } = prompt;
     const id = randomUUID();
     db.transaction(() => {
-      queues.apply(this.key, { type: 'add', prompt: { id, text, images, typed, continues }, first });
+      queues.apply(this.key, { type: 'add', prompt: { id, text, images, typed, continues }, first, held });
       if (text.startsWith('/')) return;
       promptTimes.update(this.key, { writtenAt: Date.now() });
       if (!this.entry.firstPrompt) list.update(this.key, { firstPrompt: firstPromptOf(text) });
@@ -234,7 +248,7 @@ export class Conversation {
   }
 
   private left({ is }: Role, how: string): void {
-    this.status = { ...this.status, tasks: [], note: null };
+    this.status = { ...this.status, tasks: [], note: null, waitsUntil: null };
     this.requests.withdraw('all');
     this.output.overlay.progress = {};
     if (is === 'guest') this.turnOver([]);
@@ -258,12 +272,12 @@ export class Conversation {
     const before = valuesOf(this.status.controls);
     this.status = { ...this.status, ...change };
     if (change.controls ?? change.commands) options.remember(this.entry.agent, change);
-    if (!this.agent || !this.runByMuster || unverified || !(change.controls ?? change.usage)) return;
+    if (!this.agent || !this.runByMuster || unverified || !(change.controls ?? change.context)) return;
     // A control that changes while the agent runs, as by approving a plan, must come back the same after a release.
     const values = valuesOf(change.controls ?? []);
     const moved = Object.entries(values).filter(([id, value]) => before[id] && before[id] !== value);
     controls.choose(this.key, Object.fromEntries(moved));
-    controls.report(this.entry, values, change.usage);
+    controls.report(this.entry, values, change.context);
   }
 
   private takeRequest(request: PendingRequest): void {
@@ -280,7 +294,10 @@ export class Conversation {
   private take(event: AgentEvent): void {
     const { list, places, controls, turns } = this.needs;
     const { key, runner, runByMuster } = this;
+    if (event.type === 'spent') return void this.events.emit('spent', key, event.reported);
+    if (event.type === 'limits') return void this.events.emit('limits', key, event.limits);
     if (event.type === 'message' && event.message.kind !== 'user') runner.agentSpoke();
+    if (event.type === 'token') runner.agentStreams();
     if (event.type !== 'status' && event.type !== 'token') this.heardAt = Date.now();
     if (this.output.take(event)) {
       if (event.type === 'message' && event.replaces)
@@ -297,7 +314,7 @@ export class Conversation {
       case 'turnStarted':
         return runByMuster ? runner.agentStarted() : undefined;
       case 'turnEnded':
-        this.status = { ...this.status, note: null };
+        this.status = { ...this.status, note: null, waitsUntil: null };
         return runByMuster ? runner.agentEnded(event) : this.turnOver([]);
       case 'accepted':
         return runner.agentAccepted(event.promptId, event.unwritten);
@@ -311,7 +328,7 @@ export class Conversation {
         return controls.allow(key, event.allowances);
       case 'switched':
         this.output.clear();
-        this.status = { ...this.status, usage: {} };
+        this.status = { ...this.status, context: null };
         controls.forgetAllowances(key);
         list.continueAs(key, event.id);
         return places.follow(key, refOf(this.entry));

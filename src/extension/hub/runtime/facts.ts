@@ -1,9 +1,9 @@
 // Adds what Muster knows at first hand to the facts from evidence. Pure, so that every combination can be tested.
 import type { PendingRequest } from '../../protocol/requests.ts';
 import { isBlocking, type Wait } from '../../protocol/session.ts';
-import { STALE_MS, WAIT_LABELS } from '../../protocol/status.ts';
+import { STALE_MS, waitLabel } from '../../protocol/status.ts';
 import { oneLine } from '../../protocol/text.ts';
-import { atRest, type Facts, factsOf, isScripted, type Observations } from '../sessions/facts.ts';
+import { atRest, type Facts, factsOf, isScripted, limitProblem, type Observations, waitOf } from '../sessions/facts.ts';
 import { whereIs } from '../sessions/whereabouts.ts';
 import type { Process } from './process.ts';
 import type { QueuedPrompt } from './queue.ts';
@@ -15,6 +15,8 @@ export interface Live {
   hung: boolean;
   /** When the agent last began or ended something. */
   at: number;
+  /** The agent is itself waiting for a limit to reset at this time. */
+  waitsUntil?: number | null;
   /** The oldest request that Muster can answer, whoever runs the conversation. */
   request?: PendingRequest;
   /** What the agent asked without waiting. */
@@ -30,7 +32,10 @@ function requestWait({ call, questions, title, reason, at }: PendingRequest): Wa
   return { reason: questions ? 'question' : 'approval', text: oneLine(subject, 160), since: at };
 }
 
-function processFacts(observations: Observations, { process: state, inTurn, hung, at, request }: Live): Facts {
+function processFacts(
+  observations: Observations,
+  { process: state, inTurn, hung, at, request, waitsUntil }: Live,
+): Facts {
   const { holders } = observations;
   if (state === 'none') {
     const facts = factsOf(observations);
@@ -53,10 +58,14 @@ function processFacts(observations: Observations, { process: state, inTurn, hung
   if (hung)
     return {
       ...own,
-      activity: { value: 'unknown', at, note: WAIT_LABELS.hung },
+      activity: { value: 'unknown', at, note: waitLabel({ reason: 'hung' }) },
       wait: { reason: 'hung', text: 'The agent does not answer.', since: at },
     };
   if (request) return { ...own, activity: { value: 'approval', at: request.at }, wait: requestWait(request) };
+  if (inTurn && waitsUntil) {
+    const limit = limitProblem(observations.entry, { at, resetsAt: waitsUntil });
+    return { ...own, activity: { value: 'active', at }, wait: { ...waitOf(limit), continues: 'agent' } };
+  }
   return { ...own, ...(inTurn ? { activity: { value: 'active', at } } : atRest(observations, false)) };
 }
 
@@ -64,7 +73,7 @@ export function liveFacts(observations: Observations, live: Live): Facts {
   const { entry, firstRunAt, seen } = observations;
   const { questions, blocker, inTurn } = live;
   const facts = processFacts(observations, live);
-  if (isBlocking(facts.wait) || entry.archived) return facts;
+  if (isBlocking(facts.wait) || facts.wait?.continues || entry.archived) return facts;
   // A question that was asked without waiting needs the person, whatever the agent has gone on to do.
   const asks = questions && !entry.missing && !entry.continuedIn && !isScripted(entry);
   if (asks && (facts.process.value === 'running' || questions.at >= firstRunAt - STALE_MS))

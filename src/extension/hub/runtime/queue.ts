@@ -33,8 +33,8 @@ export type Queue = readonly QueuedPrompt[];
 export type NewPrompt = Prompt & Pick<QueuedPrompt, 'id' | 'continues'>;
 
 export type QueueEvent =
-  /** Only the person's explicit choice puts a prompt `first`. */
-  | { type: 'add'; prompt: NewPrompt; first?: boolean }
+  /** Only the person's explicit choice puts a prompt `first`. One that is `held` waits behind all others. */
+  | { type: 'add'; prompt: NewPrompt; first?: boolean; held?: boolean }
   | { type: 'take' | 'steer' | 'confirm' | 'putFirst' | 'startEdit' | 'remove'; id: string }
   /** An agent ignores an id that it has met before, so a prompt may go out under a new one. */
   | { type: 'send'; id: string; newId: string }
@@ -83,6 +83,7 @@ function step(queue: Queue, event: QueueEvent, now: number): Queue {
 
   switch (event.type) {
     case 'add': {
+      if (event.held) return [...queue, held({ ...event.prompt, state: 'queued' }, now)];
       // A prompt kept for a retry is dropped when the new prompt would run in its place.
       const replaces = event.first || queue.filter(isWaiting).length === 1;
       const kept = queue.filter(

@@ -7,7 +7,7 @@ import { logError } from '../base/log.ts';
 import type { Caller } from '../sessions/trust.ts';
 import { isShown, isWaiting, nextOf, type QueuedPrompt, type QueueEvent } from './queue.ts';
 import type { Queues } from './queues.ts';
-import type { Turns } from './turns.ts';
+import { Held, type Turns } from './turns.ts';
 
 /** An agent that is still running this long after it accepted a prompt has written that prompt to its transcript. */
 const WRITTEN_MS = 2000;
@@ -33,6 +33,8 @@ interface Running {
   /** Absent when the agent began the turn by itself. */
   prompt?: QueuedPrompt;
   stage: 'preparing' | 'sent' | 'answering';
+  /** A reply has begun. Until one is whole, a failure still sends the prompt again. */
+  streams?: boolean;
   /** The person has asked to stop this turn. */
   cancelled: boolean;
   over: PromiseWithResolvers<Turn['outcome']>;
@@ -56,6 +58,11 @@ export class Runner {
     return this.current !== undefined;
   }
 
+  /** The model has begun to answer the running turn. */
+  get answered(): boolean {
+    return this.current?.stage === 'answering' || !!this.current?.streams;
+  }
+
   /** Resolves with the running turn's outcome, once it has ended. */
   get over(): Promise<Turn['outcome']> | undefined {
     return this.current?.over.promise;
@@ -72,10 +79,11 @@ export class Runner {
     });
     const current = this.open(turn, 'preparing', prompt);
     this.deliver(current, prompt, caller)
-      .catch(
-        (error: unknown) =>
-          this.current === current && this.close('failed', { reason: 'error', text: messageOf(error) }),
-      )
+      .catch((error: unknown) => {
+        if (this.current !== current) return;
+        if (error instanceof Held) this.close('interrupted', error.problem);
+        else this.close('failed', { reason: 'error', text: messageOf(error) });
+      })
       .catch(logError);
   }
 
@@ -156,6 +164,10 @@ export class Runner {
     this.turns.prepare(this.key, turn).catch(logError);
   }
 
+  agentStreams(): void {
+    if (this.current) this.current.streams = true;
+  }
+
   agentSpoke(): void {
     if (this.current?.stage === 'sent') this.current.stage = 'answering';
   }
@@ -184,7 +196,8 @@ export class Runner {
     const failed = end.outcome === 'failed';
     if (prompt && end.outcome !== 'finished' && (end.erased || (failed && stage === 'sent')))
       events.push({ type: 'unanswered', prompt, newId: randomUUID(), turnId: turn.id });
-    this.close(end.outcome, failed ? { reason: 'error', text: end.problem } : undefined, events);
+    if (failed && end.limit) this.close('interrupted', { reason: 'limit', text: end.problem, ...end.limit }, events);
+    else this.close(end.outcome, failed ? { reason: 'error', text: end.problem } : undefined, events);
   }
 
   /** The agent's process is gone, or Muster has let go of it. */

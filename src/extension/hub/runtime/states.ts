@@ -120,6 +120,7 @@ export class States {
     return {
       process: own?.state ?? (this.launcher.isAttempting(entry.key) ? 'starting' : 'none'),
       hung: !!own?.hung,
+      waitsUntil: conversation?.status.waitsUntil,
       inTurn: !!conversation?.runner.running,
       at: conversation?.activeAt || (this.turns.last(entry.key)?.startedAt ?? 0),
       request: conversation?.requests.pending[0],

@@ -17,6 +17,13 @@ interface Latest {
   endUnseen?: boolean;
 }
 
+/** Thrown by a `beforeTurn` hook to keep the prompt in the queue and ask the person, which is no failure. */
+export class Held extends Error {
+  constructor(readonly problem: Omit<Problem, 'at'>) {
+    super(problem.text);
+  }
+}
+
 type Hook<Result> = (key: string, turn: Turn) => Result;
 
 /** The record of every turn that Muster runs, and the two moments at which features act. */
@@ -44,8 +51,9 @@ export class Turns {
    * The prompt waits for `hook`, and the turn fails if that throws. A turn that the agent began by itself cannot be held up.
    * A turn whose agent never starts gets no call.
    */
-  beforeTurn(hook: Hook<unknown>): void {
-    this.before.push(hook);
+  beforeTurn(hook: Hook<unknown>, place?: 'first'): void {
+    if (place) this.before.unshift(hook);
+    else this.before.push(hook);
   }
 
   /**

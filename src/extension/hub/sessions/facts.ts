@@ -1,5 +1,5 @@
 // From evidence to facts. Pure, so that every combination can be tested.
-import type { Problem, SessionRow } from '../../protocol/session.ts';
+import { isHeldBack, type Problem, type SessionRow, type Wait } from '../../protocol/session.ts';
 import { oneLine } from '../../protocol/text.ts';
 import type { Holder } from '../history/liveness.ts';
 import type { Summary } from '../history/summary.ts';
@@ -20,6 +20,9 @@ export interface Observations {
   lastEndSeenAt: number;
 }
 
+/** A provider can go on refusing for a little while after the time that it gave. */
+const STALE_RESET_MS = 600_000;
+
 export type Facts = Pick<SessionRow, 'process' | 'activity' | 'owner' | 'inDaemon' | 'wait'> & { problem?: Problem };
 
 export const isScripted = (entry: Entry): boolean => !entry.ours && !!entry.summary?.scripted;
@@ -30,14 +33,31 @@ export const finishedSince = (
   since: number,
 ): boolean => turn === 'finished' && turnAt > since && abandonedAt <= promptAt;
 
+/** All sessions of one account share its limits. A reset that was already past is an earlier limit's. */
+export const limitProblem = ({ place }: Entry, { at, resetsAt = 0 }: Pick<Problem, 'at' | 'resetsAt'>): Problem => ({
+  reason: 'limit',
+  text: "The plan's allowance is used up.",
+  at,
+  resetsAt: resetsAt > at - STALE_RESET_MS ? resetsAt : undefined,
+  group: `limit ${place}`,
+});
+
+export const waitOf = ({ at, text, ...problem }: Problem): Wait => ({
+  ...problem,
+  text: oneLine(text, 160),
+  since: at,
+});
+
 /** Why the last turn did not finish, unless a later one has, or the person has dismissed it. */
 function problemOf(
-  { entry: { summary }, problem, seen: { dismissedAt = 0 }, lastEndSeenAt }: Observations,
+  { entry, problem, seen: { dismissedAt = 0 }, lastEndSeenAt }: Observations,
   stopped: boolean,
 ): Problem | undefined {
-  const { turn, turnAt: at = 0, preview = '' } = summary ?? {};
-  if (problem && problem.at > dismissedAt && !finishedSince(summary, problem.at)) return problem;
+  const { turn, turnAt: at = 0, preview = '', limited, resetsAt } = entry.summary ?? {};
+  if (problem && problem.at > dismissedAt && !finishedSince(entry.summary, problem.at))
+    return problem.reason === 'limit' ? limitProblem(entry, problem) : problem;
   if (at <= Math.max(dismissedAt, lastEndSeenAt)) return undefined;
+  if (limited) return limitProblem(entry, { at, resetsAt });
   if (turn === 'failed') return { reason: 'error', text: preview, at };
   return turn === 'open' && stopped
     ? { reason: 'interrupted', text: 'The agent ended in mid-turn. Continue to pick up where it stopped.', at }
@@ -53,13 +73,11 @@ export function atRest(observations: Observations, stopped: boolean): Omit<Facts
   const counts = (since: number): boolean => since >= firstRunAt && !isScripted(entry);
   // Whatever a conversation was doing when it was cleared, the person has moved on.
   if (entry.continuedIn && stopped && !observations.problem) return { activity: { value: 'idle', at } };
-  if (problem && counts(problem.at)) {
+  if (problem && counts(problem.resetsAt ?? problem.at)) {
     return {
       problem,
-      activity: { value: 'error', at: problem.at },
-      wait: entry.archived
-        ? undefined
-        : { reason: problem.reason, text: oneLine(problem.text, 160), since: problem.at },
+      activity: { value: isHeldBack(problem) ? 'idle' : 'error', at: problem.at },
+      wait: entry.archived ? undefined : waitOf(problem),
     };
   }
   const unseen = turn === 'finished' && counts(turnAt) && turnAt > (seen.seenAt ?? 0) && !entry.archived;

@@ -50,7 +50,7 @@ export class Pages {
       requests,
       agents: this.agents.infos.map((info) => ({ ...info, lacks: defined(info.lacks) })),
       controls: agent ? status.controls : withValues(known.controls, last.controls),
-      usage: { ...last.usage, ...defined(agent ? status.usage : { limits: status.usage.limits }) },
+      context: (agent && status.context) || (last.context ?? null),
       commands: agent ? status.commands : known.commands,
       problem: (!runner.running && problem) || null,
       progress: output.overlay.progress,

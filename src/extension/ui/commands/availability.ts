@@ -7,7 +7,8 @@ import type { Fits } from './pickSession.ts';
 export const hasMarkers: Fits = ({ markers }) => !!markers;
 
 /** It waits only to be noticed. A request stays until it is answered. */
-export const canBeSeen: Fits = ({ wait }) => !!wait && !['approval', 'question', 'hung'].includes(wait.reason);
+export const canBeSeen: Fits = ({ wait }) =>
+  !!wait && !wait.continues && !['approval', 'question', 'hung'].includes(wait.reason);
 
 /** Whether a session has a composer, or will once it is opened. */
 export const takesPrompts: Fits = (row) => allows(row, 'prompt');
@@ -29,6 +30,8 @@ export const OFFERED = {
   reviewChanges: offers('startWork'),
   remove: offers('remove'),
   markSeen: canBeSeen,
+  continueAtReset: (row) => !!row.wait?.resetsAt && !row.wait.continues && takesPrompts(row),
+  stayAtReset: ({ wait }) => wait?.continues === 'muster',
 } satisfies Record<string, Fits>;
 
 export const wasCutOff: Fits = ({ wait }) => wait?.reason === 'interrupted';
@@ -43,6 +46,8 @@ const CONTEXTS: Record<string, (row: SessionRow) => unknown> = {
   anyCloses: OFFERED.close,
   anyMovesToMuster: OFFERED.continueInMuster,
   anyChanged: ({ changes }) => changes,
+  anyAtLimit: OFFERED.continueAtReset,
+  anyContinuing: OFFERED.stayAtReset,
   anyHung: OFFERED.endProcess,
 };
 

@@ -23,7 +23,7 @@ function titles(all: string[]): string {
 }
 
 /** Goes on to the others after a failure, and then names those that failed, by cause. */
-async function forEach(
+export async function forEach(
   rows: SessionRow[],
   atOnce: number,
   verb: string,
@@ -39,7 +39,7 @@ async function forEach(
 
 async function stopAll({ hub, store }: Parts): Promise<void> {
   await hub.call.settled();
-  const own = (): SessionRow[] => store.all().filter((row) => allows(row, 'stop'));
+  const own = (): SessionRow[] => store.all().filter((row) => allows(row, 'stop') || OFFERED.stayAtReset(row));
   const rows = own();
   if (!rows.length) return void showInfo('Muster is running no session.');
   const working = rows.filter(({ activity }) => activity.value !== 'idle' && activity.value !== 'error').length;
@@ -56,7 +56,10 @@ async function stopAll({ hub, store }: Parts): Promise<void> {
     ))
   )
     return;
-  await forEach(own(), Infinity, 'stop', ({ key }) => hub.call.act(key, 'stop', {}));
+  await forEach(own(), Infinity, 'stop', async (row) => {
+    if (OFFERED.stayAtReset(row)) await hub.call.act(row.key, 'continueAtReset', { on: false });
+    if (allows(row, 'stop')) await hub.call.act(row.key, 'stop', {});
+  });
 }
 
 async function continueAll({ hub, store }: Parts): Promise<void> {

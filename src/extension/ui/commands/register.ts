@@ -1,10 +1,10 @@
-import { obj, str } from '../../protocol/json.ts';
+import { obj, str, strings } from '../../protocol/json.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { showError } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { keyOfUri } from '../tabs/uris.ts';
-import { type Fits, pickSession } from './pickSession.ts';
 import * as vscode from '../vscode.ts';
+import { type Fits, pickSession } from './pickSession.ts';
 
 export type Commands = Record<string, (...args: unknown[]) => unknown>;
 
@@ -41,15 +41,21 @@ async function sessionFor(
   return active && fits(active) ? active : pickSession(parts, question, fits);
 }
 
-/** The same for a command that takes a tree's whole selection. */
+/** The sessions of a tree's selection, where a group of Needs You stands for all of its own. */
+export function keysIn([argument, selection]: unknown[]): string[] {
+  const nodes: unknown[] = Array.isArray(selection) && selection.includes(argument) ? selection : [argument];
+  return [...new Set(nodes.flatMap((node) => keyIn(node) ?? strings(obj(node).sessionKeys)))];
+}
+
+/** Like `sessionFor`, for a command that takes a tree's whole selection. */
 export async function sessionsFor(
   parts: Parts,
   [argument, selection]: unknown[],
   question: string,
   fits?: Fits,
 ): Promise<SessionRow[]> {
-  if (Array.isArray(selection) && selection.includes(argument))
-    return selection.flatMap((node) => parts.store.get(keyIn(node) ?? '') ?? []);
+  const keys = keysIn([argument, selection]);
+  if (keys.length) return keys.flatMap((key) => parts.store.get(key) ?? []);
   return [(await sessionFor(parts, argument, question, fits)) ?? []].flat();
 }
 

@@ -3,8 +3,8 @@ import type { HostMessage } from '../../protocol/intents.ts';
 import { capitalized, messageOf } from '../../protocol/text.ts';
 import * as vscode from '../vscode.ts';
 
-type PageName = 'conversation' | 'map';
-type CarryOut = (name: string, args: unknown) => Promise<unknown>;
+export type PageName = 'conversation' | 'map' | 'usage';
+export type CarryOut = (name: string, args: unknown) => Promise<unknown>;
 
 /** Checks a page's message, and says what came of it. The schemas load late, to keep activation short. */
 async function replyTo(raw: unknown, carryOut: CarryOut): Promise<HostMessage | undefined> {

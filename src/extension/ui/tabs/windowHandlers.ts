@@ -59,6 +59,8 @@ export const windowHandlers: Handlers<WindowIntent, Context> = {
     await tabs.show(key, { beside });
   },
   openSubagent: async ({ hub, tab, tabs }, { id }) => tabs.show(await hub.call.subagentKey(tab.key, id)),
+  handOffTo: async ({ hub, tab, tabs }, { agent }) =>
+    tabs.show((await hub.call.act(tab.key, 'handOff', { agent, send: true })).key),
   completeFile: (context, { query }) => completeFile(sessionOf(context), query),
   copy: async (_, { text }) => vscode.env.clipboard.writeText(text),
   dropSessions: (context, { uris, afterId }) =>

@@ -1,9 +1,10 @@
+import { isBlocking } from '../../protocol/session.ts';
 import { statusLabel, statusOf } from '../../protocol/status.ts';
 import { conflictLabel } from '../../protocol/worktrees.ts';
 import type { SessionStore } from '../sessionStore.ts';
 import { keyOfUri, sessionUri } from '../tabs/uris.ts';
-import { LOOKS } from './sessionItem.ts';
 import * as vscode from '../vscode.ts';
+import { LOOKS } from './sessionItem.ts';
 
 /** The badge at the edge of a session's row: its status, and whether its worktree has a conflict. */
 export function registerDecorations(store: SessionStore): vscode.Disposable {
@@ -28,8 +29,7 @@ export function registerDecorations(store: SessionStore): vscode.Disposable {
       const row = uri.query.endsWith('&row') ? store.get(keyOfUri(uri) ?? '') : undefined;
       const look = row && LOOKS[statusOf(row)];
       // The colour also tints the title, which only a row that needs the person has earned.
-      const color =
-        row?.wait && row.wait.reason !== 'finished' && look?.color ? new vscode.ThemeColor(look.color) : undefined;
+      const color = isBlocking(row?.wait) && look?.color ? new vscode.ThemeColor(look.color) : undefined;
       const worktree = row && store.worktreeOf(row);
       const conflict = worktree && (conflictLabel(worktree) ?? (worktree.refusal && 'did not land'));
       if (conflict)

@@ -1,15 +1,20 @@
 import os from 'node:os';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { totalsLabel } from '../../protocol/changes.ts';
 import { reviewLabel } from '../../protocol/review.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { factLines, STALE_MS, type Status, statusLabel, statusOf } from '../../protocol/status.ts';
 import { age, ago, baseName, count, dayAndTime } from '../../protocol/text.ts';
+import { costLabel, type SessionCost, shortNumber, tokensOf } from '../../protocol/usage.ts';
 import { conflictLabel, nameOf, worktreeWords } from '../../protocol/worktrees.ts';
 import { hasMarkers, OFFERED } from '../commands/availability.ts';
+import type { Parts } from '../parts.ts';
 import type { SessionStore } from '../sessionStore.ts';
 import { sessionUri } from '../tabs/uris.ts';
-import { worktreeLines, worktreeTraits } from './worktreeItem.ts';
 import * as vscode from '../vscode.ts';
+import { worktreeLines, worktreeTraits } from './worktreeItem.ts';
+
+const COST_MS = 500;
 
 /** The badge sits at the row's edge, so that it shows however long the title is. */
 export const LOOKS: Partial<Record<Status, { color?: string; badge: string }>> = {
@@ -35,7 +40,7 @@ function agentIcon(row: SessionRow, store: SessionStore): vscode.ThemeIcon {
 }
 
 /** Plain text, so that nothing in a title can become a link. */
-export const tooltipOf = (row: SessionRow, store: SessionStore): string =>
+const tooltipOf = (row: SessionRow, store: SessionStore, cost?: SessionCost | null): string =>
   [
     row.title,
     row.task ? `${row.task.id} ${row.task.title}` : (row.purpose ?? null),
@@ -45,10 +50,17 @@ export const tooltipOf = (row: SessionRow, store: SessionStore): string =>
       .filter(Boolean)
       .join(' · '),
     ...[store.worktreeOf(row) ?? []].flat().flatMap(worktreeLines),
+    cost
+      ? `Cost: ${costLabel(cost)}${cost.usd === null ? '' : ' at list prices'}${cost.side ? `, with ${costLabel(cost.side)} of side work` : ''} · ${shortNumber(tokensOf(cost))} tokens`
+      : null,
     ...factLines(row, Date.now()),
   ]
     .filter((line) => line !== null)
     .join('\n');
+
+/** A tooltip does without the cost while the hub is away. */
+export const sessionTooltip = async ({ hub, store }: Pick<Parts, 'hub' | 'store'>, row: SessionRow): Promise<string> =>
+  tooltipOf(row, store, (await Promise.race([hub.call.costs([row.key]).catch(() => []), sleep(COST_MS, [])]))[0]);
 
 export const asTraits = (words: unknown[]): string =>
   words

@@ -7,12 +7,12 @@ import { realPath } from '../../system/paths.ts';
 import type { Parts } from '../parts.ts';
 import type { RowChange } from '../sessionStore.ts';
 import type { Drops } from '../tabs/drop.ts';
+import * as vscode from '../vscode.ts';
 import { workspaceFolders } from '../windowContext.ts';
 import { setContext } from '../workbench.ts';
 import { type Group, Grouping, isLive } from './grouping.ts';
-import { asTraits, sessionItem, tilde, timeWords, tooltipOf } from './sessionItem.ts';
+import { asTraits, sessionItem, sessionTooltip, tilde, timeWords } from './sessionItem.ts';
 import { worktreeLines, worktreeTraits } from './worktreeItem.ts';
-import * as vscode from '../vscode.ts';
 
 const REBUILD_MS = 100;
 const AGES_MS = 60_000;
@@ -205,7 +205,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
   }
 
   /** Made when the pointer rests, so that its ages are of that moment. */
-  resolveTreeItem(item: vscode.TreeItem, node: Node): vscode.TreeItem {
+  async resolveTreeItem(item: vscode.TreeItem, node: Node): Promise<vscode.TreeItem> {
     const { store } = this.parts;
     const row = 'sessionKey' in node ? store.get(node.sessionKey) : undefined;
     if (!row) return item;
@@ -213,7 +213,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
       .all()
       .filter(({ links }) => links?.includes(row.key))
       .map(({ title }) => `Linked from: ${title}`);
-    return { ...item, tooltip: [tooltipOf(row, store), ...sources.slice(0, 5)].join('\n') };
+    return { ...item, tooltip: [await sessionTooltip(this.parts, row), ...sources.slice(0, 5)].join('\n') };
   }
 
   dispose(): void {

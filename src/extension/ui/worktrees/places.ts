@@ -26,12 +26,20 @@ export function followWorktrees({ store, context }: Parts): vscode.Disposable {
 }
 
 function openTerminal({ store }: Parts, row: WorktreeRow): void {
-  // The ports of a worktree that this window has open would win over any others, unless the environment is given whole.
-  const strictEnv = (vscode.workspace.workspaceFolders ?? []).some(
+  const isRival = (vscode.workspace.workspaceFolders ?? []).some(
     ({ uri }) => realFile(uri) !== row.path && store.worktrees.get(realFile(uri))?.variables,
   );
-  const env = { ...(strictEnv && launchEnvironment()), ...row.variables };
-  vscode.window.createTerminal({ name: inert(nameOf(row)), cwd: row.path, env, strictEnv }).show();
+  // The ports of a worktree that this window has open would win over `env`. A remote window also ignores `strictEnv`.
+  const own =
+    process.platform === 'win32'
+      ? { strictEnv: true, env: { ...launchEnvironment(), ...row.variables } }
+      : {
+          shellPath: '/usr/bin/env',
+          shellArgs: [...Object.entries(row.variables ?? {}).map((pair) => pair.join('=')), vscode.env.shell],
+        };
+  vscode.window
+    .createTerminal({ name: inert(nameOf(row)), cwd: row.path, env: row.variables, ...(isRival && own) })
+    .show();
 }
 
 async function setUp(parts: Parts, argument: unknown): Promise<void> {

@@ -16,6 +16,7 @@ import { ask, showError, tell } from '../host.ts';
 import { RequestCard } from '../requests/RequestCard.tsx';
 import { agentNamed, readOnly } from '../state.ts';
 import { toggle, toggled } from '../transcript/navigation.ts';
+import { SessionCost } from '../usage/Cost.tsx';
 import { Findings } from './Findings.tsx';
 
 /** The card that was last revealed. */
@@ -58,7 +59,7 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
   const title = target?.title ?? card.title;
   const open = (beside: boolean) => () => target && tell('openSession', { key: target.key, beside });
   const request = compact === flipped ? target?.request : undefined;
-  const preview = isBlocking(target?.wait) ? target.wait.text : (target?.preview ?? card.detail);
+  const preview = isBlocking(target?.wait) ? target?.wait?.text : (target?.preview ?? card.detail);
   const classes = [
     'card',
     `card-${target ? statusOf(target) : 'unavailable'}`,
@@ -109,6 +110,7 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
             .filter(Boolean)
             .join(' · ')}
         </span>
+        {target && <SessionCost of={target.key} />}
         {target?.changes && (
           <button
             type="button"

@@ -30,31 +30,3 @@ export function Controls(): JSX.Element {
     </>
   );
 }
-
-const thousands = (tokens: number): string => `${Math.round(tokens / 1000).toLocaleString('en')}k`;
-
-/** Shows only what the agent reports. */
-export function UsageLine(): JSX.Element {
-  const { context, costUsd, limits = [] } = view.usage.value;
-  return (
-    <span class="usage muted">
-      {context && (
-        <span title={`${thousands(context.used)} of ${thousands(context.size)} tokens`}>
-          {Math.round((context.used / context.size) * 100)}% context
-        </span>
-      )}
-      {!!costUsd && <span title="Cost so far, as the agent estimates it">${costUsd.toFixed(2)}</span>}
-      {limits
-        .filter(({ percent }) => percent !== undefined)
-        .map(({ label, percent = 0, resetsAt }) => (
-          <span
-            key={label}
-            class={percent >= 90 ? 'denied' : undefined}
-            title={resetsAt ? `Resets ${new Date(resetsAt).toLocaleString()}` : undefined}
-          >
-            {Math.round(percent)}% of {label.toLowerCase()}
-          </span>
-        ))}
-    </span>
-  );
-}

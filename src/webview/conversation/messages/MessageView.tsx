@@ -12,6 +12,7 @@ import { addCheckpoint, clickToSelect, openMarkerForm, selectedIds } from '../ma
 import { MarkerChips } from '../markers/MarkerChips.tsx';
 import { agent, canFork, readOnly, rowKeyOf, sessionKey } from '../state.ts';
 import { focusedKey, spotlight, toggle, toggled } from '../transcript/navigation.ts';
+import { TurnCost } from '../usage/Cost.tsx';
 import { EditPrompt } from './EditPrompt.tsx';
 import { Images } from './Images.tsx';
 import { Output } from './Output.tsx';
@@ -96,6 +97,7 @@ function Body({ message }: { message: Message }): JSX.Element {
               {message.text}
             </div>
             <Images message={message} />
+            <TurnCost promptId={message.id} />
           </div>
           {message.context && <Context id={`context:${message.id}`} label="Sent with it" text={message.context} />}
         </>

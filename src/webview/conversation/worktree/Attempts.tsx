@@ -3,6 +3,7 @@ import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import { totalsLabel } from '../../../extension/protocol/changes.ts';
 import type { Args } from '../../../extension/protocol/intents.ts';
+import { costLabel } from '../../../extension/protocol/usage.ts';
 import { type Attempt, checkLabel } from '../../../extension/protocol/worktrees.ts';
 import { Icon } from '../../controls/Icon.tsx';
 import { Markdown } from '../../markdown/Markdown.tsx';
@@ -22,6 +23,7 @@ function Card({ attempt, ticked, onTick }: { attempt: Attempt; ticked: boolean; 
   const [answer, setAnswer] = useState('');
   useEffect(() => void ask('attemptAnswer', { key }).then(setAnswer, () => {}), [key, status, workedMs]);
   const [changes, check] = [worktree?.standing?.changes, worktree && (worktree.doing ?? checkLabel(worktree))];
+  const cost = view.costs.value[key];
   const isThis = key === view.session.value.key;
   return (
     <li class={isThis ? 'attempt current' : 'attempt'} aria-label={`Attempt ${label}`}>
@@ -33,6 +35,7 @@ function Card({ attempt, ticked, onTick }: { attempt: Attempt; ticked: boolean; 
         {[
           status,
           !running && workedMs > 0 && duration(workedMs),
+          cost && costLabel(cost),
           changes && (changes.files ? totalsLabel(changes) : 'no changes'),
         ]
           .filter(Boolean)
@@ -72,7 +75,7 @@ export function Attempts(): JSX.Element | null {
           <Icon name={open ? 'chevron-down' : 'chevron-right'} />
           Compare {attempts.length} attempts
           <span class="ellipsis muted">
-            This is number {place}
+            #{place} is this one
             {done.length < attempts.length && ` · ${attempts.length - done.length} at work`}
           </span>
         </button>

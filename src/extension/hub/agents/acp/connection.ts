@@ -21,6 +21,8 @@ export interface Listener {
 /** One ACP agent's process. Muster offers it no files and no terminals of its own. */
 export class Connection {
   capabilities: Json = {};
+  /** What the agent calls itself. */
+  name?: string;
 
   private constructor(
     readonly process: AgentProcess,
@@ -57,6 +59,7 @@ export class Connection {
           `${program.label} speaks version ${String(greeting.protocolVersion)} of ACP, and Muster speaks ${VERSION}.`,
         );
       connection.capabilities = obj(greeting.agentCapabilities);
+      connection.name = str(obj(greeting.agentInfo).name);
       return connection;
     } catch (error) {
       await process.end(true);

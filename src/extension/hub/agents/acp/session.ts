@@ -15,6 +15,7 @@ import { controlsOf, type Settable, shown } from './controls.ts';
 import type { Live, Recorder } from './identity.ts';
 import { Stream } from './stream.ts';
 import { choicesOf, isMusterTool } from './tools.ts';
+import { reportedOf } from './usage.ts';
 
 const CANCEL_MS = 3000;
 const CANCELLED: RequestPermissionResponse = { outcome: { outcome: 'cancelled' } };
@@ -30,6 +31,8 @@ export class AcpSession implements AgentSession, Listener {
   private connection!: Connection;
   private recorder?: Recorder;
   private controls: Settable[] = [];
+  /** What the agent says that the conversation has cost so far. */
+  private usd?: number;
   private turn?: { promptId: string; accepted?: boolean; cancelled?: boolean; called?: boolean; done?: Promise<void> };
   private readonly replay: Message[] = [];
   private readonly asking = new Map<
@@ -116,11 +119,13 @@ export class AcpSession implements AgentSession, Listener {
         const end: TurnEnd = turn.cancelled ? { outcome: 'interrupted' } : outcome;
         this.withdraw();
         this.stream.endTurn(end.outcome === 'interrupted');
+        const { usage } = await answer.catch((): Json => ({}));
         const recorded = await this.recorder?.end(end.outcome).catch(logError);
         if (end.outcome !== 'failed') this.accept();
         this.turn = undefined;
         const warning = `${this.info.label} has dropped the unfinished turn from its history. What its tools did stays.`;
         if (recorded?.erased && turn.called) this.emit({ type: 'status', status: { warning } });
+        this.emit({ type: 'spent', reported: reportedOf(usage, this.usd, this.connection.name) });
         this.emit({ type: 'turnEnded', ...end, ...recorded });
       })
       .catch(logError);
@@ -173,15 +178,8 @@ export class AcpSession implements AgentSession, Listener {
       }
       case 'usage_update': {
         const [used, size, cost] = [num(update.used), num(update.size), obj(update.cost)];
-        return this.emit({
-          type: 'status',
-          status: {
-            usage: {
-              context: used && size ? { used, size } : undefined,
-              costUsd: cost.currency === 'USD' ? num(cost.amount) : undefined,
-            },
-          },
-        });
+        if (cost.currency === 'USD') this.usd = num(cost.amount);
+        return this.emit({ type: 'status', status: { context: used && size ? { used, size } : null } });
       }
       case 'current_mode_update':
         return this.takeControls(

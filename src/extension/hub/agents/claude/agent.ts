@@ -7,12 +7,13 @@ import { checkedUuid, userHome } from '../../base/paths.ts';
 import { runProgram } from '../../base/processes/run.ts';
 import type { Program } from '../../base/program.ts';
 import { poll } from '../../base/timing.ts';
-import type { Agent, Launch, ProcessLink } from '../contract.ts';
+import type { Agent, Environment, Launch, ProcessLink } from '../contract.ts';
 import { ClaudeCli, findClaude, LABEL } from './cli.ts';
 import { commandsOf, controlsOf, modeHad, modeWithin } from './controls.ts';
 import { ruleText } from './requests.ts';
 import { ClaudeSession } from './session.ts';
 import { LOGIN_ADVICE } from './stream.ts';
+import { cachedLimits } from './usage.ts';
 
 const CONFIRM_MS = 10_000;
 const NO_SANDBOX = 'Plan mode is not a sandbox: commands that you have allowed can still change files.';
@@ -74,6 +75,9 @@ async function checkLogin(program: Program, cwd: string): Promise<void> {
   const { stdout } = await runProgram(program.file, ['auth', 'status'], { cwd, env: program.env });
   if (obj(parseJson(stdout)).loggedIn === false) throw new Error(LOGIN_ADVICE);
 }
+
+const readState = (env: Environment['env']): Promise<Json> =>
+  readJson(path.join(env.CLAUDE_CONFIG_DIR || userHome(env), '.claude.json'));
 
 export const claude: Agent = {
   info: {
@@ -156,8 +160,10 @@ export const claude: Agent = {
   retentionDays: async (home) =>
     num((await readJson(path.join(home, 'settings.json'))).cleanupPeriodDays) ?? DEFAULT_RETENTION_DAYS,
 
+  notedLimits: async (env) => cachedLimits(obj((await readState(env)).cachedUsageUtilization)),
+
   async trusts(folder, env) {
-    const { projects } = await readJson(path.join(env.CLAUDE_CONFIG_DIR || userHome(env), '.claude.json'));
+    const { projects } = await readState(env);
     return Object.entries(obj(projects)).some(
       ([project, state]) => obj(state).hasTrustDialogAccepted === true && path.resolve(project) === folder,
     );

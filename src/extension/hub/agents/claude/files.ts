@@ -4,6 +4,7 @@ import { newestFile, type TranscriptFormat } from '../../history/files/format.ts
 import type { AgentHistory } from '../../history/store.ts';
 import { pidFiles } from './pidFiles.ts';
 import { decodeRecord, SUBAGENT_DIALECT } from './records.ts';
+import { meter } from './usage.ts';
 
 const TRANSCRIPT = new RegExp(`[\\\\/](${UUID})(?:[\\\\/]subagents[\\\\/](?:.+[\\\\/])?agent-([\\w-]+))?\\.jsonl$`);
 const SNAPSHOT = Buffer.from('{"type":"api-request');
@@ -20,6 +21,11 @@ export const claudeFormat: TranscriptFormat = {
     return file ? [{ path: file.path, end: file.size, dialect: id.includes('/') ? SUBAGENT_DIALECT : '' }] : [];
   },
   decode: decodeRecord,
+  meter,
+  asides: async (_source, transcript, id) =>
+    id.includes('/')
+      ? []
+      : [under(transcript.replace(/\.jsonl$/, ''), 'subagents', 'model-calls', 'calls.jsonl.record')],
   landmarks: ['"permissionMode"', '-title"', '"type":"summary"', '"relocatedCwd"', '"rewound"'],
   ignores: (line) => line.length > 1000 && line.at(-1) === 0x7d && SNAPSHOT.compare(line, 0, SNAPSHOT.length) === 0,
   outputPath: (transcript, name) =>

@@ -4,6 +4,7 @@ import type { Message } from '../../../protocol/message.ts';
 import type { Decoded, RecordFacts } from '../../history/records.ts';
 import { textOf } from '../content.ts';
 import { describeCall, describeResult } from './tools.ts';
+import { limitReached } from './usage.ts';
 import { type Base, type Meaning, said, userText } from './userText.ts';
 
 export const SUBAGENT_DIALECT = 'subagent';
@@ -35,7 +36,7 @@ export const thinkingKind = (record: Json): 'assistant' | 'thinking' =>
 export function assistantMessages(base: Base, record: Json): Message[] {
   const { content, model } = obj(record.message);
   if (record.isApiErrorMessage || record.is_api_error_message)
-    return [{ ...base, kind: 'error', text: textOf(content) }];
+    return [{ ...base, kind: limitReached(record) ? 'notice' : 'error', text: textOf(content) }];
   if (model === '<synthetic>' && textOf(content) === 'No response requested.') return [];
   const blocks = typeof content === 'string' ? [{ type: 'text', text: content }] : objects(content);
   return blocks.flatMap((block: Json, index): Message[] => {
@@ -69,8 +70,9 @@ function assistant(base: Base, record: Json): Meaning {
     typeof model === 'string' && model !== '<synthetic>'
       ? { model, ...(typeof record.effort === 'string' && { effort: record.effort }) }
       : undefined;
-  const turn = last === 'error' ? 'failed' : goesOn ? 'open' : 'finished';
-  return { pieces: messages.map((message) => ({ message })), facts: last ? { turn, controls } : {} };
+  const limit = last === 'notice' ? { limited: true, ...limitReached(record) } : undefined;
+  const turn = last === 'error' || limit ? 'failed' : goesOn ? 'open' : 'finished';
+  return { pieces: messages.map((message) => ({ message })), facts: last ? { turn, controls, ...limit } : {} };
 }
 
 function system(base: Base, record: Json): Meaning {

@@ -1,17 +1,16 @@
 import type { RewindPreview } from '../../../protocol/intents.ts';
 import { type Json, num, obj, objects, str, strings } from '../../../protocol/json.ts';
-import type { Prompt, Usage } from '../../../protocol/live.ts';
+import type { Prompt } from '../../../protocol/live.ts';
 import type { Answer } from '../../../protocol/requests.ts';
-import { capitalized } from '../../../protocol/text.ts';
 import { within } from '../../base/timing.ts';
 import type { AgentEvent, AgentSession, ToolHost } from '../contract.ts';
 import type { Asking } from '../elicitation.ts';
-import { mergedLimits } from '../values.ts';
 import type { ClaudeCli } from './cli.ts';
 import { commandsOf, controlsOf, type InForce } from './controls.ts';
 import { askingOf } from './requests.ts';
 import { ClaudeStream } from './stream.ts';
 import { ToolChannel } from './toolChannel.ts';
+import { limitsIn } from './usage.ts';
 
 export class ClaudeSession implements AgentSession {
   private readonly stream: ClaudeStream;
@@ -22,7 +21,6 @@ export class ClaudeSession implements AgentSession {
   private commands: unknown;
   private readonly inForce: InForce = {};
   private chosenModel?: string;
-  private usage: Usage = {};
 
   constructor(
     private readonly cli: ClaudeCli,
@@ -156,17 +154,12 @@ export class ClaudeSession implements AgentSession {
     this.emit({ type: 'status', status: { controls: controlsOf(this.models, this.inForce, this.chosenModel) } });
   }
 
-  private reportUsage(change: Usage): void {
-    this.usage = { ...this.usage, ...change };
-    this.emit({ type: 'status', status: { usage: this.usage } });
-  }
-
   private async readAfterTurn(): Promise<void> {
     await this.readSettings();
     // Any other detail makes calls to the API.
     const context = await this.cli.request('get_context_usage', { detail: 'summary' });
     const [used, size] = [num(context.totalTokens), num(context.maxTokens)];
-    if (used !== undefined && size) this.reportUsage({ context: { used, size } });
+    if (used !== undefined && size) this.emit({ type: 'status', status: { context: { used, size } } });
   }
 
   private take(message: Json): void {
@@ -175,11 +168,9 @@ export class ClaudeSession implements AgentSession {
     else if (message.type === 'control_cancel_request' && this.asked.delete(requestId))
       this.emit({ type: 'withdrawn', requestId });
     else if (message.type === 'system' && !message.parent_tool_use_id) this.system(message);
-    else if (message.type === 'rate_limit_event') this.rateLimit(obj(message.rate_limit_info));
-    else if (message.type === 'result') {
-      this.reportUsage({ costUsd: num(message.total_cost_usd) });
-      this.readAfterTurn().catch(() => {});
-    }
+    else if (message.type === 'rate_limit_event')
+      this.emit({ type: 'limits', limits: limitsIn(obj(message.rate_limit_info), Date.now()) });
+    else if (message.type === 'result') this.readAfterTurn().catch(() => {});
     this.stream.take(message);
   }
 
@@ -215,16 +206,5 @@ export class ClaudeSession implements AgentSession {
       this.inForce.mode = message.permissionMode;
       this.reportControls();
     }
-  }
-
-  private rateLimit({ rateLimitType, utilization, resetsAt }: Json): void {
-    const label = `${capitalized((str(rateLimitType) ?? 'usage').replaceAll('_', '-'))} limit`;
-    const [fraction, seconds] = [num(utilization), num(resetsAt)];
-    const limit = {
-      label,
-      percent: fraction === undefined ? undefined : fraction * 100,
-      resetsAt: seconds && seconds * 1000,
-    };
-    this.reportUsage({ limits: mergedLimits(this.usage, [limit]) });
   }
 }

@@ -1,9 +1,11 @@
 import { type Json, num, obj, objects, str, strings } from '../../../protocol/json.ts';
 import { textOf } from '../content.ts';
 import type { AgentEvent, TurnEnd } from '../contract.ts';
+import { millisecondsOf } from '../values.ts';
 import { assistantMessages, thinkingKind } from './records.ts';
 import { Schedule } from './schedule.ts';
 import { findingsIn } from './tools.ts';
+import { limitReached } from './usage.ts';
 
 export const LOGIN_ADVICE =
   'Claude Code is not logged in. Run "claude" in a terminal and log in there, then try again.';
@@ -42,6 +44,9 @@ export class ClaudeStream {
   private reportsLifecycle = false;
   private end?: TurnEnd;
   private failure?: string;
+  private limit?: { resetsAt?: number };
+  /** When the limit resets that last refused a request. */
+  private refusedUntil?: number;
   private replyId = '';
   private streamingId?: string;
   private retrying = false;
@@ -79,6 +84,10 @@ export class ClaudeStream {
         return this.system(message);
       case 'command_lifecycle':
         return this.lifecycle(str(message.command_uuid) ?? '', message.state);
+      case 'rate_limit_event': {
+        const { status, resetsAt } = obj(message.rate_limit_info);
+        return void (this.refusedUntil = status === 'rejected' ? millisecondsOf(resetsAt) : undefined);
+      }
       case 'result':
         return this.result(message);
     }
@@ -111,7 +120,7 @@ export class ClaudeStream {
     if (!this.inTurn || !end || this.outstanding.size) return;
     this.inTurn = this.retrying = false;
     this.started.clear();
-    this.end = this.failure = this.streamingId = undefined;
+    this.end = this.failure = this.limit = this.streamingId = undefined;
     this.emit({ type: 'turnEnded', ...end });
   }
 
@@ -127,7 +136,7 @@ export class ClaudeStream {
     if (str(message.terminal_reason)?.startsWith('aborted')) this.end = { outcome: 'interrupted' };
     else
       this.end = message.is_error
-        ? { outcome: 'failed', problem: this.failure ?? advice(undefined, said) }
+        ? { outcome: 'failed', problem: this.failure ?? advice(undefined, said), limit: this.limit }
         : { outcome: 'finished' };
     this.endIfDone();
   }
@@ -141,7 +150,7 @@ export class ClaudeStream {
   private streamEvent(event: Json, record: Json): void {
     if (event.type === 'message_start') {
       if (this.streamingId) this.emit({ type: 'restarted' });
-      if (this.retrying) this.emit({ type: 'status', status: { note: null } });
+      if (this.retrying) this.emit({ type: 'status', status: { note: null, waitsUntil: null } });
       [this.replyId, this.streamingId, this.retrying] = [str(obj(event.message).id) ?? '', undefined, false];
     }
     const delta = obj(event.delta);
@@ -158,6 +167,8 @@ export class ClaudeStream {
 
   private assistant(record: Json): void {
     if (record.error) this.failure = advice(str(record.error), textOf(obj(record.message).content));
+    if (record.error)
+      this.limit = limitReached(record) && { resetsAt: limitReached(record)?.resetsAt ?? this.refusedUntil };
     if (record.supersedes) this.emit({ type: 'retracted', ids: strings(record.supersedes) });
     if (obj(record.message).model === '<synthetic>') return;
     for (const { name, id } of objects(obj(record.message).content))
@@ -183,10 +194,15 @@ export class ClaudeStream {
       case 'api_retry': {
         [this.retrying, this.streamingId] = [true, undefined];
         this.emit({ type: 'restarted' });
+        const waitsUntil = millisecondsOf(obj(message.usage_limit).resets_at);
+        if (waitsUntil) return this.emit({ type: 'status', status: { note: null, waitsUntil } });
         const cause = [str(message.error)?.replaceAll('_', ' '), num(message.error_status)].filter(Boolean).join(', ');
         return this.emit({
           type: 'status',
-          status: { note: `Retrying, ${num(message.attempt)} of ${num(message.max_retries)} (${cause})` },
+          status: {
+            waitsUntil: null,
+            note: `Retrying, ${num(message.attempt)} of ${num(message.max_retries)} (${cause})`,
+          },
         });
       }
       case 'model_refusal_fallback':

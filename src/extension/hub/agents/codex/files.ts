@@ -10,6 +10,7 @@ import type { Segment, TranscriptFormat } from '../../history/files/format.ts';
 import { readFirstRecord } from '../../history/files/lines.ts';
 import type { AgentHistory } from '../../history/store.ts';
 import { decodeRecord, OF_SUBAGENT, PAGINATED } from './records.ts';
+import { meter } from './usage.ts';
 import { writerLocks } from './writerLocks.ts';
 
 // A reverted thread goes on in a new file, named with the thread's id and then the file's own.
@@ -71,6 +72,7 @@ export const codexFormat: TranscriptFormat = {
   identify: (path) => ROLLOUT.exec(path)?.[1],
   segments,
   decode: decodeRecord,
+  meter,
   landmarks: ['"UserMessage"', '"user_message"', '"approval_policy"', '"questions":[', '"thread_rolled_back"'],
   unpacker: (path) => (path.endsWith('.jsonl.zst') ? decompress : undefined),
   names: {

@@ -19,6 +19,7 @@ import {
   isAborted,
   statusOf,
 } from './tools.ts';
+import { fullUntil, isLimitError } from './usage.ts';
 
 /** The `history_mode` of files that have completed items. */
 export const PAGINATED = 'paginated';
@@ -237,7 +238,8 @@ function event(read: Reading, payload: Json, paginated: boolean): Decoded {
     case 'token_count': {
       const { last_token_usage: last, model_context_window: window } = obj(payload.info);
       const [used, size] = [num(obj(last).total_tokens), num(window)];
-      return { facts: { context: used !== undefined && size ? { used, size } : undefined } };
+      const context = used !== undefined && size ? { used, size } : undefined;
+      return { facts: { context, resetsAt: fullUntil(obj(payload.rate_limits)) } };
     }
     case 'context_compacted':
       return paginated ? {} : { pieces: read.text(undefined, 'compaction', COMPACTED) };
@@ -245,8 +247,9 @@ function event(read: Reading, payload: Json, paginated: boolean): Decoded {
       return { facts: { turn: 'open' } };
     case 'task_complete': {
       const error = errorText(obj(payload.error));
+      const limited = isLimitError(obj(payload.error)) || undefined;
       return error
-        ? { pieces: read.text(undefined, 'error', error), facts: { turn: 'failed' } }
+        ? { pieces: read.text(undefined, limited ? 'notice' : 'error', error), facts: { turn: 'failed', limited } }
         : { facts: { turn: 'finished' } };
     }
     case 'turn_aborted':

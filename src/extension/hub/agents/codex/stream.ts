@@ -1,27 +1,28 @@
 import { type Json, num, obj, objects, str, strings } from '../../../protocol/json.ts';
-import type { Limit, Usage } from '../../../protocol/live.ts';
 import type { ToolCall } from '../../../protocol/message.ts';
 import { oneLine } from '../../../protocol/text.ts';
 import { textOf } from '../content.ts';
 import type { AgentEvent, TurnEnd } from '../contract.ts';
-import { mergedLimits } from '../values.ts';
 import { COMPACTED, errorText, replyText } from './texts.ts';
 import { commandCall, commandStatus, editCall, fileEdit, statusOf } from './tools.ts';
+import { fullUntil, isLimitError, limitsIn } from './usage.ts';
 
 export const LOGIN_ADVICE = 'Codex is not logged in. Run "codex login" in a terminal, then try again.';
 
 function advice(error: Json): string {
   const [text, info] = [errorText(error) ?? 'no reason given', JSON.stringify(error.codexErrorInfo ?? '')];
   if (/usageLimit|SpendLimit|rateLimit|429/.test(info))
-    return `Codex hit a rate or usage limit. Wait for it to reset or choose another model, then try again. (${text})`;
+    return `Codex hit a rate limit. Wait for it to reset or choose another model, then try again. (${text})`;
   if (/unauthorized|401/.test(info)) return `${LOGIN_ADVICE} (${text})`;
   if (info.includes('contextWindowExceeded'))
     return `The conversation no longer fits the model's context. Send /compact, then try again. (${text})`;
   return `Codex could not finish the turn. Try again once the cause has passed. (${text})`;
 }
 
-function endOf(turn: Json): TurnEnd {
-  if (turn.status === 'failed') return { outcome: 'failed', problem: advice(obj(turn.error)) };
+function endOf(turn: Json, resetsAt: number | undefined): TurnEnd {
+  const error = obj(turn.error);
+  if (turn.status === 'failed')
+    return { outcome: 'failed', problem: advice(error), limit: isLimitError(error) ? { resetsAt } : undefined };
   return { outcome: turn.status === 'interrupted' ? 'interrupted' : 'finished' };
 }
 
@@ -37,19 +38,6 @@ function callOf(item: Json): ToolCall | undefined {
   return item.type === 'commandExecution'
     ? commandCall(actions.length === 1 ? actions[0]?.command : item.command, actions)
     : undefined;
-}
-
-function limitsOf(snapshot: Json): Limit[] {
-  const name = str(snapshot.limitName) ?? (snapshot.limitId === 'codex' ? undefined : str(snapshot.limitId));
-  return objects([snapshot.primary, snapshot.secondary]).map(({ usedPercent, windowDurationMins, resetsAt }) => {
-    const hours = Math.round((num(windowDurationMins) ?? 0) / 60);
-    const label = hours >= 48 ? `${Math.round(hours / 24)}-day limit` : hours ? `${hours}-hour limit` : 'Usage limit';
-    return {
-      label: name ? `${name} ${label}` : label,
-      percent: num(usedPercent),
-      resetsAt: (num(resetsAt) ?? 0) * 1000 || undefined,
-    };
-  });
 }
 
 /** What the person should know, and the transcript does not keep. */
@@ -89,7 +77,7 @@ export class CodexStream {
   readonly turns = new Map<string, string>();
   /** Subagents' threads, with the call that started each. */
   readonly subagents = new Map<string, { callId: string; title: string }>();
-  private usage: Usage = {};
+  private fullUntil?: number;
   private retrying = false;
 
   constructor(private readonly emit: (event: AgentEvent) => void) {}
@@ -130,7 +118,7 @@ export class CodexStream {
         this.awaited.clear();
         return this.emit({ type: 'turnStarted' });
       case 'turn/completed':
-        return this.emit({ type: 'turnEnded', ...endOf(obj(params.turn)) });
+        return this.emit({ type: 'turnEnded', ...endOf(obj(params.turn), this.fullUntil) });
       case 'item/agentMessage/delta':
         return this.emit({ type: 'token', id, kind: 'assistant', text });
       case 'item/reasoning/summaryTextDelta':
@@ -150,10 +138,13 @@ export class CodexStream {
       case 'thread/tokenUsage/updated': {
         const { last, modelContextWindow } = obj(params.tokenUsage);
         const [used, size] = [num(obj(last).totalTokens), num(modelContextWindow)];
-        return used !== undefined && size ? this.report({ context: { used, size } }) : undefined;
+        return used !== undefined && size
+          ? this.emit({ type: 'status', status: { context: { used, size } } })
+          : undefined;
       }
       case 'account/rateLimits/updated':
-        return this.report({ limits: mergedLimits(this.usage, limitsOf(obj(params.rateLimits))) });
+        this.fullUntil = fullUntil(obj(params.rateLimits)) ?? this.fullUntil;
+        return this.emit({ type: 'limits', limits: limitsIn(obj(params.rateLimits), Date.now()) });
       default: {
         const warning = warningOf(method, params);
         if (warning) this.emit({ type: 'status', status: { warning: oneLine(warning, 400) } });
@@ -199,10 +190,5 @@ export class CodexStream {
   private note(note: string | null): void {
     this.retrying = note !== null;
     this.emit({ type: 'status', status: { note } });
-  }
-
-  private report(change: Usage): void {
-    this.usage = { ...this.usage, ...change };
-    this.emit({ type: 'status', status: { usage: this.usage } });
   }
 }

@@ -1,4 +1,5 @@
 import { obj, objects, str } from '../../../protocol/json.ts';
+import { baseName } from '../../../protocol/text.ts';
 import { under } from '../../base/paths.ts';
 import { inFiles } from '../../history/files/fileStore.ts';
 import type { TranscriptFormat } from '../../history/files/format.ts';
@@ -6,6 +7,7 @@ import type { AgentHistory } from '../../history/store.ts';
 import { folderOf } from './folder.ts';
 import { processesInFolders } from './processes.ts';
 import { decodeRecord } from './records.ts';
+import { meter } from './usage.ts';
 
 const CHAT = /[\\/]chats[\\/](session-[\w-]+)\.jsonl?$/;
 const isDocument = (path: string): boolean => path.endsWith('.json') && CHAT.test(path);
@@ -30,6 +32,14 @@ export const geminiFormat: TranscriptFormat = {
     return content ? [{ path: content.path, end: content.size, dialect: '', workdir }] : [];
   },
   decode: decodeRecord,
+  meter,
+  // Subagents lie in a folder that is named after their parent.
+  async asides(source, transcript, id) {
+    const folder = under(transcript.replace(/[\\/][^\\/]+$/, ''), baseName(id));
+    return (await source.list({ path: folder, depth: 2 })).files
+      .map(({ path }) => path)
+      .filter((path) => path.endsWith('.jsonl'));
+  },
   landmarks: ['"summary":', '"$rewindTo"'],
   unpacker: (path) => (isDocument(path) ? asRecords : undefined),
 };

@@ -1,5 +1,6 @@
 // Tells the first window after an absence, once, what became of the work that went on without it.
 import type { Absence } from '../../../protocol/hub.ts';
+import { isHeldBack } from '../../../protocol/session.ts';
 import type { Database } from '../../base/database.ts';
 import { Table } from '../../base/tables.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
@@ -33,10 +34,11 @@ export function absenceFeature(
       const { outcome, endedAt, problem } = turns.last(key) ?? {};
       if ((endedAt ?? 0) < from || absence.waiting.includes(key)) continue;
       const { owner, requests, wait } = states.of(key);
-      if (requests.length || (outcome === 'finished' && wait?.reason === 'paused')) absence.waiting.push(key);
+      if (requests.length || (outcome === 'finished' ? wait?.reason === 'paused' : isHeldBack(wait)))
+        absence.waiting.push(key);
       else if (outcome === 'finished' || outcome === 'failed') absence[outcome].push(key);
       // An agent that outlived the hub may still be in its turn.
-      else if (problem && owner !== 'other') absence.cutOff.push(key);
+      else if (problem && !isHeldBack(problem) && owner !== 'other') absence.cutOff.push(key);
     }
     // A window that has only reloaded knows of the requests from before.
     const known = waiting.filter(({ requests }) => Date.now() - from < LINGER_MS && requests.pending.at(-1)!.at < from);

@@ -6,8 +6,10 @@ import type { Windows } from '../../runtime/windows.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Seen } from '../../sessions/seen.ts';
 import type { Feature } from '../feature.ts';
-import { Notifier } from './notifier.ts';
+import { Notifier, type Notify } from './notifier.ts';
 import { SeenTracker } from './seenTracker.ts';
+
+export type { Notify } from './notifier.ts';
 
 export function attentionFeature(
   list: SessionList,
@@ -15,7 +17,7 @@ export function attentionFeature(
   states: States,
   windows: Windows,
   daemons: Daemons,
-): Feature {
+): Feature & { notify: Notify } {
   const notifier = new Notifier(list, states, windows);
   const seenTracker = new SeenTracker(list, seen, windows, daemons);
   const dirty = new Set<string>();
@@ -34,6 +36,7 @@ export function attentionFeature(
   list.on('changed', (key, what) => what !== 'preview' && look([key]));
 
   return {
+    notify: notifier.notify,
     methods: (window) => ({
       setPresence(presence) {
         if (presence.focused || window.presence.focused) window.focusedAt = Date.now();
@@ -42,7 +45,9 @@ export function attentionFeature(
       },
     }),
     intents: { markSeen: ({ key }) => seen.dismissAll(key) },
-    start: () => (notifier.since = Date.now()),
+    start({ rowOf }) {
+      [notifier.since, notifier.rowOf] = [Date.now(), rowOf];
+    },
     stop: () => notifier.finish(),
   };
 }

@@ -104,19 +104,25 @@ export function forkingFeature({
         };
       },
 
-      // Nothing is sent: the prompt is the new session's draft.
-      async handOff({ key, caller, publishRow }, { agent, markerId }) {
+      async handOff({ key, caller, publishRow }, { agent, markerId, send }) {
         const source = states.require(key, 'startWork').entry;
         const [text, [masked = '']] = await Promise.all([handoffText(key, markerId), mask([titleOf(source)])]);
         const title = oneLine(`Handoff: ${masked.replace(/^Handoff: /, '')}`, LIMITS.titleCharacters);
         const workdir = source.worktree && !(await exists(source.worktree)) ? source.project : source.workdir;
         const fields = await starter.prepare(caller, { agent, workdir, title });
         const alongside = (added: string): void => {
-          drafts.save(added, { text });
+          if (!send) drafts.save(added, { text });
           // The person has dealt with whatever stopped it.
           seen.dismissAll(key);
         };
-        return publishRow(await sideWork.add(caller, fields, { sourceKey: key, origin: 'handoff', alongside }));
+        return publishRow(
+          await sideWork.add(caller, fields, {
+            sourceKey: key,
+            origin: 'handoff',
+            prompt: send ? { text, images: [] } : undefined,
+            alongside,
+          }),
+        );
       },
     },
   };

@@ -8,15 +8,19 @@ import { logError } from '../../base/log.ts';
 import type { AgentOptions } from '../../runtime/agentOptions.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import type { Drafts } from '../../runtime/drafts.ts';
-import { isShown, type QueueEvent, blockerOf } from '../../runtime/queue.ts';
+import { blockerOf, isShown, type QueueEvent } from '../../runtime/queue.ts';
 import { checkPrompt, type Queues } from '../../runtime/queues.ts';
 import type { States } from '../../runtime/states.ts';
 import type { Turns } from '../../runtime/turns.ts';
 import type { SessionList } from '../../sessions/list.ts';
-import type { IntentContext, Feature, SlashHandler } from '../feature.ts';
+import type { Caller } from '../../sessions/trust.ts';
+import type { Feature, IntentContext, SlashHandler } from '../feature.ts';
 import { musterCommand } from '../slash.ts';
 
 const CONTINUE = 'Continue from where you left off.';
+
+/** Takes up a turn that was cut off, failed or held back, and then the queue behind it. */
+export type ContinueTurn = (key: string, caller: Caller) => Promise<void>;
 
 interface Needs {
   db: Database;
@@ -41,7 +45,7 @@ export function promptingFeature({
   turns,
   options,
   commands,
-}: Needs): Feature {
+}: Needs): Feature & { continueTurn: ContinueTurn } {
   /** The sends that have no outcome yet, by the id that their page gave them. */
   const underWay = new Map<string, Promise<unknown>>();
 
@@ -60,7 +64,11 @@ export function promptingFeature({
     const command = musterCommand(text);
     if (command) return commands[command.name]!(context, { ...prompt, text: command.rest }, clearDraft);
 
-    const { info } = caller.agents.get(states.require(key, 'prompt').entry.agent);
+    const { entry, problem } = states.require(key, 'prompt');
+    const { info } = caller.agents.get(entry.agent);
+    // The plan would refuse it. A command such as /model may not need the plan.
+    const atLimit =
+      !now && !text.startsWith('/') && (problem?.resetsAt ?? 0) > Date.now() && !conversations.of(key).runner.running;
     const unsendable =
       terminalOnly(text, info, options.of(info.name).commands) ?? (images.length ? info.lacks.images : undefined);
     if (unsendable) throw new Error(unsendable);
@@ -69,10 +77,11 @@ export function promptingFeature({
     const conversation = conversations.of(key);
     const id = db.transaction(() => {
       clearDraft();
-      return conversation.enqueue(prompt);
+      return conversation.enqueue(prompt, { held: atLimit });
     });
     if (now) return conversation.runner.sendNow(caller, id);
     conversation.runner.run(caller);
+    if (atLimit) return 'This prompt waits in the queue, since the limit has not reset. Send Now tries it anyway.';
     const held = queues.of(key).find((each) => each.id === id)?.state === 'held';
     return held ? 'The queue is paused, so this prompt waits its turn. Resume the queue, or use Send Now.' : undefined;
   }
@@ -90,8 +99,7 @@ export function promptingFeature({
     });
   }
 
-  /** Takes up a turn that was cut off or failed, and then the queue behind it. */
-  async function continueTurn({ key, caller }: IntentContext): Promise<void> {
+  async function continueTurn(key: string, caller: Caller): Promise<void> {
     const last = turns.last(key);
     const conversation = conversations.of(key);
     // The turn has already been continued, as by a second click or from another window.
@@ -114,6 +122,7 @@ export function promptingFeature({
   }
 
   return {
+    continueTurn,
     intents: {
       send(context, args) {
         const sending = send(context, args);
@@ -125,7 +134,7 @@ export function promptingFeature({
           );
         return sending;
       },
-      continueTurn,
+      continueTurn: ({ key, caller }) => continueTurn(key, caller),
       async wasSent({ key }, { sendId }) {
         if (!drafts.wasSent(key, sendId)) await underWay.get(sendId);
         return drafts.wasSent(key, sendId);

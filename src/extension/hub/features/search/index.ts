@@ -12,6 +12,8 @@ import { Indexing } from './indexing.ts';
 import type { LookupMethods } from './lookup.ts';
 import { editsOf, search } from './search.ts';
 
+export type { IndexJob } from './indexer.ts';
+export { explained, isIndexDamage } from './indexFile.ts';
 export type { Indexing } from './indexing.ts';
 
 /** The edits that the index has, of one file or of some sessions. */
@@ -24,8 +26,9 @@ export function searchFeature(
   windows: Windows,
   records: RecordStore,
   thread: ReaderThread,
+  ledger: string,
 ): Feature & { indexing: Indexing; indexedEdits: IndexedEdits } {
-  const indexing = new Indexing(list, places, thread.indexFolder);
+  const indexing = new Indexing(list, places, thread.indexFolder, ledger);
   const needs = { list, places, agents, records, indexing, lookup: thread.remote<LookupMethods>() };
   windows.on('ready', () => void indexing.start().catch(logError));
 

@@ -8,7 +8,7 @@ import type { Place } from '../../history/placeId.ts';
 import type { Cursor, Location } from '../../history/store.ts';
 
 /** Raise this when the schema changes, or what is indexed. The index is then built again. */
-const VERSION = 4;
+const VERSION = 5;
 export const IDS_PER_SECOND = 16;
 const EPOCH = Date.UTC(2024, 0);
 
@@ -27,6 +27,7 @@ CREATE TABLE sessions (number INTEGER PRIMARY KEY, key TEXT UNIQUE NOT NULL, sta
 CREATE TABLE records (id INTEGER PRIMARY KEY, session INTEGER NOT NULL, address INTEGER NOT NULL, length INTEGER NOT NULL, message TEXT);
 CREATE VIRTUAL TABLE words USING fts5 (text, content = '', contentless_delete = 1, tokenize = 'ascii');
 INSERT INTO words (words, rank) VALUES ('hashsize', 67108864), ('automerge', 16), ('crisismerge', 32);
+CREATE TABLE ledger (id TEXT NOT NULL);
 CREATE TABLE edits (path TEXT NOT NULL, session INTEGER NOT NULL, message TEXT NOT NULL, at INTEGER NOT NULL);
 CREATE INDEX edits_by_session ON edits (session);
 ${setUntidy(true)};
@@ -51,8 +52,11 @@ const DAMAGED = 'damaged index';
 export const explained = (error: unknown): unknown => (isDamage(error) ? new Error(DAMAGED) : error);
 export const isIndexDamage = (error: unknown): boolean => messageOf(error) === DAMAGED;
 
-/** An index that is damaged, or of another version, is replaced by an empty one. */
-export function openIndex(file: string): DatabaseSync {
+/**
+ * An index that is damaged, or of another version, is replaced by an empty one. So is one that was built beside another
+ * ledger of usage, since a new ledger needs every transcript read again.
+ */
+export function openIndex(file: string, ledgerId: string): DatabaseSync {
   fs.mkdirSync(path.dirname(file), { recursive: true, mode: 0o700 });
   const db = openPrivately(file);
   try {
@@ -60,13 +64,17 @@ export function openIndex(file: string): DatabaseSync {
     db.exec(
       'PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 4000000; PRAGMA cache_size = -8000; PRAGMA busy_timeout = 5000',
     );
-    if (version === 0) db.exec(`BEGIN; ${SCHEMA} COMMIT`);
+    if (version === 0) {
+      db.exec(`BEGIN; ${SCHEMA}`);
+      db.prepare('INSERT INTO ledger VALUES (?)').run(ledgerId);
+      db.exec('COMMIT');
+    }
     db.prepare('SELECT count(*) FROM sessions').get();
-    if (version === 0 || version === VERSION) return db;
+    if ((version === 0 || version === VERSION) && db.prepare('SELECT id FROM ledger').get()?.id === ledgerId) return db;
   } catch (error) {
     if (!isDamage(error)) throw error;
   }
   db.close();
   deleteDatabase(file);
-  return openIndex(file);
+  return openIndex(file, ledgerId);
 }

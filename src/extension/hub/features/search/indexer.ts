@@ -1,7 +1,8 @@
 import type { Place } from '../../history/placeId.ts';
 import type { Location } from '../../history/store.ts';
+import type { Entry } from '../../sessions/entry.ts';
 import type { SessionState } from './indexFile.ts';
-import { type IndexedRecord, scan } from './scan.ts';
+import { type IndexedRecord, type PromptTally, scan } from './scan.ts';
 import { storeOf } from './stores.ts';
 import type { IndexWriter } from './writer.ts';
 
@@ -12,6 +13,8 @@ export interface IndexJob {
   place: Place;
   stamp: string;
   workdir: string;
+  /** Whose usage it is. */
+  entry: Pick<Entry, 'agent' | 'project' | 'createdAt'> & { nativeId: string; parentId?: string };
   /** Absent if the transcript is gone or cannot be read. */
   location?: Location | null;
 }
@@ -20,12 +23,13 @@ export interface IndexJob {
 export async function indexSession(
   writer: IndexWriter,
   { key, place, stamp, workdir, location }: IndexJob,
+  tally?: PromptTally,
 ): Promise<void> {
   const added: { id: number; message: string }[] = [];
   let unreadable = !location;
   const take = (record: IndexedRecord): unknown => added.push({ id: writer.add(record), message: record.message });
   const read = (state: SessionState): ReturnType<typeof scan> =>
-    scan(storeOf(place), state, take).catch((error: unknown) => {
+    scan(storeOf(place), state, take, tally).catch((error: unknown) => {
       if ((error as NodeJS.ErrnoException).code === 'ERR_SQLITE_ERROR') throw error;
       // One transcript that cannot be read must not hold up the others. The list reports it.
       unreadable = true;

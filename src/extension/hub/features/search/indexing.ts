@@ -1,7 +1,8 @@
 import { EventEmitter } from 'node:events';
 import { coalesced } from '../../../protocol/async.ts';
+import type { PlanLimit } from '../../../protocol/usage.ts';
 import { logError } from '../../base/log.ts';
-import { throttled } from '../../base/timing.ts';
+import { throttled, within } from '../../base/timing.ts';
 import { type Entry, refOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
@@ -19,8 +20,8 @@ const TIDY_MS = 6 * 3_600_000;
 /** The processes go when they have had nothing to do for this long, and take their memory with them. */
 const IDLE_MS = 15_000;
 
-/** Keeps the search index in step with the list: recent sessions first, and then only what changes. */
-export class Indexing extends EventEmitter<{ indexed: [] }> {
+/** Keeps the search index and the ledger of usage in step with the list: recent sessions first, and then only what changes. */
+export class Indexing extends EventEmitter<{ indexed: [keys: string[]]; limits: [key: string, limits: PlanLimit[]] }> {
   private readonly shards: Shard[];
   private loaded = false;
   private readonly dirty = new Set<string>();
@@ -38,9 +39,10 @@ export class Indexing extends EventEmitter<{ indexed: [] }> {
     private readonly list: SessionList,
     private readonly places: Places,
     folder: string,
+    ledger: string,
   ) {
     super();
-    this.shards = shardFiles(folder).map((file) => new Shard(file));
+    this.shards = shardFiles(folder).map((file) => new Shard(file, ledger));
     const updateSoon = throttled(UPDATE_MS, () => void (this.started && this.update().catch(logError)));
     const changed = (key: string): void => {
       this.dirty.add(key);
@@ -64,9 +66,10 @@ export class Indexing extends EventEmitter<{ indexed: [] }> {
     return this.loaded && !this.pending && !this.damaged;
   }
 
-  /** Worth waiting for, before a query: only the latest few changes are left. */
-  get nearlyDone(): boolean {
-    return this.loaded && this.pending <= BATCH;
+  /** Before a query: waits up to `ms` if only the latest few changes are left. */
+  async freshen(ms: number): Promise<void> {
+    if (!this.complete && this.loaded && this.pending <= BATCH)
+      await within(ms, this.update(), 'Still indexing').catch(() => {});
   }
 
   rebuild(): void {
@@ -166,18 +169,25 @@ export class Indexing extends EventEmitter<{ indexed: [] }> {
       try {
         const batch = keys.flatMap((key) => list.find(key) ?? []).filter(({ stamp }) => stamp);
         const locations = await places.reader.locations(batch.map((entry) => refOf(entry)!));
-        const jobs = batch.map(({ key, place, stamp = '', workdir }, index): IndexJob => ({
-          key,
-          place: places.placeOf(place)!,
-          stamp,
-          workdir,
-          location: locations[index],
-        }));
-        await shard.index(jobs, dropped);
+        const jobs = batch.map(
+          (
+            { key, place, stamp = '', workdir, agent, project, createdAt, nativeId = '', summary },
+            index,
+          ): IndexJob => ({
+            key,
+            place: places.placeOf(place)!,
+            stamp,
+            workdir,
+            entry: { agent, project, createdAt, nativeId, parentId: summary?.parentId },
+            location: locations[index],
+          }),
+        );
+        for (const [index, limits] of (await shard.index(jobs, dropped)).entries())
+          if (limits.length) this.emit('limits', jobs[index]!.key, limits);
       } finally {
         for (const key of [...keys, ...dropped]) this.taken.delete(key);
       }
-      this.emit('indexed');
+      this.emit('indexed', keys);
     }
   }
 }

@@ -1,6 +1,7 @@
 // Reads what is new in one conversation.
 import { Outline } from '../../history/outline.ts';
 import type { Decoded } from '../../history/records.ts';
+import type { Tally } from '../../history/spending.ts';
 import type { HistoryStore, Span, Take } from '../../history/store.ts';
 import type { SessionState } from './indexFile.ts';
 import { wordsOfPiece } from './pieces.ts';
@@ -18,6 +19,9 @@ export interface IndexedRecord extends Span {
   storesMessage: boolean;
   edited: string[];
 }
+
+/** Also gets the time of each prompt, which divides the requests into turns. */
+export type PromptTally = Tally & { prompt(id: string, at: number): void };
 
 function recordOf(
   { pieces = [] }: Decoded,
@@ -52,6 +56,7 @@ export async function scan(
   store: HistoryStore,
   state: SessionState,
   take: (record: IndexedRecord) => void,
+  tally?: PromptTally,
 ): Promise<Outline | 'branched' | undefined> {
   const outline = state.cursor ? undefined : new Outline(undefined, false);
   let branched = false;
@@ -69,6 +74,8 @@ export async function scan(
       (!!node && !!prompts && node.parent !== (state.lastNode ?? null));
     state.lastNode = node?.id ?? state.lastNode;
     at = (decoded.at && Date.parse(decoded.at)) || at;
+    for (const piece of decoded.pieces ?? [])
+      if ('message' in piece && piece.message.kind === 'user') tally?.prompt(piece.message.id, at);
     const found = recordOf(decoded, state);
     if (!found) return;
     if (open?.message === found.message && address + length - open.address < JOINED_BYTES) {
@@ -81,7 +88,7 @@ export async function scan(
     open = Object.assign(found, { address, length, at });
   };
   // What a fork inherits is indexed once, under the conversation that it came from.
-  state.cursor = await store.scan(state.location, onRecord, { after: state.cursor, ownOnly: true });
+  state.cursor = await store.scan(state.location, onRecord, { after: state.cursor, ownOnly: true, tally });
   if (open) take(open);
   return outline ?? (branched || !state.cursor ? 'branched' : undefined);
 }

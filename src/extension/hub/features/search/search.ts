@@ -3,7 +3,6 @@ import type { Remote } from '../../../protocol/rpc.ts';
 import { type Hit, MOST_HITS, parseQuery, type Query, type SearchResults } from '../../../protocol/search.ts';
 import { folded, oneLine } from '../../../protocol/text.ts';
 import type { Agents } from '../../agents/index.ts';
-import { within } from '../../base/timing.ts';
 import { type Entry, titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
@@ -33,8 +32,7 @@ function lineOf(owner: object, text: () => string): string {
 
 /** A damaged index is built again, and until then has nothing. */
 async function fromIndex<T>({ indexing }: SearchNeeds, read: () => Promise<T[]>): Promise<T[]> {
-  if (!indexing.complete && indexing.nearlyDone)
-    await within(FRESH_MS, indexing.update(), 'still indexing').catch(() => {});
+  await indexing.freshen(FRESH_MS);
   return read().catch((error: unknown) => {
     if (!isIndexDamage(error)) throw error;
     indexing.rebuild();

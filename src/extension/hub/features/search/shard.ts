@@ -3,15 +3,18 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { createMessageConnection, IPCMessageReader, IPCMessageWriter } from 'vscode-jsonrpc/node';
 import { type Remote, remote } from '../../../protocol/rpc.ts';
+import type { PlanLimit } from '../../../protocol/usage.ts';
 import { deleteDatabase } from '../../base/database.ts';
 import { logError } from '../../base/log.ts';
 import type { IndexJob } from './indexer.ts';
 
 export interface IndexerMethods {
   stamps(): [key: string, stamp: string][];
-  /** One transaction, so a crash costs only this batch. After a failure the process has to be stopped. */
-  index(jobs: IndexJob[], gone: string[]): void;
-
+  /**
+   * One transaction, so a crash costs only this batch. After a failure the process has to be stopped. Returns what each
+   * job's new records say of the plan's limits.
+   */
+  index(jobs: IndexJob[], gone: string[]): PlanLimit[][];
   tidy(): void;
 }
 
@@ -26,17 +29,21 @@ export class Shard {
   /** What an earlier hub dropped may still be in the file. */
   private mayBeUntidy = true;
 
-  constructor(private readonly file: string) {}
+  constructor(
+    private readonly file: string,
+    private readonly ledger: string,
+  ) {}
 
   async load(): Promise<void> {
     this.stamps = new Map(fs.existsSync(this.file) ? await this.indexer.stamps() : []);
   }
 
-  async index(jobs: IndexJob[], gone: string[]): Promise<void> {
+  async index(jobs: IndexJob[], gone: string[]): Promise<PlanLimit[][]> {
     this.mayBeUntidy ||= gone.length > 0;
-    await this.indexer.index(jobs, gone);
+    const limits = await this.indexer.index(jobs, gone);
     for (const key of gone) this.stamps.delete(key);
     for (const { key, stamp } of jobs) this.stamps.set(key, stamp);
+    return limits;
   }
 
   async tidy(): Promise<void> {
@@ -58,7 +65,7 @@ export class Shard {
 
   private get indexer(): Remote<IndexerMethods> {
     if (!this.running) {
-      const child = fork(path.join(__dirname, 'indexer.cjs'), [this.file], {
+      const child = fork(path.join(__dirname, 'indexer.cjs'), [this.file, this.ledger], {
         stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
       });
       const connection = createMessageConnection(new IPCMessageReader(child), new IPCMessageWriter(child));

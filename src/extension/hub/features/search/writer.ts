@@ -21,8 +21,8 @@ export class IndexWriter {
   private session = { number: 0, workdir: '', first: Infinity, last: 0 };
   private last = { second: -1, id: 0 };
 
-  constructor(file: string) {
-    this.db = openIndex(file);
+  constructor(file: string, ledgerId: string) {
+    this.db = openIndex(file, ledgerId);
   }
 
   /** The stamp that each session had when it was indexed. */

@@ -72,7 +72,7 @@ export class Plans {
         this.records.update(made.path, { ...made, state: 'ready' });
         this.list.update(key, { workdir: inside, realWorkdir: inside, worktree: made.path });
         this.set(key, undefined);
-        if (carriesOn) this.origins.set(key, { from: workdir });
+        if (carriesOn) this.origins.set(key, { from: this.list.owned(entry.origin!.owner)[0]?.workdir ?? workdir });
       });
     } catch (error) {
       await this.maker.discard(made, caller.context.env);

@@ -1,11 +1,23 @@
+import type { Json } from '../../../protocol/json.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
 import { baseName } from '../../../protocol/text.ts';
 import { type ByteSource, readRange } from '../../base/source.ts';
 import type { Decoded } from '../records.ts';
-import type { AgentHistory, Cursor, HistoryStore, Location, Reading, Span, SummaryRequest, Take } from '../store.ts';
+import type { Tally } from '../spending.ts';
+import type {
+  AgentHistory,
+  Cursor,
+  HistoryStore,
+  Location,
+  Reading,
+  ScanOptions,
+  Span,
+  SummaryRequest,
+  Take,
+} from '../store.ts';
 import { Folder } from './folder.ts';
 import type { Segment, TranscriptFormat } from './format.ts';
-import type { Stretch } from './lines.ts';
+import { parseRecord, readLines, type Stretch } from './lines.ts';
 import { continues, nameOf, type Progress, progressAt } from './progress.ts';
 import { decoding, readRecords } from './readRecords.ts';
 import { summarize } from './summarize.ts';
@@ -16,9 +28,13 @@ const SEGMENT_SPAN = 2 ** 42;
 
 interface Files extends Location {
   segments: Segment[];
+  /** The conversation's files other than the one that grows. */
+  others: string[];
 }
 interface ScanCursor extends Cursor {
   progress: Progress[];
+  /** What the meter remembers of each file, and how far it has read those beside the transcript. */
+  metered?: Record<string, { memory: Json; offset?: number }>;
 }
 
 /** History that lies in files of one JSON record a line, which the agent appends to. */
@@ -45,29 +61,36 @@ class FileStore implements HistoryStore<Files, ScanCursor> {
     if (!last) return undefined;
     const file = this.folder.filesOf(id).find(({ path }) => path === last.path);
     last.file = file && { size: file.size, mtime: file.mtime };
-    return { id, segments, file: last.path, size: segments.reduce((sum, { end }) => sum + end, 0) };
+    const others = this.folder.filesOf(id).flatMap(({ path }) => (path === last.path ? [] : path));
+    return { id, segments, others, file: last.path, size: segments.reduce((sum, { end }) => sum + end, 0) };
   }
 
   async scan(
-    { id, segments }: Files,
+    location: Files,
     take: Take,
-    { after, ownOnly }: { after?: ScanCursor; ownOnly?: boolean },
+    { after, ownOnly, tally }: ScanOptions<ScanCursor>,
   ): Promise<ScanCursor | undefined> {
+    const { id, segments } = location;
     const progress = [...(after?.progress ?? [])];
     if (!(await continues(this.content, progress, segments))) return undefined;
+    const metered = { ...after?.metered };
     for (const [index, segment] of segments.entries()) {
       const known = progress[index];
       if (known && (known.offset === segment.end || index < progress.length - 1)) continue;
       if (!known && segment.afterGap) take({ gap: nameOf(segment) }, index * SEGMENT_SPAN, 0);
-      const inherited = index < segments.length - 1 && this.format.identify(segment.path) !== id;
+      const grows = index === segments.length - 1;
+      const inherited = !grows && this.format.identify(segment.path) !== id;
       const start = ownOnly && inherited ? segment.end : (known?.offset ?? 0);
+      const format =
+        tally && grows ? this.metering(id, tally, (metered[nameOf(segment)] ??= { memory: {} }).memory) : this.format;
       progress[index] = await progressAt(
         this.content,
         segment,
-        await this.scanSegment(segments, index, { start }, take),
+        await this.scanSegment(segments, index, { start }, take, format),
       );
     }
-    return { progress, size: progress.reduce((sum, { offset }) => sum + offset, 0) };
+    if (tally) await this.meterAsides(location, tally, metered);
+    return { progress, metered: tally && metered, size: progress.reduce((sum, { offset }) => sum + offset, 0) };
   }
 
   async scanEnd({ segments }: Files, take: Take, size: number): Promise<boolean> {
@@ -107,14 +130,46 @@ class FileStore implements HistoryStore<Files, ScanCursor> {
     return output.toString() + (file.size > output.length ? `\n… The rest is in ${file.path}` : '');
   }
 
+  /** The format, with the meter looking at each record as it is decoded. */
+  private metering(id: string, tally: Tally, memory: Json): Pick<TranscriptFormat, 'decode' | 'ignores'> {
+    const { meter, decode, ignores } = this.format;
+    return {
+      ignores,
+      decode(record, dialect) {
+        meter(record, tally, memory, id);
+        return decode(record, dialect);
+      },
+    };
+  }
+
+  private async meterAsides(
+    { id, segments, others }: Files,
+    tally: Tally,
+    metered: NonNullable<ScanCursor['metered']>,
+  ): Promise<void> {
+    const asides = (await this.format.asides?.(this.content, segments.at(-1)!.path, id)) ?? [];
+    for (const path of [...others, ...asides]) {
+      // One that is damaged must not cost the conversation its own count.
+      const [file] = await this.content.stat([path]).catch(() => []);
+      if (!file) continue;
+      const { memory, offset: start = 0 } =
+        (metered[path]?.offset ?? 0) <= file.size ? (metered[path] ?? { memory: {} }) : { memory: {} };
+      const offset = await readLines(this.content, { path, start, end: file.size }, (line) =>
+        this.format.meter(parseRecord(line) ?? {}, tally, memory, id),
+      );
+      metered[path] = { memory, offset };
+    }
+  }
+
   private scanSegment(
     segments: Segment[],
     index: number,
     from: Pick<Stretch, 'start' | 'ragged'>,
     take: Take,
+    format: Pick<TranscriptFormat, 'decode' | 'ignores'> = this.format,
   ): Promise<number> {
     const segment = segments[index]!;
-    return readRecords(this.content, this.format, segment, { ...from, end: segment.end }, (record, offset, length) =>
+    return readRecords(this.content, format, segment, { ...from, end: segment.end }, (record, offset, length) =>
       take(record, index * SEGMENT_SPAN + offset, length),
     );
   }

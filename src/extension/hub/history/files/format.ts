@@ -2,6 +2,7 @@
 import type { Json } from '../../../protocol/json.ts';
 import type { ByteSource, FileInfo, Root } from '../../base/source.ts';
 import type { Decoded } from '../records.ts';
+import type { Meter } from '../spending.ts';
 
 /** Part of a conversation: a file from its start to `end`. */
 export interface Segment {
@@ -30,6 +31,9 @@ export interface TranscriptFormat {
   segments(source: ByteSource, id: string, filesOf: (id: string) => FileInfo[]): Promise<Segment[]>;
   /** Undefined for a record of a type that is not known. */
   decode(record: Json, dialect: string): Decoded | undefined;
+  meter: Meter;
+  /** The files beside a transcript that hold requests of its conversation, and are no conversations themselves. */
+  asides?(source: ByteSource, transcript: string, id: string): Promise<string[]>;
   /** True for bulky bookkeeping that need not even be parsed. */
   ignores?(line: Buffer): boolean;
   /** In the middle of a long file, a summary reads only the lines that hold one of these. */

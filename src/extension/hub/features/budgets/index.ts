@@ -1,0 +1,99 @@
+// An optional budget for a session or a day. Past it, further prompts are held until the person says to go on.
+import { dollars, localZone } from '../../../protocol/usage.ts';
+import type { Database } from '../../base/database.ts';
+import { logError } from '../../base/log.ts';
+import { Table } from '../../base/tables.ts';
+import type { States } from '../../runtime/states.ts';
+import { Held, type Turns } from '../../runtime/turns.ts';
+import { titleOf } from '../../sessions/entry.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import { SessionTable } from '../../sessions/sessionTable.ts';
+import type { Feature } from '../feature.ts';
+import type { ContinueTurn } from '../prompting/index.ts';
+import { type Usage, withSponsors } from '../usage/index.ts';
+
+const DAY_GROUP = 'budget';
+const groupOf = (key: string): string => `budget ${key}`;
+
+/** What had been spent when the person last said to go on. The budget counts again from there. */
+interface Start {
+  usd: number;
+  day?: string;
+}
+
+interface Needs {
+  db: Database;
+  list: SessionList;
+  states: States;
+  turns: Turns;
+  usage: Usage;
+  continueTurn: ContinueTurn;
+}
+
+export function budgetsFeature({ db, list, states, turns, usage, continueTurn }: Needs): Feature {
+  const sessionStarts = new SessionTable<Start>(db, 'session_budgets', list, 'conversation');
+  const dayStart = new Table<Start>(db, 'day_budget');
+  let budgets: { session?: number; day?: number } = {};
+
+  async function today(): Promise<Required<Start>> {
+    const timeZone = localZone();
+    const day = new Date().toLocaleDateString('sv', { timeZone });
+    return { day, usd: (await usage.report({ by: 'agent', since: day, timeZone })).total.usd ?? 0 };
+  }
+
+  async function requireRoom(key: string): Promise<void> {
+    const { session, day } = budgets;
+    const chain = withSponsors(list, list.get(key));
+    await usage.catchUp(chain.map((entry) => entry.key));
+    const [spent, start] = [day ? await today() : undefined, dayStart.get('start')];
+    if (day && spent && spent.usd - (start?.day === spent.day ? start.usd : 0) >= day)
+      throw new Held({
+        reason: 'budget',
+        group: DAY_GROUP,
+        text: `Today's sessions have used ${dollars(spent.usd)}, and the budget for a day is ${dollars(day)}.`,
+      });
+    for (const [index, cost] of (session ? await usage.costs(chain.map((entry) => entry.key)) : []).entries()) {
+      const entry = chain[index]!;
+      if ((cost?.usd ?? 0) - (sessionStarts.get(entry.key)?.usd ?? 0) < session!) continue;
+      const who = index ? `"${titleOf(entry)}", which started this,` : 'This session';
+      throw new Held({
+        reason: 'budget',
+        group: groupOf(entry.key),
+        text: `${who} has used ${dollars(cost!.usd!)}, and the budget for a session is ${dollars(session!)}.`,
+      });
+    }
+  }
+
+  // A turn that the agent began by itself has no prompt to hold. Other hooks have nothing to do for one that is held.
+  turns.beforeTurn((key, { promptId }) => promptId && (budgets.session || budgets.day) && requireRoom(key), 'first');
+
+  return {
+    configure({ settings: { budgets: typed = {} } }) {
+      const amounts = Object.entries(typed)
+        .filter(([, value]) => value !== null && value !== '')
+        .map(([name, value]) => [name, Number(String(value).replace(/^\s*\$/, ''))] as const);
+      budgets = Object.fromEntries(amounts.filter(([, usd]) => usd > 0));
+      return amounts
+        .filter(([, usd]) => !(usd >= 0))
+        .map(([name]) => `muster.budget.${name} must be a number of dollars, such as 20, so that budget is off.`);
+    },
+    intents: {
+      /** Lets every session go on that the same budget holds. */
+      async passBudget({ key, caller }) {
+        const { reason, group } = states.of(key).problem ?? {};
+        if (reason !== 'budget') return;
+        const sponsor = withSponsors(list, list.get(key)).find((entry) => groupOf(entry.key) === group);
+        if (sponsor) sessionStarts.set(sponsor.key, { usd: (await usage.costs([sponsor.key]))[0]?.usd ?? 0 });
+        else dayStart.set('start', await today());
+        const others = turns
+          .keys()
+          .filter(
+            (each) =>
+              each !== key && turns.last(each)?.problem?.group === group && states.of(each).wait?.group === group,
+          );
+        for (const each of others) continueTurn(each, caller).catch(logError);
+        await continueTurn(key, caller);
+      },
+    },
+  };
+}

@@ -1,0 +1,90 @@
+import { isDeepStrictEqual } from 'node:util';
+import { coalesced } from '../../../protocol/async.ts';
+import type { SessionCost } from '../../../protocol/usage.ts';
+import { logError } from '../../base/log.ts';
+import { type Entry, ownerOf } from '../../sessions/entry.ts';
+import type { SessionList } from '../../sessions/list.ts';
+
+/** The costs of this many sessions are kept for pages. */
+const KEPT = 2000;
+
+/** A fork or a handoff carries on as a session of its own, and is no side work. */
+const isSideWork = ({ origin, host }: Entry): boolean =>
+  !host && ['async', 'spawn', 'review'].includes(origin?.type ?? '');
+
+/** A session, and then each one whose cost includes it: as a subagent, or as side work. */
+export function withSponsors(list: SessionList, entry: Entry): Entry[] {
+  const chain: Entry[] = [];
+  for (let next: Entry | undefined = entry; next && !chain.includes(next);) {
+    chain.push(next);
+    const parentId: string | undefined = next.summary?.parentId;
+    next = parentId
+      ? list.byNativeId(next, parentId)
+      : isSideWork(next)
+        ? list.owned(next.origin!.owner)[0]
+        : undefined;
+  }
+  return chain;
+}
+
+/** What sessions have cost. The ledger is read in another thread, so a page gets the last answer and is told of the next. */
+export class Costs {
+  private readonly known = new Map<string, SessionCost | null>();
+  private readonly stale = new Set<string>();
+  /** The pages that show the cost of a session other than their own. */
+  private readonly shownOn = new Map<string, Set<string>>();
+
+  constructor(
+    private readonly list: SessionList,
+    private readonly read: (families: string[][]) => Promise<(SessionCost | null)[]>,
+  ) {}
+
+  /** Another machine's sessions are not counted. */
+  of(keys: string[]): Promise<(SessionCost | null)[]> {
+    return this.read(
+      keys.map((key) => {
+        const entry = this.list.find(key);
+        const owners = new Set(entry && !entry.host ? [ownerOf(entry)] : []);
+        for (const owner of owners)
+          for (const each of this.list.startedFrom(owner).filter(isSideWork)) owners.add(ownerOf(each));
+        return [...owners];
+      }),
+    );
+  }
+
+  forPage(page: string, keys: string[]): Record<string, SessionCost> {
+    const costs: Record<string, SessionCost> = {};
+    for (const key of keys) {
+      this.shownOn.set(key, (this.shownOn.get(key) ?? new Set<string>()).add(page));
+      const cost = this.known.get(key);
+      if (cost) costs[key] = cost;
+      // The one that was shown longest ago comes first.
+      if (!this.known.delete(key)) this.stale.add(key);
+      this.known.set(key, cost ?? null);
+    }
+    for (const key of this.known.keys()) {
+      if (this.known.size <= KEPT + keys.length) break;
+      for (const each of [this.known, this.shownOn]) each.delete(key);
+    }
+    if (this.stale.size) this.refresh().catch(logError);
+    return costs;
+  }
+
+  /** Without keys, every cost may have changed. */
+  changed(keys = [...this.known.keys()]): void {
+    for (const entry of keys.flatMap((key) => this.list.find(key) ?? []))
+      for (const { key } of withSponsors(this.list, entry)) if (this.known.has(key)) this.stale.add(key);
+    if (this.stale.size) this.refresh().catch(logError);
+  }
+
+  private readonly refresh = coalesced(async () => {
+    const keys = [...this.stale];
+    this.stale.clear();
+    for (const [index, cost] of (keys.length ? await this.of(keys) : []).entries()) {
+      const key = keys[index]!;
+      if (!this.known.has(key) || isDeepStrictEqual(this.known.get(key), cost)) continue;
+      this.known.set(key, cost);
+      for (const page of this.shownOn.get(key) ?? []) this.list.touch(page);
+    }
+  });
+}
