@@ -1,4 +1,5 @@
 import { crowd } from '../../test/support/crowd.ts';
+import { spendingHistory } from '../../test/support/spending.ts';
 import type { Conversation } from '../../test/support/window.ts';
 import { Workbench } from '../../test/support/workbench.ts';
 import { createDemoHome } from './home.ts';
@@ -92,6 +93,15 @@ try {
   await window.command('Muster: Open Map');
   await (await window.webview('.map')).getByText('17 sessions').waitFor();
   await shoot('map');
+
+  await window.command('View: Close All Editor Groups');
+  spendingHistory(sandbox, 29);
+  await window.command('Muster: Check Again');
+  await window.command('Muster: Show Usage');
+  const usage = await window.webview('.choosers');
+  await usage.getByRole('button', { name: /^mobile-app/ }).waitFor();
+  await usage.getByText('Still counting').waitFor({ state: 'detached' });
+  await shoot('usage');
 } finally {
   await workbench.stop();
   sandbox.dispose();

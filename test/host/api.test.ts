@@ -78,6 +78,28 @@ describe('The public API', () => {
     await assert.rejects(api.changes.list(id, 'all'), /scope/);
   });
 
+  it('reports usage', async () => {
+    const { id } = await api.sessions.create({ agent: 'codex', workdir, prompt: 'Count me' });
+    await eventually(async () => assert.equal((await api.turns.list(id))[0].outcome, 'finished'));
+    const { complete, rows } = await api.usage.report({
+      by: 'session',
+      since: new Date(Date.now() - 60_000).toISOString(),
+    });
+    const row = {
+      key: id,
+      input: 12_000,
+      output: 20,
+      cacheRead: 0,
+      cacheWrite: 0,
+      costUsd: null,
+      unpricedModels: ['scripted-model'],
+    };
+    assert.deepEqual([complete, rows.find(({ key }) => key === id)], [true, row]);
+    assert.deepEqual((await api.usage.report({ by: 'day', until: '2025-01-01' })).rows, []);
+    await assert.rejects(api.usage.report({ by: 'week' }), /by: /);
+    await assert.rejects(api.usage.report({ by: 'day', since: 'Monday' }), /"Monday" is not an ISO day/);
+  });
+
   it('creates a session in a worktree, lands that, removes it and restores it', async () => {
     const session = await api.sessions.create({ agent: 'claude', workdir, prompt: 'Add a page', worktree: true });
     const folder = `${workdir}.worktrees/add-page`;

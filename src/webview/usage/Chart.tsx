@@ -3,7 +3,15 @@ import { dollars, shortNumber, tokensOf, type UsageData, type UsageRow } from '.
 import { barsOf, dayLabel, type Range } from './ranges.ts';
 import { choose, enter, inDollars } from './state.ts';
 
-const COLORS = ['orange', 'blue', 'green', 'purple', 'yellow', 'red'];
+/** The theme's own orange for charts is translucent. */
+const COLORS = [
+  'symbolIcon-classForeground',
+  'charts-blue',
+  'charts-green',
+  'charts-purple',
+  'charts-yellow',
+  'charts-red',
+];
 
 /** The least round number that is no smaller. */
 function roundUp(value: number): number {
@@ -25,7 +33,7 @@ export function Chart({ days, agents: labels, range }: UsageData & { range: Rang
     .map((name, index) => ({
       name,
       label: labels[name] ?? name,
-      color: `var(--vscode-charts-${COLORS[index % COLORS.length]})`,
+      color: `var(--vscode-${COLORS[index % COLORS.length]})`,
     }))
     .filter(({ name }) => present.has(name));
   const stacks = bars.map((bar) => {

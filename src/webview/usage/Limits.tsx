@@ -8,7 +8,7 @@ import {
   type UsageData,
 } from '../../extension/protocol/usage.ts';
 
-function Meter({ limit, now }: { limit: PlanLimit; now: number }): JSX.Element {
+function Meter({ limit, now, isOlder }: { limit: PlanLimit; now: number; isOlder: boolean }): JSX.Element {
   const { name, resetsAt, at } = limit;
   const [over, pace] = [hasReset(limit, now), paceNote(limit, now)];
   const percent = over ? 0 : Math.floor(limit.percent);
@@ -22,13 +22,8 @@ function Meter({ limit, now }: { limit: PlanLimit; now: number }): JSX.Element {
         <div style={{ width: `${percent}%` }} />
       </div>
       <div class="muted small">
-        {over
-          ? `Reset ${ago(resetsAt!, now)}`
-          : capitalized(
-              [resetsAt && `resets ${clockTime(resetsAt, now)}`, `reported ${ago(at, now)}`]
-                .filter(Boolean)
-                .join(' · '),
-            )}
+        {resetsAt && (over ? `Reset ${ago(resetsAt, now)}` : `Resets ${clockTime(resetsAt, now)}`)}
+        {isOlder && !over && ` · reported ${ago(at, now)}`}
       </div>
       {pace && <div class="pace small">{capitalized(pace)}</div>}
     </li>
@@ -39,16 +34,22 @@ export function Limits({ accounts }: Pick<UsageData, 'accounts'>): JSX.Element |
   if (!accounts.length) return null;
   return (
     <section class="accounts" aria-label="Plan limits">
-      {accounts.map(({ place, name, limits }) => (
-        <div key={place} class="account">
-          <h2 class="ellipsis">{name}</h2>
-          <ul>
-            {limits.map((limit) => (
-              <Meter key={limit.name} limit={limit} now={Date.now()} />
-            ))}
-          </ul>
-        </div>
-      ))}
+      {accounts.map(({ place, name, limits }) => {
+        const [now, latest] = [Date.now(), Math.max(...limits.map(({ at }) => at))];
+        return (
+          <div key={place} class="account">
+            <div class="line">
+              <h2 class="ellipsis grow">{name}</h2>
+              <span class="muted small">Reported {ago(latest, now)}</span>
+            </div>
+            <ul>
+              {limits.map((limit) => (
+                <Meter key={limit.name} limit={limit} now={now} isOlder={ago(limit.at, now) !== ago(latest, now)} />
+              ))}
+            </ul>
+          </div>
+        );
+      })}
     </section>
   );
 }

@@ -140,7 +140,9 @@ export class NeedsYouView implements vscode.TreeDataProvider<Node>, vscode.Dispo
     const [first] = rows.toSorted((a, b) => (a.wait.resetsAt ?? Infinity) - (b.wait.resetsAt ?? Infinity) || 0);
     if (!first) return { label: '' };
     const { wait } = first;
-    const who = count(rows.length, wait.reason === 'limit' ? `${store.agent(first.agent).label} session` : 'session');
+    const who = [count(rows.length, 'session'), wait.reason === 'limit' && store.agent(first.agent).label]
+      .filter(Boolean)
+      .join(' · ');
     const offered = (['continueAtReset', 'stayAtReset', 'markSeen'] as const).filter((name) =>
       rows.some(OFFERED[name]),
     );

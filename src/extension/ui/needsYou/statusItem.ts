@@ -26,7 +26,7 @@ export class StatusItem implements vscode.Disposable {
           tooltip: [`${words}. Click to go to the next.`, ...limits].join('\n'),
         }
       : fullest && {
-          text: `$(${fullest.percent < NEAR_LIMIT_PERCENT ? 'dashboard' : 'warning'}) ${Math.floor(fullest.percent)}%`,
+          text: `$(${fullest.percent < NEAR_LIMIT_PERCENT ? 'dashboard' : 'warning'}) ${Math.floor(fullest.percent)}% of plan`,
           command: 'muster.showUsage',
           tooltip: limits.join('\n'),
         };

@@ -49,10 +49,13 @@ export function plansFeature({ db, list, places, agents, windows, conversations,
       .map(({ name, percent, at, resetsAt, fullAt }) => ({ name, percent, at, resetsAt, fullAt }));
 
   const accounts = (): Account[] =>
-    stored.keys().flatMap((place) => {
-      const [where, limits] = [places.placeOf(place), limitsOf(place)];
-      return where && limits.length ? { place, agent: where.agent, home: where.home, limits } : [];
-    });
+    stored
+      .keys()
+      .toSorted()
+      .flatMap((place) => {
+        const [where, limits] = [places.placeOf(place), limitsOf(place)];
+        return where && limits.length ? { place, agent: where.agent, home: where.home, limits } : [];
+      });
 
   /** At 100% the session itself says so. */
   function warn(place: string, limit: Followed): void {
