@@ -1,5 +1,6 @@
 // A seeded history: mostly tool calls and their output, sizes with a long tail, and words as skewed as real ones.
 import fs from 'node:fs';
+import { type Json, obj } from '../../src/extension/protocol/json.ts';
 import type { Sandbox } from '../../test/support/sandbox.ts';
 import { ClaudeFile, CodexFile } from '../../test/support/transcripts.ts';
 
@@ -48,6 +49,25 @@ function some(pool: string, mean: number): string {
   return pool.slice(start, start + length);
 }
 
+/** Gives the records of one reply their request, which each of them repeats. */
+function bill(records: Json[]): void {
+  const usage = {
+    input_tokens: below(50),
+    cache_creation_input_tokens: below(8000),
+    cache_read_input_tokens: below(180_000),
+    output_tokens: below(1500),
+  };
+  const request = {
+    id: `msg_${uuid()}`,
+    model: below(4) ? 'claude-opus-4-8' : 'claude-haiku-5-5',
+    stop_reason: 'end_turn',
+    usage,
+  };
+  const requestId = `req_${uuid()}`;
+  for (const record of records.filter(({ type }) => type === 'assistant'))
+    Object.assign(record, { requestId, message: { ...obj(record.message), ...request } });
+}
+
 function claudeTurn(file: ClaudeFile, prompt: string): void {
   file.user(prompt);
   for (let step = below(12); step >= 0; step--) {
@@ -58,21 +78,33 @@ function claudeTurn(file: ClaudeFile, prompt: string): void {
       stderr: '',
       interrupted: false,
     });
+    bill(file.records.slice(-3));
+    file.wait(below(40_000));
   }
   file.assistant(some(prose, 700));
+  bill(file.records.slice(-1));
+  file.wait(below(300_000));
 }
 
-function codexTurn(file: CodexFile, prompt: string): void {
+function codexTurn(file: CodexFile, prompt: string, total: Record<string, number>): void {
+  file.add('turn_context', { turn_id: uuid(), cwd: file.cwd, model: 'gpt-5.5' });
   file.turn(prompt, some(prose, 700), () => {
     for (let step = below(12); step >= 0; step--) {
       file.add('response_item', { type: 'reasoning', summary: [], encrypted_content: some(noise, 3000) });
       file.command(`cat src/${word()}/${identifier()}.ts`, some(code, 2500));
-      file.add('event_msg', {
-        type: 'token_count',
-        info: { total_token_usage: { input_tokens: below(1e6), output_tokens: below(1e4) } },
-      });
+      const [cached, fresh, output] = [below(180_000), below(8000), below(1500)];
+      const last = {
+        input_tokens: cached + fresh,
+        cached_input_tokens: cached,
+        output_tokens: output,
+        total_tokens: cached + fresh + output,
+      };
+      for (const [name, tokens] of Object.entries(last)) total[name] = (total[name] ?? 0) + tokens;
+      file.counted({ ...total }, last);
+      file.wait(below(40_000));
     }
   });
+  file.wait(below(300_000));
 }
 
 /** Three in four are Claude Code's. */
@@ -87,13 +119,14 @@ export function generate(sandbox: Sandbox, sessions: number): History {
   for (let index = 0; index < sessions; index++) {
     const [folder, time] = [
       sandbox.folder(`home/work/${words[Math.floor(40 ** random()) + 500]}`),
-      Date.now() - (index + 2) * ((86_400_000 * 25) / sessions),
+      Date.now() - 86_400_000 - (index + 2) * ((86_400_000 * 25) / sessions),
     ];
     const file = index % 4 ? new ClaudeFile(folder, uuid(), time) : new CodexFile(folder, uuid(), {}, time);
+    const total = {};
     for (let turn = Math.ceil(longTail(MEAN_BYTES) / 54_000); turn > 0; turn--) {
       const prompt = some(prose, 200) + (index % 400 === 399 && turn === 1 ? ` ${RARE_WORD}` : '');
       if (file instanceof ClaudeFile) claudeTurn(file, prompt);
-      else codexTurn(file, prompt);
+      else codexTurn(file, prompt, total);
     }
     save(file, time);
   }

@@ -5,6 +5,7 @@ import { Sandbox } from '../../test/support/sandbox.ts';
 import { measureChanges } from './changes.ts';
 import { generate } from './generate.ts';
 import { measureCorpus, measureHub } from './hub.ts';
+import { measureUsage } from './usage.ts';
 import { measureWorkbench } from './workbench.ts';
 import { measureWorktrees } from './worktrees.ts';
 
@@ -15,15 +16,17 @@ try {
   const { bavail, bsize } = fs.statfsSync(sandbox.root);
   if (bavail * bsize < scale * 2.5e9) throw new Error(`The benchmark needs ${scale * 2.5} GB free in ${sandbox.root}.`);
   const runs = (part: string): boolean => (values.only ?? part) === part;
-  const history = generate(sandbox, runs('hub') || runs('workbench') ? 2000 * scale : 0);
+  const needsHistory = ['hub', 'workbench', 'usage'].some(runs);
+  const history = generate(sandbox, needsHistory ? 2000 * scale : 0);
   console.log(
     `${os.availableParallelism()} cores of ${os.cpus()[0]?.model}, ${Math.round(os.totalmem() / 2 ** 30)} GB, Node ${process.versions.node}`,
   );
   console.log(
     `${history.files.length} transcripts, ${Math.round(history.bytes / 1e6)} MB\n\n| What | Muster | Beside | Target | Met |\n|---|---|---|---|---|`,
   );
-  if (runs('hub') || runs('workbench')) await measureHub(sandbox, history, runs('hub'));
+  if (needsHistory) await measureHub(sandbox, history, runs('hub'));
   if (runs('hub') && process.env.MUSTER_CORPUS) await measureCorpus(process.env.MUSTER_CORPUS.split(':')[0]!);
+  if (runs('usage')) await measureUsage(sandbox, history);
   if (runs('workbench')) await measureWorkbench(sandbox, history);
   if (runs('changes')) await measureChanges();
   if (runs('worktrees')) await measureWorktrees();

@@ -74,7 +74,7 @@ describe('The limits of a plan', () => {
       let client = await t.connect();
       const first = limitFor(6000);
       const pages = await Promise.all(['One', 'Two'].map((prompt) => stopped(client, agent, prompt)));
-      await pages[0]!.send('Queued');
+      assert.match(String(await pages[0]!.send('Queued')), /waits in the queue/);
       for (const page of [...pages, ...pages]) await page.act('continueAtReset', { on: true });
       const second = limitFor(first - Date.now() + 3000);
       for (const page of pages)
@@ -121,6 +121,22 @@ describe('The limits of a plan', () => {
     for (const index of [0, 1, 2, 3, 4]) t.sandbox.script.gate(String(index)).end('Through.');
     await until(() => rows().filter(({ finished }) => finished).length === 5, 'five answers');
     assert.deepEqual([t.sandbox.script.bills.length, rows()[5]!.wait?.reason], [5, 'limit']);
+  });
+
+  it('try again after a failure before any answer, and wait for a window that trusts the folder', async () => {
+    let client = await t.connect();
+    limitFor(3000);
+    const { key } = await stopped(client, 'codex', '@error 400 1');
+    await client.hub.act(key, 'continueAtReset', { on: true });
+    await client.stopHub();
+    const stranger = await t.connect({ folders: [t.sandbox.folder('home/elsewhere')] });
+    await until(() => Date.now() > stranger.rows.get(key)!.wait!.resetsAt! + 1500, 'the reset to pass');
+    assert.deepEqual(
+      [statusLabel(stranger.rows.get(key)!), (await stranger.hub.turns(key)).length],
+      ['About to continue', 1],
+    );
+    client = await t.connect();
+    await until(() => /^Error, continues/.test(statusLabel(client.rows.get(key)!)), 'a second try to be set');
   });
 
   it('send nothing while Claude Code is itself waiting', async () => {

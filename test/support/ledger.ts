@@ -25,8 +25,7 @@ export class Counter {
     const tallies = [];
     for (const sessionId of sessionIds) {
       const [agent, nativeId] = sessionId.split(':') as [string, string];
-      const list: typeof localSource.list = (asked) =>
-        localSource.list(asked.path.includes('chats') ? asked : { path: root, depth: 8 });
+      const list: typeof localSource.list = () => localSource.list({ path: root, depth: 8 });
       const store = historyOf(agent).open({ ...localSource, list }, root);
       await store.list();
       const location = (await store.locate(nativeId))!;

@@ -28,6 +28,11 @@ abstract class Builder {
     return sandbox.write(path.join(home, this.relativePath), this.text);
   }
 
+  /** Lets time pass before the next record. */
+  wait(ms: number): void {
+    this.time += ms;
+  }
+
   protected tick(): string {
     return new Date((this.time += 10)).toISOString();
   }

@@ -14,13 +14,13 @@ const usd = (kind: Kind, counts: number[], at = NOW, own = {}) =>
   Number(priceOf([at, 0, ...counts, 0, 0, 0, 0], 0, { ...kind, periods: periodsOf(kind, own) }).toFixed(8));
 
 describe('Prices', () => {
-  it("equal the table's own sums for every model of the three providers, at every size and date", () => {
-    for (const providerId of ['anthropic', 'openai', 'google'])
+  it("equal the table's own sums for every model of four providers, at every size and date", () => {
+    for (const providerId of ['anthropic', 'openai', 'google', 'deepseek'])
       for (const { id } of findProvider({ providerId })!.models) {
         const listed = calcPrice({}, id)?.model_price;
         if (!listed?.input_mtok || !listed.output_mtok || /image|audio|realtime|tts|live/.test(id)) continue;
         for (const size of [3000, 110_000, 150_000, 250_000, 300_000])
-          for (const at of [Date.parse('2025-07-01'), Date.parse('2026-02-20'), NOW]) {
+          for (const at of [Date.parse('2025-07-01'), Date.parse('2026-02-20T18:00Z'), NOW - 36e6, NOW]) {
             const usage = {
               input_tokens: size,
               output_tokens: 700,

@@ -29,7 +29,7 @@ export class Lifetime {
       return this.finish('Muster stopped the agent, because no window had been open for muster.gracePeriodSeconds.');
     releaseIdle(this.conversations, aloneMs);
     if (!this.retiring && aloneMs <= LINGER_MS) return;
-    if (!this.conversations.all().some(isNeeded) && !this.features.some((feature) => feature.busy?.()))
+    if (!this.conversations.all().some(isNeeded) && !this.features.some((feature) => feature.busy?.(this.retiring)))
       this.finish('Muster stopped.');
   }
 

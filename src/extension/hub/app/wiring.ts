@@ -225,8 +225,10 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
     usageFeature({ db, list, places, windows, conversations, controls, history, turns, indexing, thread }),
   );
   add(plansFeature({ db, list, places, agents, windows, conversations, indexing, notify }));
-  add(resetsFeature({ db, list, states, conversations, queues, turns, windows, launcher, continueTurn }));
-  add(budgetsFeature({ db, list, states, turns, usage, continueTurn }));
+  add(
+    resetsFeature({ db, list, states, conversations, queues, turns, windows, launcher, trust, controls, continueTurn }),
+  );
+  add(budgetsFeature({ db, list, seen, states, conversations, queues, turns, usage }));
 
   tools.offer(
     features.flatMap((feature) => feature.tools ?? []),

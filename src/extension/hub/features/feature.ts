@@ -72,8 +72,8 @@ export interface Feature {
   configure?(context: WindowContext): string[];
   /** Runs once the hub has recovered from whatever the last one left. */
   start?(rows: RowSource): unknown;
-  /** It has work under way, for which the hub stays. */
-  busy?(): boolean;
+  /** It has work under way, for which the hub stays. With `retiring`, another hub is waiting to take over. */
+  busy?(retiring: boolean): boolean;
   /** Runs when the hub is about to stop its agents and end. */
   stop?(): unknown;
 }

@@ -33,13 +33,13 @@ export const finishedSince = (
   since: number,
 ): boolean => turn === 'finished' && turnAt > since && abandonedAt <= promptAt;
 
-/** All sessions of one account share its limits. A reset that was already past is an earlier limit's. */
+/** The sessions of one account that wait for one reset are a group. A reset that was already past is an earlier limit's. */
 export const limitProblem = ({ place }: Entry, { at, resetsAt = 0 }: Pick<Problem, 'at' | 'resetsAt'>): Problem => ({
   reason: 'limit',
   text: "The plan's allowance is used up.",
   at,
   resetsAt: resetsAt > at - STALE_RESET_MS ? resetsAt : undefined,
-  group: `limit ${place}`,
+  group: `limit ${place} ${Math.round(resetsAt / 3_600_000)}`,
 });
 
 export const waitOf = ({ at, text, ...problem }: Problem): Wait => ({

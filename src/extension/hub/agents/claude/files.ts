@@ -7,6 +7,7 @@ import { decodeRecord, SUBAGENT_DIALECT } from './records.ts';
 import { meter } from './usage.ts';
 
 const TRANSCRIPT = new RegExp(`[\\\\/](${UUID})(?:[\\\\/]subagents[\\\\/](?:.+[\\\\/])?agent-([\\w-]+))?\\.jsonl$`);
+const MODEL_CALLS = new RegExp(`(${UUID})[\\\\/]subagents[\\\\/]model-calls[\\\\/]calls\\.jsonl\\.record$`);
 const SNAPSHOT = Buffer.from('{"type":"api-request');
 
 export const claudeFormat: TranscriptFormat = {
@@ -22,10 +23,7 @@ export const claudeFormat: TranscriptFormat = {
   },
   decode: decodeRecord,
   meter,
-  asides: async (_source, transcript, id) =>
-    id.includes('/')
-      ? []
-      : [under(transcript.replace(/\.jsonl$/, ''), 'subagents', 'model-calls', 'calls.jsonl.record')],
+  asideOf: (path) => MODEL_CALLS.exec(path)?.[1],
   landmarks: ['"permissionMode"', '-title"', '"type":"summary"', '"relocatedCwd"', '"rewound"'],
   ignores: (line) => line.length > 1000 && line.at(-1) === 0x7d && SNAPSHOT.compare(line, 0, SNAPSHOT.length) === 0,
   outputPath: (transcript, name) =>

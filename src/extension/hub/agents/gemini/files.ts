@@ -1,5 +1,4 @@
 import { obj, objects, str } from '../../../protocol/json.ts';
-import { baseName } from '../../../protocol/text.ts';
 import { under } from '../../base/paths.ts';
 import { inFiles } from '../../history/files/fileStore.ts';
 import type { TranscriptFormat } from '../../history/files/format.ts';
@@ -10,6 +9,8 @@ import { decodeRecord } from './records.ts';
 import { meter } from './usage.ts';
 
 const CHAT = /[\\/]chats[\\/](session-[\w-]+)\.jsonl?$/;
+/** Subagents lie in a folder that is named after their parent. */
+const SUBAGENT = /[\\/]chats[\\/]([^\\/]+)[\\/][^\\/]+\.jsonl$/;
 const isDocument = (path: string): boolean => path.endsWith('.json') && CHAT.test(path);
 
 /** An older chat is one JSON document. Its fields and its messages are the records of a current one. */
@@ -20,7 +21,7 @@ async function asRecords(stored: Buffer): Promise<Buffer> {
 }
 
 export const geminiFormat: TranscriptFormat = {
-  roots: (home) => [{ path: under(home, 'tmp'), depth: 2 }],
+  roots: (home) => [{ path: under(home, 'tmp'), depth: 3 }],
   identify: (path) => CHAT.exec(path)?.[1],
   idIn: (record) => str(record.sessionId),
   async segments(source, id, filesOf) {
@@ -33,13 +34,7 @@ export const geminiFormat: TranscriptFormat = {
   },
   decode: decodeRecord,
   meter,
-  // Subagents lie in a folder that is named after their parent.
-  async asides(source, transcript, id) {
-    const folder = under(transcript.replace(/[\\/][^\\/]+$/, ''), baseName(id));
-    return (await source.list({ path: folder, depth: 2 })).files
-      .map(({ path }) => path)
-      .filter((path) => path.endsWith('.jsonl'));
-  },
+  asideOf: (path) => SUBAGENT.exec(path)?.[1],
   landmarks: ['"summary":', '"$rewindTo"'],
   unpacker: (path) => (isDocument(path) ? asRecords : undefined),
 };

@@ -73,7 +73,7 @@ export class Notifier {
     this.deliver(await this.windows.answering(), title, text, inWindow);
 
   private waitOf({ entry, wait }: State): Wait | undefined {
-    return wait?.group && this.rowOf ? this.rowOf(entry.key).wait : wait;
+    return isBlocking(wait) && this.rowOf ? this.rowOf(entry.key).wait : wait;
   }
 
   private forget(key: string): void {

@@ -1,15 +1,17 @@
 // An optional budget for a session or a day. Past it, further prompts are held until the person says to go on.
+import { allows } from '../../../protocol/session.ts';
 import { dollars, localZone } from '../../../protocol/usage.ts';
 import type { Database } from '../../base/database.ts';
-import { logError } from '../../base/log.ts';
 import { Table } from '../../base/tables.ts';
+import type { Conversations } from '../../runtime/conversations.ts';
+import type { Queues } from '../../runtime/queues.ts';
 import type { States } from '../../runtime/states.ts';
 import { Held, type Turns } from '../../runtime/turns.ts';
 import { titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
+import type { Seen } from '../../sessions/seen.ts';
 import { SessionTable } from '../../sessions/sessionTable.ts';
 import type { Feature } from '../feature.ts';
-import type { ContinueTurn } from '../prompting/index.ts';
 import { type Usage, withSponsors } from '../usage/index.ts';
 
 const DAY_GROUP = 'budget';
@@ -27,10 +29,12 @@ interface Needs {
   states: States;
   turns: Turns;
   usage: Usage;
-  continueTurn: ContinueTurn;
+  seen: Seen;
+  conversations: Conversations;
+  queues: Queues;
 }
 
-export function budgetsFeature({ db, list, states, turns, usage, continueTurn }: Needs): Feature {
+export function budgetsFeature({ db, list, seen, states, conversations, queues, turns, usage }: Needs): Feature {
   const sessionStarts = new SessionTable<Start>(db, 'session_budgets', list, 'conversation');
   const dayStart = new Table<Start>(db, 'day_budget');
   let budgets: { session?: number; day?: number } = {};
@@ -91,8 +95,12 @@ export function budgetsFeature({ db, list, states, turns, usage, continueTurn }:
             (each) =>
               each !== key && turns.last(each)?.problem?.group === group && states.of(each).wait?.group === group,
           );
-        for (const each of others) continueTurn(each, caller).catch(logError);
-        await continueTurn(key, caller);
+        for (const each of [key, ...others].filter((other) => allows(states.of(other), 'prompt'))) {
+          // The person may have removed the prompt that was held.
+          if (!queues.of(each).length) seen.dismissAll(each);
+          queues.apply(each, { type: 'resume' });
+          conversations.of(each).runner.run(caller);
+        }
       },
     },
   };

@@ -66,9 +66,8 @@ export function promptingFeature({
 
     const { entry, problem } = states.require(key, 'prompt');
     const { info } = caller.agents.get(entry.agent);
-    // The plan would refuse it. A command such as /model may not need the plan.
-    const atLimit =
-      !now && !text.startsWith('/') && (problem?.resetsAt ?? 0) > Date.now() && !conversations.of(key).runner.running;
+    // The plan would refuse it, and it must not take the place of the prompt that was refused.
+    const atLimit = (problem?.resetsAt ?? 0) > Date.now() && !conversations.of(key).runner.running;
     const unsendable =
       terminalOnly(text, info, options.of(info.name).commands) ?? (images.length ? info.lacks.images : undefined);
     if (unsendable) throw new Error(unsendable);

@@ -1,8 +1,9 @@
 // Continue at Reset: a session that stopped at a limit of the plan goes on by itself, once, when the limit has reset.
-import { refusalOf } from '../../../protocol/session.ts';
+import { refusalOf, type Wait } from '../../../protocol/session.ts';
 import type { Database } from '../../base/database.ts';
 import { logError } from '../../base/log.ts';
 import { placeId } from '../../history/placeId.ts';
+import type { Controls } from '../../runtime/controls.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import type { Launcher } from '../../runtime/launcher.ts';
 import type { Queues } from '../../runtime/queues.ts';
@@ -11,7 +12,7 @@ import type { Turns } from '../../runtime/turns.ts';
 import type { Windows } from '../../runtime/windows.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import { SessionTable } from '../../sessions/sessionTable.ts';
-import type { Caller } from '../../sessions/trust.ts';
+import type { Caller, Trust } from '../../sessions/trust.ts';
 import type { Feature } from '../feature.ts';
 import type { ContinueTurn } from '../prompting/index.ts';
 
@@ -23,10 +24,15 @@ const SPREAD_MS = 30_000;
 /** A limit that outlasts the time that it gave is tried again after this long, and then after twice as long each time. */
 const FIRST_RETRY_MS = 30_000;
 const LAST_RETRY_MS = 3_600_000;
+const MOST_FAILURES = 4;
+
+/** An error counts too, since a plan outlasts only one that its own try met. */
+const isStopped = (wait: Wait | undefined): wait is Wait =>
+  !wait?.continues && (wait?.reason === 'limit' || wait?.reason === 'error');
 
 interface Plan {
   at: number;
-  /** How often the limit was still in force without a later time. */
+  /** How many tries came to nothing without giving a later time. */
   tries?: number;
 }
 
@@ -39,6 +45,8 @@ interface Needs {
   turns: Turns;
   windows: Windows;
   launcher: Launcher;
+  trust: Trust;
+  controls: Controls;
   continueTurn: ContinueTurn;
 }
 
@@ -51,6 +59,8 @@ export function resetsFeature({
   turns,
   windows,
   launcher,
+  trust,
+  controls,
   continueTurn,
 }: Needs): Feature {
   const plans = new SessionTable<Plan>(db, 'reset_plans', list, 'conversation');
@@ -63,6 +73,7 @@ export function resetsFeature({
   let timer: NodeJS.Timeout | undefined;
 
   const placeOf = (key: string): string | undefined => list.find(key)?.place;
+  const modelOf = (key: string): string | undefined => controls.last(list.get(key)).controls.model;
 
   function drop(key: string): void {
     plans.set(key, undefined);
@@ -92,7 +103,7 @@ export function resetsFeature({
       const state = states.of(key);
       // Until the live records have been read, nothing is known of the session.
       if (!callers.has(key) || state.process.value === 'unknown' || state.process.value === 'launching') continue;
-      if (state.wait?.reason !== 'limit' || refusalOf(state, 'prompt')) drop(key);
+      if (!isStopped(state.wait) || refusalOf(state, 'prompt')) drop(key);
       else if (plans.get(key)!.at <= Date.now()) {
         // One session finds out whether the limit has lifted, and only then do the others follow.
         const others = [...going.keys()].filter((each) => placeOf(each) === placeOf(key));
@@ -110,28 +121,37 @@ export function resetsFeature({
     if (problem?.reason === 'limit') open.delete(place);
     else if (outcome === 'finished' && plan) open.add(place);
     if (!plan) return;
-    // A turn that got some way before it met the next limit was the one continuation.
-    const refused = problem?.reason === 'limit' && sentAt && queues.of(key).some(({ continues }) => continues === id);
-    if (!refused) return drop(key);
+    const [{ tries = 0 }, isDue] = [plan, plan.at <= now];
+    // A turn that got some way before it stopped was the one continuation.
+    const unanswered = !!sentAt && queues.of(key).some(({ continues }) => continues === id);
+    const refused = problem?.reason === 'limit' && (unanswered || !isDue);
+    // A machine that has just woken may have no network yet.
+    const failed = problem?.reason === 'error' && unanswered && isDue && tries < MOST_FAILURES;
+    if (!refused && !failed) return drop(key);
     const { resetsAt = 0 } = problem;
-    const { tries = 0 } = plan;
     const moved =
       resetsAt > now
         ? { at: resetsAt }
         : { at: now + Math.min(FIRST_RETRY_MS * 2 ** tries, LAST_RETRY_MS), tries: tries + 1 };
-    for (const each of plans.keys())
-      if (each === key || (placeOf(each) === place && plans.get(each)!.at <= now)) plans.set(each, moved);
+    // A limit can be one model's alone, so a session with another model still has its own try.
+    const sharesFate = (other: string): boolean =>
+      placeOf(other) === place && plans.get(other)!.at <= now && modelOf(other) === modelOf(key);
+    for (const each of plans.keys()) if (each === key || sharesFate(each)) plans.set(each, moved);
   });
 
-  windows.on('ready', (window) => {
-    const caller = window.caller({ unattended: true });
-    const places = caller.context.trusted
-      ? caller.agents.all.map((agent) => placeId({ agent: agent.info.name, home: agent.home(caller.context.env) }))
-      : [];
-    for (const key of plans.keys())
-      if (!callers.has(key) && places.includes(placeOf(key) ?? '')) callers.set(key, caller);
-    if (callers.size) watch();
-  });
+  /** A window stands in for the plans whose agent it has, in folders that it trusts. */
+  async function adopt(): Promise<void> {
+    for (const caller of windows.all().flatMap(({ setup }) => setup ?? []))
+      for (const key of plans.keys().filter((each) => !callers.has(each))) {
+        const { agent: name, place, workdir } = list.get(key);
+        const agent = caller.agents.all.find(({ info }) => info.name === name);
+        const fits = agent && placeId({ agent: name, home: agent.home(caller.context.env) }) === place;
+        if (!fits || !(await trust.covers(workdir, caller.context, agent).catch(() => false))) continue;
+        callers.set(key, caller);
+        watch();
+      }
+  }
+  windows.on('ready', () => void adopt().catch(logError));
 
   return {
     intents: {
@@ -148,10 +168,13 @@ export function resetsFeature({
       },
     },
     row({ entry, wait }) {
-      const plan = wait?.reason === 'limit' && !wait.continues && plans.get(entry.key);
-      return plan ? { wait: { ...wait, resetsAt: plan.at, continues: 'muster' } } : undefined;
+      const plan = isStopped(wait) && plans.get(entry.key);
+      return plan
+        ? { wait: { ...wait, resetsAt: plan.at, continues: 'muster', group: `continues ${entry.place}` } }
+        : undefined;
     },
-    busy: () => plans.keys().some((key) => callers.has(key)),
+    // Plans are stored, so the next hub can take them over.
+    busy: (retiring) => (retiring ? going.size > 0 : plans.keys().some((key) => callers.has(key))),
     stop: () => clearInterval(timer),
   };
 }

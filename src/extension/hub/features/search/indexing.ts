@@ -16,6 +16,8 @@ const LATER_BATCH = 80;
 const FIRST_RETRY_MS = 1000;
 const LAST_RETRY_MS = 600_000;
 const UPDATE_MS = 500;
+const MOST_RUNNING = 300;
+const JUST_NOW_MS = 10_000;
 const TIDY_MS = 6 * 3_600_000;
 /** The processes go when they have had nothing to do for this long, and take their memory with them. */
 const IDLE_MS = 15_000;
@@ -64,6 +66,21 @@ export class Indexing extends EventEmitter<{ indexed: [keys: string[]]; limits: 
 
   get complete(): boolean {
     return this.loaded && !this.pending && !this.damaged;
+  }
+
+  /** All that is left is what running sessions have only just added. */
+  get caughtUp(): boolean {
+    if (!this.loaded || this.damaged || this.pending > MOST_RUNNING) return false;
+    return [...this.waiting.map(({ key }) => key), ...this.dirty, ...this.taken.keys()].every((key) => {
+      const { stamp, modifiedAt = 0, place } = this.list.find(key) ?? {};
+      const indexed = this.shards.find(({ stamps }) => stamps.has(key))?.stamps.get(key);
+      return (
+        !stamp ||
+        stamp === indexed ||
+        !this.places.hasFiles(place) ||
+        (!!indexed && modifiedAt > Date.now() - JUST_NOW_MS)
+      );
+    });
   }
 
   /** Before a query: waits up to `ms` if only the latest few changes are left. */

@@ -1,12 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
 import { coalesced } from '../../../protocol/async.ts';
 import type { SessionCost } from '../../../protocol/usage.ts';
+import type { Database } from '../../base/database.ts';
 import { logError } from '../../base/log.ts';
 import { type Entry, ownerOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
+import { SessionTable } from '../../sessions/sessionTable.ts';
 
 /** The costs of this many sessions are kept for pages. */
 const KEPT = 2000;
+
+/** The owners whose usage makes up one session's cost. */
+export type Family = Record<'own' | 'side', string[]>;
 
 /** A fork or a handoff carries on as a session of its own, and is no side work. */
 const isSideWork = ({ origin, host }: Entry): boolean =>
@@ -34,20 +39,35 @@ export class Costs {
   /** The pages that show the cost of a session other than their own. */
   private readonly shownOn = new Map<string, Set<string>>();
 
+  /** The conversations that a session was before it went on as a fork of itself, in order to rewind. */
+  private readonly earlier: SessionTable<{ owners: string[] }>;
+
   constructor(
+    db: Database,
     private readonly list: SessionList,
-    private readonly read: (families: string[][]) => Promise<(SessionCost | null)[]>,
-  ) {}
+    private readonly read: (families: Family[]) => Promise<(SessionCost | null)[]>,
+  ) {
+    this.earlier = new SessionTable(db, 'rewound_from', list, 'conversation');
+    list.on('split', (key, former, why) => {
+      if (why === 'rewound')
+        this.earlier.set(key, { owners: [...(this.earlier.get(key)?.owners ?? []), ownerOf(former)] });
+      setImmediate(() => this.changed([key]));
+    });
+  }
 
   /** Another machine's sessions are not counted. */
   of(keys: string[]): Promise<(SessionCost | null)[]> {
     return this.read(
       keys.map((key) => {
         const entry = this.list.find(key);
-        const owners = new Set(entry && !entry.host ? [ownerOf(entry)] : []);
-        for (const owner of owners)
-          for (const each of this.list.startedFrom(owner).filter(isSideWork)) owners.add(ownerOf(each));
-        return [...owners];
+        const family = new Set(entry && !entry.host ? [entry] : []);
+        for (const member of family)
+          for (const each of this.list.startedFrom(ownerOf(member)).filter(isSideWork)) family.add(each);
+        const [own = [], ...side] = [...family].map((each) => [
+          ownerOf(each),
+          ...(this.earlier.get(each.key)?.owners ?? []),
+        ]);
+        return { own, side: side.flat() };
       }),
     );
   }

@@ -8,7 +8,7 @@ export class Calendar {
   /** The zone's offset at the start of each UTC day. */
   private readonly offsets = new Map<number, number>();
 
-  constructor(timeZone: string) {
+  constructor(readonly timeZone: string) {
     this.format = new Intl.DateTimeFormat('en', { timeZone, timeZoneName: 'longOffset' });
   }
 
@@ -19,8 +19,13 @@ export class Calendar {
     return Math.floor((time + (offset === this.offsetOn(day + 1) ? offset : this.offsetAt(time))) / DAY_MS);
   }
 
+  /** From when, and until just before when. */
+  rangeOf({ since, until }: { since?: string; until?: string }): [from: number, to: number] {
+    return [since ? this.timeOf(since, 'start') : 0, until ? this.timeOf(until, 'end') : Infinity];
+  }
+
   /** An ISO time, or the start or the end of an ISO day. A time without an offset is a local one. */
-  timeOf(text: string, edge: 'start' | 'end'): number {
+  private timeOf(text: string, edge: 'start' | 'end'): number {
     const hasOffset = /(Z|[+-]\d\d:?\d\d)$/i.test(text) && !DAY.test(text);
     const time = Date.parse(hasOffset || DAY.test(text) ? text : `${text}Z`);
     const day = text.slice(0, 10);

@@ -1,7 +1,7 @@
 // What every session has used, and what that would cost at list prices.
 import { isDeepStrictEqual } from 'node:util';
 import { defined } from '../../../protocol/json.ts';
-import type { SessionCost, UsageQuery, UsageReport } from '../../../protocol/usage.ts';
+import { localZone, type SessionCost, type UsageQuery, type UsageReport } from '../../../protocol/usage.ts';
 import type { Reported } from '../../agents/contract.ts';
 import type { Database } from '../../base/database.ts';
 import { logError } from '../../base/log.ts';
@@ -29,6 +29,7 @@ export { withSponsors } from './costs.ts';
 /** A question waits this long for the latest requests to be counted. */
 const FRESH_MS = 1500;
 const ANNOUNCE_MS = 1000;
+const WARM_MS = 10_000;
 /** The costliest turns may have been rewound, so this many are tried. */
 const TURNS_TRIED = 50;
 
@@ -68,15 +69,17 @@ export function usageFeature({
   /** The totals that each agent without files last reported, by owner. */
   const reportedTotals = new Table<Reported>(db, 'reported_usage');
   let prices: OwnPrices = {};
+  let mendings = 0;
 
   /** A ledger that was damaged or deleted starts empty, and every transcript is counted again. */
   const mending = <T>(work: () => Promise<T>): Promise<T> =>
     work().catch((error: unknown) => {
       if (!isIndexDamage(error)) throw error;
+      mendings++;
       indexing.rebuild();
       return work();
     });
-  const costs = new Costs(list, (families) => mending(() => ledger.sessionCosts(prices, families)));
+  const costs = new Costs(db, list, (families) => mending(() => ledger.sessionCosts(prices, families)));
   const announce = throttled(ANNOUNCE_MS, () =>
     windows.all().forEach(({ tell, setup }) => setup && tell.usageChanged()),
   );
@@ -107,15 +110,31 @@ export function usageFeature({
       await indexing.freshen(FRESH_MS);
     },
     async report(query) {
-      const wasComplete = indexing.complete;
+      const wasComplete =
+        indexing.caughtUp && places.coverage().every(({ host, listedAt, pending }) => host || (listedAt && !pending));
+      const before = mendings;
       const report = await mending(() => ledger.usageReport(prices, query));
-      return { ...report, complete: wasComplete && indexing.complete };
+      return { ...report, complete: wasComplete && mendings === before };
     },
     costs: (keys) => costs.of(keys),
   };
 
+  // The first report loads the prices and every session's sums, which need not wait until the person asks.
+  let warming: NodeJS.Timeout | undefined;
+  windows.on('ready', () => {
+    warming ??= setTimeout(
+      () =>
+        indexing
+          .update()
+          .then(() => usage.report({ by: 'agent', timeZone: localZone() }))
+          .catch(logError),
+      WARM_MS,
+    );
+  });
+
   return {
     usage,
+    stop: () => clearTimeout(warming),
     configure({ settings }) {
       const own = ownPricesIn(settings.prices);
       if (!isDeepStrictEqual(prices, own.prices)) {

@@ -11,14 +11,14 @@ const FORMAT = 1;
 
 /**
  * A request is found by a hash of its id, within a day of `day`, so that those of one time lie together on the disk.
- * A kind is all that decides the price of a token, other than the date.
+ * A kind is all that decides the price of a token, other than the date. The session that changed last has the highest revision.
  */
 const SCHEMA = `
 CREATE TABLE ledger (id TEXT NOT NULL);
 CREATE TABLE kinds (number INTEGER PRIMARY KEY, kind TEXT UNIQUE NOT NULL);
-CREATE TABLE sessions (number INTEGER PRIMARY KEY, owner TEXT UNIQUE NOT NULL, parent TEXT, project TEXT NOT NULL, began REAL NOT NULL, born REAL NOT NULL, last INTEGER NOT NULL DEFAULT 0, sums BLOB);
+CREATE TABLE sessions (number INTEGER PRIMARY KEY, owner TEXT UNIQUE NOT NULL, parent TEXT, project TEXT NOT NULL, began REAL NOT NULL, born REAL NOT NULL, revision INTEGER NOT NULL DEFAULT 0, sums BLOB);
 CREATE INDEX sessions_by_parent ON sessions (parent) WHERE parent IS NOT NULL;
-CREATE INDEX sessions_by_time ON sessions (last);
+CREATE INDEX sessions_by_revision ON sessions (revision);
 CREATE TABLE requests (day INTEGER, id INTEGER, session INTEGER, copied INTEGER, at INTEGER, kind INTEGER, ${COUNTERS.map((name) => `${name} NUMERIC`).join(', ')}, PRIMARY KEY (day, id)) WITHOUT ROWID;
 CREATE INDEX requests_by_session ON requests (session, at);
 CREATE TABLE prompts (session INTEGER, at INTEGER, id TEXT, PRIMARY KEY (session, at, id)) WITHOUT ROWID;

@@ -1,9 +1,11 @@
 // What the reader thread does with the ledger. The table of prices loads at the first question.
+import { setImmediate as breathe } from 'node:timers/promises';
 import { isDeepStrictEqual } from 'node:util';
 import type { Local } from '../../../protocol/rpc.ts';
 import type { Cost, SessionCost, UsageQuery, UsageReport } from '../../../protocol/usage.ts';
 import type { Spend } from '../../history/spending.ts';
 import { explained, type IndexJob } from '../search/index.ts';
+import type { Family } from './costs.ts';
 import { Ledger } from './ledger.ts';
 import type { OwnPrices } from './prices.ts';
 import type { Reports } from './reports.ts';
@@ -12,7 +14,7 @@ import { writeTallies } from './writer.ts';
 
 export interface LedgerMethods {
   usageReport(prices: OwnPrices, query: UsageQuery): Omit<UsageReport, 'complete'>;
-  sessionCosts(prices: OwnPrices, families: string[][]): (SessionCost | null)[];
+  sessionCosts(prices: OwnPrices, families: Family[]): (SessionCost | null)[];
   turnCost(prices: OwnPrices, owner: string, promptId: string): Cost | null;
   costliestTurns(prices: OwnPrices, owner: string, query: Omit<UsageQuery, 'by'>, most: number): string[];
   /** For an agent whose files the indexers do not read. */
@@ -26,6 +28,7 @@ export function ledgerMethods(file: string): Local<LedgerMethods> {
     try {
       return work();
     } catch (error) {
+      reports = undefined;
       throw explained(error);
     }
   };
@@ -35,7 +38,10 @@ export function ledgerMethods(file: string): Local<LedgerMethods> {
     return explaining(() => ledger.transaction('read', () => work(reports!)));
   }
   return {
-    usageReport: (prices, query) => read(prices, (each) => each.report(query)),
+    async usageReport(prices, query) {
+      while (!(await read(prices, (each) => each.advance(query.timeZone)))) await breathe();
+      return read(prices, (each) => each.report(query));
+    },
     sessionCosts: (prices, families) => read(prices, (each) => each.costs(families)),
     turnCost: (prices, owner, promptId) => read(prices, (each) => each.turn(owner, promptId)),
     costliestTurns: (prices, owner, query, most) => read(prices, (each) => each.costliestTurns(owner, query, most)),

@@ -1,13 +1,16 @@
 // The price of a token: the person's own, else Muster's for a newer model, else the bundled table's. Nothing is fetched.
-import { calcPrice, type ModelPrice } from '@pydantic/genai-prices';
+import { calcPrice, type ConditionalPrice, type ModelPrice } from '@pydantic/genai-prices';
 import { FAST_FACTORS, NEWER_PRICES, type Price, REGIONAL_FACTOR } from './newerPrices.ts';
-import type { Kind } from './sums.ts';
+import { type Kind, SLOT_MS, SLOTS_A_DAY } from './sums.ts';
 
 /** Dollars for one token. */
 export type Rates = Required<Price>;
 
-/** The rates of one kind, the latest first, each with the time from which it holds. Empty if there is no price. */
-export type Periods = { from: number; rates: Rates }[];
+/**
+ * The rates of one kind, the latest first, each with the time from which it holds. Empty if there is no price. Several
+ * `rates` divide the UTC day evenly, for a model whose price follows the clock.
+ */
+export type Periods = { from: number; rates: Rates[] }[];
 
 /** By lower-case name. One that ends in "*" stands for every name that begins so. */
 export type OwnPrices = Record<string, Price>;
@@ -47,33 +50,32 @@ function priceIn(listed: ModelPrice, over: number): Price {
   };
 }
 
+const startOf = ({ constraint }: ConditionalPrice): number =>
+  constraint?.type === 'start_date' ? Date.parse(constraint.start_date) : 0;
+
 function fromTable(name: string, { fast, over = 0 }: Kind, factor: number): Periods {
   const model = calcPrice({}, name)?.model;
   if (!model) return [];
-  const dated = [model.prices, model.price_variants ?? []].filter(Array.isArray).flat() as {
-    constraint?: { start_date?: string };
-  }[];
-  const starts = new Set([0, ...dated.map(({ constraint }) => Date.parse(constraint?.start_date ?? '') || 0)]);
-  // The table dates a fast price from the day that it was added, and it held before that too.
-  const fastFrom =
-    fast &&
-    Date.parse(
-      (
-        model.price_variants?.find(({ when }) => when.service_tier === 'priority')?.constraint as
-          | { start_date?: string }
-          | undefined
-      )?.start_date ?? '',
+  const dated = Array.isArray(model.prices) ? model.prices : [];
+  const priority = (model.price_variants ?? [])
+    .filter(({ when }) => fast && when.service_tier === 'priority')
+    .map(startOf);
+  const slots = dated.some(({ constraint }) => constraint?.type === 'time_of_date') ? SLOTS_A_DAY : 1;
+  const ratesAt = (time: number): Rates => {
+    const options = { timestamp: new Date(time), priceContext: fast ? { service_tier: 'priority' } : undefined };
+    return ratesOf(
+      priceIn(calcPrice({}, name, options)!.model_price, over),
+      factor * ((fast && FAST_FACTORS[model.id]) || 1),
     );
-  const fastFactor = (fast && FAST_FACTORS[model.id]) || 1;
-  return [...starts]
+  };
+  // The table dates a fast price from the day that it was added, and it held before that too.
+  const earliest = priority.length ? Math.min(...priority) : 0;
+  return [...new Set([0, ...dated.map(startOf), ...priority])]
     .toSorted((a, b) => b - a)
-    .map((from) => {
-      const options = {
-        timestamp: new Date(Math.max(from, fastFrom || 0)),
-        priceContext: fast ? { service_tier: 'priority' } : undefined,
-      };
-      return { from, rates: ratesOf(priceIn(calcPrice({}, name, options)!.model_price, over), factor * fastFactor) };
-    });
+    .map((from) => ({
+      from,
+      rates: Array.from({ length: slots }, (_, slot) => ratesAt(Math.max(from, earliest) + slot * SLOT_MS)),
+    }));
 }
 
 export function periodsOf(kind: Kind, own: OwnPrices): Periods {
@@ -85,9 +87,9 @@ export function periodsOf(kind: Kind, own: OwnPrices): Periods {
     .toSorted((a, b) => b.length - a.length)[0];
   const chosen = [full, name, pattern ?? ''].find((each) => Object.hasOwn(own, each));
   const fast = factor * ((kind.fast && Object.hasOwn(FAST_FACTORS, name) && FAST_FACTORS[name]) || 1);
-  if (chosen !== undefined) return [{ from: 0, rates: ratesOf(own[chosen]!, fast) }];
+  if (chosen !== undefined) return [{ from: 0, rates: [ratesOf(own[chosen]!, fast)] }];
   if (!Object.hasOwn(NEWER_PRICES, name)) return fromTable(calcPrice({}, full) ? full : name, kind, factor);
   const { long, ...price } = NEWER_PRICES[name]!;
   const { input = 1, output = 1 } = long && (kind.over ?? 0) >= long.over ? long : {};
-  return [{ from: 0, rates: ratesOf(price, fast * input, fast * output) }];
+  return [{ from: 0, rates: [ratesOf(price, fast * input, fast * output)] }];
 }

@@ -14,7 +14,9 @@ export function stepOf(
   const goesOn = !lastRequestOnly && names.every((name) => now[name] >= earlier[name]);
   const step = { ...now };
   if (goesOn) for (const name of names) step[name] -= earlier[name];
-  // An agent says 0 for a model that it has no price for.
+  // An agent adds nothing for a model that it has no price for.
   const paid = usd ? usd - (usd >= (before.usd ?? 0) ? (before.usd ?? 0) : 0) : undefined;
-  return tokensOf(step) !== 0 || paid ? { ...step, usd: paid, several: true, atLeast: lastRequestOnly } : undefined;
+  return tokensOf(step) !== 0 || paid
+    ? { ...step, usd: paid || undefined, several: true, atLeast: lastRequestOnly }
+    : undefined;
 }

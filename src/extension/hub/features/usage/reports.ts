@@ -8,21 +8,30 @@ import {
   type UsageReport,
   type UsageRow,
 } from '../../../protocol/usage.ts';
+import type { Family } from './costs.ts';
 import { Calendar, isoDay } from './days.ts';
+import { CELL, DAY, Digest, LAST_SLOT, USD } from './digest.ts';
 import type { Ledger } from './ledger.ts';
 import { type OwnPrices, periodsOf } from './prices.ts';
 import { COUNTERS, type Kind, LINE, linesIn, SLOT_MS } from './sums.ts';
 import { type PricedKind, priceOf, Total } from './total.ts';
 
-type Session = { number: number; owner: string; parent: string | null; project: string; sums: unknown };
+type Session = { number: number; owner: string; sums: unknown };
 type TakeLine = (lines: ArrayLike<number>, at: number, usd: number, model: string) => void;
 
-const FIELDS = 'number, owner, parent, project, sums';
+const FIELDS = 'number, owner, sums';
+const KEPT_ZONES = 2;
 const FAMILY = `WITH RECURSIVE family (name) AS (SELECT ? UNION SELECT owner FROM sessions, family WHERE parent = name)
   SELECT ${FIELDS} FROM family JOIN sessions ON owner = name`;
 
 /** What has no price comes after what has, by its tokens. */
 const costliestFirst = (a: Cost, b: Cost): number => (b.usd ?? 0) - (a.usd ?? 0) || tokensOf(b) - tokensOf(a);
+
+function cutsThrough(cells: number[], time: number): boolean {
+  for (let at = 0; at < cells.length; at += CELL)
+    if (cells[at]! < time && time < cells[at + LAST_SLOT]! + SLOT_MS) return true;
+  return false;
+}
 
 function totalIn<K>(totals: Map<K, Total>, key: K): Total {
   let total = totals.get(key);
@@ -35,7 +44,8 @@ const rowsOf = (totals: Map<string, Total>): UsageRow[] =>
 
 /** Call each method within a transaction of the ledger. */
 export class Reports {
-  private readonly calendars = new Map<string, Calendar>();
+  /** By time zone, the latest last. */
+  private readonly digests = new Map<string, Digest>();
   private readonly priced = new Map<string, PricedKind>();
   private kinds: PricedKind[] = [];
 
@@ -44,34 +54,47 @@ export class Reports {
     readonly prices: OwnPrices,
   ) {}
 
+  /** Takes in a batch of what has changed, and says whether a report would now have none to take in. */
+  advance(timeZone: string): boolean {
+    if (!this.digests.has(timeZone)) this.digests.set(timeZone, new Digest(new Calendar(timeZone)));
+    for (const zone of [...this.digests.keys()].slice(0, -KEPT_ZONES)) if (zone !== timeZone) this.digests.delete(zone);
+    this.loadKinds();
+    return this.digests.get(timeZone)!.advance(this.ledger, this.kinds);
+  }
+
   /** A subagent counts for the session that started it. */
-  report({ by, since, until, timeZone, only = {} }: UsageQuery): Omit<UsageReport, 'complete'> {
-    const calendar = this.calendars.get(timeZone) ?? new Calendar(timeZone);
-    this.calendars.set(timeZone, calendar);
-    const [from, to] = [since ? calendar.timeOf(since, 'start') : 0, until ? calendar.timeOf(until, 'end') : Infinity];
+  report(query: UsageQuery): Omit<UsageReport, 'complete'> {
+    const { by, timeZone, only = {} } = query;
+    while (!this.advance(timeZone));
+    const digest = this.digests.get(timeZone)!;
+    const [from, to] = digest.calendar.rangeOf(query);
     const [total, rows, days] = [new Total(), new Map<string, Total>(), new Map<number, Map<string, Total>>()];
     const rowsByDay = new Map<number, Total>();
-    this.loadKinds();
-    for (const session of this.ledger
-      .sql(`SELECT ${FIELDS} FROM sessions WHERE last > ?`)
-      .all(from - SLOT_MS) as Session[]) {
-      const { owner, project } = this.rootOf(session);
-      const agent = owner.slice(0, owner.indexOf(':'));
+    let [agent, key] = ['', ''];
+    const take = (lines: ArrayLike<number>, at: number, usd: number, model: string, day: number): void => {
+      if ((only.model ?? model) !== model) return;
+      if (!days.has(day)) days.set(day, new Map());
+      total.add(lines, at, usd, model);
+      totalIn(days.get(day)!, agent).add(lines, at, usd, model);
+      (by === 'day' ? totalIn(rowsByDay, day) : totalIn(rows, by === 'model' ? model : key)).add(lines, at, usd, model);
+    };
+    for (const session of digest.sessions.values()) {
+      const [{ owner, project }, { cells }] = [digest.rootOf(session), session];
+      agent = session.agent;
       if ((only.project ?? project) !== project || (only.agent ?? agent) !== agent) continue;
-      const key = by === 'project' ? project : by === 'agent' ? agent : owner;
-      this.eachLine(session, from, to, (lines, at, usd, model) => {
-        if ((only.model ?? model) !== model) return;
-        const day = calendar.dayOf(lines[at]!);
-        if (!days.has(day)) days.set(day, new Map());
-        total.add(lines, at, usd, model);
-        totalIn(days.get(day)!, agent).add(lines, at, usd, model);
-        (by === 'day' ? totalIn(rowsByDay, day) : totalIn(rows, by === 'model' ? model : key)).add(
-          lines,
-          at,
-          usd,
-          model,
+      key = by === 'project' ? project : by === 'agent' ? agent : owner;
+      if (cutsThrough(cells, from) || cutsThrough(cells, to)) {
+        const stored = this.ledger
+          .sql(`SELECT ${FIELDS} FROM sessions WHERE number = ?`)
+          .get(session.number) as Session;
+        this.eachLine(stored, from, to, (lines, at, usd, model) =>
+          take(lines, at, usd, model, digest.calendar.dayOf(lines[at]!)),
         );
-      });
+        continue;
+      }
+      for (let at = 0; at < cells.length; at += CELL)
+        if (cells[at]! >= from && cells[at]! < to)
+          take(cells, at, cells[at + USD]!, this.kinds[cells[at + 1]!]!.model, cells[at + DAY]!);
     }
     for (const [day, each] of [...rowsByDay].toSorted(([a], [b]) => a - b)) rows.set(isoDay(day), each);
     return {
@@ -84,16 +107,16 @@ export class Reports {
     };
   }
 
-  /** Each list is a session and then its side work, by owner. Null for one that has spent nothing. */
-  costs(families: string[][]): (SessionCost | null)[] {
+  /** Null for a session that has spent nothing. */
+  costs(families: Family[]): (SessionCost | null)[] {
     this.loadKinds();
-    return families.map((owners) => {
+    return families.map(({ own, side: others }) => {
       const [all, side] = [new Total(), new Total()];
-      for (const [index, owner] of owners.entries())
+      for (const [index, owner] of [...own, ...others].entries())
         for (const session of this.familyOf(owner))
           this.eachLine(session, 0, Infinity, (...line) => {
             all.add(...line);
-            if (index) side.add(...line);
+            if (index >= own.length) side.add(...line);
           });
       return all.isEmpty ? null : defined({ ...all.cost, side: side.isEmpty ? undefined : side.cost });
     });
@@ -115,9 +138,8 @@ export class Reports {
   }
 
   /** The ids of the prompts of a session's costliest turns in a range, the costliest first. */
-  costliestTurns(owner: string, { since, until, timeZone }: Omit<UsageQuery, 'by'>, most: number): string[] {
-    const calendar = new Calendar(timeZone);
-    const [from, to] = [since ? calendar.timeOf(since, 'start') : 0, until ? calendar.timeOf(until, 'end') : Infinity];
+  costliestTurns(owner: string, range: Omit<UsageQuery, 'by'>, most: number): string[] {
+    const [from, to] = new Calendar(range.timeZone).rangeOf(range);
     const prompts = this.ledger
       .sql('SELECT at, id FROM prompts JOIN sessions ON session = number WHERE owner = ? ORDER BY at')
       .all(owner) as { at: number; id: string }[];
@@ -152,15 +174,6 @@ export class Reports {
 
   private familyOf(owner: string): Session[] {
     return this.ledger.sql(FAMILY).all(owner) as Session[];
-  }
-
-  private rootOf(session: Pick<Session, 'owner' | 'parent' | 'project'>): Pick<Session, 'owner' | 'project'> {
-    for (const seen = new Set<string>(); session.parent && !seen.has(session.parent);) {
-      seen.add(session.parent);
-      const parent = this.ledger.sql('SELECT owner, parent, project FROM sessions WHERE owner = ?').get(session.parent);
-      session = (parent as Session | undefined) ?? { owner: session.parent, parent: null, project: session.project };
-    }
-    return session;
   }
 
   /** A quarter hour that the range cuts through is read from its requests. */

@@ -15,6 +15,7 @@ export const COUNTERS = [
 
 /** The days of every time zone begin on a quarter hour. */
 export const SLOT_MS = 900_000;
+export const SLOTS_A_DAY = 96;
 
 /** A line is a time, the number of a kind, and then the counters. Lines lie end to end in one array. */
 export const LINE = 2 + COUNTERS.length;
@@ -59,14 +60,9 @@ export class Sums {
     for (const [index, counter] of COUNTERS.entries()) this.lines[start + index]! += sign * request[counter];
   }
 
-  /** Without the lines that have come to nothing. `last` is the start of the latest quarter hour. */
-  packed(): { blob: Uint8Array; last: number } {
-    const kept = [...this.places.values()]
-      .map((at) => this.lines.slice(at, at + LINE))
-      .filter((line) => line.slice(2).some(Boolean));
-    return {
-      blob: new Uint8Array(Float64Array.from(kept.flat()).buffer),
-      last: kept.reduce((last, [slot]) => Math.max(last, slot!), 0),
-    };
+  /** Without the lines that have come to nothing. */
+  packed(): Uint8Array {
+    const lines = [...this.places.values()].map((at) => this.lines.slice(at, at + LINE));
+    return new Uint8Array(Float64Array.from(lines.filter((line) => line.slice(2).some(Boolean)).flat()).buffer);
   }
 }

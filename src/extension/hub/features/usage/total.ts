@@ -1,15 +1,16 @@
 import type { Cost } from '../../../protocol/usage.ts';
 import { SEARCH_USD } from './newerPrices.ts';
 import type { Periods } from './prices.ts';
-import type { Kind } from './sums.ts';
+import { type Kind, SLOT_MS } from './sums.ts';
 
 export type PricedKind = Kind & { periods: Periods };
 
 /** The dollars of the line that begins at `at`, or NaN if its model has no price. */
 export function priceOf(lines: ArrayLike<number>, at: number, { periods, reported }: PricedKind): number {
   if (reported) return lines[at + 10]!;
-  const rates = (periods.length > 1 ? periods.find(({ from }) => from <= lines[at]!) : periods[0])?.rates;
-  if (!rates) return Number.NaN;
+  const ofDay = periods.find(({ from }) => from <= lines[at]!)?.rates;
+  if (!ofDay) return Number.NaN;
+  const rates = ofDay[Math.floor(lines[at]! / SLOT_MS) % ofDay.length]!;
   const hourWrite = lines[at + 6]!;
   return (
     lines[at + 2]! * rates.input +

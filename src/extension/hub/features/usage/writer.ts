@@ -20,6 +20,7 @@ class Writing {
     const { agent, nativeId, parentId, project, createdAt } = tally.entry;
     if (!tally.requests.size && !tally.prompts.size && !parentId) return;
     const session = this.sessionOf(`${agent}:${nativeId}`, tally);
+    this.sumsOf(session);
     // A file that is moved or compressed is made anew, so the earliest time stays.
     this.ledger
       .sql('UPDATE sessions SET parent = ?, project = ?, began = min(began, ?), born = min(born, ?) WHERE number = ?')
@@ -35,10 +36,10 @@ class Writing {
   }
 
   finish(): void {
-    for (const [session, sums] of this.sums) {
-      const { blob, last } = sums.packed();
-      this.ledger.sql('UPDATE sessions SET sums = ?, last = ? WHERE number = ?').run(blob, last, session);
-    }
+    const save = this.ledger.sql(
+      'UPDATE sessions SET sums = ?, revision = (SELECT max(revision) + 1 FROM sessions) WHERE number = ?',
+    );
+    for (const [session, sums] of this.sums) save.run(sums.packed(), session);
   }
 
   private put(name: string, request: Counted, session: number): void {

@@ -61,7 +61,7 @@ class FileStore implements HistoryStore<Files, ScanCursor> {
     if (!last) return undefined;
     const file = this.folder.filesOf(id).find(({ path }) => path === last.path);
     last.file = file && { size: file.size, mtime: file.mtime };
-    const others = this.folder.filesOf(id).flatMap(({ path }) => (path === last.path ? [] : path));
+    const others = this.folder.allOf(id).flatMap(({ path }) => (path === last.path ? [] : path));
     return { id, segments, others, file: last.path, size: segments.reduce((sum, { end }) => sum + end, 0) };
   }
 
@@ -143,12 +143,11 @@ class FileStore implements HistoryStore<Files, ScanCursor> {
   }
 
   private async meterAsides(
-    { id, segments, others }: Files,
+    { id, others }: Files,
     tally: Tally,
     metered: NonNullable<ScanCursor['metered']>,
   ): Promise<void> {
-    const asides = (await this.format.asides?.(this.content, segments.at(-1)!.path, id)) ?? [];
-    for (const path of [...others, ...asides]) {
+    for (const path of others) {
       // One that is damaged must not cost the conversation its own count.
       const [file] = await this.content.stat([path]).catch(() => []);
       if (!file) continue;

@@ -24,7 +24,9 @@ export class Folder {
     private readonly home: string,
   ) {}
 
-  readonly filesOf = (id: string): FileInfo[] => [...(this.files.get(id)?.values() ?? [])];
+  /** With the files that only hold its usage. */
+  readonly allOf = (id: string): FileInfo[] => [...(this.files.get(id)?.values() ?? [])];
+  readonly filesOf = (id: string): FileInfo[] => this.allOf(id).filter(({ path }) => !this.format.asideOf?.(path));
 
   async list(): ReturnType<HistoryStore['list']> {
     const listings = await Promise.all(this.format.roots(this.home).map((root) => this.source.list(root)));
@@ -35,11 +37,16 @@ export class Folder {
     if (!problems.length) this.files = new Map();
     for (const file of files) this.note(file.path, file);
     this.changedIds.clear();
-    return { conversations: new Map([...this.files.keys()].map((id) => [id, this.listed(id)!])), problems };
+    return {
+      conversations: new Map(
+        [...this.files.keys()].flatMap((id) => [this.listed(id) ?? []].flat().map((listed) => [id, listed] as const)),
+      ),
+      problems,
+    };
   }
 
   async changes(ids: string[]): ReturnType<HistoryStore['changes']> {
-    const paths = [...new Set([...this.dirtyPaths, ...ids.flatMap(this.filesOf).map(({ path }) => path)])];
+    const paths = [...new Set([...this.dirtyPaths, ...ids.flatMap(this.allOf).map(({ path }) => path)])];
     this.dirtyPaths.clear();
     const files = paths.length ? await this.source.stat(paths) : [];
     await this.learnIds(files);
@@ -53,7 +60,7 @@ export class Folder {
   watch(changed: () => void, missed: () => void): Watch {
     const onPath = (path?: string): void => {
       if (!path) return missed();
-      if (!this.format.identify(path)) return;
+      if (!this.format.identify(path) && !this.format.asideOf?.(path)) return;
       this.dirtyPaths.add(path);
       changed();
     };
@@ -77,7 +84,12 @@ export class Folder {
     const files = this.filesOf(id);
     if (!files.length) return undefined;
     return {
-      stamp: [...files.map(({ size, mtime }) => `${size}@${mtime}`).toSorted(), this.names.get(id) ?? ''].join(' '),
+      stamp: [
+        ...this.allOf(id)
+          .map(({ size, mtime }) => `${size}@${mtime}`)
+          .toSorted(),
+        this.names.get(id) ?? '',
+      ].join(' '),
       modifiedAt: Math.max(...files.map(({ mtime }) => mtime)),
       size: files.reduce((sum, { size }) => sum + size, 0),
     };
@@ -92,7 +104,8 @@ export class Folder {
   }
 
   private note(path: string, file: FileInfo | undefined): void {
-    const id = this.format.idIn ? this.idsByPath.get(path) : this.format.identify(path);
+    const id =
+      this.format.asideOf?.(path) ?? (this.format.idIn ? this.idsByPath.get(path) : this.format.identify(path));
     if (!id) return;
     const files = this.files.get(id) ?? new Map<string, FileInfo>();
     if (file?.size === files.get(path)?.size && file?.mtime === files.get(path)?.mtime) return;

@@ -32,8 +32,8 @@ export interface TranscriptFormat {
   /** Undefined for a record of a type that is not known. */
   decode(record: Json, dialect: string): Decoded | undefined;
   meter: Meter;
-  /** The files beside a transcript that hold requests of its conversation, and are no conversations themselves. */
-  asides?(source: ByteSource, transcript: string, id: string): Promise<string[]>;
+  /** For a file that holds requests and is no transcript: the id of the conversation that paid for them. */
+  asideOf?(path: string): string | undefined;
   /** True for bulky bookkeeping that need not even be parsed. */
   ignores?(line: Buffer): boolean;
   /** In the middle of a long file, a summary reads only the lines that hold one of these. */
