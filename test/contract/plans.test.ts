@@ -136,7 +136,7 @@ describe('The limits of a plan', () => {
       ['About to continue', 1],
     );
     client = await t.connect();
-    await until(() => /^Error, continues/.test(statusLabel(client.rows.get(key)!)), 'a second try to be set');
+    await until(() => statusLabel(client.rows.get(key)!).startsWith('Error, continues'), 'a second try to be set');
   });
 
   it('send nothing while Claude Code is itself waiting', async () => {
