@@ -20,7 +20,7 @@ const HUB_ENTRIES = {
 };
 const PAGE_ENTRIES = {
   conversation: 'src/webview/conversation/main.tsx',
-  map: 'src/webview/map/main.tsx',
+  overview: 'src/webview/overview/main.tsx',
   usage: 'src/webview/usage/main.tsx',
   highlight: 'src/webview/markdown/highlight.ts',
   toolkit: 'src/webview/controls/toolkit.ts',

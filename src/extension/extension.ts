@@ -19,13 +19,14 @@ import { setupCommands } from './ui/commands/setup.ts';
 import { taskCommands } from './ui/commands/tasks.ts';
 import { HubClient } from './ui/hubClient.ts';
 import { logChannel } from './ui/log.ts';
-import { mapPanel } from './ui/mapPanel.ts';
 import { markerCommands } from './ui/markers/markerCommands.ts';
 import { handleLinks } from './ui/markers/markerLinks.ts';
 import { MarkersView } from './ui/markers/markersView.ts';
 import { announcements, attentionCommands } from './ui/needsYou/attention.ts';
 import { NeedsYouView } from './ui/needsYou/needsYouView.ts';
 import { reportPresence } from './ui/needsYou/presence.ts';
+import { Waits } from './ui/needsYou/waits.ts';
+import { Overview } from './ui/overview/overview.ts';
 import type { Parts } from './ui/parts.ts';
 import { RecordCopy } from './ui/recordCopy.ts';
 import { CommentThreads } from './ui/review/commentThreads.ts';
@@ -51,7 +52,14 @@ import { followWorktrees, placeCommands } from './ui/worktrees/places.ts';
 export function activate(context: vscode.ExtensionContext): MusterApi {
   const hub = new HubClient(context);
   const store = new SessionStore(hub);
-  const parts: Parts = { context, hub, store, tabs: new Tabs(() => parts), documents: new Documents() };
+  const parts: Parts = {
+    context,
+    hub,
+    store,
+    waits: new Waits(store),
+    tabs: new Tabs(() => parts),
+    documents: new Documents(),
+  };
   const drops = new Drops(parts);
   const tree = new SessionTree(parts, drops);
   const copy = new RecordCopy(hub, context.globalState);
@@ -59,7 +67,7 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
   const threads = new CommentThreads(parts);
   const markers = new MarkersView(parts);
   const changes = new ChangesView(parts);
-  const [map, usage] = [mapPanel(parts), usagePanel(parts)];
+  const [overview, usage] = [new Overview(parts), usagePanel(parts)];
   context.subscriptions.push(
     logChannel(),
     hub,
@@ -76,12 +84,14 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     serveStoredFiles(hub),
     reportSaves(hub),
     registerDecorations(store),
-    reportPresence(parts),
+    reportPresence(parts, overview.panel),
     handleLinks(parts),
     followWorktrees(parts),
-    map.register(),
+    overview.panel.register(),
     usage.register(),
-    replaceOrphans((tab) => parts.tabs.replaceOrphan(tab) ?? map.replaceOrphan(tab) ?? usage.replaceOrphan(tab)),
+    replaceOrphans(
+      (tab) => parts.tabs.replaceOrphan(tab) ?? overview.panel.replaceOrphan(tab) ?? usage.replaceOrphan(tab),
+    ),
   );
   register(parts, {
     ...newSessionCommands(parts),
@@ -89,7 +99,7 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     ...listCommands(parts, tree),
     ...returningCommands(parts),
     ...fleetCommands(parts),
-    ...attentionCommands(parts, needsYou),
+    ...attentionCommands(parts),
     ...markerCommands(parts),
     ...reviewCommands(parts),
     ...threadCommands(parts, threads),
@@ -106,7 +116,7 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     filterMarkers: () => markers.chooseKind(),
     ...limitCommands(parts),
     showUsage: () => usage.show(),
-    openMap: () => map.show(),
+    ...overview.commands,
   });
   trackAvailability(store);
   hub.start({
@@ -117,7 +127,10 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     ...landAnnouncements(parts),
     ...announcements(parts),
     ...limitAnnouncements,
-    usageChanged: usage.changed,
+    usageChanged() {
+      usage.changed();
+      overview.usageChanged();
+    },
     threadChanged: (id, thread) => threads.changed(id, thread),
   });
   return createApi(parts, copy);

@@ -111,7 +111,7 @@ describe('Faults', () => {
       [['two', 'A comment']],
     );
     const [[, end] = [0, 0]] = await client.hub.watched();
-    assert.equal((await client.hub.past(end, { text: '', agent: '', machine: '', state: '' }))!.sessions.length, 2);
+    assert.equal((await client.past(end))!.length, 2);
     assert.equal(await client.hub.syncRecords(fs.readFileSync('test/fixtures/format-1.globalState', 'utf8')), null);
   });
 });

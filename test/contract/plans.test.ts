@@ -4,6 +4,7 @@ import path from 'node:path';
 import { statusLabel } from '../../src/extension/protocol/status.ts';
 import type { Client, Page } from '../support/client.ts';
 import { AGENTS, useSandbox } from '../support/fixture.ts';
+import { inTerminal } from '../support/terminal.ts';
 import { until } from '../support/until.ts';
 
 describe('The limits of a plan', () => {
@@ -137,6 +138,33 @@ describe('The limits of a plan', () => {
     );
     client = await t.connect();
     await until(() => statusLabel(client.rows.get(key)!).startsWith('Error, continues'), 'a second try to be set');
+  });
+
+  it('keep the refused prompt through a slash command and a late prompt, and withdraw one that is removed', async () => {
+    const client = await t.connect();
+    const resetsAt = limitFor(8000);
+    const [kept, removed] = await Promise.all(
+      ['Keep me', 'Drop the tables'].map((prompt) => stopped(client, 'claude', prompt)),
+    );
+    for (const page of [kept!, removed!]) await page.act('continueAtReset', { on: true });
+    await kept!.act('send', { text: '/context', images: [], now: true });
+    await removed!.act('removeQueued', { id: removed!.fields.queue[0]!.id });
+    await removed!.until(() => !removed!.session.wait?.continues);
+    await kept!.settles('assistant: Echo: Keep me');
+    assert.ok(Date.now() > resetsAt);
+    await removed!.send('Instead');
+    await removed!.settles('assistant: Echo: Instead');
+    assert.match(removed!.lines.join('\n'), /I have withdrawn my earlier message "Drop the tables"/);
+  });
+
+  it('show that Claude Code in a terminal will go on by itself, until that is called off', async () => {
+    t.sandbox.trustInAgents(t.sandbox.project);
+    const { terminal, page } = await inTerminal(await t.connect(), 'claude');
+    limitFor(3_600_000);
+    await terminal.type('Again');
+    await page.until(() => page.session.wait?.continues === 'agent');
+    terminal.press('Escape');
+    await page.until(() => page.session.wait?.reason === 'limit' && !page.session.wait.continues);
   });
 
   it('send nothing while Claude Code is itself waiting', async () => {

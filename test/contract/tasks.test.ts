@@ -6,8 +6,6 @@ import { AGENTS, useSandbox } from '../support/fixture.ts';
 import { ClaudeFile } from '../support/transcripts.ts';
 import { eventually, until } from '../support/until.ts';
 
-const ALL = { text: '', agent: '', machine: '', state: '' };
-
 describe('Tasks', () => {
   const t = useSandbox();
 
@@ -127,9 +125,9 @@ describe('Tasks', () => {
     client = await t.connect();
     const states = await Promise.all(
       [before, waiting, idle, away].map(async (at) =>
-        (await client.hub.past(at, ALL))?.sessions.map(({ status, needsYou, purpose }) => [status, needsYou, purpose]),
+        (await client.past(at))?.map(({ word, purpose }) => [word, purpose]),
       ),
     );
-    assert.deepEqual(states, [[], [['approval', true, undefined]], [['idle', false, 'Tidy up']], undefined]);
+    assert.deepEqual(states, [[], [['Needed you', undefined]], [['Was idle', 'Tidy up']], undefined]);
   });
 });

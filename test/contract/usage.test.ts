@@ -128,22 +128,20 @@ describe('Usage', () => {
     const side = await client.open(await page.until(() => page.session.links?.[0]));
     await side.until(() => side.session.wait?.group === page.session.wait?.group);
     assert.equal(t.sandbox.script.bills.length, 2);
-    await client.hub.setContext({
-      ...client.context,
-      settings: { ...client.context.settings, budgets: { session: 2.3, day: 5.9 } },
-    });
     await side.act('passBudget');
     await side.settles('assistant: Echo: Aside');
     await page.until(
       () => page.lines.includes('assistant: Echo: Three') && page.fields.costs[page.key]?.side?.usd === 1.2,
     );
+    await client.hub.setContext({ ...client.context, settings: { ...client.context.settings, budgets: { day: 7 } } });
+    await page.settles('assistant: Echo: Four');
     const other = await client.blank('codex');
     for (const text of ['Five', 'Six']) await other.send(text);
     assert.match(
       (await other.until(() => other.session.wait?.reason === 'budget' && other.session.wait)).text,
       /^Today's sessions have used/,
     );
-    await other.act('passBudget');
+    await other.act('sendQueuedNow', { id: other.fields.queue[0]!.id });
     await other.settles('assistant: Echo: Six');
   });
 });

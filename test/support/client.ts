@@ -227,6 +227,12 @@ export class Client {
     return this.open((await this.hub.createBlank({ agent, workdir })).key);
   }
 
+  /** Every session of the map at that time, if Muster was watching. */
+  async past(at: number) {
+    const map = await this.hub.past(at, { text: '', held: [], opened: {}, sought: true });
+    return map?.lanes.flatMap(({ sessions }) => sessions);
+  }
+
   /** Ends the hub: in good order, or as a crash would. */
   async stopHub(signal: 'SIGTERM' | 'SIGKILL' = 'SIGTERM'): Promise<void> {
     if (isAlive(this.link.pid)) process.kill(this.link.pid, signal);

@@ -87,7 +87,7 @@ export class ClaudeFile extends Builder {
       model,
       stop_reason: 'end_turn',
       usage,
-      content: [{ type: 'text', text: 'Paid' }],
+      content: [{ type: 'text', text: 'I will start with the tests.' }],
     };
     return this.node({ type: 'assistant', message, ...fields });
   }

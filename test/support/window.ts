@@ -1,6 +1,12 @@
 import type { Frame, Locator, Page } from 'playwright-core';
 import { until } from './until.ts';
 
+/** A row's label is its title, after the word for its state if it has one. */
+const afterState = (title: string): RegExp =>
+  new RegExp(
+    `^([A-Z][a-z ]+ · )?${title.replace(/[^\w ]/g, (sign) => (sign.charCodeAt(0) < 128 ? `\\${sign}` : sign))}$`,
+  );
+
 /** Inside a hidden webview, everything still counts as visible. */
 const isShown = async (frame: Frame): Promise<boolean> => (await frame.parentFrame()!.frameElement()).isVisible();
 
@@ -66,7 +72,7 @@ export class Window {
   row(label: string, view = 'Sessions'): Locator {
     return this.view(view)
       .getByRole('treeitem')
-      .filter({ has: this.page.getByText(label, { exact: true }) });
+      .filter({ has: this.page.getByText(afterState(label)) });
   }
 
   tab(title: string): Locator {
@@ -74,12 +80,16 @@ export class Window {
   }
 
   async menu(target: Locator, item: string): Promise<void> {
-    const entry = this.page.getByRole('menuitem').filter({ has: this.page.getByText(item, { exact: true }) });
+    const [entry, more] = [item, 'More'].map((label) =>
+      this.page.getByRole('menuitem').filter({ has: this.page.getByText(label, { exact: true }) }),
+    ) as [Locator, Locator];
     // A menu ignores the mouse for a moment after it opens, and keeps the items that its row had then.
     await until(async () => {
       if (!(await entry.isVisible())) {
         if (await this.page.getByRole('menu').count()) await this.page.keyboard.press('Escape');
         await target.click({ button: 'right' });
+        await this.page.getByRole('menuitem').first().waitFor({ timeout: 3000 });
+        if (!(await entry.isVisible()) && (await more.isVisible())) await more.hover({ timeout: 3000 });
       }
       await entry.click({ timeout: 3000 });
       await entry.waitFor({ state: 'detached', timeout: 500 });

@@ -2,82 +2,96 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import os from 'node:os';
 import path from 'node:path';
-import { Timeline } from '../../src/extension/hub/features/timeline/timeline.ts';
 import { Database } from '../../src/extension/hub/base/database.ts';
 import { claimIn } from '../../src/extension/hub/features/tasks/claims.ts';
-import { draw, type MapSession } from '../../src/extension/protocol/map.ts';
+import { Timeline } from '../../src/extension/hub/features/timeline/timeline.ts';
+import { arrange, type Placed, searchTextOf } from '../../src/extension/protocol/map.ts';
 import type { SessionRow } from '../../src/extension/protocol/session.ts';
-import { Layout, leavesOf } from '../../src/webview/map/layout.ts';
+import { tasksIn } from '../../src/webview/overview/taskList.ts';
+import { tileSize } from '../../src/webview/overview/tileSize.ts';
 
 const NOW = Date.parse('2026-06-01');
-const ALL = { text: '', agent: '', machine: '', state: '' };
-const session = (index: number, more = {}): MapSession => ({
+const ALL = { text: '', held: [], opened: {}, sought: false };
+const STOPPED = { mood: 'stopped', word: 'Stopped', runs: false };
+const session = (index: number, more = {}): Placed => ({
   key: `s${index}`,
   title: `Session ${index}`,
   agent: 'claude',
-  project: `/p${index % 9}`,
+  project: `/home/work/p${index % 9}`,
   branch: index % 4 ? 'main' : `b${index % 5}`,
-  status: index % 20 ? 'stopped' : 'idle',
-  needsYou: false,
+  mood: 'working',
+  word: 'Active',
+  runs: true,
+  createdAt: index,
   updatedAt: NOW - index * 60_000,
   ...more,
 });
+const many = (total: number, more = (_index: number) => ({})) =>
+  Array.from({ length: total }, (_, index) => session(index, more(index)));
+const tilesOf = (sessions: Placed[], query = {}) =>
+  arrange(sessions, { ...ALL, ...query }, NOW).lanes.flatMap((lane) => lane.sessions.map(({ key }) => key));
+
+describe('A pasted list of tasks', () => {
+  const lists = [
+    ['One\r\n\r\nTwo  \r\n', ['One', 'Two']],
+    ['To do:\n1. One\n   with detail\n   - and a step\n2) Two', ['One\nwith detail\n- and a step', 'Two']],
+    ['# Plan\n- [x] Done\n- [ ] Open\n---\n• Third', ['Open', 'Third']],
+    ['  * One\n  * -v is ignored', ['One', '-v is ignored']],
+    ['2024 was slow\n3.5 must build', ['2024 was slow', '3.5 must build']],
+    [' \n', []],
+  ];
+  it('is read as people write it', () => {
+    for (const [text, tasks] of lists) assert.deepEqual(tasksIn(text), tasks);
+  });
+});
 
 describe('The map', () => {
-  it('draws a session beside the one that it came from', () => {
-    const all = Array.from({ length: 14 }, (_, index) =>
-      session(index, { project: '/p', branch: 'main', origin: index > 9 && { type: 'fork', key: `s${index - 9}` } }),
-    );
-    const leaves = new Map(leavesOf(new Layout().of(draw(all, ALL, NOW), 1.6)).map((leaf) => [leaf.id, leaf]));
-    for (const { key, origin } of all.slice(10)) {
-      const [a, b] = [leaves.get(key)!, leaves.get(origin!.key!)!];
-      assert.ok(Math.hypot(a.x - b.x, a.y - b.y) < 3 * a.r, key);
+  it('gathers a project by task, purpose or branch', () => {
+    const topics = [{ branch: 'x' }, { purpose: 'Docs' }, { branch: 'x' }, {}, { purpose: 'Docs', branch: 'x' }];
+    const all = many(5, (index) => ({ project: '/p', branch: 'main', ...topics[index] }));
+    assert.deepEqual(tilesOf(all), ['s0', 's2', 's1', 's4', 's3']);
+  });
+
+  it('folds what has stopped, and opens the latest of it', () => {
+    const all = many(5000, (index) => (index === 4995 ? { mood: 'failed', runs: false } : STOPPED));
+    const { lanes } = arrange(all, ALL, NOW);
+    assert.deepEqual([tilesOf(all), lanes.reduce((sum, { folded }) => sum + folded.stopped!, 0)], [['s4995'], 4999]);
+    assert.deepEqual(tilesOf(all, { opened: { ':/home/work/p0': 2 } }), ['s4995', 's0', 's9']);
+  });
+
+  it('has no more tiles however many sessions wait or have finished, and counts the rest', () => {
+    const waiting = many(20_000, () => ({ mood: 'waiting' }));
+    const folded = arrange(waiting, ALL, NOW).lanes.reduce((sum, lane) => sum + lane.folded.waiting!, 0);
+    assert.deepEqual([tilesOf(waiting).length, folded], [400, 19_600]);
+    assert.equal(tilesOf(many(20_000, () => ({ mood: 'finished', runs: false }))).length, 9 * 12);
+  });
+
+  it('moves no tile for a change of state, and keeps the order when one is added', () => {
+    const held = tilesOf(many(100));
+    const changed = many(100, (index) => ({ ...[STOPPED, { mood: 'waiting' }, {}][index % 3], updatedAt: index % 7 }));
+    assert.deepEqual(tilesOf(changed.toReversed(), { held }), held);
+    const grown = tilesOf([session(100, { project: '/a' }), ...changed], { held });
+    assert.deepEqual(grown, [...held, 's100']);
+  });
+
+  it('fits 60 tiles beside a sidebar at 1280 by 800, and 100 at 1920 by 1080', () => {
+    const windows = [
+      [[10, 5, 5, 4, 10, 6, 5, 15], 796, 636],
+      [[18, 9, 9, 9, 18, 6, 9, 22], 1436, 916],
+    ];
+    for (const [counts, width, height] of windows) {
+      const size = tileSize(counts, width, height);
+      const rows = counts.reduce((sum, count) => sum + Math.ceil(count / size.columns), 0);
+      assert.ok(rows * (size.height + 4) + counts.length * 5 <= height && width / size.columns >= 150);
     }
   });
 
-  it('folds older sessions into their project, and finds archived ones by the filter', () => {
-    const all = Array.from({ length: 5000 }, (_, index) =>
-      session(index, { status: 'stopped', needsYou: index === 4999, archived: index === 7 }),
-    );
-    const { sessions, projects } = draw(all, ALL, NOW);
+  it("looks for words in a project's name and a purpose, and not in the folders above", () => {
+    const text = searchTextOf(session(1, { purpose: 'Café menu' }));
     assert.deepEqual(
-      [sessions.length, sessions[0]!.key, projects.reduce((sum, { older }) => sum + older, 0)],
-      [300, 's4999', 4699],
+      ['p1', 'cafe', 'work'].map((word) => text.includes(word)),
+      [true, true, false],
     );
-    assert.ok(!sessions.some(({ archived }) => archived));
-    assert.ok(draw(all, { ...ALL, text: ' SESSION  7' }, NOW).sessions.some(({ archived }) => archived));
-  });
-
-  it('lets no sessions overlap, and moves none for a change of state', () => {
-    const layout = new Layout();
-    const all = Array.from({ length: 290 }, (_, index) => session(index));
-    const place = (sessions: MapSession[]) =>
-      leavesOf(layout.of(draw(sessions, ALL, NOW), 1.6)).map(({ id, x, y, r }) => ({
-        id,
-        x: Math.round(x * 97) / 97 + 0,
-        y: Math.round(y * 97) / 97 + 0,
-        r,
-      }));
-    const first = place(all);
-    assert.deepEqual(
-      place(
-        all.map((each, index) => ({
-          ...each,
-          status: 'stopped',
-          needsYou: index === 20,
-          updatedAt: NOW - (index % 7),
-        })),
-      ),
-      first,
-    );
-    const grown = place([...all, session(300)]);
-    for (const leaves of [first, grown])
-      for (const a of leaves)
-        for (const b of leaves) assert.ok(a === b || Math.hypot(a.x - b.x, a.y - b.y) >= a.r + b.r);
-    const shifts = first.map((a) =>
-      Math.min(...grown.filter(({ id }) => id === a.id).map((b) => Math.hypot(a.x - b.x, a.y - b.y))),
-    );
-    assert.ok(shifts.filter((shift) => shift < 30).length > first.length / 2, 'a newcomer nudges only its neighbours');
   });
 
   it('stores a week of heavy use in a 52nd of 50 MB, and no time asleep', async () => {
@@ -111,8 +125,8 @@ describe('The map', () => {
     timeline.beat();
     assert.equal(await timeline.at(now - 60_000, ALL), null);
     assert.deepEqual(
-      (await timeline.at(NOW + 25_000, ALL))!.sessions.map(({ status }) => status),
-      ['approval'],
+      (await timeline.at(NOW + 25_000, ALL))!.lanes.flatMap(({ sessions }) => sessions.map(({ word }) => word)),
+      ['Waited'],
     );
     db.close();
     fs.rmSync(folder, { recursive: true });

@@ -137,9 +137,9 @@ describe('The usage page', () => {
       unpriced: ['=m'],
     }));
     const [header, ...lines] = usageCsv('session', rows).trimEnd().split('\r\n');
-    assert.match(header!, /^\ufeffsession,title,input,/);
+    assert.match(header!, /^\ufeffsession,title,project,started,input,/);
     assert.deepEqual(
-      lines.map((line) => /^claude:1,(.*),1,2,3,0,0\.7500,,'=m$/.exec(line)?.[1]),
+      lines.map((line) => /^claude:1,(.*),,,1,2,3,0,0\.7500,,'=m$/.exec(line)?.[1]),
       [
         `"'=HYPERLINK(""x"")"`,
         "' +1",

@@ -5,6 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { RELEASE } from '../../scripts/lib/release.ts';
+import { callsForYou } from '../../src/extension/protocol/map.ts';
 import { useSandbox } from '../support/fixture.ts';
 import { ClaudeFile } from '../support/transcripts.ts';
 import { isAlive, until } from '../support/until.ts';
@@ -93,9 +94,10 @@ describe('A database that the last release wrote', () => {
       first.fields.cards.map(({ target }) => target.key),
       [archived.key],
     );
+    assert.deepEqual([await client.hub.allThreads(), await client.hub.syncRecords(copy)], [threads, null]);
     assert.deepEqual(
-      [await client.hub.allThreads(), await client.hub.past(at, ANY), await client.hub.syncRecords(copy)],
-      [threads, past, null],
+      new Set((await client.past(at)).map((each) => [each.key, each.title, each.purpose, callsForYou(each)])),
+      new Set(past.sessions.map((each) => [each.key, each.title, each.purpose, each.needsYou])),
     );
     assert.deepEqual([second.fields.problem, second.queue], [failed.fields.problem, ['@error 400 1 (held)']]);
     await third.until(() => third.session.wait?.reason === 'interrupted');

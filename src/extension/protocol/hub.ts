@@ -3,9 +3,10 @@ import type { Author } from './changes.ts';
 import type { Args, Move, Result, SessionIntent } from './intents.ts';
 import type { LinkCard } from './links.ts';
 import type { Option } from './live.ts';
-import type { Drawing, MapFilter, Spans } from './map.ts';
+import type { Lanes, MapQuery, Spans } from './map.ts';
 import type { MarkerUse, PlacedMarker } from './markers.ts';
 import type { Message } from './message.ts';
+import type { QuickFilter } from './overview.ts';
 import type { PendingRequest } from './requests.ts';
 import type { LineRange, PlacedThread, ReviewRequest, ThreadStatus } from './review.ts';
 import type { Remote } from './rpc.ts';
@@ -72,6 +73,8 @@ export interface Presence {
   focused: boolean;
   /** The sessions whose tabs are in view. */
   visible: string[];
+  /** The overview is in view, and shows whatever begins to wait. */
+  overview?: boolean;
   /** The process of the terminal in front, and when the person last worked elsewhere in the window. */
   terminal?: { pid: number; leftAt: number };
   /** The window is on another machine than the hub, where a system notification would reach nobody. */
@@ -145,8 +148,21 @@ export interface HubMethods extends ReviewMethods, WorktreeMethods {
   checkSetup(): Check[];
   watched(): Spans;
   /** Null for a time when Muster was not watching. */
-  past(at: number, filter: MapFilter): Drawing | null;
+  past(
+    at: number,
+    query: MapQuery & { text: string; quick?: QuickFilter },
+  ): (Lanes & { counts: { needsMe: number; running: number } }) | null;
   taskChoices(key: string): Task[];
+  /** Those that are open, and that no session has taken up. */
+  readyTasks(project: string): Task[];
+  /** Adds a session for each prompt and each task, and returns their keys. They start as there is room. */
+  startMany(
+    batch: Pick<NewSession, 'agent' | 'workdir' | 'worktree'> & {
+      prompts: string[];
+      taskIds: string[];
+      atOnce: number;
+    },
+  ): string[];
 
   createBlank(options: NewSession): SessionRow;
   createSession(options: NewSession & { prompt: string }, how: CallOptions): SessionRow;
@@ -230,7 +246,7 @@ export interface WindowMethods extends Dialogs {
   closeTerminal(pid: number): void;
   /** The paths of the files that have unsaved edits in this window. */
   unsavedFiles(): string[];
-  announceWait(key: string): void;
+  announceWait(keys: string[]): void;
   announceLimit(title: string, limit: PlanLimit): void;
   usageChanged(): void;
   /** A landing has ended that this window did not wait for. */

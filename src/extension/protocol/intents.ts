@@ -6,6 +6,7 @@ import { LIMITS } from './limits.ts';
 import type { LinkCard } from './links.ts';
 import type { Marker } from './markers.ts';
 import type { Message } from './message.ts';
+import { BULK_ACTIONS, COLUMNS, FACES, GROUPS, QUICK_FILTERS, SESSION_COMMANDS } from './overview.ts';
 import { answerSchema } from './requests.ts';
 import type { Outcome, SessionRow } from './session.ts';
 import { type Cost, GROUPINGS } from './usage.ts';
@@ -36,7 +37,7 @@ export type Move = z.infer<typeof moveSchema>;
 /** Carried out by the hub, on one session. A page may send these. */
 export const pageIntents = {
   /** `sendId` lets a page that lost its reply ask `wasSent` later. */
-  send: prompt.extend({ now: z.boolean().optional(), sendId: id.optional() }),
+  send: prompt.extend({ now: z.boolean().optional(), sendId: id.optional(), keepsDraft: z.boolean().optional() }),
   wasSent: z.object({ sendId: id }),
   saveDraft: prompt.partial(),
   interrupt: none,
@@ -99,6 +100,10 @@ export const sessionIntents = {
   go: z.object({ verb: z.enum(['return', 'terminal', 'muster', 'close']) }),
   /** Interrupts any turn, pauses the queue and lets go of Muster's own process. */
   stop: none,
+  /** Puts off what it waits for: until a time, or else until it waits for something else. */
+  snooze: z.object({ on: z.boolean(), until: z.int().optional() }),
+  /** Its last prompt and its last reply. */
+  lastWords: none,
   archive: z.object({ archived: z.boolean() }),
   pin: z.object({ pinned: z.boolean() }),
   setPurpose: z.object({ purpose: z.string() }),
@@ -139,6 +144,7 @@ const PAGE_ACTIONS = [
   'fork',
   'handOff',
   'continueAtReset',
+  'passBudget',
   'showUsage',
   'return',
   'continueInMuster',
@@ -216,6 +222,7 @@ interface Results {
   previewUndo: UndoPreview;
   baseChoices: { own?: string; branches: string[] };
   attemptAnswer: string;
+  lastWords: { prompt: string; answer: string };
   spareAgent: string | null;
   turnCost: Cost | null;
   trySeveral: SessionRow;
@@ -272,12 +279,57 @@ export type Handlers<N extends IntentName, Context> = {
   [K in N]: (context: Context, args: Args<K>) => Result<K> | Promise<Result<K>>;
 };
 
-export const mapIntents = {
-  draw: z.object({
-    filter: z.object({ text: z.string(), agent: z.string(), machine: z.string(), state: z.string() }),
-    at: z.int().optional(),
+const keys = z.array(id).max(LIMITS.selectedSessions);
+const overviewFilter = z.object({
+  text: z.string().max(LIMITS.findCharacters),
+  quick: z.enum(QUICK_FILTERS).optional(),
+});
+const overviewQuery = overviewFilter.extend({
+  face: z.enum(FACES),
+  from: z.int().min(0),
+  count: z.int().min(0).max(300),
+  /** The items that the person has just dealt with, and the inbox therefore leaves out. */
+  without: keys,
+  /** The lines that are shown in full: the selected one, and the one that would come next. */
+  details: z.array(id).max(3),
+  sort: z.enum(COLUMNS),
+  descending: z.boolean(),
+  group: z.enum(GROUPS),
+  held: z.array(id).max(10_000),
+  opened: z.record(z.string(), z.int().min(0).max(LIMITS.selectedSessions)),
+  at: z.int().optional(),
+});
+export type OverviewQuery = z.infer<typeof overviewQuery>;
+
+export const overviewIntents = {
+  show: overviewQuery,
+  /** The keys of all sessions that fit the filter. */
+  selectAll: overviewFilter,
+  /** Where a session's line is in the list, or -1. */
+  find: overviewQuery.extend({ key: id }),
+  answer: z.object({ key: id, requestId: id, answer: answerSchema }),
+  /** Gives each of these requests, which are for one command, the plain yes or no. */
+  answerAll: z.object({
+    requests: z.array(z.object({ key: id, requestId: id })).max(LIMITS.selectedSessions),
+    allow: z.boolean(),
   }),
-  act: z.object({ key: id, action: z.enum(['return', 'openSession', 'archive', 'unarchive', 'linkTask']) }),
+  act: z.object({ keys, action: z.enum(BULK_ACTIONS), text: optional, until: z.int().optional() }),
+  run: z.object({ key: id, command: z.enum(SESSION_COMMANDS) }),
+  attendTask: z.object({ id: z.string() }),
+  openDiff: z.object({ key: id, requestId: id, index: z.int().min(0) }),
+  openReference: windowIntents.openReference.extend({ key: id }),
+  openLink: windowIntents.openLink,
+  copy: windowIntents.copy,
+  startChoices: none,
+  readyTasks: z.object({ project: id }),
+  startMany: z.object({
+    project: id,
+    agent: id,
+    worktrees: z.boolean(),
+    atOnce: z.int().min(1).max(100),
+    prompts: z.array(z.string()),
+    taskIds: z.array(id),
+  }),
 };
 
 const usageRange = z.object({ since: optional, until: optional, timeZone: id });

@@ -29,6 +29,8 @@ export const LIMITS = {
   savedFolderBytes: 10 * MB,
   commandCharacters: 2000,
   attempts: 8,
+  startedTogether: 200,
+  selectedSessions: 1000,
   /** A larger count of one kind in one request is taken for a fault in its record. */
   requestTokens: 100_000_000,
 } as const;

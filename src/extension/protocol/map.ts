@@ -1,13 +1,15 @@
-// What the map draws, now or at an earlier time.
-import { type AgentInfo, type Coverage, isBlocking, type SessionRow } from './session.ts';
-import type { Status } from './status.ts';
-import type { ProjectTasks } from './tasks.ts';
-import { hasWords } from './text.ts';
+// What the map shows, now or at an earlier time.
+import { isBlocking, type Origin, type SessionRow } from './session.ts';
+import type { Glance, Mood } from './status.ts';
+import { baseName, folded } from './text.ts';
 
-const RECENT_MS = 7 * 86_400_000;
-const MOST_DRAWN = 300;
-/** At least this many sessions are drawn, however old they are, so that a quiet week does not leave the map empty. */
-const FEWEST_DRAWN = 12;
+/** However many sessions wait, the page gets no more tiles than this. */
+const MOST_TILES = 400;
+/** Of a project's sessions that have finished and stopped, this many have a tile. */
+const MOST_FINISHED = 12;
+const MOST_FOLDED_PROJECTS = 40;
+/** A session whose state is unknown may still be at work, if it was this recently. */
+const RECENT_MS = 86_400_000;
 
 /** What seldom changes about a session. */
 export interface Look extends Pick<
@@ -17,48 +19,42 @@ export interface Look extends Pick<
   links?: string[];
 }
 
-export interface MapSession extends Look {
+/** What it takes to give a session its place. */
+export interface Placed extends Look, Glance {
   key: string;
-  status: Status;
-  needsYou: boolean;
+  createdAt: number;
   updatedAt: number;
-  stale?: boolean;
-  /** The session's current row. Absent when the map shows an earlier time. */
-  row?: SessionRow;
+  /** It has a process. */
+  runs: boolean;
 }
 
-export type MapFilter = Record<'text' | 'agent' | 'machine' | 'state', string>;
-/** No host can have this name. */
-export const THIS_MACHINE = 'this machine';
+export interface MapQuery {
+  /** The sessions that have tiles now, in order. They keep their places, whatever becomes of them. */
+  held: string[];
+  /** How many of its folded sessions each project shows, by its id. */
+  opened: Record<string, number>;
+  /** A filter is on, so the stopped sessions that fit it have tiles too. */
+  sought: boolean;
+}
 
-export interface MapProject {
+/** One project, with its sessions in the order of their topics. */
+export interface Lane<T = Placed> {
   id: string;
   project: string;
   host?: string;
-  /** Sessions that are folded into it. */
-  older: number;
+  sessions: T[];
+  /** How many more it has, by state. */
+  folded: Partial<Record<Mood, number>>;
 }
 
-export interface Drawing {
-  sessions: MapSession[];
-  projects: MapProject[];
+export interface Lanes<T = Placed> {
+  lanes: Lane<T>[];
+  /** Projects that have no tile and are too old to be named. */
+  moreProjects: number;
 }
 
 /** When Muster was watching. The last span ends now. */
 export type Spans = [start: number, end: number][];
-
-export interface MapData {
-  /** Null for a time when Muster was not watching. */
-  drawing: Drawing | null;
-  at: number;
-  past: boolean;
-  spans: Spans;
-  agents: AgentInfo[];
-  coverage: Coverage[];
-  projectTasks: ProjectTasks[];
-  /** Scripted runs, which the map leaves out. */
-  scripted?: number;
-}
 
 export const isOnMap = ({ blank, parent, scripted, wait }: SessionRow): boolean =>
   !blank && !parent && (!scripted || isBlocking(wait));
@@ -93,47 +89,108 @@ export const needsYou = ({ wait, work }: SessionRow): boolean => isBlocking(wait
 
 export const projectIdOf = ({ host, project }: Pick<Look, 'host' | 'project'>): string => `${host ?? ''}:${project}`;
 
-export const isLive = (session: MapSession): boolean =>
-  session.needsYou || !['stopped', 'unavailable', 'unknown'].includes(session.status);
+/** What sessions gather around within a project. The main branch is the project itself. */
+export const topicOf = ({ task, purpose, branch }: Look): string | undefined =>
+  task ? `${task.id} ${task.title}` : (purpose ?? (/^(main|master|HEAD)$/.test(branch ?? '') ? undefined : branch));
 
-export const STATE_FILTERS: Record<string, [label: string, fits: (session: MapSession) => boolean]> = {
-  needsYou: ['Needs you', (session) => session.needsYou],
-  active: ['Active', ({ status }) => ['active', 'launching', 'running'].includes(status)],
-  idle: ['Idle', ({ status }) => status === 'idle'],
-  stopped: ['Stopped', ({ status }) => status === 'stopped'],
-  unknown: ['Unknown or stale', ({ status, stale }) => !!stale || status === 'unknown' || status === 'unavailable'],
-  archived: ['Archived', ({ archived }) => !!archived],
+/** What the filter looks in. Only a project's own name counts, since the folders above it are the same for all. */
+export const searchTextOf = ({ title, project, branch, task, purpose, host, agent, word }: Placed): string =>
+  folded([title, baseName(project), branch, task?.id, task?.title, purpose, host, agent, word].join(' '));
+
+export const wordsIn = (typed: string): string[] => folded(typed).split(/\s+/).filter(Boolean);
+
+export const callsForYou = ({ mood }: Glance): boolean => mood === 'waiting' || mood === 'failed';
+
+const RELATIONS: Record<Origin, string> = {
+  async: 'Side work',
+  spawn: 'Spawned',
+  fork: 'Fork',
+  handoff: 'Handoff',
+  review: 'Review',
 };
 
-function fitting({ text, agent, machine, state }: MapFilter): (session: MapSession) => boolean {
-  const typed = text.trim();
-  const matches = ({ title, project, branch, task, purpose, host }: MapSession): boolean =>
-    hasWords([title, project, branch, task?.id, task?.title, purpose, host], typed);
-  const inState = Object.hasOwn(STATE_FILTERS, state) ? STATE_FILTERS[state]![1] : undefined;
-  return (session) =>
-    (!session.archived || session.needsYou || !!typed || state === 'archived') &&
-    (!agent || session.agent === agent) &&
-    (!machine || (session.host ?? THIS_MACHINE) === machine) &&
-    (!inState || inState(session)) &&
-    (!typed || matches(session));
+type Related = Pick<Placed, 'key' | 'origin' | 'links'> & Pick<SessionRow, 'attemptOf'>;
+
+/** What `other` is to the chosen session, if anything. */
+export function relationOf(other: Related, chosen: Related): string | undefined {
+  if (other.key === chosen.key) return undefined;
+  if (other.origin?.key === chosen.key) return RELATIONS[other.origin.type];
+  if (chosen.origin?.key === other.key) return 'Source';
+  if ((other.attemptOf ?? other.key) === (chosen.attemptOf ?? chosen.key)) return 'Attempt';
+  return chosen.links?.includes(other.key) || other.links?.includes(chosen.key) ? 'Linked' : undefined;
 }
 
-/** Draws what is live or recent, and folds the rest into its project. */
-export function draw(all: MapSession[], filter: MapFilter, now: number): Drawing {
-  const found = all
-    .filter(fitting(filter))
-    .toSorted((a, b) => Number(isLive(b)) - Number(isLive(a)) || b.updatedAt - a.updatedAt);
-  const sought = !!filter.text.trim() || !!filter.state;
-  const sessions = found.filter(
-    (session, rank) =>
-      isLive(session) || rank < (sought || now - session.updatedAt < RECENT_MS ? MOST_DRAWN : FEWEST_DRAWN),
+/** Who gets a tile first. What is stopped gets none unless it is asked for. */
+function claimOf(session: Placed, now: number): number {
+  if (callsForYou(session)) return 3;
+  if (session.runs || session.mood === 'later') return 2;
+  return Number(session.mood === 'finished' || (session.mood === 'unknown' && now - session.updatedAt < RECENT_MS));
+}
+
+/** The latest few of a long list, without sorting all of it. */
+function latest<T extends Placed>(sessions: T[], most: number): T[] {
+  if (sessions.length <= most || !most) return sessions.slice(0, most);
+  const oldest = Float64Array.from(sessions, ({ updatedAt }) => updatedAt)
+    .toSorted()
+    .at(-most)!;
+  return sessions
+    .filter(({ updatedAt }) => updatedAt >= oldest)
+    .toSorted((a, b) => b.updatedAt - a.updatedAt)
+    .slice(0, most);
+}
+
+export function arrange<T extends Placed>(sessions: T[], { held, opened, sought }: MapQuery, now: number): Lanes<T> {
+  const places = new Map(held.map((key, index) => [key, index]));
+  const tiles = new Set<T>();
+  const admit = (candidates: T[]): void => {
+    for (const session of latest(
+      candidates.filter((each) => !tiles.has(each)),
+      MOST_TILES - tiles.size,
+    ))
+      tiles.add(session);
+  };
+  const [byClaim, byProject] = [
+    Map.groupBy(sessions, (session) => claimOf(session, now)),
+    Map.groupBy(sessions, projectIdOf),
+  ];
+  admit(byClaim.get(3) ?? []);
+  admit(sessions.filter(({ key }) => places.has(key)));
+  admit(byClaim.get(2) ?? []);
+  admit(
+    [...Map.groupBy(byClaim.get(1) ?? [], projectIdOf).values()].flatMap((members) => latest(members, MOST_FINISHED)),
   );
-  const drawn = new Set(sessions);
-  const projects = [...Map.groupBy(found, projectIdOf)].map(([id, members]) => ({
-    id,
-    project: members[0]!.project,
-    host: members[0]!.host,
-    older: members.filter((member) => !drawn.has(member)).length,
-  }));
-  return { sessions, projects };
+  if (sought) admit(sessions);
+
+  const placeOf = ({ key }: T): number => places.get(key) ?? held.length;
+  const lanes = [...byProject].map(([id, members]) => {
+    const rest = members.filter((member) => !tiles.has(member));
+    const asked = new Set(latest(rest, Object.hasOwn(opened, id) ? opened[id]! : 0));
+    const own = members
+      .filter((member) => tiles.has(member))
+      .toSorted((a, b) => placeOf(a) - placeOf(b) || a.createdAt - b.createdAt);
+    const lane: Lane<T> = {
+      id,
+      project: members[0]!.project,
+      host: members[0]!.host,
+      folded: {},
+      sessions: [...[...Map.groupBy(own, topicOf).values()].flat(), ...asked],
+    };
+    for (const { mood } of rest.filter((member) => !asked.has(member)))
+      lane.folded[mood] = (lane.folded[mood] ?? 0) + 1;
+    return {
+      lane,
+      place: own[0] ? placeOf(own[0]) : Infinity,
+      updatedAt: members.reduce((time, { updatedAt }) => Math.max(time, updatedAt), 0),
+    };
+  });
+  const byName = (a: Lane<T>, b: Lane<T>): number =>
+    (a.host ?? '').localeCompare(b.host ?? '') || baseName(a.project).localeCompare(baseName(b.project));
+  const shown = lanes
+    .filter(({ lane }) => lane.sessions.length)
+    .toSorted((a, b) => a.place - b.place || byName(a.lane, b.lane));
+  const quiet = lanes.filter(({ lane }) => !lane.sessions.length).toSorted((a, b) => b.updatedAt - a.updatedAt);
+  return {
+    lanes: [...shown, ...quiet.slice(0, MOST_FOLDED_PROJECTS)].map(({ lane }) => lane),
+    moreProjects: Math.max(0, quiet.length - MOST_FOLDED_PROJECTS),
+  };
 }

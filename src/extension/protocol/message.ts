@@ -29,6 +29,8 @@ export interface FileEdit {
 export interface Todo {
   text: string;
   status: 'pending' | 'active' | 'done';
+  /** For an agent that edits its list one item at a time: this item is new, or is the one with this id. */
+  edit?: 'added' | { id: string };
 }
 
 export type ToolKind =

@@ -23,6 +23,8 @@ export interface Wait extends Pick<Problem, 'resetsAt' | 'group'> {
   since: number;
   /** Who goes on with it once its limit has reset, so that the person need not. */
   continues?: 'muster' | 'agent';
+  /** The person has put it off: until a time, or else until the session waits for something else. */
+  snoozed?: { until?: number };
 }
 
 export interface AgentInfo {
@@ -125,6 +127,17 @@ export interface SessionRow {
   changes?: Totals;
   /** Files that another running session has changed too. */
   overlaps?: { path: string; key: string; title: string }[];
+  model?: string;
+  /** How much of the model's context is used. */
+  contextPercent?: number;
+  /** How far the agent has got through its own to-do list. */
+  plan?: [done: number, total: number];
+  /** When the turn that is running began. */
+  turnStartedAt?: number;
+  /** The key of the first attempt at the same task, unless this is that one. */
+  attemptOf?: string;
+  /** It is one of many that were started together, and waits for its place. */
+  startsLater?: boolean;
   /** Its last turn ended with an answer. */
   finished?: boolean;
   /** The session's queue is paused until the person resumes it. */
@@ -155,7 +168,7 @@ export interface Coverage {
 
 /** Whether the work stands still until the person acts. */
 export const isBlocking = (wait: Wait | undefined): boolean =>
-  wait !== undefined && wait.reason !== 'finished' && !wait.continues;
+  wait !== undefined && wait.reason !== 'finished' && !wait.continues && !wait.snoozed;
 
 /** It stopped at a limit of the plan or at a budget, and nothing went wrong. */
 export const isHeldBack = (cause: Pick<Wait, 'reason'> | undefined): boolean =>

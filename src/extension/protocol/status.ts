@@ -1,5 +1,5 @@
-import type { Fact, SessionRow, Wait } from './session.ts';
-import { ago, clockTime } from './text.ts';
+import type { SessionRow, Wait } from './session.ts';
+import { clockTime, count, oneLine } from './text.ts';
 
 export const STALE_MS = 24 * 3_600_000;
 
@@ -37,6 +37,7 @@ export const STATUS_LABELS: Record<Status, string> = {
 
 export function statusLabel(row: SessionRow): string {
   const status = statusOf(row);
+  if (row.startsLater) return 'Queued to start';
   if (row.wait && (status === 'approval' || status === 'error' || row.wait.continues)) return waitLabel(row.wait);
   return status === 'running' ? (row.activity.note ?? STATUS_LABELS.running) : STATUS_LABELS[status];
 }
@@ -62,15 +63,46 @@ export function waitLabel(
   return `${WAIT_LABELS[reason]}, ${continues ? 'continues' : 'resets'} ${clockTime(resetsAt, now)}`;
 }
 
-/** The four facts, each with the age of its evidence. */
-export function factLines(row: SessionRow, now: number): string[] {
-  const line = (name: string, { value, at, note }: Fact<string>): string =>
-    `${name}: ${value.replace('-', ' ')}${at ? `, ${ago(at, now)}` : ''}${note ? ` (${note})` : ''}`;
-  const hasWork = row.work.at !== null || row.work.note !== undefined;
-  return [
-    `Last observed: ${ago(row.observedAt, now)}${now - row.observedAt > STALE_MS ? ' (stale)' : ''}`,
-    line('Process', row.process),
-    line('Activity', row.activity),
-    ...(hasWork ? [line('Work', row.work)] : []),
-  ];
+/** What one notification says of sessions that have begun to wait. */
+export function waitsNotice(rows: SessionRow[]): { title: string; text: string } {
+  const [{ title, wait }] = rows as [SessionRow & { wait: Wait }];
+  if (rows.length === 1) return { title: `${waitLabel(wait)}: ${title}`, text: wait.text };
+  if (wait.group && rows.every((row) => row.wait?.group === wait.group))
+    return { title: `${waitLabel(wait)}: several sessions`, text: wait.text };
+  const named = rows.slice(0, 3).map((row) => oneLine(row.title, 40));
+  return {
+    title: `${count(rows.length, 'session')} need you`,
+    text: named.join(', ') + (rows.length > named.length ? ', …' : ''),
+  };
 }
+
+/** The few states that differ at a glance, the most pressing first. Each has a shape of its own. */
+export const MOODS = {
+  waiting: 'bell-dot',
+  failed: 'error',
+  working: 'play-circle',
+  finished: 'check',
+  later: 'clock',
+  idle: 'circle-large-outline',
+  unknown: 'question',
+  stopped: 'debug-stop',
+} as const;
+export type Mood = keyof typeof MOODS;
+
+/** A state as one shape and one word. */
+export interface Glance {
+  mood: Mood;
+  word: string;
+}
+
+export const STATUS_MOODS: Record<Status, Mood> = {
+  approval: 'waiting',
+  error: 'failed',
+  active: 'working',
+  launching: 'working',
+  running: 'working',
+  idle: 'idle',
+  stopped: 'stopped',
+  unavailable: 'unknown',
+  unknown: 'unknown',
+};

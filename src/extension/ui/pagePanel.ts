@@ -4,15 +4,26 @@ import * as vscode from './vscode.ts';
 
 /** A page of which a window has one tab at most. The page asks for its data, and is told only that there is newer. */
 export class PagePanel {
+  readonly shownOrHidden = new vscode.EventEmitter<void>();
   private panel?: vscode.WebviewPanel;
+  private toldAt = 0;
   private timer?: NodeJS.Timeout;
   private readonly viewType: string;
 
   constructor(
     private readonly extensionUri: vscode.Uri,
-    private readonly page: { name: PageName; icon: string; redrawMs: number; carryOut: CarryOut },
+    private readonly page: { name: PageName; viewType: string; icon: string; redrawMs: number; carryOut: CarryOut },
   ) {
-    this.viewType = `muster.${page.name}`;
+    this.viewType = page.viewType;
+  }
+
+  get visible(): boolean {
+    return !!this.panel?.visible;
+  }
+
+  /** To a page that is not there yet, this posts nothing. */
+  post(message: object): void {
+    void this.panel?.webview.postMessage(message);
   }
 
   register(): vscode.Disposable {
@@ -37,19 +48,33 @@ export class PagePanel {
     );
   }
 
+  /** The page hears at once, unless it was told a moment ago. */
   readonly changed = (): void => {
-    if (!this.panel?.visible || this.timer) return;
-    this.timer = setTimeout(() => {
-      this.timer = undefined;
-      void this.panel?.webview.postMessage({ type: 'changed' });
-    }, this.page.redrawMs);
+    if (!this.visible || this.timer) return;
+    this.timer = setTimeout(
+      () => {
+        [this.timer, this.toldAt] = [undefined, performance.now()];
+        if (this.visible) this.post({ type: 'changed' });
+      },
+      Math.max(0, this.toldAt + this.page.redrawMs - performance.now()),
+    );
   };
 
   private adopt(panel: vscode.WebviewPanel): void {
     this.panel = panel;
     panel.iconPath = new vscode.ThemeIcon(this.page.icon);
-    panel.onDidDispose(() => (this.panel = undefined));
-    panel.onDidChangeViewState(this.changed);
+    panel.onDidDispose(() => {
+      this.panel = undefined;
+      this.shownOrHidden.fire();
+    });
+    let wasVisible = panel.visible;
+    panel.onDidChangeViewState(() => {
+      if (wasVisible === panel.visible) return;
+      wasVisible = panel.visible;
+      this.post({ type: 'visibility', visible: wasVisible });
+      this.shownOrHidden.fire();
+    });
+    this.shownOrHidden.fire();
     showPage(panel, this.extensionUri, this.page.name, this.page.carryOut);
   }
 }

@@ -10,3 +10,9 @@ export function setContext(name: string, value: boolean): void {
 /** Resolves only while the workbench is there to answer, which in a browser the extension host can outlive. */
 export const workbenchAnswers = async (): Promise<void> =>
   void (await vscode.commands.executeCommand('setContext', 'muster.running', true));
+
+/** Muster's settings have machine scope, which a remote window keeps in a tab of its own. */
+export const openSetting = async (query: string): Promise<void> =>
+  void (await vscode.commands.executeCommand(`workbench.action.open${vscode.env.remoteName ? 'Remote' : ''}Settings`, {
+    query,
+  }));

@@ -21,8 +21,16 @@ export function StatusIcon({ status, still }: { status: Status; still?: boolean 
   return <Icon name={busy && still ? 'pulse' : STATUS_ICONS[status]} spin={busy && !still} />;
 }
 
-/** Without a session, it reads as unavailable. */
-export function StatusChip({ session, still }: { session: SessionRow | undefined; still?: boolean }): JSX.Element {
+/** Without a session, it reads as unavailable. `brief` leaves out the time of a reset. */
+export function StatusChip({
+  session,
+  still,
+  brief,
+}: {
+  session: SessionRow | undefined;
+  still?: boolean;
+  brief?: boolean;
+}): JSX.Element {
   const status = session && !session.blank ? statusOf(session) : session ? 'stopped' : 'unavailable';
   const label =
     session?.blank || (session && !session.id && status === 'stopped')
@@ -33,7 +41,7 @@ export function StatusChip({ session, still }: { session: SessionRow | undefined
   return (
     <span class={`status status-${status}`} title={session?.activity.note ?? session?.process.note}>
       <StatusIcon status={status} still={still} />
-      {label}
+      <span class="ellipsis">{brief ? label.replace(/,.*/, '') : label}</span>
     </span>
   );
 }

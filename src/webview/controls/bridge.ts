@@ -36,3 +36,15 @@ export function listen<T extends { type: string }>(onMessage: (message: T) => vo
 export const savedState = <T extends object>(): Partial<T> => vscode.getState() ?? {};
 export const saveState = <T extends object>(change: Partial<T>): void =>
   vscode.setState({ ...savedState(), ...change });
+
+/** Calls `reload` when the window has newer data and as time passes, but never while the page is hidden. */
+export function followChanges(reload: (shownAgain: boolean) => unknown, everyMs: number): () => void {
+  let visible = true;
+  const renew = (): void => void (visible && reload(false));
+  listen<{ type: string; visible: boolean }>((message) => {
+    if (message.type === 'changed') renew();
+    if (message.type === 'visibility' && (visible = message.visible)) reload(true);
+  });
+  setInterval(renew, everyMs);
+  return renew;
+}

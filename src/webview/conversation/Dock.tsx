@@ -3,6 +3,7 @@ import { useState } from 'preact/hooks';
 import type { Args } from '../../extension/protocol/intents.ts';
 import type { Answer } from '../../extension/protocol/requests.ts';
 import { allows, isHeldBack, refusalOf } from '../../extension/protocol/session.ts';
+import { RequestCard } from '../calls/RequestCard.tsx';
 import { Button } from '../controls/Button.tsx';
 import { Icon, IconButton } from '../controls/Icon.tsx';
 import { Findings } from './cards/Findings.tsx';
@@ -11,7 +12,7 @@ import { Composer } from './composer/Composer.tsx';
 import { focusComposer } from './composer/draft.ts';
 import { Queue, Tasks } from './composer/Queue.tsx';
 import { ask, notice, tell } from './host.ts';
-import { RequestCard } from './requests/RequestCard.tsx';
+import { requestActions } from './requests.ts';
 import { agent, messages, offline, readOnly, view } from './state.ts';
 import { scroller } from './transcript/navigation.ts';
 import { HeldBack } from './usage/HeldBack.tsx';
@@ -40,6 +41,7 @@ function Requests(): JSX.Element | null {
         <RequestCard
           key={request.id}
           request={request}
+          actions={requestActions(request.id)}
           showsSaid={!inView(request.said)}
           onAnswer={(given) => answer(request.id, given)}
         />

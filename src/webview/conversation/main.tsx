@@ -13,7 +13,7 @@ import { Dock } from './Dock.tsx';
 import { acceptDrops } from './drop.ts';
 import { focusIfNothingIs, followFocus, setHidden } from './focus.ts';
 import { ask, showError, tell } from './host.ts';
-import { forgetOld } from './kept.ts';
+import { forgetOld } from '../controls/kept.ts';
 import { editMarker, openMarkerForm } from './markers/actions.ts';
 import { MarkerForm } from './markers/MarkerForm.tsx';
 import { MarkerList } from './markers/MarkerList.tsx';

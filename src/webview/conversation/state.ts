@@ -1,6 +1,7 @@
 import { computed, type ReadonlySignal, signal } from '@preact/signals';
 import { type AgentInfo, allows, refusalOf } from '../../extension/protocol/session.ts';
 import { type Channel, receive, type Update, type ViewFields } from '../../extension/protocol/view.ts';
+import { pathFrom } from '../calls/paths.ts';
 
 const channel = signal<Channel | undefined>(undefined);
 
@@ -46,10 +47,7 @@ export const inTurn = computed(() => {
 });
 
 /** A path as it reads from the session's folder. */
-export const shortPath = (path: string): string =>
-  path.startsWith(workdir.value) && /[\\/]/.test(path[workdir.value.length] ?? '')
-    ? path.slice(workdir.value.length + 1)
-    : path;
+export const shortPath = (path: string): string => pathFrom(workdir.value, path);
 
 export const canFork = computed(() => allows(view.session.value, 'fork'));
 

@@ -1,6 +1,6 @@
 import type { JSX } from 'preact';
 import { dollars, shortNumber, tokensOf, type UsageData, type UsageRow } from '../../extension/protocol/usage.ts';
-import { barsOf, dayLabel, type Range } from './ranges.ts';
+import { barsOf, dayLabel, type Range, rangeOf } from './ranges.ts';
 import { choose, enter, inDollars } from './state.ts';
 
 /** The theme's own orange for charts is translucent. */
@@ -22,7 +22,10 @@ function roundUp(value: number): number {
 /** A bar for each day, stacked by agent. The table by day says the same to the keyboard and to a screen reader. */
 export function Chart({ days, agents: labels, range }: UsageData & { range: Range }): JSX.Element | null {
   const used = days.filter((day) => day.agents.length);
-  const bars = used.length ? barsOf(range.since ?? used[0]!.day, range.until ?? used.at(-1)!.day) : [];
+  // Days that are still to come get no bars.
+  const latest = [used.at(-1)?.day ?? '', rangeOf('today', new Date()).until!].toSorted().at(-1)!;
+  const lastDay = range.until ? (range.until < latest ? range.until : latest) : (used.at(-1)?.day ?? '');
+  const bars = used.length ? barsOf(range.since ?? used[0]!.day, lastDay) : [];
   if (bars.length < 2) return null;
   const amountOf = (row: UsageRow): number => (inDollars.value ? (row.usd ?? 0) : tokensOf(row));
   const format = inDollars.value ? dollars : (tokens: number): string => `${shortNumber(tokens)} tokens`;

@@ -16,7 +16,7 @@ function Meter({ limit, now, isOlder }: { limit: PlanLimit; now: number; isOlder
     <li class={percent >= NEAR_LIMIT_PERCENT || pace ? 'limit near' : 'limit'}>
       <div class="line">
         <span class="ellipsis grow">{name}</span>
-        {over ? <span class="muted">not reported since</span> : <strong>{percent}%</strong>}
+        {over ? <span class="muted">no report yet</span> : <strong>{percent}%</strong>}
       </div>
       <div class="meter" aria-hidden="true">
         <div style={{ width: `${percent}%` }} />

@@ -40,7 +40,7 @@ function Row({ row, by, part }: { row: NamedRow; by: Grouping; part: number }): 
   const name = by === 'day' ? dayLabel(row.key) : row.name;
   const atLeast = (column: string): string => (row.atLeast && column === 'output' ? 'At least ' : '');
   return (
-    <tr onClick={() => enter(by, { key: row.key, name })}>
+    <tr onClick={({ detail }) => detail > 1 || enter(by, { key: row.key, name })}>
       <th scope="row" class="name">
         <button
           type="button"
@@ -69,8 +69,9 @@ function Row({ row, by, part }: { row: NamedRow; by: Grouping; part: number }): 
   );
 }
 
-export function Table({ rows, by, count: all, total }: UsageData & { by: Grouping }): JSX.Element {
+export function Table({ rows, by, count: all }: UsageData & { by: Grouping }): JSX.Element {
   const amountOf = (cost: Cost): number => (inDollars.value ? (cost.usd ?? 0) : tokensOf(cost));
+  const most = Math.max(...rows.map(amountOf));
   const showMore = (): void => {
     shown.value += PAGE_ROWS * 4;
     void reload();
@@ -90,7 +91,7 @@ export function Table({ rows, by, count: all, total }: UsageData & { by: Groupin
         </thead>
         <tbody>
           {rows.map((row) => (
-            <Row key={row.key} row={row} by={by} part={amountOf(row) / amountOf(total)} />
+            <Row key={row.key} row={row} by={by} part={amountOf(row) / most} />
           ))}
         </tbody>
       </table>

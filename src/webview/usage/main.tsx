@@ -8,7 +8,7 @@ import {
   tokensOf,
   type UsageData,
 } from '../../extension/protocol/usage.ts';
-import { listen } from '../controls/bridge.ts';
+import { followChanges } from '../controls/bridge.ts';
 import { ESTIMATE, unpricedNote } from '../controls/costNotes.ts';
 import { Icon } from '../controls/Icon.tsx';
 import { Select } from '../controls/Select.tsx';
@@ -36,7 +36,7 @@ function Choosers(): JSX.Element {
       class="field"
       aria-label={label}
       min="2020-01-01"
-      max="2999-12-31"
+      max="9999-12-31"
       defaultValue={custom[end]}
       onChange={({ currentTarget: input }) =>
         input.validity.valid && choose({ custom: { ...custom, [end]: input.value || undefined } })
@@ -152,9 +152,7 @@ function App(): JSX.Element {
   );
 }
 
-const renew = (): void => void (!document.hidden && reload());
-listen(renew);
-setInterval(renew, AGES_MS);
+const renew = followChanges(reload, AGES_MS);
 setInterval(() => data.value?.complete === false && renew(), COUNTING_MS);
 void reload();
 render(<App />, document.body);

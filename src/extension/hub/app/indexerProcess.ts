@@ -29,7 +29,11 @@ const attempt = <T>(work: () => T | Promise<T>): Promise<T> =>
     .catch((error: unknown) => Promise.reject(explained(error)));
 const methods: Local<IndexerMethods> = {
   stamps: () => attempt(() => writer.stamps()),
-  tidy: () => attempt(() => writer.tidy()),
+  tidy: () =>
+    attempt(() => {
+      writer.tidy();
+      ledger.keepCopy();
+    }),
   index: (jobs, gone) =>
     attempt(async () => {
       const tallies = jobs.map(({ entry, location }) => new SessionTally(entry, location?.file));

@@ -20,8 +20,8 @@ export function methodsFor(
   const publishRow: PublishRow = (key) => feed.flush().then(() => rows.of(key));
 
   async function setContext(context: WindowContext): Promise<string[]> {
-    const ofFeatures = features.flatMap((feature) => feature.configure?.(context) ?? []);
     const { all, problems } = await windows.configure(window, context);
+    const ofFeatures = features.flatMap((feature) => feature.configure?.(context, window) ?? []);
     onList({ agents: all.map(({ info }) => info) });
     list.emit('overview');
     return [...problems, ...ofFeatures];

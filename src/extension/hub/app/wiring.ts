@@ -7,6 +7,7 @@ import { absenceFeature } from '../features/absence/index.ts';
 import { answeringFeature } from '../features/answering/index.ts';
 import { attemptsFeature } from '../features/attempts/index.ts';
 import { attentionFeature } from '../features/attention/index.ts';
+import { batchesFeature } from '../features/batches/index.ts';
 import { budgetsFeature } from '../features/budgets/index.ts';
 import { changesFeature } from '../features/changes/index.ts';
 import { cleaningFeature } from '../features/cleaning/index.ts';
@@ -28,6 +29,7 @@ import { savingFeature } from '../features/saving/index.ts';
 import { searchFeature } from '../features/search/index.ts';
 import { setupFeature } from '../features/setup/index.ts';
 import { snapshotsFeature } from '../features/snapshots/index.ts';
+import { snoozingFeature } from '../features/snoozing/index.ts';
 import { startingFeature } from '../features/starting/index.ts';
 import { stoppingFeature } from '../features/stopping/index.ts';
 import { tasksFeature } from '../features/tasks/index.ts';
@@ -230,11 +232,14 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
   );
   add(budgetsFeature({ db, list, seen, states, conversations, queues, turns, usage }));
 
+  add(batchesFeature({ db, list, states, conversations, queues, turns, launcher, starter, tasks }));
+  add(snoozingFeature(db, list, states));
+
   tools.offer(
     features.flatMap((feature) => feature.tools ?? []),
     (caller) => callingOf(list, conversations, history, caller),
   );
-  const rows = new Rows(list, states, conversations, turns, features);
+  const rows = new Rows(list, states, conversations, turns, controls, features);
   const pages = new Pages(list, agents, states, controls, options, rows, features);
   const overview = (): ListChange =>
     Object.assign({ coverage: places.coverage() }, ...features.map((feature) => feature.overview?.()));

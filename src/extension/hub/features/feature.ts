@@ -58,8 +58,8 @@ export interface Feature {
   intents?: Partial<Handlers<SessionIntent, IntentContext>>;
   commands?: Record<string, SlashHandler>;
   tools?: Tool[];
-  /** Its fields of a session's row. Call `list.touch` when they change. */
-  row?(state: State): Partial<SessionRow> | undefined;
+  /** Its fields of a session's row. Call `list.touch` when they change. `row` has those of the features before it. */
+  row?(state: State, row: SessionRow): Partial<SessionRow> | undefined;
   refusals?(state: State): Refusal[];
   /** Its fields of a conversation's page, and the messages whose places those need. */
   page?(context: PageContext): Partial<ViewFields>;
@@ -69,7 +69,7 @@ export interface Feature {
   /** What windows show beside the rows. */
   overview?(): ListChange;
   /** Takes in a window's settings, and returns whatever is wrong in them. */
-  configure?(context: WindowContext): string[];
+  configure?(context: WindowContext, window: EditorWindow): string[];
   /** Runs once the hub has recovered from whatever the last one left. */
   start?(rows: RowSource): unknown;
   /** It has work under way, for which the hub stays. With `retiring`, another hub is waiting to take over. */

@@ -53,6 +53,8 @@ export interface RecordFacts {
   turn?: 'open' | 'finished' | 'failed' | 'interrupted';
   /** The turn failed at a limit of the plan. */
   limited?: boolean;
+  /** The agent has set itself to go on at the reset, or has called that off. */
+  goesOn?: boolean;
   /** When the limits that are used up will have reset. */
   resetsAt?: number;
 }

@@ -1,4 +1,4 @@
-import type { Message } from '../../protocol/message.ts';
+import type { Message, Todo } from '../../protocol/message.ts';
 import { oneLine, plainLine } from '../../protocol/text.ts';
 import type { Decoded, RecordFacts } from './records.ts';
 
@@ -22,6 +22,8 @@ export interface Summary extends Omit<
    */
   firstCommand?: string;
   preview?: string;
+  /** How far the agent has got through its own to-do list. `done` has the ids or the places of the items. */
+  plan?: { done: string[]; total: number };
   /** What features have noted of its messages. */
   notes?: Record<string, string>;
   createdAt?: number;
@@ -71,6 +73,7 @@ function foldFacts(summary: Summary, facts: RecordFacts, time: number | undefine
   if (facts.title) summary.title = oneLine(facts.title, TITLE_LENGTH);
   if (facts.subject) summary.firstPrompt ??= plainLine(facts.subject, TITLE_LENGTH);
   if (facts.turn) [summary.turn, summary.turnAt, summary.limited] = [facts.turn, time, facts.limited];
+  if (facts.turn || facts.goesOn !== undefined) summary.goesOn = facts.goesOn || undefined;
   if (facts.resetsAt) summary.resetsAt = facts.resetsAt;
   if (facts.ranLocally) summary.firstCommand = undefined;
   if (facts.abandoned) summary.abandonedAt = time;
@@ -86,6 +89,18 @@ function foldFacts(summary: Summary, facts: RecordFacts, time: number | undefine
   }
 }
 
+function foldTodos(summary: Summary, todos: Todo[]): void {
+  const { edit, status } = todos[0]!;
+  const { done = [], total = 0 } = summary.plan ?? {};
+  if (!edit)
+    summary.plan = {
+      total: todos.length,
+      done: todos.flatMap((todo, index) => (todo.status === 'done' ? String(index) : [])),
+    };
+  else if (edit === 'added') summary.plan = { done, total: total + 1 };
+  else if (status === 'done' && total) summary.plan = { total, done: [...new Set([...done, edit.id])].slice(-total) };
+}
+
 function foldMessage(summary: Summary, message: Message, time: number | undefined): void {
   const { id, kind, text } = message;
   if (kind === 'context') return;
@@ -93,6 +108,9 @@ function foldMessage(summary: Summary, message: Message, time: number | undefine
   summary.updatedAt = time ?? summary.updatedAt;
   summary.preview = previewOf(message) ?? summary.preview;
   if (kind === 'user') [summary.prompts, summary.promptAt] = [(summary.prompts ?? 0) + 1, time];
+  // A list that is done belongs to the turn that did it.
+  if (kind === 'user' && summary.plan?.done.length === summary.plan?.total) summary.plan = undefined;
+  if (message.kind === 'tool' && message.todos?.length) foldTodos(summary, message.todos);
   if (summary.firstPrompt) return;
   if (kind === 'user')
     summary[COMMAND.test(text) ? 'firstCommand' : 'firstPrompt'] = plainLine(text, TITLE_LENGTH) || 'Image';

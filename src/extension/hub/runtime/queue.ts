@@ -23,6 +23,8 @@ export interface QueuedPrompt extends Prompt {
    * there, and may yet arrive. An `unanswered` one reached the agent, and the transcript has no reply to it.
    */
   lastTry?: 'checking' | 'unconfirmed' | 'unanswered';
+  /** The person has put it first, so no budget holds it. */
+  insisted?: boolean;
   /** When it was last sent as a turn of its own. */
   sentAt?: number;
   /** The id of the turn that this prompt retries, continues or replaces. */
@@ -105,7 +107,7 @@ function step(queue: Queue, event: QueueEvent, now: number): Queue {
     case 'putFirst': {
       if (!target || !isShown(target)) return queue;
       const lastTry = target.state === 'joining' ? 'unconfirmed' : target.lastTry;
-      return [{ ...target, state: 'queued', lastTry }, ...without(event.id)];
+      return [{ ...target, state: 'queued', lastTry, insisted: true }, ...without(event.id)];
     }
     case 'startEdit':
       return target && isShown(target) ? change(event.id, ['queued', 'held'], { editing: true, since: now }) : queue;

@@ -36,7 +36,7 @@ export const finishedSince = (
 /** The sessions of one account that wait for one reset are a group. A reset that was already past is an earlier limit's. */
 export const limitProblem = ({ place }: Entry, { at, resetsAt = 0 }: Pick<Problem, 'at' | 'resetsAt'>): Problem => ({
   reason: 'limit',
-  text: "The plan's allowance is used up.",
+  text: 'The plan had no allowance left.',
   at,
   resetsAt: resetsAt > at - STALE_RESET_MS ? resetsAt : undefined,
   group: `limit ${place} ${Math.round(resetsAt / 3_600_000)}`,
@@ -110,10 +110,11 @@ function heldElsewhere(observations: Observations, holder: Holder): Facts {
   if (holder.activity === 'active') return { ...held, activity: { value: 'active', at: since } };
   if (!holder.activity && summary?.turn === 'open')
     return { ...held, activity: { value: 'unknown', at: since, note: 'In a turn; may be waiting' } };
+  const { activity, wait } = atRest({ ...observations, problem: undefined }, false);
   return {
     ...held,
-    ...atRest({ ...observations, problem: undefined }, false),
-    problem: undefined,
+    activity,
+    wait: wait?.reason === 'limit' && summary?.goesOn ? { ...wait, continues: 'agent' } : wait,
   };
 }
 

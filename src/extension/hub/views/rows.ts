@@ -1,5 +1,6 @@
 import type { SessionRow } from '../../protocol/session.ts';
 import type { Feature } from '../features/feature.ts';
+import type { Controls } from '../runtime/controls.ts';
 import type { Conversations } from '../runtime/conversations.ts';
 import type { States } from '../runtime/states.ts';
 import type { Turns } from '../runtime/turns.ts';
@@ -14,6 +15,7 @@ export class Rows {
     private readonly states: States,
     private readonly conversations: Conversations,
     private readonly turns: Turns,
+    private readonly controls: Controls,
     private readonly features: Feature[],
   ) {}
 
@@ -32,6 +34,8 @@ export class Rows {
       entry.pinned ||
       conversation?.agent ||
       features.some((feature) => feature.hasContent?.(entry));
+    const { controls, context } = this.controls.last(entry);
+    const inTurn = process.value !== 'stopped' && activity.value !== 'idle' && activity.value !== 'error';
     const row: SessionRow = {
       key,
       id: entry.nativeId ? idOf(entry) : null,
@@ -62,12 +66,16 @@ export class Rows {
       pinned: entry.pinned,
       scripted: isScripted(entry) || undefined,
       finished: (summary?.turn === 'finished' && activity.value === 'idle') || undefined,
+      model: controls.model === 'default' ? summary?.controls?.model : controls.model,
+      contextPercent: context && Math.round((context.used / context.size) * 100),
+      plan: summary?.plan && !summary.partial ? [summary.plan.done.length, summary.plan.total] : undefined,
+      turnStartedAt: turn?.outcome === 'running' ? turn.startedAt : inTurn ? summary?.promptAt : undefined,
       parent: summary?.parentId && idOf({ ...entry, nativeId: summary.parentId }),
       continuedIn: entry.continuedIn && list.owned(entry.continuedIn)[0]?.key,
       origin: origin ? { type: origin.type, key: list.owned(origin.owner)[0]?.key } : this.forkedFrom(entry),
       predecessors: this.predecessors(entry),
     };
-    for (const feature of features) Object.assign(row, feature.row?.(state));
+    for (const feature of features) Object.assign(row, feature.row?.(state, row));
     return row;
   };
 

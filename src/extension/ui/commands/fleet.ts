@@ -39,7 +39,8 @@ export async function forEach(
 
 async function stopAll({ hub, store }: Parts): Promise<void> {
   await hub.call.settled();
-  const own = (): SessionRow[] => store.all().filter((row) => allows(row, 'stop') || OFFERED.stayAtReset(row));
+  const own = (): SessionRow[] =>
+    store.all().filter((row) => allows(row, 'stop') || OFFERED.stayAtReset(row) || row.startsLater);
   const rows = own();
   if (!rows.length) return void showInfo('Muster is running no session.');
   const working = rows.filter(({ activity }) => activity.value !== 'idle' && activity.value !== 'error').length;
@@ -56,6 +57,13 @@ async function stopAll({ hub, store }: Parts): Promise<void> {
     ))
   )
     return;
+  // Those that have yet to start would take the place of each one that stops.
+  await forEach(
+    own().filter((row) => row.startsLater),
+    Infinity,
+    'stop',
+    ({ key }) => hub.call.act(key, 'interrupt', {}),
+  );
   await forEach(own(), Infinity, 'stop', async (row) => {
     if (OFFERED.stayAtReset(row)) await hub.call.act(row.key, 'continueAtReset', { on: false });
     if (allows(row, 'stop')) await hub.call.act(row.key, 'stop', {});

@@ -18,7 +18,7 @@ export function listCommands(parts: Parts, tree: SessionTree): Commands {
       const box = vscode.window.createInputBox();
       Object.assign(box, {
         title: 'Filter Sessions',
-        placeholder: 'Words from a title, folder, branch, agent or id',
+        placeholder: 'Words from a title, purpose, folder, branch, agent or id',
         value: tree.filter,
       });
       box.onDidChangeValue((value) => show({ filter: value.trim() }));

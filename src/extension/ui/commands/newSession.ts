@@ -6,7 +6,7 @@ import { inert } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { pick } from '../quickInput.ts';
 import { tilde } from '../tree/sessionItem.ts';
-import { limitsLine } from '../usage/accounts.ts';
+import { agentLimits } from '../usage/accounts.ts';
 import * as vscode from '../vscode.ts';
 import { workspaceFolders } from '../windowContext.ts';
 import { pickWorktree } from '../worktrees/choosing.ts';
@@ -29,14 +29,8 @@ export async function pickAgent(
   const items = firstIf(agents, ({ name }) => !notFound.includes(name)).map(({ name, label, icon, lacks }) => ({
     name,
     label: inert(label),
-    description: notFound.includes(name)
-      ? 'Not found. Opens Check Setup'
-      : inert(
-          store.accounts
-            .flatMap((account) => (account.agent === name ? limitsLine(account, Date.now()) : []))
-            .join('; '),
-        ),
-    detail: inert(needs.map((each) => lacks[each]).find(Boolean) ?? ''),
+    description: notFound.includes(name) ? 'Not found. Opens Check Setup' : '',
+    detail: inert([needs.map((each) => lacks[each]).find(Boolean), agentLimits(store, name)].filter(Boolean).join(' ')),
     iconPath: new vscode.ThemeIcon(icon),
   }));
   const chosen = (await pick(items, { placeHolder: question }))?.name;

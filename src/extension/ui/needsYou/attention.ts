@@ -1,16 +1,17 @@
 import type { WindowMethods } from '../../protocol/hub.ts';
 import type { Local } from '../../protocol/rpc.ts';
 import type { SessionRow } from '../../protocol/session.ts';
-import { waitLabel } from '../../protocol/status.ts';
-import { count } from '../../protocol/text.ts';
+import { waitsNotice } from '../../protocol/status.ts';
+import type { WaitingTask } from '../../protocol/tasks.ts';
 import { canBeSeen, OFFERED } from '../commands/availability.ts';
 import { type Commands, onSession, sessionsFor } from '../commands/register.ts';
 import { go } from '../commands/returning.ts';
 import { inert, showError, showInfo, showWarning } from '../notify.ts';
 import type { Parts } from '../parts.ts';
+import type { SessionNode } from '../tree/sessionTree.ts';
 import * as vscode from '../vscode.ts';
+import { openSetting } from '../workbench.ts';
 import { answerRequest } from './answer.ts';
-import type { NeedsYouView } from './needsYouView.ts';
 
 /** Goes to where a wait can be dealt with: the session's terminal if only that can answer, and otherwise its tab. */
 async function attend(parts: Parts, { key, owner, host, request, wait }: SessionRow): Promise<void> {
@@ -23,23 +24,22 @@ async function attend(parts: Parts, { key, owner, host, request, wait }: Session
   await parts.tabs.show(key, { effect: { type: 'focusComposer' } });
 }
 
-export function attentionCommands(parts: Parts, view: NeedsYouView): Commands {
-  const { hub, store, tabs } = parts;
+export function attentionCommands(parts: Parts): Commands {
+  const { hub, waits, tabs } = parts;
   let visited: string | undefined;
   /** The conversation that was in front after that visit, which a visit to a terminal or a task does not change. */
   let leftInFront: string | undefined;
   return {
     attend: onSession(parts, 'Go to which session?', (session) => attend(parts, session)),
     async nextNeedsYou() {
-      const stops = new Map(
-        view.getChildren().flatMap((entry) => {
-          // A group is one stop, and what goes on by itself is none.
-          const [node = entry] = view.getChildren(entry);
-          return store.get(node.sessionKey ?? '')?.wait?.continues && !('project' in node)
-            ? []
-            : [[node.sessionKey ?? JSON.stringify(node), node] as const];
-        }),
-      );
+      const { blocking, tasks, finished } = waits;
+      // A group is one stop.
+      const nodes: (SessionNode | WaitingTask)[] = [
+        ...blocking.map(([row]) => ({ sessionKey: row!.key })),
+        ...tasks,
+        ...finished.map(({ key }) => ({ sessionKey: key })),
+      ];
+      const stops = new Map(nodes.map((node) => [node.sessionKey ?? JSON.stringify(node), node]));
       const keys = [...stops.keys()];
       const inFront = tabs.active?.key;
       const from = inFront && inFront !== leftInFront ? inFront : visited;
@@ -57,33 +57,33 @@ export function attentionCommands(parts: Parts, view: NeedsYouView): Commands {
     ),
     markSeen: async (...args) =>
       hub.actOnAll(await sessionsFor(parts, args, 'Mark which session as seen?', canBeSeen), 'markSeen', {}),
-    markAllSeen: () => hub.actOnAll(view.entries.flat().filter(canBeSeen), 'markSeen', {}),
+    markAllSeen: () => hub.actOnAll([...waits.blocking.flat(), ...waits.finished].filter(canBeSeen), 'markSeen', {}),
   };
 }
 
 export function announcements(parts: Parts): Local<Pick<WindowMethods, 'announceWait' | 'announceExpiry'>> {
   const { store } = parts;
   return {
-    async announceWait(key) {
-      const row = store.get(key);
-      if (!row?.wait) return;
-      const show = row.activity.value === 'error' ? showWarning : showInfo;
-      const { group } = row.wait;
-      const sharing = store.all().filter(({ wait }) => group && wait?.group === group && !wait.continues);
+    async announceWait(keys) {
+      const rows = keys.flatMap((key) => store.get(key) ?? []).filter(({ wait }) => wait);
+      const [row] = rows;
+      if (!row) return;
+      const { title, text } = waitsNotice(rows);
+      const show = rows.every(({ activity }) => activity.value === 'error') ? showWarning : showInfo;
       const choice = await show(
-        `${waitLabel(row.wait)}: ${sharing.length > 1 ? count(sharing.length, 'session') : row.title}. ${row.wait.text}`,
-        'Show',
-        ...(row.request ? ['Answer…'] : []),
-        ...(sharing.some(OFFERED.continueAtReset) ? ['Continue at Reset'] : []),
+        `${title}. ${text}`,
+        ...(rows.length > 1 ? ['Open Inbox'] : row.request ? ['Show', 'Answer…'] : ['Show']),
+        ...(rows.every(OFFERED.continueAtReset) ? ['Continue at Reset'] : []),
         'Silence',
       );
-      const now = store.get(key);
-      if (choice === 'Silence')
-        await vscode.commands.executeCommand('workbench.action.openSettings', 'muster.notifications');
+      const [now, run] = [store.get(row.key), vscode.commands.executeCommand];
+      if (choice === 'Silence') await openSetting('muster.notifications');
+      else if (choice === 'Open Inbox') await run('muster.openInbox');
       else if (choice === 'Continue at Reset') {
         // More may have reached the limit since.
-        const sessionKeys = store.all().flatMap((each) => (each.wait?.group === group ? each.key : []));
-        await vscode.commands.executeCommand('muster.continueAtReset', { sessionKeys: [key, ...sessionKeys] });
+        const groups = new Set(rows.map(({ wait }) => wait!.group));
+        const sharing = store.all().filter(({ wait }) => wait && groups.has(wait.group));
+        await run('muster.continueAtReset', { sessionKeys: [...keys, ...sharing.map(({ key }) => key)] });
       } else if (choice && now)
         await (choice === 'Show' ? attend(parts, now) : answerRequest(parts, now)).catch(showError);
     },

@@ -1,43 +1,32 @@
-import { isBlocking, type Wait } from '../../protocol/session.ts';
+import { isBlocking } from '../../protocol/session.ts';
 import { waitLabel } from '../../protocol/status.ts';
 import type { WaitingTask } from '../../protocol/tasks.ts';
 import { age, baseName, count } from '../../protocol/text.ts';
 import { OFFERED, takesPrompts, wasCutOff } from '../commands/availability.ts';
 import type { Parts } from '../parts.ts';
 import type { Drops } from '../tabs/drop.ts';
-import { asTraits, sessionTooltip, traitsOf } from '../tree/sessionItem.ts';
+import { asTraits, sessionTooltip, stateAndTitle, stateIcon, traitsOf } from '../tree/sessionItem.ts';
 import type { SessionNode } from '../tree/sessionTree.ts';
 import * as vscode from '../vscode.ts';
 import { setContext } from '../workbench.ts';
-import { needingYou, type Waiting } from './order.ts';
 import { StatusItem } from './statusItem.ts';
+import type { Waiting } from './waits.ts';
 
 const AGES_MS = 30_000;
-const LOOKS: Record<Wait['reason'], [icon: string, color: string]> = {
-  approval: ['shield', 'muster.waitingForeground'],
-  question: ['question', 'muster.waitingForeground'],
-  error: ['error', 'muster.failedForeground'],
-  interrupted: ['debug-disconnect', 'muster.failedForeground'],
-  paused: ['debug-pause', 'muster.waitingForeground'],
-  limit: ['watch', 'muster.waitingForeground'],
-  budget: ['credit-card', 'muster.waitingForeground'],
-  hung: ['warning', 'muster.failedForeground'],
-  finished: ['check', 'charts.green'],
-};
+/** With more finished turns than this, all but the latest few are folded, and the fold lists only so many. */
+const FEW_FINISHED = 5;
+const MOST_FOLDED = 100;
 
 /** Sessions that wait for one cause. */
 type Group = { group: string; sessionKeys: string[]; sessionKey?: undefined };
-type Node = SessionNode | WaitingTask | Group;
+/** The finished turns that have no row of their own. */
+type Fold = { folded: number; sessionKey?: undefined };
+type Node = SessionNode | WaitingTask | Group | Fold;
 
 const nodeOf = (rows: Waiting[]): Node =>
   rows.length > 1
-    ? { group: `${rows[0]!.wait.group} ${rows[0]!.wait.continues}`, sessionKeys: rows.map(({ key }) => key) }
+    ? { group: `${rows[0]!.wait.group} ${isBlocking(rows[0]!.wait)}`, sessionKeys: rows.map(({ key }) => key) }
     : { sessionKey: rows[0]!.key };
-
-function iconOf(wait: Wait): vscode.ThemeIcon {
-  const [icon, color] = LOOKS[wait.reason];
-  return new vscode.ThemeIcon(icon, wait.continues ? undefined : new vscode.ThemeColor(color));
-}
 
 function taskItem({ id, title, project, updatedAt, sessionKey }: WaitingTask): vscode.TreeItem {
   const description = `Task ${id} · ${age(updatedAt, Date.now())} · ${baseName(project)}`;
@@ -58,7 +47,6 @@ export class NeedsYouView implements vscode.TreeDataProvider<Node>, vscode.Dispo
   private readonly view: vscode.TreeView<Node>;
   private readonly status: StatusItem;
   private readonly ages = setInterval(() => this.refresh(), AGES_MS);
-  private waiting = new Set<string>();
   private shown = '';
 
   constructor(
@@ -72,35 +60,28 @@ export class NeedsYouView implements vscode.TreeDataProvider<Node>, vscode.Dispo
     });
     this.status = new StatusItem(parts.store);
     parts.store.accountsChanged.event(() => this.refresh());
-    parts.store.changed.event((changes) => {
-      for (const { before, after } of changes) {
-        if (after?.wait) this.waiting.add(after.key);
-        else if (before) this.waiting.delete(before.key);
-      }
-      if (changes.some(({ before, after }) => before?.wait ?? after?.wait)) this.refresh();
-    });
-    parts.store.coverageChanged.event(() => this.refresh());
-  }
-
-  get entries(): Waiting[][] {
-    return needingYou([...this.waiting].flatMap((key) => this.parts.store.get(key) ?? []));
-  }
-
-  get tasks(): WaitingTask[] {
-    return this.parts.store.projectTasks
-      .flatMap(({ waiting }) => waiting)
-      .toSorted((a, b) => a.updatedAt - b.updatedAt);
+    parts.waits.changed.event(() => this.refresh());
   }
 
   getChildren(node?: Node): Node[] {
+    const { blocking, tasks, finished, later } = this.parts.waits;
+    const shown = finished.length > FEW_FINISHED ? FEW_FINISHED - 2 : FEW_FINISHED;
+    const rowsOf = (from: number, to: number): Node[] =>
+      finished.slice(from, to).map(({ key }) => ({ sessionKey: key }));
+    if (node && 'folded' in node) return rowsOf(shown, shown + MOST_FOLDED);
     if (node) return 'group' in node ? node.sessionKeys.map((sessionKey) => ({ sessionKey })) : [];
-    const { entries } = this;
-    const sessions = (blocking: boolean): Node[] =>
-      entries.filter(([row]) => isBlocking(row!.wait) === blocking).map(nodeOf);
-    return [...sessions(true), ...this.tasks, ...sessions(false)];
+    const fold = finished.length > shown ? [{ folded: finished.length - shown }] : [];
+    return [...blocking.map(nodeOf), ...tasks, ...rowsOf(0, shown), ...fold, ...later.map(nodeOf)];
   }
 
   getTreeItem(node: Node): vscode.TreeItem {
+    if ('folded' in node)
+      return {
+        id: 'finished',
+        label: `${node.folded.toLocaleString('en')} more finished`,
+        description: node.folded > MOST_FOLDED && 'the inbox has them all',
+        collapsibleState: vscode.TreeItemCollapsibleState.Collapsed,
+      };
     if ('project' in node) return taskItem(node);
     if ('group' in node) return this.groupItem(node);
     const { sessionKey } = node;
@@ -110,9 +91,11 @@ export class NeedsYouView implements vscode.TreeDataProvider<Node>, vscode.Dispo
     const [label, waited] = [waitLabel(row.wait), age(since, Date.now())];
     return {
       id: row.key,
-      label: row.title,
-      description: [label, waited, row.host, baseName(row.project), text].filter(Boolean).join(' · '),
-      iconPath: iconOf(row.wait),
+      label: stateAndTitle(row),
+      description: [row.wait.resetsAt && label, waited, row.host, baseName(row.project), text]
+        .filter(Boolean)
+        .join(' · '),
+      iconPath: stateIcon(row),
       contextValue: traitsOf(row, this.parts.store),
       command: { command: 'muster.attend', title: 'Go There', arguments: [{ sessionKey }] },
       accessibilityInformation: { label: `${row.title}, ${label}, ${waited}, ${text}` },
@@ -151,7 +134,7 @@ export class NeedsYouView implements vscode.TreeDataProvider<Node>, vscode.Dispo
       label: waitLabel(wait),
       description: who,
       tooltip: `${waitLabel(wait)}: ${who}\n${wait.text}`,
-      iconPath: iconOf(wait),
+      iconPath: stateIcon(first),
       collapsibleState: vscode.TreeItemCollapsibleState.Collapsed,
       contextValue: asTraits(offered),
       accessibilityInformation: { label: `${waitLabel(wait)}, ${who}` },
@@ -159,14 +142,15 @@ export class NeedsYouView implements vscode.TreeDataProvider<Node>, vscode.Dispo
   }
 
   private refresh(): void {
-    const { entries, tasks } = this;
-    const [rows, stopped] = [entries.flat(), entries.filter(([row]) => isBlocking(row!.wait))];
+    const { blocking: stopped, later, finished, tasks } = this.parts.waits;
     const blocking = stopped.length + tasks.length;
     const allSessions = !tasks.length && stopped.length === stopped.flat().length;
     const words = `${allSessions ? count(blocking, 'session needs', 'sessions need') : count(blocking, 'thing needs', 'things need')} you`;
     this.status.update(blocking, words);
+    const rows = [...stopped.flat(), ...later.flat(), ...finished.slice(0, FEW_FINISHED + MOST_FOLDED)];
     const shown = JSON.stringify([
       tasks.map(taskItem),
+      finished.length,
       rows.map((row) => [
         row.key,
         row.title,
@@ -180,10 +164,11 @@ export class NeedsYouView implements vscode.TreeDataProvider<Node>, vscode.Dispo
     if (shown === this.shown) return;
     this.shown = shown;
     this.view.badge = blocking ? { value: blocking, tooltip: words } : undefined;
-    const finished = rows.filter(({ wait }) => wait.reason === 'finished').length;
-    this.view.description = finished ? `${blocking} waiting, ${finished} finished` : undefined;
+    this.view.description = finished.length
+      ? `${blocking} waiting, ${finished.length.toLocaleString('en')} finished`
+      : undefined;
     setContext('anyCutOff', rows.some(wasCutOff));
-    setContext('needsYou', entries.length + tasks.length > 0);
+    setContext('needsYou', rows.length + tasks.length > 0);
     this.changed.fire(undefined);
   }
 }

@@ -1,4 +1,5 @@
 import { log } from '../log.ts';
+import type { PagePanel } from '../pagePanel.ts';
 import type { Parts } from '../parts.ts';
 import { terminalRevealed } from '../terminals.ts';
 import * as vscode from '../vscode.ts';
@@ -7,7 +8,7 @@ import * as vscode from '../vscode.ts';
 const REPORT_MS = 1000;
 
 /** Keeps the hub told where the person is looking, since it decides who is notified and what has been seen. */
-export function reportPresence({ hub, tabs }: Parts): vscode.Disposable {
+export function reportPresence({ hub, tabs }: Parts, overview: PagePanel): vscode.Disposable {
   const { window } = vscode;
   let terminalPid: number | undefined;
   let leftTerminalAt = Date.now();
@@ -18,6 +19,7 @@ export function reportPresence({ hub, tabs }: Parts): vscode.Disposable {
     const presence = {
       focused: window.state.focused,
       visible: tabs.visible.map(({ key }) => key),
+      overview: overview.visible,
       terminal: terminalPid ? { pid: terminalPid, leftAt: leftTerminalAt } : undefined,
       remote: vscode.env.remoteName !== undefined,
     };
@@ -44,6 +46,7 @@ export function reportPresence({ hub, tabs }: Parts): vscode.Disposable {
   void follow(window.activeTerminal);
   hub.offline.event((reason) => reason === null && report());
   tabs.changed.event(report);
+  overview.shownOrHidden.event(report);
   return vscode.Disposable.from(
     window.onDidChangeWindowState(report),
     window.onDidChangeActiveTerminal(enterTerminal),

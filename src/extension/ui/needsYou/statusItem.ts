@@ -22,8 +22,8 @@ export class StatusItem implements vscode.Disposable {
     const look = blocking
       ? {
           text: `$(bell-dot) ${blocking} ${blocking === 1 ? 'needs' : 'need'} you`,
-          command: 'muster.nextNeedsYou',
-          tooltip: [`${words}. Click to go to the next.`, ...limits].join('\n'),
+          command: 'muster.openInbox',
+          tooltip: [`${words}. Click to open the inbox.`, ...limits].join('\n'),
         }
       : fullest && {
           text: `$(${fullest.percent < NEAR_LIMIT_PERCENT ? 'dashboard' : 'warning'}) ${Math.floor(fullest.percent)}% of plan`,

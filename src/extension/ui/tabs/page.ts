@@ -3,7 +3,7 @@ import type { HostMessage } from '../../protocol/intents.ts';
 import { capitalized, messageOf } from '../../protocol/text.ts';
 import * as vscode from '../vscode.ts';
 
-export type PageName = 'conversation' | 'map' | 'usage';
+export type PageName = 'conversation' | 'overview' | 'usage';
 export type CarryOut = (name: string, args: unknown) => Promise<unknown>;
 
 /** Checks a page's message, and says what came of it. The schemas load late, to keep activation short. */

@@ -1,17 +1,17 @@
-import { isBlocking } from '../../protocol/session.ts';
-import { statusLabel, statusOf } from '../../protocol/status.ts';
+import { callsForYou } from '../../protocol/map.ts';
 import { conflictLabel } from '../../protocol/worktrees.ts';
+import { glanceOf } from '../glance.ts';
 import type { SessionStore } from '../sessionStore.ts';
 import { keyOfUri, sessionUri } from '../tabs/uris.ts';
 import * as vscode from '../vscode.ts';
-import { LOOKS } from './sessionItem.ts';
+import { MOOD_COLORS } from './sessionItem.ts';
 
-/** The badge at the edge of a session's row: its status, and whether its worktree has a conflict. */
+/** Tints the title of a row that needs the person, and marks one whose worktree has a conflict. */
 export function registerDecorations(store: SessionStore): vscode.Disposable {
   const changed = new vscode.EventEmitter<vscode.Uri[] | undefined>();
   store.changed.event((changes) => {
     const moved = changes.flatMap(({ before, after }) =>
-      before && after && statusOf(before) !== statusOf(after) ? [sessionUri(after, 'row')] : [],
+      before && after && glanceOf(before).mood !== glanceOf(after).mood ? [sessionUri(after, 'row')] : [],
     );
     if (moved.length) changed.fire(moved);
   });
@@ -27,18 +27,13 @@ export function registerDecorations(store: SessionStore): vscode.Disposable {
     onDidChangeFileDecorations: changed.event,
     provideFileDecoration(uri) {
       const row = uri.query.endsWith('&row') ? store.get(keyOfUri(uri) ?? '') : undefined;
-      const look = row && LOOKS[statusOf(row)];
-      // The colour also tints the title, which only a row that needs the person has earned.
-      const color = isBlocking(row?.wait) && look?.color ? new vscode.ThemeColor(look.color) : undefined;
+      const glance = row && glanceOf(row);
+      const color = glance && callsForYou(glance) ? new vscode.ThemeColor(MOOD_COLORS[glance.mood]!) : undefined;
       const worktree = row && store.worktreeOf(row);
       const conflict = worktree && (conflictLabel(worktree) ?? (worktree.refusal && 'did not land'));
       if (conflict)
-        return new vscode.FileDecoration(
-          `⚠${statusOf(row) === 'idle' ? '' : (look?.badge ?? '')}`,
-          `${statusLabel(row)}, ${conflict}`,
-          color ?? new vscode.ThemeColor('list.warningForeground'),
-        );
-      return row && look && new vscode.FileDecoration(look.badge, statusLabel(row), color);
+        return new vscode.FileDecoration('⚠', conflict, color ?? new vscode.ThemeColor('list.warningForeground'));
+      return color && new vscode.FileDecoration(undefined, undefined, color);
     },
   });
 }

@@ -34,11 +34,25 @@ export interface Arrangement {
   worktrees?: Pick<WorktreeRow, 'path' | 'project' | 'branch'>[];
 }
 
-export const isLive = ({ process, wait }: SessionRow): boolean =>
-  process.value === 'running' || process.value === 'launching' || !!wait;
+export const isLive = ({ process, wait, startsLater }: SessionRow): boolean =>
+  process.value === 'running' || process.value === 'launching' || !!wait || !!startsLater;
 
 const matches = (row: SessionRow, filter: string): boolean =>
-  hasWords([row.title, row.preview, row.workdir, row.branch, row.agent, row.host, row.id], filter);
+  hasWords(
+    [
+      row.title,
+      row.purpose,
+      row.task?.id,
+      row.task?.title,
+      row.preview,
+      row.workdir,
+      row.branch,
+      row.agent,
+      row.host,
+      row.id,
+    ],
+    filter,
+  );
 
 export const isHere = (row: SessionRow, folders: string[]): boolean =>
   !row.host &&

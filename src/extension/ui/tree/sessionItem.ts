@@ -3,11 +3,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { totalsLabel } from '../../protocol/changes.ts';
 import { reviewLabel } from '../../protocol/review.ts';
 import type { SessionRow } from '../../protocol/session.ts';
-import { factLines, STALE_MS, type Status, statusLabel, statusOf } from '../../protocol/status.ts';
+import { type Mood, MOODS, STALE_MS, statusLabel, statusOf } from '../../protocol/status.ts';
 import { age, ago, baseName, count, dayAndTime } from '../../protocol/text.ts';
 import { costLabel, type SessionCost, shortNumber, tokensOf } from '../../protocol/usage.ts';
 import { conflictLabel, nameOf, worktreeWords } from '../../protocol/worktrees.ts';
 import { hasMarkers, OFFERED } from '../commands/availability.ts';
+import { factLines, glanceOf } from '../glance.ts';
 import type { Parts } from '../parts.ts';
 import type { SessionStore } from '../sessionStore.ts';
 import { sessionUri } from '../tabs/uris.ts';
@@ -16,16 +17,11 @@ import { worktreeLines, worktreeTraits } from './worktreeItem.ts';
 
 const COST_MS = 500;
 
-/** The badge sits at the row's edge, so that it shows however long the title is. */
-export const LOOKS: Partial<Record<Status, { color?: string; badge: string }>> = {
-  approval: { color: 'muster.waitingForeground', badge: '!' },
-  error: { color: 'muster.failedForeground', badge: '×' },
-  active: { color: 'charts.blue', badge: '●' },
-  launching: { color: 'charts.blue', badge: '…' },
-  running: { color: 'charts.blue', badge: '◐' },
-  idle: { color: 'charts.green', badge: '○' },
-  unknown: { badge: '?' },
-  unavailable: { color: 'disabledForeground', badge: '–' },
+export const MOOD_COLORS: Partial<Record<Mood, string>> = {
+  waiting: 'muster.waitingForeground',
+  failed: 'muster.failedForeground',
+  working: 'charts.blue',
+  finished: 'charts.green',
 };
 
 export const tilde = (folder: string): string =>
@@ -34,9 +30,15 @@ export const tilde = (folder: string): string =>
 /** The end of an id, since Codex's ids begin with the time. */
 export const shortId = ({ id, key }: SessionRow): string => (id ?? key).replace(/@.*/, '').slice(-6);
 
-function agentIcon(row: SessionRow, store: SessionStore): vscode.ThemeIcon {
-  const color = LOOKS[statusOf(row)]?.color;
-  return new vscode.ThemeIcon(store.agent(row.agent).icon, color ? new vscode.ThemeColor(color) : undefined);
+export function stateIcon(row: SessionRow): vscode.ThemeIcon {
+  const { mood } = glanceOf(row);
+  return new vscode.ThemeIcon(MOODS[mood], MOOD_COLORS[mood] ? new vscode.ThemeColor(MOOD_COLORS[mood]) : undefined);
+}
+
+/** The state comes first, so that no title can push it out of sight. Most sessions are stopped, and say nothing. */
+export function stateAndTitle(row: SessionRow): string {
+  const { mood, word } = glanceOf(row);
+  return mood === 'stopped' ? row.title : `${word} · ${row.title}`;
 }
 
 /** Plain text, so that nothing in a title can become a link. */
@@ -79,6 +81,7 @@ export const traitsOf = (row: SessionRow, store: SessionStore): string =>
     row.parent && 'subagent',
     row.request && 'answerable',
     hasMarkers(row) && 'marked',
+    row.changes && 'changed',
     ...Object.entries(OFFERED).map(([command, fits]) => fits(row) && command),
     store.isTracked(row) && 'tracked',
     row.worktreeGone === 'removed' && 'restorable',
@@ -87,7 +90,7 @@ export const traitsOf = (row: SessionRow, store: SessionStore): string =>
 
 /** The words of a row that can change through time alone. */
 export const timeWords = (row: SessionRow): (string | false)[] => [
-  statusOf(row) !== 'stopped' && statusLabel(row),
+  (!!row.wait?.resetsAt || statusOf(row) === 'running') && statusLabel(row),
   age(row.updatedAt, Date.now()),
   Date.now() - row.observedAt > STALE_MS && 'stale',
 ];
@@ -102,7 +105,7 @@ export function sessionItem(
   const worktree = withWorktree ? store.worktreeOf(row) : undefined;
   const now = Date.now();
   const status = statusLabel(row);
-  const item = new vscode.TreeItem(row.title);
+  const item = new vscode.TreeItem(stateAndTitle(row));
   item.description = [
     ambiguous && !worktree && baseName(row.workdir) !== baseName(row.project) && baseName(row.workdir),
     ambiguous && !worktree && dayAndTime(row.createdAt),
@@ -121,7 +124,7 @@ export function sessionItem(
   ]
     .filter(Boolean)
     .join(' · ');
-  item.iconPath = agentIcon(row, store);
+  item.iconPath = glanceOf(row).mood === 'stopped' ? new vscode.ThemeIcon(store.agent(row.agent).icon) : stateIcon(row);
   item.resourceUri = sessionUri(row, 'row');
   item.contextValue = traitsOf(row, store);
   item.command = { command: 'muster.openSession', title: 'Open', arguments: [{ sessionKey: row.key }] };

@@ -11,7 +11,7 @@ import * as vscode from '../vscode.ts';
 import { workspaceFolders } from '../windowContext.ts';
 import { setContext } from '../workbench.ts';
 import { type Group, Grouping, isLive } from './grouping.ts';
-import { asTraits, sessionItem, sessionTooltip, tilde, timeWords } from './sessionItem.ts';
+import { asTraits, sessionItem, sessionTooltip, stateAndTitle, tilde, timeWords } from './sessionItem.ts';
 import { worktreeLines, worktreeTraits } from './worktreeItem.ts';
 
 const REBUILD_MS = 100;
@@ -186,7 +186,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     const { subagents, titles } = this.current();
     const row = store.get(node.sessionKey);
     if (!row) return { label: '' };
-    this.drawn.set(row.key, timeWords(row).join());
+    this.drawn.set(row.key, stateAndTitle(row) + timeWords(row).join());
     const item = sessionItem(row, store, (titles.get(row.title)?.length ?? 0) > 1, !this.grouping.grouped.has(row.key));
     if (!node.linkedFrom)
       return {
@@ -292,7 +292,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     const { store } = this.parts;
     const aged = [...this.drawn].filter(([key, words]) => {
       const row = store.get(key);
-      return row && timeWords(row).join() !== words;
+      return row && stateAndTitle(row) + timeWords(row).join() !== words;
     });
     this.redraw(aged.map(([key]) => key));
   }

@@ -1,5 +1,5 @@
 // Each account's plan limits, in words.
-import { ago } from '../../protocol/text.ts';
+import { ago, capitalized } from '../../protocol/text.ts';
 import { type Account, limitLabel } from '../../protocol/usage.ts';
 import type { SessionStore } from '../sessionStore.ts';
 import { tilde } from '../tree/sessionItem.ts';
@@ -9,7 +9,7 @@ export const accountName = (store: SessionStore, { agent, home }: Account): stri
   store.agent(agent).label +
   (store.accounts.filter((each) => each.agent === agent).length > 1 ? ` (${tilde(home)})` : '');
 
-export const limitsLine = ({ limits }: Account, now: number): string =>
+const limitsLine = ({ limits }: Account, now: number): string =>
   [
     ...limits.map((limit) => limitLabel(limit, now)),
     `reported ${ago(Math.min(...limits.map(({ at }) => at)), now)}`,
@@ -17,3 +17,13 @@ export const limitsLine = ({ limits }: Account, now: number): string =>
 
 export const accountLines = (store: SessionStore, now: number): string[] =>
   store.accounts.map((account) => `${accountName(store, account)}: ${limitsLine(account, now)}`);
+
+/** For a picker of agents. The age comes first, since a long line is cut at its end. */
+export const agentLimits = (store: SessionStore, agent: string): string =>
+  store.accounts
+    .filter((account) => account.agent === agent)
+    .map(
+      ({ limits }) =>
+        `${capitalized(ago(Math.min(...limits.map(({ at }) => at)), Date.now()))}: ${limits.map((limit) => limitLabel(limit, Date.now())).join(' · ')}`,
+    )
+    .join('; ');

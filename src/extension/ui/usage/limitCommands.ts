@@ -29,6 +29,7 @@ export function limitCommands(parts: Parts): Commands {
       if (!args[0])
         vscode.window.setStatusBarMessage(`${count(rows.length, 'session')} will continue at the reset`, 5000);
     },
+    passBudget: (...args) => parts.hub.call.act(keysIn(args)[0] ?? '', 'passBudget', {}),
     stayAtReset: (...args) => set(sessionsIn(parts, args, OFFERED.stayAtReset), false),
   };
 }

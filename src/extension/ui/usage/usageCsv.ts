@@ -1,4 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
+import type { SessionRow } from '../../protocol/session.ts';
 import { cacheShare, type Grouping, type NamedRow } from '../../protocol/usage.ts';
 
 /** A spreadsheet runs text that begins like a formula, and turns text that reads like a number or a date into one. */
@@ -8,10 +9,13 @@ const NOT_LEFT_AS_TEXT = /^\s*([=+\-@\t\r＝＋－＠]|[($€£]?[\d\s.,:/-]*\d(
 const asText = (text = ''): string => (NOT_LEFT_AS_TEXT.test(text) ? `'${text}` : text);
 
 /** A cost that is not known stays empty. The byte order mark tells Excel that the file is UTF-8. */
-export function usageCsv(by: Grouping, rows: NamedRow[]): string {
+export function usageCsv(
+  by: Grouping,
+  rows: (NamedRow & { session?: Pick<SessionRow, 'project' | 'createdAt'> })[],
+): string {
   const header = [
     by,
-    ...(by === 'session' ? ['title'] : []),
+    ...(by === 'session' ? ['title', 'project', 'started'] : []),
     'input',
     'output',
     'cache_read',
@@ -22,7 +26,9 @@ export function usageCsv(by: Grouping, rows: NamedRow[]): string {
   ];
   const records = rows.map((row) => [
     by === 'day' ? row.key : asText(row.key),
-    ...(by === 'session' ? [asText(row.name)] : []),
+    ...(by === 'session'
+      ? [asText(row.name), asText(row.session?.project), row.session && new Date(row.session.createdAt).toISOString()]
+      : []),
     row.input,
     row.output,
     row.cacheRead,

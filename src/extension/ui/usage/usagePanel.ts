@@ -1,6 +1,6 @@
 // The tab of Show Usage.
 import type { UsageView } from '../../protocol/intents.ts';
-import { baseName } from '../../protocol/text.ts';
+import { baseName, dayAndTime } from '../../protocol/text.ts';
 import {
   cacheShare,
   type Grouping,
@@ -15,6 +15,7 @@ import type { Parts } from '../parts.ts';
 import type { SessionStore } from '../sessionStore.ts';
 import { tilde } from '../tree/sessionItem.ts';
 import * as vscode from '../vscode.ts';
+import { openSetting } from '../workbench.ts';
 import { accountName } from './accounts.ts';
 
 const REDRAW_MS = 400;
@@ -25,7 +26,7 @@ function namesOf(store: SessionStore, by: Grouping, key: string): Pick<NamedRow,
   const [row, { label }] = [store.byId(key), store.agent(key.slice(0, key.indexOf(':')))];
   return {
     name: row?.title ?? 'No longer listed',
-    detail: `${label} · ${row ? baseName(row.project) : key.slice(-6)}`,
+    detail: `${label} · ${row ? `${baseName(row.project)} · ${dayAndTime(row.createdAt).slice(0, -3)}` : key.slice(-6)}`,
   };
 }
 
@@ -53,7 +54,11 @@ async function exportCsv({ store }: Parts, view: UsageView, { rows, complete }: 
   });
   if (!file) return;
   const { usageCsv } = await import('./usageCsv.ts');
-  const named = sorted(store, rows, view).map((row) => ({ ...row, ...namesOf(store, by, row.key) }));
+  const named = sorted(store, rows, view).map((row) => ({
+    ...row,
+    ...namesOf(store, by, row.key),
+    session: by === 'session' ? store.byId(row.key) : undefined,
+  }));
   await vscode.workspace.fs.writeFile(file, Buffer.from(usageCsv(by, named)));
   vscode.window.setStatusBarMessage('Usage was exported', 5000);
 }
@@ -61,8 +66,7 @@ async function exportCsv({ store }: Parts, view: UsageView, { rows, complete }: 
 async function carryOut(parts: Parts, name: string, args: unknown): Promise<UsageData | void> {
   const { store, hub, tabs } = parts;
   const { checked, usageIntents } = await import('../../protocol/intents.ts');
-  if (name === 'setPrices')
-    return void (await vscode.commands.executeCommand('workbench.action.openSettings', 'muster.prices'));
+  if (name === 'setPrices') return openSetting('muster.prices');
   if (name === 'open') {
     const { id, range } = checked(usageIntents.open, args);
     const row = store.byId(id);
@@ -88,6 +92,7 @@ async function carryOut(parts: Parts, name: string, args: unknown): Promise<Usag
 export function usagePanel(parts: Parts): PagePanel {
   const panel = new PagePanel(parts.context.extensionUri, {
     name: 'usage',
+    viewType: 'muster.usage',
     icon: 'graph',
     redrawMs: REDRAW_MS,
     carryOut: (name, args) => carryOut(parts, name, args),

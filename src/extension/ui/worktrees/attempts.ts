@@ -9,8 +9,9 @@ import { inert, showInfo, showWarning } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { pick, pickMany } from '../quickInput.ts';
 import { focusBesideConversation } from '../tabs/files.ts';
-import { projectFor } from './choosing.ts';
+import { agentLimits } from '../usage/accounts.ts';
 import * as vscode from '../vscode.ts';
+import { projectFor } from './choosing.ts';
 
 interface Way {
   agent: string;
@@ -23,7 +24,7 @@ async function pickWays({ store, hub }: Parts, preferred?: string): Promise<Way[
   const agents = store.agents.filter(({ name }) => !notFound.includes(name));
   const byAgent = await Promise.all(
     agents.map(async ({ name: agent, label }) => [
-      { agent, label: inert(label), picked: agent === preferred },
+      { agent, label: inert(label), detail: inert(agentLimits(store, agent)), picked: agent === preferred },
       ...(await hub.call.models(agent, false))
         .filter(({ value }) => value !== 'default')
         .map((model) => ({ agent, model: model.value, label: inert(label), description: inert(model.label) })),

@@ -92,23 +92,29 @@ async function undoLanding({ hub }: Parts, row: WorktreeRow): Promise<void> {
 
 const basesOf = (rows: WorktreeRow[]): string => [...new Set(rows.flatMap(({ base }) => base ?? []))].join(' and ');
 
-async function land(parts: Parts, rows: WorktreeRow[]): Promise<void> {
+/** Asks how, and lands them one after another. Undefined if the person cancelled. */
+export async function landAll(parts: Parts, rows: WorktreeRow[]): Promise<WorktreeOutcome<'landed'>[] | undefined> {
   const { hub } = parts;
   const [first] = rows;
-  if (!first) return;
+  if (!first) return undefined;
   const bases = basesOf(rows);
   const subject = rows.length === 1 ? await hub.call.commitSubject(first.path) : undefined;
   const answer = await askHow(
     `Land ${rows.length === 1 ? nameOf(first) : count(rows.length, 'worktree')}${bases && ` in ${bases}`}`,
     subject,
   );
-  if (!answer) return;
+  if (!answer) return undefined;
   const requests = rows.map(({ path }) => ({
     path,
     how: answer.how,
     message: subject === undefined ? undefined : answer.message,
   }));
-  await report(parts, rows, await withProgress(parts, rows, () => hub.call.land(requests)));
+  return withProgress(parts, rows, () => hub.call.land(requests));
+}
+
+async function land(parts: Parts, rows: WorktreeRow[]): Promise<void> {
+  const results = await landAll(parts, rows);
+  if (results) await report(parts, rows, results);
 }
 
 async function report(parts: Parts, rows: WorktreeRow[], results: WorktreeOutcome<'landed'>[]): Promise<void> {

@@ -5,15 +5,16 @@ import { useState } from 'preact/hooks';
 import { totalsLabel } from '../../../extension/protocol/changes.ts';
 import type { PlacedCard } from '../../../extension/protocol/links.ts';
 import { isBlocking, type SessionRow } from '../../../extension/protocol/session.ts';
-import { statusOf } from '../../../extension/protocol/status.ts';
+import { statusOf, waitLabel } from '../../../extension/protocol/status.ts';
 import { baseName, count } from '../../../extension/protocol/text.ts';
+import { RequestCard } from '../../calls/RequestCard.tsx';
 import { Icon, IconButton } from '../../controls/Icon.tsx';
 import { StatusChip } from '../../controls/StatusChip.tsx';
 import { ReviewerChanged } from '../changes/Remarks.tsx';
 import { Lines } from '../changes/TurnChanges.tsx';
 import { insertText } from '../composer/draft.ts';
 import { ask, showError, tell } from '../host.ts';
-import { RequestCard } from '../requests/RequestCard.tsx';
+import { requestActions } from '../requests.ts';
 import { agentNamed, readOnly } from '../state.ts';
 import { toggle, toggled } from '../transcript/navigation.ts';
 import { SessionCost } from '../usage/Cost.tsx';
@@ -42,6 +43,11 @@ function Offer({
     </button>
   );
   if (target.request) return offer(asking ? 'Hide Request' : 'Answer…', onAsk);
+  const { reason, resetsAt = 0, continues } = target.wait ?? {};
+  if (continues) return null;
+  if (resetsAt > Date.now())
+    return offer('Continue at Reset', () => tell('run', { action: 'continueAtReset', linkedKey: target.key }));
+  if (reason === 'budget') return offer('Go On', () => tell('run', { action: 'passBudget', linkedKey: target.key }));
   if (target.queuePaused) return offer('Retry', () => tell('retryCard', { id }));
   if (!target.finished || readOnly.value) return null;
   return offer(
@@ -59,7 +65,11 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
   const title = target?.title ?? card.title;
   const open = (beside: boolean) => () => target && tell('openSession', { key: target.key, beside });
   const request = compact === flipped ? target?.request : undefined;
-  const preview = isBlocking(target?.wait) ? target?.wait?.text : (target?.preview ?? card.detail);
+  const preview = target?.wait?.resetsAt
+    ? waitLabel(target.wait)
+    : isBlocking(target?.wait)
+      ? target?.wait?.text
+      : (target?.preview ?? card.detail);
   const classes = [
     'card',
     `card-${target ? statusOf(target) : 'unavailable'}`,
@@ -74,13 +84,13 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
           {title}
         </button>
         <span class="grow" />
-        <StatusChip session={target} still />
+        <StatusChip session={target} still brief />
       </div>
       {request && target ? (
         <RequestCard
           key={request.id}
           request={request}
-          linkedKey={target.key}
+          actions={requestActions(request.id, target.key)}
           showsSaid
           onAnswer={(answer) => ask('answerCard', { id, requestId: request.id, answer })}
         />

@@ -4,7 +4,7 @@ import { Icon, IconButton } from '../../controls/Icon.tsx';
 import { MOD, onKeys } from '../../controls/keys.ts';
 import { ask, tell } from '../host.ts';
 import { imageUrl } from '../messages/Images.tsx';
-import { focusRequest } from '../requests/RequestCard.tsx';
+import { focusRequest } from '../requests.ts';
 import { agent, inTurn, view } from '../state.ts';
 import { focusedKey } from '../transcript/navigation.ts';
 import { UsageLine } from '../usage/Cost.tsx';

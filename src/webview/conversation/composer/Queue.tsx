@@ -7,7 +7,7 @@ import { savedState, saveState } from '../../controls/bridge.ts';
 import { Icon, IconButton } from '../../controls/Icon.tsx';
 import { focusOnMount, MOD, onKeys } from '../../controls/keys.ts';
 import { ask, notice, type PageState, showError, tell } from '../host.ts';
-import { forget, useKept } from '../kept.ts';
+import { forget, useKept } from '../../controls/kept.ts';
 import { readOnly, view } from '../state.ts';
 import { focusComposer, insertText } from './draft.ts';
 

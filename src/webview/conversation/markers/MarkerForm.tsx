@@ -13,7 +13,7 @@ import { Button } from '../../controls/Button.tsx';
 import { Icon } from '../../controls/Icon.tsx';
 import { focusOnMount, onKeys } from '../../controls/keys.ts';
 import { ask, tell } from '../host.ts';
-import { useKept } from '../kept.ts';
+import { useKept } from '../../controls/kept.ts';
 import { messages, rowKeyOf, sessionKey, view } from '../state.ts';
 import { clearSelection, deleteMarker, form } from './actions.ts';
 import { cssColorOf } from './color.ts';

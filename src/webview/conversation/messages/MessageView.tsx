@@ -7,7 +7,7 @@ import { plainLine } from '../../../extension/protocol/text.ts';
 import { Icon, IconButton } from '../../controls/Icon.tsx';
 import { Markdown } from '../../markdown/Markdown.tsx';
 import { ask, markdownActions, showError, tell } from '../host.ts';
-import { useKept } from '../kept.ts';
+import { useKept } from '../../controls/kept.ts';
 import { addCheckpoint, clickToSelect, openMarkerForm, selectedIds } from '../markers/actions.ts';
 import { MarkerChips } from '../markers/MarkerChips.tsx';
 import { agent, canFork, readOnly, rowKeyOf, sessionKey } from '../state.ts';
@@ -15,7 +15,7 @@ import { focusedKey, spotlight, toggle, toggled } from '../transcript/navigation
 import { TurnCost } from '../usage/Cost.tsx';
 import { EditPrompt } from './EditPrompt.tsx';
 import { Images } from './Images.tsx';
-import { Output } from './Output.tsx';
+import { Output } from '../../calls/Output.tsx';
 import { ToolCard } from './ToolCard.tsx';
 import { loadWhole, wholeOf } from './whole.ts';
 

@@ -1,22 +1,15 @@
 import { useComputed } from '@preact/signals';
 import type { JSX } from 'preact';
-import {
-  countLines,
-  STOP_LABELS,
-  type Todo,
-  type ToolCall,
-  type ToolKind,
-  type ToolMessage,
-} from '../../../extension/protocol/message.ts';
+import { countLines, STOP_LABELS, type ToolKind, type ToolMessage } from '../../../extension/protocol/message.ts';
+import { CallDetails } from '../../calls/CallDetails.tsx';
+import { LONGEST_OUTPUT, Output } from '../../calls/Output.tsx';
 import { Icon } from '../../controls/Icon.tsx';
 import { Markdown } from '../../markdown/Markdown.tsx';
 import { openThread } from '../cards/Findings.tsx';
 import { markdownActions, tell } from '../host.ts';
-import { inTurn, shortPath, view } from '../state.ts';
+import { inTurn, shortPath, view, workdir } from '../state.ts';
 import { toggle, toggled } from '../transcript/navigation.ts';
-import { Diff, type EditSource } from './Diff.tsx';
 import { Images } from './Images.tsx';
-import { LONGEST_OUTPUT, Output } from './Output.tsx';
 import { loadWhole } from './whole.ts';
 
 const ICONS: Record<ToolKind, string> = {
@@ -32,49 +25,6 @@ const ICONS: Record<ToolKind, string> = {
   mcp: 'plug',
   other: 'tools',
 };
-const TODO_LOOKS = {
-  pending: ['circle-large-outline', 'To do'],
-  active: ['arrow-circle-right', 'In progress'],
-  done: ['pass-filled', 'Done'],
-} as const;
-
-function Todos({ todos }: { todos: Todo[] }): JSX.Element {
-  return (
-    <ul class="todos">
-      {todos.map(({ text, status }, index) => (
-        <li key={index} class={`todo-${status}`}>
-          <Icon name={TODO_LOOKS[status][0]} />
-          <span class="hidden-label">{TODO_LOOKS[status][1]}: </span>
-          {text}
-        </li>
-      ))}
-    </ul>
-  );
-}
-
-/** Exactly what a call asks for. A request shows this too. */
-export function CallDetails({ call, source }: { call: ToolCall; source: EditSource }): JSX.Element {
-  const isProse = call.tool === 'plan' || call.tool === 'agent';
-  return (
-    <>
-      {call.tool === 'command' && ('requestId' in source || !/^.{0,36}$/.test(call.text)) && (
-        <pre class="command scrolls" tabIndex={0} role="group" aria-label="Command">
-          {call.text}
-        </pre>
-      )}
-      {call.input &&
-        (isProse ? (
-          <div class="prose">
-            <Markdown text={call.input} actions={markdownActions} />
-          </div>
-        ) : (
-          <Output text={call.input} label="Input" />
-        ))}
-      {call.edits && <Diff edits={call.edits} source={source} />}
-      {!!call.todos?.length && <Todos todos={call.todos} />}
-    </>
-  );
-}
 
 function Outcome({ message, working }: { message: ToolMessage; working: boolean }): JSX.Element | null {
   const { status, exitCode, edits, asked, tool } = message;
@@ -200,7 +150,16 @@ export function ToolCard({ message }: { message: ToolMessage }): JSX.Element {
       </div>
       {open && (
         <div class="tool-body">
-          <CallDetails call={message} source={{ messageId: id, applied: status === 'done' }} />
+          <CallDetails
+            call={message}
+            actions={{
+              ...markdownActions,
+              workdir: workdir.value,
+              openDiff: (index) => tell('openDiff', { messageId: id, index }),
+              revertHunk:
+                status === 'done' ? (index, hunk) => tell('revertHunk', { messageId: id, index, hunk }) : undefined,
+            }}
+          />
           <Result message={message} progress={progress} />
         </div>
       )}

@@ -5,7 +5,7 @@ import { allows, isHeldBack, type Wait } from '../../../extension/protocol/sessi
 import { waitLabel } from '../../../extension/protocol/status.ts';
 import { Button } from '../../controls/Button.tsx';
 import { Icon, IconButton } from '../../controls/Icon.tsx';
-import { ask, tell } from '../host.ts';
+import { ask, notice, tell } from '../host.ts';
 import { agent, agentNamed, readOnly, view } from '../state.ts';
 
 const CLOCK_MS = 5000;
@@ -68,7 +68,13 @@ function AtLimit({ wait }: { wait: Pick<Wait, 'reason' | 'resetsAt' | 'continues
 export function HeldBack(): JSX.Element | null {
   const [{ wait }, problem] = [view.session.value, view.problem.value];
   const cause = wait && isHeldBack(wait) ? wait : problem;
-  if (!cause || !isHeldBack(cause)) return null;
+  const isShown = isHeldBack(cause ?? undefined);
+  // What was said of a prompt that had to wait is no longer so.
+  useEffect(
+    () => void (!isShown && notice.peek()?.text.startsWith('This prompt waits in the queue') && (notice.value = null)),
+    [isShown],
+  );
+  if (!cause || !isShown) return null;
   return (
     <div class="problem held-back" role="status">
       {cause.reason === 'limit' ? (

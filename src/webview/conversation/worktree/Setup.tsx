@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import { Button } from '../../controls/Button.tsx';
 import { Icon } from '../../controls/Icon.tsx';
 import { tell } from '../host.ts';
-import { Output } from '../messages/Output.tsx';
+import { Output } from '../../calls/Output.tsx';
 import { view } from '../state.ts';
 
 const LOOKS = {

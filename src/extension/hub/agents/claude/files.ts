@@ -24,7 +24,15 @@ export const claudeFormat: TranscriptFormat = {
   decode: decodeRecord,
   meter,
   asideOf: (path) => MODEL_CALLS.exec(path)?.[1],
-  landmarks: ['"permissionMode"', '-title"', '"type":"summary"', '"relocatedCwd"', '"rewound"'],
+  landmarks: [
+    '"permissionMode"',
+    '-title"',
+    '"type":"summary"',
+    '"relocatedCwd"',
+    '"rewound"',
+    '"name":"Task',
+    '"name":"TodoWrite"',
+  ],
   ignores: (line) => line.length > 1000 && line.at(-1) === 0x7d && SNAPSHOT.compare(line, 0, SNAPSHOT.length) === 0,
   outputPath: (transcript, name) =>
     under(transcript.replace(/([\\/]subagents[\\/].+)?\.jsonl$/, ''), 'tool-results', name),

@@ -90,8 +90,13 @@ function system(base: Base, record: Json): Meaning {
       );
     case 'model_fallback':
     case 'model_refusal_fallback':
-    case 'informational':
       return said(base, 'notice', content);
+    case 'informational': {
+      const goesOn = content.startsWith('Automatic continue cancel')
+        ? false
+        : /^Usage limit reached.*continu\w+ automatically/i.test(content) || undefined;
+      return { ...said(base, 'notice', content), facts: { goesOn } };
+    }
     default:
       return {};
   }

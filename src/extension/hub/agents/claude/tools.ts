@@ -78,7 +78,9 @@ export function describeCall(name: string, input: Json): ToolCall {
     case 'TaskCreate':
     case 'TaskUpdate': {
       const text = str(input.subject) ?? `Task ${str(input.taskId) ?? ''}`;
-      return { tool: 'todos', name: 'To-do', text, todos: todosOf([{ content: text, status: input.status }]) };
+      const edit = name === 'TaskCreate' ? ('added' as const) : { id: String(input.taskId) };
+      const todos = todosOf([{ content: text, status: input.status }]).map((todo) => ({ ...todo, edit }));
+      return { tool: 'todos', name: 'To-do', text, todos };
     }
     case 'ExitPlanMode':
       return { tool: 'plan', name: 'Plan', text: '', input: str(input.plan) };

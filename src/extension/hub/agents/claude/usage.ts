@@ -39,10 +39,11 @@ export const meter: Meter = (record, tally, memory) => {
   if (!id) return;
   const request = { id, at, paidBy, model: str(memory.model) };
   if (searches) return tally.spend({ ...request, ...countsOf({}), searches: countOf(searches) });
-  if (!isObject(reply.usage)) return;
-  tally.spend({ ...request, ...countsOf(reply.usage), atLeast: !reply.stop_reason });
+  if (reply.usage === undefined || reply.usage === null) return;
+  const usage = isObject(reply.usage) ? reply.usage : { input_tokens: Number.NaN };
+  tally.spend({ ...request, ...countsOf(usage), atLeast: !reply.stop_reason });
   // An advisor has its own model, and is not in the request's own counts.
-  for (const [index, step] of objects(reply.usage.iterations).entries())
+  for (const [index, step] of objects(usage.iterations).entries())
     if (step.type === 'advisor_message')
       tally.spend({ ...request, ...countsOf(step), id: `${id} ${index}`, model: str(step.model) });
 };

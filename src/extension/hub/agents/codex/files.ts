@@ -73,7 +73,14 @@ export const codexFormat: TranscriptFormat = {
   segments,
   decode: decodeRecord,
   meter,
-  landmarks: ['"UserMessage"', '"user_message"', '"approval_policy"', '"questions":[', '"thread_rolled_back"'],
+  landmarks: [
+    '"UserMessage"',
+    '"user_message"',
+    '"approval_policy"',
+    '"questions":[',
+    '"thread_rolled_back"',
+    '"update_plan"',
+  ],
   unpacker: (path) => (path.endsWith('.jsonl.zst') ? decompress : undefined),
   names: {
     path: (home) => under(home, 'session_index.jsonl'),

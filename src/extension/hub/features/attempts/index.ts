@@ -154,6 +154,10 @@ export function attemptsFeature(needs: Needs): Feature {
         return problems.flat();
       },
     },
+    row({ entry: { key } }) {
+      const [first = key] = keysOf(key);
+      return first === key ? undefined : { attemptOf: first };
+    },
     page: ({ entry, rowOf }) => ({
       attempts: keysOf(entry.key).map((key) => {
         const row = rowOf(key);

@@ -18,7 +18,7 @@ export function attentionFeature(
   windows: Windows,
   daemons: Daemons,
 ): Feature & { notify: Notify } {
-  const notifier = new Notifier(list, states, windows);
+  const notifier = new Notifier(list, windows);
   const seenTracker = new SeenTracker(list, seen, windows, daemons);
   const dirty = new Set<string>();
   const lookSoon = throttled(0, () => {
@@ -45,9 +45,7 @@ export function attentionFeature(
       },
     }),
     intents: { markSeen: ({ key }) => seen.dismissAll(key) },
-    start({ rowOf }) {
-      [notifier.since, notifier.rowOf] = [Date.now(), rowOf];
-    },
+    start: ({ rowOf }) => notifier.start(rowOf),
     stop: () => notifier.finish(),
   };
 }

@@ -1,17 +1,17 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { isBlocking, type Wait } from '../../../protocol/session.ts';
-import { waitLabel } from '../../../protocol/status.ts';
-import { count } from '../../../protocol/text.ts';
+import { waitsNotice } from '../../../protocol/status.ts';
 import { logError } from '../../base/log.ts';
-import type { State, States } from '../../runtime/states.ts';
+import type { State } from '../../runtime/states.ts';
 import type { EditorWindow, Windows } from '../../runtime/windows.ts';
-import { titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { RowSource } from '../feature.ts';
 import { notifySystem } from './systemNotification.ts';
 
 /** A wait must last this long before the person is told. A process can seem cut off until its last record is read. */
 const CONFIRM_MS = 400;
+/** A notification cannot be changed once it shows. So while its sessions still wait, the next is held for this long. */
+const QUIET_MS = 30_000;
 
 /**
  * Whether a wait is worth a notification. A paused queue or a hung agent is not: either follows the person's own
@@ -23,82 +23,102 @@ const isNews = (wait: Wait | undefined): wait is Wait =>
 /** Tells the person something once: in the window that they are using, and otherwise through the system. */
 export type Notify = (title: string, text: string, inWindow: (window: EditorWindow) => void) => Promise<void>;
 
-/** Tells the person of each blocking wait at most once, in one place. */
+/** A wait that the notifier has seen. */
+interface Known {
+  requestId: string;
+  group?: string;
+  /** Until it has been dealt with here: when it was first seen, and the windows that had it in view then. */
+  untold?: { at: number; showedIt: EditorWindow[] };
+  toldAt?: number;
+}
+
+/** Tells the person of each blocking wait at most once, in one place, and of several at once in one notification. */
 export class Notifier {
+  private readonly known = new Map<string, Known>();
+  private telling?: Promise<void>;
   /** Waits from before this time are not news. */
-  since = Infinity;
-  /** For each session that waits: the id of its request, or an empty string. */
-  private readonly known = new Map<string, string>();
-  /** For each session that waits, the cause that it shares with others. Only the first of a group is news. */
-  private readonly groups = new Map<string, string>();
-  /** A feature can say that a wait will end by itself, which only the row shows. */
-  rowOf?: RowSource['rowOf'];
-  private readonly underWay = new Set<Promise<void>>();
+  private since = Infinity;
+  /** A feature can say that a wait needs nobody, which only the row shows. */
+  private rowOf?: RowSource['rowOf'];
 
   constructor(
-    private readonly list: SessionList,
-    private readonly states: States,
+    list: SessionList,
     private readonly windows: Windows,
   ) {
-    list.on('deleted', (key) => this.forget(key));
+    list.on('deleted', (key) => this.known.delete(key));
   }
 
-  look(state: State): void {
-    const [
-      {
-        entry: { key },
-        requests,
-      },
-      wait,
-    ] = [state, this.waitOf(state)];
-    if (!isNews(wait)) return this.forget(key);
-    const joins = !!wait.group && [...this.groups.values()].includes(wait.group);
-    if (wait.group) this.groups.set(key, wait.group);
-    const [before, requestId] = [this.known.get(key), requests.find(({ nonBlocking }) => !nonBlocking)?.id ?? ''];
-    this.known.set(key, requestId);
-    const isNew = before === undefined || (before !== '' && requestId !== '' && before !== requestId);
-    if (!isNew || joins || wait.since <= this.since) return;
-    const telling = this.tell(key, requestId, this.windows.showing(key)).catch(logError);
-    this.underWay.add(telling);
-    void telling.then(() => this.underWay.delete(telling));
+  start(rowOf: RowSource['rowOf']): void {
+    [this.since, this.rowOf] = [Date.now(), rowOf];
   }
+
+  look({ entry: { key }, wait: own, requests }: State): void {
+    const wait = isBlocking(own) ? (this.rowOf?.(key).wait ?? own) : undefined;
+    if (!isNews(wait)) return void this.known.delete(key);
+    const [before, requestId] = [this.known.get(key), requests.find(({ nonBlocking }) => !nonBlocking)?.id ?? ''];
+    if (before && (!before.requestId || !requestId || before.requestId === requestId))
+      return void Object.assign(before, { requestId, group: wait.group });
+    // Only the first session of a group is news.
+    const joins = !!wait.group && [...this.known.values()].some(({ group, untold }) => group === wait.group && !untold);
+    const untold =
+      joins || wait.since <= this.since ? undefined : { at: performance.now(), showedIt: this.showing(key) };
+    this.known.set(key, { requestId, group: wait.group, untold });
+    if (untold) this.telling ??= this.tellAll().catch(logError);
+  }
+
+  readonly notify: Notify = async (...notice) => void (await this.deliver(await this.windows.answering(), ...notice));
 
   /** Resolves once no notification is on its way. */
   async finish(): Promise<void> {
     this.since = Infinity;
-    await Promise.all(this.underWay);
+    await this.telling;
   }
 
-  readonly notify: Notify = async (title, text, inWindow) =>
-    this.deliver(await this.windows.answering(), title, text, inWindow);
-
-  private waitOf({ entry, wait }: State): Wait | undefined {
-    return isBlocking(wait) && this.rowOf ? this.rowOf(entry.key).wait : wait;
+  private showing(key: string): EditorWindow[] {
+    const withOverview = this.windows
+      .all()
+      .filter(({ present, presence }) => present && presence.focused && presence.overview);
+    return [...this.windows.showing(key), ...withOverview];
   }
 
-  private forget(key: string): void {
-    this.known.delete(key);
-    this.groups.delete(key);
+  private async tellAll(): Promise<void> {
+    const all = (): [string, Known][] => [...this.known];
+    try {
+      while (all().some(([, { untold }]) => untold)) {
+        await sleep(CONFIRM_MS);
+        const isQuiet =
+          this.since < Infinity && all().some(([, { toldAt = -Infinity }]) => performance.now() - toldAt < QUIET_MS);
+        const there = await this.windows.answering();
+        for (const [key, known] of all())
+          if (known.untold && [...known.untold.showedIt, ...this.showing(key)].some((window) => there.includes(window)))
+            known.untold = undefined;
+        const due = all().filter(([, { untold }]) => untold && performance.now() - untold.at >= CONFIRM_MS - 5);
+        if (isQuiet || !due.length) continue;
+        // A request that has only just come is as sure as one that has lasted.
+        const told = all().filter(
+          ([key, { untold, requestId, group }]) => untold && (requestId || group || due.some(([each]) => each === key)),
+        );
+        for (const [, known] of told) known.untold = undefined;
+        const rows = told.map(([key]) => this.rowOf!(key)).filter(({ wait }) => isNews(wait));
+        if (!rows.length) continue;
+        const { title, text } = waitsNotice(rows);
+        if (await this.deliver(there, title, text, ({ tell }) => tell.announceWait(rows.map(({ key }) => key))))
+          for (const [, known] of told) known.toldAt = performance.now();
+      }
+    } finally {
+      this.telling = undefined;
+    }
   }
 
-  private async tell(key: string, requestId: string, showedIt: EditorWindow[]): Promise<void> {
-    await sleep(CONFIRM_MS);
-    const there = await this.windows.answering();
-    const wait = this.list.find(key) && this.waitOf(this.states.of(key));
-    if (!isNews(wait) || (requestId && this.known.get(key) !== requestId)) return;
-    if ([...showedIt, ...this.windows.showing(key)].some((window) => there.includes(window))) return;
-    const sharing = [...this.groups.values()].filter((group) => group === wait.group).length;
-    const title = `${waitLabel(wait)}: ${sharing > 1 ? count(sharing, 'session') : titleOf(this.list.get(key))}`;
-    await this.deliver(there, title, wait.text, ({ tell }) => tell.announceWait(key));
-  }
-
-  private async deliver(there: EditorWindow[], ...[title, text, inWindow]: Parameters<Notify>): Promise<void> {
+  /** False if notifications are off. */
+  private async deliver(there: EditorWindow[], ...[title, text, inWindow]: Parameters<Notify>): Promise<boolean> {
     const [window] = there.toSorted(
       (a, b) => Number(b.presence.focused) - Number(a.presence.focused) || b.focusedAt - a.focusedAt,
     );
     const context = window?.setup?.context ?? this.windows.lastContext;
-    if (!context?.settings.notifications) return;
+    if (!context?.settings.notifications) return false;
     const isInUse = window && (window.presence.focused || window.presence.remote);
     if ((isInUse || !(await notifySystem(title, text, context.env))) && window) inWindow(window);
+    return true;
   }
 }

@@ -11,6 +11,7 @@ import { titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Seen } from '../../sessions/seen.ts';
 import { SessionTable } from '../../sessions/sessionTable.ts';
+import type { Caller } from '../../sessions/trust.ts';
 import type { Feature } from '../feature.ts';
 import { type Usage, withSponsors } from '../usage/index.ts';
 
@@ -69,14 +70,37 @@ export function budgetsFeature({ db, list, seen, states, conversations, queues, 
   }
 
   // A turn that the agent began by itself has no prompt to hold. Other hooks have nothing to do for one that is held.
-  turns.beforeTurn((key, { promptId }) => promptId && (budgets.session || budgets.day) && requireRoom(key), 'first');
+  turns.beforeTurn((key, { promptId }) => {
+    const prompt = queues.of(key).find(({ id }) => id === promptId);
+    return prompt && !prompt.insisted && (budgets.session || budgets.day) && requireRoom(key);
+  }, 'first');
+
+  const isHeld = (key: string): boolean =>
+    turns.last(key)?.problem?.reason === 'budget' && states.of(key).problem?.reason === 'budget';
+
+  function release(keys: string[], caller: Caller): void {
+    for (const key of keys.filter((each) => allows(states.of(each), 'prompt'))) {
+      queues.apply(key, { type: 'resume' });
+      conversations.of(key).runner.run(caller);
+    }
+  }
+
+  // Once the person has removed what was held, there is nothing to ask.
+  list.on('changed', (key, what) => {
+    if (!what && turns.last(key)?.problem?.reason === 'budget' && !queues.of(key).length)
+      setImmediate(() => list.find(key) && !queues.of(key).length && isHeld(key) && seen.dismissAll(key));
+  });
 
   return {
-    configure({ settings: { budgets: typed = {} } }) {
+    configure({ settings: { budgets: typed = {} } }, window) {
+      const before = budgets;
       const amounts = Object.entries(typed)
         .filter(([, value]) => value !== null && value !== '')
         .map(([name, value]) => [name, Number(String(value).replace(/^\s*\$/, ''))] as const);
       budgets = Object.fromEntries(amounts.filter(([, usd]) => usd > 0));
+      // Whatever is still over the higher budget is held again.
+      if ((['session', 'day'] as const).some((name) => (budgets[name] ?? Infinity) > (before[name] ?? Infinity)))
+        release(turns.keys().filter(isHeld), window.caller());
       return amounts
         .filter(([, usd]) => !(usd >= 0))
         .map(([name]) => `muster.budget.${name} must be a number of dollars, such as 20, so that budget is off.`);
@@ -95,12 +119,7 @@ export function budgetsFeature({ db, list, seen, states, conversations, queues, 
             (each) =>
               each !== key && turns.last(each)?.problem?.group === group && states.of(each).wait?.group === group,
           );
-        for (const each of [key, ...others].filter((other) => allows(states.of(other), 'prompt'))) {
-          // The person may have removed the prompt that was held.
-          if (!queues.of(each).length) seen.dismissAll(each);
-          queues.apply(each, { type: 'resume' });
-          conversations.of(each).runner.run(caller);
-        }
+        release([key, ...others], caller);
       },
     },
   };

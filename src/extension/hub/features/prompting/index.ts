@@ -3,24 +3,27 @@ import { randomUUID } from 'node:crypto';
 import { terminalOnly } from '../../../protocol/commands.ts';
 import type { Args } from '../../../protocol/intents.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
+import { oneLine } from '../../../protocol/text.ts';
 import type { Database } from '../../base/database.ts';
 import { logError } from '../../base/log.ts';
 import type { AgentOptions } from '../../runtime/agentOptions.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import type { Drafts } from '../../runtime/drafts.ts';
-import { blockerOf, isShown, type QueueEvent } from '../../runtime/queue.ts';
+import { blockerOf, isShown, nextOf, type QueueEvent } from '../../runtime/queue.ts';
 import { checkPrompt, type Queues } from '../../runtime/queues.ts';
 import type { States } from '../../runtime/states.ts';
 import type { Turns } from '../../runtime/turns.ts';
 import type { SessionList } from '../../sessions/list.ts';
+import { SessionTable } from '../../sessions/sessionTable.ts';
 import type { Caller } from '../../sessions/trust.ts';
 import type { Feature, IntentContext, SlashHandler } from '../feature.ts';
 import { musterCommand } from '../slash.ts';
 
 const CONTINUE = 'Continue from where you left off.';
+const QUOTED_LENGTH = 200;
 
-/** Takes up a turn that was cut off, failed or held back, and then the queue behind it. */
-export type ContinueTurn = (key: string, caller: Caller) => Promise<void>;
+/** Takes up a turn that was cut off, failed or held back, and then the queue behind it. With `regardless`, it need not be the last turn. */
+export type ContinueTurn = (key: string, caller: Caller, regardless?: boolean) => Promise<void>;
 
 interface Needs {
   db: Database;
@@ -49,25 +52,50 @@ export function promptingFeature({
   /** The sends that have no outcome yet, by the id that their page gave them. */
   const underWay = new Map<string, Promise<unknown>>();
 
+  /** Prompts that the agent has in its conversation without an answer, and that the person has since removed or edited. */
+  const withdrawn = new SessionTable<string[]>(db, 'withdrawn_prompts', list, 'conversation', Array.isArray);
+  turns.beforeTurn((key) => {
+    const [texts, prompt] = [withdrawn.get(key), queues.of(key).find(({ state }) => state === 'taken')];
+    if (!texts || !prompt || prompt.text.startsWith('/')) return;
+    db.transaction(() => {
+      for (const text of texts)
+        queues.apply(key, {
+          type: 'append',
+          id: prompt.id,
+          text: `I have withdrawn my earlier message "${text}", so do not act on it.`,
+        });
+      withdrawn.set(key, undefined);
+    });
+  });
+
   /** Changes the queue, which may let a prompt run. */
   function change({ key, caller }: IntentContext, event: QueueEvent): void {
     if ('id' in event) conversations.of(key).runner.requireWaiting(event.id);
-    queues.apply(key, event);
+    const { text = '', lastTry } = queues.of(key).find(({ id }) => 'id' in event && id === event.id) ?? {};
+    const takesBack = event.type === 'remove' || (event.type === 'endEdit' && (event.text ?? text) !== text);
+    db.transaction(() => {
+      queues.apply(key, event);
+      if (takesBack && lastTry === 'unanswered')
+        withdrawn.set(key, [...(withdrawn.get(key) ?? []), oneLine(text, QUOTED_LENGTH)]);
+    });
     conversations.of(key).runner.run(caller);
   }
 
-  async function send(context: IntentContext, { now, sendId, text, images }: Args<'send'>): Promise<string | void> {
+  async function send(
+    context: IntentContext,
+    { now, sendId, keepsDraft, text, images }: Args<'send'>,
+  ): Promise<string | void> {
     const { caller, key, unattended } = context;
     const prompt = { text, images, typed: !unattended };
     checkPrompt(prompt);
-    const clearDraft = unattended ? (): void => {} : drafts.clearAfterSend(key, sendId);
+    const clearDraft = unattended || keepsDraft ? (): void => {} : drafts.clearAfterSend(key, sendId);
     const command = musterCommand(text);
     if (command) return commands[command.name]!(context, { ...prompt, text: command.rest }, clearDraft);
 
     const { entry, problem } = states.require(key, 'prompt');
     const { info } = caller.agents.get(entry.agent);
-    // The plan would refuse it, and it must not take the place of the prompt that was refused.
-    const atLimit = (problem?.resetsAt ?? 0) > Date.now() && !conversations.of(key).runner.running;
+    // At a limit it waits behind the prompt that was refused, and must not take its place.
+    const atLimit = problem?.reason === 'limit' && !conversations.of(key).runner.running;
     const unsendable =
       terminalOnly(text, info, options.of(info.name).commands) ?? (images.length ? info.lacks.images : undefined);
     if (unsendable) throw new Error(unsendable);
@@ -79,7 +107,10 @@ export function promptingFeature({
       return conversation.enqueue(prompt, { held: atLimit });
     });
     if (now) return conversation.runner.sendNow(caller, id);
+    if (atLimit && (problem.resetsAt ?? 0) <= Date.now()) return continueTurn(key, caller);
     conversation.runner.run(caller);
+    if (problem?.reason === 'budget' && !conversation.runner.running)
+      return 'This prompt waits in the queue, since the budget is used up. Go On releases it.';
     if (atLimit) return 'This prompt waits in the queue, since the limit has not reset. Send Now tries it anyway.';
     const held = queues.of(key).find((each) => each.id === id)?.state === 'held';
     return held ? 'The queue is paused, so this prompt waits its turn. Resume the queue, or use Send Now.' : undefined;
@@ -98,11 +129,11 @@ export function promptingFeature({
     });
   }
 
-  async function continueTurn(key: string, caller: Caller): Promise<void> {
+  async function continueTurn(key: string, caller: Caller, regardless = false): Promise<void> {
     const last = turns.last(key);
     const conversation = conversations.of(key);
     // The turn has already been continued, as by a second click or from another window.
-    if (conversation.runner.running || !states.require(key, 'prompt').problem) return;
+    if (conversation.runner.running || (!states.require(key, 'prompt').problem && !regardless)) return;
     await conversation.ensureRunning(caller);
     await conversation.runner.reconcile(true);
     // Someone else has continued it meanwhile.
@@ -112,7 +143,10 @@ export function promptingFeature({
     const isLeft =
       last &&
       first &&
-      (first.id === last.promptId || first.lastTry === 'unanswered' || (first.continues === last.id && !first.lastTry));
+      (first.id === last.promptId ||
+        (regardless && !!first.continues) ||
+        first.lastTry === 'unanswered' ||
+        (first.continues === last.id && !first.lastTry));
     db.transaction(() => {
       if (!isLeft) conversation.enqueue({ text: CONTINUE, images: [] }, { first: true, continues: last?.id });
       queues.apply(key, { type: 'resume' });
@@ -146,6 +180,8 @@ export function promptingFeature({
       async interrupt({ key, unattended }) {
         const conversation = conversations.of(key);
         const { over } = conversation.runner;
+        // A prompt can be queued with no turn running, as one of many that start together.
+        if (!over && nextOf(queues.of(key))) queues.apply(key, { type: 'pause' });
         if (!unattended) over?.then(() => handBack(key)).catch(logError);
         await conversation.interrupt();
       },

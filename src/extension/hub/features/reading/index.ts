@@ -1,10 +1,15 @@
 // A conversation's messages, outside the stretch that a page has loaded.
+import { cut } from '../../../protocol/text.ts';
 import type { Mask } from '../../base/secrets/methods.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import type { ConversationHistory } from '../../runtime/history.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
 import type { Feature } from '../feature.ts';
+
+/** A last reply is looked for among this many messages, and cut to this many characters. */
+const LAST_MESSAGES = 30;
+const LONGEST_WORDS = 20_000;
 
 export function readingFeature(
   list: SessionList,
@@ -28,6 +33,15 @@ export function readingFeature(
       },
     }),
     intents: {
+      async lastWords({ key }) {
+        const { messages } = await history.page(key, { count: LAST_MESSAGES });
+        const asked = messages.findLastIndex(({ kind }) => kind === 'user');
+        const prompt = messages[asked]?.text ?? (await history.earlierPrompt(key, 0)) ?? '';
+        const answer = messages.findLast(({ kind }, index) => kind === 'assistant' && index > asked)?.text ?? '';
+        const shortened = (text: string): string =>
+          text.length > LONGEST_WORDS ? `${cut(text, LONGEST_WORDS)}…` : text;
+        return { prompt: shortened(prompt), answer: shortened(answer) };
+      },
       message: ({ key }, { id }) => history.message(key, id),
       earlierPrompt: ({ key }, { back }) => history.earlierPrompt(key, back),
       find({ key }, { query, from = 0, page }) {

@@ -1,5 +1,5 @@
 // Continue at Reset: a session that stopped at a limit of the plan goes on by itself, once, when the limit has reset.
-import { refusalOf, type Wait } from '../../../protocol/session.ts';
+import { refusalOf } from '../../../protocol/session.ts';
 import type { Database } from '../../base/database.ts';
 import { logError } from '../../base/log.ts';
 import { placeId } from '../../history/placeId.ts';
@@ -7,9 +7,10 @@ import type { Controls } from '../../runtime/controls.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import type { Launcher } from '../../runtime/launcher.ts';
 import type { Queues } from '../../runtime/queues.ts';
-import type { States } from '../../runtime/states.ts';
+import type { State, States } from '../../runtime/states.ts';
 import type { Turns } from '../../runtime/turns.ts';
 import type { Windows } from '../../runtime/windows.ts';
+import { limitProblem, waitOf } from '../../sessions/facts.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import { SessionTable } from '../../sessions/sessionTable.ts';
 import type { Caller, Trust } from '../../sessions/trust.ts';
@@ -26,14 +27,23 @@ const FIRST_RETRY_MS = 30_000;
 const LAST_RETRY_MS = 3_600_000;
 const MOST_FAILURES = 4;
 
-/** An error counts too, since a plan outlasts only one that its own try met. */
-const isStopped = (wait: Wait | undefined): wait is Wait =>
-  !wait?.continues && (wait?.reason === 'limit' || wait?.reason === 'error');
+/** Whether the plan still applies. It outlasts an error or a crash only where that met its own try. */
+function applies({ afterCommand }: Plan, { wait, entry }: Pick<State, 'wait' | 'entry'>): boolean {
+  if (wait?.continues || entry.archived) return false;
+  return (
+    ['limit', 'error', 'interrupted'].includes(wait?.reason ?? '') ||
+    (!!afterCommand && wait?.reason !== 'approval' && wait?.reason !== 'question')
+  );
+}
 
 interface Plan {
   at: number;
   /** How many tries came to nothing without giving a later time. */
   tries?: number;
+  /** It is to send a prompt that is in the queue, and ends if the person removes that. */
+  hasPrompt?: boolean;
+  /** A slash command has run since, so the last turn is no longer the one that met the limit. */
+  afterCommand?: boolean;
 }
 
 interface Needs {
@@ -82,7 +92,7 @@ export function resetsFeature({
 
   function goOn(key: string): void {
     going.set(key, Date.now());
-    continueTurn(key, callers.get(key)!).then(
+    continueTurn(key, callers.get(key)!, plans.get(key)?.afterCommand).then(
       () => conversations.of(key).runner.running || (going.delete(key) && drop(key)),
       (error: unknown) => {
         // It is back in Needs You, where Continue shows the cause.
@@ -103,7 +113,7 @@ export function resetsFeature({
       const state = states.of(key);
       // Until the live records have been read, nothing is known of the session.
       if (!callers.has(key) || state.process.value === 'unknown' || state.process.value === 'launching') continue;
-      if (!isStopped(state.wait) || refusalOf(state, 'prompt')) drop(key);
+      if (!applies(plans.get(key)!, state) || refusalOf(state, 'prompt')) drop(key);
       else if (plans.get(key)!.at <= Date.now()) {
         // One session finds out whether the limit has lifted, and only then do the others follow.
         const others = [...going.keys()].filter((each) => placeOf(each) === placeOf(key));
@@ -115,9 +125,31 @@ export function resetsFeature({
 
   const watch = (): void => void (timer ??= setInterval(tick, TICK_MS));
 
+  list.on('changed', (key) => {
+    const plan = plans.get(key);
+    const isRemoved =
+      plan?.hasPrompt && !queues.of(key).length && !going.has(key) && turns.last(key)?.outcome !== 'running';
+    if (plan && (isRemoved || list.find(key)?.archived)) drop(key);
+  });
+  /** The sessions with a plan whose turn is a slash command. */
+  const commanding = new Set<string>();
+  turns.beforeTurn(
+    (key) =>
+      plans.get(key) &&
+      queues
+        .of(key)
+        .find(({ state }) => state === 'taken')
+        ?.text.startsWith('/') &&
+      commanding.add(key),
+  );
+
   turns.turnEnded((key, { id, problem, sentAt, outcome }) => {
     const [plan, place, now] = [plans.get(key), placeOf(key), Date.now()];
-    going.delete(key);
+    const wasItsTry = going.delete(key);
+    if (commanding.delete(key) && plan && !wasItsTry && problem?.reason !== 'limit')
+      return plans.set(key, { ...plan, afterCommand: true });
+    // The hub ended before the prompt went out, so that was no try.
+    if (problem?.reason === 'interrupted' && !sentAt) return;
     if (problem?.reason === 'limit') open.delete(place);
     else if (outcome === 'finished' && plan) open.add(place);
     if (!plan) return;
@@ -136,7 +168,8 @@ export function resetsFeature({
     // A limit can be one model's alone, so a session with another model still has its own try.
     const sharesFate = (other: string): boolean =>
       placeOf(other) === place && plans.get(other)!.at <= now && modelOf(other) === modelOf(key);
-    for (const each of plans.keys()) if (each === key || sharesFate(each)) plans.set(each, moved);
+    for (const each of plans.keys())
+      if (each === key || sharesFate(each)) plans.set(each, { ...plans.get(each), tries: undefined, ...moved });
   });
 
   /** A window stands in for the plans whose agent it has, in folders that it trusts. */
@@ -163,15 +196,23 @@ export function resetsFeature({
         if (wait?.reason !== 'limit') throw new Error('This session is not waiting at a limit.');
         if (!wait.resetsAt) throw new Error('The agent has not said when this limit resets.');
         callers.set(key, { ...caller, dialogs: undefined });
-        if (!plans.get(key)) plans.set(key, { at: wait.resetsAt });
+        if (!plans.get(key))
+          plans.set(key, {
+            at: wait.resetsAt,
+            hasPrompt: queues.of(key).some(({ continues }) => continues && continues === turns.last(key)?.id),
+          });
         watch();
       },
     },
-    row({ entry, wait }) {
-      const plan = isStopped(wait) && plans.get(entry.key);
-      return plan
-        ? { wait: { ...wait, resetsAt: plan.at, continues: 'muster', group: `continues ${entry.place}` } }
-        : undefined;
+    row(state) {
+      const { entry, wait } = state;
+      const plan = plans.get(entry.key);
+      if (!plan || conversations.peek(entry.key)?.runner.running || !applies(plan, state)) return undefined;
+      const cause =
+        wait?.reason === 'limit' || wait?.reason === 'error'
+          ? wait
+          : waitOf(limitProblem(entry, { at: wait?.since ?? 0 }));
+      return { wait: { ...cause, resetsAt: plan.at, continues: 'muster', group: `continues ${entry.place}` } };
     },
     // Plans are stored, so the next hub can take them over.
     busy: (retiring) => (retiring ? going.size > 0 : plans.keys().some((key) => callers.has(key))),

@@ -15,6 +15,7 @@ export interface IndexerMethods {
    * job's new records say of the plan's limits.
    */
   index(jobs: IndexJob[], gone: string[]): PlanLimit[][];
+  /** Also renews the ledger's copy. */
   tidy(): void;
 }
 
@@ -26,7 +27,7 @@ export class Shard {
   /** The stamp that each of its sessions had when it was indexed. */
   stamps = new Map<string, string>();
   private running?: { child: ChildProcess; ended: Promise<unknown>; indexer: Remote<IndexerMethods> };
-  /** What an earlier hub dropped may still be in the file. */
+  /** It has been written to since it was tidied, or an earlier hub may have. */
   private mayBeUntidy = true;
 
   constructor(
@@ -39,7 +40,7 @@ export class Shard {
   }
 
   async index(jobs: IndexJob[], gone: string[]): Promise<PlanLimit[][]> {
-    this.mayBeUntidy ||= gone.length > 0;
+    this.mayBeUntidy = true;
     const limits = await this.indexer.index(jobs, gone);
     for (const key of gone) this.stamps.delete(key);
     for (const { key, stamp } of jobs) this.stamps.set(key, stamp);

@@ -22,7 +22,10 @@ export function tasksFeature(
 
   return {
     tasks,
-    methods: (window) => ({ taskChoices: (key) => tasks.choices(list.get(key), window.caller()) }),
+    methods: (window) => ({
+      taskChoices: (key) => tasks.choices(list.get(key), window.caller()),
+      readyTasks: (project) => tasks.ready(project, window.caller()),
+    }),
     intents: { linkTask: ({ key, caller }, { taskId }) => tasks.link(list.get(key), caller, taskId) },
     tools: [taskTool(tasks)],
     row: ({ entry }) => tasks.of(entry),

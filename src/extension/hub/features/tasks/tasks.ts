@@ -101,6 +101,14 @@ export class Tasks {
     return tasks.filter(({ state }) => state !== 'done');
   }
 
+  async ready(project: string, caller: Caller): Promise<Task[]> {
+    if (!(await this.tracker.tracks(project))) return [];
+    await this.trust.require(project, caller);
+    const { tasks, problem } = await this.read(project, caller.context);
+    if (problem) throw new Error(problem);
+    return tasks.filter(({ state, waitsForPerson, owners }) => state === 'open' && !waitsForPerson && !owners.length);
+  }
+
   async link(entry: Entry, caller: Caller, taskId: string): Promise<void> {
     await this.require(entry, caller);
     const holder = this.places.evidence(entry).holders.find(({ kind }) => kind === 'terminal');

@@ -18,7 +18,7 @@ function attempt(work: () => void): void {
 export function timelineFeature(db: Database, windows: Windows): Feature {
   const timeline = new Timeline(db);
   return {
-    methods: () => ({ watched: () => timeline.spans(), past: (at, filter) => timeline.at(at, filter) }),
+    methods: () => ({ watched: () => timeline.spans(), past: (at, query) => timeline.at(at, query) }),
     // Watching counts from the time that the first reading is on record.
     async start({ follow }) {
       await once(windows, 'recheck');

@@ -1,18 +1,19 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import type { ListChange } from '../../../protocol/hub.ts';
+import type { HubMethods, ListChange } from '../../../protocol/hub.ts';
 import {
-  draw,
-  type Drawing,
+  arrange,
+  callsForYou,
   isOnMap,
   type Look,
   lookOf,
-  type MapFilter,
-  type MapSession,
   needsYou,
+  type Placed,
+  searchTextOf,
   type Spans,
+  wordsIn,
 } from '../../../protocol/map.ts';
 import type { SessionRow } from '../../../protocol/session.ts';
-import { type Status, statusOf } from '../../../protocol/status.ts';
+import { type Glance, type Status, STATUS_LABELS, STATUS_MOODS, statusOf } from '../../../protocol/status.ts';
 import type { Database } from '../../base/database.ts';
 
 /** The database stores a status as its index in this list, so add new ones only at the end. */
@@ -42,6 +43,15 @@ CREATE TABLE IF NOT EXISTS watched (start INTEGER PRIMARY KEY, end INTEGER NOT N
 
 const latest = (table: string, session: string): string =>
   `FROM ${table} WHERE session = ${session} AND at <= :at ORDER BY at DESC LIMIT 1`;
+
+/** The words are in the past tense, so that none reads as a call on the person now. */
+function pastGlance(status: Status, needed: boolean): Glance {
+  if (needed)
+    return status === 'error' ? { mood: 'failed', word: 'Had failed' } : { mood: 'waiting', word: 'Needed you' };
+  if (status === 'error' || status === 'approval')
+    return { mood: 'idle', word: status === 'error' ? 'Had failed' : 'Waited' };
+  return { mood: STATUS_MOODS[status], word: `Was ${STATUS_LABELS[status].toLowerCase()}` };
+}
 
 /** The map's past: each change of a session, and the spans of time in which changes would have been seen. */
 export class Timeline {
@@ -86,30 +96,38 @@ export class Timeline {
   }
 
   /** Null if Muster was not watching then. */
-  async at(at: number, filter: MapFilter): Promise<Drawing | null> {
+  async at(at: number, query: Parameters<HubMethods['past']>[1]): Promise<ReturnType<HubMethods['past']>> {
     if (!this.spans().some(([start, end]) => start <= at && at <= end)) return null;
     const page = this.db
       .statement(`SELECT number, key, (SELECT look ${latest('past_looks', 'number')}) AS look, (SELECT state + active * 64 ${latest('past_states', 'number')}) AS state
       FROM past_sessions WHERE number > :after ORDER BY number LIMIT ${PAGE}`);
-    const sessions: MapSession[] = [];
+    const sessions: Placed[] = [];
     for (
       let rows = page.all({ at, after: 0 });
       rows.length;
       rows = page.all({ at, after: Number(rows.at(-1)?.number) })
     ) {
-      for (const { key, look, state } of rows.filter((row) => row.look !== null)) {
+      for (const { number, key, look, state } of rows.filter((row) => row.look !== null)) {
         const [code, active] = [Number(state) % 64, Math.floor(Number(state) / 64)];
+        const status = STATUSES[code % NEEDS_YOU] ?? 'unknown';
         sessions.push({
           ...(JSON.parse(String(look)) as Look),
+          ...pastGlance(status, code >= NEEDS_YOU),
           key: String(key),
-          status: STATUSES[code % NEEDS_YOU] ?? 'unknown',
-          needsYou: code >= NEEDS_YOU,
+          runs: ['working', 'idle', 'waiting'].includes(STATUS_MOODS[status]),
+          createdAt: Number(number),
           updatedAt: active * MINUTE,
         });
       }
       await breathe();
     }
-    return draw(sessions, filter, at);
+    const words = wordsIn(query.text);
+    const found = sessions.filter((each) =>
+      words.length ? words.every((word) => searchTextOf(each).includes(word)) : !each.archived || callsForYou(each),
+    );
+    const [needsMe, running] = [found.filter(callsForYou), found.filter(({ mood }) => mood === 'working')];
+    const shown = query.quick === 'needsMe' ? needsMe : query.quick === 'running' ? running : found;
+    return { ...arrange(shown, query, at), counts: { needsMe: needsMe.length, running: running.length } };
   }
 
   private numberOf(key: string): number | undefined {

@@ -71,7 +71,7 @@ export function usageFeature({
   let prices: OwnPrices = {};
   let mendings = 0;
 
-  /** A ledger that was damaged or deleted starts empty, and every transcript is counted again. */
+  /** A ledger that was damaged or deleted starts from its copy, and every transcript is counted again. */
   const mending = <T>(work: () => Promise<T>): Promise<T> =>
     work().catch((error: unknown) => {
       if (!isIndexDamage(error)) throw error;

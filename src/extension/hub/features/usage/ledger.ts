@@ -8,6 +8,7 @@ import { log } from '../../base/log.ts';
 import { COUNTERS } from './sums.ts';
 
 const FORMAT = 1;
+const COPY_MS = 3_600_000;
 
 /**
  * A request is found by a hash of its id, within a day of `day`, so that those of one time lie together on the disk.
@@ -50,7 +51,7 @@ export class Ledger {
     return statements.get(text)!;
   }
 
-  /** A ledger that is damaged or gone fails once, as damage, and is then an empty one. A damaged file is kept aside. */
+  /** A ledger that is damaged or gone fails once, as damage, and then starts from its copy. A damaged file is kept aside. */
   transaction<T>(access: 'read' | 'write', work: () => T): T {
     try {
       if (this.open && this.open.inode !== this.inode) throw damage('The ledger was replaced.');
@@ -67,11 +68,51 @@ export class Ledger {
     }
   }
 
+  /** Renews the copy from which a lost ledger starts, unless that is recent. */
+  keepCopy(): void {
+    if (Date.now() - (fs.statSync(this.copy, { throwIfNoEntry: false })?.mtimeMs ?? 0) < COPY_MS || !this.id) return;
+    const part = `${this.copy}.${process.pid}`;
+    try {
+      fs.writeFileSync(part, '', { mode: 0o600 });
+      this.open!.db.prepare('VACUUM INTO ?').run(part);
+      fs.renameSync(part, this.copy);
+    } finally {
+      fs.rmSync(part, { force: true });
+    }
+  }
+
+  private get copy(): string {
+    return `${this.file}.copy`;
+  }
+
+  /** Under a new id, so that whatever has been added since is counted again from the transcripts. */
+  private restore(): void {
+    const part = `${this.copy}.${randomUUID()}`;
+    try {
+      fs.copyFileSync(this.copy, part);
+      const db = openPrivately(part);
+      try {
+        if (db.prepare('PRAGMA quick_check(1)').get()?.quick_check !== 'ok') throw damage('The copy is damaged too.');
+        db.exec(`UPDATE ledger SET id = '${randomUUID()}'; PRAGMA journal_mode = WAL`);
+      } finally {
+        db.close();
+      }
+      if (!this.inode) for (const suffix of ['-wal', '-shm']) fs.rmSync(this.file + suffix, { force: true });
+      // This fails if another process has restored it first.
+      fs.linkSync(part, this.file);
+    } catch (error) {
+      if (!isDamage(error) && (error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
+    } finally {
+      fs.rmSync(part, { force: true });
+    }
+  }
+
   private get inode(): bigint | undefined {
     return fs.statSync(this.file, { bigint: true, throwIfNoEntry: false })?.ino;
   }
 
   private connect(): DatabaseSync {
+    if (!this.inode && fs.existsSync(this.copy)) this.restore();
     const db = openPrivately(this.file);
     this.open = { db, inode: this.inode, statements: new Map() };
     db.exec('PRAGMA busy_timeout = 20000; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 4000000');

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { obj } from '../../../protocol/json.ts';
+import { isObject, obj } from '../../../protocol/json.ts';
 import type { OwnPrices } from './prices.ts';
 
 const amount = z
@@ -22,6 +22,8 @@ const price = z.strictObject({
 
 /** Checks the setting `muster.prices`. An entry that is wrong is left out, with a problem that names it. */
 export function ownPricesIn(setting: unknown): { prices: OwnPrices; problems: string[] } {
+  if (setting && !isObject(setting))
+    return { prices: {}, problems: ['muster.prices must have a price for each model name, so it is not used.'] };
   const entries = Object.entries(obj(setting)).map(([name, value]) => [name, price.safeParse(value).data] as const);
   return {
     prices: Object.fromEntries(entries.flatMap(([name, value]) => (value ? [[name.trim().toLowerCase(), value]] : []))),

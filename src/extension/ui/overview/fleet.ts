@@ -1,0 +1,168 @@
+import path from 'node:path';
+import { callsForYou, isOnMap, lookOf, type Placed, searchTextOf, wordsIn } from '../../protocol/map.ts';
+import type { Brief, QuickFilter } from '../../protocol/overview.ts';
+import type { SessionRow } from '../../protocol/session.ts';
+import { STALE_MS } from '../../protocol/status.ts';
+import { conflictLabel, hasWork, type WorktreeRow } from '../../protocol/worktrees.ts';
+import { glanceOf } from '../glance.ts';
+import type { SessionStore } from '../sessionStore.ts';
+
+/** A turn without a message for this long counts as silent. */
+const SILENT_MS = 600_000;
+
+/** A session of the overview. `text` is what the filter looks in, made when it first does. */
+export type Member = Placed & { row: SessionRow; text?: string };
+
+export interface Filter {
+  text: string;
+  quick?: QuickFilter;
+}
+
+const memberOf = (row: SessionRow): Member =>
+  Object.assign(lookOf(row), glanceOf(row), {
+    row,
+    key: row.key,
+    createdAt: row.createdAt,
+    updatedAt: row.updatedAt,
+    runs: row.process.value === 'running' || row.process.value === 'launching',
+  });
+
+function checkOf(worktree: WorktreeRow | undefined): Brief['check'] {
+  if (!worktree) return undefined;
+  const { doing, standing, refusal, check } = worktree;
+  if (doing ?? standing?.merged) return { label: doing ?? 'Landed' };
+  if (conflictLabel(worktree) ?? refusal) return { label: refusal ? 'Did not land' : 'Conflict', passed: false };
+  return (
+    check &&
+    (check.outdated ? { label: 'Outdated' } : { label: check.passed ? 'Passed' : 'Failed', passed: check.passed })
+  );
+}
+
+/** The sessions that the overview is about. Only those that change are looked at again. */
+export class Fleet {
+  /** Rises with every change that can move a line. */
+  version = 0;
+  private members?: Map<string, Member>;
+  private scriptedKeys = new Set<string>();
+
+  constructor(private readonly store: SessionStore) {
+    store.changed.event((changes) => {
+      for (const { before, after } of this.members ? changes : []) this.take((after ?? before)!.key, after);
+    });
+    store.worktreesChanged.event(() => this.version++);
+    store.coverageChanged.event(() => this.renew());
+  }
+
+  get scripted(): number {
+    return this.scriptedKeys.size;
+  }
+
+  /** What was running counts as unknown once its evidence is old, with no change to its row. */
+  renew(): void {
+    for (const { key, row } of this.members?.values() ?? [])
+      if (row.owner === 'other') this.take(key, this.store.get(key));
+  }
+
+  /** Frees the memory while the overview is closed. */
+  drop(): void {
+    this.members = undefined;
+    this.version++;
+  }
+
+  get(key: string): Member | undefined {
+    return this.all.get(key);
+  }
+
+  /** Archived sessions show only while they wait, or when words find them. */
+  matching({ text, quick }: Filter): Member[] {
+    const [words, now] = [wordsIn(text), Date.now()];
+    return [...this.all.values()].filter(
+      (member) => this.fits(member, words) && (!quick || this.is(member, quick, now)),
+    );
+  }
+
+  fits(member: Member, words: string[]): boolean {
+    if (!words.length) return !member.archived || callsForYou(member);
+    const text = (member.text ??= searchTextOf(member));
+    return words.every((word) => text.includes(word));
+  }
+
+  is(member: Member, quick: QuickFilter, now: number): boolean {
+    const { mood, row } = member;
+    switch (quick) {
+      case 'needsMe':
+        return callsForYou(member);
+      case 'running':
+        return mood === 'working';
+      case 'finished':
+        return mood === 'finished';
+      case 'silent':
+        return mood === 'working' && now - Math.max(row.updatedAt, row.activity.at ?? 0) > SILENT_MS;
+      case 'ready': {
+        const worktree =
+          row.worktree && ['finished', 'idle', 'stopped'].includes(mood) ? this.store.worktreeOf(row) : undefined;
+        return (
+          !!worktree &&
+          hasWork(worktree) &&
+          !worktree.doing &&
+          !worktree.refusal &&
+          !worktree.standing!.conflicts.length &&
+          (worktree.check?.passed !== false || worktree.check.outdated)
+        );
+      }
+    }
+  }
+
+  briefOf({ row: sent, text: _, ...placed }: Member): Brief {
+    const row = this.store.current(sent);
+    const { wait, preview, activity, turnStartedAt, updatedAt, model, plan, contextPercent, attemptOf } = row;
+    const worktree = this.store.worktreeOf(row);
+    const changes = worktree?.standing?.changes.files ? worktree.standing.changes : row.changes;
+    const since =
+      wait?.since ??
+      (placed.mood === 'working' ? turnStartedAt : placed.mood === 'idle' ? activity.at : undefined) ??
+      updatedAt;
+    const doing =
+      (placed.mood === 'unknown' && row.process.note) ||
+      (wait?.text || preview)?.replaceAll(`${row.workdir}${path.sep}`, '');
+    return {
+      ...placed,
+      since,
+      doing,
+      model,
+      plan,
+      contextPercent,
+      attemptOf,
+      changes,
+      check: checkOf(worktree),
+      stale: Date.now() - row.observedAt > STALE_MS || undefined,
+    };
+  }
+
+  private get all(): Map<string, Member> {
+    if (!this.members) {
+      this.members = new Map();
+      for (const row of this.store.all()) this.take(row.key, row);
+    }
+    return this.members;
+  }
+
+  private take(key: string, sent: SessionRow | undefined): void {
+    const row = sent?.owner === 'other' ? this.store.current(sent) : sent;
+    const [before, after] = [this.members!.get(key), row && isOnMap(row) ? memberOf(row) : undefined];
+    this.scriptedKeys[row?.scripted && !row.parent && !after ? 'add' : 'delete'](key);
+    // A session that streams changes its preview several times a second, and nothing else.
+    const stays =
+      before &&
+      after &&
+      before.word === after.word &&
+      (before.mood === 'working' || before.updatedAt === after.updatedAt) &&
+      searchTextOf(before) === searchTextOf(after) &&
+      before.archived === after.archived &&
+      before.row.attemptOf === after.row.attemptOf;
+    if (stays) return void Object.assign(before, after);
+    if (after) this.members!.set(key, after);
+    else this.members!.delete(key);
+    if (before ?? after) this.version++;
+  }
+}

@@ -1,0 +1,212 @@
+import type { JSX } from 'preact';
+import { memo } from 'preact/compat';
+import { type Lane, relationOf, topicOf } from '../../extension/protocol/map.ts';
+import type { Brief } from '../../extension/protocol/overview.ts';
+import type { Mood } from '../../extension/protocol/status.ts';
+import { baseName, count } from '../../extension/protocol/text.ts';
+import { Icon } from '../controls/Icon.tsx';
+import { run } from './acting.ts';
+import { peek, tick } from './keys.ts';
+import { State } from './State.tsx';
+import { agentOf, asking, current, data, reload, select, ticked, view } from './state.ts';
+import { TILE_GAP, tileSize } from './tileSize.ts';
+import { classes, projectName } from './words.ts';
+
+const OPENED_AT_A_TIME = 30;
+/** The width of the projects' names, with the page's margins, and the height of the line of folded projects. */
+const [NAMES_WIDTH, NARROW, QUIET_HEIGHT] = [136, 560, 34];
+const FOLD_WORDS: Record<Mood, string> = {
+  waiting: 'waiting',
+  failed: 'failed',
+  working: 'running',
+  finished: 'finished',
+  later: 'later',
+  idle: 'idle',
+  unknown: 'unknown',
+  stopped: 'stopped',
+};
+
+interface TileProps {
+  session: Brief;
+  /** How it is related to the current session. */
+  relation?: string;
+  /** It shares its topic with the tile before it, or after it. */
+  joins: [before: boolean, after: boolean];
+  isCurrent: boolean;
+  isTicked: boolean;
+  takesFocus: boolean;
+  /** Changes often enough to keep the age true. */
+  clock: number;
+}
+
+const Tile = memo(
+  ({ session, relation, joins: [before, after], isCurrent, isTicked, takesFocus }: TileProps): JSX.Element => {
+    const { key, title, mood, word, doing, archived, stale } = session;
+    const [agent, topic] = [agentOf(session.agent), topicOf(session)];
+    const click = ({ ctrlKey, metaKey, shiftKey, detail }: MouseEvent): void => {
+      select(key);
+      if (ctrlKey || metaKey || shiftKey) tick(key);
+      else if (detail === 1) peek(true);
+    };
+    return (
+      <button
+        type="button"
+        class={classes(
+          'tile',
+          mood,
+          isCurrent && 'current',
+          relation && 'related',
+          before && 'joins-before',
+          after && 'joins-after',
+        )}
+        data-key={key}
+        tabIndex={takesFocus ? 0 : -1}
+        aria-pressed={isTicked}
+        aria-label={[title, agent.label, word, stale && 'stale', archived && 'archived', topic, relation]
+          .filter(Boolean)
+          .join(', ')}
+        title={[title, [agent.label, topic].filter(Boolean).join(' · '), doing].filter(Boolean).join('\n')}
+        onFocus={() => isCurrent || select(key)}
+        onClick={click}
+        onDblClick={() => run('openSession', key)}
+      >
+        <span class="line">
+          {isTicked && <Icon name="pass-filled" />}
+          <span class="ellipsis grow title">{title}</span>
+          <Icon name={archived ? 'archive' : agent.icon} />
+        </span>
+        <span class="line">
+          <State session={session} now={Date.now()} />
+          <span class={classes('ellipsis', relation ? 'relation' : 'topic')}>
+            {relation ?? topic?.replace(/^muster\//, '')}
+          </span>
+        </span>
+        <span class="doing">{doing}</span>
+      </button>
+    );
+  },
+  (before, after) => JSON.stringify(before) === JSON.stringify(after),
+);
+
+function open(id: string, more: number): void {
+  asking.opened = { ...asking.opened, [id]: more && Math.min(900, (asking.opened[id] ?? 0) + more) };
+  void reload();
+}
+
+const foldedWords = ({ folded }: Lane<Brief>): string[] =>
+  Object.entries(folded).map(([mood, number]) => `${number.toLocaleString('en')} ${FOLD_WORDS[mood as Mood]}`);
+
+function Fold({ lane }: { lane: Lane<Brief> }): JSX.Element {
+  const [words, isOpen] = [foldedWords(lane), !!asking.opened[lane.id]];
+  const total = Object.values(lane.folded).reduce((a, b) => a + b, 0);
+  return (
+    <span class="line fold">
+      {total > 0 && (
+        <button
+          type="button"
+          class="ellipsis"
+          aria-expanded={false}
+          title={`Show more of ${projectName(lane)}: ${words.join(', ')}`}
+          onClick={() => open(lane.id, OPENED_AT_A_TIME)}
+        >
+          {words.length > 1 || isOpen ? `${total.toLocaleString('en')} more` : words[0]}
+        </button>
+      )}
+      {isOpen && (
+        <button type="button" aria-expanded onClick={() => open(lane.id, 0)}>
+          Fold
+        </button>
+      )}
+    </span>
+  );
+}
+
+export function MapFace({ width, height }: { width: number; height: number }): JSX.Element {
+  const { map, at } = data.value!;
+  const { drawing, past, tasks } = map!;
+  if (!drawing?.lanes.length)
+    return (
+      <p class="nothing" role="status">
+        {!drawing
+          ? 'Not observed. Muster was not watching at this time.'
+          : view.value.text || view.value.quick
+            ? 'No session fits the filter.'
+            : past
+              ? 'There were no sessions.'
+              : 'No sessions yet.'}
+      </p>
+    );
+  const [lanes, quiet] = [
+    drawing.lanes.filter(({ sessions }) => sessions.length),
+    drawing.lanes.filter(({ sessions }) => !sessions.length),
+  ];
+  // What the person has opened makes the page longer, and leaves the tiles their size.
+  const counts = lanes.map(({ id, sessions }) =>
+    asking.opened[id] ? sessions.filter(({ key }) => asking.held.includes(key)).length : sessions.length,
+  );
+  const size = tileSize(
+    counts,
+    width - (width < NARROW ? 24 : NAMES_WIDTH),
+    height - (quiet.length ? QUIET_HEIGHT : 0) - 4,
+  );
+  const all = lanes.flatMap(({ sessions }) => sessions);
+  const chosen = all.find(({ key }) => key === current.value);
+  return (
+    <div
+      class={classes('map', size.name, width < NARROW && 'narrow', past && 'past')}
+      style={{ '--columns': size.columns, '--height': `${size.height}px`, '--gap': `${TILE_GAP}px` }}
+    >
+      {lanes.map((lane) => (
+        <section key={lane.id} class="lane" aria-label={projectName(lane)}>
+          <div class="lane-name">
+            <h2 class="ellipsis" title={[projectName(lane), tasks[lane.id]].filter(Boolean).join('\n')}>
+              {baseName(lane.project)}
+            </h2>
+            {lane.host && (
+              <span class="line muted">
+                <Icon name="remote" />
+                <span class="ellipsis">{lane.host}</span>
+              </span>
+            )}
+            <Fold lane={lane} />
+            {tasks[lane.id] && <span class="muted tasks">{tasks[lane.id]}</span>}
+          </div>
+          <div class="tiles">
+            {lane.sessions.map((session, index, own) => {
+              const shares = (other: Brief | undefined): boolean =>
+                !!other && !!topicOf(session) && topicOf(other) === topicOf(session);
+              const joins: TileProps['joins'] = [
+                index % size.columns > 0 && shares(own[index - 1]),
+                (index + 1) % size.columns > 0 && shares(own[index + 1]),
+              ];
+              return (
+                <Tile
+                  key={session.key}
+                  session={session}
+                  joins={joins}
+                  relation={chosen && relationOf(session, chosen)}
+                  isCurrent={session === chosen}
+                  isTicked={ticked.value.has(session.key)}
+                  takesFocus={session === (chosen ?? all[0])}
+                  clock={Math.floor(at / 20_000)}
+                />
+              );
+            })}
+          </div>
+        </section>
+      ))}
+      {quiet.length > 0 && (
+        <p class="quiet" role="group" aria-label="Other projects">
+          {quiet.map((lane) => (
+            <button key={lane.id} type="button" aria-expanded={false} onClick={() => open(lane.id, OPENED_AT_A_TIME)}>
+              {projectName(lane)} <span class="muted">{foldedWords(lane).join(', ')}</span>
+            </button>
+          ))}
+          {drawing.moreProjects > 0 && (
+            <span class="muted">and {count(drawing.moreProjects, 'older project')}, which the filter finds</span>
+          )}
+        </p>
+      )}
+    </div>
+  );
+}

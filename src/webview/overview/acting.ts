@@ -1,0 +1,136 @@
+// What the keys and the buttons do to sessions.
+import { batch, effect } from '@preact/signals';
+import {
+  type BulkAction,
+  type Detail,
+  keyOfItem,
+  type SessionCommand,
+  type Summary,
+} from '../../extension/protocol/overview.ts';
+import type { Answer } from '../../extension/protocol/requests.ts';
+import { count } from '../../extension/protocol/text.ts';
+import { focusFace, itemAfter } from './navigation.ts';
+import {
+  ask,
+  current,
+  currentKey,
+  dealtWith,
+  detail,
+  lines,
+  notice,
+  reload,
+  showError,
+  tell,
+  ticked,
+  view,
+} from './state.ts';
+
+/** A key that comes this soon after an item has appeared was meant for the one before. */
+const GUARD_MS = 350;
+/** By this long after an action, the rows have caught up with it. */
+const SETTLE_MS = 1000;
+
+const DONE: Record<BulkAction, string> = {
+  prompt: 'Prompted',
+  interrupt: 'Interrupted',
+  continue: 'Continued',
+  land: 'Landed',
+  archive: 'Archived',
+  unarchive: 'Unarchived',
+  dismiss: 'Dismissed',
+  snooze: 'Snoozed',
+  wake: 'Brought back',
+};
+
+const shown = { item: '', itemAt: 0, twins: '', twinsAt: 0 };
+effect(() => {
+  const { request, twins = [] } = detail.value ?? {};
+  const [item, others] = [
+    `${current.value} ${!!detail.value} ${request?.id}`,
+    twins.map(({ requestId }) => requestId).join(),
+  ];
+  if (item !== shown.item) [shown.item, shown.itemAt] = [item, performance.now()];
+  if (others !== shown.twins) [shown.twins, shown.twinsAt] = [others, performance.now()];
+});
+
+export const hasJustAppeared = (): boolean => performance.now() - shown.itemAt < GUARD_MS;
+const inInbox = (): boolean => view.peek().face === 'inbox';
+
+/** In the inbox the items go at once and the next comes up. If the work fails, they come back. */
+async function dealing<T>(keys: string[], work: Promise<T>): Promise<T> {
+  const ids = inInbox() ? lines.peek().flatMap(({ id }) => (keys.includes(keyOfItem(id)) ? id : [])) : [];
+  batch(() => {
+    notice.value = null;
+    if (!ids.length) return;
+    if (ids.includes(current.peek() ?? '')) current.value = itemAfter(ids);
+    dealtWith.value = [...dealtWith.value, ...ids];
+  });
+  if (ids.length) focusFace();
+  void reload();
+  const release = (): void => {
+    dealtWith.value = dealtWith.value.filter((id) => !ids.includes(id));
+    void reload();
+  };
+  work.then(() => setTimeout(release, SETTLE_MS), release);
+  return work;
+}
+
+/** One success needs no words, since the list shows it. */
+function report(verb: string, total: number, summary: Summary | null): boolean {
+  if (!summary) return false;
+  const { done, refused } = summary;
+  if (total === 1 && !refused.length && verb !== DONE.land) return true;
+  if (total === 1 && refused.length)
+    notice.value = { text: `${refused[0]!.titles[0]}: ${refused[0]!.reason}`, isError: true };
+  else notice.value = { text: `${verb} ${done < total ? `${done} of ` : ''}${count(total, 'session')}.`, refused };
+  return done > 0;
+}
+
+/** The ticked sessions, or else the current one. An item of the inbox can stand for several. */
+export function targets(): string[] {
+  if (inInbox()) return detail.peek()?.keys ?? [];
+  return ticked.peek().size ? [...ticked.peek()] : currentKey.peek() ? [currentKey.peek()!] : [];
+}
+
+/** Resolves with whether it was done to any. */
+export async function act(
+  action: BulkAction,
+  more: { text?: string; until?: number } = {},
+  keys = targets(),
+): Promise<boolean> {
+  if (!keys.length) return false;
+  const work = ask<Summary | null>('act', { keys, action, ...more });
+  // A landing asks first, and a refusal must leave its item where it is.
+  const stays = action === 'land' || action === 'wake' || (inInbox() && !detail.peek()?.can.includes(action));
+  try {
+    const summary = await (stays ? work : dealing(keys, work));
+    if (action === 'land' && summary?.done) await dealing(keys, Promise.resolve());
+    if (summary && keys.some((key) => ticked.peek().has(key)) && !summary.refused.length) ticked.value = new Set();
+    return report(DONE[action], keys.length, summary);
+  } catch (error) {
+    showError(error);
+    return false;
+  }
+}
+
+export function run(command: SessionCommand, key = currentKey.peek()): void {
+  if (key) tell('run', { key, command });
+}
+
+/** Undefined if the request has only just appeared, and is therefore not answered. */
+export function answer({ session: { key, title }, request }: Detail, given: Answer): Promise<unknown> | undefined {
+  if (!request || hasJustAppeared()) return undefined;
+  return dealing([key], ask('answer', { key, requestId: request.id, answer: given })).catch((error: Error) =>
+    Promise.reject(new Error(`${title}: ${error.message}`)),
+  );
+}
+
+/** Only the requests that were on show are answered. */
+export function answerAll(allow: boolean): void {
+  const requests = detail.peek()?.twins?.map(({ key, requestId }) => ({ key, requestId }));
+  if (!requests || hasJustAppeared() || performance.now() - shown.twinsAt < GUARD_MS) return;
+  dealing(
+    requests.map(({ key }) => key),
+    ask<Summary>('answerAll', { requests, allow }),
+  ).then((summary) => report(allow ? 'Allowed it in' : 'Denied it in', requests.length, summary), showError);
+}
