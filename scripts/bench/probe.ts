@@ -2,7 +2,11 @@
 import net from 'node:net';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Frame } from 'playwright-core';
 import type { Sandbox } from '../../test/support/sandbox.ts';
+import { until } from '../../test/support/until.ts';
+import type { Window } from '../../test/support/window.ts';
 import { run } from '../lib/programs.ts';
 
 const MANIFEST = {
@@ -49,7 +53,7 @@ export const WATCH_PAINTS = `window.painted = {};
 window.afterFrame = (work) => requestAnimationFrame(() => Object.assign(new MessageChannel(), { send() { this.port1.onmessage = work; this.port2.postMessage(0); } }).send());
 const look = () => {
   const token = document.querySelector('#bare, .message-assistant')?.textContent.match(/token\\d+(?=;)/g)?.at(-1);
-  for (const name of [...['#bare', '.message', '.message.lit'].filter((selector) => !(selector in painted) && document.querySelector(selector)), token]) {
+  for (const name of [...['#bare', '.message', '.message.lit', '.request', '.cell-doing span', '.tile'].filter((selector) => !(selector in painted) && document.querySelector(selector)), token]) {
     if (!name || name in painted) continue;
     painted[name] = 0;
     afterFrame(() => (painted[name] = Date.now()));
@@ -67,3 +71,17 @@ export const BARE_WEBVIEW = `const began = Date.now();
 kept.panel = vscode.window.createWebviewPanel('bare', 'Bare', 1, { enableScripts: true, retainContextWhenHidden: true });
 kept.panel.webview.html = '<p id="bare">Text</p><textarea></textarea><script>onmessage = ({ data }) => (bare.textContent = data)</script>';
 return began;`;
+
+export const CLOSE_ALL = "await vscode.commands.executeCommand('workbench.action.closeAllEditors');";
+
+export const paintedAt = (frame: Frame, name: string): Promise<number> =>
+  until(() => frame.evaluate<number>(`painted[${JSON.stringify(name)}]`), name);
+
+/** `code` opens a tab, and returns the time at which it began. */
+export async function timeToPaint(sandbox: Sandbox, window: Window, code: string, selector: string): Promise<number> {
+  await inHost(sandbox, CLOSE_ALL);
+  await sleep(700);
+  const began = await inHost(sandbox, code);
+  await sleep(700);
+  return (await paintedAt(await window.webview(selector), selector)) - began;
+}

@@ -13,9 +13,8 @@ import { Workbench } from '../../test/support/workbench.ts';
 import type { History } from './generate.ts';
 import { connect, hubNotes, indexed, longestStall, STORAGE } from './hub.ts';
 import { bound, compare, cpuMs, median, megabytesOf, p95, repeated, statFields } from './measure.ts';
-import { BARE_WEBVIEW, inHost, packageProbe, WATCH_PAINTS } from './probe.ts';
+import { BARE_WEBVIEW, CLOSE_ALL, inHost, packageProbe, paintedAt, timeToPaint, WATCH_PAINTS } from './probe.ts';
 
-const CLOSE_ALL = "await vscode.commands.executeCommand('workbench.action.closeAllEditors');";
 /** Long enough for the indexer to have gone. */
 const REST_MS = 30_000;
 const IDLE_MS = 60_000;
@@ -49,9 +48,6 @@ function storeMarkers(sandbox: Sandbox, ids: string[]): void {
   db.close();
 }
 
-const paintedAt = (frame: Frame, name: string): Promise<number> =>
-  until(() => frame.evaluate<number>(`painted[${JSON.stringify(name)}]`), name);
-
 async function keyDelays(window: Window, frame: Frame): Promise<number[]> {
   await frame.locator('textarea').last().fill('');
   await frame.evaluate(
@@ -72,13 +68,7 @@ async function tokenDelays(frame: Frame, sent: number[]): Promise<number[]> {
 }
 
 async function measureOpening(sandbox: Sandbox, window: Window, { long, short }: History): Promise<void> {
-  const open = async (code: string, selector: string): Promise<number> => {
-    await inHost(sandbox, CLOSE_ALL);
-    await sleep(700);
-    const began = await inHost(sandbox, code);
-    await sleep(700);
-    return (await paintedAt(await window.webview(selector), selector)) - began;
-  };
+  const open = (code: string, selector: string): Promise<number> => timeToPaint(sandbox, window, code, selector);
   const session = (...args: string[]): string =>
     `const began = Date.now(); await api.sessions.open(...${JSON.stringify(args)}); return began;`;
   // The workbench's first few tabs are slower, whatever they show.
@@ -169,7 +159,7 @@ async function measureWaiting(sandbox: Sandbox, window: Window, { short }: Histo
     );
   const shows = (wanted: boolean): Promise<number> =>
     window.page.evaluate(`new Promise(function look(done) {
-    document.querySelector('.sidebar .pane').textContent.includes('Needs approval') === ${wanted} ? afterFrame(() => done(Date.now())) : requestAnimationFrame(() => look(done)); })`);
+    document.querySelector('.sidebar .pane').textContent.includes('Approval ·') === ${wanted} ? afterFrame(() => done(Date.now())) : requestAnimationFrame(() => look(done)); })`);
   const delays = await repeated(20, async () => {
     set('busy');
     await shows(false).then(() => sleep(400));
@@ -260,4 +250,5 @@ export async function measureWorkbench(sandbox: Sandbox, history: History): Prom
   await measureStreaming(sandbox, window, client, history);
   await measureActivation(window);
   await workbench.stop();
+  await client.stopHub();
 }

@@ -1,4 +1,4 @@
-import { crowd } from '../../test/support/crowd.ts';
+import { fleet } from '../../test/support/fleet.ts';
 import { spendingHistory } from '../../test/support/spending.ts';
 import type { Conversation } from '../../test/support/window.ts';
 import { Workbench } from '../../test/support/workbench.ts';
@@ -85,14 +85,8 @@ try {
   await codes.frame.getByText('Would conflict with').waitFor();
   await codes.button('Land…').waitFor();
   await codes.frame.locator('.changes .summary').click();
-  await window.row(PROMPTS.trim).getByText('Idle').waitFor();
+  await window.row(PROMPTS.trim).getByText(/^Idle/).waitFor();
   await shoot('worktrees');
-
-  await window.command('View: Close All Editor Groups');
-  crowd(sandbox, 9, 9);
-  await window.command('Muster: Open Map');
-  await (await window.webview('.map')).getByText('17 sessions').waitFor();
-  await shoot('map');
 
   await window.command('View: Close All Editor Groups');
   spendingHistory(sandbox, 29);
@@ -102,6 +96,24 @@ try {
   await usage.getByRole('button', { name: /^mobile-app/ }).waitFor();
   await usage.getByText('Still counting').waitFor({ state: 'detached' });
   await shoot('usage');
+
+  await (await window.newSession('Claude Code', 'shop')).send(PROMPTS.codes);
+  await window.row(PROMPTS.codes, 'Needs You').waitFor();
+  await window.command('View: Close All Editor Groups');
+  await window.command('Muster: Open Inbox');
+  const overview = await window.webview('.detail:not(.new) .request');
+  fleet(sandbox, 95);
+  await window.command('Muster: Check Again');
+  await overview.getByRole('option').nth(12).waitFor();
+  await shoot('inbox');
+  await window.command('View: Toggle Primary Side Bar Visibility');
+  await window.command('Muster: Open Table');
+  await overview.locator('.cell-cost', { hasText: '$' }).first().waitFor();
+  await shoot('table');
+  await window.page.setViewportSize({ width: 1680, height: 945 });
+  await window.command('Muster: Open Map');
+  await overview.locator('.tile').nth(95).waitFor();
+  await shoot('map');
 } finally {
   await workbench.stop();
   sandbox.dispose();

@@ -167,6 +167,13 @@ export class Sandbox {
     return { command: path.join(PACKAGES, `opencode-${process.platform}-${process.arch}/bin/opencode`), args: ['acp'] };
   }
 
+  /** No scripted call makes the real CLI set `default_to_no`, so this adds it to the requests that say "risky". */
+  markRisky(): void {
+    const mark = `sed -u '/risky/s/"subtype":"can_use_tool"/&,"default_to_no":true/'`;
+    fs.rmSync(path.join(this.root, 'bin/claude'));
+    fs.chmodSync(this.write('bin/claude', `#!/bin/bash\nexec '${PROGRAMS.claude}' "$@" > >(${mark})\n`), 0o755);
+  }
+
   get script(): Models['script'] {
     return this.models.script;
   }

@@ -1,7 +1,6 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
-import { PROGRAMS } from '../support/sandbox.ts';
 import { ClaudeFile } from '../support/transcripts.ts';
 import { eventually, until } from '../support/until.ts';
 import type { Conversation } from '../support/window.ts';
@@ -13,10 +12,7 @@ describe('What the person has typed or is asked', () => {
       const long = new ClaudeFile(sandbox.project).turn('Long', 'It **fails** in `sum` only');
       for (let turn = 0; turn < 60; turn++) long.turn(`Prompt ${turn}`, 'A line\n\n'.repeat(5));
       long.save(sandbox);
-      // No scripted call makes the real CLI set this field, so it is added to the requests that say "risky".
-      const mark = `sed -u '/risky/s/"subtype":"can_use_tool"/&,"default_to_no":true/'`;
-      fs.rmSync(path.join(sandbox.root, 'bin/claude'));
-      fs.chmodSync(sandbox.write('bin/claude', `#!/bin/bash\nexec '${PROGRAMS.claude}' "$@" > >(${mark})\n`), 0o755);
+      sandbox.markRisky();
       sandbox.script.translate = (prompt) =>
         ({ Colour: '@question', Danger: '@tell This cannot be undone. ;; @ask-run touch risky' })[prompt] ?? prompt;
     },

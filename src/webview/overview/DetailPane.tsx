@@ -11,12 +11,12 @@ import { Icon, IconButton } from '../controls/Icon.tsx';
 import { useKept } from '../controls/kept.ts';
 import { onKeys } from '../controls/keys.ts';
 import { Markdown } from '../markdown/Markdown.tsx';
-import { act, answer, answerAll, hasJustAppeared, run } from './acting.ts';
+import { act, answer, answerAll, hasJustAppeared, run, takesKeys } from './acting.ts';
 import { Changes, Check } from './cells.tsx';
 import { focusFace } from './navigation.ts';
 import { agentOf, data, dialog, peeks, select, showError, tell, ticked } from './state.ts';
 import { Key } from './State.tsx';
-import { projectName, shortModel } from './words.ts';
+import { classes, projectName, shortModel } from './words.ts';
 
 const isBulk = (action: OverviewAction): action is BulkAction => (BULK_ACTIONS as readonly string[]).includes(action);
 
@@ -133,7 +133,10 @@ export function DetailPane({ detail, inInbox }: { detail: Detail; inInbox?: bool
     focusFace();
   };
   return (
-    <section class="detail" aria-label={inInbox ? 'Selected item' : 'Selected session'}>
+    <section
+      class={classes('detail', inInbox && !takesKeys.value && 'new')}
+      aria-label={inInbox ? 'Selected item' : 'Selected session'}
+    >
       <header>
         <div class="line">
           <span class={`state ${mood}`}>

@@ -1,5 +1,5 @@
 // What the keys and the buttons do to sessions.
-import { batch, effect } from '@preact/signals';
+import { batch, effect, signal } from '@preact/signals';
 import {
   type BulkAction,
   type Detail,
@@ -42,6 +42,10 @@ const DONE: Record<BulkAction, string> = {
   wake: 'Brought back',
 };
 
+/** False while the current item is too new to take a key. */
+export const takesKeys = signal(false);
+
+let timer: number | undefined;
 const shown = { item: '', itemAt: 0, twins: '', twinsAt: 0 };
 effect(() => {
   const { request, twins = [] } = detail.value ?? {};
@@ -49,6 +53,10 @@ effect(() => {
     `${current.value} ${!!detail.value} ${request?.id}`,
     twins.map(({ requestId }) => requestId).join(),
   ];
+  if (item === shown.item && others === shown.twins) return;
+  takesKeys.value = false;
+  clearTimeout(timer);
+  timer = window.setTimeout(() => (takesKeys.value = true), GUARD_MS + 1);
   if (item !== shown.item) [shown.item, shown.itemAt] = [item, performance.now()];
   if (others !== shown.twins) [shown.twins, shown.twinsAt] = [others, performance.now()];
 });
