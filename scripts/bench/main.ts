@@ -3,6 +3,7 @@ import os from 'node:os';
 import { parseArgs } from 'node:util';
 import { Sandbox } from '../../test/support/sandbox.ts';
 import { measureChanges } from './changes.ts';
+import { measureDelegation } from './delegation.ts';
 import { generate } from './generate.ts';
 import { measureCorpus, measureHub } from './hub.ts';
 import { measureOverview } from './overview.ts';
@@ -17,7 +18,7 @@ try {
   const { bavail, bsize } = fs.statfsSync(sandbox.root);
   if (bavail * bsize < scale * 2.5e9) throw new Error(`The benchmark needs ${scale * 2.5} GB free in ${sandbox.root}.`);
   const runs = (part: string): boolean => (values.only ?? part) === part;
-  const needsHistory = ['hub', 'workbench', 'usage', 'overview'].some(runs);
+  const needsHistory = ['hub', 'workbench', 'usage', 'overview', 'delegation'].some(runs);
   const history = generate(sandbox, needsHistory ? 2000 * scale : 0);
   console.log(
     `${os.availableParallelism()} cores of ${os.cpus()[0]?.model}, ${Math.round(os.totalmem() / 2 ** 30)} GB, Node ${process.versions.node}`,
@@ -29,6 +30,7 @@ try {
   if (runs('hub') && process.env.MUSTER_CORPUS) await measureCorpus(process.env.MUSTER_CORPUS.split(':')[0]!);
   if (runs('usage')) await measureUsage(sandbox, history);
   if (runs('workbench')) await measureWorkbench(sandbox, history);
+  if (runs('delegation')) await measureDelegation(sandbox, history);
   if (runs('overview')) await measureOverview(sandbox, history);
   if (runs('changes')) await measureChanges();
   if (runs('worktrees')) await measureWorktrees();

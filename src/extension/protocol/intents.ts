@@ -5,6 +5,7 @@ import type { ChangeList, UndoOutcome, UndoPreview } from './changes.ts';
 import { LIMITS } from './limits.ts';
 import type { LinkCard } from './links.ts';
 import type { Marker } from './markers.ts';
+import { type Mentionable, SPANS } from './mentions.ts';
 import type { Message } from './message.ts';
 import { BULK_ACTIONS, COLUMNS, FACES, GROUPS, QUICK_FILTERS, SESSION_COMMANDS } from './overview.ts';
 import { answerSchema } from './requests.ts';
@@ -76,6 +77,17 @@ export const pageIntents = {
   retryCard: z.object({ id }),
   /** The final answer of the session that a card links to. */
   cardAnswer: z.object({ id }),
+  /** The session that a prompt came from. */
+  sender: z.object({ id }),
+  /** Stops one group of this session's tasks. */
+  stopTasks: z.object({ group: id }),
+  /** The prompt that gives this session those results of a group that it has not had. */
+  useResults: z.object({ group: id }),
+  stopRounds: none,
+  completeMention: z.object({ query: z.string().max(500) }),
+  /** Returns the words that, once sent, let this session read that one. */
+  mention: z.object({ targetKey: id, markerId: id.optional(), span: z.enum(SPANS).optional() }),
+  withdrawReading: z.object({ id }),
   /** The prompt that gives review threads to this session. */
   useFindings: z.object({ ids: z.array(id).min(1).max(10_000) }),
   changes: z.object({ scope: changeScope }),
@@ -115,6 +127,7 @@ export const sessionIntents = {
   previewUndo: undoing,
   /** Without `paths`, it takes every file that is surely the session's own. */
   undo: undoing.extend({ paths: z.array(z.string()).optional(), order: z.number().optional() }),
+  reviewUntilClean: z.object({ agent: z.string(), rounds: z.int().min(1).max(LIMITS.reviewRounds) }),
   linkTask: z.object({ taskId: z.string() }),
   link: z.object({ targetKey: id, afterId: id.optional() }),
   fork: z.object({ messageId: id.optional(), worktree: z.boolean().optional() }),
@@ -196,6 +209,8 @@ export const windowIntents = {
   openSubagent: z.object({ id }),
   /** Hands the work to an agent at once, with no draft to look over. */
   handOffTo: z.object({ agent: id }),
+  /** Lands the worktrees of some of this session's cards. */
+  landCards: z.object({ keys: z.array(id).max(LIMITS.delegatedTasks) }),
   completeFile: z.object({ query: z.string().max(500) }),
   copy: z.object({ text: z.string() }),
   dropSessions: z.object({ uris: z.array(z.string().max(4096)).max(500), afterId: id.optional() }),
@@ -243,6 +258,10 @@ interface Results {
   startSideWork: SessionRow;
   resend: string | void;
   cardAnswer: string;
+  sender: { key: string; title: string } | null;
+  useResults: string;
+  completeMention: Mentionable[];
+  mention: string;
   useFindings: string;
   earlierPrompt: string | null;
   find: Findings;

@@ -13,6 +13,8 @@ export const LIMITS = {
   commentedFileBytes: 4 * MB,
   spawnedRunning: 4,
   spawnDepth: 3,
+  delegatedTasks: 20,
+  reviewRounds: 10,
   recordBytes: 64 * MB,
   compressedTranscriptBytes: 512 * MB,
   outputBytes: 8 * MB,

@@ -17,6 +17,29 @@ export interface LinkCard {
   originMessageId?: string;
 }
 
+export type TaskOutcome =
+  | 'queued'
+  | 'running'
+  | 'waiting'
+  | 'finished'
+  | 'failed'
+  | 'interrupted'
+  | 'limited'
+  | 'unknown';
+
+/** A session that its parent has delegated. */
+export interface Task {
+  /** The same for the tasks of one call. */
+  group: string;
+  outcome: TaskOutcome;
+  /** More is to come of it. */
+  pending: boolean;
+  /** It has a result that its parent has not been given. */
+  isNews: boolean;
+  /** Its worktree has work to land. */
+  lands: boolean;
+}
+
 export interface PlacedCard extends LinkCard {
   /** Where its message is: -1 before the first, null once that is gone, absent until it is known. */
   position?: number | null;
@@ -24,4 +47,7 @@ export interface PlacedCard extends LinkCard {
   target?: SessionRow;
   /** The open findings that the session has made. */
   findings?: Finding[];
+  task?: Task;
+  /** For the reviewer of Review Until Clean. */
+  rounds?: { text: string; state: 'running' | 'clean' | 'ended' };
 }

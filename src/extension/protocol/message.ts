@@ -95,10 +95,12 @@ interface MessageBase {
 }
 
 export interface TextMessage extends MessageBase {
-  /** `relayed` came from another agent. `context` is what a program gave the model. The person typed only `user`. */
+  /** `relayed` came from another agent. `context` is what a program gave the model. The person typed only `user`, and not one that has `from`. */
   kind: 'user' | 'assistant' | 'thinking' | 'relayed' | 'context' | 'compaction' | 'error' | 'notice' | 'gap';
-  /** Who wrote a `relayed` or a `context` message. */
+  /** Who wrote a `relayed` or a `context` message, or a prompt that is not the person's. */
   from?: string;
+  /** The id of the session that sent such a prompt. */
+  fromId?: string;
   /** What an editor or a hook added to a prompt. */
   context?: string;
   /** A reply that was cut off, and that the agent's transcript does not have. */

@@ -21,6 +21,20 @@ export interface Question {
   optional?: boolean;
 }
 
+/** One of several things that a request asks for, which the person can leave out. */
+export interface Part {
+  id: string;
+  title: string;
+  text: string;
+  /** It is left out unless the person ticks it. */
+  off?: boolean;
+}
+
+/** Among an answer's `answers`, this names the parts whose tick the person has changed. */
+export const CHANGED_PARTS = 'parts';
+
+export const isTicked = ({ id, off }: Part, changed: string[] = []): boolean => !!off === changed.includes(id);
+
 /** Anything that an agent waits on the person for. */
 export interface PendingRequest {
   id: string;
@@ -30,6 +44,8 @@ export interface PendingRequest {
   call?: ToolCall;
   callId?: string;
   questions?: Question[];
+  /** They say all that `call` does. */
+  parts?: Part[];
   url?: string;
   choices: Choice[];
   /** The subagent that asks, if it is not the session itself. */

@@ -138,6 +138,8 @@ export interface SessionRow {
   attemptOf?: string;
   /** It is one of many that were started together, and waits for its place. */
   startsLater?: boolean;
+  /** How many of its tasks it is waiting for. */
+  awaits?: number;
   /** Its last turn ended with an answer. */
   finished?: boolean;
   /** The session's queue is paused until the person resumes it. */

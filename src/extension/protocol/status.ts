@@ -38,6 +38,7 @@ export const STATUS_LABELS: Record<Status, string> = {
 export function statusLabel(row: SessionRow): string {
   const status = statusOf(row);
   if (row.startsLater) return 'Queued to start';
+  if (row.awaits && status === 'active') return `Waiting for ${count(row.awaits, 'task')}`;
   if (row.wait && (status === 'approval' || status === 'error' || row.wait.continues)) return waitLabel(row.wait);
   return status === 'running' ? (row.activity.note ?? STATUS_LABELS.running) : STATUS_LABELS[status];
 }

@@ -101,7 +101,7 @@ export const dollars = (usd: number): string =>
     : (cents ??= new Intl.NumberFormat('en', { style: 'currency', currency: 'USD' })).format(usd);
 
 /** A plus sign means that some of it has no price. */
-export const costLabel = ({ usd, unpriced }: Cost): string =>
+export const costLabel = ({ usd, unpriced }: Pick<Cost, 'usd' | 'unpriced'>): string =>
   usd === null ? 'no price' : `${dollars(usd)}${unpriced ? '+' : ''}`;
 
 export const hasReset = ({ resetsAt = Infinity }: Pick<PlanLimit, 'resetsAt'>, now: number): boolean => resetsAt <= now;

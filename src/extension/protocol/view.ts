@@ -2,6 +2,7 @@ import type { TurnLine } from './changes.ts';
 import type { PlacedCard } from './links.ts';
 import type { LiveStatus, Prompt } from './live.ts';
 import type { PlacedMarker } from './markers.ts';
+import type { Readable } from './mentions.ts';
 import type { Message } from './message.ts';
 import type { PendingRequest } from './requests.ts';
 import type { Finding } from './review.ts';
@@ -39,6 +40,7 @@ export interface ViewFields extends LiveStatus {
   progress: Record<string, string>;
   markers: PlacedMarker[];
   cards: PlacedCard[];
+  readable: Readable[];
   findings: Finding[];
   turnLines: TurnLine[];
   /** A turn is running or has just ended, and will get its line from its snapshots. */

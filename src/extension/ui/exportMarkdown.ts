@@ -65,7 +65,12 @@ function section(message: Message, agent: string, full: boolean): string[] {
     : [];
   switch (message.kind) {
     case 'user':
-      return ['## You', defanged(message.text), ...(message.context ? [fenced(message.context)] : []), ...images];
+      return [
+        message.from ? `## From ${escapeMarkdown(message.from)}` : '## You',
+        defanged(message.text),
+        ...(message.context ? [fenced(message.context)] : []),
+        ...images,
+      ];
     case 'relayed':
       return [`## From ${escapeMarkdown(oneLine(message.from ?? '', 100))}`, defanged(message.text)];
     case 'assistant':

@@ -22,6 +22,7 @@ export function glanceOf(row: SessionRow): Glance {
   if (isBlocking(wait)) return WAIT_GLANCES[wait!.reason];
   if (startsLater) return { mood: 'later', word: 'Queued' };
   const status = statusOf(row);
+  if (row.awaits && status === 'active') return { mood: 'working', word: 'Delegating' };
   if (work.value === 'needs-you' && STATUS_MOODS[status] !== 'working') return { mood: 'waiting', word: 'Task' };
   if (wait) return WAIT_GLANCES.finished;
   // What an archived or a scripted session met is no call on the person.

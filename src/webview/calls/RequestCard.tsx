@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { Answer, Choice, PendingRequest } from '../../extension/protocol/requests.ts';
+import { type Answer, CHANGED_PARTS, type Choice, type PendingRequest } from '../../extension/protocol/requests.ts';
 import { count } from '../../extension/protocol/text.ts';
 import { Button } from '../controls/Button.tsx';
 import { Icon } from '../controls/Icon.tsx';
@@ -8,6 +8,7 @@ import { onKeys } from '../controls/keys.ts';
 import { Markdown } from '../markdown/Markdown.tsx';
 import { CallDetails } from './CallDetails.tsx';
 import type { CallActions } from './Diff.tsx';
+import { Parts } from './Parts.tsx';
 import { type Given, NOTHING, QuestionField } from './QuestionField.tsx';
 
 export interface RequestActions extends CallActions {
@@ -33,7 +34,7 @@ export function RequestCard({
   /** Returns nothing if it does not take the answer, which then stays as it was typed. */
   onAnswer(answer: Answer): Promise<unknown> | undefined;
 }): JSX.Element {
-  const { id, title, reason, call, questions = [], choices, url, from, said, cautious } = request;
+  const { id, title, reason, call, parts, questions = [], choices, url, from, said, cautious } = request;
   const isSecret = (questionId: string): boolean =>
     questions.some((question) => question.id === questionId && question.secret);
   const [given = {}, setGiven] = useKept<Record<string, Given>>(`answers ${id}`, (all) =>
@@ -77,7 +78,14 @@ export function RequestCard({
           </blockquote>
         )}
         {reason && <p>{reason}</p>}
-        {call && (
+        {parts && (
+          <Parts
+            parts={parts}
+            changed={given[CHANGED_PARTS]?.picked ?? []}
+            onChange={(picked) => setGiven({ [CHANGED_PARTS]: { ...NOTHING, picked } })}
+          />
+        )}
+        {call && !parts && (
           <div class="tool-body">
             <CallDetails call={call} actions={actions} isRequest />
           </div>

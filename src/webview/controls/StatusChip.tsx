@@ -33,7 +33,7 @@ export function StatusChip({
 }): JSX.Element {
   const status = session && !session.blank ? statusOf(session) : session ? 'stopped' : 'unavailable';
   const label =
-    session?.blank || (session && !session.id && status === 'stopped')
+    session?.blank || (session && !session.id && !session.startsLater && status === 'stopped')
       ? 'Not started'
       : session
         ? statusLabel(session)

@@ -2,6 +2,7 @@
 import type { JSX } from 'preact';
 import { topicOf } from '../../extension/protocol/map.ts';
 import { BULK_ACTIONS, type BulkAction, type Detail, type OverviewAction } from '../../extension/protocol/overview.ts';
+import { withoutNotes } from '../../extension/protocol/promptNotes.ts';
 import { MOODS } from '../../extension/protocol/status.ts';
 import { ago, count } from '../../extension/protocol/text.ts';
 import { costLabel } from '../../extension/protocol/usage.ts';
@@ -164,7 +165,7 @@ export function DetailPane({ detail, inInbox }: { detail: Detail; inInbox?: bool
       </header>
       {said?.prompt && said.prompt !== session.title && (
         <p class="asked scrolls" tabIndex={0} role="group" aria-label="Its last prompt">
-          {said.prompt}
+          {withoutNotes(said.prompt)}
         </p>
       )}
       {said?.answer && !request?.said && (

@@ -122,6 +122,11 @@ export const firstString = (input: Json): string => strings(Object.values(input)
 
 const OWN_TOOLS = new Map([
   ['mcp__muster__spawn_session', 'Start session'],
+  ['mcp__muster__delegate', 'Delegate'],
+  ['mcp__muster__wait_for_sessions', 'Wait for tasks'],
+  ['mcp__muster__send_to_session', 'Send to session'],
+  ['mcp__muster__read_session', 'Read session'],
+  ['mcp__muster__search_sessions', 'Search sessions'],
   ['mcp__muster__add_marker', 'Add marker'],
   ['mcp__muster__review_comment', 'Finding'],
   ['mcp__muster__review_reply', 'Reply to'],

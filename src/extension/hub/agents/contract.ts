@@ -49,6 +49,9 @@ export interface Journal {
   saveLedger(id: string, ledger: Ledger): void;
 }
 
+/** A call to one of Muster's tools may wait for the person, or for other sessions. */
+export const TOOL_TIMEOUT_SECONDS = 86_400;
+
 /** Who made a call to one of Muster's tools: the agent's ids of the conversation and, if it says, of the call. */
 export type Identify = (meta: Json) => { agent: string; id: string; callId?: string };
 
@@ -173,6 +176,8 @@ export interface Agent {
   info: AgentInfo;
   /** The values of its controls that make it read-only. */
   readOnly: Record<string, string>;
+  /** How long it is sure to wait for one of Muster's tools. */
+  toolSeconds: number;
   /** It cannot resume a transcript that has no message. */
   dropsEmpty?: boolean;
   /** The folder of the agent's transcripts in this environment. Empty if it uses the journal instead. */

@@ -38,6 +38,12 @@ export class AgentSet {
     return this.all.flatMap(({ info }, index) => (found[index] ? [] : info.name));
   }
 
+  /** An agent's name as a model may write it: in any case, or as its label. */
+  named(text: string): string {
+    const fits = (name: string): boolean => name.toLowerCase() === text.trim().toLowerCase();
+    return (this.all.find(({ info }) => fits(info.name) || fits(info.label)) ?? this.get(text)).info.name;
+  }
+
   get(name: string): Agent {
     const agent = this.all.find(({ info }) => info.name === name);
     if (agent) return agent;

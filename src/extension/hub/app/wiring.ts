@@ -11,6 +11,8 @@ import { batchesFeature } from '../features/batches/index.ts';
 import { budgetsFeature } from '../features/budgets/index.ts';
 import { changesFeature } from '../features/changes/index.ts';
 import { cleaningFeature } from '../features/cleaning/index.ts';
+import { consultingFeature } from '../features/consulting/index.ts';
+import { delegationFeature } from '../features/delegation/index.ts';
 import type { Feature } from '../features/feature.ts';
 import { forkingFeature } from '../features/forking/index.ts';
 import { landingFeature } from '../features/landing/index.ts';
@@ -25,6 +27,7 @@ import { resetsFeature } from '../features/resets/index.ts';
 import { returningFeature } from '../features/returning/index.ts';
 import { reviewFeature } from '../features/review/index.ts';
 import { rewindingFeature } from '../features/rewinding/index.ts';
+import { roundsFeature } from '../features/rounds/index.ts';
 import { savingFeature } from '../features/saving/index.ts';
 import { searchFeature } from '../features/search/index.ts';
 import { setupFeature } from '../features/setup/index.ts';
@@ -132,7 +135,7 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
   const { sideWork } = add(
     linksFeature({ db, list, states, conversations, queues, history, records, starter, answer }),
   );
-  const { indexing, indexedEdits } = add(
+  const { indexing, indexedEdits, searchIn } = add(
     searchFeature(list, places, agents, windows, records, thread, ledgerIn(folder)),
   );
   const { tasks } = add(tasksFeature(list, places, trust, windows));
@@ -159,7 +162,7 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
     }),
   );
   const { undoer } = add(undoingFeature({ db, list, turns, queues, windows, snapshots, changes }));
-  add(
+  const { reviews } = add(
     reviewFeature({
       db,
       list,
@@ -219,9 +222,32 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
   add(absenceFeature(db, states, turns, conversations, windows));
   add(timelineFeature(db, windows));
   add(setupFeature({ places, tasks, indexing, folder }));
+  const { batches } = add(batchesFeature({ db, list, states, conversations, queues, turns, launcher, starter, tasks }));
+  const { isTaskOf } = add(
+    delegationFeature({
+      db,
+      list,
+      seen,
+      states,
+      conversations,
+      history,
+      queues,
+      turns,
+      launcher,
+      starter,
+      sideWork,
+      batches,
+      changes,
+      worktrees,
+      reviews,
+      mask,
+    }),
+  );
+  const { mentions } = add(consultingFeature({ db, list, history, turns, records, markers, searchIn, isTaskOf, mask }));
+  add(roundsFeature({ db, list, seen, states, conversations, turns, reviews }));
   const commands = Object.fromEntries(features.flatMap((feature) => Object.entries(feature.commands ?? {})));
   const { continueTurn } = add(
-    promptingFeature({ db, list, states, conversations, drafts, queues, turns, options, commands }),
+    promptingFeature({ db, list, states, conversations, drafts, queues, turns, options, commands, mentions }),
   );
   const { usage } = add(
     usageFeature({ db, list, places, windows, conversations, controls, history, turns, indexing, thread }),
@@ -231,8 +257,6 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
     resetsFeature({ db, list, states, conversations, queues, turns, windows, launcher, trust, controls, continueTurn }),
   );
   add(budgetsFeature({ db, list, seen, states, conversations, queues, turns, usage }));
-
-  add(batchesFeature({ db, list, states, conversations, queues, turns, launcher, starter, tasks }));
   add(snoozingFeature(db, list, states));
 
   tools.offer(

@@ -1,4 +1,5 @@
 import type { Message, Todo } from '../../protocol/message.ts';
+import { withoutNotes } from '../../protocol/promptNotes.ts';
 import { oneLine, plainLine } from '../../protocol/text.ts';
 import type { Decoded, RecordFacts } from './records.ts';
 
@@ -49,7 +50,9 @@ export function previewOf(message: Message): string | undefined {
       PREVIEW_LENGTH,
     );
   const speaks = ['assistant', 'user', 'relayed', 'error'].includes(message.kind);
-  return speaks ? plainLine(message.text, PREVIEW_LENGTH) || undefined : undefined;
+  return speaks
+    ? plainLine(message.kind === 'user' ? withoutNotes(message.text) : message.text, PREVIEW_LENGTH) || undefined
+    : undefined;
 }
 
 /** A rewind takes back the open questions, and a rewind of the first prompt the title too. */
@@ -113,7 +116,8 @@ function foldMessage(summary: Summary, message: Message, time: number | undefine
   if (message.kind === 'tool' && message.todos?.length) foldTodos(summary, message.todos);
   if (summary.firstPrompt) return;
   if (kind === 'user')
-    summary[COMMAND.test(text) ? 'firstCommand' : 'firstPrompt'] = plainLine(text, TITLE_LENGTH) || 'Image';
+    summary[COMMAND.test(text) ? 'firstCommand' : 'firstPrompt'] =
+      plainLine(withoutNotes(text), TITLE_LENGTH) || 'Image';
   else if (kind !== 'compaction') summary.firstPrompt = summary.firstCommand;
 }
 

@@ -72,6 +72,7 @@ export class Requests {
 
   /** Asks in Muster's own name. The answer is undefined if the request is withdrawn, as it is by `signal`. */
   ask(request: Omit<PendingRequest, 'id' | 'at'>, signal: AbortSignal): Promise<Answer | undefined> {
+    if (signal.aborted) return Promise.resolve(undefined);
     const id = nanoid();
     this.add({ ...request, id, at: Date.now() }, 'unanswered');
     signal.addEventListener('abort', () => this.remove(id));

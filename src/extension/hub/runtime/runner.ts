@@ -37,6 +37,7 @@ interface Running {
   streams?: boolean;
   /** The person has asked to stop this turn. */
   cancelled: boolean;
+  ending: AbortController;
   over: PromiseWithResolvers<Turn['outcome']>;
 }
 
@@ -66,6 +67,11 @@ export class Runner {
   /** Resolves with the running turn's outcome, once it has ended. */
   get over(): Promise<Turn['outcome']> | undefined {
     return this.current?.over.promise;
+  }
+
+  /** Aborts if the running turn ends without finishing. */
+  get cutShort(): AbortSignal | undefined {
+    return this.current?.ending.signal;
   }
 
   /** Begins a turn with the next prompt, if there is one and no turn is running. */
@@ -211,7 +217,14 @@ export class Runner {
   }
 
   private open(turn: Turn, stage: Running['stage'], prompt?: QueuedPrompt): Running {
-    return (this.current = { turn, stage, prompt, cancelled: false, over: Promise.withResolvers() });
+    return (this.current = {
+      turn,
+      stage,
+      prompt,
+      cancelled: false,
+      ending: new AbortController(),
+      over: Promise.withResolvers(),
+    });
   }
 
   private async deliver(current: Running, taken: QueuedPrompt, caller: Caller): Promise<void> {
@@ -241,8 +254,9 @@ export class Runner {
   }
 
   private close(outcome: Turn['outcome'], problem?: Omit<Problem, 'at'>, events: QueueEvent[] = []): void {
-    const { turn, prompt, over, cancelled } = this.current!;
+    const { turn, prompt, over, cancelled, ending } = this.current!;
     this.current = undefined;
+    if (outcome !== 'finished') ending.abort();
     over.resolve(outcome);
     this.db.transaction(() => {
       for (const event of events) this.apply(event);

@@ -2,6 +2,7 @@ import { hash } from 'node:crypto';
 import { EventEmitter } from 'node:events';
 import { nanoid } from 'nanoid';
 import { defined } from '../../protocol/json.ts';
+import { oneLine } from '../../protocol/text.ts';
 import type { Database } from '../base/database.ts';
 import type { Project } from '../base/projects.ts';
 import { Collection } from '../base/tables.ts';
@@ -76,6 +77,15 @@ export class SessionList extends EventEmitter<Events> {
 
   byNativeId({ agent, host }: Pick<Entry, 'agent' | 'host'>, nativeId: string): Entry | undefined {
     return this.entries.find(`${agent}:${nativeId}`).find((entry) => entry.host === host);
+  }
+
+  /** The session that an agent means, by its key or its id. */
+  named(name: string): Entry {
+    const id = name.trim();
+    const entry =
+      this.find(id) ?? this.owned(id.replace(/@[^@]*$/, '')).find((each) => idOf(each) === id) ?? this.owned(id)[0];
+    if (!entry) throw new Error(`There is no session with the id "${oneLine(id, 100)}".`);
+    return entry;
   }
 
   children(entry: Entry): Entry[] {

@@ -19,6 +19,7 @@ export async function pickSessionAction({ store }: Parts, session: SessionRow): 
     ['showChanges', 'Show Changed Files', id],
     ['undoTurn', 'Undo Turn…', session.changes],
     ['reviewChanges', 'Review Changes', OFFERED.reviewChanges(session)],
+    ['reviewUntilClean', 'Review Until Clean…', id, 'prompt'],
     ['land', 'Land…', worktree && hasWork(worktree)],
     ['runCheck', 'Run Check', worktree && hasWork(worktree)],
     ['createPullRequest', 'Create Pull Request…', worktree && hasWork(worktree)],

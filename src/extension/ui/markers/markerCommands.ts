@@ -1,6 +1,8 @@
 import { obj, str } from '../../protocol/json.ts';
 import { MARKER_KINDS, type MarkerUse, type PlacedMarker } from '../../protocol/markers.ts';
+import { spanLabel, SPANS } from '../../protocol/mentions.ts';
 import { allows, type SessionRow } from '../../protocol/session.ts';
+import { capitalized } from '../../protocol/text.ts';
 import { hasMarkers, takesPrompts } from '../commands/availability.ts';
 import { exportMarkers } from '../commands/export.ts';
 import { pickSession } from '../commands/pickSession.ts';
@@ -8,8 +10,8 @@ import { type Commands, onSession } from '../commands/register.ts';
 import { inert, showError, showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { pick, pickText } from '../quickInput.ts';
-import { markerLink, showMarker } from './markerLinks.ts';
 import * as vscode from '../vscode.ts';
+import { markerLink, showMarker } from './markerLinks.ts';
 
 const ACTIONS = [
   ['continueFromMarker', 'Continue from Marker'],
@@ -17,6 +19,7 @@ const ACTIONS = [
   ['reviewSinceMarker', 'Review Changes Since Marker'],
   ['restoreToMarker', 'Restore Files to Marker…'],
   ['useAsHandoff', 'Use as Handoff'],
+  ['mentionMarker', 'Mention in Another Session…'],
   ['fork', 'Fork Here'],
   ['copyMarkerLink', 'Copy Link'],
   ['editMarker', 'Edit Marker'],
@@ -58,6 +61,17 @@ async function placePrompt(parts: Parts, session: SessionRow, marker: PlacedMark
   if (where !== 'Copy to the Clipboard') return tabs.show(target.key, { effect: { type: 'insert', text } });
   await vscode.env.clipboard.writeText(text);
   vscode.window.setStatusBarMessage('Copied the prompt', 3000);
+}
+
+/** Puts the mention in a composer. Nothing is shared until that is sent. */
+async function mention(parts: Parts, session: SessionRow, { id, endMessageId }: PlacedMarker): Promise<void> {
+  const items = SPANS.map((span) => ({ span, label: capitalized(spanLabel(span, !!endMessageId)) }));
+  const { span } = (await pick(items, { placeHolder: 'What may the other session read?' })) ?? {};
+  const fits = (row: SessionRow): boolean => row.key !== session.key && takesPrompts(row);
+  const reader = span && (await pickSession(parts, 'Mention it in which session?', fits));
+  if (!reader) return;
+  const text = await parts.hub.call.act(reader.key, 'mention', { targetKey: session.key, markerId: id, span });
+  await parts.tabs.show(reader.key, { effect: { type: 'insert', text: `${text} ` } });
 }
 
 /** Offers this session first, and then a new one of each agent. */
@@ -133,6 +147,7 @@ export function markerCommands(parts: Parts): Commands {
         }),
       ),
     ),
+    mentionMarker: onMarker((session, marker) => mention(parts, session, marker)),
     markerActions: onMarker(async ({ key }, marker) => {
       const chosen = await pick(
         ACTIONS.map(([command, label]) => ({ command, label })),

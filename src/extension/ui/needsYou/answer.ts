@@ -68,7 +68,12 @@ async function ask(request: PendingRequest, title: string): Promise<Answer | 'op
     return { choice: request.choices[0]?.id ?? '', answers };
   }
   const detail = detailOf(request);
-  if (request.call?.tool === 'plan' || detail.length > DIALOG_CHARACTERS || detail.split('\n').length > DIALOG_LINES)
+  if (
+    request.call?.tool === 'plan' ||
+    (request.parts?.length ?? 0) > 1 ||
+    detail.length > DIALOG_CHARACTERS ||
+    detail.split('\n').length > DIALOG_LINES
+  )
     return 'open';
   // Enter takes a dialog's first button, so that one decides nothing.
   const open = { id: '', title: 'Open Conversation' };

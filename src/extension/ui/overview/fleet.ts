@@ -97,7 +97,7 @@ export class Fleet {
       case 'finished':
         return mood === 'finished';
       case 'silent':
-        return mood === 'working' && now - Math.max(row.updatedAt, row.activity.at ?? 0) > SILENT_MS;
+        return mood === 'working' && !row.awaits && now - Math.max(row.updatedAt, row.activity.at ?? 0) > SILENT_MS;
       case 'ready': {
         const worktree =
           row.worktree && ['finished', 'idle', 'stopped'].includes(mood) ? this.store.worktreeOf(row) : undefined;

@@ -1,9 +1,10 @@
 import path from 'node:path';
 import { obj, str } from '../../protocol/json.ts';
+import { LIMITS } from '../../protocol/limits.ts';
 import type { ReviewRequest, ReviewScope } from '../../protocol/review.ts';
 import type { SessionRow } from '../../protocol/session.ts';
-import { baseName } from '../../protocol/text.ts';
-import { OFFERED } from '../commands/availability.ts';
+import { baseName, count } from '../../protocol/text.ts';
+import { OFFERED, takesPrompts } from '../commands/availability.ts';
 import { pickAgent } from '../commands/newSession.ts';
 import { pickSession } from '../commands/pickSession.ts';
 import { type Commands, keyIn, onSession } from '../commands/register.ts';
@@ -11,8 +12,10 @@ import { inert } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { pick } from '../quickInput.ts';
 import { isHere } from '../tree/grouping.ts';
-import { workspaceFolders } from '../windowContext.ts';
 import * as vscode from '../vscode.ts';
+import { workspaceFolders } from '../windowContext.ts';
+
+const ROUNDS = [3, 2, 5, LIMITS.reviewRounds];
 
 type Subject = Pick<ReviewRequest, 'workdir' | 'scope'>;
 
@@ -137,7 +140,23 @@ async function reviewChanges(parts: Parts, argument: unknown): Promise<void> {
   if (subject) await start(parts, subject, source);
 }
 
+async function reviewUntilClean(parts: Parts, { key, agent: writer }: SessionRow): Promise<void> {
+  const other = parts.store.agents.find(({ name }) => name !== writer)?.name;
+  const agent = await pickAgent(parts, 'Who should review?', other, ['tools', 'readOnly']);
+  const items = ROUNDS.map((rounds) => ({ rounds, label: count(rounds, 'review') }));
+  const chosen = agent && (await pick(items, { placeHolder: 'Stop after how many, if it is still not clean?' }));
+  if (!chosen) return;
+  await parts.hub.call.act(key, 'reviewUntilClean', { agent, rounds: chosen.rounds });
+  await parts.tabs.show(key);
+}
+
 export const reviewCommands = (parts: Parts): Commands => ({
+  reviewUntilClean: onSession(
+    parts,
+    "Review which session's changes?",
+    (session) => reviewUntilClean(parts, session),
+    takesPrompts,
+  ),
   reviewChanges: (argument) => reviewChanges(parts, argument),
   reviewSession: onSession(parts, "Review which session's changes?", (session, argument) =>
     start(

@@ -61,6 +61,10 @@ export const windowHandlers: Handlers<WindowIntent, Context> = {
   openSubagent: async ({ hub, tab, tabs }, { id }) => tabs.show(await hub.call.subagentKey(tab.key, id)),
   handOffTo: async ({ hub, tab, tabs }, { agent }) =>
     tabs.show((await hub.call.act(tab.key, 'handOff', { agent, send: true })).key),
+  async landCards(context, { keys }) {
+    const nodes = keys.filter((key) => sessionOf(context).links?.includes(key)).map((sessionKey) => ({ sessionKey }));
+    if (nodes.length) await vscode.commands.executeCommand('muster.land', nodes[0], nodes);
+  },
   completeFile: (context, { query }) => completeFile(sessionOf(context), query),
   copy: async (_, { text }) => vscode.env.clipboard.writeText(text),
   dropSessions: (context, { uris, afterId }) =>

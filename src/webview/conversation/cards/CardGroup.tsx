@@ -13,12 +13,14 @@ import { StatusChip } from '../../controls/StatusChip.tsx';
 import { ReviewerChanged } from '../changes/Remarks.tsx';
 import { Lines } from '../changes/TurnChanges.tsx';
 import { insertText } from '../composer/draft.ts';
+import { insertMention } from '../composer/Mentions.tsx';
 import { ask, showError, tell } from '../host.ts';
 import { requestActions } from '../requests.ts';
 import { agentNamed, readOnly } from '../state.ts';
 import { toggle, toggled } from '../transcript/navigation.ts';
 import { SessionCost } from '../usage/Cost.tsx';
 import { Findings } from './Findings.tsx';
+import { TaskBar } from './TaskBar.tsx';
 
 /** The card that was last revealed. */
 export const revealed = signal<string | null>(null);
@@ -54,6 +56,20 @@ function Offer({
     'Use Answer',
     () => void ask('cardAnswer', { id }).then(insertText, showError),
     'Put its final answer into this composer',
+  );
+}
+
+function Rounds({ text, state }: NonNullable<PlacedCard['rounds']>): JSX.Element {
+  return (
+    <div class={`line rounds rounds-${state}`} role="status">
+      <Icon name={state === 'running' ? 'sync' : state === 'clean' ? 'pass-filled' : 'warning'} />
+      <span class="grow">{text}</span>
+      {state === 'running' && (
+        <button type="button" class="link-button" onClick={() => tell('stopRounds', {})}>
+          Stop
+        </button>
+      )}
+    </div>
   );
 }
 
@@ -99,6 +115,7 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
           {preview ?? '\u00a0'}
         </div>
       )}
+      {card.rounds && <Rounds {...card.rounds} />}
       {target?.review && !request && (
         <Findings
           review={target.review}
@@ -133,6 +150,14 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
         )}
         {target && <Offer id={id} target={target} asking={!!request} onAsk={() => setFlipped(!flipped)} />}
         <span class="tools">
+          {!readOnly.value && (
+            <IconButton
+              icon="mention"
+              label="Mention"
+              disabled={!target?.id}
+              onClick={() => target && insertMention(target.key)}
+            />
+          )}
           <IconButton icon="go-to-file" label="Open Session" disabled={!target} onClick={open(false)} />
           <IconButton icon="split-horizontal" label="Open in New Tab" disabled={!target} onClick={open(true)} />
           <IconButton icon="close" label="Remove Card" onClick={() => tell('removeCard', { id })} />
@@ -145,10 +170,15 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
 /** Adjacent cards share a grid, so that many read as a dashboard. */
 export function CardGroup({ cards }: { cards: PlacedCard[] }): JSX.Element {
   return (
-    <div class="cards">
-      {cards.map((card) => (
-        <Card key={card.id} card={card} compact={cards.length > FEW_CARDS} />
+    <>
+      {[...Map.groupBy(cards, ({ task }) => task?.group ?? '')].map(([group, own]) => (
+        <div key={group} class="cards">
+          {group && <TaskBar group={group} cards={own} />}
+          {own.map((card) => (
+            <Card key={card.id} card={card} compact={cards.length > FEW_CARDS} />
+          ))}
+        </div>
       ))}
-    </div>
+    </>
   );
 }

@@ -11,6 +11,7 @@ import { UsageLine } from '../usage/Cost.tsx';
 import { acceptCompletion, closeCompletion, completion, moveCompletion, suggest } from './completion.ts';
 import { Controls } from './Controls.tsx';
 import { composerElement, images, setImages, setText, text } from './draft.ts';
+import { Mentions } from './Mentions.tsx';
 import { addImages, send } from './send.ts';
 import { UNDO_KEYS } from './undo.ts';
 
@@ -19,9 +20,9 @@ function Suggestions(): JSX.Element | null {
   if (!open) return null;
   return (
     <ul id="suggestions" class="suggestions popover" role="listbox" aria-label="Suggestions">
-      {open.items.map(({ label, detail }, index) => (
+      {open.items.map(({ label, detail, icon }, index) => (
         <li
-          key={label}
+          key={index}
           id={`suggestion-${index}`}
           class="line"
           role="option"
@@ -32,6 +33,7 @@ function Suggestions(): JSX.Element | null {
             acceptCompletion(index);
           }}
         >
+          {icon && <Icon name={icon} />}
           <span class="ellipsis">{label}</span>
           <span class="detail ellipsis grow">{detail}</span>
         </li>
@@ -72,7 +74,7 @@ function placeholder(): string {
     ? request.questions[0]?.options.length
     : !request?.cautious && request?.choices.length;
   if (request) return `Enter goes to the request${digits ? `, then 1 to ${Math.min(digits, 9)} chooses` : ''}`;
-  if (!inTurn.value) return 'Message, / for commands, @ for files';
+  if (!inTurn.value) return 'Message, / for commands, @ for files and sessions';
   return agent.value.lacks.steer ? 'Enter queues, Esc stops' : `Enter queues, ${MOD}+Enter sends now, Esc stops`;
 }
 
@@ -99,7 +101,8 @@ function Input(): JSX.Element {
   };
 
   // Enter sends a command that is already typed in full.
-  const finished = open?.items[open.index]?.insert.trim() === text.value.trim();
+  const insert = open?.items[open.index]?.insert;
+  const finished = typeof insert === 'string' && insert.trim() === text.value.trim();
   const completing = {
     ArrowUp: () => moveCompletion(-1),
     ArrowDown: () => moveCompletion(1),
@@ -154,6 +157,7 @@ export function Composer(): JSX.Element {
   return (
     <div class="composer">
       <Suggestions />
+      <Mentions />
       <Attachments />
       <Input />
       <div class="composer-bar">

@@ -12,10 +12,10 @@ import { addCheckpoint, clickToSelect, openMarkerForm, selectedIds } from '../ma
 import { MarkerChips } from '../markers/MarkerChips.tsx';
 import { agent, canFork, readOnly, rowKeyOf, sessionKey } from '../state.ts';
 import { focusedKey, spotlight, toggle, toggled } from '../transcript/navigation.ts';
-import { TurnCost } from '../usage/Cost.tsx';
 import { EditPrompt } from './EditPrompt.tsx';
 import { Images } from './Images.tsx';
 import { Output } from '../../calls/Output.tsx';
+import { PromptView } from './PromptView.tsx';
 import { ToolCard } from './ToolCard.tsx';
 import { loadWhole, wholeOf } from './whole.ts';
 
@@ -89,16 +89,7 @@ function Body({ message }: { message: Message }): JSX.Element {
     case 'user':
       return (
         <>
-          <div class="prompt">
-            <div
-              class="prompt-text scrolls"
-              tabIndex={message.text.length > 600 || message.text.split('\n').length > 12 ? 0 : undefined}
-            >
-              {message.text}
-            </div>
-            <Images message={message} />
-            <TurnCost promptId={message.id} />
-          </div>
+          <PromptView message={message} />
           {message.context && <Context id={`context:${message.id}`} label="Sent with it" text={message.context} />}
         </>
       );
@@ -191,7 +182,7 @@ export const MessageView = memo(({ message: paged, nested }: { message: Message;
     <article
       class={classes.filter(Boolean).join(' ')}
       style={{ '--lit': color }}
-      aria-label={kind === 'user' ? 'You' : kind === 'assistant' ? label : kind}
+      aria-label={kind === 'user' ? (message.from ?? 'You') : kind === 'assistant' ? label : kind}
       aria-busy={streaming}
       data-message-id={id}
       data-vscode-context={JSON.stringify({

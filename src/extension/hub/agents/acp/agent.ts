@@ -16,6 +16,8 @@ const DEAF: Listener = { update() {}, permission: async () => ({ outcome: { outc
 export class AcpAgent implements Agent {
   readonly info: AgentInfo;
   readonly readOnly: Record<string, string> = {};
+  /** The default of MCP's own library. */
+  readonly toolSeconds: number = 60;
 
   constructor(
     name: string,

@@ -7,7 +7,7 @@ import { checkedUuid, userHome } from '../../base/paths.ts';
 import { runProgram } from '../../base/processes/run.ts';
 import type { Program } from '../../base/program.ts';
 import { poll } from '../../base/timing.ts';
-import type { Agent, Environment, Launch, ProcessLink } from '../contract.ts';
+import { type Agent, type Environment, type Launch, type ProcessLink, TOOL_TIMEOUT_SECONDS } from '../contract.ts';
 import { ClaudeCli, findClaude, LABEL } from './cli.ts';
 import { commandsOf, controlsOf, modeHad, modeWithin } from './controls.ts';
 import { ruleText } from './requests.ts';
@@ -88,6 +88,7 @@ export const claude: Agent = {
     terminalCommands: TERMINAL_COMMANDS,
   },
   readOnly: { mode: 'plan' },
+  toolSeconds: TOOL_TIMEOUT_SECONDS,
   program: findClaude,
   requireLogin: async (environment) => checkLogin(await findClaude(environment), userHome(environment.env)),
   home: homeOf,
@@ -103,7 +104,7 @@ export const claude: Agent = {
         : []),
       launch.resume ? '--resume' : '--session-id',
       id,
-      `--mcp-config=${JSON.stringify({ mcpServers: { [tools.name]: { type: 'sdk', name: tools.name } } })}`,
+      `--mcp-config=${JSON.stringify({ mcpServers: { [tools.name]: { type: 'sdk', name: tools.name, timeout: TOOL_TIMEOUT_SECONDS * 1000 } } })}`,
       `--allowedTools=${tools.toolNames.map((name) => `mcp__${tools.name}__${name}`).join(',')}`,
       ...allowanceArgs(launch.allowances),
     ];

@@ -15,7 +15,7 @@ import { limitsIn } from './usage.ts';
 export class ClaudeSession implements AgentSession {
   private readonly stream: ClaudeStream;
   private readonly asked = new Map<string, Asking>();
-  private readonly tools = new ToolChannel();
+  private tools?: ToolChannel;
   private terminalOnly: string[] = [];
   private models: Json[] = [];
   private commands: unknown;
@@ -36,12 +36,15 @@ export class ClaudeSession implements AgentSession {
   }
 
   async initialize(tools: ToolHost): Promise<Json> {
-    await tools.connect(this.tools, (meta) => ({
+    const channel = (this.tools = new ToolChannel(
+      (message) => void this.cli.request('mcp_message', { server_name: tools.name, message }).catch(() => {}),
+    ));
+    await tools.connect(channel, (meta) => ({
       agent: 'claude',
       id: this.id,
       callId: str(meta['claudecode/toolUseId']),
     }));
-    void this.cli.process.ended.then(() => this.tools.close());
+    void this.cli.process.ended.then(() => channel.close());
     const reply = await this.cli.request('initialize', {
       sdkMcpServers: [tools.name],
       // Otherwise an interrupt ends every background task too.
@@ -176,7 +179,7 @@ export class ClaudeSession implements AgentSession {
 
   private ask(id: string, request: Json): void {
     if (request.subtype === 'mcp_message')
-      return this.tools.receive(obj(request.message), (reply) =>
+      return this.tools?.receive(obj(request.message), (reply) =>
         this.cli.respond(id, { response: { mcp_response: reply } }),
       );
     const asking = askingOf(request);

@@ -8,6 +8,9 @@ export class ToolChannel implements Transport {
   onclose?: () => void;
   private readonly waiting = new Map<unknown, (reply: Json) => void>();
 
+  /** `notify` takes what is no reply, such as progress. */
+  constructor(private readonly notify: (message: JSONRPCMessage) => void) {}
+
   async start(): Promise<void> {}
 
   async close(): Promise<void> {
@@ -15,7 +18,7 @@ export class ToolChannel implements Transport {
   }
 
   async send(message: JSONRPCMessage): Promise<void> {
-    if (!('id' in message) || 'method' in message) return;
+    if (!('id' in message) || 'method' in message) return this.notify(message);
     this.waiting.get(message.id)?.(message);
     this.waiting.delete(message.id);
   }

@@ -3,7 +3,14 @@ import path from 'node:path';
 import { parse } from 'smol-toml';
 import { type Json, obj, str, strings } from '../../../protocol/json.ts';
 import { checkedUuid, userHome } from '../../base/paths.ts';
-import type { Agent, AgentEvent, Identify, Launch, ProcessLink } from '../contract.ts';
+import {
+  type Agent,
+  type AgentEvent,
+  type Identify,
+  type Launch,
+  type ProcessLink,
+  TOOL_TIMEOUT_SECONDS,
+} from '../contract.ts';
 import { COMMANDS, controlsOf, type Lists, readLists } from './controls.ts';
 import { inlineToml, OWN_READ_ONLY, READ_ONLY } from './permissions.ts';
 import { type AppServer, findCodex, LABEL, leaseServer } from './server.ts';
@@ -29,8 +36,8 @@ const TERMINAL_COMMANDS = [
   'ps',
   'feedback',
 ];
-/** A call to one of Muster's tools may wait for the person. */
-const TOOL_TIMEOUT_SECONDS = 86_400;
+
+const OUTPUT_TOKENS = 12_000;
 
 /** Turns off Codex's modes for the keyboard, the mouse and pasting, leaves its screen, and shows the cursor. */
 const TERMINAL_RESET = [
@@ -64,6 +71,8 @@ const threadConfig = ({ tools, variables }: Launch, link: ProcessLink, { readOnl
     ...tools.program(identify, link),
     default_tools_approval_mode: 'approve',
     tool_timeout_sec: TOOL_TIMEOUT_SECONDS,
+    // Muster bounds its own results, and Codex would otherwise cut out their middles.
+    tools: Object.fromEntries(tools.toolNames.map((name) => [name, { output_token_limit: OUTPUT_TOKENS }])),
   },
 });
 
@@ -110,6 +119,7 @@ async function prepareForTerminal(launch: Launch & { title: string }): Promise<s
 export const codex: Agent = {
   info: { name: 'codex', label: LABEL, icon: 'openai', lacks: {}, terminalCommands: TERMINAL_COMMANDS },
   readOnly: { mode: READ_ONLY },
+  toolSeconds: TOOL_TIMEOUT_SECONDS,
   home: homeOf,
   remoteHome: { variable: 'CODEX_HOME', folder: '.codex' },
 

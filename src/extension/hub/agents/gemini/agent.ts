@@ -17,6 +17,7 @@ const DISTRUST = 'DO_NOT_TRUST';
 /** Gemini CLI runs over ACP, and its own chat files are its history. */
 export class Gemini extends AcpAgent {
   override readonly readOnly = { mode: 'plan' };
+  override readonly toolSeconds = 600;
   readonly dropsEmpty = true;
 
   constructor(command: AcpCommand) {

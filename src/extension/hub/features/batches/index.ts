@@ -24,6 +24,13 @@ interface Batch {
   caller: Caller;
 }
 
+export interface Batches {
+  /** Runs the first prompts of these sessions, a few at a time. */
+  start(keys: string[], atOnce: number, caller: Caller): void;
+  /** It waits for its place, and will get that without the person's help. */
+  willStart(key: string): boolean;
+}
+
 interface Needs {
   db: Database;
   list: SessionList;
@@ -46,7 +53,7 @@ export function batchesFeature({
   launcher,
   starter,
   tasks,
-}: Needs): Feature {
+}: Needs): Feature & { batches: Batches } {
   /** The batch of each session in it. */
   const batches = new Map<string, Batch>();
   /** The task that a session is to be linked to, once it has an id. */
@@ -67,6 +74,17 @@ export function batchesFeature({
       if (!keys.some(hasNotBegun)) for (const key of keys) batches.delete(key);
     }
   }
+  const start: Batches['start'] = (keys, atOnce, caller) => {
+    const batch = { keys, atOnce, caller };
+    for (const key of keys) batches.set(key, batch);
+    advance();
+    for (const key of keys) list.touch(key);
+  };
+  function willStart(key: string): boolean {
+    const { keys = [], atOnce = 0 } = batches.get(key) ?? {};
+    const taken = keys.filter(takesRoom);
+    return isNext(key) && (taken.length < atOnce || taken.some((each) => conversations.peek(each)?.runner.running));
+  }
   const advanceSoon = throttled(50, advance);
   list.on('changed', (key, what) => !what && batches.has(key) && advanceSoon());
   turns.beforeTurn((key) => {
@@ -75,6 +93,7 @@ export function batchesFeature({
   });
 
   return {
+    batches: { start, willStart },
     methods: (window) => ({
       async startMany({ prompts, taskIds, atOnce, ...choices }) {
         const [caller, total] = [window.caller(), prompts.length + taskIds.length];
@@ -107,13 +126,11 @@ export function batchesFeature({
             return key;
           }),
         );
-        const batch = { keys, atOnce, caller };
         for (const [index, key] of keys.entries()) {
           const { taskId } = work[index]!;
-          batches.set(key, batch);
           if (taskId) links.set(key, { taskId, caller });
         }
-        advance();
+        start(keys, atOnce, caller);
         return keys;
       },
     }),

@@ -8,12 +8,13 @@ import type { Queues } from '../../runtime/queues.ts';
 import type { States } from '../../runtime/states.ts';
 import { Held, type Turns } from '../../runtime/turns.ts';
 import { titleOf } from '../../sessions/entry.ts';
+import { withSponsors } from '../../sessions/family.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Seen } from '../../sessions/seen.ts';
 import { SessionTable } from '../../sessions/sessionTable.ts';
 import type { Caller } from '../../sessions/trust.ts';
 import type { Feature } from '../feature.ts';
-import { type Usage, withSponsors } from '../usage/index.ts';
+import type { Usage } from '../usage/index.ts';
 
 const DAY_GROUP = 'budget';
 const groupOf = (key: string): string => `budget ${key}`;

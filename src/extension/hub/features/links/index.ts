@@ -6,7 +6,7 @@ import type { Conversations } from '../../runtime/conversations.ts';
 import type { ConversationHistory } from '../../runtime/history.ts';
 import type { Queues } from '../../runtime/queues.ts';
 import type { States } from '../../runtime/states.ts';
-import { ownerOf } from '../../sessions/entry.ts';
+import { ownerOf, titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { AnswerRequest } from '../answering/index.ts';
 import type { Feature, SlashHandler } from '../feature.ts';
@@ -18,6 +18,7 @@ import { SideWork } from './sideWork.ts';
 import { spawnTool } from './tool.ts';
 
 export type { SideWork } from './sideWork.ts';
+export { checkDepth, promptFrom } from './tool.ts';
 
 interface Needs {
   db: Database;
@@ -67,6 +68,10 @@ export function linksFeature({
     intents: {
       link: ({ key }, { targetKey, afterId }) => links.insert(key, targetKey, afterId),
       removeCard: ({ key }, { id }) => links.remove(key, id),
+      sender(_, { id }) {
+        const [entry] = list.owned(id);
+        return entry ? { key: entry.key, title: titleOf(entry) } : null;
+      },
       cardAnswer: ({ key }, { id }) => links.finalAnswer(key, id),
       answerCard: ({ key, caller }, args) => answer(caller, links.targetKey(key, args.id), args.requestId, args.answer),
       retryCard({ key, caller }, { id }) {

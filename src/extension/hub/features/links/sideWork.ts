@@ -1,6 +1,7 @@
 import type { NewSession } from '../../../protocol/hub.ts';
 import type { LinkCard } from '../../../protocol/links.ts';
 import type { Prompt } from '../../../protocol/live.ts';
+import { withoutNotes } from '../../../protocol/promptNotes.ts';
 import type { Origin } from '../../../protocol/session.ts';
 import { plainLine } from '../../../protocol/text.ts';
 import type { Database } from '../../base/database.ts';
@@ -36,23 +37,29 @@ export class SideWork {
 
   /** Returns the new session's key. */
   async add(caller: Caller, fields: NewEntry, beginning: Beginning): Promise<string> {
+    const key = this.store(fields, beginning, await this.anchor(beginning));
+    this.conversations.of(key).runner.run(caller);
+    return key;
+  }
+
+  /** The lasting id of the message that the card follows. */
+  anchor({ sourceKey, afterId }: Pick<Beginning, 'sourceKey' | 'afterId'>): Promise<string | undefined> {
+    return this.links.anchor(sourceKey, afterId);
+  }
+
+  /** Like `add`, and does not run it. */
+  store(fields: NewEntry, beginning: Beginning, originMessageId: string | undefined): string {
     const { list, links, conversations } = this;
     const { sourceKey, origin, author = 'user', prompt } = beginning;
-    const originMessageId = await links.anchor(sourceKey, beginning.afterId);
-    const key = this.db.transaction(() => {
+    return this.db.transaction(() => {
       const source = list.get(sourceKey);
       const added = this.starter.add({ ...fields, origin: { type: origin, owner: ownerOf(source) } });
       const promptId = prompt && conversations.of(added.key).enqueue(prompt);
-      links.add(source, list.get(added.key), {
-        author,
-        originMessageId,
-        detail: prompt && plainLine(prompt.text, 160),
-      });
+      const detail = prompt && plainLine(withoutNotes(prompt.text), 160);
+      links.add(source, list.get(added.key), { author, originMessageId, detail });
       beginning.alongside?.(added.key, promptId);
       return added.key;
     });
-    conversations.of(key).runner.run(caller);
-    return key;
   }
 
   /** Like `add`, but first checks the prompt and prepares the new session from the person's choices. */

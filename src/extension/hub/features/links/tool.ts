@@ -1,14 +1,17 @@
 import * as z from 'zod';
 import { LIMITS } from '../../../protocol/limits.ts';
+import type { Prompt } from '../../../protocol/live.ts';
+import { withSender } from '../../../protocol/promptNotes.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import { checkPrompt } from '../../runtime/queues.ts';
 import { defineTool, type Tool } from '../../runtime/tools/host.ts';
-import { type Entry, ownerOf } from '../../sessions/entry.ts';
+import { type Entry, idOf, ownerOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
+import type { Caller } from '../../sessions/trust.ts';
 import type { Starter } from '../starting/index.ts';
 import type { SideWork } from './sideWork.ts';
 
-function checkLimits(list: SessionList, conversations: Conversations, source: Entry): void {
+export function checkDepth(list: SessionList, source: Entry): void {
   let depth = 0;
   for (
     let entry: Entry | undefined = source;
@@ -18,11 +21,21 @@ function checkLimits(list: SessionList, conversations: Conversations, source: En
     depth++;
   if (depth >= LIMITS.spawnDepth)
     throw new Error(`Spawned sessions go ${LIMITS.spawnDepth} deep at most. Do this work yourself.`);
+}
+
+function checkLimits(list: SessionList, conversations: Conversations, source: Entry): void {
+  checkDepth(list, source);
   const running = list
     .startedFrom(ownerOf(source))
     .filter(({ key, origin }) => origin?.type === 'spawn' && conversations.peek(key)?.busy);
   if (running.length >= LIMITS.spawnedRunning)
     throw new Error(`This session already has ${LIMITS.spawnedRunning} spawned sessions running, which is the limit.`);
+}
+
+/** A prompt from one session to another. It never counts as the person's consent. */
+export function promptFrom(sender: Entry, { agents }: Caller, text: string): Prompt {
+  checkPrompt({ text, images: [] });
+  return { text: withSender(text, agents.get(sender.agent).info.label, idOf(sender)), images: [] };
 }
 
 export const spawnTool = (
@@ -42,13 +55,12 @@ export const spawnTool = (
       title: z.string().optional(),
     },
     async run({ entry, caller, messageId, approve }, { prompt: text, agent, ...options }) {
-      const prompt = { text, images: [] };
-      checkPrompt(prompt);
+      const prompt = promptFrom(entry, caller, text);
       checkLimits(list, conversations, entry);
       // Nothing that the person chose or allowed for this session passes to the new one.
       const draft = await starter.prepare(caller, {
         ...options,
-        agent: agent?.toLowerCase() ?? entry.agent,
+        agent: caller.agents.named(agent ?? entry.agent),
         workdir: entry.workdir,
       });
       const { label } = caller.agents.get(draft.agent).info;
@@ -56,7 +68,7 @@ export const spawnTool = (
       await approve(
         `Start a ${label} session?`,
         { tool: 'other', name: 'Start', text: `${label}: ${text}`, input: text },
-        how,
+        { reason: how },
       );
       // Calls that were approved together are counted one by one, as each is stored.
       const alongside = (): void => checkLimits(list, conversations, entry);

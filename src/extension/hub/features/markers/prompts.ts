@@ -4,6 +4,7 @@ import type { Message } from '../../../protocol/message.ts';
 import { count, cut, maskedNote, oneLine } from '../../../protocol/text.ts';
 import type { Mask } from '../../base/secrets/methods.ts';
 import type { ConversationHistory } from '../../runtime/history.ts';
+import { speakerOf } from '../../runtime/tools/quoting.ts';
 import { type Entry, idOf, titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
@@ -38,8 +39,6 @@ export interface PromptNeeds {
 
 const quoted = (text: string, max: number): string =>
   (text.length > max ? `${cut(text, max)}…` : text).trim().replace(/^/gm, '> ');
-const speaker = (message: Message): string =>
-  message.kind === 'relayed' ? `From ${message.from}` : message.kind === 'user' ? 'User' : 'Agent';
 
 /** Credentials are masked before any text is cut, since half of one would no longer be recognised. */
 async function masked({ mask }: PromptNeeds, texts: string[]): Promise<string[]> {
@@ -64,7 +63,7 @@ async function excerpts(needs: PromptNeeds, key: string, from: number, to: numbe
     needs,
     said.map(({ text }) => text),
   );
-  const spoken = said.map((message, index) => `${speaker(message)}:\n${quoted(texts[index]!, EXCERPT_LENGTH)}`);
+  const spoken = said.map((message, index) => `${speakerOf(message)}:\n${quoted(texts[index]!, EXCERPT_LENGTH)}`);
   if (left.length) spoken.splice(FIRST_EXCERPTS, 0, '[…]');
   const files = [
     ...new Set(

@@ -16,6 +16,7 @@ import type { Turns } from '../../runtime/turns.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import { SessionTable } from '../../sessions/sessionTable.ts';
 import type { Caller } from '../../sessions/trust.ts';
+import type { Mentions } from '../consulting/index.ts';
 import type { Feature, IntentContext, SlashHandler } from '../feature.ts';
 import { musterCommand } from '../slash.ts';
 
@@ -36,6 +37,7 @@ interface Needs {
   options: AgentOptions;
   /** The slash commands of every other feature. */
   commands: Record<string, SlashHandler>;
+  mentions: Mentions;
 }
 
 export function promptingFeature({
@@ -48,6 +50,7 @@ export function promptingFeature({
   turns,
   options,
   commands,
+  mentions,
 }: Needs): Feature & { continueTurn: ContinueTurn } {
   /** The sends that have no outcome yet, by the id that their page gave them. */
   const underWay = new Map<string, Promise<unknown>>();
@@ -90,6 +93,8 @@ export function promptingFeature({
     checkPrompt(prompt);
     const clearDraft = unattended || keepsDraft ? (): void => {} : drafts.clearAfterSend(key, sendId);
     const command = musterCommand(text);
+    if (command && mentions.mentionedIn(key, text).length)
+      throw new Error(`/${command.name} takes no mention. One works only in a prompt to this session.`);
     if (command) return commands[command.name]!(context, { ...prompt, text: command.rest }, clearDraft);
 
     const { entry, problem } = states.require(key, 'prompt');
@@ -104,7 +109,7 @@ export function promptingFeature({
     const conversation = conversations.of(key);
     const id = db.transaction(() => {
       clearDraft();
-      return conversation.enqueue(prompt, { held: atLimit });
+      return conversation.enqueue({ ...prompt, text: unattended ? text : mentions.send(key, text) }, { held: atLimit });
     });
     if (now) return conversation.runner.sendNow(caller, id);
     if (atLimit && (problem.resetsAt ?? 0) <= Date.now()) return continueTurn(key, caller);

@@ -1,6 +1,6 @@
 // Reviews, and their threads in the editor.
 import type { ReviewMethods } from '../../../protocol/hub.ts';
-import type { Finding } from '../../../protocol/review.ts';
+import type { Finding, ReviewRequest } from '../../../protocol/review.ts';
 import type { Local } from '../../../protocol/rpc.ts';
 import { realPath } from '../../../system/paths.ts';
 import type { Agents } from '../../agents/index.ts';
@@ -12,18 +12,18 @@ import type { Windows } from '../../runtime/windows.ts';
 import { type Entry, ownerOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
-import type { Trust } from '../../sessions/trust.ts';
+import type { Caller, Trust } from '../../sessions/trust.ts';
+import type { Changes } from '../changes/index.ts';
 import type { Feature } from '../feature.ts';
 import type { SideWork } from '../links/index.ts';
 import type { Markers } from '../markers/index.ts';
-import type { Changes } from '../changes/index.ts';
 import type { Snapshots } from '../snapshots/index.ts';
 import type { Starter } from '../starting/index.ts';
 import { findingsOf, pathFrom } from './findings.ts';
 import { handThreads } from './handOver.ts';
 import { ReviewProgress } from './progress.ts';
 import { takeReportedFindings } from './reported.ts';
-import { revisions, startReview } from './reviews.ts';
+import { promptAgain, revisions, startReview } from './reviews.ts';
 import { Threads } from './threads.ts';
 import { reviewTools } from './tools.ts';
 
@@ -44,7 +44,21 @@ interface Needs {
   snapshots: Snapshots;
 }
 
-export function reviewFeature(needs: Needs): Feature {
+/** What other features may use. */
+export interface Reviews {
+  threads: Threads;
+  /** Returns the reviewer's key. */
+  start(caller: Caller, request: ReviewRequest): Promise<string>;
+  /** The prompt with which a reviewer looks at a session's changes once more. */
+  promptAgain(caller: Caller, reviewerKey: string, authorKey: string): Promise<string>;
+  handOver(key: string, threadIds: string[]): Promise<string>;
+  /** Muster has turned down one of its findings, since the last time that this was asked. */
+  takeRefusal(key: string): boolean;
+  /** Those that it made or was given, and those of its reviews. */
+  openFindings(key: string): Finding[];
+}
+
+export function reviewFeature(needs: Needs): Feature & { reviews: Reviews } {
   const { db, list, trust, conversations, turns, windows } = needs;
   const threads: Threads = new Threads(db, list, (id, owners) => {
     for (const owner of owners) list.touchOwned(owner);
@@ -55,10 +69,26 @@ export function reviewFeature(needs: Needs): Feature {
   takeReportedFindings(conversations, progress, { ...needs, threads });
   const findings = (entry: Entry): Finding[] => findingsOf(entry, threads.of(ownerOf(entry)));
 
+  const reviews: Reviews = {
+    threads,
+    start: (caller, request) => startReview({ ...needs, progress }, caller, request),
+    promptAgain: (caller, reviewerKey, authorKey) =>
+      promptAgain(needs, caller, list.get(reviewerKey).workdir, authorKey),
+    handOver: (key, ids) => handThreads(list, threads, key, ids),
+    takeRefusal: (key) => progress.takeRefusal(key),
+    openFindings(key) {
+      const entry = list.get(key);
+      const reviewers = list.startedFrom(ownerOf(entry)).filter(({ origin }) => origin?.type === 'review');
+      const all = [entry, ...reviewers].flatMap((each) => threads.of(ownerOf(each)));
+      const open = new Map(all.filter(({ status }) => status === 'open').map((thread) => [thread.id, thread]));
+      return findingsOf(entry, [...open.values()]);
+    },
+  };
+
   return {
+    reviews,
     methods: (window, publishRow): Local<ReviewMethods> => ({
-      startReview: async (request, how) =>
-        publishRow(await startReview({ ...needs, progress }, window.caller(how), request)),
+      startReview: async (request, how) => publishRow(await reviews.start(window.caller(how), request)),
       revisions: (workdir, which) => revisions(trust, window.caller(), workdir, which),
       allThreads: () => threads.all(),
       async sessionThreads(key) {
@@ -76,7 +106,7 @@ export function reviewFeature(needs: Needs): Feature {
       deleteThread: (id) => threads.delete(id),
       moveThreads: (from, to) => threads.move(from, to),
     }),
-    intents: { useFindings: ({ key }, { ids }) => handThreads(list, threads, key, ids) },
+    intents: { useFindings: ({ key }, { ids }) => reviews.handOver(key, ids) },
     tools: reviewTools(threads, progress),
     row(state) {
       const { key } = state.entry;

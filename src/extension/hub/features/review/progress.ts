@@ -50,6 +50,12 @@ export class ReviewProgress {
     if (this.isReview(key)) this.reviews.update(key, { refused: true });
   }
 
+  takeRefusal(key: string): boolean {
+    const refused = !!this.reviews.get(key)?.refused;
+    if (refused) this.reviews.update(key, { refused: undefined });
+    return refused;
+  }
+
   /** For a review, or for any session that has made findings. */
   stateOf({ entry, problem }: State, threads: PlacedThread[], running: boolean): ReviewState | undefined {
     const own = threads.filter(({ comments }) => comments[0]?.source?.owner === ownerOf(entry));

@@ -14,6 +14,8 @@ const METHOD = `Report each finding with the review_comment tool: one call for e
 Findings that are only in your reply do not reach the editor, so keep that for what has no line, such as a deleted file. \
 Look for bugs, regressions, security problems and missing tests before style. Change nothing, and propose no plan. End with a short summary.`;
 
+const AGAIN = `Report an earlier finding again if it still holds. One that you do not report counts as dealt with.`;
+
 interface StartNeeds extends ScopeNeeds {
   trust: Trust;
   starter: Starter;
@@ -47,6 +49,11 @@ export async function startReview(
   return sourceKey
     ? sideWork.add(caller, fields, { sourceKey, origin: 'review', prompt, alongside })
     : starter.start(caller, fields, prompt.text, alongside);
+}
+
+export async function promptAgain(needs: ScopeNeeds, caller: Caller, workdir: string, key: string): Promise<string> {
+  const { title, text } = await describeScope(needs, workdir, caller, { type: 'session', key });
+  return [`Review ${title} again. Its author has worked on your findings.`, AGAIN, METHOD, text].join('\n\n');
 }
 
 /** What a repository offers as a base, or as a commit to review. */

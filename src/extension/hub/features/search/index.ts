@@ -1,8 +1,10 @@
 // Full-text search, and the index of which session edited which file.
 import type { Remote } from '../../../protocol/rpc.ts';
+import type { SearchResults } from '../../../protocol/search.ts';
 import type { Agents } from '../../agents/index.ts';
 import { logError } from '../../base/log.ts';
 import type { Windows } from '../../runtime/windows.ts';
+import type { Entry } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
 import type { ReaderThread } from '../../sessions/readerThread.ts';
@@ -16,6 +18,11 @@ export type { IndexJob } from './indexer.ts';
 export { explained, isIndexDamage } from './indexFile.ts';
 export type { Indexing } from './indexing.ts';
 
+export { snippetOf } from './snippet.ts';
+
+/** Searches some of the sessions. */
+export type SearchIn = (query: string, only: (entry: Entry) => boolean) => Promise<SearchResults>;
+
 /** The edits that the index has, of one file or of some sessions. */
 export type IndexedEdits = Remote<LookupMethods>['indexedEdits'];
 
@@ -27,7 +34,7 @@ export function searchFeature(
   records: RecordStore,
   thread: ReaderThread,
   ledger: string,
-): Feature & { indexing: Indexing; indexedEdits: IndexedEdits } {
+): Feature & { indexing: Indexing; indexedEdits: IndexedEdits; searchIn: SearchIn } {
   const indexing = new Indexing(list, places, thread.indexFolder, ledger);
   const needs = { list, places, agents, records, indexing, lookup: thread.remote<LookupMethods>() };
   windows.on('ready', () => void indexing.start().catch(logError));
@@ -35,6 +42,7 @@ export function searchFeature(
   return {
     indexing,
     indexedEdits: (which) => editsOf(needs, which),
+    searchIn: (query, only) => search(needs, query, only),
     methods: () => ({
       search: (query) => search(needs, query),
     }),

@@ -3,13 +3,13 @@ import fs from 'node:fs';
 import { DatabaseSync } from 'node:sqlite';
 import type { Local } from '../../../protocol/rpc.ts';
 import { type Hit, MOST_HITS, placeOf, type Query, type Term } from '../../../protocol/search.ts';
-import { cut, oneLine, plainLine } from '../../../protocol/text.ts';
+import { oneLine } from '../../../protocol/text.ts';
 import { explained, firstIdAt, type SessionState, shardFiles } from './indexFile.ts';
 import { wordsOfPiece } from './pieces.ts';
+import { SNIPPET_LENGTH, snippetOf } from './snippet.ts';
 import { storeOf } from './stores.ts';
 import { matchExpression } from './words.ts';
 
-const SNIPPET_LENGTH = 160;
 const SNIPPET_LEAD = 40;
 /** A message can match in several records, and a fork repeats them. */
 const RECORDS_READ = MOST_HITS * 5;
@@ -29,13 +29,6 @@ export interface FileEditor {
   path: string;
   messageId: string;
   at: number;
-}
-
-function snippetOf(terms: Term[], text: string, isProse: boolean, before: number): string {
-  const [at = 0] = placeOf(terms, text) ?? [];
-  const lead = cut(text, Math.max(0, at - before)).length;
-  const start = lead && lead + text.slice(lead, at).search(/\s/) + 1;
-  return (start ? '…' : '') + (isProse ? plainLine : oneLine)(text.slice(start), SNIPPET_LENGTH);
 }
 
 /** A transcript that has been deleted reads as nothing, and so leaves the results at once. */

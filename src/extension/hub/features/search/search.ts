@@ -100,7 +100,11 @@ function ownHits(
   ];
 }
 
-export async function search(needs: SearchNeeds, text: string): Promise<SearchResults> {
+export async function search(
+  needs: SearchNeeds,
+  text: string,
+  only?: (entry: Entry) => boolean,
+): Promise<SearchResults> {
   const { list, lookup, indexing, agents } = needs;
   const query = parseQuery(text);
   const { terms, agent, project, kind, after = 0, before = Infinity } = query;
@@ -110,9 +114,12 @@ export async function search(needs: SearchNeeds, text: string): Promise<SearchRe
       .map(({ name }) => name),
   );
   const fits = (entry: Entry): boolean =>
-    !entry.host && (!agent || named.has(entry.agent)) && (!project || folded(entry.project).includes(project));
+    !entry.host &&
+    (!only || only(entry)) &&
+    (!agent || named.has(entry.agent)) &&
+    (!project || folded(entry.project).includes(project));
   const keys =
-    agent || project
+    agent || project || only
       ? list
           .all()
           .filter(fits)

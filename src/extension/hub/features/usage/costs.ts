@@ -3,7 +3,8 @@ import { coalesced } from '../../../protocol/async.ts';
 import type { SessionCost } from '../../../protocol/usage.ts';
 import type { Database } from '../../base/database.ts';
 import { logError } from '../../base/log.ts';
-import { type Entry, ownerOf } from '../../sessions/entry.ts';
+import { ownerOf } from '../../sessions/entry.ts';
+import { isSideWork, withSponsors } from '../../sessions/family.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import { SessionTable } from '../../sessions/sessionTable.ts';
 
@@ -12,25 +13,6 @@ const KEPT = 2000;
 
 /** The owners whose usage makes up one session's cost. */
 export type Family = Record<'own' | 'side', string[]>;
-
-/** A fork or a handoff carries on as a session of its own, and is no side work. */
-const isSideWork = ({ origin, host }: Entry): boolean =>
-  !host && ['async', 'spawn', 'review'].includes(origin?.type ?? '');
-
-/** A session, and then each one whose cost includes it: as a subagent, or as side work. */
-export function withSponsors(list: SessionList, entry: Entry): Entry[] {
-  const chain: Entry[] = [];
-  for (let next: Entry | undefined = entry; next && !chain.includes(next);) {
-    chain.push(next);
-    const parentId: string | undefined = next.summary?.parentId;
-    next = parentId
-      ? list.byNativeId(next, parentId)
-      : isSideWork(next)
-        ? list.owned(next.origin!.owner)[0]
-        : undefined;
-  }
-  return chain;
-}
 
 /** What sessions have cost. The ledger is read in another thread, so a page gets the last answer and is told of the next. */
 export class Costs {

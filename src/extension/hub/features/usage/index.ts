@@ -24,8 +24,6 @@ import { ownPricesIn } from './ownPrices.ts';
 import type { OwnPrices } from './prices.ts';
 import { stepOf } from './reported.ts';
 
-export { withSponsors } from './costs.ts';
-
 /** A question waits this long for the latest requests to be counted. */
 const FRESH_MS = 1500;
 const ANNOUNCE_MS = 1000;

@@ -1,4 +1,5 @@
 import type { ToolCall } from '../../../protocol/message.ts';
+import type { Answer, Choice, PendingRequest } from '../../../protocol/requests.ts';
 import { DENY } from '../../agents/choices.ts';
 import type { Identify } from '../../agents/contract.ts';
 import { poll } from '../../base/timing.ts';
@@ -22,7 +23,15 @@ export interface Calling {
   /** The message of the call itself, or else the latest. */
   messageId(): Promise<string | undefined>;
   /** Asks the person, and throws unless they allow it. */
-  approve(title: string, call: ToolCall, reason?: string): Promise<void>;
+  approve(
+    title: string,
+    call: ToolCall,
+    more?: Pick<PendingRequest, 'reason' | 'parts'> & { wider?: Choice },
+  ): Promise<Answer>;
+  /** Aborts when the agent gives up on the call, or its turn is cut short. */
+  signal: AbortSignal;
+  /** The turn of the call still runs. Some agents let a slow call go on in the background. */
+  isInTurn(): boolean;
 }
 
 /** The running session behind a tool call. A subagent's calls count as its parent's. */
@@ -30,7 +39,7 @@ export function callingOf(
   list: SessionList,
   conversations: Conversations,
   history: ConversationHistory,
-  { agent, id, callId, signal }: ToolCaller,
+  { agent, id, callId, signal: givenUp }: ToolCaller,
 ): Calling {
   let entry = list.byNativeId({ agent }, id);
   for (let depth = 0; entry?.summary?.parentId && depth < 10; depth++)
@@ -38,7 +47,8 @@ export function callingOf(
   const conversation = entry && conversations.peek(entry.key);
   const caller = conversation?.agent && conversation.process.role?.caller;
   if (!entry || !conversation || !caller) throw new Error('Muster is not running this conversation.');
-  const { key } = entry;
+  const [{ key }, { over }] = [entry, conversation.runner];
+  const signal = AbortSignal.any([givenUp, conversation.runner.cutShort ?? []].flat());
   return {
     entry,
     caller,
@@ -46,11 +56,14 @@ export function callingOf(
       const call = callId ? await poll(1000, async () => (await history.locate(key, [callId])).get(callId)) : undefined;
       return (call ?? (await history.last(key)))?.id;
     },
-    async approve(title, call, reason) {
-      const choices = [{ id: 'allow', label: 'Allow', allows: true }, DENY];
+    signal,
+    isInTurn: () => !!over && conversation.runner.over === over,
+    async approve(title, call, { wider, ...more } = {}) {
+      const choices = [{ id: 'allow', label: 'Allow', allows: true }, ...(wider ? [wider] : []), DENY];
       const said = lastSaid(conversation.output.messages);
-      const answer = await conversation.requests.ask({ title, call, callId, reason, choices, said }, signal);
-      if (answer?.choice !== 'allow') throw new Error(`The user denied this. ${answer?.reason ?? ''}`.trim());
+      const answer = await conversation.requests.ask({ ...more, title, call, callId, choices, said }, signal);
+      if (!answer || answer.choice === DENY.id) throw new Error(`The user denied this. ${answer?.reason ?? ''}`.trim());
+      return answer;
     },
   };
 }

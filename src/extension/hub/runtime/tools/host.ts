@@ -10,6 +10,7 @@ import { logError } from '../../base/log.ts';
 import type { Calling, ToolCaller } from './calling.ts';
 
 const TOKEN_LENGTH = 64;
+const PROGRESS_MS = 15_000;
 
 export interface Tool<Shape extends z.ZodRawShape = z.ZodRawShape> {
   name: string;
@@ -53,9 +54,23 @@ export class Tools implements ToolHost {
         annotations,
         _meta: { 'anthropic/alwaysLoad': true },
       };
-      server.registerTool(tool.name, config, async (args, { _meta, signal }) => ({
-        content: [{ type: 'text', text: await tool.run(this.resolve({ ...identify(obj(_meta)), signal }), args) }],
-      }));
+      server.registerTool(tool.name, config, async (args, { _meta, signal, sendNotification }) => {
+        // Some agents give up on a call that shows no progress.
+        const progressToken = _meta?.progressToken;
+        let progress = 0;
+        const beat = setInterval(() => {
+          if (progressToken === undefined) return;
+          sendNotification({ method: 'notifications/progress', params: { progressToken, progress: ++progress } }).catch(
+            () => {},
+          );
+        }, PROGRESS_MS);
+        try {
+          const text = await tool.run(this.resolve({ ...identify(obj(_meta)), signal }), args);
+          return { content: [{ type: 'text', text }] };
+        } finally {
+          clearInterval(beat);
+        }
+      });
     }
     await server.connect(transport);
   }

@@ -1,0 +1,66 @@
+// The sessions and markers that "@" offers.
+import { type Mentionable, SPANS, spanLabel } from '../../../protocol/mentions.ts';
+import { age, baseName, folded } from '../../../protocol/text.ts';
+import { type Entry, ownerOf, recencyOf, titleOf } from '../../sessions/entry.ts';
+import type { SessionList } from '../../sessions/list.ts';
+import type { RecordStore } from '../records/index.ts';
+
+const MOST_SESSIONS = 6;
+const MOST_MARKERS = 3;
+const SEPARATORS = /[^\p{L}\p{N}@]+/gu;
+
+const spaced = new WeakMap<object, string>();
+
+/** The best few, without sorting all. */
+function best<T>(items: T[], most: number, scoreOf: (item: T) => number): T[] {
+  let top: { item: T; score: number }[] = [];
+  for (const item of items) {
+    const score = scoreOf(item);
+    if (top.length < most || score > top.at(-1)!.score)
+      top = [...top, { item, score }].toSorted((a, b) => b.score - a.score).slice(0, most);
+  }
+  return top.map(({ item }) => item);
+}
+
+/** Each word of the query, which hyphens part, must begin a word of the name. Those of the reader's project come first. */
+export function mentionables(list: SessionList, records: RecordStore, reader: Entry, query: string): Mentionable[] {
+  const words = folded(query).split(SEPARATORS).filter(Boolean);
+  // A path is typed for a file.
+  if (/[/\\]/.test(query) || (query && !words.length)) return [];
+  const fits = (named: object, name: () => string): boolean => {
+    if (words.length && !spaced.has(named)) spaced.set(named, ` ${folded(name()).replace(SEPARATORS, ' ')}`);
+    return words.every((word) => spaced.get(named)!.includes(` ${word}`));
+  };
+  const now = Date.now();
+  const near = (entry: Entry, at: number): number =>
+    at + (entry.project === reader.project ? now : 0) - (entry.archived ? 2 * now : 0);
+  const sessions = list
+    .all()
+    .filter((entry) => entry.summary && !entry.summary.parentId && !entry.missing && entry.key !== reader.key)
+    .filter((entry) => fits(entry, () => titleOf(entry)));
+  const markers = records.all().flatMap((record) => {
+    if (record.type !== 'marker' || !record.value || record.owner === ownerOf(reader)) return [];
+    const { value } = record;
+    const [entry] = fits(record, () => value.name) ? list.owned(record.owner) : [];
+    return entry && !entry.missing ? { id: record.id, value, entry } : [];
+  });
+  return [
+    ...best(sessions, MOST_SESSIONS, (entry) => near(entry, recencyOf(entry))).map((entry) => ({
+      targetKey: entry.key,
+      label: titleOf(entry),
+      detail: [entry.host, baseName(entry.project), entry.agent, age(recencyOf(entry), now)]
+        .filter(Boolean)
+        .join(' · '),
+    })),
+    ...best(markers, MOST_MARKERS, ({ entry, value }) => near(entry, Date.parse(value.updatedAt))).flatMap(
+      ({ id, value, entry }) =>
+        SPANS.map((span) => ({
+          targetKey: entry.key,
+          markerId: id,
+          span,
+          label: value.name,
+          detail: `${spanLabel(span, !!value.endMessageId)} · ${titleOf(entry)}`,
+        })),
+    ),
+  ];
+}
