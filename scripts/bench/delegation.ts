@@ -35,19 +35,19 @@ export async function measureDelegation(sandbox: Sandbox, { long, words }: Histo
   });
   bound("A task's last word to its parent's model, p95", p95(ends), 'ms', 200);
 
-  const page = await client.blank('claude');
-  const token = await page.act('mention', { targetKey: (await client.row(long.id)).key });
-  await page.turn(`@say Done.\n${token}`);
-  const between = async (step: string): Promise<number> => {
+  // Each page goes to a new session, since the agent's own time grows with its conversation.
+  const { key: targetKey } = await client.row(long.id);
+  const pages = await repeated(ROUNDS, async (index) => {
+    const reader = await client.blank('codex');
+    const steps = [{ id: 'none' }, { id: 'none' }, { id: long.id, cursor: String(index * 4999) }];
+    const token = await reader.act('mention', { targetKey });
     asked = [];
-    await page.turn(step);
-    return asked[1]! - asked[0]!;
-  };
-  const bare = median(await repeated(5, () => between(calling('read_session', { id: 'none' }))));
-  const pages = await repeated(ROUNDS, (index) =>
-    between(calling('read_session', { id: long.id, cursor: String(index * 4999) })),
-  );
-  bound('A page of `read_session` from 100,000 messages, p95', p95(pages) - bare, 'ms', 50);
+    await reader.turn([...steps.map((input) => calling('read_session', input)), token].join('\n'));
+    return [asked[3]! - asked[2]!, asked[2]! - asked[1]!] as const;
+  });
+  const bare = median(pages.map(([, refused]) => refused));
+  bound('A page of `read_session` from 100,000 messages, p95', p95(pages.map(([read]) => read - bare)), 'ms', 50);
+  const page = await client.blank('codex');
   const completions = await repeated(ROUNDS, (index) =>
     timed(() => page.act('completeMention', { query: words[index * 50]!.slice(0, index % 4) })),
   );

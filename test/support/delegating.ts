@@ -18,5 +18,6 @@ export async function resultOf(page: Page, step: string, choice?: string, more =
 
 export async function lastOutput(page: Page): Promise<string> {
   const { id } = page.messages.findLast(({ kind }) => kind === 'tool')!;
-  return (await page.act('message', { id })).output;
+  const message = await page.act('message', { id });
+  return (message.kind === 'tool' && message.output) || '';
 }
