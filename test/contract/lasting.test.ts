@@ -1,5 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
+import path from 'node:path';
+import { DatabaseSync } from 'node:sqlite';
 import { AGENTS, useSandbox, withMinimalAgent } from '../support/fixture.ts';
 import { inTerminal } from '../support/terminal.ts';
 import { ClaudeFile } from '../support/transcripts.ts';
@@ -26,9 +28,16 @@ describe('Work with no window open', () => {
     await asks.send('Behind the request');
     client.link.close();
     await until(() => !isAlive(idlePid), 'the idle process to end');
-    for (const gate of '012') t.sandbox.script.gate(gate).end();
-    await eventually(() => assert.deepEqual(shown().toSorted(), ['Error: @gate 1', 'Needs approval: @gate 2']));
-    await until(() => t.sandbox.script.prompts.includes('Then this') && t.sandbox.agentPids().length);
+    t.sandbox.script.gate('2').end();
+    await eventually(() => assert.deepEqual(shown(), ['Needs approval: @gate 2']));
+    for (const gate of '01') t.sandbox.script.gate(gate).end();
+    // With no window, only the database can tell that the two queues have run.
+    const db = new DatabaseSync(path.join(t.sandbox.root, 'storage/muster.db'), { readOnly: true });
+    const running = () => JSON.stringify(db.prepare('SELECT * FROM last_turns').all()).match(/running/g)?.length;
+    await until(
+      () => ['Then this', '@error 400'].every((text) => t.sandbox.script.prompts.includes(text)) && running() === 1,
+    );
+    db.close();
 
     const next = await t.connect();
     await until(() => next.absences.length);

@@ -86,10 +86,11 @@ export class Window {
     // A menu ignores the mouse for a moment after it opens, and keeps the items that its row had then.
     await until(async () => {
       if (!(await entry.isVisible())) {
-        if (await this.page.getByRole('menu').count()) await this.page.keyboard.press('Escape');
+        while (await this.page.getByRole('menu').count()) await this.page.keyboard.press('Escape');
         await target.click({ button: 'right' });
         await this.page.getByRole('menuitem').first().waitFor({ timeout: 3000 });
-        if (!(await entry.isVisible()) && (await more.isVisible())) await more.hover({ timeout: 3000 });
+        if (!(await entry.isVisible()) && (await more.isVisible()))
+          for (const key of ['End', 'ArrowRight']) await this.page.keyboard.press(key);
       }
       await entry.click({ timeout: 3000 });
       await entry.waitFor({ state: 'detached', timeout: 500 });

@@ -55,7 +55,7 @@ describe('Needs You, and the way back', () => {
     await t.window.tab('Twin').click();
     await t.window.conversation('Twin');
     t.sandbox.script.gate('first').end();
-    await t.window.row('Asking', 'Needs You').getByText('Needs approval · now').waitFor();
+    await t.window.row('Asking', 'Needs You').getByText('Approval · Asking').waitFor();
     assert.equal((await status().textContent())!.trim(), '1 needs you');
     await t.window.page.locator('.notification-toast').getByText('Needs approval: Asking').waitFor();
     await t.window.page.locator('.activitybar .badge-content').getByText('1').first().waitFor();
@@ -89,7 +89,7 @@ describe('Needs You, and the way back', () => {
     await t.window.page.keyboard.insertText('Wants more');
     await terminal().getByText('Wants more').waitFor();
     await t.window.page.keyboard.press('Enter');
-    const waiting = t.window.view('Needs You').getByRole('treeitem').filter({ hasText: 'Needs approval' });
+    const waiting = t.window.view('Needs You').getByRole('treeitem').filter({ hasText: 'Approval · ' });
     await waiting.waitFor();
     await chat.message('touch more').waitFor();
 
@@ -99,6 +99,8 @@ describe('Needs You, and the way back', () => {
       .click();
     const second = await t.workbench.openWindow(t.sandbox.folder('home/elsewhere'));
     await second.page.locator('.statusbar').getByText('1 needs you').click();
+    await second.webview('.detail:not(.new) h2');
+    await second.page.keyboard.press('Enter');
     await terminal().getByText('touch more').first().waitFor();
     await second.page.close();
 
@@ -113,7 +115,7 @@ describe('Needs You, and the way back', () => {
   it('attaches to a tmux session that no terminal shows', async () => {
     const detached = await Terminal.start(t.sandbox, 'claude');
     await detached.type('@ask-run touch unseen');
-    await t.window.view('Needs You').getByRole('treeitem').filter({ hasText: 'Needs approval' }).click();
+    await t.window.view('Needs You').getByRole('treeitem').filter({ hasText: 'Approval · ' }).click();
     await terminal().getByText('touch unseen').first().waitFor();
     assert.equal(detached.tmux('list-clients').trim().split('\n').length, 1);
     detached.press('Escape');

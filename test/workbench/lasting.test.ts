@@ -28,7 +28,7 @@ describe('Work that lasts', () => {
     await chat.button('Edit queued prompt').click();
     await queue().getByRole('textbox').fill('Whole');
     t.sandbox.script.gate('edit').end();
-    await t.window.view('Needs You').getByText('Queue paused').waitFor();
+    await t.window.view('Needs You').getByText('Paused · ').waitFor();
     await t.window.reload();
     chat = await t.window.conversation('Lasting');
     assert.equal(await queue().getByRole('textbox').inputValue(), 'Whole');
@@ -97,7 +97,7 @@ describe('Work that lasts', () => {
     await t.window.command('Muster: Stop All Sessions');
     await dialogButton('Stop All').click();
     await toast(/Could not stop "Lasting"/).waitFor();
-    await t.window.view('Needs You').getByText('Not responding').waitFor();
+    await t.window.view('Needs You').getByText('Hung · ').waitFor();
     assert.ok(isAlive(pid));
     await t.window.command('Notifications: Clear All Notifications');
     await chat.button('End Process…').click();

@@ -165,9 +165,9 @@ describe('The map in the workbench', () => {
     await chat.card('Deploy').waitFor();
     await t.window.command('Muster: Open Map');
     map = await t.window.webview('.map');
-    await tile(/^Export invoices, Claude Code, Task, p-1 <img src=x> \$\(bug\)/).waitFor();
+    await tile(/^Export invoices Task .*p-1 <img src=x> \$\(bug\)/).waitFor();
     await map.getByText('1 open, 0 in progress, 1 blocked').waitFor({ state: 'attached' });
-    await tile(/^Deploy, Codex, Approval/).press('k');
+    await tile(/^Deploy Approval .*Codex/).press('k');
     await tile(/^Deploy.*Side work/).waitFor();
     await t.window.page.keyboard.press('j');
     await t.window.page.keyboard.press('Space');

@@ -77,7 +77,7 @@ describe('Usage in the workbench', () => {
     const entry = group('resets');
     await entry.waitFor();
     await statusBar().getByText('1 needs you').waitFor();
-    await chat.button('Continue at Reset').waitFor();
+    await chat.frame.getByRole('contentinfo').getByRole('button', { name: 'Continue at Reset' }).waitFor();
     await assertAccessible(chat.frame);
     await entry.hover();
     await entry.getByRole('button', { name: 'Continue at Reset' }).click();

@@ -41,7 +41,7 @@ interface TileProps {
 
 const Tile = memo(
   ({ session, relation, joins: [before, after], isCurrent, isTicked, takesFocus }: TileProps): JSX.Element => {
-    const { key, title, mood, word, doing, archived, stale } = session;
+    const { key, title, mood, doing, archived } = session;
     const [agent, topic] = [agentOf(session.agent), topicOf(session)];
     const click = ({ ctrlKey, metaKey, shiftKey, detail }: MouseEvent): void => {
       select(key);
@@ -62,9 +62,6 @@ const Tile = memo(
         data-key={key}
         tabIndex={takesFocus ? 0 : -1}
         aria-pressed={isTicked}
-        aria-label={[title, agent.label, word, stale && 'stale', archived && 'archived', topic, relation]
-          .filter(Boolean)
-          .join(', ')}
         title={[title, [agent.label, topic].filter(Boolean).join(' · '), doing].filter(Boolean).join('\n')}
         onFocus={() => isCurrent || select(key)}
         onClick={click}
@@ -82,6 +79,7 @@ const Tile = memo(
           </span>
         </span>
         <span class="doing">{doing}</span>
+        <span class="hidden-label">{archived ? `${agent.label}, archived` : agent.label}</span>
       </button>
     );
   },

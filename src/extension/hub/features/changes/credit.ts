@@ -14,7 +14,7 @@ export interface Evidence {
   others: { title: string; root: string; edited: Set<string> }[];
   saves: Save[];
   endedAt: number;
-  /** A `talk` ended with a reply and called no tool. Of an `unsure` turn, the transcript or the second snapshot came late. */
+  /** A `talk` called no tool, and ended with a reply or an error. Of an `unsure` turn, the transcript or the second snapshot came late. */
   kind: 'work' | 'talk' | 'unsure';
 }
 

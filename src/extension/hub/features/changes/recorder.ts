@@ -154,7 +154,7 @@ export class Recorder extends EventEmitter<{ stored: []; totals: [] }> {
       if (!record.inTime && !(taken && cameFirst(taken, steps))) throw new Error(record.outside ? SEEN_LATE : TOO_LATE);
       const startedAt = Math.min(record.startedAt, steps[0]?.at ?? Infinity);
       const { turn } = list.get(record.key).summary ?? {};
-      const talked = turn === 'finished' && steps.at(-1)?.kind === 'assistant';
+      const talked = turn === 'failed' || (turn === 'finished' && steps.at(-1)?.kind === 'assistant');
       const kind = !late && call ? 'work' : !late && talked ? 'talk' : 'unsure';
       const found = await storeChanges(this.needs, { ...record, startedAt }, comparison, kind);
       const outcome = turn === 'failed' || turn === 'interrupted' ? turn : 'finished';
