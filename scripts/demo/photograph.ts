@@ -89,6 +89,14 @@ try {
   await shoot('worktrees');
 
   await window.command('View: Close All Editor Groups');
+  const parent = await window.newSession('Claude Code', 'shop');
+  await parent.frame.getByLabel('In a new worktree').uncheck();
+  await parent.send(PROMPTS.delegate);
+  await parent.button('Allow').click();
+  await parent.frame.getByText('2 of 3 tasks finished · 1 waiting').waitFor();
+  await shoot('delegation');
+
+  await window.command('View: Close All Editor Groups');
   spendingHistory(sandbox, 29);
   await window.command('Muster: Check Again');
   await window.command('Muster: Show Usage');

@@ -10,6 +10,13 @@ export const PROMPTS = {
   rename: 'Rename discountFor to rateOf everywhere',
   expiry: 'Let codes expire',
   trim: 'Trim typed codes',
+  delegate: 'Have Codex check the discounts from three sides',
+};
+
+const TASKS = {
+  Rounding: 'Can a discount lose a cent?',
+  Expiry: 'Do codes ever expire?',
+  Coverage: PROMPTS.coverage,
 };
 
 const HELP = `**This model is scripted**, so it cannot answer that. The agent around it is the real one. Try one of these:
@@ -17,6 +24,7 @@ const HELP = `**This model is scripted**, so it cannot answer that. The agent ar
 - \`${PROMPTS.codes}\`, which edits a file and asks first
 - \`${PROMPTS.coverage}\`, which asks to run a command
 - \`${PROMPTS.explain}\`, which streams a longer reply
+- \`${PROMPTS.delegate}\`, which delegates
 
 Then drag another session from the tree into this conversation, or run **Muster: Add Marker**.`;
 
@@ -62,6 +70,14 @@ export function scenes(shop: string, handbook: string): (prompt: string) => stri
       "@ask-run sed -i 's/CODES.code./CODES[code?.trim()]/' src/discounts.js",
       `@say ${q('The lookup now trims the code first, so a pasted one works.')}`,
     ],
+    [PROMPTS.delegate]: [
+      `@tell ${q('These three do not depend on one another, so they can run side by side.')}`,
+      `@tool mcp__muster.delegate ${q({ tasks: Object.entries(TASKS).map(([title, prompt]) => ({ title, prompt, agent: 'codex' })) })}`,
+      '@tool mcp__muster.wait_for_sessions {}',
+      `@say ${q('All three are back. Their answers are on the cards.')}`,
+    ],
+    [TASKS.Rounding]: [`@read ${cart}`, `@say ${q('The discount is rounded once, so no cent is lost.')}`],
+    [TASKS.Expiry]: [`@read ${discounts}`, `@say ${q('No code has an end date.')}`],
     [PROMPTS.coverage]: [
       `@tell ${q("Node's test runner can measure this by itself.")}`,
       '@ask-run node --test --experimental-test-coverage',
@@ -79,6 +95,6 @@ export function scenes(shop: string, handbook: string): (prompt: string) => stri
     `@say ${q('The fix is right for sales. One case is left.')}`,
   ];
   return (prompt) =>
-    (prompt.startsWith('Review ') ? review : steps[prompt.trim()])?.join('\n') ??
+    (prompt.startsWith('Review ') ? review : steps[prompt.trim().split('\n\n(Sent by')[0]!])?.join('\n') ??
     (prompt.startsWith('@') ? prompt : `@slow ${q(HELP)}`);
 }

@@ -26,7 +26,7 @@ describe('Delegation', () => {
       await page.send(`${delegating(...tasks.map((prompt) => ({ prompt, agent: other.toUpperCase() })))}\n${WAIT}`);
       const { parts } = await page.choose('Allow', { answers: { parts: ['2'] } });
       assert.deepEqual(
-        parts!.map(({ title, text }) => [title.endsWith(` in ${t.sandbox.project}`), text]),
+        parts!.map(({ detail, text }) => [detail.endsWith(` in ${t.sandbox.project}`), text]),
         tasks.map((text) => [true, text]),
       );
       await become(page, ['running', 'waiting', 'finished']);

@@ -35,7 +35,7 @@ describe('Delegating and consulting in the workbench', () => {
   it('starts the ticked tasks after one approval, shows them as a group, and lands their work', async () => {
     await t.window.newSession('Claude Code').then((blank) => blank.send('Split the work'));
     chat = await t.window.conversation('Split the work');
-    await chat.frame.getByRole('checkbox', { name: /^Unwanted: Codex in / }).uncheck();
+    await chat.frame.getByRole('checkbox', { name: /^Unwanted .*Codex in / }).uncheck();
     await assertAccessible(chat.frame);
     await chat.button('Allow').click();
     await chat.status('Waiting for 2 tasks');

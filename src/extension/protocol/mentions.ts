@@ -25,3 +25,14 @@ export interface Readable {
 
 export const spanLabel = (span: Span, isRange: boolean): string =>
   span === 'after' ? 'what follows it' : isRange ? 'the marked range' : 'the marked message';
+
+/** A mention as it stands in a prompt. */
+export const mentionToken = (label: string): string => `@[${label}]`;
+
+const NOTE = /\n\n\((@\[.{1,100}\]) is .{1,200}\. Read it with read_session, id \S{1,300}\.\)$/gm;
+
+/** The mentions of a prompt that has been sent, and that prompt without the lines that explain them to the agent. */
+export const mentionsIn = (text: string): { tokens: string[]; rest: string } => ({
+  tokens: Array.from(text.matchAll(NOTE), ([, token]) => token!),
+  rest: text.replace(NOTE, ''),
+});

@@ -25,6 +25,7 @@ export interface Question {
 export interface Part {
   id: string;
   title: string;
+  detail: string;
   text: string;
   /** It is left out unless the person ticks it. */
   off?: boolean;

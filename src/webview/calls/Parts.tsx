@@ -21,7 +21,9 @@ export function Parts({
               checked={isTicked(part, changed)}
               onChange={() => onChange([...new Set(changed).symmetricDifference(new Set([part.id]))])}
             />
-            <span class="grow">{part.title}</span>
+            <span class="grow">
+              <strong>{part.title}</strong> <span class="muted">{part.detail}</span>
+            </span>
           </label>
           {part.text && <p>{part.text}</p>}
         </li>

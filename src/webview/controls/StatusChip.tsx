@@ -26,10 +26,13 @@ export function StatusChip({
   session,
   still,
   brief,
+  atRest,
 }: {
   session: SessionRow | undefined;
   still?: boolean;
   brief?: boolean;
+  /** A better word than "Idle" or "Stopped". */
+  atRest?: string;
 }): JSX.Element {
   const status = session && !session.blank ? statusOf(session) : session ? 'stopped' : 'unavailable';
   const label =
@@ -41,7 +44,9 @@ export function StatusChip({
   return (
     <span class={`status status-${status}`} title={session?.activity.note ?? session?.process.note}>
       <StatusIcon status={status} still={still} />
-      <span class="ellipsis">{brief ? label.replace(/,.*/, '') : label}</span>
+      <span class="ellipsis">
+        {(label === 'Idle' || label === 'Stopped') && atRest ? atRest : brief ? label.replace(/,.*/, '') : label}
+      </span>
     </span>
   );
 }

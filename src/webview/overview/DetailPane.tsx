@@ -1,8 +1,8 @@
 // One session in full: what it was asked, what it said, what it waits for, and what can be done.
 import type { JSX } from 'preact';
 import { topicOf } from '../../extension/protocol/map.ts';
+import { mentionsIn } from '../../extension/protocol/mentions.ts';
 import { BULK_ACTIONS, type BulkAction, type Detail, type OverviewAction } from '../../extension/protocol/overview.ts';
-import { withoutNotes } from '../../extension/protocol/promptNotes.ts';
 import { MOODS } from '../../extension/protocol/status.ts';
 import { ago, count } from '../../extension/protocol/text.ts';
 import { costLabel } from '../../extension/protocol/usage.ts';
@@ -165,7 +165,7 @@ export function DetailPane({ detail, inInbox }: { detail: Detail; inInbox?: bool
       </header>
       {said?.prompt && said.prompt !== session.title && (
         <p class="asked scrolls" tabIndex={0} role="group" aria-label="Its last prompt">
-          {withoutNotes(said.prompt)}
+          {mentionsIn(said.prompt).rest}
         </p>
       )}
       {said?.answer && !request?.said && (

@@ -1,6 +1,6 @@
 import type { Hunk, Message } from '../../protocol/message.ts';
-import { attributed } from '../../protocol/promptNotes.ts';
 import { cut } from '../../protocol/text.ts';
+import { attributed } from './promptNotes.ts';
 
 const PAGE_PROSE = 60_000;
 

@@ -1,6 +1,6 @@
 import type { Message, Todo } from '../../protocol/message.ts';
-import { withoutNotes } from '../../protocol/promptNotes.ts';
 import { oneLine, plainLine } from '../../protocol/text.ts';
+import { withoutNotes } from './promptNotes.ts';
 import type { Decoded, RecordFacts } from './records.ts';
 
 export const TITLE_LENGTH = 80;

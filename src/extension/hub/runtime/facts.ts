@@ -1,9 +1,9 @@
 // Adds what Muster knows at first hand to the facts from evidence. Pure, so that every combination can be tested.
-import { withoutNotes } from '../../protocol/promptNotes.ts';
 import type { PendingRequest } from '../../protocol/requests.ts';
 import { isBlocking, type Wait } from '../../protocol/session.ts';
 import { STALE_MS, waitLabel } from '../../protocol/status.ts';
 import { oneLine } from '../../protocol/text.ts';
+import { withoutNotes } from '../history/promptNotes.ts';
 import { atRest, type Facts, factsOf, isScripted, limitProblem, type Observations, waitOf } from '../sessions/facts.ts';
 import { whereIs } from '../sessions/whereabouts.ts';
 import type { Process } from './process.ts';

@@ -1,6 +1,6 @@
 import { LIMITS } from '../../protocol/limits.ts';
 import type { Message } from '../../protocol/message.ts';
-import { attributed } from '../../protocol/promptNotes.ts';
+import { attributed } from '../history/promptNotes.ts';
 import type { Located } from '../history/readerProtocol.ts';
 import { type Step, stepOf } from '../history/steps.ts';
 import type { Places } from '../sessions/places.ts';

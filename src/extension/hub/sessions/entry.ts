@@ -1,7 +1,7 @@
 import { LIMITS } from '../../protocol/limits.ts';
-import { withoutNotes } from '../../protocol/promptNotes.ts';
 import type { Origin, SessionId } from '../../protocol/session.ts';
 import { oneLine, plainLine } from '../../protocol/text.ts';
+import { withoutNotes } from '../history/promptNotes.ts';
 import type { TranscriptRef } from '../history/readerProtocol.ts';
 import { type Summary, TITLE_LENGTH } from '../history/summary.ts';
 

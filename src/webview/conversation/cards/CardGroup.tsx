@@ -6,7 +6,7 @@ import { totalsLabel } from '../../../extension/protocol/changes.ts';
 import type { PlacedCard } from '../../../extension/protocol/links.ts';
 import { isBlocking, type SessionRow } from '../../../extension/protocol/session.ts';
 import { statusOf, waitLabel } from '../../../extension/protocol/status.ts';
-import { baseName, count } from '../../../extension/protocol/text.ts';
+import { baseName, capitalized, count } from '../../../extension/protocol/text.ts';
 import { RequestCard } from '../../calls/RequestCard.tsx';
 import { Icon, IconButton } from '../../controls/Icon.tsx';
 import { StatusChip } from '../../controls/StatusChip.tsx';
@@ -100,7 +100,7 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
           {title}
         </button>
         <span class="grow" />
-        <StatusChip session={target} still brief />
+        <StatusChip session={target} still brief atRest={card.task && capitalized(card.task.outcome)} />
       </div>
       {request && target ? (
         <RequestCard

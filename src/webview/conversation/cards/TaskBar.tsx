@@ -41,7 +41,7 @@ export function TaskBar({ group, cards }: { group: string; cards: PlacedCard[] }
         {others.length > 0 && <span class="muted"> · {others.join(', ')}</span>}
       </span>
       <TotalCost cards={cards} />
-      {news > 0 && !readOnly.value && (
+      {news > 0 && !readOnly.value && view.session.value.activity.value !== 'active' && (
         <button
           type="button"
           class="link-button"

@@ -1,7 +1,6 @@
 import { useComputed } from '@preact/signals';
 import type { JSX } from 'preact';
-import type { Readable } from '../../../extension/protocol/mentions.ts';
-import { mentionToken } from '../../../extension/protocol/promptNotes.ts';
+import { mentionToken, type Readable } from '../../../extension/protocol/mentions.ts';
 import { Icon, IconButton } from '../../controls/Icon.tsx';
 import { ask, showError, tell } from '../host.ts';
 import { view } from '../state.ts';

@@ -1,8 +1,8 @@
 import type { JSX } from 'preact';
 import { useEffect, useState } from 'preact/hooks';
 import type { Result } from '../../../extension/protocol/intents.ts';
+import { mentionsIn } from '../../../extension/protocol/mentions.ts';
 import type { TextMessage } from '../../../extension/protocol/message.ts';
-import { mentionsIn, withoutNotes } from '../../../extension/protocol/promptNotes.ts';
 import { Icon } from '../../controls/Icon.tsx';
 import { ask, tell } from '../host.ts';
 import { TurnCost } from '../usage/Cost.tsx';
@@ -26,19 +26,17 @@ function Sender({ from, fromId = '' }: Pick<TextMessage, 'from' | 'fromId'>): JS
 
 /** Mentions show as chips, without the lines that explain them to the agent. */
 function withChips(text: string): (string | JSX.Element)[] {
-  const tokens = mentionsIn(text);
+  const { tokens, rest } = mentionsIn(text);
   if (!tokens.length) return [text];
-  return withoutNotes(text)
-    .split(/(@\[[^\]\n]*\])/)
-    .map((piece, index) =>
-      tokens.includes(piece) ? (
-        <span key={index} class="mention">
-          @{piece.slice(2, -1)}
-        </span>
-      ) : (
-        piece
-      ),
-    );
+  return rest.split(/(@\[[^\]\n]*\])/).map((piece, index) =>
+    tokens.includes(piece) ? (
+      <span key={index} class="mention">
+        @{piece.slice(2, -1)}
+      </span>
+    ) : (
+      piece
+    ),
+  );
 }
 
 export function PromptView({ message }: { message: TextMessage }): JSX.Element {

@@ -1,8 +1,8 @@
 import { nanoid } from 'nanoid';
-import { type Readable, type Span, spanLabel } from '../../../protocol/mentions.ts';
-import { mentionNote, mentionToken } from '../../../protocol/promptNotes.ts';
+import { mentionToken, type Readable, type Span, spanLabel } from '../../../protocol/mentions.ts';
 import { oneLine } from '../../../protocol/text.ts';
 import type { Database } from '../../base/database.ts';
+import { mentionNote } from '../../history/promptNotes.ts';
 import type { Turns } from '../../runtime/turns.ts';
 import { type Entry, idOf, ownerOf, titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';

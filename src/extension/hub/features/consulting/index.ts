@@ -1,5 +1,5 @@
 // What one session may read of the others: mentions, and the tools that read and search.
-import { mentionToken } from '../../../protocol/promptNotes.ts';
+import { mentionToken } from '../../../protocol/mentions.ts';
 import type { Database } from '../../base/database.ts';
 import { ownerOf } from '../../sessions/entry.ts';
 import type { Feature } from '../feature.ts';

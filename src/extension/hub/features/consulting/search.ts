@@ -46,7 +46,8 @@ async function partOf({ list, history, records, mask }: SearchToolNeeds, hit: Hi
   return [
     {
       id: idOf(entry),
-      title: `${title} (${baseName(entry.project)}, ${day})`,
+      title: title!,
+      detail: `${baseName(entry.project)}, ${day}`,
       text: snippetOf(terms, text!, false, SNIPPET_LEAD),
     },
   ];
@@ -94,7 +95,7 @@ export const searchTool = (needs: SearchToolNeeds): Tool =>
       const shared = parts.filter(
         (part) => (part.off && choice === EVERYWHERE.id) || isTicked(part, answers?.[CHANGED_PARTS]),
       );
-      const lines = shared.map(({ id, title, text }) => `${id} ${title}\n  ${text}`);
+      const lines = shared.map(({ id, title, detail, text }) => `${id} ${title} (${detail})\n  ${text}`);
       return [
         ...(shared.length
           ? [QUOTE_NOTICE, fenced(lines.join('\n'))]

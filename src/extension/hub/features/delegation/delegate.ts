@@ -66,15 +66,17 @@ export const delegateTool = ({ db, list, launcher, starter, sideWork, batches, t
             await program.program(caller.context);
             const place = choices.worktree ? `a new worktree of ${entry.workdir}` : entry.workdir;
             const who = [program.info.label, choices.model].filter(Boolean).join(', ');
-            const title = `${fields.name ? `${fields.name}: ` : ''}${oneLine(who, 200)} in ${place}`;
-            return { fields, prompt, part: { id: String(index), title, text } };
+            const [title, detail] = [fields.name ?? `Task ${index + 1}`, `${oneLine(who, 200)} in ${place}`];
+            return { fields, prompt, part: { id: String(index), title, detail, text } };
           } catch (error) {
             throw new Error(`Task ${index + 1}: ${messageOf(error)} Nothing was started.`, { cause: error });
           }
         }),
       );
       const parts = drafts.map(({ part }) => part);
-      const input = parts.map(({ title, text }) => `${title}\n${text.replace(/^/gm, '  ')}`).join('\n\n');
+      const input = parts
+        .map(({ title, detail, text }) => `${title}: ${detail}\n${text.replace(/^/gm, '  ')}`)
+        .join('\n\n');
       const { answers } = await approve(
         `Start ${count(parts.length, 'task')}?`,
         { tool: 'other', name: 'Delegate', text: count(parts.length, 'task'), input },

@@ -1,10 +1,10 @@
 import type { NewSession } from '../../../protocol/hub.ts';
 import type { LinkCard } from '../../../protocol/links.ts';
 import type { Prompt } from '../../../protocol/live.ts';
-import { withoutNotes } from '../../../protocol/promptNotes.ts';
 import type { Origin } from '../../../protocol/session.ts';
 import { plainLine } from '../../../protocol/text.ts';
 import type { Database } from '../../base/database.ts';
+import { withoutNotes } from '../../history/promptNotes.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import { checkPrompt } from '../../runtime/queues.ts';
 import { idOf, ownerOf } from '../../sessions/entry.ts';

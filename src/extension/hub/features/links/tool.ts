@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { LIMITS } from '../../../protocol/limits.ts';
 import type { Prompt } from '../../../protocol/live.ts';
-import { withSender } from '../../../protocol/promptNotes.ts';
+import { withSender } from '../../history/promptNotes.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import { checkPrompt } from '../../runtime/queues.ts';
 import { defineTool, type Tool } from '../../runtime/tools/host.ts';
