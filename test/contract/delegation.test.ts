@@ -135,7 +135,12 @@ describe('Delegation', () => {
     const page = await (await t.connect()).blank('claude');
     await page.turn('Hello');
     await page.act('setControl', { id: 'mode', value: 'acceptEdits' });
-    await resultOf(page, delegating({ prompt: '@write a.txt text', worktree: true, title: 'Write notes' }), 'Allow');
+    const outside = t.sandbox.write('home/outside.txt', 'OUTSIDE');
+    t.sandbox.script.translate = (prompt) =>
+      prompt === 'Go'
+        ? delegating({ prompt: `See @${outside}\n@write a.txt text`, worktree: true, title: 'Write notes' })
+        : prompt;
+    await resultOf(page, 'Go', 'Allow');
     const task = await page.client.open(keyOf(page, 0));
     await task.choose('Allow');
     await page.until(() => page.fields.cards[0]!.task!.lands);
@@ -143,6 +148,8 @@ describe('Delegation', () => {
       [fs.existsSync(t.inProject('a.txt')), fs.existsSync(`${t.sandbox.project}.worktrees/write-notes/a.txt`)],
       [false, true],
     );
+    assert.ok(!t.sandbox.script.requests.some((request) => request.includes('OUTSIDE')));
+    assert.equal(task.messages[0].fromId, page.session.id);
   });
 
   it('names the cause of bad input, and starts nothing', async () => {

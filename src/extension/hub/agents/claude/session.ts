@@ -3,6 +3,7 @@ import { type Json, num, obj, objects, str, strings } from '../../../protocol/js
 import type { Prompt } from '../../../protocol/live.ts';
 import type { Answer } from '../../../protocol/requests.ts';
 import { within } from '../../base/timing.ts';
+import { hasOthersWords } from '../../history/promptNotes.ts';
 import type { AgentEvent, AgentSession, ToolHost } from '../contract.ts';
 import type { Asking } from '../elicitation.ts';
 import type { ClaudeCli } from './cli.ts';
@@ -73,6 +74,8 @@ export class ClaudeSession implements AgentSession {
       message: { role: 'user', content },
       parent_tool_use_id: null,
       origin: typed ? { kind: 'human' } : undefined,
+      // Otherwise the CLI reads any file that follows an "@", without asking.
+      client_composed: hasOthersWords(text) || undefined,
     });
   }
 

@@ -4,9 +4,9 @@ import { CHANGED_PARTS, isTicked, type Part } from '../../../protocol/requests.t
 import { type Hit, parseQuery, type Term } from '../../../protocol/search.ts';
 import { baseName, fenced, oneLine, withoutEscapes } from '../../../protocol/text.ts';
 import type { Mask } from '../../base/secrets/methods.ts';
+import { QUOTE_NOTICE } from '../../history/promptNotes.ts';
 import type { ConversationHistory } from '../../runtime/history.ts';
 import { defineTool, type Tool } from '../../runtime/tools/host.ts';
-import { QUOTE_NOTICE } from '../../runtime/tools/quoting.ts';
 import { type Entry, idOf, ownerOf, titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { RecordStore } from '../records/index.ts';
