@@ -95,6 +95,6 @@ export function scenes(shop: string, handbook: string): (prompt: string) => stri
     `@say ${q('The fix is right for sales. One case is left.')}`,
   ];
   return (prompt) =>
-    (prompt.startsWith('Review ') ? review : steps[prompt.trim().split('\n\n(Sent by')[0]!])?.join('\n') ??
+    (prompt.startsWith('Review ') ? review : steps[prompt.trim()])?.join('\n') ??
     (prompt.startsWith('@') ? prompt : `@slow ${q(HELP)}`);
 }

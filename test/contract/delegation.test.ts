@@ -44,7 +44,6 @@ describe('Delegation', () => {
       assert.doesNotMatch(result, /HIDDEN/);
       const [prompt] = second.messages;
       assert.deepEqual([prompt.text, prompt.fromId], [tasks[1], page.session.id]);
-      assert.ok(!second.session.title.includes('Sent by'));
       const knowing = t.sandbox.script.requests.filter((request) => request.includes('PARENT-SECRET'));
       assert.equal(new Set(knowing.map((request) => JSON.parse(request).model)).size, 1);
       assert.ok(!t.sandbox.script.prompts.some((each) => each.startsWith('Dropped')));
@@ -55,6 +54,9 @@ describe('Delegation', () => {
         await resultOf(page, calling('wait_for_sessions', { ids: [second.session.id] })),
         /Answer:\n```\nAgain/,
       );
+      await second.turn('@say Again', 'Again');
+      const senders = second.messages.flatMap(({ kind, from }) => (kind === 'user' ? !!from : []));
+      assert.deepEqual(senders, [true, true, false]);
     });
 
     it(`ends the wait of ${agent} at an interrupt, and asks whether its tasks should stop too`, async () => {
@@ -128,7 +130,7 @@ describe('Delegation', () => {
     await page.until(() => page.session.wait?.reason === 'interrupted');
     assert.match(await resultOf(page, call), /already started/);
     assert.deepEqual(outcomesIn(await resultOf(page, WAIT)), [...Array(4).fill('interrupted'), 'finished']);
-    assert.equal(t.sandbox.script.prompts.filter((prompt) => prompt.includes('Sent by')).length, 5);
+    assert.equal(t.sandbox.script.prompts.filter((prompt) => !prompt.startsWith('@tool')).length, 5);
   });
 
   it('gives each a worktree, and no more permission than a new session has', async () => {
@@ -173,6 +175,10 @@ describe('Delegation', () => {
     await resultOf(page, toStranger, 'Allow');
     await stranger.until(() => stranger.lines.at(-1)!.startsWith('assistant: Echo: Task: /marker'));
     assert.deepEqual(stranger.fields.markers, []);
+    assert.match(
+      t.sandbox.script.prompts.findLast((prompt) => prompt.startsWith('Task:'))!,
+      /not by the user/,
+    );
 
     await resultOf(page, delegating({ prompt: calling('wait_for_sessions', { ids: [page.key] }) }), 'Allow');
     const task = await client.open(keyOf(page, 0));

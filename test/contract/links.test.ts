@@ -57,15 +57,12 @@ describe('Link cards', () => {
         [page.fields.cards.length, card(page).author, card(page).originMessageId],
         [1, 'agent', page.messages[2]!.id],
       );
-      const { label } = page.client.agents.find(({ name }) => name === agent)!;
+      assert.equal(child.messages[0].fromId, page.session.id);
       assert.deepEqual(
         [child.session.agent, child.lines, child.control('mode'), settings()],
         [
           other,
-          [
-            'user: Spawned work',
-            `assistant: Echo: Spawned work\n\n(Sent by the ${label} session ${page.session.id}, not by the user.)`,
-          ],
+          ['user: Spawned work', 'assistant: Echo: Spawned work'],
           other === 'claude' ? 'default' : ':read-only',
           before,
         ],

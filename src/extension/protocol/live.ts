@@ -7,6 +7,8 @@ export interface Prompt {
   images: Required<Image>[];
   /** The person wrote it in a composer. An agent may take only such a prompt as their consent. */
   typed?: boolean;
+  /** The session that wrote it, and the label of its agent. */
+  from?: { id: string; agent: string };
 }
 
 export interface Option {

@@ -52,6 +52,7 @@ import { createJournals } from '../runtime/journals.ts';
 import { Launcher } from '../runtime/launcher.ts';
 import { PromptTimes } from '../runtime/openQuestions.ts';
 import { Queues } from '../runtime/queues.ts';
+import { Senders } from '../runtime/senders.ts';
 import { States } from '../runtime/states.ts';
 import { callingOf } from '../runtime/tools/calling.ts';
 import { Tools } from '../runtime/tools/host.ts';
@@ -112,6 +113,7 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
     controls,
     options,
     answers,
+    senders: new Senders(db, list),
     promptTimes,
   });
   const states = new States(list, places, agents, seen, launcher, conversations, queues, turns, promptTimes);

@@ -1,6 +1,5 @@
 import type { Hunk, Message } from '../../protocol/message.ts';
 import { cut } from '../../protocol/text.ts';
-import { attributed } from './promptNotes.ts';
 
 const PAGE_PROSE = 60_000;
 
@@ -9,8 +8,7 @@ const PAGE_DETAIL = 4000;
 const PAGE_DIFF_LINES = 200;
 
 /** A message as pages carry it: bounded in size, without image data. */
-export function forPage(whole: Message): Message {
-  const message = attributed(whole);
+export function forPage(message: Message): Message {
   let clipped = false;
   const shorten = (text: string, max: number): string => {
     clipped ||= text.length > max;

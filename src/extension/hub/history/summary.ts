@@ -1,6 +1,6 @@
+import { mentionsIn } from '../../protocol/mentions.ts';
 import type { Message, Todo } from '../../protocol/message.ts';
 import { oneLine, plainLine } from '../../protocol/text.ts';
-import { withoutNotes } from './promptNotes.ts';
 import type { Decoded, RecordFacts } from './records.ts';
 
 export const TITLE_LENGTH = 80;
@@ -51,7 +51,7 @@ export function previewOf(message: Message): string | undefined {
     );
   const speaks = ['assistant', 'user', 'relayed', 'error'].includes(message.kind);
   return speaks
-    ? plainLine(message.kind === 'user' ? withoutNotes(message.text) : message.text, PREVIEW_LENGTH) || undefined
+    ? plainLine(message.kind === 'user' ? mentionsIn(message.text).rest : message.text, PREVIEW_LENGTH) || undefined
     : undefined;
 }
 
@@ -117,7 +117,7 @@ function foldMessage(summary: Summary, message: Message, time: number | undefine
   if (summary.firstPrompt) return;
   if (kind === 'user')
     summary[COMMAND.test(text) ? 'firstCommand' : 'firstPrompt'] =
-      plainLine(withoutNotes(text), TITLE_LENGTH) || 'Image';
+      plainLine(mentionsIn(text).rest, TITLE_LENGTH) || 'Image';
   else if (kind !== 'compaction') summary.firstPrompt = summary.firstCommand;
 }
 

@@ -28,6 +28,7 @@ import type { QueuedPrompt } from './queue.ts';
 import type { Queues } from './queues.ts';
 import { contextOf, lastSaid, Requests } from './requests.ts';
 import { Runner } from './runner.ts';
+import type { Senders } from './senders.ts';
 import type { Turns } from './turns.ts';
 import { writtenAmong } from './written.ts';
 
@@ -62,6 +63,7 @@ export interface ConversationNeeds {
   controls: Controls;
   options: AgentOptions;
   answers: Answers;
+  senders: Senders;
   promptTimes: PromptTimes;
 }
 
@@ -127,9 +129,12 @@ export class Conversation {
     return lineage.some(({ pid }) => pid === ours);
   }
 
-  /** Returns a tool call's message with the answer that its approval request got, which transcripts often leave out. */
+  /** Returns a tool call's message with the answer that its approval request got, and a prompt with its sender. Transcripts leave these out. */
   corrected(message: Message): Message {
-    return this.needs.answers.correct(this.entry, message, (callId) => this.requests.isOpen(callId));
+    const { answers, senders } = this.needs;
+    return answers.correct(this.entry, senders.attribute(this.entry, message), (callId) =>
+      this.requests.isOpen(callId),
+    );
   }
 
   ensureRunning(caller: Caller): Promise<AgentSession> {
@@ -146,10 +151,10 @@ export class Conversation {
     { first, held, continues }: { first?: boolean; held?: boolean; continues?: string } = {},
   ): string {
     const { db, list, queues, promptTimes } = this.needs;
-    const { text, images, typed } = prompt;
+    const { text, images, typed, from } = prompt;
     const id = randomUUID();
     db.transaction(() => {
-      queues.apply(this.key, { type: 'add', prompt: { id, text, images, typed, continues }, first, held });
+      queues.apply(this.key, { type: 'add', prompt: { id, text, images, typed, from, continues }, first, held });
       if (text.startsWith('/')) return;
       promptTimes.update(this.key, { writtenAt: Date.now() });
       if (!this.entry.firstPrompt) list.update(this.key, { firstPrompt: firstPromptOf(text) });
@@ -211,7 +216,8 @@ export class Conversation {
     return ref ? writtenAmong(prompts, places.reader, ref) : [];
   }
 
-  show({ id, text, images }: QueuedPrompt): void {
+  show({ id, text, images, from }: QueuedPrompt): void {
+    this.needs.senders.note(this.key, { id, text, images, from });
     this.output.overlay.put({
       id,
       kind: 'user',

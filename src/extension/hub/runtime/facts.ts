@@ -1,9 +1,9 @@
 // Adds what Muster knows at first hand to the facts from evidence. Pure, so that every combination can be tested.
+import { mentionsIn } from '../../protocol/mentions.ts';
 import type { PendingRequest } from '../../protocol/requests.ts';
 import { isBlocking, type Wait } from '../../protocol/session.ts';
 import { STALE_MS, waitLabel } from '../../protocol/status.ts';
 import { oneLine } from '../../protocol/text.ts';
-import { withoutNotes } from '../history/promptNotes.ts';
 import { atRest, type Facts, factsOf, isScripted, limitProblem, type Observations, waitOf } from '../sessions/facts.ts';
 import { whereIs } from '../sessions/whereabouts.ts';
 import type { Process } from './process.ts';
@@ -81,6 +81,6 @@ export function liveFacts(observations: Observations, live: Live): Facts {
     return { ...facts, wait: requestWait(questions) };
   const since = blocker?.since ?? 0;
   return blocker && !inTurn && facts.owner !== 'other' && since > (seen.dismissedAt ?? 0)
-    ? { ...facts, wait: { reason: 'paused', text: oneLine(withoutNotes(blocker.text), 160) || 'Image', since } }
+    ? { ...facts, wait: { reason: 'paused', text: oneLine(mentionsIn(blocker.text).rest, 160) || 'Image', since } }
     : facts;
 }

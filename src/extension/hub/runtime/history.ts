@@ -1,6 +1,5 @@
 import { LIMITS } from '../../protocol/limits.ts';
 import type { Message } from '../../protocol/message.ts';
-import { attributed } from '../history/promptNotes.ts';
 import type { Located } from '../history/readerProtocol.ts';
 import { type Step, stepOf } from '../history/steps.ts';
 import type { Places } from '../sessions/places.ts';
@@ -36,7 +35,7 @@ export class ConversationHistory {
     }
     const conversation = this.conversations.of(key);
     messages.push(...live.slice(Math.max(0, start - stored), Math.max(0, end - stored)));
-    return { total, messages: messages.map((message) => conversation.corrected(attributed(message))) };
+    return { total, messages: messages.map((message) => conversation.corrected(message)) };
   }
 
   /** Where messages are now, by the ids that were asked for. Those that are gone are left out. */
@@ -56,7 +55,7 @@ export class ConversationHistory {
     const live = this.conversations.peek(key)?.output.overlay.find(id);
     const message = (ref && (await this.places.reader.message(ref, live?.id ?? id))) ?? live;
     if (!message) throw new Error(`This conversation has no message "${id}".`);
-    return this.conversations.of(key).corrected(attributed(message));
+    return this.conversations.of(key).corrected(message);
   }
 
   async earlierPrompt(key: string, back: number): Promise<string | null> {

@@ -131,10 +131,20 @@ function step(queue: Queue, event: QueueEvent, now: number): Queue {
         prompt.lastTry === 'checking' && event.ids.includes(prompt.id) ? { ...prompt, lastTry: 'unconfirmed' } : prompt,
       );
     case 'unanswered': {
-      const { id, text, images, typed } = event.prompt;
+      const { id, text, images, typed, from } = event.prompt;
       const lastTry = queue.some((prompt) => prompt.id === id && prompt.state === 'sent') ? undefined : 'unanswered';
       return [
-        { id: event.newId, text, images, typed, lastTry, continues: event.turnId, state: 'held', since: now },
+        {
+          id: event.newId,
+          text,
+          images,
+          typed,
+          ...(from && { from }),
+          lastTry,
+          continues: event.turnId,
+          state: 'held',
+          since: now,
+        },
         ...without(id),
       ];
     }

@@ -1,7 +1,7 @@
 import { LIMITS } from '../../protocol/limits.ts';
+import { mentionsIn } from '../../protocol/mentions.ts';
 import type { Origin, SessionId } from '../../protocol/session.ts';
 import { oneLine, plainLine } from '../../protocol/text.ts';
-import { withoutNotes } from '../history/promptNotes.ts';
 import type { TranscriptRef } from '../history/readerProtocol.ts';
 import { type Summary, TITLE_LENGTH } from '../history/summary.ts';
 
@@ -77,7 +77,7 @@ export const recencyOf = ({ summary, createdAt }: Entry): number => summary?.upd
 
 /** A prompt as a title. A slash command makes none. */
 export const firstPromptOf = (text: string): string | undefined =>
-  text.startsWith('/') ? undefined : plainLine(withoutNotes(text), TITLE_LENGTH) || 'Image';
+  text.startsWith('/') ? undefined : plainLine(mentionsIn(text).rest, TITLE_LENGTH) || 'Image';
 
 /** The top of a session's checkout as the list has it, or its folder outside one. */
 export const topOf = ({ worktree, project }: Pick<Entry, 'worktree' | 'project'>): string => worktree ?? project;

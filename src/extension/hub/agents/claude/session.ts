@@ -3,8 +3,7 @@ import { type Json, num, obj, objects, str, strings } from '../../../protocol/js
 import type { Prompt } from '../../../protocol/live.ts';
 import type { Answer } from '../../../protocol/requests.ts';
 import { within } from '../../base/timing.ts';
-import { hasOthersWords } from '../../history/promptNotes.ts';
-import type { AgentEvent, AgentSession, ToolHost } from '../contract.ts';
+import { type AgentEvent, type AgentSession, QUOTE_NOTICE, type ToolHost } from '../contract.ts';
 import type { Asking } from '../elicitation.ts';
 import type { ClaudeCli } from './cli.ts';
 import { commandsOf, controlsOf, type InForce } from './controls.ts';
@@ -61,7 +60,7 @@ export class ClaudeSession implements AgentSession {
     return reply;
   }
 
-  async send(id: string, { text, images, typed }: Prompt): Promise<void> {
+  async send(id: string, { text, images, typed, from }: Prompt): Promise<void> {
     const pictures = images.map(({ mediaType, data }) => ({
       type: 'image',
       source: { type: 'base64', media_type: mediaType, data },
@@ -75,7 +74,7 @@ export class ClaudeSession implements AgentSession {
       parent_tool_use_id: null,
       origin: typed ? { kind: 'human' } : undefined,
       // Otherwise the CLI reads any file that follows an "@", without asking.
-      client_composed: hasOthersWords(text) || undefined,
+      client_composed: !!from || text.includes(QUOTE_NOTICE) || undefined,
     });
   }
 

@@ -2,7 +2,6 @@ import { nanoid } from 'nanoid';
 import { mentionToken, type Readable, type Span, spanLabel } from '../../../protocol/mentions.ts';
 import { oneLine } from '../../../protocol/text.ts';
 import type { Database } from '../../base/database.ts';
-import { mentionNote } from '../../history/promptNotes.ts';
 import type { Turns } from '../../runtime/turns.ts';
 import { type Entry, idOf, ownerOf, titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
@@ -10,6 +9,10 @@ import { SessionTable } from '../../sessions/sessionTable.ts';
 import type { MarkerRecord, RecordStore } from '../records/index.ts';
 
 const LABEL_LENGTH = 40;
+
+/** The line that `mentionsIn` finds. `what` is the part of the other session that may be read, in words. */
+const mentionNote = (label: string, what: string, id: string): string =>
+  `\n\n(${mentionToken(label)} is ${what}. Read it with read_session, id ${id}.)`;
 
 /** The person's leave for one session to read another, or a part of it. */
 export interface Grant {

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import type { PlacedMarker } from '../../../protocol/markers.ts';
 import { folded, oneLine } from '../../../protocol/text.ts';
+import { QUOTE_NOTICE } from '../../agents/contract.ts';
 import type { Mask } from '../../base/secrets/methods.ts';
-import { QUOTE_NOTICE } from '../../history/promptNotes.ts';
 import type { ConversationHistory } from '../../runtime/history.ts';
 import type { Calling } from '../../runtime/tools/calling.ts';
 import { defineTool, type Tool } from '../../runtime/tools/host.ts';

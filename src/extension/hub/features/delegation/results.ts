@@ -2,8 +2,8 @@
 import { remarkOn } from '../../../protocol/changes.ts';
 import { count, fenced, messageOf, oneLine } from '../../../protocol/text.ts';
 import { checkLabel } from '../../../protocol/worktrees.ts';
+import { QUOTE_NOTICE } from '../../agents/contract.ts';
 import type { Mask } from '../../base/secrets/methods.ts';
-import { QUOTE_NOTICE } from '../../history/promptNotes.ts';
 import type { ConversationHistory } from '../../runtime/history.ts';
 import { RESULT_BYTES, withinBytes } from '../../runtime/tools/quoting.ts';
 import { titleOf } from '../../sessions/entry.ts';

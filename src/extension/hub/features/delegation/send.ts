@@ -24,10 +24,11 @@ export const sendTool = ({ list, states, conversations, queues, batches, tasks }
     description: 'Sends a further prompt to one of your tasks, or to another session.',
     input: { id: z.string(), prompt: z.string() },
     async run({ entry, caller, approve }, { id, prompt: text }) {
-      const [target, prompt] = [list.named(id), promptFrom(entry, caller, text)];
+      const target = list.named(id);
       const { key } = target;
       if (key === entry.key) throw new Error('That is this session, which cannot prompt itself.');
       const isOwn = tasks.isTaskOf(target, entry);
+      const prompt = promptFrom(entry, caller, text, !isOwn);
       if (!isOwn)
         await approve(
           'Send this to another session?',

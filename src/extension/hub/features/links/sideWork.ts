@@ -4,7 +4,6 @@ import type { Prompt } from '../../../protocol/live.ts';
 import type { Origin } from '../../../protocol/session.ts';
 import { plainLine } from '../../../protocol/text.ts';
 import type { Database } from '../../base/database.ts';
-import { withoutNotes } from '../../history/promptNotes.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import { checkPrompt } from '../../runtime/queues.ts';
 import { idOf, ownerOf } from '../../sessions/entry.ts';
@@ -55,7 +54,7 @@ export class SideWork {
       const source = list.get(sourceKey);
       const added = this.starter.add({ ...fields, origin: { type: origin, owner: ownerOf(source) } });
       const promptId = prompt && conversations.of(added.key).enqueue(prompt);
-      const detail = prompt && plainLine(withoutNotes(prompt.text), 160);
+      const detail = prompt && plainLine(prompt.text, 160);
       links.add(source, list.get(added.key), { author, originMessageId, detail });
       beginning.alongside?.(added.key, promptId);
       return added.key;

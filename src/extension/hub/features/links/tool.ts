@@ -1,7 +1,6 @@
 import * as z from 'zod';
 import { LIMITS } from '../../../protocol/limits.ts';
 import type { Prompt } from '../../../protocol/live.ts';
-import { withSender } from '../../history/promptNotes.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import { checkPrompt } from '../../runtime/queues.ts';
 import { defineTool, type Tool } from '../../runtime/tools/host.ts';
@@ -32,10 +31,19 @@ function checkLimits(list: SessionList, conversations: Conversations, source: En
     throw new Error(`This session already has ${LIMITS.spawnedRunning} spawned sessions running, which is the limit.`);
 }
 
-/** A prompt from one session to another. It never counts as the person's consent. */
-export function promptFrom(sender: Entry, { agents }: Caller, text: string): Prompt {
-  checkPrompt({ text, images: [] });
-  return { text: withSender(text, agents.get(sender.agent).info.label, idOf(sender)), images: [] };
+/**
+ * A prompt from one session to another, which no agent takes for a command or for the person's consent.
+ * With `signed`, it tells the agent so, for one that otherwise works for the person.
+ */
+export function promptFrom(sender: Entry, { agents }: Caller, given: string, signed = false): Prompt {
+  checkPrompt({ text: given, images: [] });
+  const from = { id: idOf(sender), agent: agents.get(sender.agent).info.label };
+  const text = /^\s*[/!$]/.test(given) ? `Task: ${given}` : given;
+  return {
+    from,
+    images: [],
+    text: signed ? `${text.trimEnd()}\n\n(Sent by another agent's session, not by the user.)` : text,
+  };
 }
 
 export const spawnTool = (

@@ -71,7 +71,7 @@ export function roundsFeature({ db, list, seen, states, conversations, turns, re
     if (runs.get(run.author) !== run) return;
     states.require(to, 'prompt');
     db.transaction(() => {
-      conversations.of(to).enqueue(promptFrom(list.get(from), run.caller, text));
+      conversations.of(to).enqueue(promptFrom(list.get(from), run.caller, text, to === run.author));
       seen.update(from, { seenAt: Date.now() });
       set(run, change);
     });
