@@ -61,6 +61,21 @@ describe('Consulting another session', () => {
       assert.deepEqual(['EARLY', 'LATE'].filter(reached), []);
     });
 
+  it('shares nothing for a mention that is still queued or was taken back, and no thinking in a search', async () => {
+    const { source, page, read, reached } = await withSource();
+    await page.send(`@ask-run touch x\n${read({ sinceMarker: 'No such' })}`);
+    await page.send(await page.act('mention', { targetKey: source.key }));
+    await page.until(() => page.fields.readable[0]?.inDraft === false);
+    await page.choose('Allow');
+    await page.until(() => page.fields.requests[0]?.title === 'Let it read another session?');
+    await page.act('removeQueued', { id: page.fields.queue[0]!.id });
+    await page.choose('Deny');
+    await page.settles();
+    assert.match(await resultOf(page, read(), 'Deny'), /The user denied this/);
+    assert.match(await resultOf(page, calling('search_sessions', { query: 'thought' }), 'Allow'), /Nothing was found/);
+    assert.deepEqual(['EARLY', 'PRIVATE'].filter(reached), []);
+  });
+
   it('asks without a mention, names what would be shared, and allows it for one turn', async () => {
     const { page, read, reached } = await withSource();
     await page.send(`${read({ sinceMarker: 'storage' })}\n${read()}`);

@@ -73,7 +73,10 @@ describe('Delegation', () => {
       t.sandbox.script.gate('1').end();
       await become(page, ['finished', 'running', 'running', 'running', 'running']);
       const { group, isNews } = page.fields.cards[0]!.task!;
-      assert.deepEqual([isNews, outcomesIn(await page.act('useResults', { group }))], [true, ['finished']]);
+      await page.act('useResults', { group });
+      const results = await page.act('useResults', { group });
+      assert.deepEqual([isNews, outcomesIn(results)], [true, ['finished']]);
+      await page.turn(`@say Noted\n${results}`);
       await assert.rejects(page.act('useResults', { group }), /has had all/);
 
       await page.send(WAIT);
@@ -189,9 +192,11 @@ describe('Delegation', () => {
 
 describe('Review Until Clean', () => {
   const t = useSandbox();
-  const finding = (line = 1) => calling('review_comment', { path: 'a.txt', line, body: 'Too short' });
+  let client: Client;
+  const finding = (line: unknown = 1) => calling('review_comment', { path: 'a.txt', line, body: 'Too short' });
   async function rounds(most: number, reviews: string[], fix = '@ask-run echo more >> a.txt') {
-    const page = await (await t.connect()).blank('codex');
+    client = await t.connect();
+    const page = await client.blank('codex');
     await page.send('@ask-run echo one > a.txt');
     await page.choose('Allow');
     await page.settles();
@@ -224,8 +229,21 @@ describe('Review Until Clean', () => {
     await reads(/^Stopped in round 1. The author failed/);
   });
 
-  it('is not clean when a finding could not be placed', async () => {
-    const { reads } = await rounds(2, [finding(99)]);
-    await reads(/^Stopped in round 1. .*could not be placed/);
+  for (const line of [99, 'first'])
+    it(`is not clean when a finding could not be placed on line ${line}`, async () => {
+      const { reads } = await rounds(2, [finding(line)]);
+      await reads(/^Stopped in round 1. .*could not be placed/);
+    });
+
+  it('is not clean when the reviewer objects in a thread that the author has resolved', async () => {
+    const reviews = [finding(), ''];
+    const { page, reads } = await rounds(2, reviews);
+    await reads(/fixing/);
+    await page.until(() => page.fields.requests.length);
+    const threadId = page.fields.cards[0]!.findings![0]!.id;
+    reviews[1] = calling('review_reply', { threadId, body: 'Still too short' });
+    await client.hub.setThreadStatus(threadId, 'resolved');
+    await page.choose('Allow');
+    await reads(/^Not clean after 2 rounds/);
   });
 });

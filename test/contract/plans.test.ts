@@ -148,13 +148,17 @@ describe('The limits of a plan', () => {
     );
     for (const page of [kept!, removed!]) await page.act('continueAtReset', { on: true });
     await kept!.act('send', { text: '/context', images: [], now: true });
+    await kept!.until(() => kept!.lines.length > 2 && kept!.session.activity.value === 'idle');
+    await kept!.send('Later');
     await removed!.act('removeQueued', { id: removed!.fields.queue[0]!.id });
     await removed!.until(() => !removed!.session.wait?.continues);
-    await kept!.settles('assistant: Echo: Keep me');
+    await kept!.settles('assistant: Echo: Later');
+    assert.ok(kept!.lines.includes('assistant: Echo: Keep me'));
     assert.ok(Date.now() > resetsAt);
     await removed!.send('Instead');
     await removed!.settles('assistant: Echo: Instead');
     assert.match(removed!.lines.join('\n'), /I have withdrawn my earlier message "Drop the tables"/);
+    assert.doesNotMatch(removed!.lines.join('\n'), /Continue from where/);
   });
 
   it('show that Claude Code in a terminal will go on by itself, until that is called off', async () => {

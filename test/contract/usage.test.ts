@@ -136,12 +136,15 @@ describe('Usage', () => {
     await client.hub.setContext({ ...client.context, settings: { ...client.context.settings, budgets: { day: 7 } } });
     await page.settles('assistant: Echo: Four');
     const other = await client.blank('codex');
-    for (const text of ['Five', 'Six']) await other.send(text);
+    for (const text of ['Five', 'Six', 'Seven']) await other.send(text);
     assert.match(
       (await other.until(() => other.session.wait?.reason === 'budget' && other.session.wait)).text,
       /^Today's sessions have used/,
     );
     await other.act('sendQueuedNow', { id: other.fields.queue[0]!.id });
-    await other.settles('assistant: Echo: Six');
+    await other.until(() => other.lines.includes('assistant: Echo: Six') && other.session.wait?.reason === 'budget');
+    await client.stopHub();
+    const later = await (await t.connect({ settings: { prices, budgets: { day: 50 } } })).open(other.key);
+    await later.settles('assistant: Echo: Seven');
   });
 });

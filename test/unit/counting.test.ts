@@ -238,19 +238,20 @@ describe('Counting usage', () => {
     assert.throws(() => new Counter(path.join(root, 'usage.db')).report(), /A newer Muster wrote/);
   });
 
-  it('starts a damaged ledger from its copy, under a new id', async () => {
-    const file = new ClaudeFile();
-    file.user('One');
-    file.paid('a', used(7, 1));
-    await count(file);
-    const { id } = counter.ledger;
-    counter.ledger.keepCopy();
-    for (const each of fs.globSync(`${root}/usage.db{,-wal,-shm}`)) fs.rmSync(each);
-    write('usage.db', 'x'.repeat(5000));
-    counter = new Counter(path.join(root, 'usage.db'));
-    assert.notEqual(counter.ledger.id, id);
-    assert.deepEqual(counter.tokens(), { [file.sessionId]: [7, 1, 0, 0] });
-  });
+  for (const size of [5000, 0])
+    it(`starts a damaged ledger of ${size} bytes from its copy, under a new id`, async () => {
+      const file = new ClaudeFile();
+      file.user('One');
+      file.paid('a', used(7, 1));
+      await count(file);
+      const { id } = counter.ledger;
+      counter.ledger.keepCopy();
+      for (const each of fs.globSync(`${root}/usage.db{,-wal,-shm}`)) fs.rmSync(each);
+      write('usage.db', 'x'.repeat(size));
+      counter = new Counter(path.join(root, 'usage.db'));
+      assert.notEqual(counter.ledger.id, id);
+      assert.deepEqual(counter.tokens(), { [file.sessionId]: [7, 1, 0, 0] });
+    });
 
   it("takes the steps of an ACP agent's totals", () => {
     const total = (input: number) =>

@@ -38,6 +38,9 @@ describe('A pasted list of tasks', () => {
     ['# Plan\n- [x] Done\n- [ ] Open\n---\n• Third', ['Open', 'Third']],
     ['  * One\n  * -v is ignored', ['One', '-v is ignored']],
     ['2024 was slow\n3.5 must build', ['2024 was slow', '3.5 must build']],
+    ['a\nb\n- c\nd', ['a', 'b', 'c', 'd']],
+    ['Front:\n- a\n- b\nBack:\n- c', ['a', 'b', 'c']],
+    ['Fix these:\n  - a\n  - b', ['Fix these:\n- a\n- b']],
     [' \n', []],
   ];
   it('is read as people write it', () => {

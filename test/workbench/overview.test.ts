@@ -74,6 +74,30 @@ describe('The inbox and the table', () => {
     assert.ok(!made('late'));
   });
 
+  it('run no key from words that have lost their field, and take an archiving back', async () => {
+    await waiting('Elsewhere', '@ask-run touch never');
+    await item('Elsewhere').click();
+    await pressOn('Elsewhere', 'e');
+    await page.getByRole('alert').getByText('It waits for an answer.').waitFor();
+    await keys().press('n');
+    await keys().type('Do not ');
+    const { key, request } = rowOf('Elsewhere');
+    await client.hub.act(key, 'answer', { requestId: request!.id, answer: { choice: request!.choices.at(-1)!.id } });
+    await page.locator('.request').waitFor({ state: 'detached' });
+    await keys().type('test it, delete mine');
+    await keys().press('Escape');
+    await item('Task 4').click();
+    assert.deepEqual(
+      [...client.rows.values()].filter(({ archived }) => archived),
+      [],
+    );
+    await pressOn('Task 4', 'e');
+    await page.getByText('Archived 1 session.').waitFor();
+    await keys().press('Control+z');
+    await page.getByText('Unarchived').or(item('Task 4')).first().waitFor();
+    await until(() => !rowOf('Task 4').archived);
+  });
+
   it('answer the same command together only when asked, and take no digit on a risky one', async () => {
     await waiting('Risky', '@ask-run touch risky', 'claude');
     for (const title of ['Twin A', 'Twin B', 'Twin C']) await waiting(title, '@ask-run echo x >> twins');

@@ -22,6 +22,8 @@ export interface Totals {
   files: number;
   added: number;
   removed: number;
+  /** How many of the files are possibly someone else's. */
+  doubtful?: number;
 }
 
 /** How sure it is that a turn made a change. A change with none of these is the turn's own. */
@@ -78,8 +80,7 @@ export interface TurnLine extends Totals {
   promptId?: string;
   /** The turn's last tool call, or else its last message. */
   messageId: string;
-  /** How many of its files are doubtful, and how many are undone. */
-  doubtful: number;
+  /** How many of its files are undone. */
   undone: number;
   /** Why it has no snapshot. */
   problem?: string;
@@ -114,11 +115,14 @@ export const totalsOf = (files: Pick<ChangedFile, 'added' | 'removed'>[]): Total
 });
 
 /** "+120 −8", without a figure that is 0. */
-export const linesLabel = ({ added, removed }: Omit<Totals, 'files'>): string =>
+export const linesLabel = ({ added, removed }: Pick<Totals, 'added' | 'removed'>): string =>
   [added && `+${added.toLocaleString('en')}`, removed && `−${removed.toLocaleString('en')}`].filter(Boolean).join(' ');
 
 /** "4 files +120 −8". */
 export const totalsLabel = (totals: Totals): string => `${count(totals.files, 'file')} ${linesLabel(totals)}`.trim();
+
+export const doubtLabel = ({ files, doubtful }: Totals): string | undefined =>
+  doubtful ? `${doubtful < files ? `${doubtful} ` : ''}possibly someone else's` : undefined;
 
 /** What a list says beside a file, other than its lines. */
 export const remarkOn = ({

@@ -94,8 +94,33 @@ export const topicOf = ({ task, purpose, branch }: Look): string | undefined =>
   task ? `${task.id} ${task.title}` : (purpose ?? (/^(main|master|HEAD)$/.test(branch ?? '') ? undefined : branch));
 
 /** What the filter looks in. Only a project's own name counts, since the folders above it are the same for all. */
-export const searchTextOf = ({ title, project, branch, task, purpose, host, agent, word }: Placed): string =>
-  folded([title, baseName(project), branch, task?.id, task?.title, purpose, host, agent, word].join(' '));
+export const searchTextOf = ({
+  title,
+  project,
+  branch,
+  task,
+  purpose,
+  host,
+  agent,
+  word,
+  mood,
+  archived,
+}: Placed): string =>
+  folded(
+    [
+      title,
+      baseName(project),
+      branch,
+      task?.id,
+      task?.title,
+      purpose,
+      host,
+      agent,
+      word,
+      mood,
+      archived ? 'archived' : '',
+    ].join(' '),
+  );
 
 export const wordsIn = (typed: string): string[] => folded(typed).split(/\s+/).filter(Boolean);
 

@@ -95,6 +95,8 @@ export interface Detail {
   /** Its last prompt and its last reply. Absent until they have been read. */
   said?: { prompt: string; answer: string };
   problem?: string;
+  /** Why it cannot take a prompt. */
+  noReply?: string;
   request?: PendingRequest;
   /** Where it runs, if that is not in Muster. */
   elsewhere?: string;
@@ -133,7 +135,8 @@ export interface OverviewData {
 
 /** What came of an action on several sessions. */
 export interface Summary {
-  done: number;
+  /** The keys of the sessions to which it was done. */
+  done: string[];
   refused: { reason: string; titles: string[] }[];
 }
 

@@ -3,10 +3,11 @@ import type { JSX } from 'preact';
 import { type BulkAction, FACES, GROUPS, QUICK_FILTERS, type QuickFilter } from '../../extension/protocol/overview.ts';
 import { ago, capitalized, count } from '../../extension/protocol/text.ts';
 import { Icon, IconButton } from '../controls/Icon.tsx';
-import { onKeys } from '../controls/keys.ts';
+import { MOD, onKeys } from '../controls/keys.ts';
 import { Select } from '../controls/Select.tsx';
 import { act } from './acting.ts';
 import { focusFace, showFace } from './navigation.ts';
+import { hints } from './hints.ts';
 import { Rewind } from './Rewind.tsx';
 import { Key } from './State.tsx';
 import {
@@ -16,7 +17,9 @@ import {
   data,
   dialog,
   filterBy,
+  lines,
   notice,
+  reload,
   showError,
   ticked,
   time,
@@ -35,24 +38,9 @@ const QUICK: Record<QuickFilter, { label: string; past?: string; hint: string; i
   },
   silent: { label: 'Silent', hint: 'In a turn, with no message for ten minutes', icon: 'mute' },
 };
-const HINTS = {
-  inbox: [
-    ['1', 'Allow'],
-    ['N', 'Deny'],
-    ['R', 'Reply'],
-    ['S', 'Snooze'],
-    ['D', 'Dismiss'],
-    ['J', 'Next'],
-  ],
-  table: [
-    ['Enter', 'Open'],
-    ['Space', 'Details'],
-    ['X', 'Tick'],
-    ['R', 'Prompt'],
-  ],
-  map: [],
-} as const;
 const NAMED = 3;
+
+const toResults = (): void => void reload().then(() => setTimeout(focusFace));
 
 export function TopBar(): JSX.Element {
   const { face, text, quick } = view.value;
@@ -92,17 +80,22 @@ export function TopBar(): JSX.Element {
           </button>
         ))}
       </div>
-      <input
-        class="field filter"
-        type="search"
-        aria-label="Filter"
-        placeholder="Filter (/)"
-        maxLength={200}
-        value={text}
-        onInput={({ currentTarget }) => filterBy({ text: currentTarget.value })}
-        onKeyDown={onKeys({ Enter: focusFace, ArrowDown: focusFace })}
-      />
-      <IconButton icon="add" label="Start Many…" hint="Shift+S" onClick={() => (dialog.value = 'startMany')} />
+      <div class="line end">
+        <input
+          class="field filter"
+          type="search"
+          aria-label="Filter"
+          placeholder="Filter (/)"
+          maxLength={200}
+          value={text}
+          onInput={({ currentTarget }) => filterBy({ text: currentTarget.value })}
+          onKeyDown={onKeys({ Enter: toResults, ArrowDown: toResults })}
+        />
+        <button type="button" class="chip" title="Start Many… (Shift+S)" onClick={() => (dialog.value = 'startMany')}>
+          <Icon name="add" />
+          <span class="label">Start Many…</span>
+        </button>
+      </div>
     </header>
   );
 }
@@ -110,7 +103,7 @@ export function TopBar(): JSX.Element {
 /** What came of the last action. */
 export function Notice(): JSX.Element | null {
   if (!notice.value) return null;
-  const { text, isError, refused = [] } = notice.value;
+  const { text, isError, refused = [], undo } = notice.value;
   return (
     <div class="notice" role={isError || refused.length ? 'alert' : 'status'}>
       <div class="grow scrolls" tabIndex={refused.length ? 0 : undefined}>
@@ -125,19 +118,25 @@ export function Notice(): JSX.Element | null {
           </p>
         ))}
       </div>
+      {undo && (
+        <button type="button" class="hint" onClick={undo}>
+          <Key name={`${MOD}+Z`} />
+          Undo
+        </button>
+      )}
       <IconButton icon="close" label="Close" hint="Esc" onClick={() => (notice.value = null)} />
     </div>
   );
 }
 
 function Ticked(): JSX.Element {
-  const offer = (action: BulkAction, label: string, key: string): JSX.Element => (
+  const offer = (action: BulkAction, label: string, key?: string): JSX.Element => (
     <button
       type="button"
       class="hint"
       onClick={() => (action === 'prompt' ? (dialog.value = action) : void act(action))}
     >
-      <Key name={key} />
+      {key && <Key name={key} />}
       {label}
     </button>
   );
@@ -149,6 +148,8 @@ function Ticked(): JSX.Element {
       {offer('continue', 'Continue', 'C')}
       {offer('land', 'Land…', 'L')}
       {offer('archive', 'Archive', 'E')}
+      {lines.value.some((line) => line.type === 'session' && line.session.archived && ticked.value.has(line.id)) &&
+        offer('unarchive', 'Unarchive')}
     </div>
   );
 }
@@ -194,7 +195,7 @@ export function BottomBar(): JSX.Element {
         <Rewind spans={map.spans} />
       ) : (
         <div class="hints grow muted">
-          {HINTS[face].map(([key, does]) => (
+          {hints(face).map(([key, does]) => (
             <span key={key} class="hint">
               <Key name={key} />
               {does}

@@ -1,5 +1,6 @@
 // One session in full: what it was asked, what it said, what it waits for, and what can be done.
 import type { JSX } from 'preact';
+import { doubtLabel } from '../../extension/protocol/changes.ts';
 import { topicOf } from '../../extension/protocol/map.ts';
 import { mentionsIn } from '../../extension/protocol/mentions.ts';
 import { BULK_ACTIONS, type BulkAction, type Detail, type OverviewAction } from '../../extension/protocol/overview.ts';
@@ -143,7 +144,7 @@ export function DetailPane({ detail, inInbox }: { detail: Detail; inInbox?: bool
           <span class={`state ${mood}`}>
             <Icon name={MOODS[mood]} />
             <span class="word">{state}</span>
-            {since !== undefined && (
+            {since !== undefined && session.word !== 'Snoozed' && (
               <span class="age">
                 {ago(since, data.value!.at)}
                 {stale && ', stale'}
@@ -200,13 +201,14 @@ export function DetailPane({ detail, inInbox }: { detail: Detail; inInbox?: bool
           ) : (
             <Changes changes={changes} />
           ))}
+        {!!changes?.doubtful && <span class="muted">{doubtLabel(changes)}</span>}
         {check && <Check check={check} inFull />}
         {plan && (
           <span>
             {plan[0]} of {count(plan[1], 'step')}
           </span>
         )}
-        {cost && <span title="An estimate at list prices">{costLabel(cost)}</span>}
+        {cost && cost.usd !== null && <span title="An estimate at list prices">{costLabel(cost)}</span>}
         {contextPercent !== undefined && <span>{contextPercent}% context</span>}
       </p>
       {inInbox && !request && can.includes('prompt') && <Reply detail={detail} />}

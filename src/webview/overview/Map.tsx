@@ -15,6 +15,8 @@ import { classes, projectName } from './words.ts';
 const OPENED_AT_A_TIME = 30;
 /** The width of the projects' names, with the page's margins, and the height of the line of folded projects. */
 const [NAMES_WIDTH, NARROW, QUIET_HEIGHT] = [136, 560, 34];
+/** From this width on, the names get so much more. */
+const [WIDE, MORE_FOR_NAMES] = [1300, 40];
 const FOLD_WORDS: Record<Mood, string> = {
   waiting: 'waiting',
   failed: 'failed',
@@ -94,6 +96,12 @@ function open(id: string, more: number): void {
 const foldedWords = ({ folded }: Lane<Brief>): string[] =>
   Object.entries(folded).map(([mood, number]) => `${number.toLocaleString('en')} ${FOLD_WORDS[mood as Mood]}`);
 
+/** "9 running". What needs the person already stands out by its colour. */
+function summaryOf({ sessions }: Lane<Brief>): string {
+  const running = sessions.filter(({ mood }) => mood === 'working').length;
+  return running ? `${running} running` : '';
+}
+
 function Fold({ lane }: { lane: Lane<Brief> }): JSX.Element {
   const [words, isOpen] = [foldedWords(lane), !!asking.opened[lane.id]];
   const total = Object.values(lane.folded).reduce((a, b) => a + b, 0);
@@ -142,17 +150,19 @@ export function MapFace({ width, height }: { width: number; height: number }): J
   const counts = lanes.map(({ id, sessions }) =>
     asking.opened[id] ? sessions.filter(({ key }) => asking.held.includes(key)).length : sessions.length,
   );
-  const size = tileSize(
-    counts,
-    width - (width < NARROW ? 24 : NAMES_WIDTH),
-    height - (quiet.length ? QUIET_HEIGHT : 0) - 4,
-  );
+  const names = NAMES_WIDTH + (width < WIDE ? 0 : MORE_FOR_NAMES);
+  const size = tileSize(counts, width - (width < NARROW ? 24 : names), height - (quiet.length ? QUIET_HEIGHT : 0) - 4);
   const all = lanes.flatMap(({ sessions }) => sessions);
   const chosen = all.find(({ key }) => key === current.value);
   return (
     <div
       class={classes('map', size.name, width < NARROW && 'narrow', past && 'past')}
-      style={{ '--columns': size.columns, '--height': `${size.height}px`, '--gap': `${TILE_GAP}px` }}
+      style={{
+        '--names': `${names - 24}px`,
+        '--columns': size.columns,
+        '--height': `${size.height}px`,
+        '--gap': `${TILE_GAP}px`,
+      }}
     >
       {lanes.map((lane) => (
         <section key={lane.id} class="lane" aria-label={projectName(lane)}>
@@ -166,6 +176,7 @@ export function MapFace({ width, height }: { width: number; height: number }): J
                 <span class="ellipsis">{lane.host}</span>
               </span>
             )}
+            {size.height >= 48 && !past && <span class="line muted">{summaryOf(lane)}</span>}
             <Fold lane={lane} />
             {tasks[lane.id] && <span class="muted tasks">{tasks[lane.id]}</span>}
           </div>

@@ -62,9 +62,12 @@ export function StartMany(): JSX.Element {
         aria-label="Tasks"
         placeholder="One task on each line, or paste a list"
         value={text}
-        onInput={(event) => setText(event.currentTarget.value)}
+        onInput={(event) => {
+          setText(event.currentTarget.value);
+          setProgress(['', starting]);
+        }}
       />
-      {prompts.some((prompt) => prompt.includes('\n')) && (
+      {prompts.length > 0 && prompts.join('\n') !== text.trim() && (
         <ol class="muted scrolls parsed" tabIndex={0} aria-label="How the list is read">
           {prompts.map((prompt, index) => (
             <li key={index}>{oneLine(prompt, 90)}</li>

@@ -43,7 +43,7 @@ export const LOOKS: Record<
   },
   agent: {
     label: 'Agent',
-    track: 'minmax(84px, 1.2fr)',
+    track: 'minmax(84px, 1.6fr)',
     from: 1250,
     cell: (session) => (
       <span class="ellipsis">
@@ -162,7 +162,9 @@ export function Table({ width }: { width: number }): JSX.Element {
   if (!list!.total)
     return (
       <p class="nothing" role="status">
-        {view.value.text || view.value.quick ? 'No session fits the filter.' : 'No sessions yet.'}
+        {view.value.text || view.value.quick
+          ? 'No session fits the filter.'
+          : 'No sessions. The filter "archived" finds those that are put away.'}
       </p>
     );
   const header = (
@@ -171,7 +173,8 @@ export function Table({ width }: { width: number }): JSX.Element {
         <input
           type="checkbox"
           aria-label="Tick all"
-          checked={ticked.value.size > 0}
+          checked={ticked.value.size >= list!.total}
+          indeterminate={ticked.value.size > 0 && ticked.value.size < list!.total}
           onClick={(event) => {
             event.preventDefault();
             setTimeout(() => (ticked.value.size ? (ticked.value = new Set()) : tickAll()));

@@ -64,34 +64,46 @@ effect(() => {
 export const hasJustAppeared = (): boolean => performance.now() - shown.itemAt < GUARD_MS;
 const inInbox = (): boolean => view.peek().face === 'inbox';
 
-/** In the inbox the items go at once and the next comes up. If the work fails, they come back. */
+/** In the inbox the items go at once and the next comes up. If the work fails, they come back, selected. */
 async function dealing<T>(keys: string[], work: Promise<T>): Promise<T> {
   const ids = inInbox() ? lines.peek().flatMap(({ id }) => (keys.includes(keyOfItem(id)) ? id : [])) : [];
+  const before = current.peek();
   batch(() => {
     notice.value = null;
     if (!ids.length) return;
     if (ids.includes(current.peek() ?? '')) current.value = itemAfter(ids);
     dealtWith.value = [...dealtWith.value, ...ids];
   });
+  const after = current.peek();
   if (ids.length) focusFace();
   void reload();
   const release = (): void => {
     dealtWith.value = dealtWith.value.filter((id) => !ids.includes(id));
     void reload();
   };
-  work.then(() => setTimeout(release, SETTLE_MS), release);
+  work.then(
+    () => setTimeout(release, SETTLE_MS),
+    () => {
+      if (current.peek() === after) current.value = before;
+      release();
+    },
+  );
   return work;
 }
 
-/** One success needs no words, since the list shows it. */
+/** One success needs no words, since the list shows it. What has been archived is out of sight, and is named. */
 function report(verb: string, total: number, summary: Summary | null): boolean {
   if (!summary) return false;
   const { done, refused } = summary;
-  if (total === 1 && !refused.length && verb !== DONE.land) return true;
+  const undo = verb === DONE.archive && done.length ? () => act('unarchive', {}, done) : undefined;
+  if (total === 1 && !refused.length && verb !== DONE.land && !undo) return true;
   if (total === 1 && refused.length)
     notice.value = { text: `${refused[0]!.titles[0]}: ${refused[0]!.reason}`, isError: true };
-  else notice.value = { text: `${verb} ${done < total ? `${done} of ` : ''}${count(total, 'session')}.`, refused };
-  return done > 0;
+  else {
+    const text = `${verb} ${done.length < total ? `${done.length} of ` : ''}${count(total, 'session')}.`;
+    notice.value = { text, refused, undo };
+  }
+  return done.length > 0;
 }
 
 /** The ticked sessions, or else the current one. An item of the inbox can stand for several. */
@@ -109,10 +121,10 @@ export async function act(
   if (!keys.length) return false;
   const work = ask<Summary | null>('act', { keys, action, ...more });
   // A landing asks first, and a refusal must leave its item where it is.
-  const stays = action === 'land' || action === 'wake' || (inInbox() && !detail.peek()?.can.includes(action));
+  const stays = ['land', 'wake', 'unarchive'].includes(action) || (inInbox() && !detail.peek()?.can.includes(action));
   try {
     const summary = await (stays ? work : dealing(keys, work));
-    if (action === 'land' && summary?.done) await dealing(keys, Promise.resolve());
+    if (action === 'land' && summary?.done.length) await dealing(keys, Promise.resolve());
     if (summary && keys.some((key) => ticked.peek().has(key)) && !summary.refused.length) ticked.value = new Set();
     return report(DONE[action], keys.length, summary);
   } catch (error) {

@@ -1,13 +1,14 @@
 // The figures of a session, as the table's cells and the details show them.
 import type { JSX } from 'preact';
-import { linesLabel, type Totals, totalsLabel } from '../../extension/protocol/changes.ts';
+import { doubtLabel, linesLabel, type Totals, totalsLabel } from '../../extension/protocol/changes.ts';
 import type { Brief } from '../../extension/protocol/overview.ts';
 import { Icon } from '../controls/Icon.tsx';
 
 export const Changes = ({ changes }: { changes: Totals }): JSX.Element => (
-  <span title={totalsLabel(changes)}>
+  <span title={[totalsLabel(changes), doubtLabel(changes)].filter(Boolean).join(', ')}>
     <span class="plus">{linesLabel({ added: changes.added, removed: 0 })}</span>{' '}
     <span class="minus">{linesLabel({ added: 0, removed: changes.removed })}</span>
+    {!!changes.doubtful && <span class="muted"> ?</span>}
   </span>
 );
 

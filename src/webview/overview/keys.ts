@@ -8,6 +8,7 @@ import {
   ask,
   current,
   currentKey,
+  data,
   detail,
   dialog,
   filterBy,
@@ -19,6 +20,7 @@ import {
   ticked,
   view,
 } from './state.ts';
+import { ignoreTyping, isCharacter, isField, isStray, watchFields } from './strayTyping.ts';
 import { moveOnMap } from './tiles.ts';
 
 const PAGE_LINES = 10;
@@ -32,7 +34,7 @@ export const KEY_LIST: [title: string, keys: [key: string, does: string][]][] = 
       ['/', 'Filter'],
       ['Enter', 'Open, or go to its terminal'],
       ['O', 'Open'],
-      ['Space', 'Details'],
+      ['Space', 'Details; in the inbox, scroll'],
       ['X', 'Tick'],
       [`${MOD}+A`, 'Tick all'],
       ['Esc', 'Back'],
@@ -59,7 +61,7 @@ export const KEY_LIST: [title: string, keys: [key: string, does: string][]][] = 
       ['V', 'Review'],
       ['L', 'Land'],
       ['U', 'Undo the turn'],
-      ['E', 'Archive'],
+      ['E', `Archive; ${MOD}+Z brings it back`],
       ['P', 'Set purpose'],
       ['A', 'All actions'],
       ['Shift+S', 'Start many'],
@@ -67,8 +69,6 @@ export const KEY_LIST: [title: string, keys: [key: string, does: string][]][] = 
   ],
 ];
 
-const isTyping = (target: EventTarget | null): boolean =>
-  target instanceof HTMLElement && target.matches('textarea, select, input:not([type=radio], [type=checkbox])');
 const isControl = (): boolean =>
   !!document.activeElement?.matches('button:not(.tile), vscode-button, input, a, summary');
 const inInbox = (): boolean => view.peek().face === 'inbox';
@@ -92,16 +92,52 @@ const focusOn = (selector: string): boolean => {
   return !!field;
 };
 
-/** A digit presses the card's own button, or picks a question's option. */
-function digit(number: number): void {
+/** Words follow this key. If they have no field, the person is told why. */
+function typeInto(selector: string, why: string): void {
+  if (focusOn(selector)) return;
+  if (detail.peek()) notice.value = { text: why };
+  ignoreTyping();
+}
+
+function reply(): void {
+  if (inInbox()) typeInto('.reply, .request .field', detail.peek()?.noReply ?? 'Answer its request first.');
+  else if (targets().length) dialog.value = 'prompt';
+  else ignoreTyping();
+}
+
+function deny(): void {
   const { request } = detail.peek() ?? {};
-  if (!inInbox() || !request || request.cautious) return;
-  const selector = request.questions
-    ? '.request fieldset:first-of-type .option input'
-    : '.request .choices vscode-button';
-  const control = document.querySelectorAll<HTMLElement>(selector)[number - 1];
-  if (request.questions) control?.focus();
-  control?.click();
+  typeInto(
+    '.request .reason',
+    request ? 'This takes no reason. Pick one of its choices.' : 'It has no request to deny.',
+  );
+}
+
+/** A digit presses the card's own button, or picks a question's option. With no request in view, it goes to the first. */
+function digit(number: number): void {
+  const { request, session } = detail.peek() ?? {};
+  if (!inInbox() || request?.cautious) return;
+  if (!request) return void (session?.mood === 'finished' && data.peek()?.counts.needsMe && move(-Infinity));
+  if (!request.questions)
+    return document.querySelectorAll<HTMLElement>('.request .choices vscode-button')[number - 1]?.click();
+  // The question takes the digit as it would with the focus, and then moves the focus on.
+  const open =
+    document.querySelector('.request fieldset:not(:has(:checked))') ?? document.querySelector('.request fieldset');
+  open?.querySelector('.option')?.dispatchEvent(new KeyboardEvent('keydown', { key: String(number) }));
+}
+
+function page(direction: 1 | -1, far = false): false | void {
+  if (document.activeElement?.closest('.scrolls, .detail')) return false;
+  if (view.peek().face !== 'map') move(direction * (far ? Infinity : PAGE_LINES));
+  else if (far) return false;
+  else step(direction);
+}
+
+function space(direction: 1 | -1): false | void {
+  if (isControl() || document.activeElement?.matches('.scrolls')) return false;
+  if (!inInbox()) return batch(peek);
+  const pane = document.querySelector('.detail');
+  pane?.scrollBy(0, direction * pane.clientHeight * 0.8);
 }
 
 function enter(): false | void {
@@ -131,7 +167,6 @@ function back(): false | void {
 }
 
 const face = (name: Face) => (): void => void showFace(name).then(focusFace, showError);
-const opening = (name: 'snooze' | 'prompt') => (): void => void (targets().length && (dialog.value = name));
 
 export function tickAll(): void {
   const { text, quick } = view.peek();
@@ -147,10 +182,10 @@ const moving = onKeys({
   ArrowRight: () => step('right'),
   'Shift+ArrowDown': () => step('down', true),
   'Shift+ArrowUp': () => step('up', true),
-  PageDown: () => (view.peek().face === 'map' ? step(1) : move(PAGE_LINES)),
-  PageUp: () => (view.peek().face === 'map' ? step(-1) : move(-PAGE_LINES)),
-  Home: () => view.peek().face !== 'map' && move(-Infinity),
-  End: () => view.peek().face !== 'map' && move(Infinity),
+  PageDown: () => page(1),
+  PageUp: () => page(-1),
+  Home: () => page(-1, true),
+  End: () => page(1, true),
 });
 
 const doing = onKeys({
@@ -163,14 +198,18 @@ const doing = onKeys({
   '?': () => (dialog.value = 'keys'),
   Escape: back,
   Enter: enter,
-  ' ': () => !isControl() && !inInbox() && batch(peek),
+  ' ': () => space(1),
+  'Shift+ ': () => space(-1),
+  'Mod+z': () => notice.peek()?.undo?.() ?? false,
   x: () => tick(),
   'Mod+a': () => !inInbox() && tickAll(),
-  n: guarded(() => focusOn('.request .reason') || focusOn('.request vscode-button:last-of-type')),
-  r: guarded(() => (inInbox() ? focusOn('.reply') || focusOn('.request .field') : opening('prompt')())),
+  n: deny,
+  r: reply,
   'Shift+a': () => answerAll(true),
   'Shift+n': () => answerAll(false),
-  s: guarded(() => (inInbox() && detail.peek()?.can.includes('wake') ? act('wake') : opening('snooze')())),
+  s: guarded(() =>
+    inInbox() && detail.peek()?.can.includes('wake') ? act('wake') : targets().length && (dialog.value = 'snooze'),
+  ),
   d: acting('dismiss'),
   c: acting('continue'),
   '.': acting('interrupt'),
@@ -186,11 +225,12 @@ const doing = onKeys({
 });
 
 export function listenToKeys(): void {
+  watchFields();
   // A key that is held may move and type, and must never answer or act.
   document.addEventListener(
     'keydown',
     (event) => {
-      const harmless = isTyping(event.target) ? event.key !== 'Enter' : /^(Arrow|Page|Tab$|[jk]$)/.test(event.key);
+      const harmless = isField(event.target) ? event.key !== 'Enter' : /^(Arrow|Page|Tab$|[jk]$)/.test(event.key);
       if (!event.repeat || harmless) return;
       event.preventDefault();
       event.stopPropagation();
@@ -198,9 +238,12 @@ export function listenToKeys(): void {
     true,
   );
   document.addEventListener('keydown', (event) => {
-    if (dialog.peek() || (isTyping(event.target) && event.key !== 'Escape')) return;
-    if (isTyping(event.target)) return onKeys({ Escape: focusFace })(event);
+    if (dialog.peek()) return;
+    if (isField(event.target)) return onKeys({ Escape: focusFace })(event);
+    if (isStray(event)) return event.preventDefault();
     moving(event);
     doing(event);
+    // A letter that is no key here is the start of a word.
+    if (!event.defaultPrevented && isCharacter(event) && /\p{L}/u.test(event.key)) ignoreTyping();
   });
 }

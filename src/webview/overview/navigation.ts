@@ -9,6 +9,7 @@ import {
   currentKey,
   data,
   lines,
+  notice,
   queryNow,
   reload,
   select,
@@ -83,7 +84,7 @@ export async function showFace(face: Face): Promise<void> {
   const index = key && face !== 'map' ? await ask<number>('find', { ...queryNow(), face, key }) : -1;
   batch(() => {
     view.value = { ...view.value, face };
-    [current.value, time.value] = [face === 'inbox' ? null : (key ?? null), undefined];
+    [current.value, time.value, notice.value] = [face === 'inbox' ? null : (key ?? null), undefined, null];
     if (face === 'inbox') ticked.value = new Set();
   });
   saveState(view.peek());

@@ -47,7 +47,12 @@ export const dealtWith = signal<string[]>([]);
 /** Undefined is now. */
 export const time = signal<number | undefined>(undefined);
 export const dialog = signal<'keys' | 'startMany' | 'snooze' | 'prompt' | 'columns' | null>(null);
-export const notice = signal<{ text: string; isError?: boolean; refused?: Summary['refused'] } | null>(null);
+export const notice = signal<{
+  text: string;
+  isError?: boolean;
+  refused?: Summary['refused'];
+  undo?(): unknown;
+} | null>(null);
 
 /** What only the next question to the window needs. */
 export const asking: Pick<OverviewQuery, 'from' | 'count' | 'held' | 'opened'> = {
@@ -99,6 +104,7 @@ function take(result: OverviewData, query: OverviewQuery): void {
     Object.assign(asking, { from: 0, held: [] });
     view.value = { face, text: '', quick: undefined };
     [current.value, time.value, dialog.value] = [null, undefined, asked === 'startMany' ? asked : null];
+    [ticked.value, notice.value] = [new Set(), null];
     saveState(view.peek());
     document.querySelector('.lines')?.scrollTo(0, 0);
   }

@@ -9,6 +9,7 @@ const SIZES = [
   { name: 'roomy', width: 250, height: 84 },
   { name: 'usual', width: 210, height: 70 },
   { name: 'usual', width: 180, height: 66 },
+  { name: 'usual', width: 150, height: 64 },
   { name: 'tall', width: 210, height: 50 },
   { name: 'tall', width: 180, height: 50 },
   { name: 'tall', width: 150, height: 48 },

@@ -245,8 +245,10 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
       mask,
     }),
   );
-  const { mentions } = add(consultingFeature({ db, list, history, turns, records, markers, searchIn, isTaskOf, mask }));
-  add(roundsFeature({ db, list, seen, states, conversations, turns, reviews }));
+  const { mentions } = add(
+    consultingFeature({ db, list, history, queues, turns, records, markers, searchIn, isTaskOf, mask }),
+  );
+  add(roundsFeature({ db, list, seen, states, conversations, queues, turns, reviews }));
   const commands = Object.fromEntries(features.flatMap((feature) => Object.entries(feature.commands ?? {})));
   const { continueTurn } = add(
     promptingFeature({ db, list, states, conversations, drafts, queues, turns, options, commands, mentions }),

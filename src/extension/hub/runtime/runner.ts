@@ -32,6 +32,8 @@ interface Running {
   turn: Turn;
   /** Absent when the agent began the turn by itself. */
   prompt?: QueuedPrompt;
+  /** The limit at which the session stood. A slash command can succeed while that still holds. */
+  limit?: Problem;
   stage: 'preparing' | 'sent' | 'answering';
   /** A reply has begun. Until one is whole, a failure still sends the prompt again. */
   streams?: boolean;
@@ -79,11 +81,14 @@ export class Runner {
     this.caller = caller;
     const prompt = nextOf(this.queues.of(this.key));
     if (this.current || !prompt || !caller) return;
+    const { problem } = this.turns.last(this.key) ?? {};
     const turn = this.db.transaction(() => {
       this.apply({ type: 'take', id: prompt.id });
       return this.turns.begin(this.key, { promptId: prompt.id, continues: prompt.continues });
     });
     const current = this.open(turn, 'preparing', prompt);
+    if (prompt.text.startsWith('/') && problem?.reason === 'limit' && (problem.resetsAt ?? Infinity) > turn.startedAt)
+      current.limit = problem;
     this.deliver(current, prompt, caller)
       .catch((error: unknown) => {
         if (this.current !== current) return;
@@ -192,7 +197,7 @@ export class Runner {
 
   agentEnded(end: TurnEnd): void {
     this.agentStarted();
-    const { prompt, stage, turn } = this.current!;
+    const { prompt, stage, turn, limit } = this.current!;
     // The turn that ended is one that the agent began by itself, because the current turn's prompt is not sent yet.
     if (stage === 'preparing') return;
     const written = this.queues
@@ -203,7 +208,7 @@ export class Runner {
     if (prompt && end.outcome !== 'finished' && (end.erased || (failed && stage === 'sent')))
       events.push({ type: 'unanswered', prompt, newId: randomUUID(), turnId: turn.id });
     if (failed && end.limit) this.close('interrupted', { reason: 'limit', text: end.problem, ...end.limit }, events);
-    else this.close(end.outcome, failed ? { reason: 'error', text: end.problem } : undefined, events);
+    else this.close(end.outcome, failed ? { reason: 'error', text: end.problem } : limit, events);
   }
 
   /** The agent's process is gone, or Muster has let go of it. */

@@ -33,7 +33,7 @@ const REFUSALS: Record<BulkAction, Refusal> = {
     const worktree = store.worktreeOf(row);
     return worktree ? !hasWork(worktree) && 'Its worktree has nothing to land.' : 'It is not in a worktree.';
   },
-  archive: ({ archived }) => archived && 'It is archived already.',
+  archive: ({ archived, request }) => (archived ? 'It is archived already.' : request && 'It waits for an answer.'),
   unarchive: ({ archived }) => !archived && 'It is not archived.',
   dismiss: (row) =>
     !canBeSeen(row) && (row.wait ? 'It waits for an answer. Snooze puts that off.' : 'It is not waiting for you.'),
@@ -77,11 +77,13 @@ async function summarize(
   work: (row: SessionRow) => Promise<unknown>,
 ): Promise<Summary> {
   const failures: { title: string; reason: string }[] = [];
+  const done: string[] = [];
   await pLimit(AT_ONCE).map(keys, async (key) => {
     const row = store.get(key);
     try {
       if (!row) throw new Error('Muster no longer has this session.');
       await work(row);
+      done.push(key);
     } catch (error) {
       failures.push({ title: row?.title ?? 'Removed', reason: messageOf(error) });
     }
@@ -90,7 +92,7 @@ async function summarize(
     reason,
     titles: all.map(({ title }) => title),
   }));
-  return { done: keys.length - failures.length, refused };
+  return { done, refused };
 }
 
 /** Null if the person cancelled. */

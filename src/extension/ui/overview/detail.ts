@@ -1,7 +1,7 @@
 // One session in full, beside the list.
 import { relationOf } from '../../protocol/map.ts';
 import type { Brief, Detail } from '../../protocol/overview.ts';
-import { isBlocking, type SessionRow } from '../../protocol/session.ts';
+import { isBlocking, refusalOf, type SessionRow } from '../../protocol/session.ts';
 import { statusLabel, waitLabel } from '../../protocol/status.ts';
 import { clockTime } from '../../protocol/text.ts';
 import { factLines } from '../glance.ts';
@@ -44,7 +44,8 @@ export function detailOf(
     said,
     request,
     state: stateOf(row),
-    problem: !request && wait?.reason !== 'finished' ? wait?.text : undefined,
+    problem: (!request && wait?.reason !== 'finished' && wait?.text) || store.worktreeOf(row)?.refusal,
+    noReply: refusalOf(row, 'prompt')?.reason,
     elsewhere: host
       ? `On ${host}, where Muster only observes`
       : owner === 'other' || process.value === 'unknown'

@@ -3,6 +3,7 @@ import { callsForYou, isOnMap, lookOf, type Placed, searchTextOf, wordsIn } from
 import type { Brief, QuickFilter } from '../../protocol/overview.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { STALE_MS } from '../../protocol/status.ts';
+import { folded } from '../../protocol/text.ts';
 import { conflictLabel, hasWork, type WorktreeRow } from '../../protocol/worktrees.ts';
 import { glanceOf } from '../glance.ts';
 import type { SessionStore } from '../sessionStore.ts';
@@ -31,7 +32,9 @@ function checkOf(worktree: WorktreeRow | undefined): Brief['check'] {
   if (!worktree) return undefined;
   const { doing, standing, refusal, check } = worktree;
   if (doing ?? standing?.merged) return { label: doing ?? 'Landed' };
-  if (conflictLabel(worktree) ?? refusal) return { label: refusal ? 'Did not land' : 'Conflict', passed: false };
+  if (conflictLabel(worktree)) return { label: 'Conflict', passed: false };
+  // A cause outside the worktree, such as a busy checkout, is no verdict on its work.
+  if (refusal) return { label: 'Did not land', passed: worktree.fixable ? false : undefined };
   return (
     check &&
     (check.outdated ? { label: 'Outdated' } : { label: check.passed ? 'Passed' : 'Failed', passed: check.passed })
@@ -83,7 +86,7 @@ export class Fleet {
 
   fits(member: Member, words: string[]): boolean {
     if (!words.length) return !member.archived || callsForYou(member);
-    const text = (member.text ??= searchTextOf(member));
+    const text = (member.text ??= `${searchTextOf(member)} ${folded(member.row.model ?? '')}`);
     return words.every((word) => text.includes(word));
   }
 
@@ -105,7 +108,7 @@ export class Fleet {
           !!worktree &&
           hasWork(worktree) &&
           !worktree.doing &&
-          !worktree.refusal &&
+          !(worktree.refusal && worktree.fixable) &&
           !worktree.standing!.conflicts.length &&
           (worktree.check?.passed !== false || worktree.check.outdated)
         );
@@ -113,7 +116,8 @@ export class Fleet {
     }
   }
 
-  briefOf({ row: sent, text: _, ...placed }: Member): Brief {
+  briefOf(member: Member): Brief {
+    const { row: sent, text: _, ...placed } = member;
     const row = this.store.current(sent);
     const { wait, preview, activity, turnStartedAt, updatedAt, model, plan, contextPercent, attemptOf } = row;
     const worktree = this.store.worktreeOf(row);
@@ -127,6 +131,7 @@ export class Fleet {
       (wait?.text || preview)?.replaceAll(`${row.workdir}${path.sep}`, '');
     return {
       ...placed,
+      word: this.is(member, 'silent', Date.now()) ? 'Silent' : placed.word,
       since,
       doing,
       model,
@@ -158,7 +163,7 @@ export class Fleet {
       before.word === after.word &&
       (before.mood === 'working' || before.updatedAt === after.updatedAt) &&
       searchTextOf(before) === searchTextOf(after) &&
-      before.archived === after.archived &&
+      before.row.model === after.row.model &&
       before.row.attemptOf === after.row.attemptOf;
     if (stays) return void Object.assign(before, after);
     if (after) this.members!.set(key, after);

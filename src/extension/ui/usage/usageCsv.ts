@@ -4,9 +4,11 @@ import { cacheShare, type Grouping, type NamedRow } from '../../protocol/usage.t
 
 /** A spreadsheet runs text that begins like a formula, and turns text that reads like a number or a date into one. */
 const NOT_LEFT_AS_TEXT = /^\s*([=+\-@\t\r＝＋－＠]|[($€£]?[\d\s.,:/-]*\d(e[+-]?\d+|%|\))?\s*$|(true|false)\s*$)/i;
+const NAMED_DATE = /^[\d\s.,/-]*(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[\d\s.,:/-]*$/i;
 
 /** An apostrophe is how spreadsheets mark text. */
-const asText = (text = ''): string => (NOT_LEFT_AS_TEXT.test(text) ? `'${text}` : text);
+const asText = (text = ''): string =>
+  NOT_LEFT_AS_TEXT.test(text) || (NAMED_DATE.test(text) && /\d/.test(text)) ? `'${text}` : text;
 
 /** A cost that is not known stays empty. The byte order mark tells Excel that the file is UTF-8. */
 export function usageCsv(

@@ -89,6 +89,7 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
   const classes = [
     'card',
     `card-${target ? statusOf(target) : 'unavailable'}`,
+    card.task && card.task.outcome !== 'finished' && 'unfinished',
     revealed.value === id && 'lit',
     (request ?? (listing && card.findings?.length)) && 'wide',
   ];

@@ -3,6 +3,7 @@ import { useEffect, useState } from 'preact/hooks';
 import {
   type ChangeList,
   type ChangeScope,
+  doubtLabel,
   linesLabel,
   remarkOn,
   type Totals,
@@ -18,7 +19,7 @@ import type { TurnEnd } from './turnEnds.ts';
 const MOST_LISTED = 30;
 const ICONS = { added: 'diff-added', deleted: 'diff-removed', renamed: 'diff-renamed', modified: 'diff-modified' };
 
-export function Lines({ added, removed }: Omit<Totals, 'files'>): JSX.Element {
+export function Lines({ added, removed }: Pick<Totals, 'added' | 'removed'>): JSX.Element {
   return (
     <span class="lines">
       <span class="plus">{linesLabel({ added, removed: 0 })}</span>{' '}
@@ -94,7 +95,7 @@ export function TurnChanges({ end }: { end: TurnEnd }): JSX.Element {
   const remark = [
     !line && 'from the transcript',
     undone > 0 && (undone < files ? `${undone} undone` : 'undone'),
-    doubtful > 0 && `${doubtful < files ? `${doubtful} ` : ''}possibly someone else's`,
+    doubtLabel({ files, doubtful, ...lines }),
   ];
   const offer = (label: string, action: 'showChanges' | 'undoTurn' | 'redoTurn'): JSX.Element => (
     <button type="button" class="link-button" onClick={() => tell('run', { action, scope })}>

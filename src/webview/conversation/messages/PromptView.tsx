@@ -45,7 +45,7 @@ export function PromptView({ message }: { message: TextMessage }): JSX.Element {
     <div class={from ? 'prompt relayed-prompt' : 'prompt'}>
       {from && <Sender from={from} fromId={fromId} />}
       <div class="prompt-text scrolls" tabIndex={text.length > 600 || text.split('\n').length > 12 ? 0 : undefined}>
-        {withChips(text)}
+        {from ? text : withChips(text)}
       </div>
       <Images message={message} />
       <TurnCost promptId={id} />

@@ -2,6 +2,7 @@
 import { allows } from '../../../protocol/session.ts';
 import { dollars, localZone } from '../../../protocol/usage.ts';
 import type { Database } from '../../base/database.ts';
+import { logError } from '../../base/log.ts';
 import { Table } from '../../base/tables.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import type { Queues } from '../../runtime/queues.ts';
@@ -70,9 +71,13 @@ export function budgetsFeature({ db, list, seen, states, conversations, queues, 
     }
   }
 
+  /** The sessions whose running turn was sent past the budget. */
+  const passing = new Set<string>();
+
   // A turn that the agent began by itself has no prompt to hold. Other hooks have nothing to do for one that is held.
   turns.beforeTurn((key, { promptId }) => {
     const prompt = queues.of(key).find(({ id }) => id === promptId);
+    if (prompt?.insisted && turns.of(key).at(-2)?.problem?.reason === 'budget') passing.add(key);
     return prompt && !prompt.insisted && (budgets.session || budgets.day) && requireRoom(key);
   }, 'first');
 
@@ -80,11 +85,26 @@ export function budgetsFeature({ db, list, seen, states, conversations, queues, 
     turns.last(key)?.problem?.reason === 'budget' && states.of(key).problem?.reason === 'budget';
 
   function release(keys: string[], caller: Caller): void {
-    for (const key of keys.filter((each) => allows(states.of(each), 'prompt'))) {
+    for (const key of keys.filter((each) => !list.get(each).archived && allows(states.of(each), 'prompt'))) {
       queues.apply(key, { type: 'resume' });
       conversations.of(key).runner.run(caller);
     }
   }
+
+  async function releaseWhatFits(caller: Caller): Promise<void> {
+    // The other features take their settings first, since prices count too.
+    await Promise.resolve();
+    for (const key of turns.keys().filter(isHeld))
+      await requireRoom(key).then(
+        () => list.find(key) && isHeld(key) && release([key], caller),
+        (error: unknown) => error instanceof Held || logError(error),
+      );
+  }
+
+  // The prompts behind one that was sent past the budget meet that budget again.
+  turns.turnEnded((key, { outcome, problem }) => {
+    if (passing.delete(key) && outcome === 'finished' && !problem) queues.apply(key, { type: 'resume' });
+  });
 
   // Once the person has removed what was held, there is nothing to ask.
   list.on('changed', (key, what) => {
@@ -94,14 +114,11 @@ export function budgetsFeature({ db, list, seen, states, conversations, queues, 
 
   return {
     configure({ settings: { budgets: typed = {} } }, window) {
-      const before = budgets;
       const amounts = Object.entries(typed)
         .filter(([, value]) => value !== null && value !== '')
         .map(([name, value]) => [name, Number(String(value).replace(/^\s*\$/, ''))] as const);
       budgets = Object.fromEntries(amounts.filter(([, usd]) => usd > 0));
-      // Whatever is still over the higher budget is held again.
-      if ((['session', 'day'] as const).some((name) => (budgets[name] ?? Infinity) > (before[name] ?? Infinity)))
-        release(turns.keys().filter(isHeld), window.caller());
+      releaseWhatFits(window.caller()).catch(logError);
       return amounts
         .filter(([, usd]) => !(usd >= 0))
         .map(([name]) => `muster.budget.${name} must be a number of dollars, such as 20, so that budget is off.`);

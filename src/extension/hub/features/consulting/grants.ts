@@ -1,7 +1,9 @@
 import { nanoid } from 'nanoid';
-import { mentionToken, type Readable, type Span, spanLabel } from '../../../protocol/mentions.ts';
+import { mentionsIn, mentionToken, type Readable, type Span, spanLabel } from '../../../protocol/mentions.ts';
 import { oneLine } from '../../../protocol/text.ts';
 import type { Database } from '../../base/database.ts';
+import { isWaiting, type QueuedPrompt } from '../../runtime/queue.ts';
+import type { Queues } from '../../runtime/queues.ts';
 import type { Turns } from '../../runtime/turns.ts';
 import { type Entry, idOf, ownerOf, titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
@@ -21,7 +23,7 @@ export interface Grant {
   markerId?: string;
   span?: Span;
   label: string;
-  /** It is mentioned in a draft, and allows nothing until that is sent. */
+  /** It is mentioned in a draft or a queued prompt, and allows nothing until that goes to the agent. */
   inDraft?: boolean;
   /** It ends with this turn. */
   turnId?: string;
@@ -34,9 +36,11 @@ export class Grants {
     db: Database,
     private readonly list: SessionList,
     private readonly records: RecordStore,
+    private readonly queues: Queues,
     turns: Turns,
   ) {
     this.table = new SessionTable<Grant[]>(db, 'reading_grants', list, 'conversation', Array.isArray);
+    turns.beforeTurn((key) => this.putInForce(key));
     turns.turnEnded((key) => this.change(key, (all) => all.filter(({ turnId }) => !turnId)));
     list.on('renamed', (from, to) => {
       for (const key of this.table.keys())
@@ -76,8 +80,8 @@ export class Grants {
     return this.all(reader).filter(({ label, turnId }) => !turnId && text.includes(mentionToken(label)));
   }
 
-  /** Puts in force what a prompt mentions, and returns the prompt with the lines that tell the agent of that. */
-  send(reader: string, text: string): string {
+  /** Returns a prompt with the lines that explain its mentions to the agent, and forgets what only earlier drafts mentioned. */
+  explain(reader: string, text: string): string {
     const mentioned = this.mentionedIn(reader, text);
     const notes = mentioned.map((grant) => {
       const [target] = this.list.owned(grant.owner);
@@ -88,15 +92,21 @@ export class Grants {
       const what = grant.span === 'after' ? 'what follows a marker in' : grant.span ? 'a marked part of' : '';
       return mentionNote(grant.label, `${what} another session`.trim(), idOf(target));
     });
-    this.change(reader, (all) =>
-      all.flatMap((grant) =>
-        !grant.inDraft ? grant : mentioned.includes(grant) ? { ...grant, inDraft: undefined } : [],
-      ),
-    );
+    const wanted = [...mentioned, ...this.inQueue(reader)];
+    this.change(reader, (all) => all.filter((grant) => !grant.inDraft || wanted.includes(grant)));
     return text + notes.filter((note) => !text.includes(note)).join('');
   }
 
+  /** For the mentions in the prompts that are on their way to the agent. */
+  putInForce(reader: string): void {
+    const due = this.inQueue(reader, (prompt) => !isWaiting(prompt));
+    this.change(reader, (all) =>
+      all.map((grant) => (grant.inDraft && due.includes(grant) ? { ...grant, inDraft: undefined } : grant)),
+    );
+  }
+
   shown(reader: string): Readable[] {
+    const queued = this.inQueue(reader);
     return this.all(reader).map((grant) => {
       const { id, label, span, inDraft, turnId } = grant;
       const [[target], marker] = [this.list.owned(grant.owner), this.markerOf(grant)];
@@ -108,8 +118,23 @@ export class Grants {
       const detail = target
         ? `${part} of "${titleOf(target)}"${turnId ? ', until this turn ends' : ''}`
         : 'A removed session';
-      return { id, label, detail, isMarker: !!span, targetKey: target?.key, inDraft: !!inDraft };
+      return {
+        id,
+        label,
+        detail,
+        isMarker: !!span,
+        targetKey: target?.key,
+        inDraft: !!inDraft && !queued.includes(grant),
+      };
     });
+  }
+
+  /** What the person's own prompts in the queue mention. */
+  private inQueue(reader: string, fits: (prompt: QueuedPrompt) => boolean = () => true): Grant[] {
+    return this.queues
+      .of(reader)
+      .filter((prompt) => prompt.typed && fits(prompt))
+      .flatMap(({ text }) => this.mentionedIn(reader, mentionsIn(text).tokens.join()));
   }
 
   private markerOf({ owner, markerId }: Pick<Grant, 'owner' | 'markerId'>): MarkerRecord['value'] | undefined {

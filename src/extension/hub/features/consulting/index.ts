@@ -1,6 +1,7 @@
 // What one session may read of the others: mentions, and the tools that read and search.
 import { mentionToken } from '../../../protocol/mentions.ts';
 import type { Database } from '../../base/database.ts';
+import type { Queues } from '../../runtime/queues.ts';
 import { ownerOf } from '../../sessions/entry.ts';
 import type { Feature } from '../feature.ts';
 import { mentionables } from './completion.ts';
@@ -9,13 +10,13 @@ import { type ReadNeeds, readTool } from './read.ts';
 import { searchTool, type SearchToolNeeds } from './search.ts';
 
 /** What sending a prompt needs to know of its mentions. */
-export type Mentions = Pick<Grants, 'mentionedIn' | 'send'>;
+export type Mentions = Pick<Grants, 'mentionedIn' | 'explain' | 'putInForce'>;
 
 export function consultingFeature(
-  needs: Omit<ReadNeeds, 'grants'> & SearchToolNeeds & { db: Database },
+  needs: Omit<ReadNeeds, 'grants'> & SearchToolNeeds & { db: Database; queues: Queues },
 ): Feature & { mentions: Mentions } {
-  const { db, list, records, turns } = needs;
-  const grants = new Grants(db, list, records, turns);
+  const { db, list, records, queues, turns } = needs;
+  const grants = new Grants(db, list, records, queues, turns);
   return {
     mentions: grants,
     tools: [readTool({ ...needs, grants }), searchTool(needs)],

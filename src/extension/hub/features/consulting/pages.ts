@@ -26,7 +26,7 @@ export function cursorIn(text = '0'): Cursor {
 }
 
 /** Thinking, a call's input and output, and whatever a program added stay with their session. */
-function wordsFor(message: Message): string {
+export function wordsFor(message: Message): string {
   if (message.kind === 'tool') return withoutEscapes(cut(`${message.name}: ${message.text}`, MASKED_LENGTH));
   return ['user', 'assistant', 'relayed', 'error'].includes(message.kind) ? message.text : '';
 }
@@ -69,8 +69,9 @@ export async function readPage(
       const added = [...(text ? [entry(label, text)] : []), ...notes.map((note) => entry('Marker', note))];
       const bytes = Buffer.byteLength(added.join('\n')) + 1;
       if (bytes > room && entries.length && (room < FEWEST_BYTES || bytes <= RESULT_BYTES)) return done(String(at));
-      const part = bytes > room ? withinBytes(indented(text), room).replaceAll('\n  ', '\n').trimEnd() : text;
-      if (part && part.length < text.trimEnd().length && message.kind !== 'tool') {
+      const part =
+        bytes > room ? withinBytes(indented(text), room).replace(/\n ?$/, '').replaceAll('\n  ', '\n') : text;
+      if (part && part.length < text.length && message.kind !== 'tool') {
         entries.push(entry(label, part));
         return done(`${at}.${given + part.length}`);
       }

@@ -28,10 +28,11 @@ export interface ReadNeeds {
 }
 
 /** By its id, or else the latest of that name. */
+const findMarker = (markers: PlacedMarker[], name: string): PlacedMarker | undefined =>
+  markers.find(({ id }) => id === name.trim()) ?? markers.findLast((each) => folded(each.name) === folded(name.trim()));
+
 function markerNamed(markers: PlacedMarker[], name: string): PlacedMarker {
-  const marker =
-    markers.find(({ id }) => id === name.trim()) ??
-    markers.findLast((each) => folded(each.name) === folded(name.trim()));
+  const marker = findMarker(markers, name);
   if (!marker) throw new Error(`What you may read of that session has no marker "${oneLine(name, 100)}".`);
   if (!stretchOf(marker, 'after')) throw new Error("That marker's message is no longer in the conversation.");
   return marker;
@@ -43,7 +44,8 @@ async function askToRead(
   target: Entry,
   sinceMarker: string | undefined,
 ): Promise<void> {
-  const marker = sinceMarker ? markerNamed(await markers.of(target.key), sinceMarker) : undefined;
+  // The person is asked even if there is no such marker, or else the agent could try names.
+  const marker = sinceMarker ? findMarker(await markers.of(target.key), sinceMarker) : undefined;
   const what = marker ? `What follows the marker "${marker.name}" in` : 'All of';
   const text = `${what} "${titleOf(target)}", in ${target.workdir}${target.host ? ` on ${target.host}` : ''}`;
   await approve(

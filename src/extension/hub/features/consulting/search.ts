@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { wordsOf } from '../../../protocol/message.ts';
 import { CHANGED_PARTS, isTicked, type Part } from '../../../protocol/requests.ts';
 import { type Hit, parseQuery, type Term } from '../../../protocol/search.ts';
 import { baseName, fenced, oneLine, withoutEscapes } from '../../../protocol/text.ts';
@@ -11,10 +10,13 @@ import { type Entry, idOf, ownerOf, titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { RecordStore } from '../records/index.ts';
 import { type SearchIn, snippetOf } from '../search/index.ts';
+import { wordsFor } from './pages.ts';
 
 /** Of this project, and as many again of all others. */
 const MOST_SESSIONS = 8;
 const SNIPPET_LEAD = 40;
+/** Thinking, and what tools were given or printed, stay with their session. */
+const SHARED = ['title', 'marker', 'user', 'assistant', 'relayed', 'session'];
 const EVERYWHERE = {
   id: 'everywhere',
   label: 'Allow All Projects',
@@ -39,7 +41,7 @@ async function partOf({ list, history, records, mask }: SearchToolNeeds, hit: Hi
     ? `${marker.name} ${marker.body ?? ''}`
     : where === 'title'
       ? ''
-      : await history.message(key, messageId).then(wordsOf, () => undefined);
+      : await history.message(key, messageId).then(wordsFor, () => undefined);
   if (whole === undefined) return [];
   const [title, text] = await mask([titleOf(entry), withoutEscapes(whole)]);
   const day = new Date(hit.at).toISOString().slice(0, 10);
@@ -66,10 +68,12 @@ export const searchTool = (needs: SearchToolNeeds): Tool =>
       const find = async (fits: (other: Entry) => boolean): Promise<Part[]> => {
         const found = await needs.searchIn(query, (other) => other.key !== entry.key && fits(other));
         complete &&= found.complete;
-        // What was said tells more of a session than what a tool printed.
-        const best = [...Map.groupBy(found.hits, ({ sessionKey }) => sessionKey).values()].map(
-          (hits) => hits.find(({ where }) => where === 'assistant' || where === 'user') ?? hits[0]!,
-        );
+        const best = [
+          ...Map.groupBy(
+            found.hits.filter(({ where }) => SHARED.includes(where)),
+            ({ sessionKey }) => sessionKey,
+          ).values(),
+        ].map((hits) => hits.find(({ where }) => where === 'assistant' || where === 'user') ?? hits[0]!);
         return (await Promise.all(best.slice(0, MOST_SESSIONS).map((hit) => partOf(needs, hit, terms)))).flat();
       };
       const [here, elsewhere] = await Promise.all([

@@ -5,7 +5,7 @@ import { nextOf } from '../../runtime/queue.ts';
 import type { Entry } from '../../sessions/entry.ts';
 import type { Feature } from '../feature.ts';
 import { AT_ONCE, type DelegateNeeds, delegateTool } from './delegate.ts';
-import { reportOn, type ResultNeeds } from './results.ts';
+import { headingOf, reportOn, type ResultNeeds } from './results.ts';
 import { sendTool } from './send.ts';
 import { askAfterInterrupts, stopTasks } from './stopping.ts';
 import { DelegatedTasks, type TaskNeeds } from './tasks.ts';
@@ -19,14 +19,25 @@ export function delegationFeature(
   const { list, queues, turns, batches, worktrees } = given;
   const tasks = new DelegatedTasks(given);
   const needs = { ...given, tasks };
-  /** The tasks that had yet to start when the last hub ended. They start once their parent waits for them again. */
-  const leftOver = new Set(tasks.records.keys().filter((key) => !turns.last(key) && nextOf(queues.of(key))));
+  for (const key of tasks.records.keys()) if (!turns.last(key) && nextOf(queues.of(key))) tasks.setLeftOver(key, true);
   const waiting = new Waiting(needs, (keys, caller) => {
-    const due = keys.filter((key) => leftOver.delete(key) && !turns.last(key) && !list.get(key).archived);
-    for (const key of due) queues.apply(key, { type: 'resume' });
+    const due = keys.filter((key) => tasks.records.get(key)?.leftOver && !turns.last(key) && !list.get(key).archived);
+    for (const key of due) {
+      tasks.setLeftOver(key, undefined);
+      queues.apply(key, { type: 'resume' });
+    }
     batches.start(due, AT_ONCE, caller);
   });
   askAfterInterrupts(needs);
+
+  /** Results that are in a parent's composer. It has had them only once it gets that prompt. */
+  const offered = new Map<string, { heading: string; delivered(): void }[]>();
+  turns.beforeTurn((key, { promptId }) => {
+    const text = queues.of(key).find(({ id }) => id === promptId)?.text ?? '';
+    const sent = offered.get(key)?.filter(({ heading }) => text.includes(heading)) ?? [];
+    for (const { delivered } of sent) delivered();
+    if (sent.length) offered.delete(key);
+  });
 
   function taskOf(key: string, parent: Entry): Task | undefined {
     const entry = list.get(key);
@@ -45,16 +56,12 @@ export function delegationFeature(
     isTaskOf: (task, parent) => tasks.isTaskOf(task, parent),
     tools: [delegateTool(needs), waiting.tool, sendTool(needs)],
     intents: {
-      stopTasks({ key }, { group }) {
-        const keys = tasks.of(list.get(key), group);
-        for (const each of keys) leftOver.delete(each);
-        return stopTasks(needs, keys);
-      },
+      stopTasks: ({ key }, { group }) => stopTasks(needs, tasks.of(list.get(key), group)),
       async useResults({ key, caller }, { group }) {
         const news = tasks.of(list.get(key), group).filter((each) => tasks.isNews(each));
         if (!news.length) throw new Error('This session has had all results of these tasks.');
         const { text, delivered } = await reportOn(needs, news, caller);
-        delivered();
+        offered.set(key, [...(offered.get(key) ?? []), { heading: headingOf(news[0]!), delivered }]);
         return `These tasks that you delegated have ended. ${text}\n`;
       },
     },

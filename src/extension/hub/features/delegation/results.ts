@@ -5,7 +5,7 @@ import { checkLabel } from '../../../protocol/worktrees.ts';
 import { QUOTE_NOTICE } from '../../agents/contract.ts';
 import type { Mask } from '../../base/secrets/methods.ts';
 import type { ConversationHistory } from '../../runtime/history.ts';
-import { RESULT_BYTES, withinBytes } from '../../runtime/tools/quoting.ts';
+import { RESULT_BYTES, speakerOf, withinBytes } from '../../runtime/tools/quoting.ts';
 import { titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Seen } from '../../sessions/seen.ts';
@@ -39,6 +39,8 @@ interface Result {
   answer?: { text: string; position: number; label: string };
 }
 
+export const headingOf = (key: string): string => `## Task ${key}`;
+
 const listed = (items: string[], most: number): string =>
   fenced([...items.slice(0, most), ...(items.length > most ? [`and ${items.length - most} more`] : [])].join('\n'));
 
@@ -56,10 +58,10 @@ async function filesOf({ changes }: ResultNeeds, key: string, caller: Caller, mo
 
 async function resultOf(needs: ResultNeeds, key: string, caller: Caller, most: number): Promise<Result> {
   const { list, tasks, history, worktrees, reviews } = needs;
-  if (!list.find(key)) return { key, lines: [`## Task ${key}: removed`, 'The user has removed it.'] };
+  if (!list.find(key)) return { key, lines: [`${headingOf(key)}: removed`, 'The user has removed it.'] };
   const [entry, { outcome, why, pending }] = [list.get(key), tasks.standing(key)];
   const name = `${entry.agent}, ${JSON.stringify(oneLine(titleOf(entry), 60))}`;
-  const lines = [`## Task ${key} (${name}): ${outcome}`, ...(why ? [oneLine(why, 300)] : [])];
+  const lines = [`${headingOf(key)} (${name}): ${outcome}`, ...(why ? [oneLine(why, 300)] : [])];
   if (pending || !entry.nativeId) return { key, lines };
   const [{ total, messages }, files] = await Promise.all([
     history.page(key, { count: LAST_MESSAGES }),
@@ -77,8 +79,12 @@ async function resultOf(needs: ResultNeeds, key: string, caller: Caller, most: n
       : 'Open findings: none',
   );
   if (entry.worktree) lines.push(`Worktree: ${entry.worktree}`);
+  const running = tasks.of(entry).filter((each) => tasks.isPending(each)).length;
+  if (running) lines.push(`It has not waited for ${count(running, 'task')} of its own, still under way.`);
   const asked = messages.findLastIndex(({ kind }) => kind === 'user');
   const at = messages.findLastIndex(({ kind }, index) => kind === 'assistant' && index > asked);
+  if (asked >= 0 && speakerOf(messages[asked]!) === 'User')
+    lines.push("Its last prompt was the user's, not yours. read_session has what came before.");
   const label = outcome === 'finished' ? 'Answer' : 'Its last words, which are no final answer';
   return at < 0
     ? { key, lines: [...lines, 'It gave no answer.'] }

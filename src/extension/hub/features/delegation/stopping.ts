@@ -26,7 +26,10 @@ export async function stopTasks(
   for (const key of family) for (const each of tasks.of(list.get(key))) family.add(each);
   const active = [...family].filter((key) => tasks.isPending(key) || tasks.standing(key).outcome === 'queued');
   // All are paused first, so that none takes the place of one that has stopped.
-  for (const key of active) queues.apply(key, { type: 'pause' });
+  for (const key of active) {
+    tasks.setLeftOver(key, undefined);
+    queues.apply(key, { type: 'pause' });
+  }
   // The person knows of these pauses, so they do not join Needs You.
   const dismiss = (key: string): void => void (list.find(key) && seen.update(key, { dismissedAt: Date.now() }));
   await Promise.all(

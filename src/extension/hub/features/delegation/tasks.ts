@@ -21,6 +21,8 @@ interface TaskRecord {
   call: string;
   /** The result that its parent was last given. */
   reported?: string;
+  /** It had yet to start when a hub ended, and starts once its parent waits for it again. */
+  leftOver?: boolean;
 }
 
 export interface Standing {
@@ -86,6 +88,8 @@ export class DelegatedTasks {
     if (works) return { outcome: 'running', pending: true };
     if (nextOf(queue))
       return { outcome: 'queued', why: 'It has not started.', pending: !!turn || batches.willStart(key) };
+    if (!turn && queue.length && this.records.get(key)?.leftOver)
+      return { outcome: 'queued', why: 'It has not started.', pending: false };
     if (process.value === 'unknown' || process.value === 'unavailable')
       return { outcome: 'unknown', why: process.note, pending: false };
     if (problem) return ofProblem(problem);
@@ -106,8 +110,17 @@ export class DelegatedTasks {
     return { outcome: 'finished', pending: false };
   }
 
+  setLeftOver(key: string, leftOver: true | undefined): void {
+    const record = this.records.get(key);
+    if (record && record.leftOver !== leftOver) this.records.set(key, { ...record, leftOver });
+  }
+
   isNews(key: string, standing = this.standing(key)): boolean {
-    return !standing.pending && this.records.get(key)?.reported !== this.resultOf(key, standing);
+    return (
+      !standing.pending &&
+      standing.outcome !== 'queued' &&
+      this.records.get(key)?.reported !== this.resultOf(key, standing)
+    );
   }
 
   /** Tells one result of a task from the next. */

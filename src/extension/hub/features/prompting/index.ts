@@ -3,6 +3,7 @@ import { randomUUID } from 'node:crypto';
 import { terminalOnly } from '../../../protocol/commands.ts';
 import type { Args } from '../../../protocol/intents.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
+import { mentionsIn } from '../../../protocol/mentions.ts';
 import { oneLine } from '../../../protocol/text.ts';
 import type { Database } from '../../base/database.ts';
 import { logError } from '../../base/log.ts';
@@ -23,8 +24,8 @@ import { musterCommand } from '../slash.ts';
 const CONTINUE = 'Continue from where you left off.';
 const QUOTED_LENGTH = 200;
 
-/** Takes up a turn that was cut off, failed or held back, and then the queue behind it. With `regardless`, it need not be the last turn. */
-export type ContinueTurn = (key: string, caller: Caller, regardless?: boolean) => Promise<void>;
+/** Takes up a turn that was cut off, failed or held back, and then the queue behind it. */
+export type ContinueTurn = (key: string, caller: Caller) => Promise<void>;
 
 interface Needs {
   db: Database;
@@ -61,7 +62,7 @@ export function promptingFeature({
     const [texts, prompt] = [withdrawn.get(key), queues.of(key).find(({ state }) => state === 'taken')];
     if (!texts || !prompt || prompt.text.startsWith('/')) return;
     db.transaction(() => {
-      for (const text of texts)
+      for (const text of texts.filter((each) => each !== oneLine(prompt.text, QUOTED_LENGTH)))
         queues.apply(key, {
           type: 'append',
           id: prompt.id,
@@ -84,6 +85,13 @@ export function promptingFeature({
     conversations.of(key).runner.run(caller);
   }
 
+  /** A prompt that steers a turn gets no turn of its own, so its mentions count from here. */
+  function sendNow(key: string, caller: Caller, id: string): Promise<void> {
+    const sending = conversations.of(key).runner.sendNow(caller, id);
+    mentions.putInForce(key);
+    return sending;
+  }
+
   async function send(
     context: IntentContext,
     { now, sendId, keepsDraft, text, images }: Args<'send'>,
@@ -100,7 +108,9 @@ export function promptingFeature({
     const { entry, problem } = states.require(key, 'prompt');
     const { info } = caller.agents.get(entry.agent);
     // At a limit it waits behind the prompt that was refused, and must not take its place.
-    const atLimit = problem?.reason === 'limit' && !conversations.of(key).runner.running;
+    const hasReset = (problem?.resetsAt ?? 0) <= Date.now();
+    const atLimit =
+      problem?.reason === 'limit' && !conversations.of(key).runner.running && (!hasReset || queues.of(key).length > 0);
     const unsendable =
       terminalOnly(text, info, options.of(info.name).commands) ?? (images.length ? info.lacks.images : undefined);
     if (unsendable) throw new Error(unsendable);
@@ -109,10 +119,13 @@ export function promptingFeature({
     const conversation = conversations.of(key);
     const id = db.transaction(() => {
       clearDraft();
-      return conversation.enqueue({ ...prompt, text: unattended ? text : mentions.send(key, text) }, { held: atLimit });
+      return conversation.enqueue(
+        { ...prompt, text: unattended ? text : mentions.explain(key, text) },
+        { held: atLimit },
+      );
     });
-    if (now) return conversation.runner.sendNow(caller, id);
-    if (atLimit && (problem.resetsAt ?? 0) <= Date.now()) return continueTurn(key, caller);
+    if (now) return sendNow(key, caller, id);
+    if (atLimit && hasReset) return continueTurn(key, caller);
     conversation.runner.run(caller);
     if (problem?.reason === 'budget' && !conversation.runner.running)
       return 'This prompt waits in the queue, since the budget is used up. Go On releases it.';
@@ -134,11 +147,11 @@ export function promptingFeature({
     });
   }
 
-  async function continueTurn(key: string, caller: Caller, regardless = false): Promise<void> {
+  async function continueTurn(key: string, caller: Caller): Promise<void> {
     const last = turns.last(key);
     const conversation = conversations.of(key);
     // The turn has already been continued, as by a second click or from another window.
-    if (conversation.runner.running || (!states.require(key, 'prompt').problem && !regardless)) return;
+    if (conversation.runner.running || !states.require(key, 'prompt').problem) return;
     await conversation.ensureRunning(caller);
     await conversation.runner.reconcile(true);
     // Someone else has continued it meanwhile.
@@ -149,7 +162,8 @@ export function promptingFeature({
       last &&
       first &&
       (first.id === last.promptId ||
-        (regardless && !!first.continues) ||
+        (last.outcome === 'finished' && !!first.continues) ||
+        withdrawn.get(key) ||
         first.lastTry === 'unanswered' ||
         (first.continues === last.id && !first.lastTry));
     db.transaction(() => {
@@ -191,8 +205,10 @@ export function promptingFeature({
         await conversation.interrupt();
       },
       startEdit: (context, { id }) => change(context, { type: 'startEdit', id }),
-      endEdit(context, { id, text }) {
-        if (text !== undefined) checkPrompt({ ...conversations.of(context.key).runner.requireWaiting(id), text });
+      endEdit(context, { id, text: typed }) {
+        const prompt = conversations.of(context.key).runner.requireWaiting(id);
+        if (typed !== undefined) checkPrompt({ ...prompt, text: typed });
+        const text = typed && prompt.typed ? mentions.explain(context.key, mentionsIn(typed).rest) : typed;
         change(context, { type: 'endEdit', id, text, newId: randomUUID() });
       },
       removeQueued: (context, { id }) => change(context, { type: 'remove', id }),
@@ -202,7 +218,7 @@ export function promptingFeature({
       },
       sendQueuedNow({ key, caller }, { id }) {
         states.require(key, 'prompt');
-        return conversations.of(key).runner.sendNow(caller, id);
+        return sendNow(key, caller, id);
       },
       setControl({ key }, { id, value }) {
         const conversation = conversations.of(key);

@@ -26,15 +26,12 @@ const SPREAD_MS = 30_000;
 const FIRST_RETRY_MS = 30_000;
 const LAST_RETRY_MS = 3_600_000;
 const MOST_FAILURES = 4;
+/** The agents of a hub that has died still hold their conversations for a moment. */
+const LINGER_MS = 30_000;
 
 /** Whether the plan still applies. It outlasts an error or a crash only where that met its own try. */
-function applies({ afterCommand }: Plan, { wait, entry }: Pick<State, 'wait' | 'entry'>): boolean {
-  if (wait?.continues || entry.archived) return false;
-  return (
-    ['limit', 'error', 'interrupted'].includes(wait?.reason ?? '') ||
-    (!!afterCommand && wait?.reason !== 'approval' && wait?.reason !== 'question')
-  );
-}
+const applies = ({ wait, entry }: Pick<State, 'wait' | 'entry'>): boolean =>
+  !wait?.continues && !entry.archived && ['limit', 'error', 'interrupted'].includes(wait?.reason ?? '');
 
 interface Plan {
   at: number;
@@ -42,8 +39,6 @@ interface Plan {
   tries?: number;
   /** It is to send a prompt that is in the queue, and ends if the person removes that. */
   hasPrompt?: boolean;
-  /** A slash command has run since, so the last turn is no longer the one that met the limit. */
-  afterCommand?: boolean;
 }
 
 interface Needs {
@@ -92,7 +87,7 @@ export function resetsFeature({
 
   function goOn(key: string): void {
     going.set(key, Date.now());
-    continueTurn(key, callers.get(key)!, plans.get(key)?.afterCommand).then(
+    continueTurn(key, callers.get(key)!).then(
       () => conversations.of(key).runner.running || (going.delete(key) && drop(key)),
       (error: unknown) => {
         // It is back in Needs You, where Continue shows the cause.
@@ -113,7 +108,9 @@ export function resetsFeature({
       const state = states.of(key);
       // Until the live records have been read, nothing is known of the session.
       if (!callers.has(key) || state.process.value === 'unknown' || state.process.value === 'launching') continue;
-      if (!applies(plans.get(key)!, state) || refusalOf(state, 'prompt')) drop(key);
+      const lingers = state.owner === 'other' && process.uptime() * 1000 < LINGER_MS;
+      if (lingers || queues.of(key)[0]?.editing) continue;
+      if (!applies(state) || refusalOf(state, 'prompt')) drop(key);
       else if (plans.get(key)!.at <= Date.now()) {
         // One session finds out whether the limit has lifted, and only then do the others follow.
         const others = [...going.keys()].filter((each) => placeOf(each) === placeOf(key));
@@ -131,23 +128,12 @@ export function resetsFeature({
       plan?.hasPrompt && !queues.of(key).length && !going.has(key) && turns.last(key)?.outcome !== 'running';
     if (plan && (isRemoved || list.find(key)?.archived)) drop(key);
   });
-  /** The sessions with a plan whose turn is a slash command. */
-  const commanding = new Set<string>();
-  turns.beforeTurn(
-    (key) =>
-      plans.get(key) &&
-      queues
-        .of(key)
-        .find(({ state }) => state === 'taken')
-        ?.text.startsWith('/') &&
-      commanding.add(key),
-  );
 
   turns.turnEnded((key, { id, problem, sentAt, outcome }) => {
     const [plan, place, now] = [plans.get(key), placeOf(key), Date.now()];
-    const wasItsTry = going.delete(key);
-    if (commanding.delete(key) && plan && !wasItsTry && problem?.reason !== 'limit')
-      return plans.set(key, { ...plan, afterCommand: true });
+    going.delete(key);
+    // A slash command has run, and left the limit as it was.
+    if (outcome === 'finished' && problem?.reason === 'limit') return;
     // The hub ended before the prompt went out, so that was no try.
     if (problem?.reason === 'interrupted' && !sentAt) return;
     if (problem?.reason === 'limit') open.delete(place);
@@ -161,6 +147,7 @@ export function resetsFeature({
     const failed = problem?.reason === 'error' && unanswered && isDue && tries < MOST_FAILURES;
     if (!refused && !failed) return drop(key);
     const { resetsAt = 0 } = problem;
+    if (!isDue && resetsAt <= now) return;
     const moved =
       resetsAt > now
         ? { at: resetsAt }
@@ -207,7 +194,7 @@ export function resetsFeature({
     row(state) {
       const { entry, wait } = state;
       const plan = plans.get(entry.key);
-      if (!plan || conversations.peek(entry.key)?.runner.running || !applies(plan, state)) return undefined;
+      if (!plan || conversations.peek(entry.key)?.runner.running || !applies(state)) return undefined;
       const cause =
         wait?.reason === 'limit' || wait?.reason === 'error'
           ? wait

@@ -66,24 +66,20 @@ export const reviewTools = (threads: Threads, progress: ReviewProgress): Tool[] 
     annotates: true,
     async run(calling, { path: given, line, endLine = line, body, severity }) {
       const { entry } = calling;
-      try {
-        const file = await realPath(path.resolve(await realPath(entry.workdir), given));
-        await requireInRepository(entry, file);
-        const text = await readSource(file);
-        const { id } = threads.create({
-          file,
-          text,
-          severity: checkedSeverity(severity),
-          range: { line, endLine },
-          owners: [ownerOf(entry)],
-          comment: await commentOf(calling, body),
-        });
-        return `Added thread ${id} at ${pathFrom(entry, file)}:${line}.`;
-      } catch (error) {
-        progress.noteRefusal(entry.key);
-        throw error;
-      }
+      const file = await realPath(path.resolve(await realPath(entry.workdir), given));
+      await requireInRepository(entry, file);
+      const text = await readSource(file);
+      const { id } = threads.create({
+        file,
+        text,
+        severity: checkedSeverity(severity),
+        range: { line, endLine },
+        owners: [ownerOf(entry)],
+        comment: await commentOf(calling, body),
+      });
+      return `Added thread ${id} at ${pathFrom(entry, file)}:${line}.`;
     },
+    failed: ({ entry }) => progress.noteRefusal(entry.key),
   }),
   defineTool({
     name: 'review_reply',
@@ -96,13 +92,16 @@ export const reviewTools = (threads: Threads, progress: ReviewProgress): Tool[] 
     annotates: true,
     async run(calling, { threadId, body, resolve }) {
       const { entry } = calling;
-      const { id, file, owners } = threads.get(threadId.trim());
+      const { id, file, owners, status, comments } = threads.get(threadId.trim());
       if (!owners.includes(ownerOf(entry))) await requireInRepository(entry, file);
+      // A reviewer that comes back to its own finding, and does not agree that it is fixed, still objects.
+      const reopens = !resolve && status === 'resolved' && comments[0]?.source?.owner === ownerOf(entry);
       threads.update(id, {
         comment: await commentOf(calling, body),
         owner: ownerOf(entry),
-        ...(resolve && { status: 'resolved' }),
+        ...((resolve || reopens) && { status: resolve ? 'resolved' : 'open' }),
       });
+      if (reopens) return 'Replied, which opened your finding again. If it is fixed, reply with resolve.';
       return resolve ? 'Replied, and resolved the thread.' : 'Replied.';
     },
   }),

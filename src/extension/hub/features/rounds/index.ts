@@ -5,6 +5,8 @@ import { count, messageOf } from '../../../protocol/text.ts';
 import type { Database } from '../../base/database.ts';
 import { logError } from '../../base/log.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
+import { blockerOf } from '../../runtime/queue.ts';
+import type { Queues } from '../../runtime/queues.ts';
 import type { States } from '../../runtime/states.ts';
 import type { Turns } from '../../runtime/turns.ts';
 import { ownerOf } from '../../sessions/entry.ts';
@@ -31,6 +33,8 @@ interface Run {
   caller: Caller;
   /** When this round's review began. */
   since: number;
+  /** The id of the prompt that was last handed over, until its turn begins. */
+  handed?: string;
 }
 
 interface Needs {
@@ -39,6 +43,7 @@ interface Needs {
   seen: Seen;
   states: States;
   conversations: Conversations;
+  queues: Queues;
   turns: Turns;
   reviews: Reviews;
 }
@@ -54,7 +59,7 @@ function cardLine({ round, most, stage, why }: Rounds): PlacedCard['rounds'] {
   return { text: texts[stage], state: stage === 'clean' ? stage : stage.endsWith('ing') ? 'running' : 'ended' };
 }
 
-export function roundsFeature({ db, list, seen, states, conversations, turns, reviews }: Needs): Feature {
+export function roundsFeature({ db, list, seen, states, conversations, queues, turns, reviews }: Needs): Feature {
   const table = new SessionTable<Rounds>(db, 'review_rounds', list, 'conversation');
   /** By the author's key. */
   const runs = new Map<string, Run>();
@@ -70,8 +75,10 @@ export function roundsFeature({ db, list, seen, states, conversations, turns, re
   function hand(run: Run, from: string, to: string, text: string, change: Partial<Rounds>): void {
     if (runs.get(run.author) !== run) return;
     states.require(to, 'prompt');
+    if (blockerOf(queues.of(to)))
+      throw new Error(`The ${to === run.author ? 'author' : 'reviewer'}'s queue is paused.`);
     db.transaction(() => {
-      conversations.of(to).enqueue(promptFrom(list.get(from), run.caller, text, to === run.author));
+      run.handed = conversations.of(to).enqueue(promptFrom(list.get(from), run.caller, text, to === run.author));
       seen.update(from, { seenAt: Date.now() });
       set(run, change);
     });
@@ -109,6 +116,7 @@ export function roundsFeature({ db, list, seen, states, conversations, turns, re
       );
     // Its queue had more, which may be the findings themselves.
     if (conversations.peek(key)?.runner.running) return;
+    if (run.handed) throw new Error('What was handed over did not get a turn of its own.');
     busy.add(run);
     await (isReviewer ? reviewed : fixed)(run, rounds).finally(() => busy.delete(run));
   }
@@ -120,6 +128,9 @@ export function roundsFeature({ db, list, seen, states, conversations, turns, re
           .catch((error: unknown) => set(run, { stage: 'stopped', why: messageOf(error) }))
           .catch(logError);
   }
+  turns.beforeTurn((_, { promptId }) => {
+    for (const run of runs.values()) if (run.handed === promptId) run.handed = undefined;
+  });
   turns.turnEnded((key, turn) => void (runs.size && setImmediate(() => ended(key, turn))));
   const stopWith = (key: string, why: string): void =>
     [...runs.values()]
@@ -134,6 +145,7 @@ export function roundsFeature({ db, list, seen, states, conversations, turns, re
         const { entry } = states.require(key, 'prompt');
         if (runs.has(key) || starting.has(key)) throw new Error('This session is already being reviewed until clean.');
         if (conversations.peek(key)?.runner.running) throw new Error('This session is in a turn. Let that end first.');
+        if (blockerOf(queues.of(key))) throw new Error('Its queue is paused. Resume or empty that first.');
         const [since, request] = [
           Date.now(),
           { agent, workdir: entry.workdir, scope: { type: 'session', key }, sourceKey: key } as const,
@@ -146,8 +158,10 @@ export function roundsFeature({ db, list, seen, states, conversations, turns, re
       async stopRounds({ key }) {
         const run = runs.get(key);
         if (!run) return;
+        const isFixing = table.get(run.reviewer)?.stage === 'fixing' && !run.handed;
+        if (run.handed) queues.apply(run.author, { type: 'remove', id: run.handed });
         set(run, { stage: 'stopped', why: 'You stopped it.' });
-        await conversations.peek(run.reviewer)?.interrupt();
+        await conversations.peek(isFixing ? run.author : run.reviewer)?.interrupt();
       },
     },
     page: ({ fields }) => ({

@@ -95,7 +95,9 @@ export class Snapshots {
 
   /** What these turns, the oldest first, come to. */
   async totals(ids: string[], env: Env): Promise<Totals> {
-    return totalsOf(await this.netOf(ids, env));
+    const net = await this.netOf(ids, env);
+    const doubtful = net.filter((change) => change.doubtful).length;
+    return { ...totalsOf(net), ...(doubtful > 0 && { doubtful }) };
   }
 
   /** The files of one turn, as it left them. */

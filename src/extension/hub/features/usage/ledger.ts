@@ -25,6 +25,8 @@ CREATE INDEX requests_by_session ON requests (session, at);
 CREATE TABLE prompts (session INTEGER, at INTEGER, id TEXT, PRIMARY KEY (session, at, id)) WITHOUT ROWID;
 PRAGMA user_version = ${FORMAT};`;
 
+const formatOf = (db: DatabaseSync): number => Number(db.prepare('PRAGMA user_version').get()?.user_version);
+
 export const ledgerIn = (storageFolder: string): string => path.join(storageFolder, 'usage.db');
 
 /** One connection to the ledger. Both indexers and the reader thread have one. */
@@ -92,12 +94,13 @@ export class Ledger {
       fs.copyFileSync(this.copy, part);
       const db = openPrivately(part);
       try {
-        if (db.prepare('PRAGMA quick_check(1)').get()?.quick_check !== 'ok') throw damage('The copy is damaged too.');
+        if (!formatOf(db) || db.prepare('PRAGMA quick_check(1)').get()?.quick_check !== 'ok')
+          throw damage('The copy is damaged too.');
         db.exec(`UPDATE ledger SET id = '${randomUUID()}'; PRAGMA journal_mode = WAL`);
       } finally {
         db.close();
       }
-      if (!this.inode) for (const suffix of ['-wal', '-shm']) fs.rmSync(this.file + suffix, { force: true });
+      if (this.isEmpty) for (const suffix of ['-wal', '-shm', '']) fs.rmSync(this.file + suffix, { force: true });
       // This fails if another process has restored it first.
       fs.linkSync(part, this.file);
     } catch (error) {
@@ -107,21 +110,24 @@ export class Ledger {
     }
   }
 
+  private get isEmpty(): boolean {
+    return !fs.statSync(this.file, { throwIfNoEntry: false })?.size;
+  }
+
   private get inode(): bigint | undefined {
     return fs.statSync(this.file, { bigint: true, throwIfNoEntry: false })?.ino;
   }
 
   private connect(): DatabaseSync {
-    if (!this.inode && fs.existsSync(this.copy)) this.restore();
+    if (this.isEmpty && fs.existsSync(this.copy)) this.restore();
     const db = openPrivately(this.file);
     this.open = { db, inode: this.inode, statements: new Map() };
     db.exec('PRAGMA busy_timeout = 20000; PRAGMA synchronous = FULL; PRAGMA journal_size_limit = 4000000');
-    const format = (): number => Number(db.prepare('PRAGMA user_version').get()?.user_version);
-    if (format() > FORMAT)
+    if (formatOf(db) > FORMAT)
       throw new Error(`A newer Muster wrote ${this.file}, and this one has left it untouched. Update Muster.`);
-    if (format() === FORMAT) return db;
+    if (formatOf(db) === FORMAT) return db;
     db.exec('PRAGMA journal_mode = WAL; BEGIN IMMEDIATE');
-    if (!format()) db.exec(`${SCHEMA} INSERT INTO ledger VALUES ('${randomUUID()}')`);
+    if (!formatOf(db)) db.exec(`${SCHEMA} INSERT INTO ledger VALUES ('${randomUUID()}')`);
     db.exec('COMMIT');
     return db;
   }

@@ -2,8 +2,9 @@ import { randomBytes } from 'node:crypto';
 import type net from 'node:net';
 import path from 'node:path';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
-import type * as z from 'zod';
+import * as z from 'zod';
 import { BUILD } from '../../../protocol/build.ts';
+import { messageOf } from '../../../protocol/text.ts';
 import { obj } from '../../../protocol/json.ts';
 import type { Identify, ProcessLink, ToolHost } from '../../agents/contract.ts';
 import { logError } from '../../base/log.ts';
@@ -18,11 +19,21 @@ export interface Tool<Shape extends z.ZodRawShape = z.ZodRawShape> {
   input: Shape;
   /** It changes nothing but Muster's own annotations. */
   annotates?: boolean;
+  /** A call has failed, because of its arguments or in `run`. */
+  failed?(calling: Calling): void;
   /** What it returns, or the message of what it throws, goes back to the agent. */
   run(calling: Calling, args: z.infer<z.ZodObject<Shape>>): Promise<string>;
 }
 
 export const defineTool = <Shape extends z.ZodRawShape>(tool: Tool<Shape>): Tool => tool as unknown as Tool;
+
+const describe = ({ name, description, input, annotates }: Tool): object => ({
+  name,
+  description,
+  inputSchema: z.toJSONSchema(z.object(input), { target: 'draft-7', io: 'input' }),
+  annotations: { readOnlyHint: !!annotates, destructiveHint: false, openWorldHint: false },
+  _meta: { 'anthropic/alwaysLoad': true },
+});
 
 /** The MCP server that gives agents Muster's tools. */
 export class Tools implements ToolHost {
@@ -44,35 +55,45 @@ export class Tools implements ToolHost {
   }
 
   async connect(transport: Transport, identify: Identify): Promise<void> {
-    const { McpServer } = await import('@modelcontextprotocol/sdk/server/mcp.js');
-    const server = new McpServer({ name: this.name, version: BUILD.version });
-    for (const tool of this.tools) {
-      const annotations = { readOnlyHint: !!tool.annotates, destructiveHint: false, openWorldHint: false };
-      const config = {
-        description: tool.description,
-        inputSchema: tool.input,
-        annotations,
-        _meta: { 'anthropic/alwaysLoad': true },
-      };
-      server.registerTool(tool.name, config, async (args, { _meta, signal, sendNotification }) => {
-        // Some agents give up on a call that shows no progress.
-        const progressToken = _meta?.progressToken;
-        let progress = 0;
-        const beat = setInterval(() => {
-          if (progressToken === undefined) return;
-          sendNotification({ method: 'notifications/progress', params: { progressToken, progress: ++progress } }).catch(
-            () => {},
-          );
-        }, PROGRESS_MS);
-        try {
-          const text = await tool.run(this.resolve({ ...identify(obj(_meta)), signal }), args);
-          return { content: [{ type: 'text', text }] };
-        } finally {
-          clearInterval(beat);
-        }
-      });
-    }
+    const [{ Server }, { CallToolRequestSchema, ListToolsRequestSchema }] = await Promise.all([
+      import('@modelcontextprotocol/sdk/server/index.js'),
+      import('@modelcontextprotocol/sdk/types.js'),
+    ]);
+    const server = new Server({ name: this.name, version: BUILD.version }, { capabilities: { tools: {} } });
+    server.setRequestHandler(ListToolsRequestSchema, () => ({ tools: this.tools.map(describe) }));
+    server.setRequestHandler(CallToolRequestSchema, async ({ params }, { _meta, signal, sendNotification }) => {
+      // Some agents give up on a call that shows no progress.
+      const progressToken = _meta?.progressToken;
+      let progress = 0;
+      const beat = setInterval(() => {
+        if (progressToken === undefined) return;
+        sendNotification({ method: 'notifications/progress', params: { progressToken, progress: ++progress } }).catch(
+          () => {},
+        );
+      }, PROGRESS_MS);
+      try {
+        const text = await this.call(params.name, params.arguments, { ...identify(obj(_meta)), signal });
+        return { content: [{ type: 'text', text }] };
+      } catch (error) {
+        return { content: [{ type: 'text', text: messageOf(error) }], isError: true };
+      } finally {
+        clearInterval(beat);
+      }
+    });
     await server.connect(transport);
+  }
+
+  private async call(name: string, args: unknown, caller: ToolCaller): Promise<string> {
+    const [tool, calling] = [this.tools.find((each) => each.name === name), this.resolve(caller)];
+    if (!tool) throw new Error(`Muster has no tool "${name}".`);
+    try {
+      const { data, error } = z.object(tool.input).safeParse(args ?? {});
+      if (error) throw new Error(`The arguments of ${name} are not valid.\n${z.prettifyError(error)}`);
+      return await tool.run(calling, data);
+    } catch (error) {
+      tool.failed?.(calling);
+      throw error;
+    }
   }
 
   program(identify: Identify, link: ProcessLink): ReturnType<ToolHost['program']> {

@@ -1,0 +1,57 @@
+// Words that were meant for a field must not run as keys, one letter after another.
+import { notice } from './state.ts';
+
+/** After a pause this long, letters are keys again. */
+const PAUSE_MS = 1500;
+const IGNORING = 'No field is open, so your typing is ignored. Pause, or press Esc.';
+
+/** The field that the person is in, until they leave it themselves. */
+let field: HTMLElement | undefined;
+let pause: number | undefined;
+
+export const isField = (target: EventTarget | null): target is HTMLElement =>
+  target instanceof HTMLElement && target.matches('textarea, select, input:not([type=radio], [type=checkbox])');
+
+export const isCharacter = ({ key, ctrlKey, metaKey, altKey }: KeyboardEvent): boolean =>
+  [...key].length === 1 && !ctrlKey && !metaKey && !altKey;
+
+function stopIgnoring(): void {
+  clearTimeout(pause);
+  pause = undefined;
+  if (notice.peek()?.text === IGNORING) notice.value = null;
+}
+
+/** Ignores what is typed from now until the next pause. */
+export function ignoreTyping(): void {
+  clearTimeout(pause);
+  pause = window.setTimeout(stopIgnoring, PAUSE_MS);
+}
+
+/** Whether this key, pressed outside any field, is part of a text. */
+export function isStray(event: KeyboardEvent): boolean {
+  const hasLostField = field?.isConnected === false;
+  if (hasLostField) field = undefined;
+  if (!hasLostField && pause === undefined) return false;
+  if (!isCharacter(event) && !['Enter', 'Shift', 'Backspace'].includes(event.key)) {
+    stopIgnoring();
+    return false;
+  }
+  ignoreTyping();
+  notice.value ??= { text: IGNORING };
+  return true;
+}
+
+export function watchFields(): void {
+  const enter = ({ target }: Event): void => void (isField(target) && (field = target));
+  for (const type of ['focusin', 'input']) document.addEventListener(type, enter, true);
+  const leave = (): void => {
+    field = undefined;
+    stopIgnoring();
+  };
+  document.addEventListener('pointerdown', leave, true);
+  document.addEventListener(
+    'keydown',
+    ({ target, key }) => isField(target) && ['Enter', 'Escape', 'Tab'].includes(key) && leave(),
+    true,
+  );
+}
