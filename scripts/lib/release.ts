@@ -17,7 +17,9 @@ export function packageRelease(): void {
   fs.mkdirSync(RELEASE, { recursive: true });
   run('git', ['archive', '--output', `${RELEASE}.tar`, COMMIT], { quiet: true });
   run('tar', ['-xf', `${RELEASE}.tar`, '-C', RELEASE], { quiet: true });
-  fs.symlinkSync(path.resolve('node_modules'), path.join(RELEASE, 'node_modules'), 'junction');
+  // The release is built with its own packages, since today's may lack one that it used.
+  run('npm', ['ci', '--ignore-scripts', '--include=dev', '--no-audit', '--no-fund'], { quiet: true, cwd: RELEASE });
   run(process.execPath, ['-e', "import('./esbuild.mjs').then(({ build }) => build())"], { quiet: true, cwd: RELEASE });
   pack(RELEASE);
+  fs.rmSync(path.join(RELEASE, 'node_modules'), { recursive: true });
 }
