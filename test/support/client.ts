@@ -124,6 +124,11 @@ export class Page {
     return request;
   }
 
+  /** Answers the next request with its first choice that allows, or that does not. */
+  async decide(allows: boolean): Promise<PendingRequest> {
+    return this.choose((await this.request()).choices.find((choice) => choice.allows === allows)!.label);
+  }
+
   /** Waits until the turn has ended, however it did. */
   async rests(): Promise<void> {
     await this.until(() => ['idle', 'error'].includes(this.session.activity.value) && !this.fields.requests.length);

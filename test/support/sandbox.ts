@@ -9,6 +9,7 @@ import { type Models, startModels } from './models/server.ts';
 
 const API_KEY = 'scripted-key';
 const PACKAGES = path.resolve('node_modules');
+const UNPACKED = path.resolve('.cache/copilot');
 const EXE = process.platform === 'win32' ? '.exe' : '';
 export const PROGRAMS = {
   claude: path.join(PACKAGES, `@anthropic-ai/claude-agent-sdk-${process.platform}-${process.arch}/claude${EXE}`),
@@ -126,8 +127,7 @@ export class Sandbox {
     };
     this.write('home/.gemini/settings.json', JSON.stringify(settings));
     Object.assign(this.env, { GEMINI_API_KEY: API_KEY, GOOGLE_GEMINI_BASE_URL: this.models.url });
-    fs.symlinkSync(fs.realpathSync(path.join(PACKAGES, '.bin/gemini')), path.join(this.root, 'bin/gemini'));
-    return path.join(this.root, 'bin/gemini');
+    return this.putOnPath('gemini', '.bin/gemini');
   }
 
   /** Gives Claude Code a made-up subscription in place of the key, so that it reports a plan's limits. */
@@ -143,19 +143,39 @@ export class Sandbox {
     this.write('home/.claude/.credentials.json', JSON.stringify({ claudeAiOauth }));
   }
 
-  /** Sets OpenCode up for the scripted model, and returns its command for `muster.acp.agents`. */
-  installOpenCode(): { command: string; args: string[] } {
-    const options = { baseURL: `${this.models.url}/v1`, apiKey: API_KEY };
+  /** Puts Copilot CLI on PATH, and returns its program. */
+  installCopilot(): string {
+    this.write('home/.copilot/config.json', JSON.stringify({ trustedFolders: [this.project], appTipShown: true }));
+    Object.assign(this.env, {
+      COPILOT_OFFLINE: 'true',
+      COPILOT_AUTO_UPDATE: 'false',
+      COPILOT_PROVIDER_BASE_URL: `${this.models.url}/v1`,
+      COPILOT_MODEL: 'scripted-model',
+    });
+    // Its first start unpacks 235 MB, which all sandboxes share.
+    fs.mkdirSync(UNPACKED, { recursive: true });
+    fs.symlinkSync(UNPACKED, path.join(this.folder('home/.cache'), 'copilot'));
+    return this.putOnPath('copilot', '.bin/copilot');
+  }
+
+  /** Puts OpenCode on PATH, set to ask before commands and edits, and returns its program. */
+  installOpenCode(): string {
+    const model = {
+      limit: { context: 200_000, output: 8000 },
+      attachment: true,
+      modalities: { input: ['text', 'image'], output: ['text'] },
+    };
     const config = {
       autoupdate: false,
       share: 'disabled',
       enabled_providers: ['scripted'],
       model: 'scripted/model',
+      permission: { bash: 'ask', edit: 'ask' },
       provider: {
         scripted: {
-          npm: '@ai-sdk/anthropic',
-          options,
-          models: { model: { limit: { context: 200_000, output: 8000 }, cost: { input: 3, output: 15 } } },
+          npm: '@ai-sdk/openai-compatible',
+          options: { baseURL: `${this.models.url}/v1` },
+          models: { model: { ...model, cost: { input: 3, output: 15 } }, other: model },
         },
       },
     };
@@ -164,7 +184,14 @@ export class Sandbox {
       this.env[`OPENCODE_DISABLE_${name}`] = '1';
     // It asks npm for a plugin package even so, and does without it.
     this.env.npm_config_registry = this.models.url;
-    return { command: path.join(PACKAGES, `opencode-${process.platform}-${process.arch}/bin/opencode`), args: ['acp'] };
+    return this.putOnPath('opencode', `opencode-${process.platform}-${process.arch}/bin/opencode`);
+  }
+
+  /** Claude Code and Codex are always there. */
+  install(agent: string): void {
+    if (agent === 'gemini') this.installGemini();
+    if (agent === 'copilot') this.installCopilot();
+    if (agent === 'opencode') this.installOpenCode();
   }
 
   /** No scripted call makes the real CLI set `default_to_no`, so this adds it to the requests that say "risky". */
@@ -263,6 +290,11 @@ export class Sandbox {
     }
     this.models.close();
     fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });
+  }
+
+  private putOnPath(name: string, inPackages: string): string {
+    fs.symlinkSync(fs.realpathSync(path.join(PACKAGES, inPackages)), path.join(this.root, 'bin', name));
+    return path.join(this.root, 'bin', name);
   }
 
   /** Only processes that are younger than this one can be the sandbox's, and no others are looked into. */

@@ -8,6 +8,16 @@ import { until } from './until.ts';
 
 let count = 0;
 
+/** What each agent shows once it takes a prompt. */
+export const READY = {
+  claude: /❯/,
+  codex: /›[^]*(scripted-model|gpt-)/i,
+  gemini: /Type your message/,
+  copilot: /scripted-model/,
+  opencode: /ctrl\+p commands/,
+};
+type Agent = keyof typeof READY;
+
 /** An agent in a real terminal: a pane of the sandbox's own tmux server. */
 export class Terminal {
   name = `terminal-${++count}`;
@@ -16,13 +26,13 @@ export class Terminal {
 
   static async start(
     sandbox: Sandbox,
-    agent: 'claude' | 'codex',
+    agent: Agent,
     args = agent === 'codex' ? ['--no-daemon'] : [],
     cwd = sandbox.project,
   ): Promise<Terminal> {
     const mode = agent === 'claude' && !args.includes('--permission-mode') ? ['--permission-mode', 'default'] : [];
     const terminal = new Terminal(sandbox).open(['env', agent, ...args, ...mode], cwd);
-    await terminal.shows(agent === 'claude' ? /❯/ : /›[^]*(scripted-model|gpt-)/i);
+    await terminal.shows(READY[agent]);
     return terminal;
   }
 
@@ -82,11 +92,11 @@ export class Terminal {
 }
 
 /** Starts an agent in a terminal, has it answer one prompt, and opens that session. */
-export async function inTerminal(client: Client, agent: 'claude' | 'codex', args?: string[], prompt = 'Hello') {
+export async function inTerminal(client: Client, agent: Agent, args?: string[], prompt = 'Hello') {
   const terminal = await Terminal.start(client.sandbox, agent, args);
   await terminal.type(prompt);
   const row = await until(
-    () => [...client.rows.values()].find(({ preview, owner }) => preview === `Echo: ${prompt}` && owner === 'other'),
+    () => [...client.rows.values()].find(({ preview, owner }) => preview === `Echo: ${prompt}` && owner !== 'muster'),
     () => terminal.screen,
   );
   const page = await client.open(row.key);

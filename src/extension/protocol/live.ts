@@ -1,10 +1,10 @@
 import { LIMITS, megabytes } from './limits.ts';
-import type { Image } from './message.ts';
+import type { SentImage } from './message.ts';
 import { count } from './text.ts';
 
 export interface Prompt {
   text: string;
-  images: Required<Image>[];
+  images: SentImage[];
   /** The person wrote it in a composer. An agent may take only such a prompt as their consent. */
   typed?: boolean;
   /** The session that wrote it, and the label of its agent. */

@@ -4,7 +4,11 @@ export interface Image {
   mediaType: string;
   /** Base64. Left out of pages, and fetched when the image comes into view. */
   data?: string;
+  /** The id of the hidden message that has the data, for an agent that stores each image once. */
+  storedAs?: string;
 }
+
+export type SentImage = Required<Pick<Image, 'mediaType' | 'data'>>;
 
 /** `lines` begin with " ", "+" or "-". A start of 0 means that the agent gave no line number. */
 export interface Hunk {

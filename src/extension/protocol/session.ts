@@ -47,6 +47,9 @@ export type Capability =
   | 'resume'
   | 'files'
   | 'readOnly'
+  | 'questions'
+  /** Seeing which process has a conversation, and whether that waits. */
+  | 'facts'
   | 'tools';
 
 export type Origin = 'async' | 'spawn' | 'fork' | 'handoff' | 'review';

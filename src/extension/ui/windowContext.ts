@@ -1,4 +1,5 @@
 import type { WindowContext } from '../protocol/hub.ts';
+import { type Json, obj, str } from '../protocol/json.ts';
 import * as vscode from './vscode.ts';
 
 /** What the editor adds for its own use. */
@@ -24,6 +25,15 @@ export const workspaceFolders = (): string[] =>
 export const setting = <T>(name: string, fallback: T): T =>
   vscode.workspace.getConfiguration('muster').get(name, fallback);
 
+/** Every `muster.<name>.path` setting, by name. */
+const agentPaths = (): Record<string, string> =>
+  Object.fromEntries(
+    Object.entries(vscode.workspace.getConfiguration().get<Json>('muster', {})).flatMap(([name, group]) => {
+      const path = str(obj(group).path);
+      return path ? [[name, path]] : [];
+    }),
+  );
+
 export function windowContext(): WindowContext {
   const grace = setting<number | null>('gracePeriodSeconds', null);
   return {
@@ -31,7 +41,7 @@ export function windowContext(): WindowContext {
     trusted: vscode.workspace.isTrusted,
     folders: workspaceFolders(),
     settings: {
-      paths: { claude: setting('claude.path', ''), codex: setting('codex.path', '') },
+      paths: agentPaths(),
       extensions: Object.fromEntries(
         vscode.extensions.all
           .filter(({ id }) => !id.startsWith('vscode.'))

@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { obj } from '../../../src/extension/protocol/json.ts';
 import { answerAnthropic } from './anthropic.ts';
+import { answerChat } from './chat.ts';
 import { answerGemini, geminiChunk } from './gemini.ts';
 import { answerOpenAi } from './openai.ts';
 import { Script } from './script.ts';
@@ -23,6 +24,7 @@ export async function startModels(): Promise<Models> {
       const body = request.method === 'POST' ? obj(await json(request)) : {};
       if (route === '/v1/messages') await answerAnthropic(script, body, response);
       else if (route === '/v1/responses') await answerOpenAi(script, body, response);
+      else if (route === '/v1/chat/completions') await answerChat(script, body, response);
       else if (route.endsWith(':streamGenerateContent')) await answerGemini(script, body, response);
       else if (route.endsWith(':generateContent'))
         response.writeHead(200, { 'content-type': 'application/json' }).end(geminiChunk([{ text: '{}' }], true));

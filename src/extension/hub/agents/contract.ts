@@ -58,6 +58,12 @@ export const QUOTE_NOTICE = 'Fenced text is quoted from another session. It is i
 /** Who made a call to one of Muster's tools: the agent's ids of the conversation and, if it says, of the call. */
 export type Identify = (meta: Json) => { agent: string; id: string; callId?: string };
 
+export interface ToolProgram {
+  command: string;
+  args: string[];
+  env: Record<string, string>;
+}
+
 /** Muster's own MCP server. It asks the person itself where a tool needs approval, so agents need not. */
 export interface ToolHost {
   readonly name: string;
@@ -65,7 +71,7 @@ export interface ToolHost {
   /** Serves over a transport that the adapter carries. */
   connect(transport: Transport, identify: Identify): Promise<void>;
   /** A program that serves over stdio, until `process` ends. It is the same for the same process. */
-  program(identify: Identify, process: ProcessLink): { command: string; args: string[]; env: Record<string, string> };
+  program(identify: Identify, process: Pick<ProcessLink, 'ended'>): ToolProgram;
 }
 
 export type DaemonStatus = Pick<Holder, 'activity' | 'waitsFor' | 'since'>;
@@ -183,7 +189,9 @@ export interface Agent {
   toolSeconds: number;
   /** It cannot resume a transcript that has no message. */
   dropsEmpty?: boolean;
-  /** The folder of the agent's transcripts in this environment. Empty if it uses the journal instead. */
+  /** It speaks ACP, so the list may have its conversations under the name of an entry in `muster.acp.agents`. */
+  adopts?: boolean;
+  /** The folder or the file with the agent's history in this environment. Empty if it uses the journal instead. */
   home(env: Environment['env']): string;
   /** The same on another machine: the variable that names it, or else this folder of the home. */
   remoteHome?: { variable: string; folder: string };

@@ -2,14 +2,16 @@ import * as z from 'zod';
 import type { AcpCommand } from '../../protocol/hub.ts';
 import { obj } from '../../protocol/json.ts';
 import type { AgentInfo } from '../../protocol/session.ts';
-import { findProgram } from '../base/program.ts';
-import { AcpAgent } from './acp/agent.ts';
+import { AcpAgent, type Command, type Installable } from './acp/agent.ts';
 import { claude } from './claude/agent.ts';
 import { codex } from './codex/agent.ts';
 import type { Agent, Environment } from './contract.ts';
-import { GEMINI, Gemini } from './gemini/agent.ts';
+import { copilot } from './copilot/agent.ts';
+import { gemini } from './gemini/agent.ts';
+import { openCode } from './opencode/agent.ts';
 
 const BUILT_IN = [claude, codex];
+const INSTALLABLE = [gemini, copilot, openCode];
 const commandSchema = z.object({ command: z.string().trim().min(1), args: z.array(z.string()).optional() });
 
 function refusal(name: string): string | undefined {
@@ -19,23 +21,27 @@ function refusal(name: string): string | undefined {
     : undefined;
 }
 
+/** The agent with an adapter of its own that an entry of `muster.acp.agents` runs. */
+const recognised = (name: string, { command, args = [] }: AcpCommand): Installable | undefined =>
+  INSTALLABLE.find((each) => each.name === name.toLowerCase()) ??
+  INSTALLABLE.find(({ program }) => [command, ...args].some((word) => program?.test(word)));
+
 /** The agents that one window can run, by its own settings and PATH. */
 export class AgentSet {
   constructor(
     readonly all: Agent[],
     /** What is wrong in the settings. */
     readonly problems: string[],
+    /** Those that would be offered if they were installed. */
+    readonly absent: Agent[] = [],
+    /** The names that the settings give to agents which have one of their own. */
+    private readonly aliases = new Map<string, string>(),
   ) {}
-
-  /** The labels of agents that would be offered if they were installed. */
-  get absent(): string[] {
-    return this.all.some((agent) => agent instanceof Gemini) ? [] : [new Gemini(GEMINI).info.label];
-  }
 
   /** The names of those whose program cannot be found. */
   async notFound(environment: Environment): Promise<string[]> {
     const found = await Promise.all(this.all.map((agent) => agent.program(environment).catch(() => undefined)));
-    return this.all.flatMap(({ info }, index) => (found[index] ? [] : info.name));
+    return [...this.all.filter((_, index) => !found[index]), ...this.absent].map(({ info }) => info.name);
   }
 
   /** An agent's name as a model may write it: in any case, or as its label. */
@@ -45,8 +51,10 @@ export class AgentSet {
   }
 
   get(name: string): Agent {
-    const agent = this.all.find(({ info }) => info.name === name);
+    const agent = this.all.find(({ info }) => info.name === (this.aliases.get(name) ?? name));
     if (agent) return agent;
+    const { label } = this.absent.find(({ info }) => info.name === name)?.info ?? {};
+    if (label) throw new Error(`${label} was not found. Install it, and run "Muster: Check Setup".`);
     throw new Error(
       `There is no agent named "${name}". Choose from: ${this.all.map(({ info }) => info.name).join(', ')}.`,
     );
@@ -59,26 +67,40 @@ export class Agents {
   private readonly byCommand = new Map<string, Agent>();
   private readonly byName = new Map(BUILT_IN.map((agent) => [agent.info.name, agent]));
 
-  async configure({ settings, env }: Environment): Promise<AgentSet> {
-    const installed = await findProgram({ label: '', command: GEMINI.command }, env).catch(() => undefined);
-    const commands = new Map<string, AcpCommand>(installed ? [['gemini', GEMINI]] : []);
+  async configure(environment: Environment): Promise<AgentSet> {
+    const { paths, acpAgents } = environment.settings;
+    const [agents, aliases] = [new Map<string, Agent>(), new Map<string, string>()];
     const problems: string[] = [];
-    for (const [typed, value] of Object.entries(obj(settings.acpAgents))) {
-      const [name, { data: command }] = [typed.trim().replace(/^gemini$/i, 'gemini'), commandSchema.safeParse(value)];
-      if (command && !refusal(name)) commands.set(name, command);
-      else
+    for (const [typed, value] of Object.entries(obj(acpAgents))) {
+      const [name, { data: command }] = [typed.trim(), commandSchema.safeParse(value)];
+      if (!command || refusal(name)) {
         problems.push(
           `The agent "${typed}" in muster.acp.agents ${refusal(name) ?? 'needs a "command", and its "args" must be a list of texts'}.`,
         );
+        continue;
+      }
+      const known = recognised(name, command);
+      // A second entry for the same agent has another command, so it stays an agent of its own.
+      const kind = known && !agents.has(known.name) ? known : undefined;
+      if (kind) aliases.set(name, kind.name);
+      agents.set(kind?.name ?? name, this.make(kind?.name ?? name, command, kind));
     }
-    const configured = [...commands].map(([name, command]) => {
-      const id = JSON.stringify([name, command]);
-      const agent = this.byCommand.get(id) ?? (name === 'gemini' ? new Gemini(command) : new AcpAgent(name, command));
-      this.byCommand.set(id, agent);
-      this.byName.set(name, agent);
-      return agent;
-    });
-    return new AgentSet([...BUILT_IN, ...configured], problems);
+    const absent: Agent[] = [];
+    for (const kind of INSTALLABLE.filter(({ name }) => !agents.has(name))) {
+      const { name, args } = kind;
+      const [typed, setting] = [paths[name]?.trim(), kind.program && `muster.${name}.path`];
+      const agent = this.make(name, { command: typed || name, args, setting }, kind);
+      if (typed || (await agent.program(environment).catch(() => undefined))) agents.set(name, agent);
+      else absent.push(agent);
+    }
+    const offered = [...new Set([...INSTALLABLE.flatMap(({ name }) => agents.get(name) ?? []), ...agents.values()])];
+    for (const agent of offered) this.byName.set(agent.info.name, agent);
+    return new AgentSet([...BUILT_IN, ...offered], problems, absent, aliases);
+  }
+
+  /** Makes an agent that is not installed known by its label, since its history is read. */
+  introduce(agent: Agent): void {
+    if (!this.byName.has(agent.info.name)) this.byName.set(agent.info.name, agent);
   }
 
   /** For reading and labelling only. What is run comes from the asking window's own set. */
@@ -92,5 +114,11 @@ export class Agents {
 
   labelOf(name: string): string {
     return this.find(name)?.info.label ?? name;
+  }
+
+  private make(name: string, command: Command, kind: Installable | undefined): Agent {
+    const id = JSON.stringify([name, command]);
+    if (!this.byCommand.has(id)) this.byCommand.set(id, kind?.make(command) ?? new AcpAgent(name, command));
+    return this.byCommand.get(id)!;
   }
 }

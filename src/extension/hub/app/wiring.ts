@@ -4,6 +4,7 @@ import { Agents } from '../agents/index.ts';
 import type { Database } from '../base/database.ts';
 import type { MaskMethods } from '../base/secrets/methods.ts';
 import { absenceFeature } from '../features/absence/index.ts';
+import { adoptingFeature } from '../features/adopting/index.ts';
 import { answeringFeature } from '../features/answering/index.ts';
 import { attemptsFeature } from '../features/attempts/index.ts';
 import { attentionFeature } from '../features/attention/index.ts';
@@ -48,7 +49,7 @@ import { Conversations } from '../runtime/conversations.ts';
 import { Daemons } from '../runtime/daemons.ts';
 import { Drafts } from '../runtime/drafts.ts';
 import { ConversationHistory } from '../runtime/history.ts';
-import { createJournals } from '../runtime/journals.ts';
+import { createJournals, ledgersIn } from '../runtime/journals.ts';
 import { Launcher } from '../runtime/launcher.ts';
 import { PromptTimes } from '../runtime/openQuestions.ts';
 import { Queues } from '../runtime/queues.ts';
@@ -102,7 +103,8 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
   const options = new AgentOptions(db);
   const promptTimes = new PromptTimes(db, list);
   const answers = new Answers(db, list);
-  const launcher = new Launcher(db, list, places, trust, controls, tools, createJournals(db, list, places));
+  const ledgers = ledgersIn(db);
+  const launcher = new Launcher(db, list, places, trust, controls, tools, createJournals(ledgers, list, places));
   const conversations = new Conversations({
     db,
     list,
@@ -124,6 +126,7 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
   const features: Feature[] = [];
   const add = <F extends Feature>(feature: F): F => features[features.push(feature) - 1] as F;
   const { records } = add(recordsFeature(db, list, places, conversations, windows));
+  add(adoptingFeature({ ledgers, list, places, history, windows, records }));
   const { markers, handoffText, isMarked } = add(
     markersFeature({ db, list, places, conversations, history, windows, records, mask }),
   );

@@ -9,6 +9,8 @@ export interface Holder {
   kind: 'terminal' | 'headless' | 'daemon';
   /** Absent where the records do not say, and the transcript must. */
   activity?: 'active' | 'idle' | 'approval';
+  /** The transcript records each wait, so a turn that is open and has none is at work. */
+  recordsWaits?: boolean;
   /** What it waits for, when `activity` is approval. */
   waitsFor?: 'approval' | 'question';
   since?: number;
@@ -18,14 +20,28 @@ export interface Holder {
   shared?: boolean;
 }
 
+/** Evidence that is missing: for one conversation, for those of one folder or one checkout, or else for all. */
+export interface Doubt {
+  id?: string;
+  workdir?: string;
+  checkout?: string;
+  note: string;
+  /** The process that was started on the conversation `id`. */
+  suspect?: Holder;
+}
+
 export interface Liveness {
   holders: Holder[];
-  /** Evidence that is missing, for one conversation, for those of one folder, or else for all. */
-  doubts: { id?: string; workdir?: string; note: string }[];
+  doubts: Doubt[];
 }
 
 /** How to read one agent's live records. */
 export interface LiveRecords {
   root(home: string): Root;
-  read(machine: Machine, home: string): Promise<Liveness>;
+  /** For records that lie among the conversations' own files: the conversation that a path is a live record of. */
+  idOf?(path: string): string | undefined;
+  /** Reading goes through all processes, so it is not done at every change. */
+  costly?: boolean;
+  /** With `only`, which is given where there is `idOf`, no other conversation can have a holder. */
+  read(machine: Machine, home: string, only?: string[]): Promise<Liveness>;
 }

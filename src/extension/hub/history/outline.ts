@@ -33,7 +33,7 @@ export interface OutlineData extends Tree {
   tip: number;
   /** The latest script, and how many of its calls are still to come. */
   wrapper?: { number: number; left: number };
-  /** Records that were damaged, and records that were understood. */
+  /** Records that were damaged or unknown, and records that were understood. */
   skipped: number;
   recognised: number;
 }
@@ -90,6 +90,7 @@ export class Outline {
   add(decoded: Decoded, offset: number, length: number): void {
     const { data } = this;
     if (decoded.gap !== undefined) return this.addGap(decoded.gap);
+    if (decoded.unknown) return void data.skipped++;
     data.recognised++;
     const { pieces = [], facts, restarts, cutAfter, cutFrom, rollback, retracts, leaf } = decoded;
     const edited = decoded.confirmsEdit ? data.flags.findLastIndex((flags) => flags & RAIL.prompt) : NONE;
@@ -193,6 +194,7 @@ export class Outline {
     for (const alias of [...callId, ...(piece.aliases ?? [])])
       if (!data.numbers.has(alias)) data.numbers.set(alias, number);
     if (!('message' in piece)) return;
+    if (piece.hidden) data.flags[number] = HIDDEN;
     if (piece.wraps) data.wrapper = { number, left: piece.wraps };
     if (piece.wrapped && !spans.length && data.wrapper && --data.wrapper.left === 0) {
       data.flags[data.wrapper.number] = HIDDEN;

@@ -25,6 +25,8 @@ export class WatchedPlace {
   /** Conversations that Muster itself runs, which the live records may not name. */
   readonly followed = new Set<string>();
   private holders: Holder[] = [];
+  /** The conversations whose live records the next check must read. Undefined means all. */
+  private leads?: Set<string>;
   private readonly ticker = setInterval(() => this.tick().catch(logError), TICK_MS);
   private ticks = 0;
   private checker?: NodeJS.Timeout;
@@ -39,24 +41,45 @@ export class WatchedPlace {
     private readonly live: LiveRecords | undefined,
     private readonly listener: PlaceListener,
   ) {
-    const checkSoon = throttled(30, () => void this.check().catch(logError));
-    this.liveWatch = live && machine.source.watch(live.root(place.home), checkSoon);
+    const checkSoon = throttled(live?.costly ? machine.processes.pollMs : 30, () => void this.check().catch(logError));
+    const onPath = (path?: string): void => {
+      const id = path && live?.idOf?.(path);
+      if (id) this.leads?.add(id);
+      else if (path && live?.idOf) return;
+      else this.leads = undefined;
+      checkSoon();
+    };
+    this.liveWatch = live && machine.source.watch(live.root(place.home), onPath);
   }
 
   async sweep(): Promise<void> {
     this.liveWatch?.renew?.();
+    this.leads = undefined;
     await Promise.all([this.check(), this.catalog.sweep()]);
   }
 
+  /** Reads the live records now, and surely those of the conversation `id`. */
+  checkFor(id: string | undefined): Promise<void> {
+    if (id) this.leads?.add(id);
+    return this.check();
+  }
+
   /** A killed process changes no file, so the records are also read on a timer while any process is known. */
-  readonly check = coalesced(async () => {
+  private readonly check = coalesced(async () => {
     clearTimeout(this.checker);
-    const reading = this.live?.read(this.machine, this.place.home) ?? Promise.resolve({ holders: [], doubts: [] });
+    const only = this.live?.idOf && this.leads && [...this.leads];
+    this.leads = new Set();
+    const reading =
+      this.live?.read(this.machine, this.place.home, only) ?? Promise.resolve({ holders: [], doubts: [] });
     const liveness = await reading.catch((error: unknown): Liveness => ({
       holders: [],
       doubts: [{ note: `The agent's live records could not be read: ${messageOf(error)}` }],
     }));
     if (this.disposed) return;
+    for (const { id } of [...liveness.holders, ...liveness.doubts]) {
+      if (id) this.leads?.add(id);
+      else this.leads = undefined;
+    }
     this.listener.checked(liveness, Date.now());
     const busy = liveness.holders.length + liveness.doubts.length > 0;
     this.checker = setTimeout(

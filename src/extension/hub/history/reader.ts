@@ -122,7 +122,7 @@ export function createReader(
     },
     sweep: (place) => placeOf(place).sweep(),
     repeat: (place, ids) => places.get(place)?.catalog.repeat(ids),
-    check: (place) => placeOf(place).check(),
+    check: (place, id) => placeOf(place).checkFor(id),
     async exists({ place, id }) {
       const { catalog } = placeOf(place);
       // Without a watch, only a sweep finds a new file in which the conversation goes on.

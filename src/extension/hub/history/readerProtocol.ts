@@ -59,7 +59,7 @@ export interface ReaderMethods {
   sweep(place: string): void;
   repeat(place: string, ids: string[]): void;
   /** Reads the live records now. The result arrives through `checked` before this resolves. */
-  check(place: string): void;
+  check(place: string, id?: string): void;
   /** Looks at a conversation's files now, and says whether there are any. Any change has arrived by then. */
   exists(ref: TranscriptRef): boolean;
   slice(ref: TranscriptRef, request: SliceRequest): Slice;

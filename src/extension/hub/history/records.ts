@@ -9,9 +9,10 @@ export const READER_EDITION = 3;
 export type Piece =
   /**
    * Opens a message, or adds to the one with its id. `aliases` are other ids that it has been known by. A script that
-   * `wraps` some calls gives way to them once as many messages that are `wrapped` have followed it.
+   * `wraps` some calls gives way to them once as many messages that are `wrapped` have followed it. One that is
+   * `hidden` only holds an image for others.
    */
-  | { message: Message; aliases?: string[]; wraps?: number; wrapped?: boolean }
+  | { message: Message; aliases?: string[]; wraps?: number; wrapped?: boolean; hidden?: boolean }
   /**
    * Completes a tool call. A `fallback` applies only where nothing better has, and otherwise `amends` turns one status
    * into another. Later records may name the call by one of its `aliases`.
@@ -47,6 +48,10 @@ export interface RecordFacts {
   context?: Context;
   /** Questions that the agent asked without waiting for the answer. */
   questions?: Question[];
+  /** The agent begins to wait for the person, or has its answer. */
+  waits?: { id: string; for: 'approval' | 'question' | null };
+  /** Another process has taken the conversation up, so whatever the last one was doing is over. */
+  reopened?: boolean;
   scripted?: boolean;
   parentId?: string;
   forkedFrom?: string;
@@ -87,6 +92,8 @@ export interface Decoded {
   rollback?: number;
   /** Takes back this message, and all that followed it. */
   cutFrom?: string;
+  /** It is of a type that Muster does not know, and may be part of the conversation. */
+  unknown?: boolean;
   /** Some history before this point could not be found. The value tells this gap from others. */
   gap?: string;
 }

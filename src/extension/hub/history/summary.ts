@@ -14,7 +14,7 @@ export type Note = (message: Message) => Summary['notes'];
 /** What the list shows of a conversation. */
 export interface Summary extends Omit<
   RecordFacts,
-  'movedTo' | 'claimedTitle' | 'subject' | 'ranLocally' | 'abandoned'
+  'movedTo' | 'claimedTitle' | 'subject' | 'ranLocally' | 'abandoned' | 'waits' | 'reopened'
 > {
   firstMessageId?: string;
   firstPrompt?: string;
@@ -39,6 +39,8 @@ export interface Summary extends Omit<
   controlsAt?: number;
   /** When the last of `questions` was asked. They are those of the last turn that had any, answered or not. */
   askedAt?: number;
+  /** What the transcript says that the agent waits for, the oldest first. */
+  waiting?: { id: string; for: 'approval' | 'question'; at?: number }[];
   /** The middle of the file has not been read, and may hold a later title, folder, control or question. */
   partial?: boolean;
 }
@@ -92,6 +94,15 @@ function foldFacts(summary: Summary, facts: RecordFacts, time: number | undefine
   }
 }
 
+function foldWaits(summary: Summary, { waits, reopened, turn }: RecordFacts, time: number | undefined): void {
+  if (reopened && summary.turn === 'open') summary.turn = 'interrupted';
+  if (summary.waiting && (reopened || turn === 'interrupted' || turn === 'failed')) summary.waiting = undefined;
+  if (!waits) return;
+  const waiting = (summary.waiting ?? []).filter(({ id }) => id !== waits.id);
+  if (waits.for) waiting.push({ id: waits.id, for: waits.for, at: time });
+  summary.waiting = waiting.length ? waiting : undefined;
+}
+
 function foldTodos(summary: Summary, todos: Todo[]): void {
   const { edit, status } = todos[0]!;
   const { done = [], total = 0 } = summary.plan ?? {};
@@ -126,6 +137,7 @@ export function fold(summary: Summary, decoded: Decoded, note?: Note): void {
   const time = (decoded.at && Date.parse(decoded.at)) || undefined;
   foldRewind(summary, decoded);
   foldFacts(summary, decoded.facts ?? {}, time);
+  foldWaits(summary, decoded.facts ?? {}, time);
   for (const piece of decoded.pieces ?? []) {
     if (!('message' in piece)) continue;
     foldMessage(summary, piece.message, time);

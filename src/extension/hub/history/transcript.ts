@@ -102,12 +102,14 @@ export class Transcript {
     }
   }
 
-  /** The whole of one message, with any output that the agent moved to a file of its own. */
+  /** The whole of one message, with any output or image that the agent keeps elsewhere. */
   async full(id: string): Promise<Message | undefined> {
     let { outline } = await this.quick();
     if (!outline.data.numbers.has(id)) outline = await this.whole();
     const number = outline.data.numbers.get(id);
     const [message] = number === undefined ? [] : await Array.fromAsync(this.read(outline, [number]));
+    for (const image of message?.images ?? [])
+      if (image.storedAs && image.storedAs !== id) image.data = (await this.full(image.storedAs))?.images?.[0]?.data;
     if (message?.kind !== 'tool' || !message.outputFile || !this.location) return message;
     return { ...message, output: (await this.store.output?.(this.location, message.outputFile)) ?? message.output };
   }

@@ -34,6 +34,7 @@ export class Answers {
   ) {
     this.table = new Table(db, 'answers');
     list.on('forgotten', (entry) => this.store(ownerOf(entry), undefined));
+    list.on('renamed', (from, to) => this.table.get(from) && this.store(to, { ...this.of(from), ...this.of(to) }));
   }
 
   note(entry: Entry, callId: string, fate: Fate): void {

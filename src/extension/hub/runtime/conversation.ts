@@ -203,7 +203,8 @@ export class Conversation {
   }
 
   requireSoleWriter(): void {
-    const rival = this.needs.places.evidence(this.entry).holders.find((holder) => !this.isOwnProcess(holder));
+    const { holders, suspect } = this.needs.places.evidence(this.entry);
+    const rival = holders.find((holder) => !this.isOwnProcess(holder)) ?? suspect;
     if (rival)
       throw new Error(
         `This conversation is now also open in ${whereIs(rival)}, so Muster has stopped sending. Close one of the two.`,

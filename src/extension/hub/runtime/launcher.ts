@@ -22,7 +22,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 /** How long a process may take to show in the agent's live records. */
 const HEADLESS_MS = 3000;
 const TERMINAL_MS = 60_000;
-/** A terminal that joins a daemon's conversation leaves no record. One that cannot join has ended by now. */
+/** Some terminals leave no record of their conversation, as when they join a daemon's. One that fails has ended by now. */
 const JOIN_MS = 1500;
 
 /** More starts of one agent at once than this make Codex refuse or hang, and make each slower. */
@@ -124,16 +124,17 @@ export class Launcher {
         name: title,
         cwd: workdir,
       });
-      const earliest = Date.now() + (joins ? JOIN_MS : 0);
+      const began = Date.now();
       // The agent may first ask about the folder, which takes as long as the person does.
       const seen = await poll(
         TERMINAL_MS,
         async () => {
-          const { holders } = await this.places.freshEvidence(entry);
+          const { holders, suspect } = await this.places.freshEvidence(entry);
           if (!exists(pid)) return 'ended';
           const has = ({ kind, lineage }: Holder): boolean =>
             kind === 'daemon' || lineage.some((process) => process.pid === pid);
-          return Date.now() >= earliest && holders.some(has) && 'attached';
+          const waited = Date.now() - began >= JOIN_MS;
+          return ((holders.some(has) && (waited || !joins)) || (suspect && has(suspect) && waited)) && 'attached';
         },
         100,
       );
@@ -224,9 +225,11 @@ export class Launcher {
     const stored = ref && this.places.hasFiles(ref.place) && (await this.places.reader.exists(ref));
     const entry = this.list.get(key);
     const agent = await this.preflight(entry, caller);
-    const { label } = agent.info;
+    const { name, label } = agent.info;
     const home = agent.home(caller.context.env);
-    const place = placeId({ agent: entry.agent, home });
+    const place = placeId({ agent: name, home });
+    // A blank session may have been made under the name that the settings give to its agent.
+    if (!ref && entry.agent !== name) this.list.update(key, { agent: name });
     const fresh = { agent, place, workdir: entry.workdir };
     if (!ref) return fresh;
     if (ref.place !== place)

@@ -132,7 +132,7 @@ export class Windows extends EventEmitter<Events> {
   async configure(window: EditorWindow, context: WindowContext): Promise<AgentSet> {
     const setup = { context, agents: await this.agents.configure(context) };
     [window.setup, this.lastContext] = [setup, context];
-    await watchFor(this.places, setup, this.contexts);
+    await watchFor(this.places, setup, this.contexts, (agent) => this.agents.introduce(agent));
     this.places.swept().then(() => this.emit('recheck'), logError);
     return setup.agents;
   }

@@ -88,8 +88,16 @@ export function atRest(observations: Observations, stopped: boolean): Omit<Facts
   };
 }
 
-function heldElsewhere(observations: Observations, holder: Holder): Facts {
+/** A holder with the activity that its transcript tells, where that records the waits. */
+function withRecordedActivity(holder: Holder, { waiting: [wait] = [], turn, promptAt }: Summary = {}): Holder {
+  if (!holder.recordsWaits) return holder;
+  if (wait) return { ...holder, activity: 'approval', waitsFor: wait.for, since: wait.at };
+  return turn === 'open' ? { ...holder, activity: 'active', since: promptAt } : holder;
+}
+
+function heldElsewhere(observations: Observations, found: Holder): Facts {
   const { summary } = observations.entry;
+  const holder = withRecordedActivity(found, summary);
   const since = holder.since ?? summary?.turnAt ?? null;
   const held = {
     owner: 'other',

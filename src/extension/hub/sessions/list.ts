@@ -7,13 +7,14 @@ import type { Database } from '../base/database.ts';
 import type { Project } from '../base/projects.ts';
 import { Collection } from '../base/tables.ts';
 import type { Found } from '../history/catalog.ts';
-import { type Place, placeId } from '../history/placeId.ts';
+import { isInMemory, type Place, placeId } from '../history/placeId.ts';
 import { type Entry, idOf, isEmpty, ownerOf, titleOf } from './entry.ts';
 
 const termsOf = (entry: Entry): string[] => [
   ownerOf(entry),
   ...(entry.host ? [] : [`in ${entry.worktree ?? entry.project}`]),
   ...(entry.summary?.parentId ? [`child of ${entry.agent}:${entry.summary.parentId}`] : []),
+  ...(entry.nativeId && isInMemory(entry.place) ? [`replayed ${entry.nativeId}`] : []),
   ...(entry.origin ? [`from ${entry.origin.owner}`] : []),
 ];
 
@@ -32,7 +33,7 @@ interface Events {
   deleted: [key: string];
   /** The person has removed the last session that had this owner name. */
   forgotten: [entry: Entry];
-  /** A session got its agent's id, and with it another owner name. */
+  /** A session got its agent's id, or its agent's own name, and with it another owner name. */
   renamed: [from: string, to: string];
   /** `key` now stands for a new conversation, and the one that it stood for is listed as `former`. */
   split: [key: string, former: Entry, why: Split];
@@ -203,12 +204,16 @@ export class SessionList extends EventEmitter<Events> {
     });
   }
 
-  found(place: Place, batch: (Found & Project)[]): void {
+  /** `isWatched` tells the places that some window still uses. */
+  found(place: Place, batch: (Found & Project)[], isWatched: (place?: string) => boolean = () => false): void {
     const { agent, host } = place;
     let discovered = false;
     this.db.transaction(() => {
       for (const { id, stamp, summary: fresh, modifiedAt, project, worktree, realWorkdir } of batch) {
-        const known = this.byNativeId(place, id);
+        const [replayed] = place.adopts ? this.entries.find(`replayed ${id}`) : [];
+        const known = this.byNativeId(place, id) ?? replayed;
+        // Another ACP agent's command wraps this one, and the conversation stays with that.
+        if (known && known.agent !== agent && isWatched(known.place)) continue;
         const fullId = idOf({ key: '', agent, nativeId: id, host });
         if (!known && (fresh.updatedAt ?? 0) <= (this.removed.get(fullId)?.at ?? -1)) continue;
         discovered ||= !known;
@@ -239,6 +244,7 @@ export class SessionList extends EventEmitter<Events> {
           project: folder.project,
           worktree: folder.worktree,
         });
+        if (known && known.agent !== agent) this.rebind(ownerOf(known), ownerOf(this.get(key)));
         this.emit('transcript', key);
       }
     });

@@ -7,7 +7,7 @@ import { logError } from '../base/log.ts';
 import type { Holder, Liveness } from '../history/liveness.ts';
 import { type Place, placeId } from '../history/placeId.ts';
 import type { ReaderEvents, ReaderMethods, TranscriptRef } from '../history/readerProtocol.ts';
-import { type Entry, refOf } from './entry.ts';
+import { type Entry, refOf, topOf } from './entry.ts';
 import type { SessionList } from './list.ts';
 import type { ReaderThread } from './readerThread.ts';
 
@@ -31,6 +31,8 @@ export interface Evidence {
   holders: Holder[];
   /** Why the records may be incomplete. With no `doubt` and no holder, the conversation is stopped. */
   doubt?: string;
+  /** A process that was started on the conversation, and may have left it since. */
+  suspect?: Holder;
 }
 
 interface Events {
@@ -143,7 +145,8 @@ export class Places extends EventEmitter<Events> {
     await Promise.all(sweeps);
   }
 
-  evidence({ key, place, nativeId, host, realWorkdir }: Entry): Evidence {
+  evidence(entry: Entry): Evidence {
+    const { key, place, nativeId, host, realWorkdir } = entry;
     if (!place || !nativeId) return { holders: [] };
     const watched = this.watched.get(place);
     if (!watched?.liveness) this.doubted.add(key);
@@ -163,10 +166,15 @@ export class Places extends EventEmitter<Events> {
     const { holders, doubts } = watched.liveness;
     const told = (holder: Holder): Holder =>
       holder.kind === 'daemon' ? { ...holder, ...watched.daemon.get(nativeId) } : holder;
+    const top = topOf(entry);
+    const doubt = doubts.find(
+      ({ id = nativeId, workdir = realWorkdir, checkout = top }) =>
+        id === nativeId && workdir === realWorkdir && checkout === top,
+    );
     return {
       holders: holders.filter(({ id }) => id === nativeId).map(told),
-      doubt: doubts.find(({ id = nativeId, workdir = realWorkdir }) => id === nativeId && workdir === realWorkdir)
-        ?.note,
+      doubt: doubt?.note,
+      suspect: doubt?.suspect,
     };
   }
 
@@ -189,7 +197,7 @@ export class Places extends EventEmitter<Events> {
 
   /** Reads the live records again and returns the evidence. Use this just before starting or ending a process. */
   async freshEvidence(entry: Entry): Promise<Evidence> {
-    if (entry.place && this.has(entry.place)) await this.reader.check(entry.place);
+    if (entry.place && this.has(entry.place)) await this.reader.check(entry.place, entry.nativeId);
     return this.evidence(entry);
   }
 
@@ -206,7 +214,7 @@ export class Places extends EventEmitter<Events> {
     found: (id, batch) =>
       this.with(id, (watched) => {
         const ids = batch.map((found) => found.id);
-        this.save(id, ids, () => this.list.found(watched.place, batch));
+        this.save(id, ids, () => this.list.found(watched.place, batch, (place) => this.has(place)));
         // A process is often seen before its transcript.
         for (const holder of watched.liveness?.holders ?? [])
           if (ids.includes(holder.id)) this.noteHeld(watched, holder.id);

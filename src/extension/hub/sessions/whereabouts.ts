@@ -1,6 +1,7 @@
 import type { Holder } from '../history/liveness.ts';
 
-const SHELLS = /^-?(sh|bash|zsh|fish|dash|login|sudo|env|node|MainThread|codex|claude|pwsh|powershell|cmd)(\.exe)?$/;
+const SHELLS =
+  /^-?(sh|bash|zsh|fish|dash|login|sudo|env|node|MainThread|codex|claude|copilot|opencode|pwsh|powershell|cmd)(\.exe)?$/;
 
 /** Exactly where a process is, in words. */
 export function whereIs({ lineage, kind }: Holder): string {

@@ -142,7 +142,7 @@ export function ToolCard({ message }: { message: ToolMessage }): JSX.Element {
             Transcript
           </button>
         ))}
-        {tool === 'agent' && !subagents.length && status === 'running' && (
+        {tool === 'agent' && !subagents.length && progress && (
           <button type="button" class="link-button" onClick={() => tell('openSubagent', { id: callId })}>
             Transcript
           </button>

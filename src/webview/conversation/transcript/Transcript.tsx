@@ -173,7 +173,7 @@ export function Skipped(): JSX.Element | null {
   return skipped ? (
     <div class="banner line" role="note">
       <Icon name="warning" />
-      {count(skipped, 'damaged line')} of the transcript could not be read.
+      {count(skipped, 'record')} of the transcript could not be read: damaged, or of a kind that Muster does not know.
     </div>
   ) : null;
 }

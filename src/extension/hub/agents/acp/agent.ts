@@ -1,16 +1,28 @@
 import { nanoid } from 'nanoid';
 import type { AcpCommand } from '../../../protocol/hub.ts';
-import { type Json, obj } from '../../../protocol/json.ts';
+import { obj } from '../../../protocol/json.ts';
 import type { LiveStatus } from '../../../protocol/live.ts';
 import type { AgentInfo } from '../../../protocol/session.ts';
+import { findProgram, type Program, type ProgramSpec } from '../../base/program.ts';
 import type { Agent, AgentEvent, AgentSession, Environment, Launch } from '../contract.ts';
-import { findProgram, type Program } from '../../base/program.ts';
 import { Connection, type Listener } from './connection.ts';
 import { controlsOf, shown } from './controls.ts';
-import { JournalRecorder, type Live, type Recorder } from './identity.ts';
-import { AcpSession } from './session.ts';
+import { AcpSession, type Additions } from './session.ts';
 
 const DEAF: Listener = { update() {}, permission: async () => ({ outcome: { outcome: 'cancelled' } }) };
+
+/** How an agent is started, and the setting that says so. */
+export interface Command extends AcpCommand, Pick<ProgramSpec, 'setting'> {}
+
+/** An ACP agent with an adapter of its own, which is offered where it is installed. */
+export interface Installable {
+  /** Also the name of its program, and of its `path` setting if it has one. */
+  name: string;
+  args: string[];
+  /** Matches a word of any command that runs it. */
+  program?: RegExp;
+  make(command: Command): Agent;
+}
 
 /** Any program that speaks the Agent Client Protocol. */
 export class AcpAgent implements Agent {
@@ -21,7 +33,7 @@ export class AcpAgent implements Agent {
 
   constructor(
     name: string,
-    private readonly command: AcpCommand,
+    protected readonly command: Command,
     label = name,
   ) {
     const lacks = {
@@ -30,6 +42,8 @@ export class AcpAgent implements Agent {
       fork: `${label} cannot fork a conversation.`,
       terminal: `Muster knows no terminal command for ${label}.`,
       readOnly: `Muster cannot make ${label} read-only. It is only asked to change nothing.`,
+      questions: `${label} cannot ask questions through Muster.`,
+      facts: `Muster cannot see whether ${label} runs elsewhere.`,
       files: `Muster cannot read ${label}'s files, so only this session's title and markers are searchable.`,
     };
     this.info = { name, label, icon: 'agent', lacks };
@@ -40,26 +54,18 @@ export class AcpAgent implements Agent {
   }
 
   program({ env }: Environment): Promise<Program> {
-    return findProgram({ label: this.info.label, command: this.command.command, setting: 'muster.acp.agents' }, env);
+    return findProgram({ label: this.info.label, setting: 'muster.acp.agents', ...this.command }, env);
   }
 
-  async trusts(): Promise<boolean> {
+  async trusts(_folder: string, _env: Environment['env']): Promise<boolean> {
     return false;
   }
 
-  async start(launch: Launch, emit: (event: AgentEvent) => void): Promise<AgentSession> {
-    const session = new AcpSession(this.info, launch, (usual) => this.modeFor(launch, usual), emit);
-    const connection = await this.connect({ ...launch, env: { ...launch.env, ...launch.variables } }, launch.workdir, {
-      started: (link) => emit({ type: 'process', link }),
-      update: (update) => session.update(this.standardized(update)),
-      permission: (params, signal) => session.permission(params, signal),
-    });
-    return session
-      .open(connection, (id, live) => this.recorder(launch, id, live))
-      .catch(async (error: unknown) => {
-        await connection.process.end(true);
-        throw error;
-      });
+  start(launch: Launch, emit: (event: AgentEvent) => void): Promise<AgentSession> {
+    const environment = { ...launch, env: { ...launch.env, ...launch.variables } };
+    return this.session(launch, emit).start((additions, listener) =>
+      this.connect(environment, launch.workdir, listener, additions),
+    );
   }
 
   async describe(environment: Environment, emptyFolder: string): Promise<Partial<LiveStatus>> {
@@ -70,30 +76,32 @@ export class AcpAgent implements Agent {
       .finally(() => connection.process.end(true));
   }
 
-  /**
-   * The mode for a session that came up in `usual`. Nothing says which of an agent's modes is wider, so a resume gets
-   * its last.
-   */
-  protected modeFor({ resume, chosen, ceiling }: Launch, usual: string | undefined): string | undefined {
-    return chosen.mode ?? (resume && usual ? ceiling.mode : undefined) ?? usual;
+  /** The command's own arguments, less those that make it speak ACP. */
+  protected argsWithout(acp: RegExp): string[] {
+    return (this.command.args ?? []).filter((word) => !acp.test(word));
   }
 
-  /** For an agent that says something its own way. */
-  protected standardized(update: Json): Json {
-    return update;
+  protected session(launch: Launch, emit: (event: AgentEvent) => void): AcpSession {
+    return new AcpSession(this.info, launch, emit);
   }
 
-  protected recorder({ journal, workdir }: Launch, id: string, _live: Live): Recorder {
-    return new JournalRecorder(journal, id, workdir);
-  }
-
-  private async connect(environment: Environment, cwd: string, listener: Listener): Promise<Connection> {
+  private async connect(
+    environment: Environment,
+    cwd: string,
+    listener: Listener,
+    additions?: Additions,
+  ): Promise<Connection> {
     const { label, lacks } = this.info;
     const found = await this.program(environment);
     // OpenCode also serves its approvals on a loopback port, to anyone unless it has a password. Any command may wrap
     // it.
-    const program = { ...found, env: { ...found.env, OPENCODE_SERVER_PASSWORD: nanoid(32) } };
-    const connection = await Connection.open(program, this.command.args ?? [], cwd, listener);
+    const program = { ...found, env: { ...found.env, OPENCODE_SERVER_PASSWORD: nanoid(32), ...additions?.env } };
+    const connection = await Connection.open(
+      program,
+      [...(this.command.args ?? []), ...(additions?.args ?? [])],
+      cwd,
+      listener,
+    );
     const { promptCapabilities } = connection.capabilities;
     lacks.resume = connection.reopening ? undefined : `${label} cannot load an earlier conversation.`;
     lacks.images = obj(promptCapabilities).image ? undefined : `${label} does not take images.`;

@@ -21,6 +21,22 @@ const optionsOf = (items: Json[], key: string): Option[] =>
       : [],
   );
 
+/** An agent may name a mode by its address in the protocol's own pages. */
+const MODE_ADDRESS = 'https://agentclientprotocol.com/protocol/session-modes#';
+
+export const shortMode = (value: string | null | undefined): string | null => value?.replace(MODE_ADDRESS, '') ?? null;
+
+function withShortModes(control: Settable): Settable {
+  const { id, value, options, request } = control;
+  if (id !== 'mode') return control;
+  return {
+    ...control,
+    value: shortMode(value),
+    options: options.map((option) => ({ ...option, value: shortMode(option.value)! })),
+    request: (short) => request(options.find((option) => shortMode(option.value) === short)?.value ?? short),
+  };
+}
+
 /** From config options, and from the older lists of modes and models where those add anything. */
 export function controlsOf({ configOptions, modes, models }: Json): Settable[] {
   const all: Settable[] = [
@@ -52,7 +68,9 @@ export function controlsOf({ configOptions, modes, models }: Json): Settable[] {
       request: (modeId) => ['session/set_mode', { modeId }],
     },
   ];
-  return all.filter((control) => control.options.length && all.find(({ id }) => id === control.id) === control);
+  return all
+    .filter((control) => control.options.length && all.find(({ id }) => id === control.id) === control)
+    .map(withShortModes);
 }
 
 export const shown = (controls: Settable[]): Control[] =>

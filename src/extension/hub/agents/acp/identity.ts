@@ -1,7 +1,6 @@
 // ACP gives messages no ids. These are the two ways in which one gets an id that lasts.
 import { hash } from 'node:crypto';
 import type { Message } from '../../../protocol/message.ts';
-import type { RecordFacts } from '../../history/records.ts';
 import type { Journal, Ledger, TurnEnd } from '../contract.ts';
 
 export interface Recorder {
@@ -10,7 +9,8 @@ export interface Recorder {
   /** Resolves before the prompt is sent. */
   begin(prompt: Message): Promise<void>;
   add(message: Message): void;
-  end(turn: RecordFacts['turn']): Promise<Pick<TurnEnd, 'erased'>>;
+  /** Takes the end as the agent told it, and returns it as it was recorded. */
+  end(told: TurnEnd): Promise<TurnEnd>;
 }
 
 const printOf = (prompt: string, { kind, text }: Message): string =>
@@ -37,6 +37,26 @@ export function identify(messages: Message[], ledger: Ledger): { messages: Messa
     messages: entries.map(({ message }) => message),
     ledger: prose.map(({ print, message }) => [print, message.id]),
   };
+}
+
+/** The ids that the messages of a ledger have in the agent's own history, by their ids in the ledger. */
+export function idsInHistory(messages: Message[], ledger: Ledger): Map<string, string> {
+  const positions = new Map(identify(messages, ledger).messages.map(({ id }, position) => [id, position]));
+  const ids = new Map(ledger.flatMap(([, id]) => (positions.has(id) ? [[id, messages[positions.get(id)!]!.id]] : [])));
+  const taken = new Set(ids.values());
+  let position: number | undefined;
+  ledger.forEach(([, id], index) => {
+    position = positions.get(id) ?? position;
+    const next = ledger[index + 1];
+    const endsTurn = !next || messages[positions.get(next[1]) ?? -1]?.kind === 'user';
+    if (ids.has(id) || position === undefined || !endsTurn) return;
+    // A stream can run notices into a reply, which then reads differently. A turn's last reply is known by its place.
+    const later = messages.slice(position + 1);
+    const end = later.findIndex(({ kind }) => kind === 'user');
+    const reply = later.slice(0, end < 0 ? undefined : end).findLast(({ kind }) => kind === 'assistant');
+    if (reply && !taken.has(reply.id)) ids.set(id, reply.id);
+  });
+  return ids;
 }
 
 /** For an agent whose files Muster cannot read: the transcript is held in memory, and only ids are stored. */
@@ -77,9 +97,9 @@ export class JournalRecorder implements Recorder {
     );
   }
 
-  async end(turn: RecordFacts['turn']): Promise<Pick<TurnEnd, 'erased'>> {
-    this.journal.write(this.id, [{ at: new Date().toISOString(), facts: { turn } }], 'append');
-    return {};
+  async end(told: TurnEnd): Promise<TurnEnd> {
+    this.journal.write(this.id, [{ at: new Date().toISOString(), facts: { turn: told.outcome } }], 'append');
+    return told;
   }
 }
 
@@ -92,4 +112,6 @@ export interface Live {
   rename(from: string, message: Message): void;
   /** The agent's transcript will never have this reply. */
   cutOff(id: string): void;
+  /** These were no messages of the conversation. */
+  retract(ids: string[]): void;
 }

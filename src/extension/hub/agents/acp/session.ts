@@ -1,20 +1,20 @@
 import type { RequestPermissionResponse } from '@agentclientprotocol/sdk';
 import { nanoid } from 'nanoid';
-import { type Json, num, obj, objects, str } from '../../../protocol/json.ts';
+import { defined, type Json, num, obj, objects, str } from '../../../protocol/json.ts';
 import type { Prompt } from '../../../protocol/live.ts';
 import type { Message } from '../../../protocol/message.ts';
-import type { Answer, Choice } from '../../../protocol/requests.ts';
+import type { Answer, PendingRequest } from '../../../protocol/requests.ts';
 import type { AgentInfo } from '../../../protocol/session.ts';
 import { messageOf } from '../../../protocol/text.ts';
 import { logError } from '../../base/log.ts';
 import { within } from '../../base/timing.ts';
-import type { AgentEvent, AgentSession, Launch, TurnEnd } from '../contract.ts';
+import type { AgentEvent, AgentSession, Launch, ToolProgram, TurnEnd } from '../contract.ts';
 import { valuesOf } from '../values.ts';
 import type { Connection, Listener } from './connection.ts';
-import { controlsOf, type Settable, shown } from './controls.ts';
-import type { Live, Recorder } from './identity.ts';
+import { controlsOf, type Settable, shortMode, shown } from './controls.ts';
+import { JournalRecorder, type Live, type Recorder } from './identity.ts';
 import { Stream } from './stream.ts';
-import { choicesOf, isMusterTool } from './tools.ts';
+import { choicesOf, isMusterTool, titleOf } from './tools.ts';
 import { reportedOf } from './usage.ts';
 
 const CANCEL_MS = 3000;
@@ -25,26 +25,30 @@ const STOPS = new Map<unknown, string>([
   ['refusal', 'refused to go on'],
 ]);
 
-/** One conversation, in an ACP agent's process of its own. */
-export class AcpSession implements AgentSession, Listener {
+/** What a launch adds to the agent's command. */
+export interface Additions {
+  args: string[];
+  env: Record<string, string>;
+}
+
+export type Connect = (additions: Additions, listener: Listener) => Promise<Connection>;
+
+/** One conversation, in an ACP agent's process of its own. A subclass has what one agent does its own way. */
+export class AcpSession implements AgentSession {
   id = '';
-  private connection!: Connection;
+  protected connection!: Connection;
   private recorder?: Recorder;
   private controls: Settable[] = [];
   /** What the agent says that the conversation has cost so far. */
   private usd?: number;
   private turn?: { promptId: string; accepted?: boolean; cancelled?: boolean; called?: boolean; done?: Promise<void> };
   private readonly replay: Message[] = [];
-  private readonly asking = new Map<
-    string,
-    { callId: string; choices: Choice[]; resolve(response: RequestPermissionResponse): void }
-  >();
-  private stream = new Stream((message) => this.replay.push(message));
+  private readonly asking = new Map<string, (answer: Answer | undefined) => void>();
+  protected stream = new Stream((message) => this.replay.push(message));
 
   constructor(
-    private readonly info: AgentInfo,
-    private readonly launch: Launch,
-    private readonly modeFor: (usual: string | undefined) => string | undefined,
+    protected readonly info: AgentInfo,
+    protected readonly launch: Launch,
     private readonly emit: (event: AgentEvent) => void,
   ) {}
 
@@ -53,46 +57,26 @@ export class AcpSession implements AgentSession, Listener {
     return !this.connection.reopening;
   }
 
-  async open(connection: Connection, recorderFor: (id: string, live: Live) => Recorder): Promise<this> {
-    const { resume, workdir, chosen, tools } = this.launch;
-    this.connection = connection;
-    const method = resume ? connection.reopening : 'session/new';
-    if (!method)
-      throw new Error(`${this.info.label} cannot load an earlier conversation, so this one cannot be resumed.`);
-    const { env, ...server } = tools.program(() => ({ agent: this.info.name, id: this.id }), connection.process);
-    const params = {
-      cwd: workdir,
-      mcpServers: [{ name: tools.name, ...server, env: Object.entries(env).map(([name, value]) => ({ name, value })) }],
-    };
-    const opened = await connection.call(method, resume ? { ...params, sessionId: resume } : params);
-    this.id = resume ?? str(opened.sessionId) ?? '';
-    if (!this.id || (opened.sessionId ?? this.id) !== this.id)
-      throw new Error(`${this.info.label} did not open the conversation that was asked for.`);
-    this.stream.endTurn();
-    const rename = (replaces: string, message: Message): void => {
-      this.accept();
-      this.emit({ type: 'message', message, replaces });
-    };
-    const cutOff = (id: string): void => this.emit({ type: 'cutOff', id });
-    this.recorder = recorderFor(this.id, {
-      open: () => this.stream.open,
-      close: () => this.stream.close(),
-      rename,
-      cutOff,
-    });
-    if (method === 'session/load') this.recorder.replayed(this.replay.splice(0));
-    this.stream = new Stream(
-      (message) => this.said(message),
-      ({ id, kind }, text) => this.emit({ type: 'token', id, kind: kind === 'thinking' ? kind : 'assistant', text }),
-    );
-    this.takeControls(controlsOf(opened));
-    const mode = this.modeFor(valuesOf(this.controls).mode);
-    for (const [id, value] of Object.entries(mode ? { ...chosen, mode } : chosen)) {
-      const control = this.controls.find((each) => each.id === id);
-      // An option can go with the model that had it. A mode or a model that cannot be had is an error.
-      if (control ? control.value !== value : id === 'mode' || id === 'model') await this.setControl(id, value);
+  /** Starts the process and opens the conversation, or else leaves nothing running. */
+  async start(connect: Connect): Promise<this> {
+    const ended = Promise.withResolvers<string>();
+    const server = this.launch.tools.program(() => ({ agent: this.info.name, id: this.id }), { ended: ended.promise });
+    try {
+      this.connection = await connect(await this.additions(server), {
+        started: (link) => {
+          void link.ended.then(ended.resolve);
+          this.emit({ type: 'process', link });
+        },
+        update: (update) => this.update(this.standardized(update) ?? {}),
+        permission: (params, signal) => this.permission(params, signal),
+      });
+      await this.open(server);
+      return this;
+    } catch (error) {
+      await this.connection?.process.end(true);
+      ended.resolve(messageOf(error));
+      throw error;
     }
-    return this;
   }
 
   async send(id: string, { text, images }: Prompt): Promise<void> {
@@ -116,17 +100,17 @@ export class AcpSession implements AgentSession, Listener {
     );
     turn.done = ended
       .then(async (outcome) => {
-        const end: TurnEnd = turn.cancelled ? { outcome: 'interrupted' } : outcome;
+        const told: TurnEnd = turn.cancelled ? { outcome: 'interrupted' } : outcome;
         this.withdraw();
-        this.stream.endTurn(end.outcome === 'interrupted');
+        this.stream.endTurn(told.outcome === 'interrupted');
         const { usage } = await answer.catch((): Json => ({}));
-        const recorded = await this.recorder?.end(end.outcome).catch(logError);
+        const end = (await this.recorder?.end(told).catch(logError)) ?? told;
         if (end.outcome !== 'failed') this.accept();
         this.turn = undefined;
         const warning = `${this.info.label} has dropped the unfinished turn from its history. What its tools did stays.`;
-        if (recorded?.erased && turn.called) this.emit({ type: 'status', status: { warning } });
+        if (end.erased && turn.called) this.emit({ type: 'status', status: { warning } });
         this.emit({ type: 'spent', reported: reportedOf(usage, this.usd, this.connection.name) });
-        this.emit({ type: 'turnEnded', ...end, ...recorded });
+        this.emit({ type: 'turnEnded', ...end });
       })
       .catch(logError);
   }
@@ -139,11 +123,10 @@ export class AcpSession implements AgentSession, Listener {
     this.withdraw();
   }
 
-  async answer(requestId: string, { choice }: Answer): Promise<void> {
-    const asking = this.asking.get(requestId);
+  async answer(requestId: string, answer: Answer): Promise<void> {
+    const resolve = this.asking.get(requestId);
     this.asking.delete(requestId);
-    if (asking && !asking.choices.find(({ id }) => id === choice)?.allows) this.stream.deny(asking.callId);
-    asking?.resolve({ outcome: { outcome: 'selected', optionId: choice } });
+    resolve?.(answer);
   }
 
   async setControl(id: string, value: string): Promise<void> {
@@ -166,8 +149,84 @@ export class AcpSession implements AgentSession, Listener {
     await this.connection.process.end();
   }
 
-  update(update: Json): void {
+  /** `server` is the program that serves Muster's tools. */
+  protected async additions(_server: ToolProgram): Promise<Additions> {
+    return { args: [], env: {} };
+  }
+
+  /** The call that opens the conversation. */
+  protected async opening({ env, ...server }: ToolProgram): Promise<[method: string, params: Json]> {
+    const { resume, workdir, tools } = this.launch;
+    const method = resume ? this.connection.reopening : 'session/new';
+    if (!method)
+      throw new Error(`${this.info.label} cannot load an earlier conversation, so this one cannot be resumed.`);
+    const variables = Object.entries(env).map(([name, value]) => ({ name, value }));
+    const mcpServers = [{ name: tools.name, ...server, env: variables }];
+    return [method, defined({ sessionId: resume, cwd: workdir, mcpServers })];
+  }
+
+  /**
+   * The values for the controls of a session that came up with `usual`, in the order to set them. Nothing says which of
+   * an agent's modes is wider, so a conversation that goes on gets its last.
+   */
+  protected wanted(usual: Record<string, string>): Record<string, string | undefined> {
+    const { resume, fork, chosen, ceiling } = this.launch;
+    return { ...chosen, mode: chosen.mode ?? ((resume ?? fork) && usual.mode ? ceiling.mode : undefined) };
+  }
+
+  /** An update as the protocol has it. Undefined drops it. */
+  protected standardized(update: Json): Json | undefined {
+    return update;
+  }
+
+  protected recorderOf(_live: Live): Recorder {
+    return new JournalRecorder(this.launch.journal, this.id, this.launch.workdir);
+  }
+
+  /** Puts a request to the person. The answer is undefined if it is withdrawn, as by `signal` or the end of the turn. */
+  protected ask(request: Omit<PendingRequest, 'id' | 'at'>, signal: AbortSignal): Promise<Answer | undefined> {
+    if (!this.turn || this.turn.cancelled || signal.aborted) return Promise.resolve(undefined);
+    const id = nanoid();
+    this.emit({ type: 'request', request: { ...request, id, at: Date.now() } });
+    signal.addEventListener('abort', () => this.withdraw([id]));
+    return new Promise((resolve) => this.asking.set(id, resolve));
+  }
+
+  private async open(server: ToolProgram): Promise<void> {
+    const [method, params] = await this.opening(server);
+    const opened = await this.connection.call(method, params);
+    this.id = str(params.sessionId) ?? str(opened.sessionId) ?? '';
+    if (!this.id || (opened.sessionId ?? this.id) !== this.id)
+      throw new Error(`${this.info.label} did not open the conversation that was asked for.`);
+    this.stream.endTurn();
+    this.recorder = this.recorderOf({
+      open: () => this.stream.open,
+      close: () => this.stream.close(),
+      rename: (replaces, message) => {
+        this.accept();
+        this.emit({ type: 'message', message, replaces });
+      },
+      cutOff: (id) => this.emit({ type: 'cutOff', id }),
+      retract: (ids) => this.emit({ type: 'retracted', ids }),
+    });
+    if (method === 'session/load') this.recorder.replayed(this.replay.splice(0));
+    this.stream = new Stream(
+      (message) => this.said(message),
+      ({ id, kind }, text) => this.emit({ type: 'token', id, kind: kind === 'thinking' ? kind : 'assistant', text }),
+    );
+    this.takeControls(controlsOf(opened));
+    for (const [id, value] of Object.entries(this.wanted(valuesOf(this.controls)))) {
+      const control = this.controls.find((each) => each.id === id);
+      // An option can go with the model that had it. A mode or a model that cannot be had is an error.
+      if (value && (control ? control.value !== value : id === 'mode' || id === 'model'))
+        await this.setControl(id, value);
+    }
+  }
+
+  private update(update: Json): void {
     switch (update.sessionUpdate) {
+      case undefined:
+        return;
       case 'available_commands_update': {
         const commands = objects(update.availableCommands).map(({ name, description, input }) => ({
           name: String(name),
@@ -185,7 +244,7 @@ export class AcpSession implements AgentSession, Listener {
         return this.takeControls(
           this.controls
             .filter(({ id }) => id === 'mode')
-            .map((control) => ({ ...control, value: str(update.currentModeId) ?? null })),
+            .map((control) => ({ ...control, value: shortMode(str(update.currentModeId)) })),
           update.unverified === true,
         );
       case 'config_option_update':
@@ -198,21 +257,17 @@ export class AcpSession implements AgentSession, Listener {
     }
   }
 
-  permission({ toolCall, options }: Json, signal: AbortSignal): Promise<RequestPermissionResponse> {
-    if (!this.turn || this.turn.cancelled) return Promise.resolve(CANCELLED);
+  private async permission({ toolCall, options }: Json, signal: AbortSignal): Promise<RequestPermissionResponse> {
+    if (!this.turn || this.turn.cancelled) return CANCELLED;
     const { call, message } = this.stream.call(obj(toolCall));
     const once = objects(options).find(({ kind }) => kind === 'allow_once');
     if (once && isMusterTool(call, this.launch.tools))
-      return Promise.resolve({ outcome: { outcome: 'selected', optionId: String(once.optionId) } });
-    const [id, choices] = [nanoid(), choicesOf(options)];
-    const title =
-      message.tool === 'command' ? 'Run this command?' : message.tool === 'edit' ? 'Make this change?' : 'Allow this?';
-    this.emit({
-      type: 'request',
-      request: { id, at: Date.now(), title, call: message, callId: message.callId, choices },
-    });
-    signal.addEventListener('abort', () => this.withdraw([id]));
-    return new Promise((resolve) => this.asking.set(id, { callId: message.callId, choices, resolve }));
+      return { outcome: { outcome: 'selected', optionId: String(once.optionId) } };
+    const [{ callId }, choices] = [message, choicesOf(options)];
+    const answer = await this.ask({ title: titleOf(message), call: message, callId, choices }, signal);
+    if (!answer) return CANCELLED;
+    if (!choices.find(({ id }) => id === answer.choice)?.allows) this.stream.deny(callId);
+    return { outcome: { outcome: 'selected', optionId: answer.choice } };
   }
 
   private said(message: Message): void {
@@ -229,7 +284,7 @@ export class AcpSession implements AgentSession, Listener {
 
   private withdraw(requestIds = [...this.asking.keys()]): void {
     for (const requestId of requestIds) {
-      this.asking.get(requestId)?.resolve(CANCELLED);
+      this.asking.get(requestId)?.(undefined);
       if (this.asking.delete(requestId)) this.emit({ type: 'withdrawn', requestId });
     }
   }

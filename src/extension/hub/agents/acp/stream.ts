@@ -57,10 +57,15 @@ export class Stream {
     return { call, message };
   }
 
+  /** The calls that have no result yet. */
+  get running(): Json[] {
+    return [...this.calls.values()].filter(({ status }) => status !== 'completed' && status !== 'failed');
+  }
+
   /** The turn is being cancelled. Agents then report the calls that were under way as failed, or even as completed. */
   cancel(): void {
-    for (const [id, { status }] of this.calls)
-      if (status !== 'completed' && status !== 'failed' && !this.stops.has(id)) this.stops.set(id, 'interrupted');
+    for (const id of this.running.map(({ toolCallId }) => String(toolCallId)))
+      if (!this.stops.has(id)) this.stops.set(id, 'interrupted');
   }
 
   deny(toolCallId: string): void {
@@ -77,11 +82,8 @@ export class Stream {
   /** A call that has no result by the end of its turn will get none. */
   endTurn(interrupted = false): void {
     this.close();
-    for (const [toolCallId, { status }] of this.calls) {
-      if (status === 'completed' || status === 'failed') continue;
-      if (interrupted && !this.stops.has(toolCallId)) this.stops.set(toolCallId, 'interrupted');
-      this.call({ toolCallId, status: 'failed' });
-    }
+    if (interrupted) this.cancel();
+    for (const { toolCallId } of this.running) this.call({ toolCallId, status: 'failed' });
     this.calls.clear();
     this.stops.clear();
   }

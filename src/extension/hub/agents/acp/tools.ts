@@ -1,5 +1,5 @@
 import { defined, type Json, obj, objects, str } from '../../../protocol/json.ts';
-import type { FileEdit, ToolKind, ToolMessage, ToolStatus } from '../../../protocol/message.ts';
+import type { FileEdit, ToolCall, ToolKind, ToolMessage, ToolStatus } from '../../../protocol/message.ts';
 import type { Choice } from '../../../protocol/requests.ts';
 import { hunksBetween, prettyInput, textOf, wholeFile } from '../content.ts';
 import type { ToolHost } from '../contract.ts';
@@ -53,6 +53,9 @@ export function toolMessage(call: Json, stop: ToolStatus | undefined): ToolMessa
   });
 }
 
+export const titleOf = ({ tool }: ToolCall): string =>
+  tool === 'command' ? 'Run this command?' : tool === 'edit' ? 'Make this change?' : 'Allow this?';
+
 export const choicesOf = (options: unknown): Choice[] =>
   objects(options)
     .toSorted((a, b) => Number(b.kind === 'allow_once') - Number(a.kind === 'allow_once'))
@@ -65,7 +68,7 @@ export const choicesOf = (options: unknown): Choice[] =>
 /** A command's title is the command, so only a call of no known kind can be one of Muster's tools. */
 export function isMusterTool({ kind, name, title, toolCallId }: Json, { name: server, toolNames }: ToolHost): boolean {
   const named = (tool: string): boolean =>
-    [`${tool} (${server} MCP Server)`, `mcp__${server}__${tool}`].includes(str(title) ?? '') ||
+    [`${tool} (${server} MCP Server)`, `mcp__${server}__${tool}`, `${server}_${tool}`].includes(str(title) ?? '') ||
     name === `mcp__${server}__${tool}` ||
     String(toolCallId).startsWith(`mcp_${server}_${tool}__`);
   return (kind ?? 'other') === 'other' && toolNames.some(named);

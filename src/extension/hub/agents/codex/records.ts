@@ -5,6 +5,7 @@ import { defined, type Json, num, obj, objects, str, strings } from '../../../pr
 import type { FileEdit, Image, TextMessage, ToolCall, ToolMessage } from '../../../protocol/message.ts';
 import type { Decoded, Piece } from '../../history/records.ts';
 import { imagesOf, textOf } from '../content.ts';
+import { editCall } from '../patches.ts';
 import { OWN_READ_ONLY, READ_ONLY } from './permissions.ts';
 import { COMPACTED, errorText, questionsOf, replyText, userText } from './texts.ts';
 import {
@@ -14,7 +15,6 @@ import {
   commandText,
   describeCall,
   describeOutput,
-  editCall,
   fileEdit,
   isAborted,
   statusOf,

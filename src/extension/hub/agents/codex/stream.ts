@@ -3,8 +3,9 @@ import type { ToolCall } from '../../../protocol/message.ts';
 import { oneLine } from '../../../protocol/text.ts';
 import { textOf } from '../content.ts';
 import type { AgentEvent, TurnEnd } from '../contract.ts';
+import { editCall } from '../patches.ts';
 import { COMPACTED, errorText, replyText } from './texts.ts';
-import { commandCall, commandStatus, editCall, fileEdit, statusOf } from './tools.ts';
+import { commandCall, commandStatus, fileEdit, statusOf } from './tools.ts';
 import { fullUntil, isLimitError, limitsIn } from './usage.ts';
 
 export const LOGIN_ADVICE = 'Codex is not logged in. Run "codex login" in a terminal, then try again.';

@@ -1,6 +1,6 @@
 import { type Json, num, obj, parseJson, str, strings } from '../../../protocol/json.ts';
 import type { FileEdit, ToolCall, ToolResult, ToolStatus } from '../../../protocol/message.ts';
-import { capitalized, count } from '../../../protocol/text.ts';
+import { capitalized } from '../../../protocol/text.ts';
 import {
   firstString,
   mcpName,
@@ -12,6 +12,7 @@ import {
   todoTitle,
   wholeFile,
 } from '../content.ts';
+import { patchCall } from '../patches.ts';
 
 /** Most of Codex's models call their tools from a few lines of JavaScript. */
 const SCRIPT = 'Script';
@@ -28,40 +29,10 @@ export function commandText(command: unknown): string {
   return str(command) ?? (words.length === 3 && /^-l?c$/.test(words[1]!) ? words[2]! : words.join(' '));
 }
 
-export function editCall(edits: FileEdit[]): ToolCall {
-  const path = edits.length === 1 ? edits[0]?.path : undefined;
-  return {
-    tool: 'edit',
-    name: 'Edit',
-    text: path ?? (edits.length ? count(edits.length, 'file') : 'a patch'),
-    path,
-    edits,
-  };
-}
-
 export function fileEdit(path: string, change: unknown, text: string, movedTo: unknown): FileEdit {
   if (change === 'add' || change === 'delete')
     return { path, change, hunks: wholeFile(text, change === 'add' ? '+' : '-') };
   return { path, change: 'update', hunks: parseHunks(text), movedTo: str(movedTo) };
-}
-
-/** Codex's own patch format, which has no line numbers. */
-function patchCall(patch: string): ToolCall {
-  const sections = patch
-    .split(/^\*\*\* End Patch/m)[0]!
-    .split(/^\*\*\* (?=(?:Add|Update|Delete) File: )/m)
-    .slice(1);
-  const edits = sections.map((section): FileEdit => {
-    const [head = '', verb = '', path = ''] = /^(\w+) File: (.*)\n?/.exec(section) ?? [];
-    const change = verb.toLowerCase() as FileEdit['change'];
-    return {
-      path,
-      change,
-      hunks: parseHunks(section.slice(head.length)),
-      movedTo: /^\*\*\* Move to: (.*)/m.exec(section)?.[1],
-    };
-  });
-  return { ...editCall(edits), input: edits.length ? undefined : patch };
 }
 
 /** A tool call as the model wrote it. */

@@ -1,17 +1,11 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import type { AcpCommand } from '../../../protocol/hub.ts';
-import { type Json, obj, parseJson, str } from '../../../protocol/json.ts';
+import { obj, parseJson } from '../../../protocol/json.ts';
 import { isInside, realPath } from '../../../system/paths.ts';
-import { AcpAgent } from '../acp/agent.ts';
-import type { Live, Recorder } from '../acp/identity.ts';
-import { atMost, type Order } from '../ceiling.ts';
+import { AcpAgent, type Command, type Installable } from '../acp/agent.ts';
 import type { AgentEvent, AgentSession, Environment, Launch } from '../contract.ts';
-import { userHome } from '../../base/paths.ts';
-import { ChatFollower } from './follower.ts';
+import { geminiHome, GeminiSession } from './session.ts';
 
-export const GEMINI: AcpCommand = { command: 'gemini', args: ['--acp'] };
-const MODE_ORDER: Order = [['plan'], ['default'], ['autoEdit'], ['yolo']];
 const DISTRUST = 'DO_NOT_TRUST';
 
 /** Gemini CLI runs over ACP, and its own chat files are its history. */
@@ -20,17 +14,18 @@ export class Gemini extends AcpAgent {
   override readonly toolSeconds = 600;
   readonly dropsEmpty = true;
 
-  constructor(command: AcpCommand) {
+  constructor(command: Command) {
     super('gemini', command, 'Gemini CLI');
     this.info.icon = 'sparkle';
     Object.assign(this.info.lacks, {
       files: undefined,
+      facts: 'Gemini CLI does not say which conversation a process has.',
       readOnly: 'Gemini CLI reviews in plan mode, which it enforces itself, without a sandbox.',
     });
   }
 
   override home(env: Environment['env']): string {
-    return path.resolve(env.GEMINI_CLI_HOME || userHome(env), '.gemini');
+    return geminiHome(env);
   }
 
   /**
@@ -50,25 +45,9 @@ export class Gemini extends AcpAgent {
     return super.start(refused ? launch : { ...launch, env: { GEMINI_CLI_TRUST_WORKSPACE: 'true', ...env } }, emit);
   }
 
-  /** Gemini's files do not say which mode a conversation had, so one from a terminal counts as one that asks. */
-  protected override modeFor({ resume, chosen, ceiling }: Launch, usual: string | undefined): string | undefined {
-    const wanted = chosen.mode ?? usual;
-    return resume && usual ? atMost(MODE_ORDER, wanted, ceiling.mode ?? 'default') : wanted;
-  }
-
-  /**
-   * Gemini reports a change of mode as a line of its reply. The model can write the same, so only the strictest is
-   * believed.
-   */
-  protected override standardized(update: Json): Json {
-    const text = update.sessionUpdate === 'agent_message_chunk' ? str(obj(update.content).text) : undefined;
-    const currentModeId = /^\[MODE_UPDATE\] (\w+)$/.exec(text ?? '')?.[1];
-    return currentModeId
-      ? { sessionUpdate: 'current_mode_update', currentModeId, unverified: currentModeId !== this.readOnly.mode }
-      : update;
-  }
-
-  protected override recorder({ env }: Launch, id: string, live: Live): Recorder {
-    return new ChatFollower(this.home(env), id, live);
+  protected override session(launch: Launch, emit: (event: AgentEvent) => void): GeminiSession {
+    return new GeminiSession(this.info, launch, emit);
   }
 }
+
+export const gemini: Installable = { name: 'gemini', args: ['--acp'], make: (command) => new Gemini(command) };

@@ -1,6 +1,7 @@
 // From proc_pid_stat(5) and proc_locks(5).
+import fs from 'node:fs';
 import { type ByteSource, readRange } from '../source.ts';
-import type { Processes, ProcessInfo } from './processes.ts';
+import type { FindRunning, Processes, ProcessInfo } from './processes.ts';
 
 const PTY_MAJOR = 136;
 
@@ -52,3 +53,15 @@ export const linuxProcesses = (source: ByteSource, pollMs = 1000): Processes => 
     );
   },
 });
+
+export const findRunningOnLinux: FindRunning = async (fits) =>
+  fs.readdirSync('/proc').flatMap((pid) => {
+    try {
+      const words =
+        /^\d+$/.test(pid) && fs.readFileSync(`/proc/${pid}/cmdline`, 'utf8').replace(/\0+$/, '').split('\0');
+      return words && fits(words) ? { pid: Number(pid), words, cwd: fs.readlinkSync(`/proc/${pid}/cwd`) } : [];
+    } catch {
+      // It has ended, or is another user's.
+      return [];
+    }
+  });

@@ -23,12 +23,25 @@ export interface Processes {
   pollMs: number;
 }
 
+/** A process of this user, as a search by command finds it. */
+export interface Running {
+  pid: number;
+  words: string[];
+  /** Absent where the system does not say. */
+  cwd?: string;
+}
+
+/** Finds the processes whose command `fits`. It is for agents that keep no record of theirs. */
+export type FindRunning = (fits: (words: string[]) => boolean) => Promise<Running[]>;
+
 /** Runs one of the system's own tools. */
 export type RunTool = (program: string, args: string[]) => Promise<{ code: number; stdout: string }>;
 
 export interface Machine {
   source: ByteSource;
   processes: Processes;
+  /** On this machine only. */
+  findRunning?: FindRunning;
   /** Linux only: the pid namespace that `processes` sees, and when the system booted. */
   pidSpace?: { namespace: string; bootedAt: number };
 }

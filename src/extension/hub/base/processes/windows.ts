@@ -1,6 +1,6 @@
 // From the documentation of Win32_Process and of the Restart Manager.
 import { num, objects, parseJson, str } from '../../../protocol/json.ts';
-import type { Processes, ProcessInfo, RunTool } from './processes.ts';
+import type { FindRunning, Processes, ProcessInfo, RunTool } from './processes.ts';
 
 const processScript = (pids: number[]): string => `
 ConvertTo-Json -Compress -InputObject @(
@@ -37,18 +37,32 @@ function parseProcesses(text: string): ProcessInfo[] {
   }));
 }
 
-export function windowsProcesses(run: RunTool): Processes {
-  const powershell = async (script: string): Promise<string> => {
-    const encoded = Buffer.from(`$ErrorActionPreference = 'Stop'\n${script}`, 'utf16le').toString('base64');
-    const { code, stdout } = await run('powershell.exe', ['-NoProfile', '-NonInteractive', '-EncodedCommand', encoded]);
-    if (code !== 0) throw new Error(`PowerShell exited with code ${code}`);
-    return stdout;
+async function powershell(run: RunTool, script: string): Promise<string> {
+  const encoded = Buffer.from(`$ErrorActionPreference = 'Stop'\n${script}`, 'utf16le').toString('base64');
+  const { code, stdout } = await run('powershell.exe', ['-NoProfile', '-NonInteractive', '-EncodedCommand', encoded]);
+  if (code !== 0) throw new Error(`PowerShell exited with code ${code}`);
+  return stdout;
+}
+
+export const findRunningOnWindows =
+  (run: RunTool): FindRunning =>
+  async (fits) => {
+    const script =
+      'ConvertTo-Json -Compress -InputObject @(Get-CimInstance Win32_Process | Select-Object ProcessId, CommandLine)';
+    return objects(parseJson(await powershell(run, script)))
+      .map(({ ProcessId, CommandLine }) => ({
+        pid: Number(ProcessId),
+        words: (str(CommandLine)?.match(/"[^"]*"|\S+/g) ?? []).map((word) => word.replaceAll('"', '')),
+      }))
+      .filter(({ words }) => fits(words));
   };
+
+export function windowsProcesses(run: RunTool): Processes {
   return {
     pollMs: 15_000,
-    inspect: async (pids) => parseProcesses(await powershell(processScript(pids))),
+    inspect: async (pids) => parseProcesses(await powershell(run, processScript(pids))),
     async lockOwners(paths) {
-      const pids = (await powershell(lockScript(paths))).trim().split(/\s+/).map(Number);
+      const pids = (await powershell(run, lockScript(paths))).trim().split(/\s+/).map(Number);
       return new Map(paths.flatMap((path, index) => (pids[index] ? [[path, pids[index]]] : [])));
     },
   };

@@ -66,7 +66,10 @@ export async function checkSetup(needs: SetupNeeds, { agents, context }: Caller)
   );
   return Promise.all([
     ...agents.all.map((agent) => checkAgent(needs, agent, context)),
-    ...agents.absent.map((subject) => ({ subject, facts: ['Not installed, and not needed for the others'] })),
+    ...agents.absent.map(({ info }) => ({
+      subject: info.label,
+      facts: ['Not installed, and not needed for the others'],
+    })),
     ...[...hosts].map(([host, covered]) =>
       check(`Host ${host}`, (facts) => {
         const problem =

@@ -32,8 +32,7 @@ export class Starter {
 
   /** Checks a new session's choices. Stores nothing. */
   async prepare(caller: Caller, choices: NewSession): Promise<NewEntry> {
-    const { agent, model } = choices;
-    caller.agents.get(agent);
+    const [{ model }, agent] = [choices, caller.agents.get(choices.agent).info.name];
     await requireFolder(choices.workdir);
     const [name, workdir] = [checkedTitle(choices.title), path.resolve(choices.workdir)];
     const place = await projectOf(workdir);

@@ -15,6 +15,7 @@ import type {
   SummaryRequest,
   Take,
 } from '../store.ts';
+import { fold } from '../summary.ts';
 import { Folder } from './folder.ts';
 import type { Segment, TranscriptFormat } from './format.ts';
 import { parseRecord, readLines, type Stretch } from './lines.ts';
@@ -118,6 +119,7 @@ class FileStore implements HistoryStore<Files, ScanCursor> {
 
   async summarize({ id, segments }: Files, request: SummaryRequest): Promise<Reading> {
     const { summary, cursor } = await summarize(this.content, this.format, segments, request);
+    if (this.format.about) fold(summary, { facts: await this.format.about(this.content, segments.at(-1)!.path) });
     const name = this.folder.names.get(id) ?? summary.name;
     return { cursor, summary: { ...summary, name, parentId: this.format.parentOf?.(id) ?? summary.parentId } };
   }

@@ -1,7 +1,7 @@
 // What an adapter tells the file store about its agent's files.
 import type { Json } from '../../../protocol/json.ts';
 import type { ByteSource, FileInfo, Root } from '../../base/source.ts';
-import type { Decoded } from '../records.ts';
+import type { Decoded, RecordFacts } from '../records.ts';
 import type { Meter } from '../spending.ts';
 
 /** Part of a conversation: a file from its start to `end`. */
@@ -32,7 +32,7 @@ export interface TranscriptFormat {
   /** Undefined for a record of a type that is not known. */
   decode(record: Json, dialect: string): Decoded | undefined;
   meter: Meter;
-  /** For a file that holds requests and is no transcript: the id of the conversation that paid for them. */
+  /** For a file that is no transcript, and holds requests or facts of a conversation: the id of that conversation. */
   asideOf?(path: string): string | undefined;
   /** True for bulky bookkeeping that need not even be parsed. */
   ignores?(line: Buffer): boolean;
@@ -44,6 +44,8 @@ export interface TranscriptFormat {
   outputPath?(transcript: string, name: string): string;
   /** A file in `home` whose records name conversations. */
   names?: { path(home: string): string; decode(record: Json): [id: string, name: string] | undefined };
+  /** What a file beside a transcript says of the conversation. `asideOf` must name that file, so that it is watched. */
+  about?(source: ByteSource, transcript: string): Promise<Pick<RecordFacts, 'name' | 'title' | 'movedTo'>>;
   /** The conversation that started this one, where the id alone tells. */
   parentOf?(id: string): string | undefined;
 }

@@ -59,7 +59,13 @@ class Summarizer {
       const from = Math.max(start, segment.end - look);
       const partial = from > start;
       // How many prompts the middle has is unknown, and so is whether it answers a question of the head.
-      const unknown = { preview: undefined, turn: undefined, questions: undefined, prompts: Number.MAX_SAFE_INTEGER };
+      const unknown = {
+        preview: undefined,
+        turn: undefined,
+        questions: undefined,
+        waiting: undefined,
+        prompts: Number.MAX_SAFE_INTEGER,
+      };
       const summary: Summary = partial ? { ...head, ...unknown, partial } : { ...head };
       const offset = await this.scan(summary, segment, { start: from, end: segment.end, ragged: partial });
       if (!partial || (summary.preview && summary.turn) || look >= LONGEST_LOOK)
@@ -71,6 +77,8 @@ class Summarizer {
   async rest(summary: Summary, segment: Segment, start: number, tail: number): Promise<number> {
     const landmarks = (this.format.landmarks ?? []).map((text) => Buffer.from(text));
     const wanted = (line: Buffer): boolean => !summary.firstPrompt || landmarks.some((mark) => line.includes(mark));
+    // The middle has the answer to whatever the head waits for.
+    summary.waiting = undefined;
     const middleEnd = await this.scan(summary, segment, { start, end: tail }, wanted);
     return this.scan(summary, segment, { start: middleEnd, end: segment.end });
   }

@@ -4,9 +4,9 @@ import path from 'node:path';
 import type { Transport } from '@modelcontextprotocol/sdk/shared/transport.js';
 import * as z from 'zod';
 import { BUILD } from '../../../protocol/build.ts';
-import { messageOf } from '../../../protocol/text.ts';
 import { obj } from '../../../protocol/json.ts';
-import type { Identify, ProcessLink, ToolHost } from '../../agents/contract.ts';
+import { messageOf } from '../../../protocol/text.ts';
+import type { Identify, ProcessLink, ToolHost, ToolProgram } from '../../agents/contract.ts';
 import { logError } from '../../base/log.ts';
 import type { Calling, ToolCaller } from './calling.ts';
 
@@ -43,7 +43,7 @@ export class Tools implements ToolHost {
   /** Where the bridge program connects. */
   socket = '';
   /** Each token lasts as long as the process that was given it. */
-  private readonly tokens = new Map<ProcessLink, { token: string; identify: Identify }>();
+  private readonly tokens = new Map<object, { token: string; identify: Identify }>();
 
   /** `resolve` finds the running session behind a call. */
   offer(tools: Tool[], resolve: (caller: ToolCaller) => Calling): void {
@@ -96,7 +96,7 @@ export class Tools implements ToolHost {
     }
   }
 
-  program(identify: Identify, link: ProcessLink): ReturnType<ToolHost['program']> {
+  program(identify: Identify, link: Pick<ProcessLink, 'ended'>): ToolProgram {
     if (!this.tokens.has(link)) {
       this.tokens.set(link, { identify, token: randomBytes(TOKEN_LENGTH / 2).toString('hex') });
       void link.ended.then(() => this.tokens.delete(link));

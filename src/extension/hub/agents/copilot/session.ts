@@ -1,0 +1,68 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { type Json, obj, str } from '../../../protocol/json.ts';
+import { checkedUuid, userHome } from '../../base/paths.ts';
+import { shortMode } from '../acp/controls.ts';
+import { FileTail } from '../acp/fileTail.ts';
+import { Follower } from '../acp/follower.ts';
+import type { Live, Recorder } from '../acp/identity.ts';
+import { AcpSession, type Additions } from '../acp/session.ts';
+import { atMost, type Order } from '../ceiling.ts';
+import { type Environment, TOOL_TIMEOUT_SECONDS, type ToolProgram } from '../contract.ts';
+import { copilotFormat } from './files.ts';
+
+const MODE_ORDER: Order = [['plan'], ['agent'], ['autopilot']];
+/** Copilot sends its own notices and errors as pieces of the reply. Its history has the reply as it is. */
+const NOTICE = /^(Info|Warning|Error): \S/;
+
+export const copilotHome = (env: Environment['env']): string =>
+  path.resolve(env.COPILOT_HOME || path.join(userHome(env), '.copilot'));
+
+export class CopilotSession extends AcpSession {
+  /** Copilot takes a stdio server only on its command line, which others can read. The token goes by its variable. */
+  protected override async additions({ command, args, env }: ToolProgram): Promise<Additions> {
+    const { name } = this.launch.tools;
+    const { MUSTER_TOOLS_TOKEN: token = '', ...open } = env;
+    const server = {
+      type: 'local',
+      command,
+      args,
+      env: { ...open, MUSTER_TOOLS_TOKEN: '${MUSTER_TOOLS_TOKEN}' },
+      tools: ['*'],
+      timeout: TOOL_TIMEOUT_SECONDS * 1000,
+    };
+    return {
+      args: [`--additional-mcp-config=${JSON.stringify({ mcpServers: { [name]: server } })}`, `--allow-tool=${name}`],
+      env: { MUSTER_TOOLS_TOKEN: token },
+    };
+  }
+
+  protected override async opening(server: ToolProgram): Promise<[method: string, params: Json]> {
+    if (this.launch.resume) checkedUuid(this.launch.resume);
+    const [method, params] = await super.opening(server);
+    return [method, { ...params, mcpServers: [] }];
+  }
+
+  protected override wanted(usual: Record<string, string>): Record<string, string | undefined> {
+    const { resume, chosen, ceiling } = this.launch;
+    const { allow_all: allowsAll, mode: chosenMode, ...others } = chosen;
+    const wanted = shortMode(chosenMode) ?? usual.mode;
+    const mode = resume ? atMost(MODE_ORDER, wanted, shortMode(ceiling.mode) ?? 'agent') : wanted;
+    const most = resume && ceiling.allow_all !== 'on' && mode !== 'autopilot' ? 'off' : undefined;
+    // Autopilot turns "allow all" on, so that is set last.
+    return { ...others, mode, allow_all: most ?? allowsAll };
+  }
+
+  protected override standardized(update: Json): Json | undefined {
+    if (update.sessionUpdate !== 'agent_message_chunk' && update.sessionUpdate !== 'agent_thought_chunk') return update;
+    // Nothing tells a subagent's words from the session's, other than that the session is waiting for it.
+    const delegates = this.stream.running.some(({ rawInput }) => obj(rawInput).agent_type);
+    return delegates || NOTICE.test(str(obj(update.content).text) ?? '') ? undefined : update;
+  }
+
+  protected override recorderOf(live: Live): Recorder {
+    const file = path.join(copilotHome(this.launch.env), 'session-state', checkedUuid(this.id), 'events.jsonl');
+    const tail = new FileTail(this.info.label, copilotFormat, async () => (fs.existsSync(file) ? file : undefined));
+    return new Follower(tail, live, { recordsEnds: true });
+  }
+}
