@@ -24,22 +24,24 @@ const CHECKS: Record<string, string[][]> = {
     ['node_modules/typescript/bin/tsc', '-p', 'src/webview'],
   ],
 };
-/** Two lanes that take about as long as each other. */
+/** Lanes that take about as long as each other. A layer that is in several has its files dealt out among them. */
 const LANES = [
-  ['workbench', 'upgrade', 'faults'],
-  ['lint', 'types', 'unit', 'contract', 'host'],
+  ['workbench', 'host'],
+  ['lint', 'types', 'unit', 'contract'],
+  ['contract', 'upgrade', 'faults'],
 ];
+const LAYERS = [...new Set(LANES.flat())];
 const IN_WORKBENCH = ['host', 'workbench', 'faults', 'upgrade'];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { grep: { type: 'string' }, bail: { type: 'boolean' }, workbench: { type: 'string' } },
 });
-const layers = positionals.length ? positionals : LANES.flat().filter((layer) => layer !== 'upgrade' || hasRelease());
+const layers = positionals.length ? positionals : LAYERS.filter((layer) => layer !== 'upgrade' || hasRelease());
 if (!hasRelease())
   console.log('The upgrade layer cannot run, because this checkout lacks the history that has the last release.');
-const unknown = layers.find((layer) => !LANES.flat().includes(layer));
-if (unknown) throw new Error(`There is no layer "${unknown}". The layers are ${LANES.flat().join(', ')}.`);
+const unknown = layers.find((layer) => !LAYERS.includes(layer));
+if (unknown) throw new Error(`There is no layer "${unknown}". The layers are ${LAYERS.join(', ')}.`);
 const needs = (...names: string[]): boolean => names.some((name) => layers.includes(name));
 const lanes = LANES.map((lane) => lane.filter((layer) => layers.includes(layer))).filter((lane) => lane.length);
 
@@ -69,7 +71,7 @@ const env = cleanEnvironment(node, {
   MUSTER_TEST_WORKBENCH: server?.entry,
 });
 
-/** With two lanes, a layer's output is held until it ends, so that the two do not interleave. */
+/** With several lanes, a layer's output is held until it ends, so that they do not interleave. */
 async function execute([program = '', ...args]: string[]): Promise<boolean> {
   const child = spawn(program, args, { env, stdio: ['ignore', 'pipe', 'pipe'] });
   const held: Buffer[] = [];
@@ -80,11 +82,12 @@ async function execute([program = '', ...args]: string[]): Promise<boolean> {
   return code === 0;
 }
 
-async function runLayer(layer: string): Promise<Tally> {
+/** `share` is which of how many lanes this is. */
+async function runLayer(layer: string, share: number[]): Promise<Tally> {
   const tally = { passed: 0, failed: 0 };
   for (const check of CHECKS[layer] ?? []) tally[(await execute([node, ...check])) ? 'passed' : 'failed']++;
   if (CHECKS[layer]) return tally;
-  const file = `.cache/tally-${layer}.json`;
+  const file = `.cache/tally-${layer}-${share[0]}.json`;
   fs.mkdirSync('.cache', { recursive: true });
   fs.rmSync(file, { force: true });
   const ok = await execute(
@@ -96,18 +99,19 @@ async function runLayer(layer: string): Promise<Tally> {
       'test/support/runLayer.ts',
       layer,
       file,
+      ...share.map(String),
     ]),
   );
   const counted = fs.existsSync(file) ? (JSON.parse(fs.readFileSync(file, 'utf8')) as Tally) : tally;
-  return { passed: counted.passed, failed: counted.failed || (ok && counted.passed ? 0 : 1) };
+  return { passed: counted.passed, failed: counted.failed || (ok && (counted.passed || values.grep) ? 0 : 1) };
 }
 
 const total: Tally = { passed: 0, failed: 0 };
 await Promise.all(
   lanes.map(async (lane) => {
     for (const layer of lane) {
-      const began = Date.now();
-      const { passed, failed } = await runLayer(layer);
+      const [began, sharing] = [Date.now(), lanes.filter((each) => each.includes(layer))];
+      const { passed, failed } = await runLayer(layer, [sharing.indexOf(lane), sharing.length]);
       console.log(`[${layer}] ${failed ? 'FAILED' : 'ok'} after ${Math.round((Date.now() - began) / 1000)} s`);
       total.passed += passed;
       total.failed += failed;
@@ -115,4 +119,4 @@ await Promise.all(
   }),
 );
 console.log(`${total.passed} passed, ${total.failed} failed`);
-process.exitCode = total.failed ? 1 : 0;
+process.exitCode = total.failed || !total.passed ? 1 : 0;

@@ -90,8 +90,10 @@ describe('Consulting another session', () => {
   it('searches this project unless the person allows more, and gives nothing on a denial', async () => {
     const other = new ClaudeFile(t.sandbox.folder('home/other')).turn('FARAWAY', 'A zebra too');
     other.save(t.sandbox);
+    new ClaudeFile(t.sandbox.project).turn('EARLY title', `With ${KEY} a zebra`).save(t.sandbox);
+    // The source has the word only in a command, which stays with its session.
     const { client, page, reached } = await withSource();
-    await until(async () => (await client.hub.search('zebra')).hits.length === 2);
+    await until(async () => (await client.hub.search('zebra')).hits.length === 3);
     const search = calling('search_sessions', { query: 'zebra' });
     await page.send(search);
     const { parts } = await page.choose('Deny');

@@ -76,7 +76,7 @@ describe('Delegation', () => {
       await page.act('useResults', { group });
       const results = await page.act('useResults', { group });
       assert.deepEqual([isNews, outcomesIn(results)], [true, ['finished']]);
-      await page.turn(`@say Noted\n${results}`);
+      await page.turn(`@say Noted\n${results}`, 'Noted');
       await assert.rejects(page.act('useResults', { group }), /has had all/);
 
       await page.send(WAIT);

@@ -155,8 +155,7 @@ describe('The limits of a plan', () => {
     await kept!.settles('assistant: Echo: Later');
     assert.ok(kept!.lines.includes('assistant: Echo: Keep me'));
     assert.ok(Date.now() > resetsAt);
-    await removed!.send('Instead');
-    await removed!.settles('assistant: Echo: Instead');
+    await removed!.turn('@say Instead', 'Instead');
     assert.match(removed!.lines.join('\n'), /I have withdrawn my earlier message "Drop the tables"/);
     assert.doesNotMatch(removed!.lines.join('\n'), /Continue from where/);
   });

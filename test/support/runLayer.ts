@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { Mocha } from 'mocha';
 import { runHostSuite } from './hostSuite.ts';
 
-const [layer, tallyFile] = process.argv.slice(2) as [string, string];
+const [layer = '', tallyFile = '', lane = 0, lanes = 1] = process.argv.slice(2);
 
 async function runMocha() {
   const mocha = new Mocha({
@@ -15,8 +15,8 @@ async function runMocha() {
     grep: process.env.MUSTER_TEST_GREP,
   });
   mocha.addFile('test/support/seed.ts');
-  for (const name of fs.readdirSync(`test/${layer}`).toSorted())
-    if (name.endsWith('.test.ts')) mocha.addFile(`test/${layer}/${name}`);
+  for (const [index, file] of fs.globSync(`test/${layer}/*.test.ts`).toSorted().entries())
+    if (index % Number(lanes) === Number(lane)) mocha.addFile(file);
   await mocha.loadFilesAsync();
   return new Promise((resolve) => {
     const runner = mocha.run((failed) => resolve({ passed: runner.stats!.passes, failed }));

@@ -90,9 +90,9 @@ describe('The map', () => {
   });
 
   it("looks for words in a project's name and a purpose, and not in the folders above", () => {
-    const text = searchTextOf(session(1, { purpose: 'Café menu' }));
+    const text = searchTextOf(session(1, { purpose: 'Café menu', project: '/clients/p1' }));
     assert.deepEqual(
-      ['p1', 'cafe', 'work'].map((word) => text.includes(word)),
+      ['p1', 'cafe', 'clients'].map((word) => text.includes(word)),
       [true, true, false],
     );
   });

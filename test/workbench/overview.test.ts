@@ -149,7 +149,7 @@ describe('The inbox and the table', () => {
       assert.deepEqual((await page.locator('.row:not(.head) .cell-title').allInnerTexts()).slice(0, 3), [
         '@gate one',
         'Arrival',
-        'Risky',
+        'Elsewhere',
       ]),
     );
   });

@@ -121,9 +121,6 @@ export const linesLabel = ({ added, removed }: Pick<Totals, 'added' | 'removed'>
 /** "4 files +120 −8". */
 export const totalsLabel = (totals: Totals): string => `${count(totals.files, 'file')} ${linesLabel(totals)}`.trim();
 
-export const doubtLabel = ({ files, doubtful }: Totals): string | undefined =>
-  doubtful ? `${doubtful < files ? `${doubtful} ` : ''}possibly someone else's` : undefined;
-
 /** What a list says beside a file, other than its lines. */
 export const remarkOn = ({
   by,

@@ -1,6 +1,5 @@
 // One session in full: what it was asked, what it said, what it waits for, and what can be done.
 import type { JSX } from 'preact';
-import { doubtLabel } from '../../extension/protocol/changes.ts';
 import { topicOf } from '../../extension/protocol/map.ts';
 import { mentionsIn } from '../../extension/protocol/mentions.ts';
 import { BULK_ACTIONS, type BulkAction, type Detail, type OverviewAction } from '../../extension/protocol/overview.ts';
@@ -9,6 +8,7 @@ import { ago, count } from '../../extension/protocol/text.ts';
 import { costLabel } from '../../extension/protocol/usage.ts';
 import { type RequestActions, RequestCard } from '../calls/RequestCard.tsx';
 import { Button } from '../controls/Button.tsx';
+import { doubtLabel } from '../controls/doubtLabel.ts';
 import { Icon, IconButton } from '../controls/Icon.tsx';
 import { useKept } from '../controls/kept.ts';
 import { onKeys } from '../controls/keys.ts';

@@ -1,7 +1,8 @@
 // The figures of a session, as the table's cells and the details show them.
 import type { JSX } from 'preact';
-import { doubtLabel, linesLabel, type Totals, totalsLabel } from '../../extension/protocol/changes.ts';
+import { linesLabel, type Totals, totalsLabel } from '../../extension/protocol/changes.ts';
 import type { Brief } from '../../extension/protocol/overview.ts';
+import { doubtLabel } from '../controls/doubtLabel.ts';
 import { Icon } from '../controls/Icon.tsx';
 
 export const Changes = ({ changes }: { changes: Totals }): JSX.Element => (

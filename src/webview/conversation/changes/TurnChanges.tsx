@@ -3,7 +3,6 @@ import { useEffect, useState } from 'preact/hooks';
 import {
   type ChangeList,
   type ChangeScope,
-  doubtLabel,
   linesLabel,
   remarkOn,
   type Totals,
@@ -11,6 +10,7 @@ import {
 } from '../../../extension/protocol/changes.ts';
 import { countLines } from '../../../extension/protocol/message.ts';
 import { baseName, count, messageOf } from '../../../extension/protocol/text.ts';
+import { doubtLabel } from '../../controls/doubtLabel.ts';
 import { Icon } from '../../controls/Icon.tsx';
 import { ask, tell } from '../host.ts';
 import { scroller, toggle, toggled } from '../transcript/navigation.ts';
