@@ -1,4 +1,4 @@
-// npm run bench [-- --tenfold] [--only hub|workbench|changes]
+// npm run bench [-- --tenfold] [--only part]
 import { cleanEnvironment, isolated } from './lib/isolate.ts';
 import { findBrowser, findCodeServer, run, systemProgram } from './lib/programs.ts';
 import { packageExtension } from './lib/vsix.ts';

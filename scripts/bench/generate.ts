@@ -49,6 +49,9 @@ function some(pool: string, mean: number): string {
   return pool.slice(start, start + length);
 }
 
+export const text = (meanLength: number): string => some(prose, meanLength);
+export const someWord = word;
+
 /** Gives the records of one reply their request, which each of them repeats. */
 function bill(records: Json[]): void {
   const usage = {

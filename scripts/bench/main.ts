@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import os from 'node:os';
 import { parseArgs } from 'node:util';
 import { Sandbox } from '../../test/support/sandbox.ts';
+import { measureAgents } from './agents.ts';
 import { measureChanges } from './changes.ts';
 import { measureDelegation } from './delegation.ts';
 import { generate } from './generate.ts';
@@ -32,6 +33,7 @@ try {
   if (runs('workbench')) await measureWorkbench(sandbox, history);
   if (runs('delegation')) await measureDelegation(sandbox, history);
   if (runs('overview')) await measureOverview(sandbox, history);
+  if (runs('agents')) await measureAgents();
   if (runs('changes')) await measureChanges();
   if (runs('worktrees')) await measureWorktrees();
 } catch (error) {

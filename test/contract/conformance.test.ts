@@ -151,7 +151,8 @@ for (const { info, readOnly } of ALL_AGENTS) {
       const { terminal, methods } = withTerminals(t.sandbox);
       const page = await blank({ methods });
       await page.turn('One');
-      assert.equal((await page.act('go', { verb: 'terminal' })).outcome, 'resumed');
+      const { outcome, reason } = await page.act('go', { verb: 'terminal' });
+      assert.equal(outcome, 'resumed', reason);
       await terminal.shows(/Echo: One/);
       await terminal.shows(READY[agent]);
       await terminal.type('Two');

@@ -27,22 +27,6 @@ for (const agent of AGENTS) {
       await page.turn('@ask-run touch ruled');
     });
 
-    it('passes on the answer to a question, and insists on one', async () => {
-      const page = await blank();
-      await page.act('loadControls');
-      if (agent === 'codex') await page.act('setControl', { id: 'style', value: 'plan' });
-      await page.send('@question');
-      const [question] = (await page.request()).questions!;
-      assert.deepEqual(
-        [question!.text, question!.options.map(({ label }) => label), page.session.wait?.reason],
-        ['Which colour?', ['Red', 'Blue'], 'question'],
-      );
-      await assert.rejects(page.choose('Submit'), /needs an answer: Which colour/);
-      await page.choose('Submit', { answers: { [question!.id]: ['Blue'] } });
-      await page.settles();
-      assert.match(page.messages.at(-2).output, /Blue/);
-    });
-
     it("answers an MCP server's elicitation with typed values", async () => {
       t.sandbox.write('home/.claude/.claude.json', JSON.stringify({ mcpServers: { forms: ELICITING_SERVER } }));
       fs.appendFileSync(

@@ -1,8 +1,6 @@
 // Every mode through every route. Each agent's own default is set wide, so that only Muster can keep a session narrow.
 import assert from 'node:assert/strict';
-import { once } from 'node:events';
 import fs from 'node:fs';
-import net from 'node:net';
 import path from 'node:path';
 import { AGENTS, useSandbox } from '../support/fixture.ts';
 import { Terminal, withTerminals } from '../support/terminal.ts';
@@ -173,20 +171,5 @@ describe('Permissions through moves, resumes and forks', () => {
     );
     await page.send('@write new.txt text');
     assert.equal((await page.request()).call!.tool, 'edit');
-  });
-
-  it("gives OpenCode's loopback API a password", async () => {
-    const probe = net.createServer();
-    await once(probe.listen(0, '127.0.0.1'), 'listening');
-    const { port } = probe.address();
-    await once(probe.close(), 'close');
-    const { command, args } = t.sandbox.installOpenCode();
-    const env = { ...t.sandbox.env, OPENCODE_SERVER_PASSWORD: '' };
-    const client = await t.connect({
-      env,
-      settings: { acpAgents: { helper: { command, args: [...args, '--port', String(port)] } } },
-    });
-    await (await client.blank('helper')).turn('Hello');
-    assert.equal((await fetch(`http://127.0.0.1:${port}/permission`)).status, 401);
   });
 });

@@ -65,24 +65,26 @@ describe('Usage', () => {
     await equalsTheBills(client, 'gemini');
   });
 
-  it('takes what an ACP agent reports', async () => {
-    const client = await t.connect({ settings: { acpAgents: { opencode: t.sandbox.installOpenCode() } } });
-    const page = await client.blank('opencode');
+  it('takes what an ACP agent reports, and lists once what a wrapper runs', async () => {
+    const helper = { command: 'sh', args: ['-c', `${t.sandbox.installOpenCode()} acp --port 4096`] };
+    const client = await t.connect({ settings: { acpAgents: { helper } } });
+    const page = await client.blank('helper');
     await page.turn('One');
     await page.turn('Two');
     const { input, output } = t.sandbox.script.bills.at(-1)!;
     await eventually(async () => {
       const cost = await page.act('turnCost', { promptId: page.messages.at(-2)!.id });
       assert.deepEqual(cost, {
-        input,
+        input: input - 400,
         output,
-        cacheRead: 0,
+        cacheRead: 400,
         cacheWrite: 0,
         atLeast: true,
-        usd: (input * 3 + output * 15) / 1e6,
+        usd: ((input - 400) * 3 + output * 15) / 1e6,
       });
     });
-    assert.equal((await report(client)).total.output, 2 * output);
+    assert.deepEqual([(await report(client)).total.output, client.rows.size], [2 * output, 1]);
+    assert.equal((await fetch('http://127.0.0.1:4096/permission')).status, 401);
   });
 
   it('keeps what a deleted transcript used through a rebuilt index, and counts again for a lost ledger', async () => {

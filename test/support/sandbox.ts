@@ -230,7 +230,7 @@ export class Sandbox {
     return folder;
   }
 
-  /** Answers both agents' own trust dialogs for a folder, as a person would once in a terminal. */
+  /** Answers the agents' own trust dialogs for a folder, as a person would once in a terminal. */
   trustInAgents(folder: string): void {
     const file = path.join(this.claudeHome, '.claude.json');
     const state = JSON.parse(fs.readFileSync(file, 'utf8')) as { projects?: object };
@@ -238,6 +238,8 @@ export class Sandbox {
       file,
       JSON.stringify({ ...state, projects: { ...state.projects, [folder]: { hasTrustDialogAccepted: true } } }),
     );
+    if (this.env.GEMINI_API_KEY)
+      this.write('home/.gemini/trustedFolders.json', JSON.stringify({ [folder]: 'TRUST_FOLDER' }));
     fs.appendFileSync(
       path.join(this.codexHome, 'config.toml'),
       `\n[projects.${JSON.stringify(folder)}]\ntrust_level = "trusted"\n`,

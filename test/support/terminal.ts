@@ -100,7 +100,11 @@ export async function inTerminal(client: Client, agent: Agent, args?: string[], 
     () => terminal.screen,
   );
   const page = await client.open(row.key);
-  await page.settles(`assistant: Echo: ${prompt}`);
+  await page.until(
+    () =>
+      page.lines.at(-1) === `assistant: Echo: ${prompt}` &&
+      (page.session.activity.value === 'idle' || page.session.process.value === 'unknown'),
+  );
   return { terminal, page };
 }
 

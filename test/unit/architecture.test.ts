@@ -133,7 +133,10 @@ describe('The layers', () => {
     assert.deepEqual(offences(/^src\/(?!extension\/hub\/agents\/)/, /\/agents\/\w+\//), []);
     assert.deepEqual(
       sources
-        .filter(({ file, text }) => !file.includes('/agents/') && /['"`](claude|codex|gemini)['"`]/.test(text))
+        .filter(
+          ({ file, text }) =>
+            !file.includes('/agents/') && /['"`](claude|codex|gemini|copilot|opencode)['"`]/.test(text),
+        )
         .map(({ file }) => file),
       [],
     );

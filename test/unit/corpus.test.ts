@@ -5,6 +5,8 @@ import os from 'node:os';
 import path from 'node:path';
 import { claudeFormat } from '../../src/extension/hub/agents/claude/files.ts';
 import { codexFormat } from '../../src/extension/hub/agents/codex/files.ts';
+import { historyOf } from '../../src/extension/hub/agents/histories.ts';
+import { Transcript } from '../../src/extension/hub/history/transcript.ts';
 import { localSource } from '../../src/extension/hub/history/files/localSource.ts';
 import { claudeCensus, codexCensus } from '../support/census.ts';
 import { Counter } from '../support/ledger.ts';
@@ -35,9 +37,38 @@ const KNOWN_TOKENS: Record<string, number[]> = {
   '019c8bfe': [59_525, 1123, 238_848, 0],
 };
 
+/** The same for each session of a whole store. */
+const OTHER_STORES = [
+  ['copilot/finished', 'copilot', [[4230, 380, 2800, 0]]],
+  [
+    'opencode/history.db',
+    'opencode',
+    [
+      [614, 64, 400, 0],
+      [6678, 628, 4400, 0],
+    ],
+  ],
+];
+
 for (const root of (process.env.MUSTER_CORPUS ?? '').split(path.delimiter).filter(Boolean)) {
   describe(`Real transcripts in ${path.basename(root)}`, () => {
     const all = fs.globSync(`${root}/**/*.jsonl`).toSorted();
+    for (const [pattern, agent, tokens] of OTHER_STORES)
+      for (const store of fs.globSync(`${root}/**/${pattern}`))
+        it(`reads and counts ${path.relative(root, store)}`, async () => {
+          const folder = fs.mkdtempSync(path.join(os.tmpdir(), 'usage-'));
+          const home = path.join(folder, 'store');
+          fs.cpSync(store, home, { recursive: true });
+          const reader = historyOf(agent).open(localSource, home);
+          const ids = [...(await reader.list()).conversations.keys()];
+          const counter = new Counter(path.join(folder, 'usage.db'));
+          await counter.read(home, ...ids.map((id) => `${agent}:${id}`));
+          const found = Object.values(counter.tokens());
+          for (const id of ids)
+            assert.equal((await new Transcript(reader, () => reader.locate(id)).whole()).data.skipped, 0);
+          fs.rmSync(folder, { recursive: true });
+          assert.deepEqual(found.toSorted(), tokens);
+        });
     for (const [agent, format] of Object.entries({ claude: claudeFormat, codex: codexFormat })) {
       const files = all.filter((file) => format.identify(file));
       for (const id of files

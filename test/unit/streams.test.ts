@@ -1,12 +1,12 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import fc from 'fast-check';
-import { identify } from '../../src/extension/hub/agents/acp/identity.ts';
 import { Stream } from '../../src/extension/hub/agents/acp/stream.ts';
 import { ClaudeStream } from '../../src/extension/hub/agents/claude/stream.ts';
 import { CodexStream } from '../../src/extension/hub/agents/codex/stream.ts';
 import type { AgentEvent } from '../../src/extension/hub/agents/contract.ts';
 import { decodeRecord } from '../../src/extension/hub/agents/gemini/records.ts';
+import { identify } from '../../src/extension/hub/agents/ledger.ts';
 import { forPage } from '../../src/extension/hub/history/forPage.ts';
 import { Outline } from '../../src/extension/hub/history/outline.ts';
 import type { Message } from '../../src/extension/protocol/message.ts';

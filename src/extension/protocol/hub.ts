@@ -19,7 +19,7 @@ import type { Update } from './view.ts';
 import type { CommandKind, WorktreeMethods, WorktreeOutcome, WorktreeRow } from './worktrees.ts';
 
 /** Raise this with any change that an older window or hub could not follow. `hello` and `retire` never change. */
-export const PROTOCOL = 8;
+export const PROTOCOL = 9;
 export const ENDPOINT_FILE = 'hub.json';
 
 export const HUB_EXIT = { failed: 1, anotherRuns: 3 } as const;

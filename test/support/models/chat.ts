@@ -45,7 +45,7 @@ function callOf({ verb, rest }: Step, copilot: boolean): [name: string, input: u
     ],
     question: () =>
       copilot
-        ? ['ask_user', { question: question.question, choices: COLOURS.map(({ label }) => label) }]
+        ? ['ask_user', { message: question.question, requestedSchema: { properties: { colour: { type: 'string' } } } }]
         : ['question', { questions: [question] }],
     agent: () => [
       'task',

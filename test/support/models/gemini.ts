@@ -28,7 +28,7 @@ export const geminiChunk = (parts: Json[], done: boolean): string =>
 export async function answerGemini(script: Script, body: Json, response: ServerResponse): Promise<void> {
   const contents = objects(body.contents);
   const textOf = ({ role, parts }: Json): string | undefined =>
-    role === 'user' ? str(objects(parts).at(-1)?.text) : undefined;
+    role === 'user' ? str(objects(parts).findLast(({ inlineData }) => !inlineData)?.text) : undefined;
   const index = contents.findLastIndex(textOf);
   const step = script.step(
     textOf(contents[index]!)!.trim(),

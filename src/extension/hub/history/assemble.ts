@@ -1,7 +1,7 @@
 import { defined } from '../../protocol/json.ts';
 import type { Message, ToolMessage } from '../../protocol/message.ts';
 import { GAP_PREFIX } from './outline.ts';
-import type { Piece } from './records.ts';
+import { EVERY_CALL, type Piece } from './records.ts';
 
 /** Builds one message from the pieces of the records that its outline names. */
 export function assemble(id: string, pieces: Piece[]): Message {
@@ -14,7 +14,10 @@ export function assemble(id: string, pieces: Piece[]): Message {
       message = { ...message, ...defined(piece.message), at: message?.at ?? piece.message.at };
       // A command that an interrupt ends is recorded afterwards as having failed.
       if (wasInterrupted && message.kind === 'tool' && message.status === 'failed') message.status = 'interrupted';
-    } else if (message?.kind === 'tool' && (message.callId === piece.callId || aliases.has(piece.callId))) {
+    } else if (
+      message?.kind === 'tool' &&
+      ([message.callId, EVERY_CALL].includes(piece.callId) || aliases.has(piece.callId))
+    ) {
       const { status }: ToolMessage = message;
       for (const alias of piece.aliases ?? []) aliases.add(alias);
       if (!piece.fallback || status === 'running') message = { ...message, ...defined(piece.result) };

@@ -37,11 +37,11 @@ export interface Liveness {
 
 /** How to read one agent's live records. */
 export interface LiveRecords {
-  root(home: string): Root;
-  /** For records that lie among the conversations' own files: the conversation that a path is a live record of. */
-  idOf?(path: string): string | undefined;
+  roots(home: string): Root[];
+  /** For records that lie among other files: the conversations that a path is a record of. Undefined if it is none. */
+  idsOf?(path: string): string[] | undefined;
   /** Reading goes through all processes, so it is not done at every change. */
   costly?: boolean;
-  /** With `only`, which is given where there is `idOf`, no other conversation can have a holder. */
+  /** With `only`, which is given where there is `idsOf`, no other conversation's records have changed or had a holder. */
   read(machine: Machine, home: string, only?: string[]): Promise<Liveness>;
 }

@@ -1,7 +1,7 @@
 import type { Message } from '../../protocol/message.ts';
 import { RAIL } from '../../protocol/view.ts';
 import { HOLDS, NONE, rewoundNodes, type Tree } from './branches.ts';
-import type { Decoded, Piece } from './records.ts';
+import { type Decoded, EVERY_CALL, type Piece } from './records.ts';
 
 /** The notice or the error that ends a turn early. */
 const ENDS_TURN = 8;
@@ -184,6 +184,11 @@ export class Outline {
 
   private addPiece(piece: Piece, node: number, offset: number, length: number): void {
     const { data } = this;
+    if ('callId' in piece && piece.callId === EVERY_CALL) {
+      for (const callId of data.ids.slice(data.flags.findLastIndex((flags) => flags & RAIL.prompt) + 1))
+        if (callId !== EVERY_CALL) this.addPiece({ ...piece, callId }, node, offset, length);
+      return;
+    }
     const number = 'message' in piece ? this.open(piece.message.id, node) : data.numbers.get(piece.callId);
     if (number === undefined) return;
     const spans = data.spans[number]!;

@@ -30,7 +30,7 @@ export class WatchedPlace {
   private readonly ticker = setInterval(() => this.tick().catch(logError), TICK_MS);
   private ticks = 0;
   private checker?: NodeJS.Timeout;
-  private readonly liveWatch?: Watch;
+  private readonly liveWatches: Watch[];
   private disposed = false;
 
   constructor(
@@ -43,17 +43,17 @@ export class WatchedPlace {
   ) {
     const checkSoon = throttled(live?.costly ? machine.processes.pollMs : 30, () => void this.check().catch(logError));
     const onPath = (path?: string): void => {
-      const id = path && live?.idOf?.(path);
-      if (id) this.leads?.add(id);
-      else if (path && live?.idOf) return;
+      const ids = path && live?.idsOf?.(path);
+      if (ids) for (const id of ids) this.leads?.add(id);
+      else if (path && live?.idsOf) return;
       else this.leads = undefined;
       checkSoon();
     };
-    this.liveWatch = live && machine.source.watch(live.root(place.home), onPath);
+    this.liveWatches = (live?.roots(place.home) ?? []).map((root) => machine.source.watch(root, onPath));
   }
 
   async sweep(): Promise<void> {
-    this.liveWatch?.renew?.();
+    for (const watch of this.liveWatches) watch.renew?.();
     this.leads = undefined;
     await Promise.all([this.check(), this.catalog.sweep()]);
   }
@@ -67,7 +67,7 @@ export class WatchedPlace {
   /** A killed process changes no file, so the records are also read on a timer while any process is known. */
   private readonly check = coalesced(async () => {
     clearTimeout(this.checker);
-    const only = this.live?.idOf && this.leads && [...this.leads];
+    const only = this.live?.idsOf && this.leads && [...this.leads];
     this.leads = new Set();
     const reading =
       this.live?.read(this.machine, this.place.home, only) ?? Promise.resolve({ holders: [], doubts: [] });
@@ -109,7 +109,7 @@ export class WatchedPlace {
     this.disposed = true;
     clearInterval(this.ticker);
     clearTimeout(this.checker);
-    this.liveWatch?.stop();
+    for (const watch of this.liveWatches) watch.stop();
     this.catalog.dispose();
   }
 
@@ -117,8 +117,10 @@ export class WatchedPlace {
     const { watch } = this.catalog;
     if (++this.ticks % (watch.failure?.() ? UNWATCHED_SWEEP_TICKS : SWEEP_TICKS) === 0) return this.sweep();
     if (this.place.host) return;
-    this.liveWatch?.verify?.();
-    if (this.ticks % VERIFY_TICKS === 0) watch.verify?.();
+    const verifies = this.ticks % VERIFY_TICKS === 0;
+    // Records that lie among the conversations have as many folders to look at as those.
+    if (verifies || !this.live?.idsOf) for (const each of this.liveWatches) each.verify?.();
+    if (verifies) watch.verify?.();
     await this.refresh([...this.followed, ...this.holders.map(({ id }) => id)]);
   }
 }

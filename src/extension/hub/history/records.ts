@@ -6,6 +6,9 @@ import type { Question } from '../../protocol/requests.ts';
 /** Raise this when the readers come to see history differently. Every transcript is then listed again. */
 export const READER_EDITION = 3;
 
+/** In place of a call's id: every call of the turn. */
+export const EVERY_CALL = '*';
+
 export type Piece =
   /**
    * Opens a message, or adds to the one with its id. `aliases` are other ids that it has been known by. A script that

@@ -322,6 +322,7 @@ export class Conversation {
         return runByMuster ? runner.agentStarted() : undefined;
       case 'turnEnded':
         this.status = { ...this.status, note: null, waitsUntil: null };
+        this.output.keepsTurn = !!event.erased && event.outcome === 'finished';
         return runByMuster ? runner.agentEnded(event) : this.turnOver([]);
       case 'accepted':
         return runner.agentAccepted(event.promptId, event.unwritten);

@@ -17,6 +17,8 @@ export class Output {
   preview?: string;
   /** The transcript is not getting the messages, so they stay here. */
   keepsAll = false;
+  /** The turn finished and left nothing in the transcript, as some slash commands do. Its messages stay until the next. */
+  keepsTurn = false;
 
   /** `onStream` is called at every change of the overlay. */
   constructor(
@@ -52,7 +54,8 @@ export class Output {
   endTurn(): void {
     this.keepCutOff(({ streaming }) => !!streaming);
     this.overlay.drop(({ streaming }) => !!streaming);
-    const spent = new Set(this.messages);
+    const spent = new Set(this.keepsTurn ? [] : this.messages);
+    this.keepsTurn = false;
     setTimeout(() => {
       this.overlay.drop((message) => spent.has(message) && !this.keepsAll);
       this.onStream();

@@ -17,10 +17,6 @@ export class FileTail implements Tail {
     private readonly find: () => Promise<string | undefined>,
   ) {}
 
-  get exists(): boolean {
-    return !!this.file;
-  }
-
   async begin(): Promise<void> {
     const size = await this.size();
     if (this.file && size === undefined)

@@ -12,8 +12,6 @@ const LAG_MS = 1000;
 
 /** The growing end of an agent's own history. */
 export interface Tail {
-  /** False while there is no history to follow. */
-  readonly exists: boolean;
   /** Passes over all that is written so far. Throws if the agent would save nothing more. */
   begin(): Promise<void>;
   read(take: (record: Decoded) => void): Promise<void>;
@@ -65,7 +63,7 @@ export class Follower implements Recorder {
     } else if (recordsEnds && this.recorded && !unwritten) this.live.retract(this.streamed.map(({ id }) => id));
     this.stored.clear();
     this.named.clear();
-    return { ...end, erased: this.erased || (unwritten && this.tail.exists) };
+    return { ...end, erased: this.erased || unwritten };
   }
 
   private squeezed({ text }: Message): string {

@@ -35,10 +35,10 @@ function stateOf({ status, waitingFor }: Json): Pick<Holder, 'activity' | 'waits
 }
 
 export const pidFiles: LiveRecords = {
-  root: (home) => ({ path: under(home, 'sessions'), depth: 0 }),
+  roots: (home) => [{ path: under(home, 'sessions'), depth: 0 }],
 
   async read(machine, home) {
-    const { files, problems } = await machine.source.list(this.root(home));
+    const { files, problems } = await machine.source.list(this.roots(home)[0]!);
     if (problems.length) throw new Error(problems.join('; '));
     const paths = files.map(({ path }) => path).filter((path) => /^\d{1,9}\.json$/.test(baseName(path)));
     const pids = paths.map((path) => Number.parseInt(baseName(path), 10));

@@ -11,10 +11,10 @@ import { under, UUID } from '../../base/paths.ts';
 const LOCK = new RegExp(`^(${UUID})\\.lock$`);
 
 export const writerLocks: LiveRecords = {
-  root: (home) => ({ path: under(home, 'thread-writer-locks'), depth: 0 }),
+  roots: (home) => [{ path: under(home, 'thread-writer-locks'), depth: 0 }],
 
   async read({ source, processes }, home) {
-    const { files, problems } = await source.list(this.root(home));
+    const { files, problems } = await source.list(this.roots(home)[0]!);
     if (problems.length) throw new Error(problems.join('; '));
     const paths = files.map(({ path }) => path).filter((path) => LOCK.test(baseName(path)));
     const liveness: Liveness = { holders: [], doubts: [] };

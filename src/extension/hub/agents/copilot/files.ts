@@ -5,7 +5,7 @@ import { inFiles } from '../../history/files/fileStore.ts';
 import type { TranscriptFormat } from '../../history/files/format.ts';
 import type { AgentHistory } from '../../history/store.ts';
 import { TITLE_LENGTH } from '../../history/summary.ts';
-import { holdFiles } from './holdFiles.ts';
+import { liveRecords, sessionsIn } from './liveRecords.ts';
 import { decodeEvent } from './records.ts';
 import { meter } from './usage.ts';
 
@@ -24,7 +24,7 @@ async function workspaceOf(source: ByteSource, events: string): Promise<Json> {
 }
 
 export const copilotFormat: TranscriptFormat = {
-  roots: (home) => [holdFiles.root(home)],
+  roots: (home) => [sessionsIn(home)],
   identify: (path) => EVENTS.exec(path)?.[1],
   segments: async (_source, id, filesOf) => filesOf(id).map(({ path, size }) => ({ path, end: size, dialect: '' })),
   decode: decodeEvent,
@@ -40,4 +40,4 @@ export const copilotFormat: TranscriptFormat = {
   },
 };
 
-export const copilotHistory: AgentHistory = { open: inFiles(copilotFormat), live: holdFiles };
+export const copilotHistory: AgentHistory = { open: inFiles(copilotFormat), live: liveRecords };

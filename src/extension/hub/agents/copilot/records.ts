@@ -1,7 +1,7 @@
 // The events of a session. Copilot ships their JSON Schema, as schemas/session-events.schema.json.
 import { defined, type Json, num, obj, objects, str } from '../../../protocol/json.ts';
 import type { Image, Message, TextMessage } from '../../../protocol/message.ts';
-import type { Decoded, RecordFacts } from '../../history/records.ts';
+import { type Decoded, EVERY_CALL, type Piece, type RecordFacts } from '../../history/records.ts';
 import { imagesOf } from '../content.ts';
 import { describeCall, resultOf } from './tools.ts';
 
@@ -27,6 +27,9 @@ interface Event {
   /** A subagent's events lie among its parent's. */
   bySubagent: boolean;
 }
+
+/** Copilot writes no result for a call that an interrupt or a kill cut short. */
+const STOPS_CALLS: Piece = { callId: EVERY_CALL, result: { status: 'interrupted' }, fallback: true };
 
 const saying = (message: Message, facts?: RecordFacts): Decoded => ({ facts, pieces: [{ message }] });
 const controls = (values: Record<string, string | undefined>): RecordFacts => ({
@@ -76,7 +79,9 @@ function openingOf({ id, at, data }: Event): Decoded {
   const { cwd, branch } = obj(data.context);
   const facts = { workdir: str(cwd), branch: str(branch), reopened: true };
   const text = `A newer Copilot CLI wrote this, in version ${num(data.version)} of its format. Muster may leave parts of it out.`;
-  return (num(data.version) ?? 0) > FORMAT ? saying({ id, at, kind: 'notice', text }, facts) : { facts };
+  return (num(data.version) ?? 0) > FORMAT
+    ? saying({ id, at, kind: 'notice', text }, facts)
+    : { facts, pieces: [STOPS_CALLS] };
 }
 
 function contextOf({ data }: Event): Decoded {
@@ -134,7 +139,13 @@ const OF_THE_SESSION = new Map<unknown, (event: Event) => Decoded>([
     'session.error',
     ({ id, at, data }) => saying({ id, at, kind: 'error', text: str(data.message) ?? '' }, { turn: 'failed' }),
   ],
-  ['abort', ({ id, at }) => saying({ id, at, kind: 'notice', text: 'Interrupted' }, { turn: 'interrupted' })],
+  [
+    'abort',
+    ({ id, at }) => ({
+      facts: { turn: 'interrupted' },
+      pieces: [STOPS_CALLS, { message: { id, at, kind: 'notice', text: 'Interrupted' } }],
+    }),
+  ],
 ]);
 
 export function decodeEvent({ type, id, timestamp, agentId, data }: Json): Decoded {

@@ -33,7 +33,8 @@ export class CopilotSession extends AcpSession {
     };
     return {
       args: [`--additional-mcp-config=${JSON.stringify({ mcpServers: { [name]: server } })}`, `--allow-tool=${name}`],
-      env: { MUSTER_TOOLS_TOKEN: token },
+      // With this variable, Copilot allows everything while its control reads "off". `wanted` sets the control instead.
+      env: { MUSTER_TOOLS_TOKEN: token, COPILOT_ALLOW_ALL: 'false' },
     };
   }
 
@@ -44,8 +45,9 @@ export class CopilotSession extends AcpSession {
   }
 
   protected override wanted(usual: Record<string, string>): Record<string, string | undefined> {
-    const { resume, chosen, ceiling } = this.launch;
-    const { allow_all: allowsAll, mode: chosenMode, ...others } = chosen;
+    const { resume, chosen, ceiling, env } = this.launch;
+    const byDefault = /^\s*(true|1|yes|on|y)\s*$/i.test(env.COPILOT_ALLOW_ALL ?? '') ? 'on' : undefined;
+    const { allow_all: allowsAll = byDefault, mode: chosenMode, ...others } = chosen;
     const wanted = shortMode(chosenMode) ?? usual.mode;
     const mode = resume ? atMost(MODE_ORDER, wanted, shortMode(ceiling.mode) ?? 'agent') : wanted;
     const most = resume && ceiling.allow_all !== 'on' && mode !== 'autopilot' ? 'off' : undefined;

@@ -8,7 +8,7 @@ const isInteractive = ([runtime = '', ...args]: string[]): boolean =>
 
 /** Gemini CLI records no processes. One that runs in a folder may have any conversation of that folder. */
 export const processesInFolders: LiveRecords = {
-  root: (home) => ({ path: home, depth: 0 }),
+  roots: (home) => [{ path: home, depth: 0 }],
   async read({ findRunning }) {
     const doubts = ((await findRunning?.(isInteractive)) ?? []).map(({ pid, cwd }) => ({
       workdir: cwd,

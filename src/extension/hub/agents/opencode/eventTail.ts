@@ -5,7 +5,6 @@ import { endOf, partOf, promptOf, type Row, type Staged } from './records.ts';
 
 /** The rows of the running turn, from the events in which OpenCode announces each as it writes it. */
 export class EventTail implements Tail {
-  readonly exists = true;
   private readonly messages = new Map<string, Row & { parts: Map<string, Row> }>();
   private records: Decoded[] = [];
 

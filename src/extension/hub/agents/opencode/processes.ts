@@ -26,7 +26,7 @@ async function checkoutsOf({ cwd, words: [, ...args] }: Running): Promise<(strin
 }
 
 export const runningPrograms: LiveRecords = {
-  root: (file) => ({ path: path.dirname(file), depth: 0 }),
+  roots: (file) => [{ path: path.dirname(file), depth: 0 }],
   costly: true,
 
   async read({ findRunning, processes }, file) {

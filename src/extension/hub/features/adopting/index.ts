@@ -3,7 +3,7 @@
 import { coalesced } from '../../../protocol/async.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
 import type { Message } from '../../../protocol/message.ts';
-import { idsInHistory } from '../../agents/acp/identity.ts';
+import { idsInHistory } from '../../agents/ledger.ts';
 import type { Ledger } from '../../agents/contract.ts';
 import { logError } from '../../base/log.ts';
 import type { Table } from '../../base/tables.ts';
