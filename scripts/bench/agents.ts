@@ -1,5 +1,6 @@
 // OpenCode's database and Copilot's folders, beside OpenCode's own listing.
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { randomUUID } from 'node:crypto';
 import fs from 'node:fs';
 import { DatabaseSync } from 'node:sqlite';
@@ -20,8 +21,8 @@ const LONG_TURNS = 10_000;
 const IDLE_MS = 40_000;
 
 /** OpenCode makes the database itself. Returns the id of a long session. */
-function fillDatabase(sandbox: Sandbox, program: string): string {
-  spawnSync(program, ['run', 'Hello'], { env: sandbox.env, cwd: sandbox.project, stdio: 'ignore' });
+async function fillDatabase(sandbox: Sandbox, program: string): Promise<string> {
+  await once(spawn(program, ['run', 'Hello'], { env: sandbox.env, cwd: sandbox.project, stdio: 'ignore' }), 'exit');
   const file = databaseIn(sandbox.home);
   const rows = new OpenCodeRows(
     file,
@@ -55,7 +56,7 @@ async function idleCpu(client: Client): Promise<number> {
 
 async function measureOpenCode(sandbox: Sandbox): Promise<void> {
   const program = sandbox.installOpenCode();
-  const long = fillDatabase(sandbox, program);
+  const long = await fillDatabase(sandbox, program);
   bound("OpenCode's database", fs.statSync(databaseIn(sandbox.home)).size / 1e6, 'MB');
   const own = (): void => {
     const args = ['session', 'list', '--format', 'json', '--max-count', String(SESSIONS)];

@@ -52,7 +52,7 @@ export class OpenCodeRows {
   }
 
   /** Given an id, it changes that row in place. */
-  message(session: string, data: object & { time?: object }, id = this.id('msg')): string {
+  message(session: string, data: Record<string, unknown> & { time?: object }, id = this.id('msg')): string {
     const created = Number.parseInt(id.slice(4), 16);
     const json = JSON.stringify({ ...data, time: { created, ...data.time } });
     this.run(
