@@ -6,6 +6,7 @@ import { packageExtension } from './lib/vsix.ts';
 if (process.platform !== 'linux') throw new Error('The benchmark reads /proc, and so runs only on Linux.');
 const { node, entry } = findCodeServer();
 systemProgram('ripgrep', 'rg');
+systemProgram('openssh-server', 'sshd', '/usr/sbin/sshd');
 const env = cleanEnvironment(node, {
   MUSTER_TEST_BROWSER: findBrowser(),
   MUSTER_TEST_WORKBENCH: entry,

@@ -5,7 +5,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { parseArgs } from 'node:util';
 import { cleanEnvironment, isolated } from './lib/isolate.ts';
-import { findBrowser, findCodeServer, systemProgram } from './lib/programs.ts';
+import { findBrowser, findCodeServer, findPowerShell, findWindowsNode, systemProgram } from './lib/programs.ts';
 import { hasRelease, packageRelease } from './lib/release.ts';
 import { packageExtension } from './lib/vsix.ts';
 
@@ -26,27 +26,32 @@ const CHECKS: Record<string, string[][]> = {
 };
 /** Lanes that take about as long as each other. A layer that is in several has its files dealt out among them. */
 const LANES = [
-  ['workbench', 'host'],
+  ['workbench', 'host', 'windows'],
   ['lint', 'types', 'unit', 'contract'],
   ['contract', 'upgrade', 'faults'],
 ];
 const LAYERS = [...new Set(LANES.flat())];
+const NEED_RELEASE = ['upgrade', 'windows'];
 const IN_WORKBENCH = ['host', 'workbench', 'faults', 'upgrade'];
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: { grep: { type: 'string' }, bail: { type: 'boolean' }, workbench: { type: 'string' } },
 });
-const layers = positionals.length ? positionals : LAYERS.filter((layer) => layer !== 'upgrade' || hasRelease());
+const layers = positionals.length
+  ? positionals
+  : LAYERS.filter((layer) => !NEED_RELEASE.includes(layer) || hasRelease());
 if (!hasRelease())
-  console.log('The upgrade layer cannot run, because this checkout lacks the history that has the last release.');
+  console.log(
+    'The upgrade and windows layers cannot run, because this checkout lacks the history that has the last release.',
+  );
 const unknown = layers.find((layer) => !LAYERS.includes(layer));
 if (unknown) throw new Error(`There is no layer "${unknown}". The layers are ${LAYERS.join(', ')}.`);
 const needs = (...names: string[]): boolean => names.some((name) => layers.includes(name));
 const lanes = LANES.map((lane) => lane.filter((layer) => layers.includes(layer))).filter((lane) => lane.length);
 
 const server =
-  needs(...IN_WORKBENCH) || (needs('unit', 'contract') && Number.parseInt(process.versions.node, 10) < 22)
+  needs(...IN_WORKBENCH) || (needs('unit', 'contract', 'windows') && Number.parseInt(process.versions.node, 10) < 22)
     ? findCodeServer(values.workbench)
     : undefined;
 const node = server?.node ?? process.execPath;
@@ -57,9 +62,9 @@ if (needs('contract', ...IN_WORKBENCH)) {
   systemProgram('tmux', 'tmux');
   systemProgram('openssh-server', 'sshd', '/usr/sbin/sshd');
   if (process.platform === 'linux' && process.getuid?.() === 0) systemProgram('iproute2', 'ip', '/usr/sbin/ip');
-  await packageExtension();
 }
-if (needs('upgrade')) packageRelease();
+if (needs('contract', 'windows', ...IN_WORKBENCH)) await packageExtension();
+if (needs(...NEED_RELEASE)) packageRelease();
 const env = cleanEnvironment(node, {
   MUSTER_CORPUS: process.env.MUSTER_CORPUS,
   MUSTER_FAULT_ROUNDS: process.env.MUSTER_FAULT_ROUNDS,
@@ -68,6 +73,7 @@ const env = cleanEnvironment(node, {
   MUSTER_TEST_GREP: values.grep,
   MUSTER_TEST_BAIL: values.bail ? '1' : undefined,
   MUSTER_TEST_BROWSER: browser,
+  ...(needs('windows') && { MUSTER_TEST_WINDOWS_NODE: findWindowsNode(), MUSTER_TEST_POWERSHELL: findPowerShell() }),
   MUSTER_TEST_WORKBENCH: server?.entry,
 });
 

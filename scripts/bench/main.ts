@@ -6,6 +6,7 @@ import { measureAgents } from './agents.ts';
 import { measureChanges } from './changes.ts';
 import { measureDelegation } from './delegation.ts';
 import { generate } from './generate.ts';
+import { measureHosts } from './hosts.ts';
 import { measureCorpus, measureHub } from './hub.ts';
 import { measureOverview } from './overview.ts';
 import { measureUsage } from './usage.ts';
@@ -20,7 +21,7 @@ try {
   if (bavail * bsize < scale * 2.5e9) throw new Error(`The benchmark needs ${scale * 2.5} GB free in ${sandbox.root}.`);
   const runs = (part: string): boolean => (values.only ?? part) === part;
   const needsHistory = ['hub', 'workbench', 'usage', 'overview', 'delegation'].some(runs);
-  const history = generate(sandbox, needsHistory ? 2000 * scale : 0);
+  const history = generate(sandbox, needsHistory || runs('hosts') ? 2000 * scale : 0);
   console.log(
     `${os.availableParallelism()} cores of ${os.cpus()[0]?.model}, ${Math.round(os.totalmem() / 2 ** 30)} GB, Node ${process.versions.node}`,
   );
@@ -33,6 +34,7 @@ try {
   if (runs('workbench')) await measureWorkbench(sandbox, history);
   if (runs('delegation')) await measureDelegation(sandbox, history);
   if (runs('overview')) await measureOverview(sandbox, history);
+  if (runs('hosts')) await measureHosts(sandbox, history);
   if (runs('agents')) await measureAgents();
   if (runs('changes')) await measureChanges();
   if (runs('worktrees')) await measureWorktrees();

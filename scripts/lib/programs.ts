@@ -25,7 +25,7 @@ export function systemProgram(debianPackage: string, ...names: string[]): string
     const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
     console.log(`Installing ${debianPackage}…`);
     run('apt-get', ['update'], { quiet: true, env });
-    run('apt-get', ['install', '-y', debianPackage], { quiet: true, env });
+    run('apt-get', ['install', '-y', '--no-install-recommends', debianPackage], { quiet: true, env });
   }
   const found = onPath(...names);
   if (found) return found;
@@ -91,17 +91,39 @@ export function findCodeServer(version = WORKBENCH_VERSION): CodeServer {
     !!server && versionOf(server).startsWith(version.replace(/\d+$/, ''));
   const found = [onPath('code-server') ?? '', installed].map(codeServerAt).find(sameRelease);
   if (found) return found;
+  fromCondaForge(
+    prefix,
+    `code-server=${version}`,
+    `curl -fsSL https://code-server.dev/install.sh | sh -s -- --version ${version}`,
+  );
+  return codeServerAt(installed)!;
+}
+
+function fromCondaForge(prefix: string, name: string, otherwise: string, ...options: string[]): void {
   const conda = onPath('micromamba', 'mamba', 'conda');
   if (!conda)
     throw new Error(
-      `code-server ${version} is needed. Install it with: curl -fsSL https://code-server.dev/install.sh | sh -s -- --version ${version}`,
+      `${name} is needed. Install micromamba, which then fetches it${otherwise && `, or run: ${otherwise}`}`,
     );
-  console.log(`Installing code-server ${version} from conda-forge…`);
+  console.log(`Installing ${name} from conda-forge…`);
   fs.rmSync(prefix, { recursive: true, force: true });
-  run(
-    conda,
-    ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', `code-server=${version}`],
-    { quiet: true },
-  );
-  return codeServerAt(installed)!;
+  run(conda, ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', ...options, name], {
+    quiet: true,
+  });
+}
+
+/** Node for Windows, which Wine runs. Undefined on Windows itself. */
+export function findWindowsNode(): string | undefined {
+  if (process.platform === 'win32') return undefined;
+  systemProgram('wine64', '/usr/lib/wine/wine64', 'wine');
+  systemProgram('wine', 'wine');
+  const node = path.resolve('.cache/node-windows/node.exe');
+  if (!fs.existsSync(node)) fromCondaForge(path.dirname(node), 'nodejs=22.22', '', '--platform', 'win-64', '--no-deps');
+  return node;
+}
+
+export function findPowerShell(): string {
+  const installed = path.resolve('.cache/powershell/bin/pwsh');
+  if (!onPath('powershell.exe', 'pwsh', installed)) fromCondaForge(path.resolve('.cache/powershell'), 'powershell', '');
+  return onPath('powershell.exe', 'pwsh', installed)!;
 }

@@ -1,4 +1,5 @@
 // The public API. It calls the same services as the UI, returns plain data, and rejects with the cause.
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { ChangedFile, Fact, MusterApi, Session, Worktree } from './apiTypes.ts';
 import { type ChangeList, totalsOf } from './protocol/changes.ts';
 import { defined } from './protocol/json.ts';
@@ -6,9 +7,11 @@ import type { Fact as RowFact, SessionId, SessionRow } from './protocol/session.
 import { localZone } from './protocol/usage.ts';
 import type { WorktreeRow } from './protocol/worktrees.ts';
 import { go } from './ui/commands/returning.ts';
+import { hostsOf, searchHost, withHostHits } from './ui/hostSearch.ts';
 import type { Parts } from './ui/parts.ts';
 import type { RecordCopy } from './ui/recordCopy.ts';
 
+const HOST_SEARCH_MS = 4000;
 const SCRIPT = { unattended: true };
 const input = (): Promise<typeof import('./apiInput.ts')> => import('./apiInput.ts');
 
@@ -217,10 +220,20 @@ export function createApi(parts: Parts, copy: RecordCopy): MusterApi {
     },
     async search(query) {
       await hub.call.settled();
-      const { complete, hits } = await hub.call.search((await input()).text(query));
+      const [text, hosts, late] = [
+        (await input()).text(query),
+        hostsOf(parts),
+        sleep(HOST_SEARCH_MS, { hits: [], problem: 'late' }),
+      ];
+      const [{ complete, hits }, ...ofHosts] = await Promise.all([
+        hub.call.search(text),
+        ...hosts.map((host) => Promise.race([searchHost(parts, host, text), late])),
+      ]);
+      const missingHosts = hosts.filter((_, index) => ofHosts[index]!.problem);
       return {
-        complete,
-        hits: hits.flatMap(({ sessionKey, messageId, snippet }) => {
+        complete: complete && !missingHosts.length,
+        ...(missingHosts.length > 0 && { missingHosts }),
+        hits: withHostHits(hits, ofHosts).flatMap(({ sessionKey, messageId, snippet }) => {
           const sessionId = store.get(sessionKey)?.id;
           return sessionId ? [{ sessionId, messageId, snippet }] : [];
         }),

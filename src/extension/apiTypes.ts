@@ -198,8 +198,10 @@ export interface MusterApi {
     start(options: { agent: string; workdir: string; instructions?: string }): Promise<Session>;
     threads(id: SessionId): Promise<ReviewThread[]>;
   };
-  /** `complete` means that indexing has caught up. */
-  search(
-    query: string,
-  ): Promise<{ complete: boolean; hits: { sessionId: SessionId; messageId: string; snippet: string }[] }>;
+  /** `complete` means that indexing has caught up, and that there are no `missingHosts`, whose hits did not all come in time. */
+  search(query: string): Promise<{
+    complete: boolean;
+    missingHosts?: string[];
+    hits: { sessionId: SessionId; messageId: string; snippet: string }[];
+  }>;
 }

@@ -9,6 +9,7 @@ import { serveStoredFiles } from './ui/changes/storedFiles.ts';
 import { undoCommands } from './ui/changes/undo.ts';
 import { trackAvailability } from './ui/commands/availability.ts';
 import { fleetCommands, fleetMethods } from './ui/commands/fleet.ts';
+import { hostCommands } from './ui/commands/hosts.ts';
 import { listCommands } from './ui/commands/list.ts';
 import { newSessionCommands } from './ui/commands/newSession.ts';
 import { register } from './ui/commands/register.ts';
@@ -113,6 +114,7 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     ...searchCommands(parts),
     ...taskCommands(parts),
     ...setupCommands(parts),
+    ...hostCommands(parts),
     filterMarkers: () => markers.chooseKind(),
     ...limitCommands(parts),
     showUsage: () => usage.show(),

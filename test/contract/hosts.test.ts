@@ -2,6 +2,8 @@ import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
+import { isBlocking } from '../../src/extension/protocol/session.ts';
+import { statusLabel } from '../../src/extension/protocol/status.ts';
 import { useSandbox } from '../support/fixture.ts';
 import { startSshd } from '../support/sshd.ts';
 import { ClaudeFile, CodexFile, jsonLines } from '../support/transcripts.ts';
@@ -42,12 +44,12 @@ describe('Other machines', () => {
     await page.act('createMarker', { kind: 'checkpoint', messageId: page.messages[1]!.id });
     await client.hub.act(page.key, 'link', { targetKey: (await client.row(`${codex.sessionId}@box`)).key });
     await page.until(() => page.fields.markers[0]?.position === 1 && page.fields.cards[0]?.target?.host === 'box');
-    assert.match((await client.hub.act(page.key, 'go', { verb: 'return' })).reason!, /Remote-SSH/);
-    await assert.rejects(page.send('Hello'), /only observes/);
+    assert.match((await client.hub.act(page.key, 'go', { verb: 'return' })).reason!, /not running. "Resume on box"/);
+    await assert.rejects(page.send('Hello'), /takes its prompts in a terminal there/);
     assert.equal(relay.connections, 1);
   });
 
-  it('sees a real agent wait there, and knows nothing of it once the host is lost', async () => {
+  it('sees a real agent wait there, and keeps that as last seen once the host is lost', async () => {
     fs.symlinkSync(t.sandbox.claudeHome, path.join(home, '.claude'));
     const client = await connect('box');
     const local = await client.blank('claude');
@@ -59,6 +61,10 @@ describe('Other machines', () => {
     relay.refusing = true;
     relay.cut();
     await eventually(() => assert.deepEqual(facts(), ['unknown', 'unknown']));
+    assert.deepEqual(
+      [statusLabel(client.rows.get(key)), isBlocking(client.rows.get(key).wait)],
+      ['Last seen waiting', true],
+    );
     await local.choose('Allow');
     await local.settles();
     relay.refusing = false;
@@ -83,10 +89,81 @@ describe('Other machines', () => {
     relay.bytes = 0;
     client = await connect('box');
     await until(
-      () => client.coverage.filter(({ host, listedAt, pending }) => host && listedAt && !pending).length === 2,
+      () => client.coverage.filter(({ host, listedAt, pending }) => host && listedAt && !pending).length === 3,
       'the sweep',
     );
     assert.ok(client.rows.size === 51 && relay.bytes < 20_000, `${relay.bytes} bytes`);
+  });
+
+  it("searches there with the host's grep, and keeps none of its words", async () => {
+    const ran = path.join(t.sandbox.root, 'ran');
+    const claude = new ClaudeFile('/srv/app').turn('First').turn('The Ärger of a quokkaPouch', 'Later').turn('Last');
+    const codex = new CodexFile('/srv/app').turn('Other', `A quokka ran $(touch ${ran})`).turn('Last');
+    for (const file of [claude, codex]) file.save(t.sandbox, home);
+    const client = await connect('box');
+    await until(() => client.rows.size === 2);
+    const found = async (query) =>
+      (await client.hub.searchHost('box', query)).hits
+        .map(({ sessionKey, where }) => `${client.rows.get(sessionKey).agent} ${where}`)
+        .toSorted();
+    assert.deepEqual(await found('QUOKKA'), ['claude user', 'codex assistant']);
+    assert.deepEqual(await found('ärger pouch'), ['claude user']);
+    assert.deepEqual(await found(`'$(touch ${ran})' agent:codex`), ['codex assistant']);
+    assert.deepEqual(await found('uokka'), []);
+    assert.deepEqual(await found('sessionId'), []);
+    const [{ sessionKey, messageId }] = (await client.hub.searchHost('box', 'pouch')).hits;
+    assert.match((await client.hub.act(sessionKey, 'message', { id: messageId })).text, /quokkaPouch/);
+    const stored = fs.globSync(`${t.sandbox.root}/storage/**/*`).filter((file) => fs.statSync(file).isFile());
+    assert.deepEqual(
+      [fs.existsSync(ran), stored.filter((file) => fs.readFileSync(file).includes('quokka'))],
+      [false, []],
+    );
+    relay.refusing = true;
+    relay.cut();
+    assert.match((await client.hub.searchHost('box', 'quokka')).problem, /connection to box/);
+  });
+
+  it("counts a host's usage once asked, and then what it adds", async () => {
+    fs.symlinkSync(t.sandbox.claudeHome, path.join(home, '.claude'));
+    const id = await t.sandbox.scripted('claude', 'One');
+    const options = {
+      env: { ...t.sandbox.env, CLAUDE_CONFIG_DIR: t.sandbox.folder('here') },
+      settings: { hosts: ['box'] },
+    };
+    let client = await t.connect(options);
+    await client.row(`${id}@box`);
+    const report = () => client.hub.usage({ by: 'project', timeZone: 'UTC' }, true);
+    const equalsTheBills = () =>
+      eventually(async () => {
+        const [{ complete, rows }, billed] = [
+          await report(),
+          t.sandbox.script.bills.reduce((sum, { input }) => sum + input, 0),
+        ];
+        assert.deepEqual(
+          [complete, rows.map(({ key, input }) => [key, input])],
+          [true, [[`box:${t.sandbox.project}`, billed]]],
+        );
+      });
+    assert.partialDeepStrictEqual(await report(), { rows: [], hosts: [{ name: 'box', state: 'left out' }] });
+    await client.hub.countHost('box');
+    await equalsTheBills();
+    await client.stopHub();
+    await t.sandbox.run('claude', ['-p', '--resume', id.slice(7), 'Two']);
+    client = await t.connect(options);
+    await equalsTheBills();
+  });
+
+  it('hides the sessions of a host that is removed, and has them as they were once it is back', async () => {
+    const file = new ClaudeFile('/srv/app').turn('Far');
+    file.save(t.sandbox, home);
+    const client = await connect('box');
+    const { key } = await client.row(`${file.sessionId}@box`);
+    await client.hub.act(key, 'rename', { title: 'Mine' });
+    for (const hosts of [[], ['box']]) {
+      await client.hub.configure({ ...client.context, settings: { ...client.context.settings, hosts } });
+      await until(() => !client.rows.get(key).blank === !!hosts.length);
+      assert.equal((await client.hub.search('mine')).hits.length, hosts.length);
+    }
   });
 
   it('says what to do about a host that cannot be used, and runs nothing in its name', async () => {
@@ -100,6 +177,7 @@ describe('Other machines', () => {
     const client = await connect(...Object.keys(causes));
     for (const [name, cause] of Object.entries(causes))
       await eventually(() => assert.match(client.coverage.find(({ host }) => host === name)!.problems[0]!, cause));
+    await assert.rejects(client.hub.tryHost('locked'), causes.locked);
     assert.ok(!fs.existsSync(ran));
   });
 });

@@ -12,6 +12,7 @@ describe('Tasks', () => {
   for (const agent of AGENTS) {
     it(`${agent} links itself to a bead, which keeps what it had and then sets the work fact`, async () => {
       const file = withBeads(t.sandbox, [{ id: 'p-1', title: 'First', metadata: { team: 'core' } }]);
+      const lastTouched = t.sandbox.write(t.inProject('.beads/last-touched'), 'p-9\n');
       const client = await t.connect();
       const page = await client.blank(agent);
       await page.send('@tool mcp__muster.link_task {"id":"p-1"}');
@@ -24,7 +25,9 @@ describe('Tasks', () => {
         [team, `${link!.agent}:${link!.id}`, link!.folder],
         ['core', page.session.id, t.sandbox.project],
       );
+      assert.equal(fs.readFileSync(lastTouched, 'utf8'), 'p-9\n');
       for (const [change, work] of [
+        [{ labels: ['human'], status: 'shipped' }, 'done'],
         [{ labels: ['human'] }, 'needs-you'],
         [{ labels: ['human'], status: 'closed' }, 'done'],
       ] as const) {

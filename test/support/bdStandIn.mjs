@@ -17,6 +17,8 @@ const fail = (message) => {
   process.exit(1);
 };
 if (!process.env.BD_DISABLE_METRICS) fail('this call would have been reported');
+if (process.env.BD_BACKUP_ENABLED !== 'false' || process.env.BD_DOLT_AUTO_PUSH !== 'false')
+  fail('this call would have pushed');
 if (!fs.existsSync(FILE)) fail('no beads database found');
 const beads = JSON.parse(fs.readFileSync(FILE, 'utf8')).map((bead) => ({
   priority: 2,
@@ -37,5 +39,7 @@ if (verb === 'update') {
     fail('invalid metadata key');
   bead.metadata = { ...bead.metadata, ...metadata };
   fs.writeFileSync(FILE, JSON.stringify(beads));
+  fs.writeFileSync('.beads/last-touched', `${id}\n`);
 }
+if (verb === 'statuses') shown = { custom_statuses: [{ name: 'shipped', category: 'done' }] };
 console.log(JSON.stringify(process.env.BD_JSON_ENVELOPE ? { schema_version: 1, data: shown } : shown));

@@ -23,9 +23,13 @@ const optionsOf = (model) =>
     ? [select('model', 'model', 'plain', 'thinker')]
     : [select('model', 'model', 'thinker', 'plain'), select('effort', 'thought_level', 'low', 'high')];
 
+const cancelled = Promise.withResolvers();
+if (folder) fs.writeFileSync(`${folder}/pid`, String(process.pid));
+
 console.log('Welcome to a banner that is not JSON');
 agent({ name: 'minimal' })
   .onRequest('initialize', () => ({ protocolVersion: 1, agentCapabilities }))
+  .onNotification('session/cancel', () => cancelled.resolve({ stopReason: 'cancelled' }))
   .onRequest('session/resume', () => ({}))
   .onRequest('session/new', () => ({ sessionId: `odd/${randomUUID()}`, configOptions: folder && optionsOf('thinker') }))
   .onRequest('session/set_config_option', ({ params }) => ({ configOptions: optionsOf(params.value) }))
@@ -57,6 +61,7 @@ agent({ name: 'minimal' })
         });
       }
       await say(client, sessionId, 'agent_message_chunk', 'Echo: ');
+      if (text === 'hold') return cancelled.promise;
       if (text === 'crash') process.exit(3);
       if (text === 'garbage')
         process.stdout.write(

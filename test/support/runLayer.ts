@@ -2,10 +2,11 @@
 import fs from 'node:fs';
 import { Mocha } from 'mocha';
 import { runHostSuite } from './hostSuite.ts';
+import { runWindowsSuite } from './windowsSuite.ts';
 
 const [layer = '', tallyFile = '', lane = 0, lanes = 1] = process.argv.slice(2);
 
-async function runMocha() {
+async function runMocha(pattern = '*'): Promise<{ passed: number; failed: number }> {
   const mocha = new Mocha({
     timeout: layer === 'unit' ? 30_000 : 120_000,
     slow: 4000,
@@ -15,7 +16,7 @@ async function runMocha() {
     grep: process.env.MUSTER_TEST_GREP,
   });
   mocha.addFile('test/support/seed.ts');
-  for (const [index, file] of fs.globSync(`test/${layer}/*.test.ts`).toSorted().entries())
+  for (const [index, file] of fs.globSync(`test/${layer}/${pattern}.test.ts`).toSorted().entries())
     if (index % Number(lanes) === Number(lane)) mocha.addFile(file);
   await mocha.loadFilesAsync();
   return new Promise((resolve) => {
@@ -23,5 +24,11 @@ async function runMocha() {
   });
 }
 
-fs.writeFileSync(tallyFile, JSON.stringify(await (layer === 'host' ? runHostSuite() : runMocha())));
+async function runWindows() {
+  const [scripts, hub] = [await runMocha('powershell'), await runWindowsSuite()];
+  return { passed: scripts.passed + hub.passed, failed: scripts.failed + hub.failed };
+}
+
+const run = { host: runHostSuite, windows: runWindows }[layer] ?? runMocha;
+fs.writeFileSync(tallyFile, JSON.stringify(await run()));
 process.exit(0);

@@ -1,5 +1,5 @@
 // A real sshd on loopback, with throwaway keys and a throwaway home. The sandbox's `ssh` reads only its own configuration.
-import { execFileSync, spawn } from 'node:child_process';
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import fs from 'node:fs';
 import net, { type AddressInfo } from 'node:net';
@@ -25,7 +25,7 @@ export async function startSshd(sandbox: Sandbox, home: string) {
       'PermitUserRC no',
       'PasswordAuthentication no',
       'KbdInteractiveAuthentication no',
-      `SetEnv "HOME=${home}" PATH=${sandbox.folder('ssh/bin')}:/usr/bin:/bin`,
+      `SetEnv "HOME=${home}" TMUX_TMPDIR=${folder} PATH=${sandbox.folder('ssh/bin')}:/usr/bin:/bin`,
       '',
     ].join('\n'),
   );
@@ -35,8 +35,16 @@ export async function startSshd(sandbox: Sandbox, home: string) {
     bytes: 0,
     cutAt: Infinity,
     refusing: false,
+    /** Added to each round trip. */
+    delayMs: 0,
+    /** The host's own tmux. */
+    tmux: (...args: string[]) =>
+      execFileSync('tmux', args, { env: { ...sandbox.env, TMUX_TMPDIR: folder }, encoding: 'utf8', stdio: 'pipe' }),
     cut: () => sockets.forEach((socket) => socket.destroy()),
-    close: () => void server.close(),
+    close() {
+      server.close();
+      spawnSync('tmux', ['kill-server'], { env: { ...sandbox.env, TMUX_TMPDIR: folder } });
+    },
   };
   const server = net.createServer((socket) => {
     if (relay.refusing) return void socket.destroy();
@@ -46,7 +54,12 @@ export async function startSshd(sandbox: Sandbox, home: string) {
       stdio: ['pipe', 'pipe', 'ignore'],
     });
     sockets.add(socket.on('error', () => {}).on('close', () => sshd.kill()));
-    socket.pipe(sshd.stdin.on('error', () => {}));
+    sshd.stdin.on('error', () => {});
+    socket
+      .setNoDelay()
+      .on('data', (chunk) =>
+        relay.delayMs ? setTimeout(() => sshd.stdin.write(chunk), relay.delayMs) : sshd.stdin.write(chunk),
+      );
     sshd.stdout.on('data', (chunk: Buffer) => (relay.bytes += chunk.length) > relay.cutAt && relay.cut()).pipe(socket);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -58,7 +71,7 @@ export async function startSshd(sandbox: Sandbox, home: string) {
       'HostKeyAlias stranger',
       'Host locked',
       `IdentityFile ${folder}/other`,
-      'Host box stranger',
+      'Host box box-* stranger',
       `IdentityFile ${folder}/user`,
       'Host *',
       'HostName 127.0.0.1',
@@ -79,4 +92,14 @@ export async function startSshd(sandbox: Sandbox, home: string) {
   );
   fs.chmodSync(sandbox.write('bin/ssh', `#!/bin/sh\nexec /usr/bin/ssh -F ${client} "$@"\n`), 0o755);
   return relay;
+}
+
+/** A host whose agents have the sandbox's settings and folders, and which the sandbox's own hub does not look into. */
+export async function startServer(sandbox: Sandbox) {
+  const home = sandbox.folder("far 'away'");
+  const exports = Object.entries(sandbox.env).map(([name, value]) => `export ${name}='${value}'\n`);
+  sandbox.write(path.join(home, '.bash_profile'), exports.join(''));
+  for (const name of ['.claude', '.codex']) fs.symlinkSync(path.join(sandbox.home, name), path.join(home, name));
+  const here = { CLAUDE_CONFIG_DIR: sandbox.folder('here/claude'), CODEX_HOME: sandbox.folder('here/codex') };
+  return { relay: await startSshd(sandbox, home), env: { ...sandbox.env, ...here } };
 }

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { Agents } from '../../src/extension/hub/agents/index.ts';
-import { findRunningOnMacos } from '../../src/extension/hub/base/processes/macos.ts';
+import { findRunningWithPs } from '../../src/extension/hub/base/processes/ps.ts';
 import { findRunningOnWindows } from '../../src/extension/hub/base/processes/windows.ts';
 import { ALL_AGENTS } from '../support/declared.ts';
 import { MemorySource, reading } from '../support/reading.ts';
@@ -57,7 +57,7 @@ describe('The agents', () => {
 
   it('are found by their command on macOS and Windows', async () => {
     const fits = ([program]) => program.includes('opencode');
-    const mac = findRunningOnMacos(async (program) => ({
+    const mac = findRunningWithPs(async (program) => ({
       code: 0,
       stdout: program.endsWith('lsof') ? 'p12\nfcwd\nn/Users/a b\n' : '   12 /bin/opencode -s ses_1\n  13 -zsh\n',
     }));

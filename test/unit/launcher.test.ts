@@ -27,6 +27,7 @@ describe('The launcher', () => {
       db,
       list,
       places,
+      {},
       new Trust(db),
       new Controls(db, list, new Turns(db, list)),
       {},

@@ -10,7 +10,7 @@ import type { QuickFilter } from './overview.ts';
 import type { PendingRequest } from './requests.ts';
 import type { LineRange, PlacedThread, ReviewRequest, ThreadStatus } from './review.ts';
 import type { Remote } from './rpc.ts';
-import type { SearchResults } from './search.ts';
+import type { HostResults, SearchResults } from './search.ts';
 import type { AgentInfo, Coverage, SessionRow, Turn } from './session.ts';
 import type { Check } from './setup.ts';
 import type { ProjectTasks, Task } from './tasks.ts';
@@ -173,7 +173,13 @@ export interface HubMethods extends ReviewMethods, WorktreeMethods {
   act<N extends SessionIntent>(key: string, name: N, args: Args<N>, how?: CallOptions): Result<N>;
   setPresence(presence: Presence): void;
   messages(key: string, page: { from?: number; count?: number }): { total: number; messages: Message[] };
+  /** Covers this machine, and the titles and markers of hosts. */
   search(query: string): SearchResults;
+  searchHost(host: string, query: string): HostResults;
+  /** Throws with what to do unless `ssh` reaches a host without asking anything. */
+  tryHost(host: string): void;
+  /** From now on, usage includes this host. */
+  countHost(host: string): void;
   /** With `fresh`, it first waits a moment for the latest requests to be counted. */
   usage(query: UsageQuery, fresh: boolean): UsageReport;
   /** Null for a session that has spent nothing. */
@@ -217,6 +223,7 @@ export type Hub = Omit<Remote<HubMethods>, 'act'> & {
 /** What the hub may ask the person while it acts for them. */
 export interface Dialogs {
   confirmTrust(folder: string): boolean;
+  confirmResumeOnHost(title: string, host: string, folder: string): boolean;
   /** Returns the exact text that the person approved, '' for no command, and null if they cancelled. */
   approveCommand(project: string, kind: CommandKind, proposal: string, edits: boolean): string | null;
   /** Whether these ignored files may be copied into each new worktree. Null if they cancelled. */

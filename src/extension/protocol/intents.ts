@@ -109,7 +109,7 @@ const optional = z.string().optional();
 /** Every intent on a session: those that a page may send, and those that only a command or the API may send. */
 export const sessionIntents = {
   ...pageIntents,
-  go: z.object({ verb: z.enum(['return', 'terminal', 'muster', 'close']) }),
+  go: z.object({ verb: z.enum(['return', 'terminal', 'muster', 'close', 'host']) }),
   /** Interrupts any turn, pauses the queue and lets go of Muster's own process. */
   stop: none,
   /** Puts off what it waits for: until a time, or else until it waits for something else. */
@@ -162,6 +162,7 @@ const PAGE_ACTIONS = [
   'return',
   'continueInMuster',
   'continueInTerminal',
+  'resumeOnHost',
   'checkAgain',
   'openThread',
   'linkTask',
@@ -363,6 +364,7 @@ export const usageIntents = {
     descending: z.boolean(),
     shown: z.int().min(0),
   }),
+  countHost: z.object({ host: z.string() }),
   /** Opens a session at its costliest turn. */
   open: z.object({ id, range: usageRange }),
 };

@@ -38,6 +38,12 @@ export interface SearchResults {
   hits: Hit[];
 }
 
+export interface HostResults {
+  hits: Hit[];
+  /** Why some or all of the host's hits are missing. */
+  problem?: string;
+}
+
 export const MOST_HITS = 100;
 export const SHORTEST_PREFIX = 3;
 const MOST_CHARACTERS = 2000;

@@ -23,6 +23,8 @@ export interface Wait extends Pick<Problem, 'resetsAt' | 'group'> {
   since: number;
   /** Who goes on with it once its limit has reset, so that the person need not. */
   continues?: 'muster' | 'agent';
+  /** Its host does not answer, so this is how it was last seen. */
+  lastSeen?: boolean;
   /** The person has put it off: until a time, or else until the session waits for something else. */
   snoozed?: { until?: number };
 }
@@ -54,8 +56,8 @@ export type Capability =
 
 export type Origin = 'async' | 'spawn' | 'fork' | 'handoff' | 'review';
 
-/** What a view may ask to have done with a session's process. */
-export type Verb = 'return' | 'terminal' | 'muster' | 'close';
+/** What a view may ask to have done with a session's process. `host` resumes it on the host that has it. */
+export type Verb = 'return' | 'terminal' | 'muster' | 'close' | 'host';
 
 export interface Outcome {
   outcome: 'focused' | 'resumed' | 'closed' | 'refused';
@@ -110,7 +112,7 @@ export interface SessionRow {
   wait?: Wait;
   /** The oldest request that can be answered here. */
   request?: PendingRequest;
-  /** A tab with nothing in it, which no list shows. */
+  /** No list shows it: it is a tab with nothing in it, or on a host that is no longer listed. */
   blank?: boolean;
   /** The agent's transcript is gone. */
   missing?: boolean;

@@ -18,6 +18,7 @@ export type Status =
 export function statusOf({ process, activity, wait }: Pick<SessionRow, 'process' | 'activity' | 'wait'>): Status {
   if (wait?.continues) return 'idle';
   if (wait && ['question', 'paused', 'limit', 'budget'].includes(wait.reason)) return 'approval';
+  if (wait?.lastSeen && wait.reason === 'approval') return 'approval';
   if (wait?.reason === 'hung') return 'error';
   if (process.value === 'running') return activity.value === 'unknown' ? 'running' : activity.value;
   return process.value === 'stopped' && activity.value === 'error' ? 'error' : process.value;
@@ -56,9 +57,10 @@ const WAIT_LABELS: Record<Wait['reason'], string> = {
 };
 
 export function waitLabel(
-  { reason, resetsAt, continues }: Pick<Wait, 'reason' | 'resetsAt' | 'continues'>,
+  { reason, resetsAt, continues, lastSeen }: Pick<Wait, 'reason' | 'resetsAt' | 'continues' | 'lastSeen'>,
   now = Date.now(),
 ): string {
+  if (lastSeen && (reason === 'approval' || reason === 'question')) return 'Last seen waiting';
   if (!resetsAt) return WAIT_LABELS[reason];
   if (resetsAt <= now) return continues ? 'About to continue' : 'Limit has reset';
   return `${WAIT_LABELS[reason]}, ${continues ? 'continues' : 'resets'} ${clockTime(resetsAt, now)}`;

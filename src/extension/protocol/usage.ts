@@ -45,6 +45,14 @@ export interface UsageReport {
   days: { day: string; agents: UsageRow[] }[];
   /** The requests that were left out because their numbers were malformed or absurd. */
   skipped: number;
+  hosts: HostUsage[];
+}
+
+export interface HostUsage {
+  name: string;
+  state: 'left out' | 'counting' | 'counted';
+  /** Why its latest usage is missing. */
+  problem?: string;
 }
 
 export type NamedRow = UsageRow & { name: string; detail?: string };

@@ -1,11 +1,26 @@
 import fs from 'node:fs';
 import path from 'node:path';
 
-/** A path that does not exist stays as it is. */
-export const realPath = (file: string): Promise<string> => fs.promises.realpath(file).catch(() => file);
+const onWindows = process.platform === 'win32';
+
+/** On Windows, a path as `realPath` would begin it: with backslashes, a capital drive letter, and no "\\\\?\\". */
+const spelled = (file: string): string =>
+  onWindows && path.isAbsolute(file)
+    ? path
+        .normalize(file)
+        .replace(/^\\\\\?\\(?=[a-z]:)/i, '')
+        .replace(/^[a-z]:/, (drive) => drive.toUpperCase())
+    : file;
+
+/** The one spelling of a path. One that does not exist is not resolved. */
+export const realPath = (file: string): Promise<string> => fs.promises.realpath(file).catch(() => spelled(file));
 
 /** The native call, since only that spells a drive letter as `realPath` does. */
-export const realPathSync = (file: string): string => (fs.existsSync(file) ? fs.realpathSync.native(file) : file);
+export const realPathSync = (file: string): string =>
+  fs.existsSync(file) ? fs.realpathSync.native(file) : spelled(file);
+
+/** As the system compares them, so on Windows in any case. */
+export const isSamePath = (a: string, b: string): boolean => path.relative(spelled(a), spelled(b)) === '';
 
 /** A folder is inside itself. */
 export function isInside(folder: string, file: string): boolean {

@@ -1,3 +1,5 @@
+import { powershellArgs } from './powershell.ts';
+
 /**
  * No shell waits behind the program for the person to type "fg", so after Ctrl+Z this does. Being asked to end is no
  * failure.
@@ -22,4 +24,21 @@ export const runOnce = (
     file,
     ...args,
   ],
+});
+
+/** PowerShell also takes the typographic quotes for its own. */
+const literal = (text: string): string => `'${text.replace(/['‘’‚‛]/g, '$&$&')}'`;
+
+/** Windows PowerShell passes a quote on unescaped, and the program would then drop it. */
+const escaped = (word: string): string => word.replace(/(\\*)"/g, '$1$1\\"');
+
+/** The same for Windows. */
+export const runOnceOnWindows: typeof runOnce = (file, args, deadline) => ({
+  shellPath: 'powershell.exe',
+  shellArgs: powershellArgs(
+    `if ((Get-Date) -gt [datetime]'${new Date(deadline).toISOString()}') { exit }
+$PSNativeCommandArgumentPassing = 'Legacy'
+& ${[file, ...args.map(escaped)].map(literal).join(' ')}
+exit $LASTEXITCODE`,
+  ),
 });

@@ -18,7 +18,7 @@ export function withCoverage(row: SessionRow, coverage: Coverage | undefined, no
       observedAt,
       process: { value: 'unknown', at, note },
       activity: { value: 'unknown', at },
-      wait: undefined,
+      wait: row.host && row.wait ? { ...row.wait, lastSeen: true } : undefined,
     };
   }
   return { ...row, observedAt, process: { ...row.process, at: row.process.at ?? at } };

@@ -19,6 +19,7 @@ export function glanceOf(row: SessionRow): Glance {
   const { wait, work, startsLater, activity } = row;
   if (wait?.snoozed) return { mood: 'later', word: 'Snoozed' };
   if (wait?.continues) return { mood: 'later', word: 'At reset' };
+  if (wait?.lastSeen && statusOf(row) === 'approval') return { mood: 'waiting', word: 'Was waiting' };
   if (isBlocking(wait)) return WAIT_GLANCES[wait!.reason];
   if (startsLater) return { mood: 'later', word: 'Queued' };
   const status = statusOf(row);

@@ -2,10 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { WindowMethods } from '../protocol/hub.ts';
 import type { Local } from '../protocol/rpc.ts';
 import { oneLine } from '../protocol/text.ts';
-import { runOnce } from '../system/runOnce.ts';
+import { runOnce, runOnceOnWindows } from '../system/runOnce.ts';
 import { inert } from './notify.ts';
-import { CHILD_VARIABLES } from './windowContext.ts';
 import * as vscode from './vscode.ts';
+import { CHILD_VARIABLES } from './windowContext.ts';
 
 const FOCUS_WINDOW = 'workbench.action.focusWindow';
 const PID_MS = 1000;
@@ -41,7 +41,10 @@ async function focusWindow(): Promise<boolean> {
 
 /** What the hub may ask of this window's terminals. */
 export const terminalMethods: Local<
-  Pick<WindowMethods, 'revealTerminal' | 'openTerminal' | 'closeTerminal' | 'confirmEndTerminal'>
+  Pick<
+    WindowMethods,
+    'revealTerminal' | 'openTerminal' | 'closeTerminal' | 'confirmEndTerminal' | 'confirmResumeOnHost'
+  >
 > = {
   async revealTerminal(pids) {
     const terminal = await terminalOf(pids);
@@ -56,10 +59,7 @@ export const terminalMethods: Local<
   async openTerminal({ name, file, args, cwd, env }) {
     const terminal = vscode.window.createTerminal({
       name: inert(oneLine(name, 40)),
-      // Windows has no such shell, so there the terminal is not restored at all.
-      ...(process.platform === 'win32'
-        ? { shellPath: file, shellArgs: args, isTransient: true }
-        : runOnce(file, args, Date.now() + START_MS)),
+      ...(process.platform === 'win32' ? runOnceOnWindows : runOnce)(file, args, Date.now() + START_MS),
       cwd,
       // A terminal inherits whatever it is not told to drop.
       env: { ...Object.fromEntries(CHILD_VARIABLES.map((variable) => [variable, null])), ...env },
@@ -80,6 +80,13 @@ export const terminalMethods: Local<
       'End It There',
     ));
   },
-
+  async confirmResumeOnHost(title, host, folder) {
+    const detail = `The agent starts there in a new tmux session, in ${folder}, and goes on after you close its terminal.`;
+    return !!(await vscode.window.showWarningMessage(
+      inert(`Resume "${title}" on ${host}?`),
+      { modal: true, detail },
+      'Resume',
+    ));
+  },
   closeTerminal: async (pid) => (await terminalOf([pid]))?.dispose(),
 };

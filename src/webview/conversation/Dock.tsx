@@ -209,7 +209,7 @@ function ReadOnly({ reason }: { reason: string }): JSX.Element {
       {label}
     </Button>
   );
-  const elsewhere = owner === 'other' && !host && !parent;
+  const elsewhere = owner === 'other' && !parent;
   return (
     <div class="read-only">
       <Icon name="eye" />
@@ -217,9 +217,9 @@ function ReadOnly({ reason }: { reason: string }): JSX.Element {
         {reason}
       </span>
       {elsewhere && action('Go There', 'return', true)}
-      {elsewhere && action('Continue in Muster', 'continueInMuster')}
+      {elsewhere && !host && action('Continue in Muster', 'continueInMuster')}
       {!host && process.value === 'stopped' && agent.value.lacks.resume && action('Hand Off…', 'handOff', true)}
-      {host && action('Open There…', 'return')}
+      {allows(view.session.value, 'host') && action(`Resume on ${host}…`, 'resumeOnHost', true)}
       {process.value === 'unknown' && action('Check Again', 'checkAgain')}
     </div>
   );

@@ -73,7 +73,7 @@ function Choosers(): JSX.Element {
   );
 }
 
-function Summary({ total, complete, skipped }: UsageData): JSX.Element {
+function Summary({ total, complete, skipped, hosts }: UsageData): JSX.Element {
   return (
     <>
       <p class="total">
@@ -105,6 +105,26 @@ function Summary({ total, complete, skipped }: UsageData): JSX.Element {
         {skipped > 0 &&
           `${count(skipped, 'request')} with malformed or absurd numbers ${skipped === 1 ? 'was' : 'were'} skipped.`}
       </p>
+      {hosts.some(({ state, problem }) => state === 'left out' || problem) && (
+        <p class="muted small">
+          {hosts.map(({ name, state, problem }) =>
+            state === 'left out' ? (
+              <span key={name}>
+                <button
+                  type="button"
+                  class="link-button"
+                  title="Reads all of its transcripts once, and then what changes"
+                  onClick={() => tell('countHost', { host: name })}
+                >
+                  Include {name}
+                </button>{' '}
+              </span>
+            ) : (
+              problem && `The latest usage on ${name} is missing. ${problem} `
+            ),
+          )}
+        </p>
+      )}
     </>
   );
 }

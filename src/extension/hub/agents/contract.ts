@@ -195,6 +195,8 @@ export interface Agent {
   home(env: Environment['env']): string;
   /** The same on another machine: the variable that names it, or else this folder of the home. */
   remoteHome?: { variable: string; folder: string };
+  /** With `remoteHome`: the command that resumes a conversation in a terminal there, within the `ceiling` of a launch. */
+  remoteCommand?(id: string, ceiling: Launch['ceiling']): string[];
   program(environment: Environment): Promise<Program>;
   /** Throws with what to do unless the agent has a login, or needs none. */
   requireLogin?(environment: Environment): Promise<void>;

@@ -7,6 +7,7 @@ import { historyOf } from '../agents/histories.ts';
 import { logError } from '../base/log.ts';
 import { connectPort } from '../base/portConnection.ts';
 import { maskMethods } from '../base/secrets/methods.ts';
+import { hostLookupMethods } from '../features/search/hostLookup.ts';
 import { lookupMethods } from '../features/search/lookup.ts';
 import { noteClaim } from '../features/tasks/claims.ts';
 import { ledgerIn } from '../features/usage/ledger.ts';
@@ -18,10 +19,12 @@ import type { ReaderEvents } from '../history/readerProtocol.ts';
 const indexFolder = workerData as string;
 const connection = connectPort(parentPort!);
 const cache = new OutlineCache(path.join(indexFolder, 'outlines'), `${BUILD.version} ${BUILD.builtAt}`);
+const reader = createReader(notifier<ReaderEvents>(connection), historyOf, cache, noteClaim);
 const methods = {
-  ...createReader(notifier<ReaderEvents>(connection), historyOf, cache, noteClaim),
+  ...reader.methods,
+  ...hostLookupMethods(reader.onHost),
   ...lookupMethods(indexFolder),
-  ...ledgerMethods(ledgerIn(path.dirname(indexFolder))),
+  ...ledgerMethods(ledgerIn(path.dirname(indexFolder)), reader.onHost),
   ...maskMethods,
 };
 serve(connection, () => methods, logError);

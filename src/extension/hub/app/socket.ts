@@ -6,6 +6,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { type Endpoint, ENDPOINT_FILE } from '../../protocol/hub.ts';
 import { obj, parseJson, str } from '../../protocol/json.ts';
+import { renameSync } from '../base/rename.ts';
 
 /** A socket's whole path must fit in about a hundred bytes. */
 const LONGEST_FOLDER = 70;
@@ -55,7 +56,7 @@ export async function listen(
     ),
   );
   fs.writeFileSync(`${file}.new`, JSON.stringify(endpoint), { mode: 0o600 });
-  fs.renameSync(`${file}.new`, file);
+  renameSync(`${file}.new`, file);
   return {
     ...endpoint,
     toolsSocket,

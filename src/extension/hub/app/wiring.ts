@@ -104,7 +104,16 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
   const promptTimes = new PromptTimes(db, list);
   const answers = new Answers(db, list);
   const ledgers = ledgersIn(db);
-  const launcher = new Launcher(db, list, places, trust, controls, tools, createJournals(ledgers, list, places));
+  const launcher = new Launcher(
+    db,
+    list,
+    places,
+    agents,
+    trust,
+    controls,
+    tools,
+    createJournals(ledgers, list, places),
+  );
   const conversations = new Conversations({
     db,
     list,
@@ -270,7 +279,7 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
     features.flatMap((feature) => feature.tools ?? []),
     (caller) => callingOf(list, conversations, history, caller),
   );
-  const rows = new Rows(list, states, conversations, turns, controls, features);
+  const rows = new Rows(list, places, states, conversations, turns, controls, features);
   const pages = new Pages(list, agents, states, controls, options, rows, features);
   const overview = (): ListChange =>
     Object.assign({ coverage: places.coverage() }, ...features.map((feature) => feature.overview?.()));

@@ -3,6 +3,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { parseJson } from '../../protocol/json.ts';
+import { renameSync } from './rename.ts';
 
 /** A copy from before a migration also holds what the person has deleted since, so it does not stay for good. */
 const KEEP_OLD_FORMAT_MS = 30 * 86_400_000;
@@ -16,7 +17,7 @@ export function copyDatabase(file: string, name = 'copy'): void {
   const source = new DatabaseSync(file, { readOnly: true, timeout: 2000 });
   try {
     source.prepare('VACUUM INTO ?').run(unfinished);
-    fs.renameSync(unfinished, `${file}.${name}`);
+    renameSync(unfinished, `${file}.${name}`);
   } finally {
     source.close();
     fs.rmSync(unfinished, { force: true });
@@ -40,7 +41,7 @@ export function deleteOldCopies(file: string): void {
 /** A copy that breaks off, as on a full disk, never takes the database's name. */
 export function restoreCopy(copy: string, file: string): void {
   fs.copyFileSync(copy, `${file}.new`);
-  fs.renameSync(`${file}.new`, file);
+  renameSync(`${file}.new`, file);
 }
 
 /** One document of a table, from the recent copy. A copy from before a migration has it in another format. */

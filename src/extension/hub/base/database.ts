@@ -2,6 +2,7 @@ import fs from 'node:fs';
 import { DatabaseSync, type StatementSync } from 'node:sqlite';
 import { dayAndTime, messageOf } from '../../protocol/text.ts';
 import { copiesOf, copyDatabase, restoreCopy } from './copies.ts';
+import { renameSync } from './rename.ts';
 
 const SQLITE_CORRUPT = 11;
 const SQLITE_NOTADB = 26;
@@ -56,7 +57,7 @@ export class Database {
         if (!isDamage(error)) throw error;
         for (const suffix of ['', '-wal', '-shm'])
           if (notice) fs.rmSync(file + suffix, { force: true });
-          else if (fs.existsSync(file + suffix)) fs.renameSync(file + suffix, aside + suffix);
+          else if (fs.existsSync(file + suffix)) renameSync(file + suffix, aside + suffix);
         const copy = copies.shift();
         if (copy) restoreCopy(copy.file, file);
         const outcome = copy

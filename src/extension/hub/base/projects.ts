@@ -43,7 +43,7 @@ async function repositoryOf(worktree: string): Promise<string | undefined> {
 /** Reads git's own files and runs nothing, since the folder may not be trusted. */
 export async function projectOf(workdir: string): Promise<Project> {
   const real = await fs.realpath(workdir).catch(() => undefined);
-  if (!real) return { project: workdir };
+  if (!real) return { project: await realPath(workdir) };
   // A home folder that is a repository of dotfiles is not the project of all that lies in it.
   const home = await realPath(os.homedir());
   for (let folder = real; folder !== path.dirname(folder) && folder !== home; folder = path.dirname(folder)) {

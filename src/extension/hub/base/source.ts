@@ -15,6 +15,8 @@ export interface ByteRange {
 export interface Root {
   path: string;
   depth: number;
+  /** Only the files with this ending matter, and each is one short line. A source that polls can then do so often. */
+  records?: string;
 }
 
 export interface Listing {
@@ -31,6 +33,14 @@ export interface ByteSource {
   read(ranges: ByteRange[]): Promise<Buffer[]>;
   /** Reports paths that may have changed. A call without a path means that anything may have. */
   watch(root: Root, changed: (path?: string) => void): Watch;
+  /** For a machine whose files are not indexed: the lines that have, for each of `needles`, one of its spellings. */
+  grep?(paths: string[], needles: string[][]): Promise<Grepped>;
+}
+
+export interface Grepped {
+  lines: { path: string; line: Buffer }[];
+  /** There were more than could be fetched. */
+  cut: boolean;
 }
 
 export interface Watch {

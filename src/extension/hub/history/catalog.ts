@@ -39,6 +39,7 @@ export interface CatalogListener {
 export class Catalog {
   private conversations = new Map<string, Listed>();
   private readonly readings = new Map<string, Reading>();
+  private readonly located = new Map<string, { stamp: string; location?: Location }>();
   private readonly dirtyIds = new Set<string>();
   /** Conversations that were summarized from only the start and the end of their files. The rest is read later. */
   private readonly partial = new Set<string>();
@@ -97,7 +98,8 @@ export class Catalog {
 
   /** Reads a conversation's middle now, if that is still to be done. */
   async readWhole(id: string): Promise<void> {
-    if (this.partial.has(id)) await this.readMiddles([id]);
+    if (this.partial.has(id) || (this.place.host && (this.readings.get(id)?.summary.partial ?? true)))
+      await this.readMiddles([id]);
   }
 
   /** Reports these conversations again, as found or as lost. */
@@ -109,12 +111,15 @@ export class Catalog {
     this.updateSoon();
   }
 
-  /** The conversation as it is at this moment. */
+  /** The conversation as it is at this moment. On a host, where looking takes time, as the watch last saw it. */
   async locate(id: string): Promise<Location | undefined> {
     await this.listed.promise;
-    await this.takeChanges([id]);
+    await this.takeChanges(this.place.host ? [] : [id]);
     if (this.dirtyIds.size) this.updateSoon();
-    return this.store.locate(id);
+    if (!this.place.host) return this.store.locate(id);
+    const stamp = this.stampOf(id);
+    if (this.located.get(id)?.stamp !== stamp) this.located.set(id, { stamp, location: await this.store.locate(id) });
+    return this.located.get(id)!.location;
   }
 
   private readonly updateSoon = throttled(20, () => void this.update());

@@ -4,6 +4,7 @@ import path from 'node:path';
 import v8 from 'node:v8';
 import type { OutlineData } from './outline.ts';
 import type { Cursor } from './store.ts';
+import { rename } from '../base/rename.ts';
 
 const KEEP_DAYS = 30;
 
@@ -46,7 +47,7 @@ export class OutlineCache {
     const file = this.fileOf(name);
     await fs.mkdir(this.folder, { recursive: true, mode: 0o700 });
     await fs.writeFile(`${file}.new`, bytes, { mode: 0o600 });
-    await fs.rename(`${file}.new`, file);
+    await rename(`${file}.new`, file);
   }
 
   async prune(): Promise<void> {

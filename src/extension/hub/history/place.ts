@@ -35,7 +35,7 @@ export class WatchedPlace {
 
   constructor(
     private readonly machine: Machine,
-    private readonly place: Place,
+    readonly place: Place,
     readonly store: HistoryStore,
     readonly catalog: Catalog,
     private readonly live: LiveRecords | undefined,

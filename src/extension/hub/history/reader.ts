@@ -20,13 +20,16 @@ const STEPS_AT_A_TIME = 50;
 const OPEN_TRANSCRIPTS = 60;
 const IDLE_TRANSCRIPT_MS = 10 * 60_000;
 
+/** What other parts of the worker may use of a place on a host. */
+export type OnHost = (place: string) => { host: Host; watched: WatchedPlace };
+
 /** The reader worker's side: every place under watch, and the transcripts that were read lately. */
 export function createReader(
   events: ReaderEvents,
   historyOf: (agent: string) => AgentHistory,
   cache: OutlineCache,
   note: Note,
-): Local<ReaderMethods> {
+): { methods: Local<ReaderMethods>; onHost: OnHost } {
   const machine = localMachine();
   const places = new Map<string, WatchedPlace>();
   const hosts = new Map<string, Host>();
@@ -70,7 +73,13 @@ export function createReader(
     return projects.get(workdir)!;
   }
 
-  return {
+  function hostOf(name = ''): Host {
+    const host = hosts.get(name);
+    if (!host) throw new Error(`${name} is no longer in muster.hosts.`);
+    return host;
+  }
+
+  const methods: Local<ReaderMethods> = {
     observe(place, stamps, env) {
       const id = placeId(place);
       if (place.host && !hosts.has(place.host)) hosts.set(place.host, new Host(place.host, env));
@@ -109,6 +118,7 @@ export function createReader(
       hosts.delete(host);
     },
     retryHosts: () => hosts.forEach((host) => host.reconnect()),
+    runOnHost: (host, script) => hostOf(host).execute(script),
     hold: ({ place, id }, records, how) => replaysOf(place)?.write(id, records, how),
     follow({ place, id }, runs) {
       places.get(place)?.followed[runs ? 'add' : 'delete'](id);
@@ -193,4 +203,5 @@ export function createReader(
         .finally(() => isStale() || finds.delete(page));
     },
   };
+  return { methods, onHost: (id) => ({ host: hostOf(placeOf(id).place.host), watched: placeOf(id) }) };
 }

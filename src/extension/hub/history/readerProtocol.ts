@@ -50,6 +50,8 @@ export interface ReaderMethods {
   observe(place: Place, stamps: [id: string, stamp: string][], env: Record<string, string>): void;
   forgetHost(host: string, places: string[]): void;
   retryHosts(): void;
+  /** Runs a script that ends soon, in the `sh` of a host. */
+  runOnHost(host: string, script: string): { code: number; stdout: string };
   /** Writes to a conversation that is held in memory. */
   hold(ref: TranscriptRef, records: Decoded[], how: 'append' | 'replace'): void;
   /** Says whether Muster runs a conversation, which is then read on a timer as well as through a watch. */

@@ -82,6 +82,12 @@ export interface HistoryStore<L extends Location = Location, C extends Cursor = 
   scanEnd?(location: L, take: Take, size: number): Promise<boolean>;
   /** A shortcut to a summary, which otherwise takes a whole scan. */
   summarize?(location: L, request: SummaryRequest): Promise<Reading>;
+  /** For history that is not indexed: the records that may have `needles`, by conversation. `source` does the narrowing. */
+  narrow?(
+    source: ByteSource,
+    ids: string[],
+    needles: string[][],
+  ): Promise<{ records: [id: string, Decoded][]; cut: boolean }>;
   /** A tool's output that the agent keeps outside the conversation. */
   output?(location: L, name: string): Promise<string | undefined>;
 }

@@ -37,6 +37,8 @@ export class Transcript {
   private outline = new Outline();
   private cursor?: Cursor;
   private location?: Location;
+  /** The location that the outline is of. A catalog gives the same one again only if nothing has changed. */
+  private outlined?: Location;
   private triedCache = false;
   /** Changes when the history was rewritten and not merely extended, so that nothing read before still counts. */
   generation = ++generations;
@@ -149,6 +151,7 @@ export class Transcript {
   private readonly catchUp = coalesced(async () => {
     const location = (this.location = await this.locate());
     if (!location) return void (this.cursor && this.startOver());
+    if (this.cursor && location === this.outlined) return;
     if (!this.triedCache && location.size > LARGE_BYTES) {
       this.triedCache = true;
       const stored = await this.cache?.load();
@@ -164,7 +167,7 @@ export class Transcript {
         if (!cursor) this.startOver();
       }
     }
-    this.cursor = cursor;
+    [this.cursor, this.outlined] = [cursor, location];
     if (cursor.size - before > LARGE_BYTES) await this.cache?.save({ data: this.outline.data, cursor }).catch(logError);
   });
 }

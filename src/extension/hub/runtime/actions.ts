@@ -16,8 +16,7 @@ export interface ActionInputs extends Pick<Facts, 'process' | 'owner'> {
 
 /** Why Muster can never run a session itself, if it cannot. */
 export function cannotRun({ host, summary }: Entry): string | undefined {
-  if (host)
-    return `This conversation is on ${host}, where Muster only observes. Open its folder with Remote-SSH to take it up.`;
+  if (host) return `This conversation is on ${host}, and takes its prompts in a terminal there.`;
   return summary?.parentId ? 'This is a subagent. It takes its prompts from the session that started it.' : undefined;
 }
 
@@ -40,7 +39,7 @@ export function refusalsOf(inputs: ActionInputs): Refusal[] {
 
   refuse(['prompt', 'fork', 'terminal', 'muster', 'close', 'stop', 'endProcess'], never);
   refuse(['startWork'], entry.host && never);
-  refuse(['return'], entry.host && never, true);
+  refuse(['host'], entry.host ? entry.summary?.parentId && never : 'It is on this machine.');
   refuse(['remove'], running && 'This session is running. Close it first.');
   refuse(
     ['remove'],

@@ -3,6 +3,7 @@ import path from 'node:path';
 import type { WindowMethods } from '../../protocol/hub.ts';
 import type { Remote } from '../../protocol/rpc.ts';
 import type { Agent, AgentEvent, AgentSession, Launch, ToolHost } from '../agents/contract.ts';
+import type { Agents } from '../agents/index.ts';
 import type { Database } from '../base/database.ts';
 import { logError } from '../base/log.ts';
 import { poll } from '../base/timing.ts';
@@ -71,6 +72,7 @@ export class Launcher {
     db: Database,
     private readonly list: SessionList,
     private readonly places: Places,
+    private readonly agents: Agents,
     private readonly trust: Trust,
     private readonly controls: Controls,
     private readonly tools: ToolHost,
@@ -90,9 +92,9 @@ export class Launcher {
 
   /** Waits its turn among the starts of its agent. `signal` takes it out of that line. */
   launch(key: string, caller: Caller, emit: (event: AgentEvent) => void, signal: AbortSignal): Promise<AgentSession> {
-    return this.oneAtATime(key, caller, signal, (plan) =>
+    return this.onThisMachine(key, caller, signal, (plan) =>
       this.whenFree(plan.agent, signal, async () => {
-        await this.claim(key, plan, false);
+        await this.claim(key, plan, 'muster');
         const session = await plan.agent.start(this.describe(key, caller, plan), emit);
         try {
           this.list.bind(key, session.id, plan.place);
@@ -107,9 +109,9 @@ export class Launcher {
 
   /** Succeeds once the conversation is seen attached to the new terminal, which is otherwise closed again. */
   launchInTerminal(key: string, caller: Caller, terminals: Terminals): Promise<void> {
-    return this.oneAtATime(key, caller, undefined, async (plan) => {
+    return this.onThisMachine(key, caller, undefined, async (plan) => {
       const { agent, resume, workdir } = plan;
-      const joins = await this.claim(key, plan, true);
+      const joins = await this.claim(key, plan, 'terminal');
       const entry = this.list.get(key);
       if (!resume) throw new Error('There is no conversation to continue yet. Send a prompt first.');
       if (!agent.terminalCommand) throw new Error(agent.info.lacks.terminal);
@@ -158,6 +160,19 @@ export class Launcher {
     }
   }
 
+  /** Has `start` run a conversation's command on its host, and see that it opens the conversation there. */
+  launchOnHost<T>(key: string, start: (command: string[]) => Promise<T>): Promise<T> {
+    return this.exclusively(key, async () => {
+      const ref = refOf(this.list.get(key))!;
+      // This reads all of the transcript, since its middle may have the latest permissions.
+      if (!(await this.places.reader.exists(ref))) throw new Error('The agent has deleted its transcript.');
+      const entry = this.list.get(key);
+      const command = this.agents.find(entry.agent)!.remoteCommand!(ref.id, this.controls.last(entry).controls);
+      await this.claim(key, { resume: ref.id }, 'host');
+      return start(command);
+    });
+  }
+
   private describe(key: string, caller: Caller, { agent, resume, place, workdir, variables }: Prepared): Launch {
     const entry = this.list.get(key);
     return {
@@ -174,21 +189,27 @@ export class Launcher {
     };
   }
 
-  /** A session has one launch at a time. */
-  private async oneAtATime<T>(
+  private onThisMachine<T>(
     key: string,
     caller: Caller,
     signal: AbortSignal | undefined,
     start: (plan: Prepared) => Promise<T>,
   ): Promise<T> {
+    return this.exclusively(key, async () => {
+      const variables = {};
+      for (const hook of this.hooks) Object.assign(variables, await hook(key, caller, signal));
+      return start({ ...(await this.plan(key, caller)), variables });
+    });
+  }
+
+  /** A session has one launch at a time. */
+  private async exclusively<T>(key: string, launch: () => Promise<T>): Promise<T> {
     await this.leftovers.get(key);
     if (this.underWay.has(key) || this.isAttempting(key))
       throw new Error('This conversation is already being started.');
     this.underWay.add(key);
     try {
-      const variables = {};
-      for (const hook of this.hooks) Object.assign(variables, await hook(key, caller, signal));
-      return await start({ ...(await this.plan(key, caller)), variables });
+      return await launch();
     } finally {
       this.underWay.delete(key);
       this.attempts.set(key, undefined);
@@ -246,19 +267,23 @@ export class Launcher {
    * The last step before a process starts: throws unless nothing else writes the conversation, and records the attempt.
    * True if the agent's daemon holds it, and a terminal will be one more client of that.
    */
-  private async claim(key: string, { resume }: LaunchPlan, inTerminal: boolean): Promise<boolean> {
+  private async claim(
+    key: string,
+    { resume }: Pick<LaunchPlan, 'resume'>,
+    where: 'muster' | 'terminal' | 'host',
+  ): Promise<boolean> {
     const {
       holders: [holder],
       doubt,
     }: Evidence = resume ? await this.places.freshEvidence(this.list.get(key)) : { holders: [] };
-    const joins = inTerminal && holder?.kind === 'daemon';
+    const joins = where === 'terminal' && holder?.kind === 'daemon';
     if (holder && !joins)
       throw new Error(
         `This conversation is already running in ${whereIs(holder)}. Two writers would split it, so nothing was started.`,
       );
     if (doubt && !joins)
       throw new Error(`Muster cannot tell whether this conversation is running, so nothing was started. ${doubt}`);
-    this.attempts.set(key, { until: Date.now() + (inTerminal ? TERMINAL_MS : HEADLESS_MS) });
+    this.attempts.set(key, { until: Date.now() + (where === 'muster' ? HEADLESS_MS : TERMINAL_MS) });
     return joins;
   }
 }

@@ -98,12 +98,13 @@ export class States {
   }
 
   private observations(entry: Entry): Observations {
-    const { holders, doubt } = this.places.evidence(entry);
+    const { holders, doubt, lastHolders } = this.places.evidence(entry);
     // After /clear, the live records can name the old conversation for a moment longer.
     const keys = [entry.key, entry.continuedIn && this.list.owned(entry.continuedIn)[0]?.key];
     return {
       entry,
       doubt,
+      lastHolders,
       holders: holders.filter(
         (holder) => !keys.some((key) => key && this.conversations.peek(key)?.isOwnProcess(holder)),
       ),

@@ -12,6 +12,8 @@ export interface Observations {
   /** Processes other than Muster's own that hold the conversation. */
   holders: Holder[];
   doubt?: string;
+  /** Those that were last seen, on a host that is lost. */
+  lastHolders?: Holder[];
   seen: SeenTimes;
   firstRunAt: number;
   /** Why the last turn that Muster ran did not finish. */
@@ -138,14 +140,17 @@ export function subagentFacts({ summary, missing }: Entry, parent: Facts | undef
 
 /** The facts of a conversation, from its transcript and the processes that hold it. */
 export function factsOf(observations: Observations): Facts {
-  const { entry, holders, doubt } = observations;
+  const { entry, holders, doubt, lastHolders } = observations;
   const unknown = (note: string): Facts => ({
     process: { value: 'unknown', at: null, note },
     activity: { value: 'unknown', at: null },
   });
   if (holders.length > 1) return unknown(`It is open in ${holders.map(whereIs).join(' and in ')}. Close all but one.`);
   if (holders[0]) return heldElsewhere(observations, holders[0]);
-  if (doubt) return unknown(doubt);
+  if (doubt) {
+    const { wait } = lastHolders ? factsOf({ ...observations, holders: lastHolders, doubt: undefined }) : {};
+    return wait ? { ...unknown(doubt), wait: { ...wait, lastSeen: true } } : unknown(doubt);
+  }
   if (entry.missing)
     return {
       process: { value: 'unavailable', at: null, note: 'The agent has deleted its transcript.' },

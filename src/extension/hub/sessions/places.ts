@@ -21,6 +21,8 @@ interface Watched {
   env: Record<string, string>;
   coverage: Coverage;
   liveness?: Liveness;
+  /** While a host is lost: the holders that it last had. */
+  lastHolders?: Holder[];
   daemon: Map<string, DaemonStatus>;
   checkedOnce: PromiseWithResolvers<void>;
   swept: Promise<void>;
@@ -33,6 +35,8 @@ export interface Evidence {
   doubt?: string;
   /** A process that was started on the conversation, and may have left it since. */
   suspect?: Holder;
+  /** The holders that were last seen, on a host that is lost. */
+  lastHolders?: Holder[];
 }
 
 interface Events {
@@ -175,6 +179,7 @@ export class Places extends EventEmitter<Events> {
       holders: holders.filter(({ id }) => id === nativeId).map(told),
       doubt: doubt?.note,
       suspect: doubt?.suspect,
+      lastHolders: watched.lastHolders?.filter(({ id }) => id === nativeId),
     };
   }
 
@@ -254,6 +259,8 @@ export class Places extends EventEmitter<Events> {
     watched.liveness = liveness;
     watched.checkedOnce.resolve();
     const lost = watched.place.host && liveness.doubts.some(({ id }) => !id);
+    if (!lost) watched.lastHolders = undefined;
+    else if (before && !before.doubts.some(({ id }) => !id)) watched.lastHolders = before.holders;
     if (!lost && (changed || at - (watched.coverage.checkedAt ?? 0) > REPORT_CHECK_MS))
       this.cover(watched, { checkedAt: at });
     if (!changed) return;

@@ -7,11 +7,13 @@ import type { Turns } from '../runtime/turns.ts';
 import { type Entry, idOf, recencyOf, titleOf } from '../sessions/entry.ts';
 import { isScripted } from '../sessions/facts.ts';
 import type { SessionList } from '../sessions/list.ts';
+import type { Places } from '../sessions/places.ts';
 
 /** A session as windows see it: its entry, its state, and the fields of each feature. */
 export class Rows {
   constructor(
     private readonly list: SessionList,
+    private readonly places: Places,
     private readonly states: States,
     private readonly conversations: Conversations,
     private readonly turns: Turns,
@@ -60,7 +62,7 @@ export class Rows {
       wait: state.wait,
       request: state.requests[0],
       refusals: [...state.refusals, ...features.flatMap((feature) => feature.refusals?.(state) ?? [])],
-      blank: hasContent ? undefined : true,
+      blank: hasContent && (!entry.host || this.places.has(entry.place)) ? undefined : true,
       missing: entry.missing,
       archived: entry.archived,
       pinned: entry.pinned,

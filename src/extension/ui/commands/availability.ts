@@ -21,6 +21,7 @@ const offers =
 /** By the command's name. The tree's menus, the palette, the pickers and Session Actions all read this. */
 export const OFFERED = {
   return: offers('return'),
+  resumeOnHost: offers('host'),
   continueInTerminal: (row) => offers('terminal')(row) && (row.owner !== 'other' || !!row.inDaemon),
   continueInMuster: (row) => offers('muster')(row) && row.owner === 'other',
   close: offers('close'),
@@ -45,6 +46,7 @@ const CONTEXTS: Record<string, (row: SessionRow) => unknown> = {
   anyUnseen: canBeSeen,
   anyCloses: OFFERED.close,
   anyMovesToMuster: OFFERED.continueInMuster,
+  anyOnHost: OFFERED.resumeOnHost,
   anyChanged: ({ changes }) => changes,
   anyAtLimit: OFFERED.continueAtReset,
   anyContinuing: OFFERED.stayAtReset,

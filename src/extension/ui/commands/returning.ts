@@ -32,17 +32,20 @@ async function goAndTell(parts: Parts, session: SessionRow, verb: Verb): Promise
     go(parts, session.key, verb),
   );
   if (outcome !== 'refused' || declined) return void vscode.window.setStatusBarMessage(inert(reason), STATUS_MS);
-  const unknown = parts.store.get(session.key)?.process.value === 'unknown';
-  const offers = session.host
-    ? ['Open with Remote-SSH']
-    : unknown
+  const row = parts.store.get(session.key) ?? session;
+  const resume = `Resume on ${session.host}…`;
+  const offers =
+    row.process.value === 'unknown'
       ? ['Check Again']
-      : parts.tabs.active?.key === session.key
-        ? []
-        : ['Open Here'];
+      : session.host
+        ? [...(verb === 'return' && OFFERED.resumeOnHost(row) ? [resume] : []), 'Open with Remote-SSH']
+        : parts.tabs.active?.key === session.key
+          ? []
+          : ['Open Here'];
   void showWarning(reason, ...offers).then(async (choice) => {
     if (choice === 'Open Here') await parts.tabs.show(session.key);
     else if (choice === 'Check Again') await vscode.commands.executeCommand('muster.checkAgain');
+    else if (choice === resume) await goAndTell(parts, row, 'host');
     else if (choice) await openOverSsh(session);
   });
 }
@@ -82,6 +85,7 @@ export function returningCommands(parts: Parts): Commands {
     return: verb('Return to which session?', 'return'),
     continueInTerminal: verb('Continue which session in a terminal?', 'terminal', OFFERED.continueInTerminal),
     continueInMuster: verb('Continue which session in Muster?', 'muster', OFFERED.continueInMuster),
+    resumeOnHost: verb('Resume which session on its host?', 'host', OFFERED.resumeOnHost),
     close: verb('Close which session?', 'close', OFFERED.close),
     remove: async (...args) => remove(parts, await sessionsFor(parts, args, 'Remove which session from Muster?')),
   };

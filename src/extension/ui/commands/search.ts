@@ -1,14 +1,19 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { coalesced } from '../../protocol/async.ts';
 import { KIND_NAMES } from '../../protocol/markers.ts';
-import { type Hit, MOST_HITS, parseQuery, placeOf } from '../../protocol/search.ts';
+import { type Hit, type HostResults, MOST_HITS, parseQuery, placeOf } from '../../protocol/search.ts';
 import { ago, baseName, count, messageOf, oneLine } from '../../protocol/text.ts';
+import { hostsOf, searchHost, withHostHits } from '../hostSearch.ts';
 import { inert, showError } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { showSteadily } from '../quickInput.ts';
+import * as vscode from '../vscode.ts';
 import type { Commands } from './register.ts';
 import { adviceOn, marked } from './searchAdvice.ts';
-import * as vscode from '../vscode.ts';
 
 const AGAIN_MS = 1000;
+/** A host is asked once typing has paused for this long. */
+const HOST_PAUSE_MS = 250;
 const ICONS: Record<string, string> = {
   user: 'account',
   assistant: 'comment',
@@ -50,7 +55,7 @@ function hitItem({ store }: Parts, hit: Hit, typed: string): Item {
   const row = store.get(hit.sessionKey);
   const description =
     row &&
-    [oneLine(row.title, 48), store.agent(row.agent).label, baseName(row.project), row.archived && 'archived']
+    [oneLine(row.title, 48), store.agent(row.agent).label, row.host, baseName(row.project), row.archived && 'archived']
       .filter(Boolean)
       .join(' · ');
   // The workbench moves labels that match to the top. With the time as the label, hits stay newest first.
@@ -71,7 +76,7 @@ function titleFor({ store }: Parts, typed: string, hits: number): string {
   const agents = store.agents.map(({ name }) => name);
   const projects = hits ? [] : [...new Set(store.all().map(({ project }) => project))];
   const advice = !hits && adviceOn(typed, { agents, kinds: KIND_NAMES, projects });
-  return advice ? `No results. ${advice}` : `${count(hits, 'result')} on this machine`;
+  return advice ? `No results. ${advice}` : count(hits, 'result');
 }
 
 export function searchCommands(parts: Parts): Commands {
@@ -81,29 +86,45 @@ export function searchCommands(parts: Parts): Commands {
       const picker = vscode.window.createQuickPick<Item>();
       Object.assign(picker, {
         title: 'Search All Conversations',
-        placeholder: 'Words, "a phrase", or a filter. Covers the sessions on this machine',
+        placeholder: 'Words, "a phrase", or a filter',
         value: lastQuery,
         keepScrollPosition: true,
         matchOnDetail: true,
       });
       let round = 0;
+      /** What each host has answered to the present query. */
+      let ofHosts = new Map<string, HostResults>();
+      const askHosts = hostsOf(parts).map((host) =>
+        coalesced(async () => {
+          const [answers, query] = [ofHosts, picker.value];
+          await sleep(HOST_PAUSE_MS);
+          if (answers !== ofHosts) return;
+          answers.set(host, await searchHost(parts, host, query));
+          if (answers === ofHosts) refresh();
+        }),
+      );
       const run = async (): Promise<void> => {
         const mine = ++round;
         lastQuery = picker.value;
-        const { hits, complete, pending } = await parts.hub.call.search(picker.value);
+        const { hits: local, complete, pending } = await parts.hub.call.search(picker.value);
         if (mine !== round) return;
+        const hits = withHostHits(local, ofHosts.values());
+        const awaited = picker.value.trim() ? hostsOf(parts).filter((host) => !ofHosts.has(host)) : [];
+        const missing = [
+          !complete && (pending ? `${count(pending, 'conversation')} still to read` : 'still indexing'),
+          awaited.length > 0 && `waiting for ${awaited.join(', ')}`,
+          ...[...ofHosts.values()].map(({ problem }) => problem),
+        ].find(Boolean);
         const active = picker.activeItems[0]?.hit;
         picker.items = picker.value.trim() ? hits.map((hit) => hitItem(parts, hit, picker.value)) : filterItems(parts);
-        if (!complete)
+        if (!complete || ofHosts.size)
           picker.activeItems = [
             picker.items.find(({ hit }) => hit && hit.messageId === active?.messageId) ?? picker.items[0] ?? [],
           ].flat();
         const found = titleFor(parts, picker.value, hits.length);
         Object.assign(picker, {
-          busy: !complete,
-          title: complete
-            ? found
-            : `${found}. Partial: ${pending ? `${count(pending, 'conversation')} still to read` : 'still indexing'}`,
+          busy: !complete || awaited.length > 0,
+          title: missing ? `${found}. Partial: ${missing}` : found,
         });
         if (!complete) setTimeout(() => mine === round && refresh(), AGAIN_MS);
       };
@@ -111,7 +132,12 @@ export function searchCommands(parts: Parts): Commands {
         void run().catch((error: unknown) =>
           Object.assign(picker, { title: messageOf(error), items: [], busy: false }),
         );
-      picker.onDidChangeValue(refresh);
+      const begin = (): void => {
+        ofHosts = new Map();
+        for (const ask of askHosts) void ask();
+        refresh();
+      };
+      picker.onDidChangeValue(begin);
       picker.onDidAccept(() => {
         const { hit, match: text, filter } = picker.selectedItems[0] ?? {};
         if (filter) picker.value = filter;
@@ -128,10 +154,11 @@ export function searchCommands(parts: Parts): Commands {
       });
       picker.onDidHide(() => {
         round++;
+        ofHosts = new Map();
         picker.dispose();
       });
       showSteadily(picker);
-      refresh();
+      begin();
     },
   };
 }

@@ -30,6 +30,7 @@ export async function pickSessionAction({ store }: Parts, session: SessionRow): 
     ['handOff', 'Hand Off to Another Agent…', OFFERED.handOff(session)],
     ['continueInTerminal', 'Continue in Terminal', OFFERED.continueInTerminal(session), 'terminal'],
     ['continueInMuster', 'Continue in Muster', OFFERED.continueInMuster(session), 'muster'],
+    ['resumeOnHost', `Resume on ${session.host}…`, OFFERED.resumeOnHost(session)],
     ['close', 'Close', OFFERED.close(session), 'close'],
     ['endProcess', 'End Process…', OFFERED.endProcess(session)],
     [pinned ? 'unpin' : 'pin', pinned ? 'Unpin' : 'Pin', true],

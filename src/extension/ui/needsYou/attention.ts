@@ -14,8 +14,8 @@ import { openSetting } from '../workbench.ts';
 import { answerRequest } from './answer.ts';
 
 /** Goes to where a wait can be dealt with: the session's terminal if only that can answer, and otherwise its tab. */
-async function attend(parts: Parts, { key, owner, host, request, wait }: SessionRow): Promise<void> {
-  if (owner === 'other' && !host && !request) {
+async function attend(parts: Parts, { key, owner, request, wait }: SessionRow): Promise<void> {
+  if (owner === 'other' && !request) {
     const { outcome, reason = '' } = await go(parts, key, 'return');
     if (outcome === 'resumed') return;
     if (outcome === 'focused') return wait?.reason === 'finished' ? parts.hub.call.act(key, 'markSeen', {}) : undefined;

@@ -43,7 +43,7 @@ const REFUSALS: Record<BulkAction, Refusal> = {
 
 const OFFERS: Record<SessionCommand, (row: SessionRow) => unknown> = {
   openSession: () => true,
-  return: (row) => OFFERED.return(row) && row.owner !== 'muster' && !row.host,
+  return: (row) => OFFERED.return(row) && row.owner !== 'muster',
   showChanges: ({ changes, worktree }) => changes ?? worktree,
   reviewSession: (row) => OFFERED.reviewChanges(row) && (row.changes ?? row.worktree),
   undoTurn: (row) => row.changes && !isWorking(row),

@@ -47,7 +47,7 @@ export function detailOf(
     problem: (!request && wait?.reason !== 'finished' && wait?.text) || store.worktreeOf(row)?.refusal,
     noReply: refusalOf(row, 'prompt')?.reason,
     elsewhere: host
-      ? `On ${host}, where Muster only observes`
+      ? `On ${host}. ${process.note ?? 'It is not running.'}`
       : owner === 'other' || process.value === 'unknown'
         ? process.note
         : undefined,

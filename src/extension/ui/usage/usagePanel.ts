@@ -9,6 +9,7 @@ import {
   type UsageReport,
   type UsageRow,
 } from '../../protocol/usage.ts';
+import { hostsOf } from '../hostSearch.ts';
 import { showInfo } from '../notify.ts';
 import { PagePanel } from '../pagePanel.ts';
 import type { Parts } from '../parts.ts';
@@ -67,6 +68,10 @@ async function carryOut(parts: Parts, name: string, args: unknown): Promise<Usag
   const { store, hub, tabs } = parts;
   const { checked, usageIntents } = await import('../../protocol/intents.ts');
   if (name === 'setPrices') return openSetting('muster.prices');
+  if (name === 'countHost') {
+    const { host } = checked(usageIntents.countHost, args);
+    return hostsOf(parts).includes(host) ? hub.call.countHost(host) : undefined;
+  }
   if (name === 'open') {
     const { id, range } = checked(usageIntents.open, args);
     const row = store.byId(id);

@@ -31,7 +31,7 @@ async function edit(project: string, kind: CommandKind, value: string): Promise<
   return typed?.trim();
 }
 
-export const worktreeDialogs: Local<Omit<Dialogs, 'confirmTrust'>> = {
+export const worktreeDialogs: Local<Pick<Dialogs, 'approveCommand' | 'confirmCopy'>> = {
   async approveCommand(project, kind, proposal, edits) {
     const none = `No ${capitalized(kind)}`;
     let command = edits ? await edit(project, kind, proposal) : proposal;

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { type Json, num, obj, objects, parseJson, str, strings } from '../../../protocol/json.ts';
-import { realPath } from '../../../system/paths.ts';
+import { isSamePath, realPath } from '../../../system/paths.ts';
 import { checkedUuid, userHome } from '../../base/paths.ts';
 import { runProgram } from '../../base/processes/run.ts';
 import type { Program } from '../../base/program.ts';
@@ -79,6 +79,12 @@ async function checkLogin(program: Program, cwd: string): Promise<void> {
 const readState = (env: Environment['env']): Promise<Json> =>
   readJson(path.join(env.CLAUDE_CONFIG_DIR || userHome(env), '.claude.json'));
 
+/** A terminal would otherwise come up in its own default, which may be wider. Muster never turns bypassing on. */
+function resumeArgs(id: string, ceiling: Launch['ceiling']): string[] {
+  const mode = modeHad(ceiling);
+  return ['--resume', checkedUuid(id), ...(mode === 'bypassPermissions' ? [] : ['--permission-mode', mode])];
+}
+
 export const claude: Agent = {
   info: {
     name: 'claude',
@@ -93,6 +99,7 @@ export const claude: Agent = {
   requireLogin: async (environment) => checkLogin(await findClaude(environment), userHome(environment.env)),
   home: homeOf,
   remoteHome: { variable: 'CLAUDE_CONFIG_DIR', folder: '.claude' },
+  remoteCommand: (id, ceiling) => ['claude', ...resumeArgs(id, ceiling)],
 
   async start(launch, emit) {
     const program = await findClaude({ ...launch, env: { ...launch.env, ...launch.variables } });
@@ -148,13 +155,14 @@ export const claude: Agent = {
 
   async terminalCommand(launch) {
     const { file, env } = await findClaude(launch);
-    const [id, mode, { model }] = [launch.resume, modeHad(launch.ceiling), launch.chosen];
-    // A terminal would otherwise come up in its own default, which may be wider. Muster never turns bypassing on.
-    const strict = mode === 'bypassPermissions' ? [] : ['--permission-mode', mode];
+    const { model } = launch.chosen;
     return {
       file,
       env,
-      args: ['--resume', checkedUuid(id), ...strict, ...(model && model !== 'default' ? [`--model=${model}`] : [])],
+      args: [
+        ...resumeArgs(launch.resume, launch.ceiling),
+        ...(model && model !== 'default' ? [`--model=${model}`] : []),
+      ],
     };
   },
 
@@ -166,7 +174,7 @@ export const claude: Agent = {
   async trusts(folder, env) {
     const { projects } = await readState(env);
     return Object.entries(obj(projects)).some(
-      ([project, state]) => obj(state).hasTrustDialogAccepted === true && path.resolve(project) === folder,
+      ([project, state]) => obj(state).hasTrustDialogAccepted === true && isSamePath(project, folder),
     );
   },
 };

@@ -17,12 +17,18 @@ function isSameProcess(record: Json, process: ProcessInfo): boolean | undefined 
   return record.procStart === undefined ? undefined : String(record.procStart) === process.start;
 }
 
-/** A record written since boot from another pid namespace, such as a container that shares this folder. */
+/** A record from a system whose processes cannot be seen, such as a container or a server that shares this folder. */
 function isOutOfSight(record: Json, { pidSpace }: Machine): boolean {
-  const namespace = /pid:\[[1-9]\d*\]/.exec(str(record.pidDomain) ?? '')?.[0];
-  return (
-    !!pidSpace && !!namespace && namespace !== pidSpace.namespace && (num(record.startedAt) ?? 0) > pidSpace.bootedAt
-  );
+  const domain = str(record.pidDomain);
+  if (!pidSpace || !domain) return false;
+  const [namespace, machineId] = [/pid:\[[1-9]\d*\]/, /\b(?!0{32})[\da-f]{32}\b/].map((part) => part.exec(domain)?.[0]);
+  // What runs around this system, or beside it, can be older than its boot.
+  if (
+    pidSpace.namespace &&
+    (!domain.startsWith('linux') || (machineId && pidSpace.machineId && machineId !== pidSpace.machineId))
+  )
+    return true;
+  return !!namespace && namespace !== pidSpace.namespace && (num(record.startedAt) ?? 0) > pidSpace.bootedAt;
 }
 
 function stateOf({ status, waitingFor }: Json): Pick<Holder, 'activity' | 'waitsFor' | 'occupied'> {
@@ -35,7 +41,7 @@ function stateOf({ status, waitingFor }: Json): Pick<Holder, 'activity' | 'waits
 }
 
 export const pidFiles: LiveRecords = {
-  roots: (home) => [{ path: under(home, 'sessions'), depth: 0 }],
+  roots: (home) => [{ path: under(home, 'sessions'), depth: 0, records: '.json' }],
 
   async read(machine, home) {
     const { files, problems } = await machine.source.list(this.roots(home)[0]!);
@@ -60,18 +66,18 @@ export const pidFiles: LiveRecords = {
         return;
       }
       const same = lineage ? isSameProcess(record, lineage[0]!) : false;
-      if (lineage && same) {
+      // Only Linux gives a start time that is exact enough to tell a process from another system's of the same pid.
+      const isForeign = isOutOfSight(record, machine) && !(same && machine.pidSpace?.namespace);
+      if (isForeign) {
+        const note = `${path} names a process in a container or on another machine, which cannot be seen from here. If that has ended, delete the file.`;
+        liveness.doubts.push({ id, note });
+      } else if (lineage && same) {
         const kind = record.entrypoint === 'cli' && record.kind === 'interactive' ? 'terminal' : 'headless';
         liveness.holders.push({ id, lineage, kind, since: num(record.statusUpdatedAt), ...stateOf(record) });
       } else if (same === undefined) {
         liveness.doubts.push({
           id,
           note: `${path} gives no start time, so process ${pids[index]} may or may not be this session.`,
-        });
-      } else if (isOutOfSight(record, machine)) {
-        liveness.doubts.push({
-          id,
-          note: `${path} names a process in another container, which cannot be seen from here. If that container has ended, delete the file.`,
         });
       }
     });

@@ -12,7 +12,7 @@ import {
   TOOL_TIMEOUT_SECONDS,
 } from '../contract.ts';
 import { COMMANDS, controlsOf, type Lists, readLists } from './controls.ts';
-import { inlineToml, OWN_READ_ONLY, READ_ONLY } from './permissions.ts';
+import { inlineToml, OWN_READ_ONLY, permissionArgs, READ_ONLY } from './permissions.ts';
 import { type AppServer, findCodex, LABEL, leaseServer } from './server.ts';
 import { CodexSession } from './session.ts';
 import { LOGIN_ADVICE } from './stream.ts';
@@ -122,6 +122,8 @@ export const codex: Agent = {
   toolSeconds: TOOL_TIMEOUT_SECONDS,
   home: homeOf,
   remoteHome: { variable: 'CODEX_HOME', folder: '.codex' },
+  // In its daemon, nothing would tie the thread to a terminal.
+  remoteCommand: (id, ceiling) => ['codex', 'resume', '--no-daemon', ...permissionArgs(ceiling), checkedUuid(id)],
 
   program: findCodex,
 

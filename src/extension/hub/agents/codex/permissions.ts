@@ -56,3 +56,14 @@ export const inlineToml = (value: unknown): string =>
         .map(([name, field]) => `${JSON.stringify(name)}=${inlineToml(field)}`)
         .join(',')}}`
     : JSON.stringify(value);
+
+/** The flags that give a terminal the permissions that a thread had. Where those are not known, it may only read. */
+export function permissionArgs({ mode = READ_ONLY, approval = 'on-request' }: Record<string, string>): string[] {
+  const policy = approval === 'auto_review' ? 'on-request' : approval;
+  const settings = {
+    default_permissions: mode,
+    approval_policy: policy,
+    ...(approval === policy && { approvals_reviewer: 'user' }),
+  };
+  return Object.entries(settings).flatMap(([name, value]) => ['-c', `${name}=${inlineToml(value)}`]);
+}

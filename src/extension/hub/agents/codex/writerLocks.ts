@@ -2,16 +2,16 @@
 // unlocked.
 import { num } from '../../../protocol/json.ts';
 import { baseName } from '../../../protocol/text.ts';
-import { parseRecord } from '../../history/files/lines.ts';
-import { readRange } from '../../base/source.ts';
-import type { Liveness, LiveRecords } from '../../history/liveness.ts';
-import { lineages } from '../../base/processes/processes.ts';
 import { under, UUID } from '../../base/paths.ts';
+import { isInTerminal, lineages } from '../../base/processes/processes.ts';
+import { readRange } from '../../base/source.ts';
+import { parseRecord } from '../../history/files/lines.ts';
+import type { Liveness, LiveRecords } from '../../history/liveness.ts';
 
 const LOCK = new RegExp(`^(${UUID})\\.lock$`);
 
 export const writerLocks: LiveRecords = {
-  roots: (home) => [{ path: under(home, 'thread-writer-locks'), depth: 0 }],
+  roots: (home) => [{ path: under(home, 'thread-writer-locks'), depth: 0, records: '.lock' }],
 
   async read({ source, processes }, home) {
     const { files, problems } = await source.list(this.roots(home)[0]!);
@@ -31,7 +31,12 @@ export const writerLocks: LiveRecords = {
         liveness.doubts.push({ id, note: `${path} is locked by process ${pid}, which cannot be seen from here.` });
         continue;
       }
-      const kind = pid === daemon ? 'daemon' : lineage[0]?.tty ? 'terminal' : 'headless';
+      const kind =
+        pid === daemon
+          ? 'daemon'
+          : isInTerminal(lineage, /\s(app-server|exec|e|review|mcp-server)(\s|$)/)
+            ? 'terminal'
+            : 'headless';
       liveness.holders.push({
         id,
         lineage,

@@ -1,6 +1,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { obj, parseJson, strings } from '../../../protocol/json.ts';
+import { isSamePath } from '../../../system/paths.ts';
 import { checkedUuid } from '../../base/paths.ts';
 import { AcpAgent, type Command, type Installable } from '../acp/agent.ts';
 import { shortMode } from '../acp/controls.ts';
@@ -8,6 +9,12 @@ import { type Agent, type AgentEvent, type Environment, type Launch, TOOL_TIMEOU
 import { copilotHome, CopilotSession } from './session.ts';
 
 const LABEL = 'Copilot CLI';
+
+/** `--session-id` would start a new session for an id that Copilot lacks. Muster never turns autopilot on. */
+const resumeArgs = (id: string, { mode }: Launch['ceiling']): string[] => [
+  `--resume=${checkedUuid(id)}`,
+  `--mode=${shortMode(mode) === 'plan' ? 'plan' : 'interactive'}`,
+];
 
 /** GitHub Copilot CLI runs over ACP, and its own event files are its history. */
 class Copilot extends AcpAgent {
@@ -37,22 +44,24 @@ class Copilot extends AcpAgent {
     const text = await fs.readFile(path.join(copilotHome(env), 'config.json'), 'utf8').catch(() => '');
     // Copilot begins the file with comments.
     const { trustedFolders } = obj(parseJson(text.replace(/^\s*\/\/.*$/gm, '')));
-    return strings(trustedFolders).some((each) => path.resolve(each) === folder);
+    return strings(trustedFolders).some((each) => isSamePath(each, folder));
   }
 
-  /** `--resume` also matches names and prefixes, and `--session-id` starts a new session for an id that it lacks. */
+  readonly remoteCommand: Agent['remoteCommand'] = (id, ceiling) => [
+    ...(ceiling.allow_all === 'on' ? [] : ['env', 'COPILOT_ALLOW_ALL=false']),
+    'copilot',
+    ...resumeArgs(id, ceiling),
+  ];
+
   readonly terminalCommand: Agent['terminalCommand'] = async (launch) => {
     const { file, env } = await this.program(launch);
     const { resume, ceiling, chosen } = launch;
-    // Muster never turns autopilot on. A terminal comes up in its own default, which may allow everything.
-    const mode = shortMode(ceiling.mode) === 'plan' ? 'plan' : 'interactive';
     return {
       file,
       env: ceiling.allow_all === 'on' ? env : { ...env, COPILOT_ALLOW_ALL: 'false' },
       args: [
         ...this.argsWithout(/^--(acp|stdio)$/),
-        `--resume=${checkedUuid(resume)}`,
-        `--mode=${mode}`,
+        ...resumeArgs(resume, ceiling),
         ...(chosen.model ? [`--model=${chosen.model}`] : []),
       ],
     };

@@ -3,7 +3,7 @@
 import { obj } from '../../../protocol/json.ts';
 import { baseName } from '../../../protocol/text.ts';
 import { under, UUID } from '../../base/paths.ts';
-import { lineages, type Machine } from '../../base/processes/processes.ts';
+import { isInTerminal, lineages, type Machine } from '../../base/processes/processes.ts';
 import { type FileInfo, readRange, type Root } from '../../base/source.ts';
 import { parseRecord } from '../../history/files/lines.ts';
 import type { Liveness, LiveRecords } from '../../history/liveness.ts';
@@ -16,6 +16,7 @@ const OPEN_LIST = 'open-sessions-state.json';
 const LIST_BYTES = 1024 * 1024;
 /** How far apart Copilot's steps of opening a session can be: making the file, locking it, and listing it. */
 const OPENING_MS = 2000;
+const HEADLESS = /\s(--acp|--server|--headless|-p|--prompt)(\s|$)/;
 const TICK_MS = 10;
 
 export const sessionsIn = (home: string): Root => ({ path: under(home, 'session-state'), depth: 1 });
@@ -36,7 +37,12 @@ async function lockHolders({ processes }: Machine, files: FileInfo[]): Promise<L
   for (const { id, path, pid } of held) {
     const lineage = running.get(pid);
     if (lineage)
-      liveness.holders.push({ id, lineage, kind: lineage[0]?.tty ? 'terminal' : 'headless', recordsWaits: true });
+      liveness.holders.push({
+        id,
+        lineage,
+        kind: isInTerminal(lineage, HEADLESS) ? 'terminal' : 'headless',
+        recordsWaits: true,
+      });
     else if (owners.has(path))
       liveness.doubts.push({ id, note: `${path} is locked by process ${pid}, which cannot be seen from here.` });
   }
@@ -44,8 +50,7 @@ async function lockHolders({ processes }: Machine, files: FileInfo[]): Promise<L
 }
 
 const isTerminal = ([program = '', ...args]: string[]): boolean =>
-  /^copilot(\.exe)?$/.test(baseName(program)) &&
-  !args.some((word) => /^(--acp|--server|--headless|-p|--prompt)$/.test(word));
+  /^copilot(\.exe)?$/.test(baseName(program)) && !HEADLESS.test(` ${args.join(' ')}`);
 
 /** The terminals that have these sessions open without a lock. `openedAt` is by id. */
 async function unlockedHolders(
@@ -53,7 +58,7 @@ async function unlockedHolders(
   openedAt: [string, number][],
 ): Promise<Liveness> {
   const liveness: Liveness = { holders: [], doubts: [] };
-  const found = (openedAt.length && (await findRunning?.(isTerminal))) || [];
+  const found = (openedAt.length && (await findRunning(isTerminal))) || [];
   const running = await lineages(
     processes,
     found.map(({ pid }) => pid),

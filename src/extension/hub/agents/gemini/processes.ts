@@ -10,7 +10,7 @@ const isInteractive = ([runtime = '', ...args]: string[]): boolean =>
 export const processesInFolders: LiveRecords = {
   roots: (home) => [{ path: home, depth: 0 }],
   async read({ findRunning }) {
-    const doubts = ((await findRunning?.(isInteractive)) ?? []).map(({ pid, cwd }) => ({
+    const doubts = (await findRunning(isInteractive)).map(({ pid, cwd }) => ({
       workdir: cwd,
       note: `Gemini CLI is running${cwd ? ' in its folder' : ''} (process ${pid}), and does not say which conversation it has.`,
     }));

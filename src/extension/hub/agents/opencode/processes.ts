@@ -30,7 +30,7 @@ export const runningPrograms: LiveRecords = {
   costly: true,
 
   async read({ findRunning, processes }, file) {
-    const found = (fs.existsSync(file) && (await findRunning?.(isOpenCode))) || [];
+    const found = (fs.existsSync(file) && (await findRunning(isOpenCode))) || [];
     const lines = await lineages(
       processes,
       found.map(({ pid }) => pid),

@@ -3,6 +3,8 @@ import { runForBytes } from '../processes/run.ts';
 
 /** Paths are never read as patterns, and looking writes no index and fetches nothing. */
 const QUIET = { GIT_LITERAL_PATHSPECS: '1', GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '1' };
+/** A worktree's paths are longer than its repository's, and may pass the 260 characters at which git stops on Windows. */
+const ALWAYS = process.platform === 'win32' ? ['core.longpaths=true'] : [];
 const LOOKING_MS = 300_000;
 const ACTING_MS = 1_800_000;
 
@@ -37,14 +39,18 @@ export async function gitBytes(
   { input, config = [], upTo = 0, asPerson, signal }: GitOptions = {},
 ): Promise<Buffer> {
   const { file } = await findProgram({ label: 'Git', command: 'git' }, env);
-  const { code, stdout, stderr } = await runForBytes(file, [...config.flatMap((each) => ['-c', each]), ...args], {
-    cwd,
-    input,
-    signal,
-    env: { ...env, ...(asPerson ? { GIT_TERMINAL_PROMPT: '0' } : QUIET) },
-    timeoutMs: asPerson ? ACTING_MS : LOOKING_MS,
-    mostBytes: 2 ** 28,
-  });
+  const { code, stdout, stderr } = await runForBytes(
+    file,
+    [...[...ALWAYS, ...config].flatMap((each) => ['-c', each]), ...args],
+    {
+      cwd,
+      input,
+      signal,
+      env: { ...env, ...(asPerson ? { GIT_TERMINAL_PROMPT: '0' } : QUIET) },
+      timeoutMs: asPerson ? ACTING_MS : LOOKING_MS,
+      mostBytes: 2 ** 28,
+    },
+  );
   if (code > upTo) throw new GitError(args[0]!, stderr.trim() || String(stdout.subarray(-2000)).trim());
   return stdout;
 }

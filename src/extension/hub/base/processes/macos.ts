@@ -1,6 +1,8 @@
 // From ps(1) and lsof(8). Tools run with LC_ALL=C and TZ=UTC0.
 import { baseName } from '../../../protocol/text.ts';
-import type { FindRunning, Processes, ProcessInfo, RunTool } from './processes.ts';
+import type { Processes, ProcessInfo, RunTool } from './processes.ts';
+
+const HIGHEST_PID = 99_999;
 
 function parsePs(text: string): ProcessInfo[] {
   const lines = text.matchAll(/^ *(\d+) +(\d+) +(\S+) +(\S+) +(\w{3} \w{3} +\d+ [\d:]{8} \d{4}) +(.*)$/gm);
@@ -38,7 +40,11 @@ export function macosProcesses(run: RunTool): Processes {
   const columns = ['pid', 'ppid', 'state', 'tty', 'lstart', 'comm'].flatMap((name) => ['-o', `${name}=`]);
   return {
     pollMs: 3000,
-    inspect: async (pids) => parsePs(await output('/bin/ps', [...columns, '-p', pids.join(',')])),
+    async inspect(all) {
+      // ps lists nothing at all if one pid is too high, as a container's can be.
+      const pids = all.filter((pid) => pid <= HIGHEST_PID);
+      return pids.length ? parsePs(await output('/bin/ps', [...columns, '-p', pids.join(',')])) : [];
+    },
     async lockOwners(paths) {
       // lsof prints real paths, so files are matched by name. Only a lock's owner keeps its file open.
       const owners = parseLsof(await output('/usr/sbin/lsof', ['-w', '-F', 'pn', '--', ...paths]));
@@ -48,21 +54,3 @@ export function macosProcesses(run: RunTool): Processes {
     },
   };
 }
-
-/** ps does not say where one word of a command ends, so a path with spaces comes as several. */
-export const findRunningOnMacos =
-  (run: RunTool): FindRunning =>
-  async (fits) => {
-    const { code, stdout } = await run('/bin/ps', ['-xww', '-o', 'pid=', '-o', 'args=']);
-    if (code !== 0) throw new Error(`/bin/ps exited with code ${code}`);
-    const found = [...stdout.matchAll(/^ *(\d+) +(.+)$/gm)]
-      .map(([, pid, command = '']) => ({ pid: Number(pid), words: command.split(' ') }))
-      .filter(({ words }) => fits(words));
-    if (!found.length) return [];
-    const pids = found.map(({ pid }) => pid).join(',');
-    const listed = (await run('/usr/sbin/lsof', ['-w', '-a', '-d', 'cwd', '-F', 'pn', '-p', pids])).stdout;
-    const folders = new Map(
-      [...listed.matchAll(/^p(\d+)\n(?:f.*\n)?n(.+)$/gm)].map(([, pid, cwd]) => [Number(pid), cwd]),
-    );
-    return found.map((each) => ({ ...each, cwd: folders.get(each.pid) }));
-  };

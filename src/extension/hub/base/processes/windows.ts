@@ -1,14 +1,19 @@
 // From the documentation of Win32_Process and of the Restart Manager.
 import { num, objects, parseJson, str } from '../../../protocol/json.ts';
+import { powershellArgs } from '../../../system/powershell.ts';
+import { chunks } from '../timing.ts';
 import type { FindRunning, Processes, ProcessInfo, RunTool } from './processes.ts';
 
-const processScript = (pids: number[]): string => `
+/** PowerShell starts slowly, so one call lists all. This runs in Constrained Language mode too. */
+export const PROCESS_SCRIPT = `
 ConvertTo-Json -Compress -InputObject @(
-  Get-CimInstance Win32_Process -Filter '${pids.map((pid) => `ProcessId=${pid}`).join(' OR ')}' |
-  Select-Object ProcessId, ParentProcessId, Name, @{n='Created'; e={$_.CreationDate.ToUniversalTime().ToString('o')}})`;
+  Get-CimInstance Win32_Process |
+  Select-Object ProcessId, ParentProcessId, Name, CommandLine, @{n='Created'; e={$_.CreationDate.ToUniversalTime().ToString('o')}})`;
+/** A command line has 32,767 characters at most, and each of a path's takes nearly four. */
+const PATH_CHARACTERS = 6000;
 
 // RM_PROCESS_INFO is 668 bytes and begins with the pid. Paths cross as base64, so that they stay data.
-const lockScript = (paths: string[]): string => `
+export const lockScript = (paths: string[]): string => `
 Add-Type -Namespace Muster -Name Rm -MemberDefinition '
   [DllImport("rstrtmgr.dll", CharSet=CharSet.Unicode)] public static extern int RmStartSession(out uint s, int f, System.Text.StringBuilder k);
   [DllImport("rstrtmgr.dll", CharSet=CharSet.Unicode)] public static extern int RmRegisterResources(uint s, uint n, string[] p, uint a, IntPtr b, uint c, IntPtr d);
@@ -34,35 +39,35 @@ function parseProcesses(text: string): ProcessInfo[] {
     start: str(process.Created) ?? '',
     startedAt: Date.parse(str(process.Created) ?? ''),
     name: str(process.Name) ?? '',
+    command: str(process.CommandLine),
   }));
 }
 
 async function powershell(run: RunTool, script: string): Promise<string> {
-  const encoded = Buffer.from(`$ErrorActionPreference = 'Stop'\n${script}`, 'utf16le').toString('base64');
-  const { code, stdout } = await run('powershell.exe', ['-NoProfile', '-NonInteractive', '-EncodedCommand', encoded]);
+  const { code, stdout } = await run('powershell.exe', ['-NonInteractive', ...powershellArgs(script)]);
   if (code !== 0) throw new Error(`PowerShell exited with code ${code}`);
   return stdout;
 }
 
 export const findRunningOnWindows =
   (run: RunTool): FindRunning =>
-  async (fits) => {
-    const script =
-      'ConvertTo-Json -Compress -InputObject @(Get-CimInstance Win32_Process | Select-Object ProcessId, CommandLine)';
-    return objects(parseJson(await powershell(run, script)))
-      .map(({ ProcessId, CommandLine }) => ({
-        pid: Number(ProcessId),
-        words: (str(CommandLine)?.match(/"[^"]*"|\S+/g) ?? []).map((word) => word.replaceAll('"', '')),
+  async (fits) =>
+    parseProcesses(await powershell(run, PROCESS_SCRIPT))
+      .map(({ pid, command }) => ({
+        pid,
+        words: (command?.match(/"[^"]*"|\S+/g) ?? []).map((word) => word.replaceAll('"', '')),
       }))
       .filter(({ words }) => fits(words));
-  };
 
 export function windowsProcesses(run: RunTool): Processes {
   return {
     pollMs: 15_000,
-    inspect: async (pids) => parseProcesses(await powershell(run, processScript(pids))),
+    listsAll: true,
+    inspect: async () => parseProcesses(await powershell(run, PROCESS_SCRIPT)),
     async lockOwners(paths) {
-      const pids = (await powershell(run, lockScript(paths))).trim().split(/\s+/).map(Number);
+      const pids: number[] = [];
+      for (const some of chunks(paths, Math.ceil(PATH_CHARACTERS / Math.max(1, ...paths.map(({ length }) => length)))))
+        pids.push(...(await powershell(run, lockScript(some))).trim().split(/\s+/).map(Number));
       return new Map(paths.flatMap((path, index) => (pids[index] ? [[path, pids[index]]] : [])));
     },
   };

@@ -42,11 +42,11 @@ export function notificationCommand(
   ];
 }
 
-/** False if the system could not show it. */
+/** False unless the system says that it showed it. macOS says so even where the person has not allowed it. */
 export async function notifySystem(title: string, body: string, env: Record<string, string>): Promise<boolean> {
   const [program, args, extra] = notificationCommand(process.platform, title, body);
   return runProgram(program, args, { env: { ...env, ...extra }, timeoutMs: 10_000 }).then(
-    ({ code }) => code === 0,
+    ({ code }) => code === 0 && process.platform !== 'darwin',
     () => false,
   );
 }

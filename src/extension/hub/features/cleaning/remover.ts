@@ -12,6 +12,7 @@ import type { Caller } from '../../sessions/trust.ts';
 import { deleteOwnCheckout, type Found, freeBranches, setAsideIfTouched, type Worktrees } from '../worktrees/index.ts';
 import { contentsOf, requireSavable } from './contents.ts';
 import { refOf, type Save, type Saves } from './saves.ts';
+import { rename } from '../../base/rename.ts';
 
 /** A worktree is first renamed to this, so that nothing can write to it by its path while it is saved. */
 const asideOf = ({ path: folder, at }: Save): string =>
@@ -127,7 +128,7 @@ export class Remover {
     };
     this.saves.set(folder, save);
     try {
-      if (!missing) await fs.rename(folder, asideOf(save));
+      if (!missing) await rename(folder, asideOf(save));
       const aside = git.in(asideOf(save));
       if (!missing && (await aside.commitOf('HEAD')) !== head)
         throw new Error('It got a new commit meanwhile. Remove it again.');
@@ -151,7 +152,7 @@ export class Remover {
 
   private async takeBackRemoval(git: Git, save: Save): Promise<void> {
     const { path: folder } = save;
-    if (await exists(asideOf(save))) await fs.rename(asideOf(save), folder);
+    if (await exists(asideOf(save))) await rename(asideOf(save), folder);
     await this.saves.drop(git, folder);
     this.saves.set(folder, undefined);
   }

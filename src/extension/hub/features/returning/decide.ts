@@ -18,6 +18,8 @@ export interface Situation {
   occupied?: string;
   /** The evidence, in words. */
   evidence: string;
+  /** The host that has it, unless that is this machine. */
+  host?: string;
   subagent?: boolean;
   /** No agent has ever run in it. */
   blank?: boolean;
@@ -34,7 +36,10 @@ export type Step =
   | 'join'
   /** Bring forward the terminal of a daemon's conversation, or else join it. End that terminal, and leave. */
   | 'revealOrJoin'
-  | 'endClient';
+  | 'endClient'
+  /** Open a terminal on the tmux pane that has it on a host, or start it in a new one there. */
+  | 'attach'
+  | 'resumeOnHost';
 
 export type Decision =
   | { steps: Step[] }
@@ -62,9 +67,22 @@ function end(situation: Situation, ...next: Step[]): Decision {
   return shared ? notNow(`${evidence}, which may hold other conversations. Close it there.`) : steps('signal', ...next);
 }
 
+/** Return never starts anything on a host. */
+function onHost({ verb, process, holder, host, evidence }: Situation): Decision {
+  if (process === 'launching') return { refusal: 'It is being started.' };
+  if (process === 'stopped')
+    return verb === 'host' ? steps('resumeOnHost') : notNow(`It is not running. "Resume on ${host}" starts it there.`);
+  if (verb === 'host') return { refusal: `It is already running on ${host}.` };
+  return holder === 'terminal'
+    ? steps('attach')
+    : notNow(`${evidence} on ${host}, where Muster cannot tell which terminal shows it.`);
+}
+
 export function decide(situation: Situation): Decision {
   const { verb, process, holder, evidence } = situation;
   if (situation.subagent) return steps('showTab');
+  if (situation.host && process !== 'unknown' && process !== 'unavailable') return onHost(situation);
+  if (verb === 'host' && !situation.host) return { refusal: 'It is on this machine.' };
   switch (process) {
     case 'unknown':
       return {

@@ -13,9 +13,10 @@ import type { EditorWindow, Windows } from '../../runtime/windows.ts';
 import { titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
-import type { Caller } from '../../sessions/trust.ts';
+import { type Caller, requireTrustedWindow } from '../../sessions/trust.ts';
 import type { IntentContext } from '../feature.ts';
 import { decide, type Situation, type Step, SUSPENDED } from './decide.ts';
+import { resumeOnHost, returnToHost } from './onHost.ts';
 import { reveal } from './reveal.ts';
 
 const EXIT_MS = 8000;
@@ -48,6 +49,7 @@ export function situationOf(
       owner === 'muster' ? (own?.status.tasks.length ? 'a background task is running' : undefined) : holder?.occupied,
     suspended: holder?.lineage[0]?.suspended,
     evidence: process.note ?? '',
+    host: entry.host,
     subagent: !!entry.summary?.parentId,
     blank: !entry.summary,
   };
@@ -60,7 +62,8 @@ async function look(needs: ReturnNeeds, key: string, verb: Verb): Promise<{ situ
   if (conversations.peek(key)?.process.state === 'stopping' && conversations.of(key).runByMuster)
     await conversations.of(key).close();
   const ref = places.ref(key);
-  if (ref && !list.get(key).host) await places.reader.exists(ref).then(() => places.freshEvidence(list.get(key)));
+  if (ref && !list.get(key).host) await places.reader.exists(ref);
+  if (ref) await places.freshEvidence(list.get(key));
   const state = states.require(key, verb);
   return { situation: situationOf(needs, state, verb), holder: state.holders[0] };
 }
@@ -185,6 +188,15 @@ async function take(
       if (revealed) return revealed;
       await launcher.launchInTerminal(key, caller, window.ask);
       return { outcome: 'resumed', reason: 'Resumed in a terminal, which shows its permission mode.' };
+    }
+    case 'attach':
+      return returnToHost(needs, list.get(key), holder!, window, caller);
+    case 'resumeOnHost': {
+      const { host = '', workdir } = list.get(key);
+      requireTrustedWindow(caller);
+      if (!(await caller.dialogs?.confirmResumeOnHost(titleOf(list.get(key)), host, workdir)))
+        throw new Declined('Nothing was started.');
+      return resumeOnHost(needs, key, window, caller);
     }
     case 'release':
       await conversation.close();

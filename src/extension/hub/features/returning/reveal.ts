@@ -57,7 +57,10 @@ end run`,
 
 type Env = Record<string, string>;
 
-async function inEditor(lineage: ProcessInfo[], windows: EditorWindow[]): Promise<Outcome | undefined> {
+export async function inEditor(
+  lineage: Pick<ProcessInfo, 'pid'>[],
+  windows: EditorWindow[],
+): Promise<Outcome | undefined> {
   const pids = lineage.map(({ pid }) => pid);
   const answers = await Promise.all(
     windows.map((window) => within(ANSWER_MS, window.ask.revealTerminal(pids), 'no answer').catch(() => null)),
@@ -98,7 +101,7 @@ async function askTmux(args: string[], env: Env): Promise<string[][]> {
     .map((line) => line.split(' '));
 }
 
-const runsInTmux = (lineage: ProcessInfo[]): boolean => lineage.some(({ name }) => name.startsWith('tmux'));
+export const runsInTmux = (lineage: ProcessInfo[]): boolean => lineage.some(({ name }) => name.startsWith('tmux'));
 
 /** Whether the terminal whose own process is `pid` is showing a process, directly or as the current pane of a tmux. */
 export async function isShownIn(pid: number, lineage: ProcessInfo[], env: Env): Promise<boolean> {

@@ -10,6 +10,8 @@ import type { Places } from '../../sessions/places.ts';
 import type { ReaderThread } from '../../sessions/readerThread.ts';
 import type { Feature } from '../feature.ts';
 import type { RecordStore } from '../records/index.ts';
+import type { HostLookupMethods } from './hostLookup.ts';
+import { searchHost } from './hostSearch.ts';
 import { Indexing } from './indexing.ts';
 import type { LookupMethods } from './lookup.ts';
 import { editsOf, search } from './search.ts';
@@ -18,6 +20,7 @@ export type { IndexJob } from './indexer.ts';
 export { explained, isIndexDamage } from './indexFile.ts';
 export type { Indexing } from './indexing.ts';
 
+export { scan } from './scan.ts';
 export { snippetOf } from './snippet.ts';
 
 /** Searches some of the sessions. */
@@ -45,6 +48,7 @@ export function searchFeature(
     searchIn: (query, only) => search(needs, query, only),
     methods: () => ({
       search: (query) => search(needs, query),
+      searchHost: (host, query) => searchHost(needs, thread.remote<HostLookupMethods>(), host, query),
     }),
     stop: () => indexing.dispose(),
   };

@@ -2,15 +2,14 @@
 import fs from 'node:fs';
 import { DatabaseSync } from 'node:sqlite';
 import type { Local } from '../../../protocol/rpc.ts';
-import { type Hit, MOST_HITS, placeOf, type Query, type Term } from '../../../protocol/search.ts';
+import { type Hit, MOST_HITS, type Query, type Term } from '../../../protocol/search.ts';
 import { oneLine } from '../../../protocol/text.ts';
+import { hitIn, SNIPPET_LEAD } from './hit.ts';
 import { explained, firstIdAt, type SessionState, shardFiles } from './indexFile.ts';
-import { wordsOfPiece } from './pieces.ts';
-import { SNIPPET_LENGTH, snippetOf } from './snippet.ts';
+import { SNIPPET_LENGTH } from './snippet.ts';
 import { storeOf } from './stores.ts';
 import { matchExpression } from './words.ts';
 
-const SNIPPET_LEAD = 40;
 /** A message can match in several records, and a fork repeats them. */
 const RECORDS_READ = MOST_HITS * 5;
 /** Terms in different messages are looked for in the sessions of this many of the rarest term's latest records. */
@@ -42,22 +41,8 @@ async function hitOf(
   const [decoded = []] = await storeOf(place)
     .read(location, [span])
     .catch(() => []);
-  const [pieces, at = ''] = [decoded.flatMap((each) => each.pieces ?? []), decoded[0]?.at];
-  const texts = pieces.map(wordsOfPiece);
-  const index =
-    pieces.length > 1
-      ? Math.max(
-          0,
-          texts.findIndex((text) => placeOf(terms, text)),
-        )
-      : 0;
-  // A result is part of its call.
-  const piece = [pieces[index], pieces[0]].find((each) => each && 'message' in each) ?? pieces[index];
-  if (!piece) return undefined;
-  const [messageId, where] =
-    'message' in piece ? [piece.message.id, piece.message.kind] : [String(message ?? piece.callId), 'tool'];
-  const snippet = snippetOf(terms, texts[index]!, where === 'assistant', lead);
-  return { sessionKey: String(key), messageId, where, snippet, at: Date.parse(at) || 0 };
+  const hit = hitIn(decoded, terms, lead, message === null ? undefined : String(message));
+  return hit && { ...hit, sessionKey: String(key) };
 }
 
 export class IndexLookup {

@@ -100,24 +100,29 @@ function ownHits(
   ];
 }
 
-export async function search(
-  needs: SearchNeeds,
-  text: string,
-  only?: (entry: Entry) => boolean,
-): Promise<SearchResults> {
-  const { list, lookup, indexing, agents } = needs;
-  const query = parseQuery(text);
-  const { terms, agent, project, kind, after = 0, before = Infinity } = query;
+/** The sessions that a query's filters allow. */
+export function filterOf({ agents, places }: SearchNeeds, { agent, project }: Query): (entry: Entry) => boolean {
   const named = new Set(
     agents.infos
       .filter((info) => [info.name, info.label].some((name) => folded(name).startsWith(agent ?? '')))
       .map(({ name }) => name),
   );
-  const fits = (entry: Entry): boolean =>
-    !entry.host &&
-    (!only || only(entry)) &&
+  return (entry) =>
+    (!entry.host || places.has(entry.place)) &&
     (!agent || named.has(entry.agent)) &&
     (!project || folded(entry.project).includes(project));
+}
+
+export async function search(
+  needs: SearchNeeds,
+  text: string,
+  only?: (entry: Entry) => boolean,
+): Promise<SearchResults> {
+  const { list, lookup, indexing } = needs;
+  const query = parseQuery(text);
+  const { terms, agent, project, kind, after = 0, before = Infinity } = query;
+  const filter = filterOf(needs, query);
+  const fits = (entry: Entry): boolean => filter(entry) && (!only || (!entry.host && only(entry)));
   const keys =
     agent || project || only
       ? list

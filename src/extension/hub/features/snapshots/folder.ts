@@ -4,6 +4,7 @@ import path from 'node:path';
 import { LIMITS } from '../../../protocol/limits.ts';
 import { isLink, LINK, type Side } from './change.ts';
 import type { Store } from './store.ts';
+import { renameSync } from '../../base/rename.ts';
 
 /** A file that changed this recently could change again and keep its times. */
 const SETTLED_MS = 2000;
@@ -97,7 +98,7 @@ export class Folder {
         fs.writeFileSync(temporary, bytes, { flag: 'wx', mode: 0o600, flush: true });
         fs.chmodSync(temporary, side.mode & 0o7777);
       }
-      fs.renameSync(temporary, file);
+      renameSync(temporary, file);
     } finally {
       this.removeTemporary(name);
     }

@@ -37,12 +37,11 @@ export class Costs {
     });
   }
 
-  /** Another machine's sessions are not counted. */
   of(keys: string[]): Promise<(SessionCost | null)[]> {
     return this.read(
       keys.map((key) => {
         const entry = this.list.find(key);
-        const family = new Set(entry && !entry.host ? [entry] : []);
+        const family = new Set(entry ? [entry] : []);
         for (const member of family)
           for (const each of this.list.startedFrom(ownerOf(member)).filter(isSideWork)) family.add(each);
         const [own = [], ...side] = [...family].map((each) => [

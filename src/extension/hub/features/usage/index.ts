@@ -19,6 +19,7 @@ import type { ReaderThread } from '../../sessions/readerThread.ts';
 import type { Feature } from '../feature.ts';
 import { type Indexing, isIndexDamage } from '../search/index.ts';
 import { Costs } from './costs.ts';
+import { HostCounter } from './hostCounter.ts';
 import type { LedgerMethods } from './methods.ts';
 import { ownPricesIn } from './ownPrices.ts';
 import type { OwnPrices } from './prices.ts';
@@ -75,6 +76,7 @@ export function usageFeature({
       if (!isIndexDamage(error)) throw error;
       mendings++;
       indexing.rebuild();
+      hostCounter.countAll();
       return work();
     });
   const costs = new Costs(db, list, (families) => mending(() => ledger.sessionCosts(prices, families)));
@@ -86,6 +88,8 @@ export function usageFeature({
     announce();
   };
   indexing.on('indexed', changed);
+  const hostCounter = new HostCounter(db, list, places, ledger, changed);
+  windows.on('recheck', () => hostCounter.countAll());
 
   conversations.on('spent', (key, reported) => {
     const entry = list.get(key);
@@ -110,9 +114,13 @@ export function usageFeature({
     async report(query) {
       const wasComplete =
         indexing.caughtUp && places.coverage().every(({ host, listedAt, pending }) => host || (listedAt && !pending));
-      const before = mendings;
+      const [before, hosts] = [mendings, hostCounter.states];
       const report = await mending(() => ledger.usageReport(prices, query));
-      return { ...report, complete: wasComplete && mendings === before };
+      return {
+        ...report,
+        hosts,
+        complete: wasComplete && mendings === before && hosts.every(({ state }) => state !== 'counting'),
+      };
     },
     costs: (keys) => costs.of(keys),
   };
@@ -147,6 +155,7 @@ export function usageFeature({
         return usage.report(query);
       },
       costs: usage.costs,
+      countHost: (host) => hostCounter.include(host),
       async costliestTurn(key, range) {
         const ids = await mending(() => ledger.costliestTurns(prices, ownerOf(list.get(key)), range, TURNS_TRIED));
         const found = await history.locate(key, ids);
@@ -154,8 +163,7 @@ export function usageFeature({
       },
     }),
     intents: {
-      turnCost: ({ key }, { promptId }) =>
-        list.get(key).host ? null : mending(() => ledger.turnCost(prices, ownerOf(list.get(key)), promptId)),
+      turnCost: ({ key }, { promptId }) => mending(() => ledger.turnCost(prices, ownerOf(list.get(key)), promptId)),
     },
     page: ({ entry: { key }, fields: { session, attempts = [] } }) => ({
       costs: costs.forPage(key, [

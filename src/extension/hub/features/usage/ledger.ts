@@ -6,6 +6,7 @@ import type { DatabaseSync, StatementSync } from 'node:sqlite';
 import { damage, isDamage, openPrivately } from '../../base/database.ts';
 import { log } from '../../base/log.ts';
 import { COUNTERS } from './sums.ts';
+import { renameSync } from '../../base/rename.ts';
 
 const FORMAT = 1;
 const COPY_MS = 3_600_000;
@@ -77,7 +78,7 @@ export class Ledger {
     try {
       fs.writeFileSync(part, '', { mode: 0o600 });
       this.open!.db.prepare('VACUUM INTO ?').run(part);
-      fs.renameSync(part, this.copy);
+      renameSync(part, this.copy);
     } finally {
       fs.rmSync(part, { force: true });
     }
@@ -135,7 +136,7 @@ export class Ledger {
   private setAside(): void {
     const aside = `${this.file}.damaged-${Date.now()}`;
     for (const suffix of ['-wal', '-shm', ''])
-      if (fs.existsSync(this.file + suffix)) fs.renameSync(this.file + suffix, aside + suffix);
+      if (fs.existsSync(this.file + suffix)) renameSync(this.file + suffix, aside + suffix);
     log(`The ledger of usage was damaged, and is kept as ${aside}`);
   }
 }

@@ -63,7 +63,7 @@ export class Reports {
   }
 
   /** A subagent counts for the session that started it. */
-  report(query: UsageQuery): Omit<UsageReport, 'complete'> {
+  report(query: UsageQuery): Omit<UsageReport, 'complete' | 'hosts'> {
     const { by, timeZone, only = {} } = query;
     while (!this.advance(timeZone));
     const digest = this.digests.get(timeZone)!;

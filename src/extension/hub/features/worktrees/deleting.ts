@@ -4,6 +4,7 @@ import path from 'node:path';
 import { forgetWorktree, listCheckouts } from '../../base/git/checkouts.ts';
 import type { Git } from '../../base/git/run.ts';
 import { statusOf } from '../../base/git/status.ts';
+import { rename } from '../../base/rename.ts';
 
 /** Deletes a checkout that only Muster has written to. */
 export async function deleteOwnCheckout(git: Git, folder: string): Promise<void> {
@@ -26,5 +27,5 @@ export async function setAsideIfTouched(
   if (!(await listCheckouts(git)).some((each) => each.path === folder && !each.locked && !each.missing)) return;
   const { dirty, deleted, nested } = await statusOf(git.in(folder));
   for (const name of [...dirty.keys(), ...nested])
-    if (!deleted.has(name) && !(await isCopy(name))) return fs.rename(folder, `${folder}.interrupted-${Date.now()}`);
+    if (!deleted.has(name) && !(await isCopy(name))) return rename(folder, `${folder}.interrupted-${Date.now()}`);
 }

@@ -124,6 +124,26 @@ class FileStore implements HistoryStore<Files, ScanCursor> {
     return { cursor, summary: { ...summary, name, parentId: this.format.parentOf?.(id) ?? summary.parentId } };
   }
 
+  async narrow(
+    source: ByteSource,
+    ids: string[],
+    needles: string[][],
+  ): Promise<{ records: [string, Decoded][]; cut: boolean }> {
+    const owners = new Map(ids.flatMap((id) => this.folder.filesOf(id).map(({ path }) => [path, id] as const)));
+    const { lines, cut } = owners.size ? await source.grep!([...owners.keys()], needles) : { lines: [], cut: false };
+    const found = [...Map.groupBy(lines, ({ path }) => path)].map(async ([path, ofFile]) => {
+      const [id, records] = [owners.get(path)!, [] as [string, Decoded][]];
+      const segment = (await this.format.segments(this.content, id, this.folder.filesOf)).find(
+        (each) => each.path === path,
+      );
+      const onLine =
+        segment && decoding(this.format, segment.dialect, (record) => record && records.push([id, record]));
+      for (const { line } of ofFile) onLine?.(line, 0);
+      return records;
+    });
+    return { records: (await Promise.all(found)).flat(), cut };
+  }
+
   async output({ segments }: Files, name: string): Promise<string | undefined> {
     const path = this.format.outputPath?.(segments.at(-1)!.path, baseName(name));
     const [file] = path ? await this.content.stat([path]) : [];

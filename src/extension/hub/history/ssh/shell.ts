@@ -3,31 +3,9 @@ import { randomUUID } from 'node:crypto';
 import os from 'node:os';
 import spawn from 'cross-spawn';
 import { messageOf, oneLine } from '../../../protocol/text.ts';
-import { findProgram } from '../../base/program.ts';
+import { sshCommand } from './ssh.ts';
 
 const SILENCE_MS = 30_000;
-const OPTIONS = [
-  'BatchMode=yes',
-  'ForwardAgent=no',
-  'ForwardX11=no',
-  'ClearAllForwardings=yes',
-  'PermitLocalCommand=no',
-  'RemoteCommand=none',
-  'ConnectTimeout=15',
-  'ServerAliveInterval=20',
-  'Compression=yes',
-  // The person's own sessions must not come to share a connection that forwards nothing, and ends with the hub.
-  'ControlMaster=no',
-  'LogLevel=ERROR',
-  // The next three came with OpenSSH 8.7. This replaces the person's own list, so it has to cover that too.
-  'IgnoreUnknown=*',
-  'StdinNull=no',
-  'ForkAfterAuthentication=no',
-  'SessionType=default',
-];
-
-/** One word of a POSIX shell, whatever it holds. */
-export const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''").replaceAll('\0', '')}'`;
 
 function advice(host: string, said: string): string {
   if (/IDENTIFICATION HAS CHANGED/.test(said))
@@ -36,8 +14,7 @@ function advice(host: string, said: string): string {
     return `${host} is not a known host. Run "ssh ${host}" once in a terminal, and check its key.`;
   if (/Permission denied/.test(said))
     return `${host} refused your key. Muster cannot ask for a password: add a key with ssh-copy-id, and unlock it with ssh-add.`;
-  if (/Could not resolve/.test(said))
-    return `${host} was not found. Check its name in muster.hosts and in your SSH configuration.`;
+  if (/Could not resolve/.test(said)) return `${host} was not found. Check its name, and your SSH configuration.`;
   return `The connection to ${host} ended. ${oneLine(said.trim().split('\n').at(-1) ?? '', 200)}`.trim();
 }
 
@@ -74,13 +51,7 @@ export class Shell {
   }
 
   static async open(host: string, env: Record<string, string>): Promise<Shell> {
-    // A ProxyCommand puts the name into a shell command.
-    if (!/^\w[\w.@:%+/[\]-]*$/.test(host))
-      throw new Error(
-        `"${host}" in muster.hosts is not a host name. Give options in your SSH configuration, and only the name here.`,
-      );
-    const { file } = await findProgram({ label: 'OpenSSH', command: 'ssh' }, env);
-    const args = ['-T', ...OPTIONS.flatMap((option) => ['-o', option]), '--', host, 'sh'];
+    const { file, args } = await sshCommand(host, env, 'unattended', 'sh');
     return new Shell(
       host,
       // Batch mode does not reach a jump host, whose question would open a dialog at every retry.
