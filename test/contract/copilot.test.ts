@@ -28,6 +28,26 @@ describe('Copilot CLI', () => {
       'assistant: Done.',
     ]);
     assert.doesNotMatch(JSON.stringify(page.updates), /Info: |Done\.Done/);
+    await page.send('/compact');
+    await page.until(() => page.lines.includes('compaction: Conversation compacted'));
+    assert.equal(page.fields.extent.skipped, 0);
+    await eventually(async () => {
+      const { total } = await page.client.hub.usage({ by: 'agent', timeZone: 'UTC' }, true);
+      assert.equal(total.output, t.sandbox.script.bills.length * 50);
+    });
+  });
+
+  it('gives back a prompt that it had not saved when it was killed', async () => {
+    const page = await (await t.connect()).blank('copilot');
+    await page.turn('One');
+    await page.hold('never');
+    for (const { pid, command } of t.sandbox.processes()) if (command.includes('--acp')) process.kill(pid, 'SIGKILL');
+    await page.until(() => page.session.wait?.reason === 'interrupted');
+    await page.client.stopHub();
+    const again = await (await t.connect()).open(page.key);
+    await again.until(
+      () => [...again.lines, ...again.queue].filter((line) => line.includes('@gate never')).length === 1,
+    );
   });
 
   it('shows what a terminal waits for, here and on a host, until it is killed', async () => {

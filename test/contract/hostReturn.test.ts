@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { isBlocking } from '../../src/extension/protocol/session.ts';
+import { statusLabel } from '../../src/extension/protocol/status.ts';
 import { useSandbox } from '../support/fixture.ts';
 import { startServer } from '../support/sshd.ts';
 import { READY, Terminal, withTerminals } from '../support/terminal.ts';
@@ -42,6 +44,31 @@ describe('The way back to a session on a host', () => {
     terminal.close();
     await eventually(() => assert.doesNotMatch(there.tmux('list-sessions'), /muster-view/));
     assert.equal(other(), before);
+  });
+
+  it('keeps a wait in Needs You while the host is lost, and tells of it once', async () => {
+    let told = 0;
+    const window = await t.connect({
+      env: server.env,
+      settings: { hosts: ['box'], notifications: true },
+      methods: { announceWait: () => told++ },
+    });
+    await window.hub.setPresence({ focused: true, visible: [], remote: true });
+    const there = await Terminal.start(t.sandbox, 'claude');
+    await there.type('@ask-run touch asked');
+    await until(() => told);
+    const label = () =>
+      [...client.rows.values()]
+        .filter(({ wait }) => isBlocking(wait))
+        .map((row) => statusLabel(row))
+        .join();
+    server.relay.refusing = true;
+    server.relay.cut();
+    await until(() => label() === 'Last seen waiting');
+    server.relay.refusing = false;
+    await until(() => label() === 'Needs approval');
+    await window.stopHub();
+    assert.equal(told, 1);
   });
 
   it('says where a session is that runs outside tmux', async () => {

@@ -2,8 +2,6 @@ import assert from 'node:assert/strict';
 import { randomBytes } from 'node:crypto';
 import fs from 'node:fs';
 import path from 'node:path';
-import { isBlocking } from '../../src/extension/protocol/session.ts';
-import { statusLabel } from '../../src/extension/protocol/status.ts';
 import { useSandbox } from '../support/fixture.ts';
 import { startSshd } from '../support/sshd.ts';
 import { ClaudeFile, CodexFile, jsonLines } from '../support/transcripts.ts';
@@ -49,7 +47,7 @@ describe('Other machines', () => {
     assert.equal(relay.connections, 1);
   });
 
-  it('sees a real agent wait there, and keeps that as last seen once the host is lost', async () => {
+  it('sees a real agent wait there, and knows nothing of it once the host is lost', async () => {
     fs.symlinkSync(t.sandbox.claudeHome, path.join(home, '.claude'));
     const client = await connect('box');
     const local = await client.blank('claude');
@@ -61,10 +59,6 @@ describe('Other machines', () => {
     relay.refusing = true;
     relay.cut();
     await eventually(() => assert.deepEqual(facts(), ['unknown', 'unknown']));
-    assert.deepEqual(
-      [statusLabel(client.rows.get(key)), isBlocking(client.rows.get(key).wait)],
-      ['Last seen waiting', true],
-    );
     await local.choose('Allow');
     await local.settles();
     relay.refusing = false;
@@ -160,7 +154,7 @@ describe('Other machines', () => {
     const { key } = await client.row(`${file.sessionId}@box`);
     await client.hub.act(key, 'rename', { title: 'Mine' });
     for (const hosts of [[], ['box']]) {
-      await client.hub.configure({ ...client.context, settings: { ...client.context.settings, hosts } });
+      await client.hub.setContext({ ...client.context, settings: { ...client.context.settings, hosts } });
       await until(() => !client.rows.get(key).blank === !!hosts.length);
       assert.equal((await client.hub.search('mine')).hits.length, hosts.length);
     }

@@ -34,9 +34,21 @@ describe('OpenCode', () => {
     await page.request();
     await page.act('interrupt');
     await page.rests();
+    await assert.rejects(page.act('fork', { worktree: true }), /cannot fork a conversation into another folder/);
+    await page.send('@error 500');
+    await page.until(() => page.fields.note?.startsWith('Retrying'));
+    await page.act('interrupt');
+    await page.until(
+      () =>
+        page.lines.slice(-2).join() === 'user: @error 500,notice: Interrupted' &&
+        page.session.activity.value === 'idle',
+    );
     await page.act('setControl', { id: 'model', value: 'scripted/other' });
     await page.turn('Still there');
     assert.equal(JSON.parse(t.sandbox.script.requests.at(-1)).model, 'other');
+    await page.send('/compact');
+    await page.settles('compaction: Conversation compacted');
+    assert.equal(page.session.preview, 'Echo: Still there');
   });
 
   it('reviews without being able to write, whatever the person allows it otherwise', async () => {

@@ -38,6 +38,7 @@ export async function runWindowsSuite(): Promise<{ passed: number; failed: numbe
     '--timeout=120000',
     '--slow=8000',
     '--exit',
+    '--no-color',
     ...(grep ? ['--grep', grep] : []),
   ];
   if (node) await run('wine', 'winecfg', '-v', 'win10');

@@ -11,6 +11,7 @@ const ROWS = {
   'Prompts in mid-turn': ({ info }) => !info.lacks.steer,
   'Edit and resend': ({ info }) => !info.lacks.rewind,
   Fork: ({ info }) => !info.lacks.fork,
+  'Fork into a worktree': ({ info }) => !info.lacks.forkInWorktree,
   Questions: ({ info }) => !info.lacks.questions,
   'Continue in Terminal': ({ info }) => !info.lacks.terminal,
   'Enforced read-only reviews': ({ info }) => !info.lacks.readOnly,
@@ -106,11 +107,14 @@ describe("Copilot's events", () => {
     for (const whole of [true, false]) assert.deepEqual(await state(answered, whole), [undefined, 'finished']);
   });
 
-  it('take the name and the folder from the file beside them, unless that is damaged', async () => {
-    assert.partialDeepStrictEqual(await read([], 'name: "1: a"\nuser_named: true\ncwd: /moved\n').summary(), {
-      name: '1: a',
-      workdir: '/moved',
-    });
+  it('take the name from the file beside them, unless that is damaged', async () => {
+    assert.partialDeepStrictEqual(
+      await read([event('session.context_changed', { cwd: '/moved' })], 'name: "1: a"\nuser_named: true\n').summary(),
+      {
+        name: '1: a',
+        workdir: '/moved',
+      },
+    );
     assert.partialDeepStrictEqual(await read([], 'name: [').summary(), { firstPrompt: 'One', workdir: '/work' });
   });
 

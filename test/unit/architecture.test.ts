@@ -55,7 +55,7 @@ describe('The layers', () => {
   });
 
   it('keeps what the hub and the window share of the system free of both', () => {
-    assert.deepEqual(offences(/^src\/extension\/system\//, /^(?!node:)/), []);
+    assert.deepEqual(offences(/^src\/extension\/system\//, /^(?!node:|src\/extension\/system\/)/), []);
   });
 
   it('lets pages use only the protocol, and the toolkit only through controls', () => {

@@ -42,6 +42,10 @@ describe('A pasted list of tasks', () => {
     ['Front:\n- a\n- b\nBack:\n- c', ['a', 'b', 'c']],
     ['Fix these:\n  - a\n  - b', ['Fix these:\n- a\n- b']],
     [' \n', []],
+    ['- a\n\t- sub\n- b', ['a\n- sub', 'b']],
+    ['- [ ] a\n- [ ]\n- \n- b', ['a', 'b']],
+    ['  - a\n  - b\n- c', ['a', 'b', 'c']],
+    ['Please do these\n1. a\n2. b\nThanks!', ['a', 'b']],
   ];
   it('is read as people write it', () => {
     for (const [text, tasks] of lists) assert.deepEqual(tasksIn(text), tasks);

@@ -52,7 +52,8 @@ describe('The hub on Windows', () => {
   });
   afterEach(async () => {
     for (const client of clients) await client.stopHub();
-    fs.rmSync(box.root, { recursive: true, force: true, maxRetries: 20 });
+    // A folder cannot be deleted until the agent that runs in it has seen its input close.
+    await eventually(() => fs.rmSync(box.root, { recursive: true, force: true }));
   });
 
   it('is one process for all windows, on a pipe that needs the secret', async () => {

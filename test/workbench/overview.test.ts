@@ -86,6 +86,12 @@ describe('The inbox and the table', () => {
     await page.locator('.request').waitFor({ state: 'detached' });
     await keys().type('test it, delete mine');
     await keys().press('Escape');
+    for (const words of ['delete the old one', 'else']) {
+      await item('Task 4').click();
+      await ready('Task 4');
+      await keys().type(words);
+      await page.getByText('your typing is ignored').waitFor();
+    }
     await item('Task 4').click();
     assert.deepEqual(
       [...client.rows.values()].filter(({ archived }) => archived),

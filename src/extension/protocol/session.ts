@@ -44,6 +44,7 @@ export type Capability =
   | 'steer'
   | 'rewind'
   | 'fork'
+  | 'forkInWorktree'
   | 'images'
   | 'terminal'
   | 'resume'
@@ -62,7 +63,7 @@ export type Verb = 'return' | 'terminal' | 'muster' | 'close' | 'host';
 export interface Outcome {
   outcome: 'focused' | 'resumed' | 'closed' | 'refused';
   reason?: string;
-  /** The person was asked and said no, so there is nothing to tell them. */
+  /** The person was asked and said no, or can see why, so there is nothing to warn them of. */
   declined?: boolean;
   /** The conversation is now in Muster, so the window should show its tab. */
   inMuster?: boolean;

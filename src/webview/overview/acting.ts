@@ -91,11 +91,21 @@ async function dealing<T>(keys: string[], work: Promise<T>): Promise<T> {
   return work;
 }
 
+/** The sessions of each archiving on this page, the latest last. */
+const archived: string[][] = [];
+
+export function undoArchiving(): false | void {
+  if (!archived.length) return false;
+  notice.value = null;
+  void act('unarchive', {}, archived.pop());
+}
+
 /** One success needs no words, since the list shows it. What has been archived is out of sight, and is named. */
 function report(verb: string, total: number, summary: Summary | null): boolean {
   if (!summary) return false;
   const { done, refused } = summary;
-  const undo = verb === DONE.archive && done.length ? () => act('unarchive', {}, done) : undefined;
+  const undo = verb === DONE.archive && done.length ? undoArchiving : undefined;
+  if (undo) archived.push(done);
   if (total === 1 && !refused.length && verb !== DONE.land && !undo) return true;
   if (total === 1 && refused.length)
     notice.value = { text: `${refused[0]!.titles[0]}: ${refused[0]!.reason}`, isError: true };

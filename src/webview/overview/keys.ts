@@ -2,7 +2,7 @@
 import { batch } from '@preact/signals';
 import type { BulkAction, Face, SessionCommand } from '../../extension/protocol/overview.ts';
 import { MOD, onKeys } from '../controls/keys.ts';
-import { act, answerAll, hasJustAppeared, run, targets } from './acting.ts';
+import { act, answerAll, hasJustAppeared, run, targets, undoArchiving } from './acting.ts';
 import { focusFace, move, showFace } from './navigation.ts';
 import {
   ask,
@@ -20,7 +20,7 @@ import {
   ticked,
   view,
 } from './state.ts';
-import { ignoreTyping, isCharacter, isField, isStray, watchFields } from './strayTyping.ts';
+import { ignoreTyping, isCharacter, isField, isStray, unlessWord, watchFields } from './strayTyping.ts';
 import { moveOnMap } from './tiles.ts';
 
 const PAGE_LINES = 10;
@@ -84,8 +84,16 @@ function step(direction: 'up' | 'down' | 'left' | 'right' | 1 | -1, ticks = fals
 /** In the inbox, a key that acts waits until the item has been there for a moment. */
 const guarded = (work: () => unknown) => (): void =>
   void (inInbox() && (hasJustAppeared() || !detail.peek()) ? undefined : work());
-const acting = (action: BulkAction): (() => void) => guarded(() => act(action));
-const running = (command: SessionCommand): (() => void) => guarded(() => run(command));
+/** A letter acts a moment after its key, and only on the item that was there. */
+function onSame(work: () => unknown): () => void {
+  const shown = (): string => JSON.stringify([current.peek(), detail.peek()?.request?.id]);
+  return guarded(() => {
+    const before = shown();
+    unlessWord(() => shown() === before && work())();
+  });
+}
+const acting = (action: BulkAction): (() => void) => onSame(() => act(action));
+const running = (command: SessionCommand): (() => void) => onSame(() => run(command));
 const focusOn = (selector: string): boolean => {
   const field = document.querySelector<HTMLElement>(selector);
   field?.focus();
@@ -136,7 +144,9 @@ function page(direction: 1 | -1, far = false): false | void {
 function space(direction: 1 | -1): false | void {
   if (isControl() || document.activeElement?.matches('.scrolls')) return false;
   if (!inInbox()) return batch(peek);
-  const pane = document.querySelector('.detail');
+  const pane = [...document.querySelectorAll('.said-last, .detail')].findLast(
+    (each) => each.scrollHeight > each.clientHeight + 1,
+  );
   pane?.scrollBy(0, direction * pane.clientHeight * 0.8);
 }
 
@@ -200,14 +210,14 @@ const doing = onKeys({
   Enter: enter,
   ' ': () => space(1),
   'Shift+ ': () => space(-1),
-  'Mod+z': () => notice.peek()?.undo?.() ?? false,
+  'Mod+z': undoArchiving,
   x: () => tick(),
   'Mod+a': () => !inInbox() && tickAll(),
   n: deny,
   r: reply,
-  'Shift+a': () => answerAll(true),
-  'Shift+n': () => answerAll(false),
-  s: guarded(() =>
+  'Shift+a': onSame(() => answerAll(true)),
+  'Shift+n': onSame(() => answerAll(false)),
+  s: onSame(() =>
     inInbox() && detail.peek()?.can.includes('wake') ? act('wake') : targets().length && (dialog.value = 'snooze'),
   ),
   d: acting('dismiss'),
@@ -221,7 +231,7 @@ const doing = onKeys({
   u: running('undoTurn'),
   p: running('setPurpose'),
   a: running('sessionActions'),
-  'Shift+s': () => (dialog.value = 'startMany'),
+  'Shift+s': unlessWord(() => (dialog.value = 'startMany')),
 });
 
 export function listenToKeys(): void {

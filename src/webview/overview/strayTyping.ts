@@ -3,11 +3,15 @@ import { notice } from './state.ts';
 
 /** After a pause this long, letters are keys again. */
 const PAUSE_MS = 1500;
+/** Letters that follow each other faster than this are a word. */
+const WORD_MS = 220;
 const IGNORING = 'No field is open, so your typing is ignored. Pause, or press Esc.';
 
 /** The field that the person is in, until they leave it themselves. */
 let field: HTMLElement | undefined;
 let pause: number | undefined;
+/** The last key that may have begun a word, and what it does unless it has. */
+let letter: { key: string; timer: number; work?: () => void } | undefined;
 
 export const isField = (target: EventTarget | null): target is HTMLElement =>
   target instanceof HTMLElement && target.matches('textarea, select, input:not([type=radio], [type=checkbox])');
@@ -27,11 +31,32 @@ export function ignoreTyping(): void {
   pause = window.setTimeout(stopIgnoring, PAUSE_MS);
 }
 
+function settleLetter(): void {
+  const { timer, work } = letter ?? {};
+  clearTimeout(timer);
+  letter = undefined;
+  work?.();
+}
+
+/** Does what a letter asks for once it is clear that no word has begun with it. */
+export const unlessWord = (work: () => unknown) => (): void => void (letter ? (letter.work = work) : work());
+
+/** Whether this key goes on with a word. J, K and X are pressed in quick runs, and the same key again is no word. */
+function continuesWord(event: KeyboardEvent): boolean {
+  if (event.key === 'Shift') return false;
+  const isLetter = isCharacter(event) && /^(?![jkx])\p{L}$/u.test(event.key);
+  const continues = !!letter && letter.key !== event.key && (isLetter || (event.key === ' ' && !!letter.work));
+  if (continues) letter!.work = undefined;
+  settleLetter();
+  if (isLetter && !continues) letter = { key: event.key, timer: window.setTimeout(settleLetter, WORD_MS) };
+  return continues;
+}
+
 /** Whether this key, pressed outside any field, is part of a text. */
 export function isStray(event: KeyboardEvent): boolean {
   const hasLostField = field?.isConnected === false;
   if (hasLostField) field = undefined;
-  if (!hasLostField && pause === undefined) return false;
+  if (!hasLostField && pause === undefined && !continuesWord(event)) return false;
   if (!isCharacter(event) && !['Enter', 'Shift', 'Backspace'].includes(event.key)) {
     stopIgnoring();
     return false;
@@ -46,6 +71,7 @@ export function watchFields(): void {
   for (const type of ['focusin', 'input']) document.addEventListener(type, enter, true);
   const leave = (): void => {
     field = undefined;
+    settleLetter();
     stopIgnoring();
   };
   document.addEventListener('pointerdown', leave, true);

@@ -206,9 +206,9 @@ export class Catalog {
       waiting = [...new Set([...this.newestFirst(changed), ...waiting])];
       const found = (await Promise.all(waiting.splice(0, size).map(read))).flat();
       if (found.length) await this.listener.found(found);
-      const problems = [...this.listProblems, this.watch.failure?.() ?? [], ...this.unreadable.values()]
-        .flat()
-        .slice(0, 20);
+      const problems = [
+        ...new Set([...this.listProblems, this.watch.failure?.() ?? [], ...this.unreadable.values()].flat()),
+      ].slice(0, 20);
       this.listener.covered({
         listedAt: this.listedAt,
         sessions: this.conversations.size,

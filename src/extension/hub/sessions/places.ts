@@ -251,6 +251,9 @@ export class Places extends EventEmitter<Events> {
     const before = watched.coverage;
     watched.coverage = { ...before, ...change };
     if (!isDeepStrictEqual(before, watched.coverage)) this.list.emit('overview');
+    // Views that could not read while the problem lasted read again.
+    if (before.problems.length && !watched.coverage.problems.length)
+      for (const { key, place } of this.list.all()) if (place === before.place) this.list.emit('transcript', key);
   }
 
   private checked(watched: Watched, liveness: Liveness, at: number): void {

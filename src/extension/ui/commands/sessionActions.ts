@@ -26,7 +26,12 @@ export async function pickSessionAction({ store }: Parts, session: SessionRow): 
     ['removeWorktree', 'Remove Worktree…', worktree?.ours],
     ['linkSession', 'Link Session Here', true],
     ['fork', 'Fork', OFFERED.fork(session), 'fork'],
-    ['forkInWorktree', 'Fork into a Worktree', OFFERED.fork(session), 'fork'],
+    [
+      'forkInWorktree',
+      'Fork into a Worktree',
+      OFFERED.fork(session) && !store.agent(session.agent).lacks.forkInWorktree,
+      'fork',
+    ],
     ['handOff', 'Hand Off to Another Agent…', OFFERED.handOff(session)],
     ['continueInTerminal', 'Continue in Terminal', OFFERED.continueInTerminal(session), 'terminal'],
     ['continueInMuster', 'Continue in Muster', OFFERED.continueInMuster(session), 'muster'],

@@ -33,7 +33,8 @@ const REFUSALS: Record<BulkAction, Refusal> = {
     const worktree = store.worktreeOf(row);
     return worktree ? !hasWork(worktree) && 'Its worktree has nothing to land.' : 'It is not in a worktree.';
   },
-  archive: ({ archived, request }) => (archived ? 'It is archived already.' : request && 'It waits for an answer.'),
+  archive: ({ archived, request, activity }) =>
+    archived ? 'It is archived already.' : (!!request || activity.value === 'approval') && 'It waits for an answer.',
   unarchive: ({ archived }) => !archived && 'It is not archived.',
   dismiss: (row) =>
     !canBeSeen(row) && (row.wait ? 'It waits for an answer. Snooze puts that off.' : 'It is not waiting for you.'),

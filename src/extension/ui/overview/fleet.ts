@@ -86,8 +86,10 @@ export class Fleet {
 
   fits(member: Member, words: string[]): boolean {
     if (!words.length) return !member.archived || callsForYou(member);
-    const text = (member.text ??= `${searchTextOf(member)} ${folded(member.row.model ?? '')}`);
-    return words.every((word) => text.includes(word));
+    const { row, mood } = member;
+    const more = [row.model, this.store.agent(row.agent).label, mood === 'working' && 'running'];
+    const text = (member.text ??= `${searchTextOf(member)} ${folded(more.filter(Boolean).join(' '))}`);
+    return words.every((word) => text.includes(word) || (word === 'silent' && this.is(member, word, Date.now())));
   }
 
   is(member: Member, quick: QuickFilter, now: number): boolean {

@@ -40,6 +40,7 @@ export class AcpAgent implements Agent {
       steer: `${label} takes no prompts in mid-turn.`,
       rewind: `${label} cannot take back a prompt.`,
       fork: `${label} cannot fork a conversation.`,
+      forkInWorktree: `${label} cannot fork a conversation into another folder. Hand it off instead.`,
       terminal: `Muster knows no terminal command for ${label}.`,
       readOnly: `Muster cannot make ${label} read-only. It is only asked to change nothing.`,
       questions: `${label} cannot ask questions through Muster.`,

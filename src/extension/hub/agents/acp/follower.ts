@@ -40,6 +40,10 @@ export class Follower implements Recorder {
     private readonly habits: Habits,
   ) {}
 
+  get confirmsPrompts(): boolean {
+    return this.habits.recordsEnds;
+  }
+
   replayed(): void {}
 
   async begin(prompt: Message): Promise<void> {
@@ -60,7 +64,7 @@ export class Follower implements Recorder {
     const unwritten = this.streamed.some(({ kind }) => kind === 'user');
     if (end.outcome !== 'finished') {
       for (const { id, kind } of this.streamed) if (kind === 'assistant') this.live.cutOff(id);
-    } else if (recordsEnds && this.recorded && !unwritten) this.live.retract(this.streamed.map(({ id }) => id));
+    } else if (recordsEnds && this.recorded) this.live.retract(this.streamed.map(({ id }) => id));
     this.stored.clear();
     this.named.clear();
     return { ...end, erased: this.erased || unwritten };

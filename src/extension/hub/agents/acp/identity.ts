@@ -4,6 +4,8 @@ import type { Journal, Ledger, TurnEnd } from '../contract.ts';
 import { identify, printOf } from '../ledger.ts';
 
 export interface Recorder {
+  /** A prompt counts as taken only once this has renamed it, since the agent may answer one that it has not saved. */
+  readonly confirmsPrompts?: boolean;
   /** What the agent replayed as it loaded the conversation. */
   replayed(messages: Message[]): void;
   /** Resolves before the prompt is sent. */

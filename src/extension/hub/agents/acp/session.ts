@@ -1,7 +1,7 @@
 import type { RequestPermissionResponse } from '@agentclientprotocol/sdk';
 import { nanoid } from 'nanoid';
 import { defined, type Json, num, obj, objects, str } from '../../../protocol/json.ts';
-import type { Prompt } from '../../../protocol/live.ts';
+import type { Control, Prompt } from '../../../protocol/live.ts';
 import type { Message } from '../../../protocol/message.ts';
 import type { Answer, PendingRequest } from '../../../protocol/requests.ts';
 import type { AgentInfo } from '../../../protocol/session.ts';
@@ -41,7 +41,14 @@ export class AcpSession implements AgentSession {
   private controls: Settable[] = [];
   /** What the agent says that the conversation has cost so far. */
   private usd?: number;
-  private turn?: { promptId: string; accepted?: boolean; cancelled?: boolean; called?: boolean; done?: Promise<void> };
+  private turn?: {
+    promptId: string;
+    accepted?: boolean;
+    cancelled?: boolean;
+    called?: boolean;
+    cancelling?: Promise<void>;
+    done?: Promise<void>;
+  };
   private readonly replay: Message[] = [];
   private readonly asking = new Map<string, (answer: Answer | undefined) => void>();
   protected stream = new Stream((message) => this.replay.push(message));
@@ -49,7 +56,7 @@ export class AcpSession implements AgentSession {
   constructor(
     protected readonly info: AgentInfo,
     protected readonly launch: Launch,
-    private readonly emit: (event: AgentEvent) => void,
+    protected readonly emit: (event: AgentEvent) => void,
   ) {}
 
   /** A conversation that could not be loaded again must keep its process. */
@@ -102,6 +109,7 @@ export class AcpSession implements AgentSession {
       .then(async (outcome) => {
         const told: TurnEnd = turn.cancelled ? { outcome: 'interrupted' } : outcome;
         this.withdraw();
+        await turn.cancelling?.catch(() => {});
         this.stream.endTurn(told.outcome === 'interrupted');
         const { usage } = await answer.catch((): Json => ({}));
         const end = (await this.recorder?.end(told).catch(logError)) ?? told;
@@ -119,7 +127,7 @@ export class AcpSession implements AgentSession {
     if (!this.turn) return;
     this.turn.cancelled = true;
     this.stream.cancel();
-    await this.connection.notify('session/cancel', { sessionId: this.id });
+    await (this.turn.cancelling = this.cancel());
     this.withdraw();
   }
 
@@ -174,9 +182,19 @@ export class AcpSession implements AgentSession {
     return { ...chosen, mode: chosen.mode ?? ((resume ?? fork) && usual.mode ? ceiling.mode : undefined) };
   }
 
+  /** Asks the agent to stop its turn. The turn does not end before this resolves. */
+  protected cancel(): Promise<void> {
+    return this.connection.notify('session/cancel', { sessionId: this.id });
+  }
+
   /** An update as the protocol has it. Undefined drops it. */
   protected standardized(update: Json): Json | undefined {
     return update;
+  }
+
+  /** A control as the person sees it. */
+  protected labelled(control: Control): Control {
+    return control;
   }
 
   protected recorderOf(_live: Live): Recorder {
@@ -252,7 +270,7 @@ export class AcpSession implements AgentSession {
       default:
         // Outside a turn there is no prompt for a text to belong to, and within one the prompt is already shown.
         if (this.recorder && (!this.turn || update.sessionUpdate === 'user_message_chunk')) return;
-        this.accept();
+        if (!this.recorder?.confirmsPrompts) this.accept();
         this.stream.take(update);
     }
   }
@@ -299,6 +317,10 @@ export class AcpSession implements AgentSession {
 
   private takeControls(changed: Settable[], unverified = false): void {
     this.controls = [...new Map([...this.controls, ...changed].map((control) => [control.id, control])).values()];
-    this.emit({ type: 'status', status: { controls: shown(this.controls) }, unverified });
+    this.emit({
+      type: 'status',
+      status: { controls: shown(this.controls).map((control) => this.labelled(control)) },
+      unverified,
+    });
   }
 }

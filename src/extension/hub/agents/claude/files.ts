@@ -26,6 +26,7 @@ export const claudeFormat: TranscriptFormat = {
   asideOf: (path) => MODEL_CALLS.exec(path)?.[1],
   landmarks: [
     '"permissionMode"',
+    '"stream-closed"',
     '-title"',
     '"type":"summary"',
     '"relocatedCwd"',

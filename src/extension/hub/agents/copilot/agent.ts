@@ -27,6 +27,18 @@ class Copilot extends AcpAgent {
   constructor(command: Command) {
     super('copilot', command, LABEL);
     this.info.icon = 'copilot';
+    this.info.terminalCommands = [
+      'new',
+      'clear',
+      'undo',
+      'rewind',
+      'resume',
+      'login',
+      'logout',
+      'diff',
+      'delegate',
+      'help',
+    ];
     Object.assign(this.info.lacks, {
       files: undefined,
       facts: undefined,

@@ -1,4 +1,4 @@
-import { defined, type Json, obj, str } from '../../../protocol/json.ts';
+import { type Json, obj, str } from '../../../protocol/json.ts';
 import { under, UUID } from '../../base/paths.ts';
 import { type ByteSource, readRange } from '../../base/source.ts';
 import { inFiles } from '../../history/files/fileStore.ts';
@@ -31,12 +31,17 @@ export const copilotFormat: TranscriptFormat = {
   meter,
   asideOf: (path) => WORKSPACE.exec(path)?.[1],
   ignores: (line) => line.subarray(0, SYSTEM_PROMPT.length).equals(SYSTEM_PROMPT),
-  landmarks: ['"session.mode_changed"', '"session.permissions_changed"'],
+  landmarks: [
+    '"session.mode_changed"',
+    '"session.permissions_changed"',
+    '"session.context_changed"',
+    '"session.resume"',
+  ],
   async about(source, events) {
-    const { cwd, name, user_named: named } = await workspaceOf(source, events);
+    const { name, user_named: named } = await workspaceOf(source, events);
     // Until Copilot has made up a title, the name is the first prompt, which Muster shortens its own way.
     const title = str(name)?.includes('\n') || (str(name)?.length ?? 0) > TITLE_LENGTH ? undefined : str(name);
-    return defined({ movedTo: str(cwd) || undefined, ...(named === 'true' ? { name: str(name) } : { title }) });
+    return named === 'true' ? { name: str(name) } : { title };
   },
 };
 

@@ -8,7 +8,7 @@ import { describeCall, resultOf } from './tools.ts';
 const FORMAT = 1;
 /** Events that say nothing which Muster shows. Releases add to these families often. */
 const BOOKKEEPING =
-  /^((session|permission|hook|skill|subagent|system|mcp|external_tool|tool_search|human_response)\.|assistant\.(turn_|fusion_|reasoning$)|tool\.user_requested$)/;
+  /^((session|model|permission|hook|skill|subagent|system|mcp|external_tool|tool_search|human_response)\.|assistant\.(turn_|fusion_|reasoning$))/;
 /** The modes by the names that they have over ACP. */
 const MODES = new Map<unknown, string>([
   ['interactive', 'agent'],
@@ -77,7 +77,7 @@ function callOf({ at, data }: Event): Decoded {
 
 function openingOf({ id, at, data }: Event): Decoded {
   const { cwd, branch } = obj(data.context);
-  const facts = { workdir: str(cwd), branch: str(branch), reopened: true };
+  const facts = { movedTo: str(cwd), branch: str(branch), reopened: true };
   const text = `A newer Copilot CLI wrote this, in version ${num(data.version)} of its format. Muster may leave parts of it out.`;
   return (num(data.version) ?? 0) > FORMAT
     ? saying({ id, at, kind: 'notice', text }, facts)
@@ -95,6 +95,7 @@ const OF_ANY_AGENT = new Map<unknown, (event: Event) => Decoded>([
   ['user.message', promptOf],
   ['assistant.message', replyOf],
   ['tool.execution_start', callOf],
+  ['tool.user_requested', callOf],
   [
     'tool.execution_complete',
     ({ data }) => ({
@@ -123,7 +124,7 @@ const OF_ANY_AGENT = new Map<unknown, (event: Event) => Decoded>([
 const OF_THE_SESSION = new Map<unknown, (event: Event) => Decoded>([
   ['session.start', openingOf],
   ['session.resume', openingOf],
-  ['session.context_changed', ({ data }) => ({ facts: { branch: str(data.branch) } })],
+  ['session.context_changed', ({ data }) => ({ facts: { branch: str(data.branch), movedTo: str(data.cwd) } })],
   ['session.usage_record', contextOf],
   ['session.mode_changed', ({ data }) => ({ facts: controls({ mode: MODES.get(data.newMode) }) })],
   [

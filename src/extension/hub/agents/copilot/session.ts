@@ -1,6 +1,8 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { type Json, obj, str } from '../../../protocol/json.ts';
+import type { Control } from '../../../protocol/live.ts';
+import { oneLine } from '../../../protocol/text.ts';
 import { checkedUuid, userHome } from '../../base/paths.ts';
 import { shortMode } from '../acp/controls.ts';
 import { FileTail } from '../acp/fileTail.ts';
@@ -19,6 +21,8 @@ export const copilotHome = (env: Environment['env']): string =>
   path.resolve(env.COPILOT_HOME || path.join(userHome(env), '.copilot'));
 
 export class CopilotSession extends AcpSession {
+  private retries = false;
+
   /** Copilot takes a stdio server only on its command line, which others can read. The token goes by its variable. */
   protected override async additions({ command, args, env }: ToolProgram): Promise<Additions> {
     const { name } = this.launch.tools;
@@ -57,9 +61,24 @@ export class CopilotSession extends AcpSession {
 
   protected override standardized(update: Json): Json | undefined {
     if (update.sessionUpdate !== 'agent_message_chunk' && update.sessionUpdate !== 'agent_thought_chunk') return update;
+    const text = str(obj(update.content).text) ?? '';
+    const retries = NOTICE.test(text) && /\bretry/i.test(text);
+    if (retries || this.retries)
+      this.emit({ type: 'status', status: { note: retries ? oneLine(text.replace(/^\w+: /, ''), 200) : null } });
+    this.retries = retries;
     // Nothing tells a subagent's words from the session's, other than that the session is waiting for it.
     const delegates = this.stream.running.some(({ rawInput }) => obj(rawInput).agent_type);
-    return delegates || NOTICE.test(str(obj(update.content).text) ?? '') ? undefined : update;
+    return delegates || NOTICE.test(text) ? undefined : update;
+  }
+
+  /** The composer shows only a control's value, and "Off" alone says nothing. */
+  protected override labelled(control: Control): Control {
+    if (control.id !== 'allow_all') return control;
+    const options = control.options.map((option) => ({
+      ...option,
+      label: option.value === 'on' ? 'Allow All' : 'Ask First',
+    }));
+    return { ...control, label: 'Approvals', options };
   }
 
   protected override recorderOf(live: Live): Recorder {

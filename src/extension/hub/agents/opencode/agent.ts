@@ -18,6 +18,19 @@ class OpenCode extends AcpAgent {
   constructor(command: Command) {
     super('opencode', { ...command, args: withoutServing(command.args) }, 'OpenCode');
     this.info.icon = 'code';
+    this.info.terminalCommands = [
+      'new',
+      'clear',
+      'undo',
+      'redo',
+      'sessions',
+      'resume',
+      'share',
+      'models',
+      'connect',
+      'export',
+      'help',
+    ];
     Object.assign(this.info.lacks, {
       files: undefined,
       terminal: undefined,
@@ -34,7 +47,7 @@ class OpenCode extends AcpAgent {
 
   readonly terminalCommand: Agent['terminalCommand'] = async (launch) => {
     const { file, env } = await this.program(launch);
-    const [{ mode }, { model }] = [launch.ceiling, launch.chosen];
+    const { mode } = launch.ceiling;
     return {
       file,
       env: mode === this.readOnly.mode ? { ...env, ...strictPlanning(env) } : env,
@@ -42,7 +55,6 @@ class OpenCode extends AcpAgent {
         ...this.argsWithout(/^acp$/),
         `--session=${checkedId(launch.resume)}`,
         ...(mode ? [`--agent=${mode}`] : []),
-        ...(model ? [`--model=${model}`] : []),
       ],
     };
   };

@@ -69,7 +69,8 @@ export function partOf(message: Row, { id, data }: Row, abandoned: boolean): Sta
   const { status, input, metadata } = obj(state);
   // The model is still writing the call.
   if (status === 'pending') return undefined;
-  const result = resultOf(obj(state));
+  // OpenCode answers a call of a tool that it lacks, or that the mode denies, as a call of this one.
+  const result = resultOf(data.tool === 'invalid' ? { status: 'error', error: obj(input).error } : obj(state));
   const stage = result.status !== 'running' ? 3 : abandoned ? 2 : result.subagents ? 1 : 0;
   const call = describeCall(String(data.tool), obj(input), obj(metadata));
   if (stage === 2) result.status = 'interrupted';
@@ -87,7 +88,9 @@ export function endOf(message: Row, parts: Row[]): Staged | undefined {
     record: { at, facts: { turn }, pieces: kind && [{ message: { id, at, kind, text } }] },
   });
   const { name, data: detail } = obj(data.error);
-  if (name === 'MessageAbortedError') return ending('interrupted', 'notice', 'Interrupted');
+  // An interrupt between two tries leaves a request with no result at all.
+  if (name === 'MessageAbortedError' || (!name && !data.finish && !parts.length))
+    return ending('interrupted', 'notice', 'Interrupted');
   if (name) return ending('failed', 'error', str(obj(detail).message) ?? String(name));
   if (data.summary === true) return ending('finished', 'compaction', 'Conversation compacted');
   const calls = parts.filter((part) => part.data.type === 'tool');

@@ -1,5 +1,6 @@
 import { coalesced } from '../../../protocol/async.ts';
-import { type Json, obj, objects, str } from '../../../protocol/json.ts';
+import { type Json, num, obj, objects, str } from '../../../protocol/json.ts';
+import { oneLine } from '../../../protocol/text.ts';
 import { logError } from '../../base/log.ts';
 import { Follower } from '../acp/follower.ts';
 import type { Live, Recorder } from '../acp/identity.ts';
@@ -39,6 +40,11 @@ export class OpenCodeSession extends AcpSession {
     return sessionId ? ['session/resume', { ...params, sessionId: checkedId(sessionId) }] : [method, params];
   }
 
+  /** Over ACP nothing says when the abort is done, and one that is late would stop the next prompt. */
+  protected override async cancel(): Promise<void> {
+    await this.api.call(`/session/${this.id}/abort`, {});
+  }
+
   protected override recorderOf(live: Live): Recorder {
     return new Follower(this.tail, live, { recordsEnds: true });
   }
@@ -56,8 +62,15 @@ export class OpenCodeSession extends AcpSession {
 
   private takeEvent({ type, properties }: Json): void {
     if (/^(permission|question|server\.connected)/.test(String(type))) this.findRequests().catch(() => {});
+    else if (type === 'session.status' && obj(properties).sessionID === this.id)
+      this.takeStatus(obj(obj(properties).status));
     else if (/^message\.(part\.)?updated$/.test(String(type)) && obj(properties).sessionID === this.id)
       this.tail.take(obj(properties));
+  }
+
+  private takeStatus({ type, attempt, message }: Json): void {
+    const note = type === 'retry' ? `Retrying, attempt ${num(attempt)}: ${oneLine(str(message) ?? '', 200)}` : null;
+    this.emit({ type: 'status', status: { note } });
   }
 
   /** It fails only as the process ends. */

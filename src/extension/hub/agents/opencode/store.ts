@@ -112,7 +112,9 @@ class OpenCodeStore implements HistoryStore<Location, ScanCursor> {
     const first = conversation.from(START, 1).filter((message) => message.id !== undoneFrom);
     if (!first.length && !undoneFrom && this.db.get('newerMessage', id))
       throw new Error('OpenCode has stored a conversation in a newer format than Muster reads. Update Muster.');
-    const last = conversation.last(LAST_MESSAGES);
+    let last = conversation.last(LAST_MESSAGES);
+    // A compaction is two messages, and has no words to show.
+    if (last.some(({ data }) => data.summary === true)) last = conversation.last(LAST_MESSAGES + 2);
     const promptId = last.map(({ data }) => str(data.parentID)).findLast(Boolean);
     const prompt = promptId && last.every((each) => each.id !== promptId) ? conversation.message(promptId) : undefined;
     const messages = new Map([...first, ...(prompt ? [prompt] : []), ...last].map((each) => [each.id, each]));

@@ -53,6 +53,8 @@ export function describeCall(name: string, input: Json, metadata: Json): ToolCal
       const todos = todosOf(input.todos);
       return { tool: 'todos', name: 'To-do list', text: todoTitle(todos), todos };
     }
+    case 'invalid':
+      return { tool: 'other', name: str(input.tool) ?? name, text: '' };
     case 'question':
       return questionCall(input.questions);
     case 'task':

@@ -61,7 +61,10 @@ export function delegationFeature(
         const news = tasks.of(list.get(key), group).filter((each) => tasks.isNews(each));
         if (!news.length) throw new Error('This session has had all results of these tasks.');
         const { text, delivered } = await reportOn(needs, news, caller);
-        offered.set(key, [...(offered.get(key) ?? []), { heading: headingOf(news[0]!), delivered }]);
+        offered.set(key, [
+          ...(offered.get(key) ?? []),
+          ...news.map((each) => ({ heading: headingOf(each), delivered: () => delivered(each) })),
+        ]);
         return `These tasks that you delegated have ended. ${text}\n`;
       },
     },

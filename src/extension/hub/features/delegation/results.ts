@@ -107,7 +107,7 @@ export async function reportOn(
   needs: ResultNeeds,
   keys: string[],
   caller: Caller,
-): Promise<{ text: string; delivered(): void }> {
+): Promise<{ text: string; delivered(only?: string): void }> {
   const { list, tasks, seen, mask } = needs;
   const [at, most] = [Date.now(), Math.max(FEWEST_LISTED, Math.floor(LISTED / keys.length))];
   const settled = keys
@@ -129,8 +129,8 @@ export async function reportOn(
   });
   return {
     text: [QUOTE_NOTICE, ...sections].join('\n\n'),
-    delivered() {
-      for (const [key, reported] of settled.filter(([each]) => tasks.records.get(each))) {
+    delivered(only) {
+      for (const [key, reported] of settled.filter(([each]) => tasks.records.get(each) && each === (only ?? each))) {
         tasks.records.set(key, { ...tasks.records.get(key)!, reported });
         seen.update(key, { seenAt: Math.max(at, seen.get(key)?.seenAt ?? 0) });
       }

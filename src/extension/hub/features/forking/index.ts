@@ -75,6 +75,8 @@ export function forkingFeature({
       async fork({ key, caller, publishRow }, { messageId, worktree }) {
         const state = states.require(key, 'fork');
         const { agent, workdir, nativeId = '' } = state.entry;
+        const lack = worktree && caller.agents.get(agent).info.lacks.forkInWorktree;
+        if (lack) throw new Error(lack);
         const end = await endOfTurn(history, state, messageId);
         const title = oneLine(`Fork: ${titleOf(state.entry)}`, LIMITS.titleCharacters);
         const fields = {

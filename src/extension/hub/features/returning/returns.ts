@@ -211,6 +211,13 @@ async function take(
 export async function go(needs: ReturnNeeds, { key, window, caller }: IntentContext, verb: Verb): Promise<Outcome> {
   const { situation, holder } = await look(needs, key, verb);
   const decision = decide(situation);
+  const { suspect } = needs.places.evidence(needs.list.get(key));
+  if (verb === 'return' && situation.process === 'unknown' && suspect?.kind === 'terminal') {
+    const { outcome } = await reveal(suspect, needs.windows.all(), window, caller.context.env);
+    // Its terminal is the best place to look, and yet nothing confirms that the conversation is still there.
+    if (outcome === 'focused')
+      return { outcome: 'refused', declined: true, reason: `Its terminal is in front. ${situation.evidence}` };
+  }
   if ('refusal' in decision) return { outcome: 'refused', reason: decision.refusal };
   // Nothing is closed for a resume that would then be refused.
   if (decision.steps.length > 1 && verb !== 'close') await needs.launcher.preflight(needs.list.get(key), caller);

@@ -37,7 +37,7 @@ async function versionOf({ file, env }: Program): Promise<string> {
   const { code, stdout } = await runProgram(file, ['--version'], { env, cwd: os.homedir(), timeoutMs: 15_000 }).catch(
     () => ({ code: 1, stdout: '' }),
   );
-  return `Version: ${(code === 0 && oneLine(stdout, 80)) || 'not given'}`;
+  return `Version: ${(code === 0 && oneLine(stdout.trim().split('\n')[0]!, 80)) || 'not given'}`;
 }
 
 const checkAgent = ({ places }: SetupNeeds, agent: Agent, context: WindowContext): Promise<Check> =>
@@ -54,7 +54,7 @@ const checkAgent = ({ places }: SetupNeeds, agent: Agent, context: WindowContext
     const coverage = places.coverage().find((each) => each.agent === agent.info.name && !each.host);
     if (agent.home(context.env))
       facts.push(`${count(coverage?.sessions ?? 0, 'transcript')} in ${agent.home(context.env)}`);
-    if (coverage?.problems.length) throw new Error(`${coverage.problems[0]} Mend that, and run "Muster: Check Again".`);
+    if (coverage?.problems.length) throw new Error(`${coverage.problems[0]} Then run "Muster: Check Again".`);
   });
 
 export async function checkSetup(needs: SetupNeeds, { agents, context }: Caller): Promise<Check[]> {

@@ -45,7 +45,7 @@ export interface TranscriptFormat {
   /** A file in `home` whose records name conversations. */
   names?: { path(home: string): string; decode(record: Json): [id: string, name: string] | undefined };
   /** What a file beside a transcript says of the conversation. `asideOf` must name that file, so that it is watched. */
-  about?(source: ByteSource, transcript: string): Promise<Pick<RecordFacts, 'name' | 'title' | 'movedTo'>>;
+  about?(source: ByteSource, transcript: string): Promise<Pick<RecordFacts, 'name' | 'title'>>;
   /** The conversation that started this one, where the id alone tells. */
   parentOf?(id: string): string | undefined;
 }
