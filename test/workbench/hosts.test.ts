@@ -31,7 +31,10 @@ describe('A server, in the workbench', () => {
   it("has its request answered from the inbox's Return, and its words found by search", async () => {
     await t.window.command('Muster: Open Inbox');
     const page = await t.window.webview('.overview');
-    await page.getByRole('button', { name: /^Return/ }).click();
+    await page
+      .locator('.detail:not(.new)')
+      .getByRole('button', { name: /Return/ })
+      .click();
     await t.window.page.locator('.xterm-helper-textarea:focus').waitFor({ state: 'attached' });
     await until(() => /muster-view.*\/\d+/.test(there.tmux('list-clients', '-F', '#{session_name} #{@muster}')));
     await t.window.page.keyboard.press('Enter');
