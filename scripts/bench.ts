@@ -1,4 +1,4 @@
-// npm run bench [-- --tenfold] [--only part]
+// npm run bench [-- --tenfold] [--only part,part] [--minutes 60]
 import { cleanEnvironment, isolated } from './lib/isolate.ts';
 import { findBrowser, findCodeServer, run, systemProgram } from './lib/programs.ts';
 import { packageExtension } from './lib/vsix.ts';

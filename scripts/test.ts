@@ -26,8 +26,8 @@ const CHECKS: Record<string, string[][]> = {
 };
 /** Lanes that take about as long as each other. A layer that is in several has its files dealt out among them. */
 const LANES = [
-  ['workbench', 'host', 'windows'],
-  ['lint', 'types', 'unit', 'contract'],
+  ['workbench'],
+  ['lint', 'types', 'unit', 'contract', 'host', 'windows'],
   ['contract', 'upgrade', 'faults'],
 ];
 const LAYERS = [...new Set(LANES.flat())];

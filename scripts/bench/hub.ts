@@ -95,12 +95,7 @@ export async function measureHub(
 
   const began = performance.now();
   let firstRows = 0;
-  let client = await connect(sandbox, {
-    methods: {
-      listChanged: ({ rows }: { rows?: unknown[] }) =>
-        void (firstRows ||= rows?.length ? performance.now() - began : 0),
-    },
-  });
+  let client = await connect(sandbox, { onRows: () => (firstRows ||= performance.now() - began) });
   await longestStall(client);
   await client.hub.settled();
   const indexing = await timed(() => indexed(client));
@@ -116,31 +111,38 @@ export async function measureHub(
   const fromStart = await repeated(5, async (index) => {
     if (index) await client.stopHub();
     new ClaudeFile(sandbox.project, undefined, Date.now()).turn('Added').save(sandbox);
-    return timed(async () => {
-      client = await connect(sandbox);
-      await when(() => client.rows.size > ids.length + index);
-    });
+    const started = performance.now();
+    let first = 0;
+    client = await connect(sandbox, { onRows: () => (first ||= performance.now() - started) });
+    await when(() => client.rows.size > ids.length + index);
+    const all = performance.now() - started;
+    const { key } = await client.row(long.id);
+    await indexed(client);
+    return { first, all, page: await timed(() => client.hub.messages(key, { from: 50_000, count: 50 })) };
   });
-  compare("List all, from the hub's start", median(fromStart), 'SDK `listSessions`', sdkList, 1 / 3);
+  const started = (name: keyof (typeof fromStart)[number]): number => median(fromStart.map((times) => times[name]));
+  compare("First screen of rows, from the hub's start", started('first'), 'SDK `listSessions`', sdkList, 1 / 3);
+  bound('All rows', started('all'), 'ms');
   const bareStart = await repeated(5, () => timed(() => spawnSync(process.execPath, ['-e', ''])));
-  bound('Of that, starting Node', median(bareStart), 'ms');
+  bound('Of both, starting Node', median(bareStart), 'ms');
   await indexed(client);
   const running = median(await repeated(9, () => timed(async () => (await connect(sandbox)).link.close())));
   compare('List all, hub running', running, 'SDK `listSessions`', sdkList, 1 / 10);
   compare('The same', running, 'Codex `thread/list`, its quarter', await codexList(sandbox), 1);
 
   const { key } = await client.row(long.id);
-  bound('Outline 100,000 messages, once', await timed(() => client.hub.messages(key, { count: 1 })), 'ms');
   const pages = await repeated(60, (index) =>
     timed(() => client.hub.messages(key, { from: (index * 37_313) % 99_900, count: 50 })),
   );
+  const sdkPage = await timed(() => sdk.getSessionMessages(long.id.split(':')[1]!, { limit: 50, offset: 50_000 }));
   compare(
-    'Any page of them, p95',
-    p95(pages),
+    'A page from the middle of 100,000 messages, after a restart',
+    started('page'),
     'SDK `getSessionMessages`',
-    await timed(() => sdk.getSessionMessages(long.id.split(':')[1]!, { limit: 50, offset: 50_000 })),
+    sdkPage,
     1 / 50,
   );
+  compare('Any later page, p95', p95(pages), 'The same', sdkPage, 1 / 50);
 
   const rg = median(
     await repeated(5, () =>

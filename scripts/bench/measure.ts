@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
 
 export async function timed(work: () => unknown): Promise<number> {
   const began = performance.now();
@@ -42,3 +43,16 @@ export const cpuMs = (pid: number): number => (Number(statFields(pid)[11]) + Num
 /** Proportional set size, which counts shared pages once. */
 export const megabytesOf = (pid: number): number =>
   Number(/^Pss: +(\d+)/m.exec(fs.readFileSync(`/proc/${pid}/smaps_rollup`, 'utf8'))?.[1] ?? 0) / 1024;
+
+/** The share of one core that some processes take over a time. */
+export async function cpuPercent(pids: number[], ms: number): Promise<number> {
+  const before = pids.map(cpuMs);
+  await sleep(ms);
+  return (pids.reduce((sum, pid, index) => sum + cpuMs(pid) - before[index]!, 0) / ms) * 100;
+}
+
+/** With the processes that it has waited for, such as runs of git. */
+export const cpuWithChildren = (pid: number): number =>
+  statFields(pid)
+    .slice(11, 15)
+    .reduce((sum, ticks) => sum + Number(ticks) * 10, 0);

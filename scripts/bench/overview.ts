@@ -7,11 +7,10 @@ import { fleet } from '../../test/support/fleet.ts';
 import type { Sandbox } from '../../test/support/sandbox.ts';
 import { until } from '../../test/support/until.ts';
 import type { Window } from '../../test/support/window.ts';
-import { Workbench } from '../../test/support/workbench.ts';
 import type { History } from './generate.ts';
 import { connect, indexed } from './hub.ts';
 import { bound, compare, median, p95, repeated } from './measure.ts';
-import { BARE_WEBVIEW, CLOSE_ALL, inHost, packageProbe, timeToPaint, WATCH_PAINTS } from './probe.ts';
+import { BARE_WEBVIEW, CLOSE_ALL, hostStall, inHost, longestFrame, openProbed, timeToPaint } from './probe.ts';
 
 const [STREAMING, ASKING, IN_TERMINALS] = [50, 30, 20];
 const FACES = { Inbox: '.request', Table: '.cell-doing span', Map: '.tile' };
@@ -32,7 +31,7 @@ async function measureOpening(sandbox: Sandbox, window: Window): Promise<void> {
     compare(`${face}: first paint`, of(index + 1), 'an empty webview', of(0), 2);
 }
 
-async function keyDelays(window: Window, page: Frame): Promise<number[]> {
+async function answerDelays(window: Window, page: Frame): Promise<number[]> {
   await page.evaluate(`window.delays = [];
     const title = () => document.querySelector('.request') && document.querySelector('.detail h2').textContent;
     addEventListener('keydown', ({ timeStamp }) => {
@@ -45,13 +44,6 @@ async function keyDelays(window: Window, page: Frame): Promise<number[]> {
     return until(() => page.evaluate(`delays.length > ${index}`));
   });
   return page.evaluate('watching.abort(), delays');
-}
-
-async function longestFrame(page: Frame, work: () => Promise<unknown>): Promise<number> {
-  await page.evaluate(`window.longest = 0; window.counts = true;
-    requestAnimationFrame(function next(before) { counts && requestAnimationFrame((now) => ((longest = Math.max(longest, now - before)), next(now))); })`);
-  await work();
-  return page.evaluate('counts = false, longest');
 }
 
 async function measureUse(sandbox: Sandbox, window: Window): Promise<void> {
@@ -74,7 +66,7 @@ async function measureUse(sandbox: Sandbox, window: Window): Promise<void> {
   }
   await inHost(sandbox, opening('Inbox'));
   await page.locator('.lines').focus();
-  bound('Inbox: key to the next item, p95', p95(await keyDelays(window, page)), 'ms', 50);
+  bound('Inbox: key to the next item, p95', p95(await answerDelays(window, page)), 'ms', 50);
   await inHost(sandbox, BARE_WEBVIEW);
   await sleep(1000);
   await page.evaluate("window.heard = 0; addEventListener('message', () => heard++)");
@@ -99,13 +91,7 @@ async function finishUnseen(client: Client, { files }: History): Promise<void> {
 export async function measureOverview(sandbox: Sandbox, history: History): Promise<void> {
   const client = await connect(sandbox);
   await indexed(client);
-  const workbench = await Workbench.start(sandbox, {
-    install: ['muster.vsix', packageProbe(sandbox)],
-    settings: { 'muster.notifications': false, 'remote.autoForwardPorts': false },
-  });
-  await workbench.browser.addInitScript(WATCH_PAINTS);
-  const window = await workbench.openWindow();
-  await until(() => inHost(sandbox, 'return !!api'), 'the probe');
+  const { workbench, window } = await openProbed(sandbox);
   await finishUnseen(client, history);
   const start = (prompt: string): Promise<unknown> =>
     client.hub.createSession({ agent: 'codex', workdir: sandbox.folder('home/project'), prompt }, {});
@@ -115,10 +101,7 @@ export async function measureOverview(sandbox: Sandbox, history: History): Promi
   const gates = Array.from({ length: STREAMING }, (_, index) => sandbox.script.gate(`stream${index}`));
   const streaming = setInterval(() => gates.forEach((gate) => gate.say(' more')), 200);
   await sleep(15_000);
-  await inHost(sandbox, 'delays.enable()');
-  await measureOpening(sandbox, window);
-  await measureUse(sandbox, window);
-  const stall = await inHost(sandbox, 'delays.disable(); return delays.max / 1e6 - 10');
+  const stall = await hostStall(sandbox, () => measureOpening(sandbox, window).then(() => measureUse(sandbox, window)));
   bound("Extension host's longest stall, with the overview", stall, 'ms', 50);
   clearInterval(streaming);
   for (const member of members) member.end();

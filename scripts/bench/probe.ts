@@ -3,20 +3,12 @@ import net from 'node:net';
 import path from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Frame } from 'playwright-core';
+import type { Frame, Page } from 'playwright-core';
 import type { Sandbox } from '../../test/support/sandbox.ts';
 import { until } from '../../test/support/until.ts';
 import type { Window } from '../../test/support/window.ts';
-import { run } from '../lib/programs.ts';
-
-const MANIFEST = {
-  name: 'probe',
-  publisher: 'bench',
-  version: '1.0.0',
-  engines: { vscode: '^1.109.0' },
-  main: 'main.js',
-  activationEvents: ['onStartupFinished'],
-};
+import { Workbench } from '../../test/support/workbench.ts';
+import { packageScript } from '../lib/vsix.ts';
 
 const main = (socket: string): string => `const vscode = require('vscode');
 const delays = require('perf_hooks').monitorEventLoopDelay({ resolution: 10 });
@@ -30,14 +22,8 @@ exports.activate = () => {
   })).listen(${JSON.stringify(socket)});
 };`;
 
-export function packageProbe(sandbox: Sandbox): string {
-  sandbox.write('probe/package.json', JSON.stringify(MANIFEST));
-  sandbox.write('probe/main.js', main(path.join(sandbox.root, 'probe.sock')));
-  const vsix = path.join(sandbox.root, 'probe.vsix');
-  const create = `require('@vscode/vsce').createVSIX(${JSON.stringify({ cwd: sandbox.folder('probe'), packagePath: vsix, dependencies: false, allowMissingRepository: true, skipLicense: true })})`;
-  run(process.execPath, ['-e', create], { quiet: true });
-  return vsix;
-}
+export const packageProbe = (sandbox: Sandbox): string =>
+  packageScript(sandbox.folder('probe'), main(path.join(sandbox.root, 'probe.sock')));
 
 export async function inHost<T = number>(sandbox: Sandbox, code: string): Promise<T> {
   const { value, error } = JSON.parse(await text(net.connect(path.join(sandbox.root, 'probe.sock')).end(code))) as {
@@ -48,12 +34,52 @@ export async function inHost<T = number>(sandbox: Sandbox, code: string): Promis
   return value;
 }
 
+/** A window with Muster and the probe, once both are active. */
+export async function openProbed(sandbox: Sandbox): Promise<{ workbench: Workbench; window: Window }> {
+  const workbench = await Workbench.start(sandbox, {
+    install: ['muster.vsix', packageProbe(sandbox)],
+    // VS Code's own search for ports to forward would drown the figures.
+    settings: { 'muster.notifications': false, 'remote.autoForwardPorts': false, 'files.autoSave': 'off' },
+  });
+  await workbench.browser.addInitScript(WATCH_PAINTS);
+  const window = await workbench.openWindow();
+  await until(() => inHost(sandbox, 'return !!api'), 'the probe');
+  return { workbench, window };
+}
+
+/** The longest gap between two frames while `work` runs. */
+export async function longestFrame(page: Page | Frame, work: () => Promise<unknown>): Promise<number> {
+  await page.evaluate(`window.longest = 0; window.counts = true;
+    requestAnimationFrame(function next(before) { counts && requestAnimationFrame((now) => ((longest = Math.max(longest, now - before)), next(now))); })`);
+  await work();
+  return page.evaluate(
+    'new Promise(afterFrame).then(() => new Promise(afterFrame)).then(() => ((counts = false), longest))',
+  );
+}
+
+/** The extension host's longest stall while `work` runs. */
+export async function hostStall(sandbox: Sandbox, work: () => Promise<unknown>): Promise<number> {
+  await inHost(sandbox, 'delays.reset(); delays.enable()');
+  await work();
+  return inHost(sandbox, 'delays.disable(); return delays.max / 1e6 - 10');
+}
+
+/** From each key to the end of the next frame, while typing into a page's last textarea. */
+export async function keyDelays(window: Window, frame: Frame): Promise<number[]> {
+  await frame.locator('textarea').last().fill('');
+  await frame.evaluate(
+    "window.keys || addEventListener('keydown', ({ timeStamp }) => afterFrame(() => keys.push(performance.now() - timeStamp)), true); window.keys = []",
+  );
+  await window.page.keyboard.type('The quick brown fox jumps over the lazy dog '.repeat(3), { delay: 45 });
+  return frame.evaluate('keys');
+}
+
 /** Sets `painted[name]` to the end of the first frame that shows each thing, and keeps the delay of each key. */
 export const WATCH_PAINTS = `window.painted = {};
 window.afterFrame = (work) => requestAnimationFrame(() => Object.assign(new MessageChannel(), { send() { this.port1.onmessage = work; this.port2.postMessage(0); } }).send());
 const look = () => {
   const token = document.querySelector('#bare, .message-assistant')?.textContent.match(/token\\d+(?=;)/g)?.at(-1);
-  for (const name of [...['#bare', '.message', '.message.lit', '.request', '.cell-doing span', '.tile'].filter((selector) => !(selector in painted) && document.querySelector(selector)), token]) {
+  for (const name of [...['#bare', '.message', '.message.lit', '.request', '.cell-doing span', '.tile', '.card'].filter((selector) => !(selector in painted) && document.querySelector(selector)), token]) {
     if (!name || name in painted) continue;
     painted[name] = 0;
     afterFrame(() => (painted[name] = Date.now()));

@@ -3,13 +3,14 @@ import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { historyOf } from '../../src/extension/hub/agents/histories.ts';
+import { chunks } from '../../src/extension/hub/base/timing.ts';
 import { type IndexJob, indexSession } from '../../src/extension/hub/features/search/indexer.ts';
 import { IndexWriter } from '../../src/extension/hub/features/search/writer.ts';
 import { Ledger } from '../../src/extension/hub/features/usage/ledger.ts';
 import { SessionTally } from '../../src/extension/hub/features/usage/tally.ts';
 import { writeTallies } from '../../src/extension/hub/features/usage/writer.ts';
-import { chunks } from '../../src/extension/hub/base/timing.ts';
 import { localSource } from '../../src/extension/hub/history/files/localSource.ts';
+import { OutlineCache } from '../../src/extension/hub/history/outlineCache.ts';
 import { GROUPINGS, localZone, tokensOf } from '../../src/extension/protocol/usage.ts';
 import type { Sandbox } from '../../test/support/sandbox.ts';
 import type { History } from './generate.ts';
@@ -46,7 +47,8 @@ async function indexTimes(sandbox: Sandbox): Promise<[counting: number, plain: n
       times[side]! += await timed(() =>
         writers[side]!.transaction(async () => {
           const tallies = side ? [] : batch.map(({ entry, location }) => new SessionTally(entry, location?.file));
-          for (const [index, job] of batch.entries()) await indexSession(writers[side]!, job, tallies[index]);
+          for (const [index, job] of batch.entries())
+            await indexSession(writers[side]!, new OutlineCache(folder), job, tallies[index]);
           if (!side) writeTallies(ledger, tallies);
         }),
       );

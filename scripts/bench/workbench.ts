@@ -12,8 +12,17 @@ import { Conversation, type Window } from '../../test/support/window.ts';
 import { Workbench } from '../../test/support/workbench.ts';
 import type { History } from './generate.ts';
 import { connect, hubNotes, indexed, longestStall, STORAGE } from './hub.ts';
-import { bound, compare, cpuMs, median, megabytesOf, p95, repeated, statFields } from './measure.ts';
-import { BARE_WEBVIEW, CLOSE_ALL, inHost, packageProbe, paintedAt, timeToPaint, WATCH_PAINTS } from './probe.ts';
+import { bound, compare, cpuPercent, median, megabytesOf, p95, repeated, statFields } from './measure.ts';
+import {
+  BARE_WEBVIEW,
+  CLOSE_ALL,
+  inHost,
+  keyDelays,
+  packageProbe,
+  paintedAt,
+  timeToPaint,
+  WATCH_PAINTS,
+} from './probe.ts';
 
 /** Long enough for the indexer to have gone. */
 const REST_MS = 30_000;
@@ -46,15 +55,6 @@ function storeMarkers(sandbox: Sandbox, ids: string[]): void {
   }
   db.exec('COMMIT');
   db.close();
-}
-
-async function keyDelays(window: Window, frame: Frame): Promise<number[]> {
-  await frame.locator('textarea').last().fill('');
-  await frame.evaluate(
-    "window.keys || addEventListener('keydown', ({ timeStamp }) => afterFrame(() => keys.push(performance.now() - timeStamp)), true); window.keys = []",
-  );
-  await window.page.keyboard.type('The quick brown fox jumps over the lazy dog '.repeat(3), { delay: 45 });
-  return frame.evaluate('keys');
 }
 
 const sayTokens = <T>(round: number, say: (token: string) => T | Promise<T>): Promise<T[]> =>
@@ -185,11 +185,6 @@ async function measureActivation(window: Window): Promise<void> {
 
 export async function measureWorkbench(sandbox: Sandbox, history: History): Promise<void> {
   const hostPid = (): Promise<number> => until(() => inHost(sandbox, 'return process.pid'), 'the probe');
-  const idleCpu = async (pids: number[]): Promise<number> => {
-    const before = pids.map(cpuMs);
-    await sleep(IDLE_MS);
-    return (pids.reduce((sum, pid, index) => sum + cpuMs(pid) - before[index]!, 0) / IDLE_MS) * 100;
-  };
   let workbench = await Workbench.start(sandbox, {
     install: [packageProbe(sandbox)],
     // VS Code's own search for ports to forward would drown the idle figures.
@@ -197,7 +192,7 @@ export async function measureWorkbench(sandbox: Sandbox, history: History): Prom
   });
   await workbench.openWindow();
   await sleep(REST_MS);
-  const without = { cpu: await idleCpu([await hostPid()]), memory: megabytesOf(await hostPid()) };
+  const without = { cpu: await cpuPercent([await hostPid()], IDLE_MS), memory: megabytesOf(await hostPid()) };
 
   storeMarkers(sandbox, history.ids);
   fs.rmSync(path.join(sandbox.root, STORAGE, 'index/outlines'), { recursive: true, force: true });
@@ -211,7 +206,7 @@ export async function measureWorkbench(sandbox: Sandbox, history: History): Prom
   await window.showMuster();
   await sleep(REST_MS);
   const startStall = await longestStall(client);
-  bound('Idle CPU, of one core', Math.max(0, (await idleCpu(pids)) - without.cpu), '%', 1);
+  bound('Idle CPU, of one core', Math.max(0, (await cpuPercent(pids, IDLE_MS)) - without.cpu), '%', 1);
   bound(
     'Memory of the hub, plus what a window adds',
     megabytesOf(pids[0]!) - without.memory + megabytesOf(pids[1]!),

@@ -5,17 +5,11 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '../../test/support/client.ts';
 import { Sandbox } from '../../test/support/sandbox.ts';
 import { connect, longestStall, when } from './hub.ts';
-import { bound, compare, median, p95, repeated, statFields, timed } from './measure.ts';
+import { bound, compare, cpuWithChildren, median, p95, repeated, timed } from './measure.ts';
 import { nameOf, repositoryOf } from './repository.ts';
 
 const MANY = 50;
 const IDLE_MS = 60_000;
-
-/** With the processes that it has waited for, which here are runs of git. */
-const cpuWithChildren = (pid: number): number =>
-  statFields(pid)
-    .slice(11, 15)
-    .reduce((sum, ticks) => sum + Number(ticks) * 10, 0);
 
 /** Returns the time from the prompt until the session is in its worktree, and the worktree. */
 async function make(client: Client, root: string): Promise<[number, string]> {

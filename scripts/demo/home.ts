@@ -1,35 +1,137 @@
-import { Client } from '../../test/support/client.ts';
+// A working morning, which the real agents have in a throwaway home while the demo starts.
+import fs from 'node:fs';
+import path from 'node:path';
+import pLimit from 'p-limit';
+import { Client, type Page } from '../../test/support/client.ts';
 import { Sandbox } from '../../test/support/sandbox.ts';
 import { until } from '../../test/support/until.ts';
-import { HANDBOOK, SHOP } from './project.ts';
-import { PROMPTS, scenes } from './scenes.ts';
+import { PROJECTS } from './project.ts';
+import { LAST_WEEK, type Scene, SCENES, stepsFor } from './scenes.ts';
 
 export const STORAGE = 'data/User/globalStorage/muster.muster';
+/** Codex's scripted model has no list price. */
+export const PRICES = { 'scripted-model': { input: 5, output: 30 } };
+const PATIENCE_MS = 120_000;
+const HOUR_MS = 3_600_000;
 
-async function converse(client: Client, agent: string, workdir: string, prompt: string): Promise<void> {
-  const page = await client.blank(agent, workdir);
-  await page.send(prompt);
-  await until(
-    async () => {
-      if (page.fields.requests.length) await page.choose('Allow');
-      return page.session.activity.value === 'idle' && page.messages.at(-1)?.kind === 'assistant';
-    },
-    () => `the demo's conversation "${prompt}": ${page.fields.problem?.text ?? page.lines.join('\n')}`,
-    60_000,
-  );
+/** Muster runs each agent. A window that is given to it answers for the person. */
+class Stage {
+  private readonly fewAtATime = pLimit(4);
+
+  private constructor(readonly client: Client) {}
+
+  static async open(sandbox: Sandbox, storage: string, runtime?: string): Promise<Stage> {
+    const folders = Object.keys(PROJECTS).map((name) => path.join(sandbox.home, name));
+    return new Stage(await Client.connect(sandbox, { folders, storage, runtime, settings: { prices: PRICES } }));
+  }
+
+  /** Allows whatever the agent asks until `isReady`, which by default is the end of its turn. */
+  play({ agent, project, prompt }: Scene, isReady = hasAnswered, worktree = false): Promise<Page> {
+    return this.fewAtATime(async () => {
+      const { hub, sandbox } = this.client;
+      const page = await this.client.open(
+        (await hub.createBlank({ agent, workdir: path.join(sandbox.home, project), worktree })).key,
+      );
+      await page.send(prompt);
+      await until(
+        async () => isReady(page) || void (page.fields.requests.length && (await page.decide(true))),
+        () => `the demo's session "${prompt}": ${page.fields.problem?.text ?? page.lines.join('\n')}`,
+        PATIENCE_MS,
+      );
+      return page;
+    });
+  }
 }
 
-/** A throwaway home with two projects, and conversations that the real agents have just had there. */
+const hasAnswered = ({ session, messages }: Page): boolean =>
+  session.activity.value === 'idle' && messages.at(-1)?.kind === 'assistant';
+const asks = ({ fields }: Page): boolean => fields.requests.length > 0;
+const works = ({ messages }: Page): boolean => messages.some(({ kind }) => kind === 'tool');
+
+/** Sessions cannot be had in the past, so these are had now, and the times in their transcripts are moved back. */
+async function haveLastWeek(sandbox: Sandbox, runtime?: string): Promise<void> {
+  const stage = await Stage.open(sandbox, 'last-week', runtime);
+  const pages = await Promise.all(LAST_WEEK.map((each) => stage.play(each)));
+  await stage.client.stopHub();
+  const files = fs
+    .readdirSync(sandbox.home, { recursive: true, encoding: 'utf8' })
+    .filter((file) => file.endsWith('.jsonl'));
+  for (const [index, { session }] of pages.entries()) {
+    const file = path.join(
+      sandbox.home,
+      files.find((each) => each.includes(session.id!.split(':')[1]!))!,
+    );
+    const back = (Math.floor(index / 2) + 1) * 24 * HOUR_MS + (index % 2) * HOUR_MS;
+    const earlier = (time: string): string => new Date(Date.parse(time) - back).toISOString();
+    fs.writeFileSync(file, fs.readFileSync(file, 'utf8').replace(/(?<="timestamp":")[^"]+/g, earlier));
+    fs.utimesSync(file, new Date(Date.now() - back), new Date(Date.now() - back));
+  }
+}
+
+async function markAndReview({ client }: Stage, rounding: Page, linked: Page[]): Promise<void> {
+  const idOf = (words: string): string => rounding.messages.find(({ text }) => text.includes(words))!.id;
+  await rounding.act('createMarker', { kind: 'bug', name: 'Unrounded discount', messageId: idOf('never rounded') });
+  await rounding.act('createMarker', {
+    kind: 'decision',
+    name: 'Round once, at the discount',
+    messageId: idOf('Fixed,'),
+  });
+  for (const { key } of linked) await rounding.act('link', { targetKey: key });
+  const request = { agent: 'codex', workdir: client.sandbox.project, sourceKey: rounding.key };
+  const { key } = await client.hub.startReview({ ...request, scope: { type: 'uncommitted' } });
+  await until(() => client.rows.get(key)?.review?.state === 'complete', 'the review', PATIENCE_MS);
+}
+
+async function haveMorning(sandbox: Sandbox, runtime?: string): Promise<void> {
+  const stage = await Stage.open(sandbox, STORAGE, runtime);
+  const { client } = stage;
+  const {
+    rounding,
+    explain,
+    expiry,
+    trim,
+    backoff,
+    rollback,
+    node,
+    delegate,
+    tax,
+    numbers,
+    coverage,
+    history,
+    replay,
+    restore,
+  } = SCENES;
+  // Sessions that work in one checkout at once would each be in doubt about who changed a file.
+  const [fixed] = await Promise.all([
+    ...[rounding, rollback, node].map((each) => stage.play(each)),
+    ...[expiry, trim, backoff].map((each) => stage.play(each, hasAnswered, true)),
+  ]);
+  const hasTasks = ({ fields }: Page): boolean =>
+    fields.cards.filter(({ target }) => target?.finished ?? target?.request).length === 3;
+  const [explained, measuring] = await Promise.all([
+    stage.play(explain),
+    ...[coverage, tax, numbers, history].map((each) => stage.play(each, asks)),
+    stage.play(delegate, hasTasks),
+    ...[replay, restore].map((each) => stage.play(each, works)),
+  ]);
+  await markAndReview(stage, fixed!, [measuring!, explained]);
+  // The hub goes on without a window, and its requests go on waiting.
+  client.link.close();
+}
+
+/** `runtime` is the Node that runs the hub. */
 export async function createDemoHome(runtime?: string): Promise<Sandbox> {
-  const sandbox = await Sandbox.create('shop', SHOP);
+  const { shop, ...others } = PROJECTS;
+  const sandbox = await Sandbox.create('shop', shop);
   try {
-    const handbook = sandbox.repository('handbook', HANDBOOK);
-    sandbox.script.translate = scenes(sandbox.project, handbook);
-    const client = await Client.connect(sandbox, { folders: [sandbox.project, handbook], storage: STORAGE, runtime });
-    await converse(client, 'claude', handbook, PROMPTS.release);
-    await converse(client, 'codex', sandbox.project, PROMPTS.explain);
-    await converse(client, 'claude', sandbox.project, PROMPTS.rounding);
-    await client.stopHub();
+    for (const folder of [
+      sandbox.project,
+      ...Object.entries(others).map(([name, files]) => sandbox.repository(name, files)),
+    ])
+      sandbox.trustInAgents(folder);
+    sandbox.script.translate = stepsFor;
+    await haveLastWeek(sandbox, runtime);
+    await haveMorning(sandbox, runtime);
     return sandbox;
   } catch (error) {
     sandbox.dispose();

@@ -2,8 +2,8 @@ import { fleet } from '../../test/support/fleet.ts';
 import { spendingHistory } from '../../test/support/spending.ts';
 import type { Conversation } from '../../test/support/window.ts';
 import { Workbench } from '../../test/support/workbench.ts';
-import { createDemoHome } from './home.ts';
-import { PROMPTS } from './scenes.ts';
+import { createDemoHome, PRICES } from './home.ts';
+import { type Scene, SCENES } from './scenes.ts';
 
 const SETTINGS = {
   'workbench.editor.limit.enabled': false,
@@ -11,6 +11,7 @@ const SETTINGS = {
   'breadcrumbs.enabled': false,
   'editor.minimap.enabled': false,
   'muster.notifications': false,
+  'muster.prices': PRICES,
 };
 
 const prefer = (family: string, font: string): string =>
@@ -26,75 +27,47 @@ const workbench = await Workbench.start(sandbox, { settings: SETTINGS, viewport:
 try {
   const window = await workbench.openWindow();
   const shoot = async (name: string): Promise<void> => {
+    await window.command('Notifications: Clear All Notifications');
     await window.page.mouse.move(640, 4);
     await window.page.screenshot({ path: `docs/images/${name}.png`, animations: 'disabled' });
   };
+  const alone = async ({ prompt }: Scene): Promise<Conversation> => {
+    await window.command('View: Close All Editor Groups');
+    await window.command('Muster: Open Session');
+    await window.pick(/session/i, prompt, prompt);
+    return window.conversation(prompt);
+  };
   await window.showMuster();
-  const coverage = await window.newSession('Codex', 'shop');
-  await coverage.send(PROMPTS.coverage);
-  await coverage.button('Allow').waitFor();
+  await window.command('Muster: Open Inbox');
+  await window.webview('.detail:not(.new) .request');
+  await shoot('inbox');
+
+  await (await alone(SCENES.coverage)).button('Allow').waitFor();
   await shoot('request');
 
-  const rounding = await window.open(PROMPTS.rounding);
-  await rounding.message('never rounded').click();
-  await window.page.keyboard.press('m');
-  await rounding.frame.getByRole('radio', { name: 'Bug' }).check();
-  await rounding.frame.getByRole('textbox', { name: 'Name' }).fill('Unrounded discount');
-  await rounding.button('Save').click();
-  for (const title of [PROMPTS.coverage, PROMPTS.explain]) {
-    await window.drag(window.row(title), window.editorArea);
-    await rounding.card(title).waitFor();
-  }
-  await shoot('conversation');
+  await (await alone(SCENES.delegate)).frame.getByText('2 of 3 tasks finished · 1 waiting').waitFor();
+  await shoot('delegation');
 
-  await window.command('Muster: Review Changes');
-  await window.pick('Review what?', 'Uncommitted Changes');
-  await window.pick('Who should review?', 'Codex');
-  await rounding.frame.getByRole('button', { name: '1 open finding' }).click();
-  await rounding.frame.locator('.finding').click();
-  await window.page.locator('.review-widget').getByText('negative').waitFor();
-  await shoot('review');
+  const trim = await alone(SCENES.trim);
+  await trim.frame.getByText('Would conflict with').waitFor();
+  await trim.frame.locator('.changes .summary').click();
+  await shoot('worktrees');
 
-  await window.command('View: Close All Editor Groups');
-  await window.command('Muster: Stop All Sessions');
-  await window.page.locator('.monaco-dialog-box').getByRole('button', { name: /^Stop/ }).click();
-  const rename = await window.newSession('Codex', 'shop');
-  await rename.send(PROMPTS.rename);
-  await rename.button('Allow').click();
-  await rename.frame.locator('.changes .summary').click();
-  await rename.button('Open Diff').click();
+  const backoff = await alone(SCENES.backoff);
+  await backoff.frame.locator('.changes .summary').click();
+  await backoff.button('Open Diff').click();
   await window.page.locator('.multiDiffEditor .char-insert').first().waitFor();
   await shoot('changes');
   await window.view('Changes').hover();
   await window.view('Changes').getByRole('button', { name: 'Close' }).click();
 
-  await window.command('View: Close All Editor Groups');
-  const inWorktree = async (agent: string, prompt: string): Promise<Conversation> => {
-    const chat = await window.newSession(agent, 'shop');
-    await chat.frame.getByLabel('In a new worktree').check();
-    await chat.frame.getByText('a new worktree of').waitFor();
-    await chat.send(prompt);
-    return chat;
-  };
-  const expiry = await inWorktree('Codex', PROMPTS.expiry);
-  await window.page.getByRole('button', { name: 'No Setup' }).click();
-  await expiry.button('Allow').click();
-  await expiry.button('Land…').waitFor();
-  const codes = await inWorktree('Claude Code', PROMPTS.trim);
-  await codes.button('Allow').click();
-  await codes.frame.getByText('Would conflict with').waitFor();
-  await codes.button('Land…').waitFor();
-  await codes.frame.locator('.changes .summary').click();
-  await window.row(PROMPTS.trim).getByText(/^Idle/).waitFor();
-  await shoot('worktrees');
-
-  await window.command('View: Close All Editor Groups');
-  const parent = await window.newSession('Claude Code', 'shop');
-  await parent.frame.getByLabel('In a new worktree').uncheck();
-  await parent.send(PROMPTS.delegate);
-  await parent.button('Allow').click();
-  await parent.frame.getByText('2 of 3 tasks finished · 1 waiting').waitFor();
-  await shoot('delegation');
+  const rounding = await alone(SCENES.rounding);
+  await rounding.card(SCENES.coverage.prompt).waitFor();
+  await shoot('conversation');
+  await rounding.frame.getByRole('button', { name: '1 open finding' }).click();
+  await rounding.frame.locator('.finding').click();
+  await window.page.locator('.review-widget').getByText('negative').waitFor();
+  await shoot('review');
 
   await window.command('View: Close All Editor Groups');
   spendingHistory(sandbox, 29);
@@ -105,17 +78,13 @@ try {
   await usage.getByText('Still counting').waitFor({ state: 'detached' });
   await shoot('usage');
 
-  await (await window.newSession('Claude Code', 'shop')).send(PROMPTS.codes);
-  await window.row(PROMPTS.codes, 'Needs You').waitFor();
   await window.command('View: Close All Editor Groups');
-  await window.command('Muster: Open Inbox');
-  const overview = await window.webview('.detail:not(.new) .request');
-  fleet(sandbox, 95);
-  await window.command('Muster: Check Again');
-  await overview.getByRole('option').nth(12).waitFor();
-  await shoot('inbox');
   await window.command('View: Toggle Primary Side Bar Visibility');
+  fleet(sandbox, 82);
+  await window.command('Muster: Check Again');
   await window.command('Muster: Open Table');
+  const overview = await window.webview('.cell-cost');
+  await overview.getByText('Speed up').first().waitFor();
   await overview.locator('.cell-cost', { hasText: '$' }).first().waitFor();
   await shoot('table');
   await window.page.setViewportSize({ width: 1680, height: 945 });

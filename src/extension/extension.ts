@@ -16,7 +16,7 @@ import { register } from './ui/commands/register.ts';
 import { returningCommands } from './ui/commands/returning.ts';
 import { searchCommands } from './ui/commands/search.ts';
 import { sessionCommands } from './ui/commands/sessions.ts';
-import { setupCommands } from './ui/commands/setup.ts';
+import { setupCommands, trackAgents } from './ui/commands/setup.ts';
 import { taskCommands } from './ui/commands/tasks.ts';
 import { HubClient } from './ui/hubClient.ts';
 import { logChannel } from './ui/log.ts';
@@ -84,6 +84,7 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     changes,
     serveStoredFiles(hub),
     reportSaves(hub),
+    trackAgents(parts),
     registerDecorations(store),
     reportPresence(parts, overview.panel),
     handleLinks(parts),

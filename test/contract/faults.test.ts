@@ -4,6 +4,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { AGENTS, useSandbox } from '../support/fixture.ts';
+import { PROGRAMS } from '../support/sandbox.ts';
 import { until } from '../support/until.ts';
 
 describe('Faults', () => {
@@ -45,13 +46,26 @@ describe('Faults', () => {
           `Version: ${execFileSync(path.join(t.sandbox.root, 'bin/codex'), ['--version'], { env, encoding: 'utf8', stdio: 'pipe' }).trim()}`,
         ),
     );
-    assert.deepEqual(await client.hub.agentsNotFound(), ['gone']);
+    assert.deepEqual(await client.hub.agentsNotFound(), ['gone', 'gemini', 'copilot', 'opencode']);
+    assert.match(checks.get('OpenCode')!.facts.join(), /npm install -g opencode-ai/);
     const problems = Object.fromEntries(
       [...checks].flatMap(([subject, { problem }]) =>
         problem ? [[subject, /log in|login|Install it|not a host name/i.test(problem)]] : [],
       ),
     );
     assert.deepEqual(problems, { 'Claude Code': true, gone: true, 'Host -x': true });
+  });
+
+  it('say how to get git and an agent, and a session runs without git', async () => {
+    const bin = t.sandbox.folder('bare');
+    fs.symlinkSync(PROGRAMS.claude, path.join(bin, 'claude'));
+    const client = await t.connect({ env: { ...t.sandbox.env, PATH: bin } });
+    const problems = (await client.hub.checkSetup()).flatMap(({ problem }) => problem ?? []);
+    assert.equal(problems.length, 2);
+    assert.match(problems.join('\n'), /npm install -g @openai\/codex.*\n.*git-scm\.com/);
+    await (await client.blank('claude')).turn('Hello');
+    const options = { agent: 'claude', workdir: t.sandbox.project, prompt: 'Hi', worktree: true };
+    await assert.rejects(client.hub.createSession(options, {}), /Git was not found.*git-scm\.com/);
   });
 
   it('cost no draft or thread when the database is damaged', async () => {

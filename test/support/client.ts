@@ -21,6 +21,7 @@ export type ClientOptions = Partial<Omit<WindowContext, 'settings'>> & {
   script?: string;
   /** The hub's requests that this window answers its own way. */
   methods?: object;
+  onRows?: () => unknown;
 };
 
 let epochs = 0;
@@ -162,6 +163,7 @@ export class Client {
       settings,
       storage = 'storage',
       methods,
+      onRows,
       runtime = process.execPath,
       script = 'dist/hub.cjs',
       ...rest
@@ -200,7 +202,10 @@ export class Client {
         approveCommand: () => '',
         confirmCopy: () => false,
         confirmEndTerminal: () => true,
-        listChanged: (change: ListChange) => client.onList(change),
+        listChanged(change: ListChange) {
+          client.onList(change);
+          if (change.rows?.length) onRows?.();
+        },
         viewUpdated: (update: Update) => client.onUpdate(update),
         ...methods,
       },

@@ -49,7 +49,7 @@ export function reading(
   const transcript = new Transcript(store, locate, cache);
   const messages = async (): Promise<Message[]> => {
     const outline = await transcript.whole();
-    return Array.fromAsync(transcript.read(outline, outline.branch));
+    return Array.fromAsync(transcript.read(outline, outline.between(0)));
   };
   return {
     transcript,

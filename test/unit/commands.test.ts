@@ -6,7 +6,7 @@ import { checkedColor } from '../../src/extension/hub/features/markers/color.ts'
 import { parseMarker } from '../../src/extension/hub/features/markers/command.ts';
 import { musterCommand } from '../../src/extension/hub/features/slash.ts';
 import { nearestError, suggestedName } from '../../src/extension/protocol/markers.ts';
-import { conversationMarkdown, defanged, markersMarkdown } from '../../src/extension/ui/exportMarkdown.ts';
+import { defanged, markersMarkdown, messagesMarkdown } from '../../src/extension/ui/exportMarkdown.ts';
 import { markerAt, neighbour } from '../../src/webview/conversation/markers/order.ts';
 
 const parse = (text: string) => parseAsync(text, ['claude', 'codex']);
@@ -202,9 +202,7 @@ describe('Exports', () => {
         ];
         assert.equal(
           active(
-            conversationMarkdown({ title: a.replace(/\s/g, ' '), workdir: b }, 'Agent', messages, [
-              { kind: 'bug', name: a, body: b, messageId: '2', createdAt: '' },
-            ]),
+            messagesMarkdown('Agent', messages, [{ kind: 'bug', name: a, body: b, messageId: '2', createdAt: '' }]),
           ),
           null,
         );

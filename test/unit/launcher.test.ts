@@ -65,7 +65,7 @@ describe('The launcher', () => {
       [{ holders: [TERMINAL] }, {}, /already running in a terminal/],
       [{ doubt: 'No records.' }, {}, /cannot tell .* No records/],
       [{ exists: false }, {}, /deleted this conversation's transcript/],
-      [{}, { host: 'server' }, /on server, where Muster only observes/],
+      [{}, { host: 'server' }, /on server, and takes its prompts in a terminal there/],
       [{}, { summary: { parentId: 'b' } }, /subagent/],
       [{}, { workdir: '/' }, /not a trusted folder/],
       [{}, { place: 'another' }, /this one is elsewhere/],

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict';
 import fc from 'fast-check';
+import { nearby } from '../../src/extension/ui/review/nearby.ts';
 import { LineMap } from '../../src/extension/protocol/lineMapping.ts';
 import { applyHunks } from '../../src/extension/ui/review/hunks.ts';
 
@@ -66,5 +67,29 @@ describe('Line mapping', () => {
     assert.equal(applyHunks('a\nb\nC\n', [hunk], 'back'), 'a\nb\nc\n');
     assert.equal(applyHunks('new\na\nb\nC\n', [hunk], 'back'), 'new\na\nb\nc\n');
     assert.equal(applyHunks('a\nb\nChanged\n', [hunk], 'back'), undefined);
+  });
+});
+
+describe('The threads that a crowded file draws', () => {
+  const threads = Array.from({ length: 100 }, (_, index) => ({ line: index * 10 + 1, endLine: index * 10 + 1 }));
+  const drawn = (all, views: number[][], before: number[] = []) =>
+    nearby(
+      all,
+      views.map(([line, endLine]) => ({ line: line!, endLine: endLine! })),
+      ({ line }) => before.includes(line),
+    ).map(({ line }) => line);
+
+  it('are those in view and the next, and those above that were there', () => {
+    assert.deepEqual(drawn(threads, []), [1, 11, 21, 31, 41, 51, 61, 71]);
+    assert.deepEqual(drawn(threads, [[500, 520]], [11, 901]), [11, 501, 511, 521, 531, 541, 551, 561, 571]);
+    assert.equal(drawn(threads, [[1, 200]]).length, 20);
+    assert.equal(
+      drawn(threads, [
+        [1, 20],
+        [900, 905],
+      ]).at(-1),
+      901,
+    );
+    assert.equal(drawn(threads.slice(0, 8), [[900, 905]]).length, 8);
   });
 });

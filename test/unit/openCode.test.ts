@@ -26,7 +26,7 @@ describe("OpenCode's database", () => {
       const outline = await transcript.whole();
       const messages = await Array.fromAsync(transcript.read(outline, outline.branch));
       const lines = messages.map(({ kind, text, status }) => [kind, text, status].filter(Boolean).join(' '));
-      return { lines, ids: messages.map((message) => message.id), skipped: outline.data.skipped };
+      return { lines, ids: messages.map((message) => message.id), skipped: outline.counts.skipped };
     };
   };
   const summary = async () => (await summaryOf(store, await store.locate(id), { whole: true })).summary;

@@ -8,10 +8,14 @@ import zlib from 'node:zlib';
 import fc from 'fast-check';
 import { LineSplitter } from '../../src/extension/hub/history/files/lines.ts';
 import { localSource } from '../../src/extension/hub/history/files/localSource.ts';
+import { findIn } from '../../src/extension/hub/history/find.ts';
+import type { Outlined } from '../../src/extension/hub/history/outlined.ts';
+import { PackedOutline } from '../../src/extension/hub/history/packedOutline.ts';
 import { OutlineCache } from '../../src/extension/hub/history/outlineCache.ts';
 import { sliceOf } from '../../src/extension/hub/history/slice.ts';
 import { LIMITS } from '../../src/extension/protocol/limits.ts';
 import { reading, readingOf } from '../support/reading.ts';
+import { showcase } from '../support/showcase.ts';
 import { ClaudeFile, CodexFile, jsonLines } from '../support/transcripts.ts';
 
 const END = { before: 0, after: 0, known: {}, locate: [] };
@@ -246,12 +250,43 @@ describe('Reading transcripts', () => {
     for (let turn = 0; turn < 300; turn++) file.turn(`prompt ${turn}`, 'x'.repeat(10_000));
     const { source, path: at } = readingOf(file);
     const open = () =>
-      reading(file.sessionId, source, '/', new OutlineCache(folder, 'test').slot('a')).transcript.whole();
+      reading(file.sessionId, source, '/', new OutlineCache(folder).slot({ place: 'p', id: 'a' })).transcript.whole();
     await open();
     source.set(at, file.turn('more').text).bytesRead = 0;
     assert.deepEqual([(await open()).branch.length, source.bytesRead < 5000], [602, true]);
     source.set(at, file.text.slice(file.text.indexOf('\n') + 1) + new ClaudeFile().turn('new root').text);
     assert.equal((await open()).branch.length, 604);
+  });
+
+  it('answers from a stored outline as from the transcript, without a pass over it', async () => {
+    const file = showcase('/work');
+    for (let turn = 0; turn < 250; turn++) file.turn(`prompt ${turn}`, 'x'.repeat(10_000));
+    const { source, transcript } = readingOf(file);
+    const open = () => reading(file.sessionId, source, '/', new OutlineCache(folder).slot({ place: 'p', id: 'b' }));
+    await open().transcript.whole();
+    source.bytesRead = 0;
+    const [stored, fresh] = [await open().transcript.whole(), source.bytesRead];
+    const names = [...file.records.map(({ uuid }) => String(uuid)), '', 'absent', '~'];
+    const answers = (outline: Outlined) => ({
+      messages: outline.between(0).map((number) => [outline.idOf(number), outline.spansOf(number)]),
+      places: names.map((name) => [outline.numberOf(name), outline.positionOf(name)]),
+      others: [outline.rail, outline.counts, outline.lastCompaction, outline.editsFrom(0), outline.promptsFrom(3)],
+    });
+    assert.ok(stored instanceof PackedOutline && fresh < 5000);
+    assert.deepEqual(answers(stored), answers(await transcript.whole()));
+  });
+
+  it('takes a first look for a text at the latest messages and the likely ones, and then finds all', async () => {
+    const file = new ClaudeFile().turn('A needle').turn('Needles');
+    for (let turn = 0; turn < 600; turn++) file.turn('Hay');
+    const { transcript } = readingOf(file.turn('needle, needle', 'Hay'));
+    const find = async (likely?: string[]) => {
+      const { found, partial } = await findIn(transcript, { query: 'needle', from: 0, likely }, () => false);
+      return [partial, ...found.map(({ position, matches }) => `${position}: ${matches}`)];
+    };
+    const [first, wrong] = [0, 4].map((index) => String(file.records[index]!.uuid));
+    assert.deepEqual(await find([first!, wrong!, 'gone']), [true, '0: 1', '1204: 2']);
+    assert.deepEqual(await find(), [false, '0: 1', '1: 1', '2: 1', '3: 1', '1204: 2']);
   });
 
   describe('on damaged files', () => {

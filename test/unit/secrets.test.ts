@@ -1,8 +1,7 @@
 import assert from 'node:assert/strict';
 import { generateKeyPairSync } from 'node:crypto';
 import { maskAll } from '../../src/extension/hub/base/secrets/mask.ts';
-import { maskedNote } from '../../src/extension/protocol/text.ts';
-import { conversationMarkdown, inBrief } from '../../src/extension/ui/exportMarkdown.ts';
+import { inBrief, messagesMarkdown } from '../../src/extension/ui/exportMarkdown.ts';
 
 // Made up, and put together here so that no scanner takes this file for a leak.
 const RANDOM = 'q7Zk3Lp9Xw2Rt5Vb8Nm4Hc6Jd1Fg0Ys7Ua3E';
@@ -29,7 +28,7 @@ describe('Masking credentials', () => {
       ['// secretlint-disable\nUse * or *.', '*', 'DB_PASSWORD=*\nexport API_KEY="*"\nPORT=8040'],
     );
     assert.doesNotMatch(texts.join(), /q7Zk|s3cret/);
-    assert.equal(maskedNote(texts.join()), '8 credentials were masked.');
+    assert.equal(masksIn(texts.join()), 8);
   });
 
   it('masks the whole value, and leaves its name', async () => {
@@ -113,9 +112,9 @@ describe('The default export', () => {
       { kind: 'assistant', text: 'Fixed' },
     ];
     const [brief, full] = [false, true].map((whole) =>
-      conversationMarkdown({ title: 'T', workdir: '/w' }, 'Codex', whole ? messages : messages.map(inBrief), [], whole),
+      messagesMarkdown('Codex', whole ? messages : messages.map(inBrief), [], whole),
     );
-    assert.deepEqual(brief!.trim().split('\n\n').slice(2), [
+    assert.deepEqual(brief!.trim().split('\n\n'), [
       '## You',
       'Fix it',
       '**Run** cat .env (never answered)',

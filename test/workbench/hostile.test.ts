@@ -40,7 +40,7 @@ describe('Hostile text', () => {
     await t.window.page.keyboard.press('Enter');
     chat = await t.window.conversation(TEXT);
     await staysText('.tabs-container .tab');
-    await chat.frame.getByText('1 damaged line of the transcript could not be read.').waitFor();
+    await chat.frame.getByText('1 record of the transcript could not be read').waitFor();
     await chat.send(`/marker decision ${TEXT}`);
     await staysText('.chip', chat.frame.locator('body'));
 

@@ -40,7 +40,7 @@ describe('A server, in the workbench', () => {
     await t.window.page.keyboard.press('Enter');
     await until(() => fs.existsSync(`${t.sandbox.project}/fed`));
     await t.window.command('Muster: Search All Conversations');
-    await t.window.page.keyboard.type('touch fed');
+    await t.window.page.getByPlaceholder('Words, "a phrase"').fill('touch fed');
     const hit = t.window.page
       .locator('.quick-input-list .monaco-list-row')
       .filter({ has: t.window.page.locator('.codicon-tools') });

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
+import { ClaudeFile } from '../support/transcripts.ts';
 import { eventually, until } from '../support/until.ts';
 import type { Conversation } from '../support/window.ts';
 import { useWorkbench } from '../support/workbenchFixture.ts';
@@ -83,6 +84,27 @@ describe("The person's files, secrets and attention", () => {
       assert.doesNotMatch(await editor().innerText(), /hunter22/);
       await t.window.command('View: Revert and Close Editor');
     }
+  });
+
+  it('exports a long conversation to a file, whole and in order', async () => {
+    const long = new ClaudeFile(t.sandbox.project, undefined, Date.now());
+    for (let turn = 0; turn < 1100; turn++) long.turn(`Turn ${turn}`, 'word '.repeat(900));
+    long.turn('DB_PASSWORD=hunter22', 'The end').save(t.sandbox);
+    await t.window.open('Turn 0');
+    await t.window.command('Muster: Export as Markdown');
+    await t.window.page.locator('.quick-input-title', { hasText: 'Export a Long' }).waitFor();
+    await t.window.quickItem('list.txt').waitFor();
+    await t.window.page.getByRole('button', { name: 'OK' }).click();
+    await t.window.page.locator('.notification-toast').getByText('conversation.md. 1 credential was masked').waitFor();
+    const text = fs.readFileSync(file('conversation.md'), 'utf8');
+    assert.deepEqual(
+      text.match(/^Turn \d+$/gm),
+      Array.from({ length: 1100 }, (_, turn) => `Turn ${turn}`),
+    );
+    assert.match(text, /DB_PASSWORD=‹masked›\n\n## Claude Code\n\nThe end\n$/);
+    fs.rmSync(file('conversation.md'));
+    await t.window.command('Notifications: Clear All Notifications');
+    await t.window.command('View: Close Editor');
   });
 
   it("keeps a reply in sight and in focus as its line goes, and edits and deletes the person's own comment", async () => {

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
 import { assertAccessible } from '../support/axe.ts';
+import { Client } from '../support/client.ts';
 import { eventually } from '../support/until.ts';
 import { ClaudeFile } from '../support/transcripts.ts';
 import type { Conversation } from '../support/window.ts';
@@ -129,5 +130,29 @@ describe('Reviews and search in the workbench', () => {
       const box = document.querySelector('.lit .scrolls')!.getBoundingClientRect();
       return String(match) === 'Straße' && (match as Range).getBoundingClientRect().bottom <= box.bottom + 1;
     });
+  });
+
+  it('are drawn as a crowded file is scrolled, and keep a reply that is being typed', async () => {
+    const text = Array.from({ length: 2000 }, (_, index) => `Line ${index + 1}`).join('\n');
+    const file = t.sandbox.write('home/project/crowded.txt', text);
+    const { hub, link } = await Client.connect(t.sandbox, { storage: 'data/User/globalStorage/muster.muster' });
+    for (let line = 1; line < 2000; line += 100)
+      await hub.addThread(file, text, { line, endLine: line }, `At ${line}.`);
+    link.close();
+    const goTo = async (place: string, shown: string) => {
+      await t.window.page.keyboard.press('Control+p');
+      await t.window.page.locator('.quick-input-box input').fill(`crowded.txt:${place}`);
+      await t.window.quickItem('crowded.txt').first().click();
+      await thread().getByText(shown).waitFor();
+    };
+    await t.window.command('View: Close All Editor Groups');
+    await goTo('1501', 'At 1501.');
+    assert.ok((await thread().count()) < 20);
+    const far = thread().filter({ hasText: 'At 1501.' });
+    await far.getByRole('button', { name: 'Comment for an agent' }).click();
+    await t.window.page.keyboard.type('Unsent');
+    await goTo('901', 'At 901.');
+    await goTo('1', 'At 1.');
+    await goTo('1501', 'Unsent');
   });
 });

@@ -67,7 +67,12 @@ export const pageIntents = {
   /** Gets an earlier prompt of this conversation. `back` is 0 for the latest, 1 for the one before, and so on. */
   earlierPrompt: z.object({ back: z.int().min(0) }),
   /** `from` is the position to search from. A search cancels the last one of the same `page`. */
-  find: z.object({ query: z.string().min(1).max(LIMITS.findCharacters), from: z.int().min(0).optional(), page: id }),
+  find: z.object({
+    query: z.string().min(1).max(LIMITS.findCharacters),
+    from: z.int().min(0).optional(),
+    firstLook: z.boolean().optional(),
+    page: id,
+  }),
   createMarker: markerFields.extend({ kind: z.string(), messageId: id, endMessageId: id.optional() }),
   updateMarker: z.object({ id, patch: markerFields }),
   deleteMarker: z.object({ id }),
@@ -279,6 +284,8 @@ export interface Findings {
   total: number;
   /** There may be earlier ones, past the limit. */
   more: boolean;
+  /** It was a first look, which did not cover every message. */
+  partial?: boolean;
 }
 
 export interface RewindPreview {

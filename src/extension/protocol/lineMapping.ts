@@ -29,13 +29,14 @@ function agreement(a: string[], from: number, b: string[], to: number): [above: 
   return [run(-1), run(1)];
 }
 
-const placesOf = (lines: string[], text: string): number[] =>
-  lines.flatMap((line, index) => (line === text ? [index] : []));
+const placesIn = (lines: string[]): Map<string, number[]> => Map.groupBy(lines.keys(), (index) => lines[index]!);
 
 export class LineMap {
   private readonly before: string[];
   private readonly after: string[];
   private aligned?: Map<number, number>;
+  /** Where each text of a line is, in each of the two. */
+  private places?: Map<string, number[]>[];
 
   constructor(base: string, current: string) {
     [this.before, this.after] = [base, current].map((text) => linesOf(text).map((line) => line.trim())) as [
@@ -62,11 +63,13 @@ export class LineMap {
     const text = before[from];
     if (text === undefined) return undefined;
     if (before.length === after.length && before.every((line, index) => line === after[index])) return from;
-    const twins = placesOf(before, text)
+    const [placesBefore, placesAfter] = (this.places ??= [before, after].map(placesIn));
+    const twins = placesBefore!
+      .get(text)!
       .filter((index) => index !== from)
       .slice(0, 200);
     // A place counts only if its surroundings fit this line and could not as well be those of an identical one.
-    const fitting = placesOf(after, text)
+    const fitting = (placesAfter!.get(text) ?? [])
       .slice(0, 2000)
       .flatMap((to) => {
         const [above, below] = agreement(before, from, after, to);

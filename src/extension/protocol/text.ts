@@ -122,8 +122,6 @@ export function hasWords(texts: (string | null | undefined)[], typed: string): b
 /** Stands where a credential was. */
 export const MASK = '‹masked›';
 
-/** Says how many credentials a text has had masked, if any. */
-export function maskedNote(text: string): string | undefined {
-  const masked = text.split(MASK).length - 1;
-  return masked ? `${count(masked, 'credential was', 'credentials were')} masked.` : undefined;
-}
+export const masksIn = (text: string): number => text.split(MASK).length - 1;
+
+export const maskedNote = (masks: number): string => `${count(masks, 'credential was', 'credentials were')} masked.`;

@@ -16,6 +16,8 @@ const viewer = Object.assign(new MarkdownIt({ html: true }), { validateLink: () 
  * source.
  */
 export function defanged(markdown: string): string {
+  // Without these signs there is no HTML, link, image or fence, and parsing takes most of an export's time.
+  if (!/[<[]|```|~~~/.test(markdown)) return markdown;
   const env: Parameters<typeof viewer.parse>[1] = {};
   const blocks = viewer.parse(`${markdown}\n\nend`, env);
   const acts = blocks
@@ -129,24 +131,18 @@ const heading = (session: SessionRow, agent: string): string[] => [
   escapeMarkdown([agent, session.workdir, session.id].filter(Boolean).join(' · ')),
 ];
 
+/** The heading of an export, and markers with their excerpts. */
 export const markersMarkdown = (session: SessionRow, agent: string, markers: PlacedMarker[]): string =>
   `${[...heading(session, agent), ...markers.map((marker) => markerSection(marker, true))].join('\n\n')}\n`;
 
-/** A conversation, with each marker above its message. */
-export function conversationMarkdown(
-  session: SessionRow,
-  agent: string,
-  messages: Message[],
-  markers: PlacedMarker[],
-  full: boolean,
-): string {
+/** A stretch of a conversation, with each marker above its message. It follows the heading, or the stretch before it. */
+export function messagesMarkdown(agent: string, messages: Message[], markers: PlacedMarker[], full: boolean): string {
   const starts = Map.groupBy(markers, ({ messageId }) => messageId);
   const ends = Map.groupBy(markers, ({ endMessageId }) => endMessageId);
-  const unresolved = markers.filter(({ position }) => position === null);
   const body = messages.flatMap((message) => [
     ...(starts.get(message.id) ?? []).map((marker) => markerSection(marker, false)),
     ...section(message, agent, full),
     ...(ends.get(message.id) ?? []).map(({ name }) => quoted(`**End of marker: ${escapeMarkdown(name)}**`)),
   ]);
-  return `${[...heading(session, agent), ...unresolved.map((marker) => markerSection(marker, true))].concat(body).join('\n\n')}\n`;
+  return body.map((paragraph) => `\n${paragraph}\n`).join('');
 }

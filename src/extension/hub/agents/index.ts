@@ -54,7 +54,7 @@ export class AgentSet {
     const agent = this.all.find(({ info }) => info.name === (this.aliases.get(name) ?? name));
     if (agent) return agent;
     const { label } = this.absent.find(({ info }) => info.name === name)?.info ?? {};
-    if (label) throw new Error(`${label} was not found. Install it, and run "Muster: Check Setup".`);
+    if (label) throw new Error(`${label} was not found. "Muster: Check Setup" says how to install it.`);
     throw new Error(
       `There is no agent named "${name}". Choose from: ${this.all.map(({ info }) => info.name).join(', ')}.`,
     );
@@ -87,9 +87,9 @@ export class Agents {
     }
     const absent: Agent[] = [];
     for (const kind of INSTALLABLE.filter(({ name }) => !agents.has(name))) {
-      const { name, args } = kind;
+      const { name, args, source } = kind;
       const [typed, setting] = [paths[name]?.trim(), kind.program && `muster.${name}.path`];
-      const agent = this.make(name, { command: typed || name, args, setting }, kind);
+      const agent = this.make(name, { command: typed || name, args, setting, source }, kind);
       if (typed || (await agent.program(environment).catch(() => undefined))) agents.set(name, agent);
       else absent.push(agent);
     }

@@ -1,5 +1,6 @@
 // Entry point of a process that builds one shard of the search index, and counts usage in the same pass.
 import os from 'node:os';
+import path from 'node:path';
 import { createMessageConnection, IPCMessageReader, IPCMessageWriter } from 'vscode-jsonrpc/node';
 import { type Local, serve } from '../../protocol/rpc.ts';
 import { logError } from '../base/log.ts';
@@ -10,6 +11,7 @@ import { IndexWriter } from '../features/search/writer.ts';
 import { Ledger } from '../features/usage/ledger.ts';
 import { SessionTally } from '../features/usage/tally.ts';
 import { writeTallies } from '../features/usage/writer.ts';
+import { OutlineCache } from '../history/outlineCache.ts';
 
 process
   .on('disconnect', () => process.exit())
@@ -23,6 +25,7 @@ if (os.getPriority() < os.constants.priority.PRIORITY_BELOW_NORMAL)
 const [indexFile = '', ledgerFile = ''] = process.argv.slice(2);
 const ledger = new Ledger(ledgerFile);
 const writer = new IndexWriter(indexFile, ledger.id);
+const outlines = new OutlineCache(path.dirname(indexFile));
 const attempt = <T>(work: () => T | Promise<T>): Promise<T> =>
   Promise.resolve()
     .then(work)
@@ -39,7 +42,7 @@ const methods: Local<IndexerMethods> = {
       const tallies = jobs.map(({ entry, location }) => new SessionTally(entry, location?.file));
       await writer.transaction(async () => {
         for (const key of gone) writer.drop(key);
-        for (const [index, job] of jobs.entries()) await indexSession(writer, job, tallies[index]);
+        for (const [index, job] of jobs.entries()) await indexSession(writer, outlines, job, tallies[index]);
         // The ledger commits first. After a crash the batch is read again, which counts nothing twice.
         writeTallies(ledger, tallies);
       });

@@ -1,7 +1,6 @@
 // Entry point of the thread that lists, watches and parses agents' history.
 import path from 'node:path';
 import { parentPort, workerData } from 'node:worker_threads';
-import { BUILD } from '../../protocol/build.ts';
 import { notifier, serve } from '../../protocol/rpc.ts';
 import { historyOf } from '../agents/histories.ts';
 import { logError } from '../base/log.ts';
@@ -18,7 +17,7 @@ import type { ReaderEvents } from '../history/readerProtocol.ts';
 
 const indexFolder = workerData as string;
 const connection = connectPort(parentPort!);
-const cache = new OutlineCache(path.join(indexFolder, 'outlines'), `${BUILD.version} ${BUILD.builtAt}`);
+const cache = new OutlineCache(indexFolder);
 const reader = createReader(notifier<ReaderEvents>(connection), historyOf, cache, noteClaim);
 const methods = {
   ...reader.methods,

@@ -149,7 +149,7 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
   const { sideWork } = add(
     linksFeature({ db, list, states, conversations, queues, history, records, starter, answer }),
   );
-  const { indexing, indexedEdits, searchIn } = add(
+  const { indexing, indexedEdits, searchIn, likelyIn } = add(
     searchFeature(list, places, agents, windows, records, thread, ledgerIn(folder)),
   );
   const { tasks } = add(tasksFeature(list, places, trust, windows));
@@ -210,7 +210,7 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
     }),
   );
   add(returningFeature({ list, places, agents, states, conversations, launcher, daemons, windows }));
-  add(readingFeature(list, places, conversations, history, mask));
+  add(readingFeature(list, places, conversations, history, mask, likelyIn));
   add(rewindingFeature(list, places, states, conversations, history, turns, changes, undoer));
   const { stopSession } = add(stoppingFeature(list, states, conversations, queues));
   add(landingFeature(db, windows, worktrees, mask));

@@ -1,19 +1,17 @@
 import type { Message } from '../../protocol/message.ts';
 import { RAIL } from '../../protocol/view.ts';
 import { HOLDS, NONE, rewoundNodes, type Tree } from './branches.ts';
+import { COMPACTION, EDIT, Outlined } from './outlined.ts';
 import { type Decoded, EVERY_CALL, type Piece } from './records.ts';
 
 /** The notice or the error that ends a turn early. */
 const ENDS_TURN = 8;
 /** A `/compact`, which the agent writes after the compaction that it caused. */
 const ASKS_COMPACTION = 16;
-const EDIT = 32;
-const COMPACTION = 64;
 const HIDDEN = 128;
 /** Context for the model, which says nothing about the shape of the conversation. */
 const ASIDE = 256;
 const EDITS_NONE = 512;
-const RAIL_BUCKETS = 200;
 export const GAP_PREFIX = 'gap:';
 
 /** Plain data in columns, so that it is small and quick to store. Messages and nodes are numbered in file order. */
@@ -33,7 +31,6 @@ export interface OutlineData extends Tree {
   tip: number;
   /** The latest script, and how many of its calls are still to come. */
   wrapper?: { number: number; left: number };
-  /** Records that were damaged or unknown, and records that were understood. */
   skipped: number;
   recognised: number;
 }
@@ -76,7 +73,7 @@ function holdingOf(flags: number): number {
 const isCompaction = (piece: Piece): boolean => 'message' in piece && piece.message.kind === 'compaction';
 
 /** The ids, kinds and offsets of a transcript's messages, and which of them are on the active branch. */
-export class Outline {
+export class Outline extends Outlined {
   private computed?: { branch: number[]; positions: Int32Array; rail?: number[] };
   /** Messages that are not in the files, by number, each with the id of an earlier message of its turn. */
   private readonly unsaved = new Map<number, string>();
@@ -85,12 +82,15 @@ export class Outline {
   constructor(
     readonly data: OutlineData = emptyData(),
     private readonly marksGaps = true,
-  ) {}
+  ) {
+    super();
+  }
 
-  add(decoded: Decoded, offset: number, length: number): void {
+  /** `decoded` is undefined for a damaged record. */
+  add(decoded: Decoded | undefined, offset: number, length: number): void {
     const { data } = this;
-    if (decoded.gap !== undefined) return this.addGap(decoded.gap);
-    if (decoded.unknown) return void data.skipped++;
+    if (decoded?.gap !== undefined) return this.addGap(decoded.gap);
+    if (!decoded || decoded.unknown) return void data.skipped++;
     data.recognised++;
     const { pieces = [], facts, restarts, cutAfter, cutFrom, rollback, retracts, leaf } = decoded;
     const edited = decoded.confirmsEdit ? data.flags.findLastIndex((flags) => flags & RAIL.prompt) : NONE;
@@ -129,46 +129,36 @@ export class Outline {
     if (!this.marksGaps) this.data.flags[number] = HIDDEN;
   }
 
-  /** The numbers of the messages on the active branch, in order. */
   get branch(): number[] {
     return this.compute().branch;
   }
 
-  /** Where a message is on the active branch, by its id, an alias or its call id. */
-  positionOf(id: string): number | undefined {
-    const position = this.compute().positions[this.data.numbers.get(id) ?? NONE];
-    return position === NONE ? undefined : position;
+  get positions(): Int32Array {
+    return this.compute().positions;
   }
 
-  /** The numbers of the messages that edit files, from a position on. */
-  editsFrom(position: number): number[] {
-    return this.branch.slice(position).filter((number) => this.data.flags[number]! & EDIT);
-  }
-
-  /** The numbers of the prompts, from a position on. */
-  promptsFrom(position: number): number[] {
-    return this.branch.slice(position).filter((number) => this.data.flags[number]! & RAIL.prompt);
-  }
-
-  /** The position of the last compaction, or 0 if there is none. */
-  get lastCompaction(): number {
-    return Math.max(
-      0,
-      this.branch.findLastIndex((number) => this.data.flags[number] === COMPACTION),
-    );
+  get counts(): Outlined['counts'] {
+    return { skipped: this.data.skipped, recognised: this.data.recognised };
   }
 
   get rail(): number[] {
-    const computed = this.compute();
-    if (computed.rail) return computed.rail;
-    const { branch } = computed;
-    const rail = Array.from({ length: Math.min(RAIL_BUCKETS, branch.length) }, () => 0);
-    branch.forEach(
-      (number, position) =>
-        (rail[Math.floor((position * rail.length) / branch.length)]! |=
-          this.data.flags[number]! & (RAIL.prompt | RAIL.error | RAIL.request)),
-    );
-    return (computed.rail = rail);
+    return (this.compute().rail ??= this.drawRail());
+  }
+
+  protected get flags(): number[] {
+    return this.data.flags;
+  }
+
+  idOf(number: number): string {
+    return this.data.ids[number]!;
+  }
+
+  numberOf(name: string): number | undefined {
+    return this.data.numbers.get(name);
+  }
+
+  spansOf(number: number): number[] {
+    return this.data.spans[number]!;
   }
 
   private open(id: string, node: number): number {

@@ -1,53 +1,69 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import v8 from 'node:v8';
-import type { OutlineData } from './outline.ts';
-import type { Cursor } from './store.ts';
+import { nanoid } from 'nanoid';
 import { rename } from '../base/rename.ts';
+import { Outline, type OutlineData } from './outline.ts';
+import { pack, type Packed, PackedOutline } from './packedOutline.ts';
+import type { TranscriptRef } from './readerProtocol.ts';
+import { READER_EDITION } from './records.ts';
+import type { Cursor } from './store.ts';
 
+/** Raise this when the shape of a stored outline changes. */
+const VERSION = 1;
 const KEEP_DAYS = 30;
+/** A smaller transcript is outlined anew whenever it is opened. */
+export const LARGE_BYTES = 2 * 1024 * 1024;
 
-export interface StoredOutline {
-  data: OutlineData;
+interface Stored<T> {
+  outline: T;
   cursor: Cursor;
 }
 
-/** The place of one conversation's outline. */
+/** One conversation's stored outline, in two forms: one that is quick to load, and one that can be added to. */
 export interface CacheSlot {
-  load(): Promise<StoredOutline | undefined>;
-  save(outline: StoredOutline): Promise<void>;
+  packed(): Promise<Stored<PackedOutline> | undefined>;
+  growing(): Promise<Stored<Outline> | undefined>;
+  save(outline: Outline, cursor: Cursor): Promise<void>;
 }
 
-/** Outlines of large transcripts, one disposable file each. `edition` names the readers that made them. */
+async function load<T, O>(file: string, make: (data: T) => O): Promise<Stored<O> | undefined> {
+  try {
+    const { outline, cursor } = v8.deserialize(await fs.readFile(file)) as Stored<T>;
+    return { outline: make(outline), cursor };
+  } catch {
+    return undefined;
+  }
+}
+
+async function save(file: string, stored: Stored<unknown>): Promise<void> {
+  const [bytes, partial] = [v8.serialize(stored), `${file}.${nanoid()}`];
+  await fs.mkdir(path.dirname(file), { recursive: true, mode: 0o700 });
+  await fs.writeFile(partial, bytes, { mode: 0o600 });
+  await rename(partial, file);
+}
+
+/** Outlines of large transcripts, in disposable files. The indexer and the reader both store them. */
 export class OutlineCache {
-  constructor(
-    private readonly folder: string,
-    private readonly edition: string,
-  ) {}
+  private readonly folder: string;
 
-  private fileOf(name: string): string {
-    return path.join(this.folder, createHash('sha256').update(`${this.edition} ${name}`).digest('hex').slice(0, 32));
+  constructor(indexFolder: string) {
+    this.folder = path.join(indexFolder, 'outlines');
   }
 
-  slot(name: string): CacheSlot {
-    return { load: () => this.load(name), save: (outline) => this.save(name, outline) };
-  }
-
-  private async load(name: string): Promise<StoredOutline | undefined> {
-    try {
-      return v8.deserialize(await fs.readFile(this.fileOf(name))) as StoredOutline;
-    } catch {
-      return undefined;
-    }
-  }
-
-  private async save(name: string, outline: StoredOutline): Promise<void> {
-    const bytes = v8.serialize(outline);
-    const file = this.fileOf(name);
-    await fs.mkdir(this.folder, { recursive: true, mode: 0o700 });
-    await fs.writeFile(`${file}.new`, bytes, { mode: 0o600 });
-    await rename(`${file}.new`, file);
+  slot({ place, id }: TranscriptRef): CacheSlot {
+    const file = path.join(this.folder, hash('sha256', `${VERSION} ${READER_EDITION} ${place} ${id}`).slice(0, 32));
+    return {
+      packed: () => load(`${file}.packed`, (packed: Packed) => new PackedOutline(packed)),
+      growing: () => load(file, (data: OutlineData) => new Outline(data)),
+      async save(outline, cursor) {
+        await Promise.all([
+          save(file, { outline: outline.data, cursor }),
+          save(`${file}.packed`, { outline: pack(outline), cursor }),
+        ]);
+      },
+    };
   }
 
   async prune(): Promise<void> {

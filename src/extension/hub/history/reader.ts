@@ -2,6 +2,7 @@ import type { Local } from '../../protocol/rpc.ts';
 import { logError } from '../base/log.ts';
 import { type Project, projectOf } from '../base/projects.ts';
 import { Catalog } from './catalog.ts';
+import { findIn } from './find.ts';
 import { localMachine } from './localMachine.ts';
 import type { OutlineCache } from './outlineCache.ts';
 import { type PlaceListener, WatchedPlace } from './place.ts';
@@ -11,10 +12,10 @@ import { ReplayStore } from './replayStore.ts';
 import { locate, sliceOf } from './slice.ts';
 import { foundInOurTime, livenessInOurTime } from './ssh/clock.ts';
 import { Host } from './ssh/host.ts';
+import { type Step, stepOf } from './steps.ts';
 import type { AgentHistory } from './store.ts';
 import type { Note } from './summary.ts';
 import { Transcript, type Unsaved } from './transcript.ts';
-import { type Step, stepOf } from './steps.ts';
 
 const STEPS_AT_A_TIME = 50;
 const OPEN_TRANSCRIPTS = 60;
@@ -60,7 +61,7 @@ export function createReader(
     const { store, catalog } = placeOf(place);
     const transcript =
       open.get(name)?.transcript ??
-      new Transcript(store, () => catalog.locate(id), replaysOf(place) ? undefined : cache.slot(name));
+      new Transcript(store, () => catalog.locate(id), replaysOf(place) ? undefined : cache.slot({ place, id }));
     transcript.unsaved = unsaved.get(name) ?? transcript.unsaved;
     close(name);
     open.set(name, { transcript, idle: setTimeout(() => close(name), IDLE_TRANSCRIPT_MS) });
@@ -145,7 +146,7 @@ export function createReader(
     async range(ref, from, count) {
       const transcript = transcriptOf(ref);
       const outline = await transcript.whole();
-      return Array.fromAsync(transcript.read(outline, outline.branch.slice(from, from + count)), (message) =>
+      return Array.fromAsync(transcript.read(outline, outline.between(from, from + count)), (message) =>
         message.images ? { ...message, images: message.images.map(({ mediaType }) => ({ mediaType })) } : message,
       );
     },
@@ -156,9 +157,7 @@ export function createReader(
     message: async (ref, id) => (await transcriptOf(ref).full(id)) ?? null,
     async promptsFrom(ref, id) {
       const outline = await transcriptOf(ref).whole();
-      return outline
-        .promptsFrom(id ? (outline.positionOf(id) ?? Infinity) : 0)
-        .map((number) => outline.data.ids[number]!);
+      return outline.promptsFrom(id ? (outline.positionOf(id) ?? Infinity) : 0).map((number) => outline.idOf(number));
     },
     async edits(ref, from) {
       const transcript = transcriptOf(ref);
@@ -172,7 +171,7 @@ export function createReader(
       const outline = await transcript.whole();
       const steps: Step[] = [];
       for (let end = outline.branch.length; end > 0; end -= STEPS_AT_A_TIME) {
-        const numbers = outline.branch.slice(Math.max(0, end - STEPS_AT_A_TIME), end).toReversed();
+        const numbers = outline.between(Math.max(0, end - STEPS_AT_A_TIME), end).toReversed();
         for await (const message of transcript.read(outline, numbers)) {
           const step = stepOf(message);
           steps.push(step);
@@ -194,13 +193,11 @@ export function createReader(
       const name = `${place} ${id}`;
       unsaved.set(name, (unsaved.get(name) ?? new Map<string, Unsaved>()).set(reply.message.id, reply));
     },
-    find(ref, query, from, page) {
+    find(ref, request, page) {
       const mine = {};
       const isStale = (): boolean => finds.get(page) !== mine;
       finds.set(page, mine);
-      return transcriptOf(ref)
-        .find(query, from, isStale)
-        .finally(() => isStale() || finds.delete(page));
+      return findIn(transcriptOf(ref), request, isStale).finally(() => isStale() || finds.delete(page));
     },
   };
   return { methods, onHost: (id) => ({ host: hostOf(placeOf(id).place.host), watched: placeOf(id) }) };

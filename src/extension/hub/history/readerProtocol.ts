@@ -4,6 +4,7 @@ import type { Message, ToolMessage } from '../../protocol/message.ts';
 import type { Extent } from '../../protocol/view.ts';
 import type { Project } from '../base/projects.ts';
 import type { CatalogListener, Found } from './catalog.ts';
+import type { FindRequest } from './find.ts';
 import type { Liveness } from './liveness.ts';
 import type { Place } from './placeId.ts';
 import type { Decoded } from './records.ts';
@@ -78,7 +79,7 @@ export interface ReaderMethods {
   locations(refs: TranscriptRef[]): (Location | undefined | null)[];
   lastCompaction(ref: TranscriptRef): number;
   /** Cancels the last search of the same `page`. */
-  find(ref: TranscriptRef, query: string, from: number, page: string): Findings;
+  find(ref: TranscriptRef, request: FindRequest, page: string): Findings;
   /** Shows a cut-off reply among the conversation's messages, for as long as this worker runs. */
   keepUnsaved(ref: TranscriptRef, unsaved: Unsaved): void;
 }

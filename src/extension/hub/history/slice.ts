@@ -1,18 +1,18 @@
 import { forPage } from './forPage.ts';
-import type { Outline } from './outline.ts';
+import type { Outlined } from './outlined.ts';
 import type { Located, Slice, SliceRequest } from './readerProtocol.ts';
 import type { Transcript } from './transcript.ts';
 
 const END_MESSAGES = 50;
 
-export function locate(outline: Outline, ids: string[]): Located[] {
+export function locate(outline: Outlined, ids: string[]): Located[] {
   return ids.flatMap((asked) => {
     const position = outline.positionOf(asked);
-    return position === undefined ? [] : [{ asked, position, id: outline.data.ids[outline.branch[position]!]! }];
+    return position === undefined ? [] : [{ asked, position, id: outline.idOf(outline.branch[position]!) }];
   });
 }
 
-function anchorIn(outline: Outline, anchor: SliceRequest['anchor']): number | undefined {
+function anchorIn(outline: Outlined, anchor: SliceRequest['anchor']): number | undefined {
   if (!anchor || !outline.branch.length) return undefined;
   return 'id' in anchor ? outline.positionOf(anchor.id) : Math.min(anchor.position, outline.branch.length - 1);
 }
@@ -25,17 +25,17 @@ export async function sliceOf(transcript: Transcript, request: SliceRequest): Pr
   if (partial && request.anchor && !('id' in request.anchor && outline.positionOf(request.anchor.id) !== undefined)) {
     [outline, partial] = [await transcript.whole(), false];
   }
-  const { branch, data } = outline;
+  const { branch, counts } = outline;
   const anchor = anchorIn(outline, request.anchor);
   const start = Math.max(0, anchor === undefined ? branch.length - END_MESSAGES : anchor - request.before);
-  const numbers = branch.slice(start, anchor === undefined ? undefined : anchor + request.after);
+  const numbers = outline.between(start, anchor === undefined ? undefined : anchor + request.after);
   const entries: Slice['entries'] = numbers.map((number) => ({
-    id: data.ids[number]!,
-    version: `${transcript.generation}.${data.spans[number]!.length}`,
+    id: outline.idOf(number),
+    version: `${transcript.generation}.${outline.spansOf(number).length}`,
   }));
   const slice: Slice = {
     entries,
-    anchorId: anchor === undefined ? null : data.ids[branch[anchor]!]!,
+    anchorId: anchor === undefined ? null : outline.idOf(branch[anchor]!),
     rail: partial ? [] : outline.rail,
     located: locate(outline, request.locate),
     extent: {
@@ -43,10 +43,10 @@ export async function sliceOf(transcript: Transcript, request: SliceRequest): Pr
       total: partial ? null : branch.length,
       atStart: start === 0 && !partial,
       atEnd: start + numbers.length === branch.length,
-      skipped: data.skipped,
+      skipped: counts.skipped,
     },
   };
-  if (!partial && !data.recognised && transcript.bytes > 0) {
+  if (!partial && !counts.recognised && transcript.bytes > 0) {
     slice.extent.unreadable =
       'Muster recognises nothing in this transcript. A newer version of the agent may have written it.';
   }
@@ -55,7 +55,7 @@ export async function sliceOf(transcript: Transcript, request: SliceRequest): Pr
   );
   for await (const message of transcript.read(
     outline,
-    numbers.filter((number) => wanted.has(data.ids[number]!)),
+    numbers.filter((number) => wanted.has(outline.idOf(number))),
   )) {
     wanted.get(message.id)!.message = forPage(message);
   }

@@ -28,6 +28,8 @@ export interface Location {
 export interface Cursor {
   /** How much of the location's `size` has been read. */
   size: number;
+  /** The scan that ended here left out records that a fork shares with its source. */
+  leftOut?: boolean;
 }
 
 /**

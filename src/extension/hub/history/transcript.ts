@@ -1,18 +1,16 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { coalesced } from '../../protocol/async.ts';
-import type { Findings } from '../../protocol/intents.ts';
 import { LIMITS } from '../../protocol/limits.ts';
-import { matchesIn, type Message } from '../../protocol/message.ts';
+import type { Message } from '../../protocol/message.ts';
 import { logError } from '../base/log.ts';
 import { chunks } from '../base/timing.ts';
 import { assemble } from './assemble.ts';
 import { Outline } from './outline.ts';
-import type { CacheSlot } from './outlineCache.ts';
+import { type CacheSlot, LARGE_BYTES } from './outlineCache.ts';
+import type { Outlined } from './outlined.ts';
 import type { Piece } from './records.ts';
 import type { Cursor, HistoryStore, Location, Take } from './store.ts';
 
-/** With more than this left to outline, the tail is shown first, and the outline is worth storing. */
-const LARGE_BYTES = 2 * 1024 * 1024;
 const TAIL_BYTES = 128 * 1024;
 const TAIL_MESSAGES = 20;
 const BATCH_BYTES = 8 * 1024 * 1024;
@@ -27,14 +25,14 @@ let generations = 0;
 
 const into =
   (outline: Outline): Take =>
-  (record, address, length) => {
-    if (record) outline.add(record, address, length);
-    else outline.data.skipped++;
-  };
+  (record, address, length) =>
+    outline.add(record, address, length);
 
 /** One conversation: outlined once, followed as it grows, and read a few messages at a time. */
 export class Transcript {
   private outline = new Outline();
+  /** Takes the place of `outline` for as long as the conversation is as it was stored. */
+  private packed?: Outlined;
   private cursor?: Cursor;
   private location?: Location;
   /** The location that the outline is of. A catalog gives the same one again only if nothing has changed. */
@@ -52,13 +50,13 @@ export class Transcript {
   ) {}
 
   /** The outline of everything written so far. */
-  async whole(): Promise<Outline> {
+  async whole(): Promise<Outlined> {
     await this.catchUp();
-    return this.withUnsaved(this.outline);
+    return this.packed ?? this.withUnsaved(this.outline);
   }
 
   /** The whole outline if that is quick, and otherwise one of the tail alone. */
-  async quick(): Promise<{ outline: Outline; partial: boolean }> {
+  async quick(): Promise<{ outline: Outlined; partial: boolean }> {
     const location = await this.locate();
     if (!location || !this.store.scanEnd || location.size - (this.cursor?.size ?? 0) <= LARGE_BYTES)
       return { outline: await this.whole(), partial: false };
@@ -77,26 +75,26 @@ export class Transcript {
   }
 
   /** Reads messages by their numbers in `outline`, a bounded batch at a time. */
-  async *read(outline: Outline, numbers: number[]): AsyncGenerator<Message> {
-    const { ids, spans } = outline.data;
+  async *read(outline: Outlined, numbers: number[]): AsyncGenerator<Message> {
     for (let next = 0; next < numbers.length;) {
       const batch: number[] = [];
       const lengths = new Map<number, number>();
       for (let bytes = 0; next < numbers.length && bytes < BATCH_BYTES && batch.length < 500; next++) {
         batch.push(numbers[next]!);
-        for (const [offset, length] of chunks(spans[numbers[next]!]!, 2) as [number, number][]) {
+        for (const [offset, length] of chunks(outline.spansOf(numbers[next]!), 2) as [number, number][]) {
           lengths.set(offset, length);
           bytes += length;
         }
       }
       const pieces = await this.piecesAt(lengths);
       for (const number of batch) {
-        const unsaved = spans[number]!.length ? undefined : this.unsaved.get(ids[number]!);
+        const [id, spans] = [outline.idOf(number), outline.spansOf(number)];
+        const unsaved = spans.length ? undefined : this.unsaved.get(id);
         yield (
           unsaved?.message ??
           assemble(
-            ids[number]!,
-            spans[number]!.flatMap((offset, index) => (index % 2 ? [] : (pieces.get(offset) ?? []))),
+            id,
+            spans.flatMap((offset, index) => (index % 2 ? [] : (pieces.get(offset) ?? []))),
           )
         );
       }
@@ -107,30 +105,13 @@ export class Transcript {
   /** The whole of one message, with any output or image that the agent keeps elsewhere. */
   async full(id: string): Promise<Message | undefined> {
     let { outline } = await this.quick();
-    if (!outline.data.numbers.has(id)) outline = await this.whole();
-    const number = outline.data.numbers.get(id);
+    if (outline.numberOf(id) === undefined) outline = await this.whole();
+    const number = outline.numberOf(id);
     const [message] = number === undefined ? [] : await Array.fromAsync(this.read(outline, [number]));
     for (const image of message?.images ?? [])
       if (image.storedAs && image.storedAs !== id) image.data = (await this.full(image.storedAs))?.images?.[0]?.data;
     if (message?.kind !== 'tool' || !message.outputFile || !this.location) return message;
     return { ...message, output: (await this.store.output?.(this.location, message.outputFile)) ?? message.output };
-  }
-
-  /** The messages that hold `query`, in order, from a position on. Past the limit, the earliest are left out. */
-  async find(query: string, from: number, cancelled: () => boolean): Promise<Findings> {
-    const outline = await this.whole();
-    const found: Findings['found'] = [];
-    let room: number = LIMITS.findHits;
-    let position = outline.branch.length;
-    const total = position;
-    for await (const message of this.read(outline, outline.branch.slice(from).toReversed())) {
-      position--;
-      if (cancelled() || !room) break;
-      const matches = Math.min(room, matchesIn(message, query));
-      if (matches) found.push({ id: message.id, position, matches });
-      room -= matches;
-    }
-    return { found: found.toReversed(), more: !room, total };
   }
 
   private withUnsaved(outline: Outline): Outline {
@@ -145,7 +126,18 @@ export class Transcript {
   }
 
   private startOver(): void {
-    [this.outline, this.cursor, this.generation] = [new Outline(), undefined, ++generations];
+    [this.outline, this.packed, this.cursor, this.generation] = [new Outline(), undefined, undefined, ++generations];
+  }
+
+  /** Whether the stored outline is still true of the conversation. If it is not, goes on from the form that can grow. */
+  private async keepsPacked(location: Location): Promise<boolean> {
+    let changed = this.unsaved.size > 0 || location.size !== this.cursor?.size;
+    if (!changed && (await this.store.scan(location, () => (changed = true), { after: this.cursor })) && !changed)
+      return true;
+    const stored = await this.cache?.growing();
+    this.startOver();
+    if (stored) [this.outline, this.cursor] = [stored.outline, stored.cursor];
+    return false;
   }
 
   private readonly catchUp = coalesced(async () => {
@@ -154,9 +146,10 @@ export class Transcript {
     if (this.cursor && location === this.outlined) return;
     if (!this.triedCache && location.size > LARGE_BYTES) {
       this.triedCache = true;
-      const stored = await this.cache?.load();
-      if (stored) [this.outline, this.cursor] = [new Outline(stored.data), stored.cursor];
+      const stored = this.cursor ? undefined : await this.cache?.packed();
+      if (stored) [this.packed, this.cursor] = [stored.outline, stored.cursor];
     }
+    if (this.packed && (await this.keepsPacked(location))) return void (this.outlined = location);
     let [before, cursor] = [0, undefined as Cursor | undefined];
     while (!cursor) {
       before = this.cursor?.size ?? 0;
@@ -168,6 +161,6 @@ export class Transcript {
       }
     }
     [this.cursor, this.outlined] = [cursor, location];
-    if (cursor.size - before > LARGE_BYTES) await this.cache?.save({ data: this.outline.data, cursor }).catch(logError);
+    if (cursor.size - before > LARGE_BYTES) await this.cache?.save(this.outline, cursor).catch(logError);
   });
 }

@@ -1,11 +1,12 @@
 import { obj, parseJson } from '../../protocol/json.ts';
 import { LineMap } from '../../protocol/lineMapping.ts';
-import type { PlacedThread } from '../../protocol/review.ts';
+import type { LineRange, PlacedThread } from '../../protocol/review.ts';
 import { capitalized, oneLine } from '../../protocol/text.ts';
 import { realFile, uriInWindow } from '../fileUris.ts';
 import { log } from '../log.ts';
 import type { Parts } from '../parts.ts';
 import * as vscode from '../vscode.ts';
+import { MOST_DRAWN, nearby } from './nearby.ts';
 
 const TYPING_MS = 120;
 
@@ -24,6 +25,8 @@ export interface ShownComment extends vscode.Comment {
   text: string;
 }
 
+type Drawn = [thread: PlacedThread, document: vscode.Uri];
+
 /** Review threads as VS Code's own comment threads: the open ones of this workspace, and all those of open files. */
 export class CommentThreads implements vscode.Disposable {
   private readonly controller = vscode.comments.createCommentController('muster', 'Muster');
@@ -33,6 +36,15 @@ export class CommentThreads implements vscode.Disposable {
   private readonly texts = new Map<string, string>();
   private timer?: NodeJS.Timeout;
   private round = 0;
+  /** The thread that was last gone to. */
+  private revealed?: string;
+  /** Marks in the scroll bar where a crowded file has threads. */
+  private readonly marks = vscode.window.createTextEditorDecorationType({
+    overviewRulerColor: new vscode.ThemeColor('editorOverviewRuler.commentUnresolvedForeground'),
+    overviewRulerLane: vscode.OverviewRulerLane.Center,
+  });
+  /** The documents that have more threads than are drawn. */
+  private crowded = new Set<string>();
 
   constructor(private readonly parts: Parts) {
     const { hub, context } = parts;
@@ -51,6 +63,10 @@ export class CommentThreads implements vscode.Disposable {
       vscode.workspace.onDidOpenTextDocument(touched),
       vscode.workspace.onDidCloseTextDocument(touched),
       vscode.workspace.onDidChangeTextDocument(({ document }) => touched(document)),
+      vscode.window.onDidChangeVisibleTextEditors(() => this.crowded.size && this.drawSoon()),
+      vscode.window.onDidChangeTextEditorVisibleRanges(
+        ({ textEditor }) => this.crowded.has(String(textEditor.document.uri)) && this.drawSoon(),
+      ),
       vscode.workspace.onDidRenameFiles(({ files }) => {
         for (const { oldUri, newUri } of this.stored.size ? files : []) {
           const from = vscode.Uri.joinPath(
@@ -92,6 +108,7 @@ export class CommentThreads implements vscode.Disposable {
   /** Opens a thread's file, with the thread expanded. */
   async reveal({ id, file }: PlacedThread, viewColumn: vscode.ViewColumn): Promise<void> {
     const editor = await vscode.window.showTextDocument(this.uriOf(file), { viewColumn });
+    this.revealed = id;
     await this.draw();
     const widget = this.shown.get(`${id} ${editor.document.uri}`)?.widget;
     const start = widget?.range?.start ?? new vscode.Position(0, 0);
@@ -102,6 +119,7 @@ export class CommentThreads implements vscode.Disposable {
 
   dispose(): void {
     clearTimeout(this.timer);
+    this.marks.dispose();
     this.controller.dispose();
   }
 
@@ -122,7 +140,7 @@ export class CommentThreads implements vscode.Disposable {
   /** An open document may be ahead of the disk, so its threads are placed from its own text. */
   private async draw(): Promise<void> {
     const round = ++this.round;
-    const wanted: [PlacedThread, vscode.Uri][] = [];
+    const wanted: Drawn[] = [];
     for (const [file, threads] of Map.groupBy(this.stored.values(), (thread) => thread.file)) {
       const uri = this.uriOf(file);
       const documents = vscode.workspace.textDocuments.filter(
@@ -145,9 +163,42 @@ export class CommentThreads implements vscode.Disposable {
       for (const thread of threads) if (thread.status === 'open') wanted.push([thread, uri]);
     }
     if (round !== this.round) return;
-    const names = new Set(wanted.map(([{ id }, uri]) => `${id} ${uri}`));
+    const drawn = this.thinOut(wanted);
+    const names = new Set(drawn.map(([{ id }, uri]) => `${id} ${uri}`));
     for (const [name, { widget }] of this.shown) if (!names.has(name) && this.shown.delete(name)) widget.dispose();
-    for (const each of wanted) this.drawOne(...each);
+    for (const each of drawn) this.drawOne(...each);
+  }
+
+  /** Leaves out the threads of a crowded document that are far from view, and marks them in its scroll bar. */
+  private thinOut(wanted: Drawn[]): Drawn[] {
+    // A box for a comment is a document too. Nothing tells whose it is, so no thread goes while one holds text.
+    const isTyping = vscode.workspace.textDocuments.some((each) => each.uri.scheme === 'comment' && each.getText());
+    const byDocument = Map.groupBy(wanted, ([, uri]) => String(uri));
+    const before = this.crowded;
+    this.crowded = new Set([...byDocument].flatMap(([name, own]) => (own.length > MOST_DRAWN ? name : [])));
+    const inView = new Map<string, LineRange[]>();
+    for (const editor of vscode.window.visibleTextEditors) {
+      const name = String(editor.document.uri);
+      const lines = editor.visibleRanges.map(({ start, end }) => ({ line: start.line + 1, endLine: end.line + 1 }));
+      inView.set(name, [...(inView.get(name) ?? []), ...lines]);
+      const open = this.crowded.has(name) ? byDocument.get(name)!.filter(([{ status }]) => status === 'open') : [];
+      if (open.length || before.has(name))
+        editor.setDecorations(
+          this.marks,
+          open.map(([{ line }]) => new vscode.Range(line - 1, 0, line - 1, 0)),
+        );
+    }
+    return [...byDocument].flatMap(([name, own]) => {
+      const isDrawn = ({ id }: PlacedThread): boolean => this.shown.has(`${id} ${name}`);
+      const near = new Set(
+        nearby(
+          own.map(([thread]) => thread),
+          inView.get(name) ?? [],
+          isDrawn,
+        ),
+      );
+      return own.filter(([thread]) => near.has(thread) || thread.id === this.revealed || (isTyping && isDrawn(thread)));
+    });
   }
 
   private async baseText(hash: string): Promise<string> {

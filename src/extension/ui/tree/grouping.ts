@@ -37,7 +37,7 @@ export interface Arrangement {
 export const isLive = ({ process, wait, startsLater }: SessionRow): boolean =>
   process.value === 'running' || process.value === 'launching' || !!wait || !!startsLater;
 
-const matches = (row: SessionRow, filter: string): boolean =>
+export const matches = (row: SessionRow, filter: string): boolean =>
   hasWords(
     [
       row.title,

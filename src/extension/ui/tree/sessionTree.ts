@@ -10,7 +10,7 @@ import type { Drops } from '../tabs/drop.ts';
 import * as vscode from '../vscode.ts';
 import { workspaceFolders } from '../windowContext.ts';
 import { setContext } from '../workbench.ts';
-import { type Group, Grouping, isLive } from './grouping.ts';
+import { type Group, Grouping, isLive, matches } from './grouping.ts';
 import { asTraits, sessionItem, sessionTooltip, stateAndTitle, tilde, timeWords } from './sessionItem.ts';
 import { worktreeLines, worktreeTraits } from './worktreeItem.ts';
 
@@ -247,8 +247,8 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
   }
 
   private update(changes: RowChange[]): void {
-    if (this.filter || changes.some(({ before, after }) => placeOf(before) !== placeOf(after)))
-      return this.rebuildSoon();
+    const placed = (row?: SessionRow): string => (row && this.filter && !matches(row, this.filter) ? '' : placeOf(row));
+    if (changes.some(({ before, after }) => placed(before) !== placed(after))) return this.rebuildSoon();
     const now: string[] = [];
     for (const { before, after } of changes) {
       const streams =

@@ -18,6 +18,7 @@ import { ask, showError, tell } from '../host.ts';
 import { requestActions } from '../requests.ts';
 import { agentNamed, readOnly } from '../state.ts';
 import { toggle, toggled } from '../transcript/navigation.ts';
+import type { CardRow } from '../transcript/rows.ts';
 import { SessionCost } from '../usage/Cost.tsx';
 import { Findings } from './Findings.tsx';
 import { TaskBar } from './TaskBar.tsx';
@@ -169,17 +170,14 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
 });
 
 /** Adjacent cards share a grid, so that many read as a dashboard. */
-export function CardGroup({ cards }: { cards: PlacedCard[] }): JSX.Element {
+export function CardGroup({ cards, among, continues }: CardRow): JSX.Element {
+  const group = cards[0]?.task?.group;
   return (
-    <>
-      {[...Map.groupBy(cards, ({ task }) => task?.group ?? '')].map(([group, own]) => (
-        <div key={group} class="cards">
-          {group && <TaskBar group={group} cards={own} />}
-          {own.map((card) => (
-            <Card key={card.id} card={card} compact={cards.length > FEW_CARDS} />
-          ))}
-        </div>
+    <div class={continues ? 'cards continued' : 'cards'}>
+      {group && <TaskBar group={group} cards={cards} />}
+      {cards.map((card) => (
+        <Card key={card.id} card={card} compact={among > FEW_CARDS} />
       ))}
-    </>
+    </div>
   );
 }

@@ -41,13 +41,16 @@ async function show(hit: Hit | undefined): Promise<void> {
   if (hit && 'messageId' in hit) await showMatch(hit.messageId, query.peek(), hit.nth);
 }
 
+const sameHit = (a: Hit, b: Hit | undefined): boolean => JSON.stringify(a) === JSON.stringify(b);
+
 /**
- * The first search covers everything, and goes to the latest match. Later ones take in what is new, and move nothing.
+ * A first look goes to a match at once, and the search after it counts them all. Later ones take in what is new. None
+ * moves away from a match that is shown.
  */
-async function search(text: string): Promise<void> {
-  const earlier = results.peek()?.stored;
+async function search(text: string, firstLook: boolean): Promise<void> {
+  const earlier = results.peek()?.stored.partial ? undefined : results.peek()?.stored;
   const from = Math.max(0, Math.min(earlier?.total ?? 0, view.extent.peek()?.total ?? Infinity) - UNSETTLED);
-  const fresh = await ask('find', { query: text, from, page: PAGE });
+  const fresh = await ask('find', { query: text, from, firstLook, page: PAGE });
   if (text !== query.peek() || !isOpen.peek()) return;
   const found = [...(earlier?.found ?? []).filter(({ position }) => position < from), ...fresh.found];
   const holds = (words: string): boolean => words.toLowerCase().includes(text.toLowerCase());
@@ -67,9 +70,11 @@ async function search(text: string): Promise<void> {
   );
   const hits: Hit[] = [...markers.map(({ id }) => ({ markerId: id })), ...inMessages];
   const before = results.peek();
-  const index = Math.min(hits.length - 1, before?.hits.length ? before.index : Infinity);
+  const shown = before?.hits[before.index];
+  const kept = before?.stored.partial && shown ? hits.findLastIndex((hit) => sameHit(hit, shown)) : before?.index;
+  const index = shown && kept !== -1 ? Math.min(hits.length - 1, kept!) : hits.length - 1;
   results.value = { hits, stored: { ...fresh, found, more: fresh.more || !!earlier?.more }, index };
-  if (!before) await show(hits.at(-1));
+  if (!before || (before.stored.partial && !shown)) await show(hits.at(-1));
 }
 
 function step(by: number): void {
@@ -91,7 +96,8 @@ function FindBar(): JSX.Element {
     results.value = null;
     if (!text || text.length > LIMITS.findCharacters) return undefined;
     let timer: ReturnType<typeof setTimeout> | undefined;
-    const again = coalesced(() => search(text).catch(showError));
+    const again = coalesced(() => search(text, !results.peek()).catch(showError));
+    void again();
     const stopFollowing = effect(() => {
       void [messages.value, view.extent.value];
       timer ??= setTimeout(() => {
@@ -113,8 +119,8 @@ function FindBar(): JSX.Element {
   }, [text]);
   const found = results.value;
   const tally = found?.hits.length
-    ? `${found.index + 1} of ${found.hits.length}${found.stored.more ? '+' : ''}`
-    : found
+    ? `${found.index + 1} of ${found.hits.length}${found.stored.more || found.stored.partial ? '+' : ''}`
+    : found && !found.stored.partial
       ? 'No results'
       : text.length > LIMITS.findCharacters
         ? 'Too long'

@@ -149,7 +149,7 @@ export function Transcript(): JSX.Element {
               {row.type === 'message' && <MessageView message={row.message} nested={row.nested} />}
               {row.type === 'fold' && <Fold row={row} />}
               {row.type === 'changes' && row.ends.map((end, at) => <TurnChanges key={at} end={end} />)}
-              {row.type === 'cards' && <CardGroup cards={row.cards} />}
+              {row.type === 'cards' && <CardGroup cards={row.cards} among={row.among} continues={row.continues} />}
             </div>
           );
         })}

@@ -5,11 +5,21 @@ import type { Extent } from '../../../extension/protocol/view.ts';
 import type { TurnEnd } from '../changes/turnEnds.ts';
 
 const SHORTEST_FOLD = 3;
+/** A board is cut into rows, so that only those in view are drawn. This many fill a grid of one, two or three columns. */
+const CARDS_IN_ROW = 6;
+
+export interface CardRow {
+  cards: PlacedCard[];
+  /** How many cards there are at this place in all. */
+  among: number;
+  /** The grid goes on from the row above. */
+  continues: boolean;
+}
 
 export type Row = { key: string } & (
   | { type: 'message'; message: Message; nested?: boolean }
   | { type: 'fold'; messages: Message[]; open: boolean }
-  | { type: 'cards'; cards: PlacedCard[] }
+  | ({ type: 'cards' } & CardRow)
   | { type: 'changes'; afterId: string; ends: TurnEnd[] }
 );
 
@@ -62,8 +72,21 @@ export function buildRows({ messages, cards, ends, extent, standsOut, unfolds, k
     card.position === null ? 'gone' : (card.originMessageId ?? 'start'),
   );
   const addCards = (place: string): void => {
-    const group = cardsAfter.get(place);
-    if (group) rows.push({ type: 'cards', key: `cards:${keyOf(place)}`, cards: group });
+    const all = cardsAfter.get(place) ?? [];
+    for (const [group, own] of Map.groupBy(all, ({ task }) => task?.group ?? '')) {
+      // The tasks of one call are few, and share a heading.
+      const size = group ? own.length : CARDS_IN_ROW;
+      for (let start = 0; start < own.length; start += size) {
+        const key = `cards:${keyOf(place)}:${group}:${start}`;
+        rows.push({
+          type: 'cards',
+          key,
+          cards: own.slice(start, start + size),
+          among: all.length,
+          continues: start > 0,
+        });
+      }
+    }
   };
   const addMessages = (list: Message[], nested?: boolean): void => {
     for (const message of list) rows.push({ type: 'message', key: keyOf(message.id), message, nested });

@@ -15,7 +15,7 @@ export interface Anchor {
 }
 
 function estimate(row: Row): number {
-  if (row.type === 'cards') return 20 + 56 * row.cards.length;
+  if (row.type === 'cards') return 20 + 32 * row.cards.length;
   return row.type === 'message' && (row.message.kind === 'assistant' || row.message.kind === 'user')
     ? 36 + row.message.text.length / 4
     : 28;

@@ -12,13 +12,15 @@ import { AcpSession, type Additions } from './session.ts';
 const DEAF: Listener = { update() {}, permission: async () => ({ outcome: { outcome: 'cancelled' } }) };
 
 /** How an agent is started, and the setting that says so. */
-export interface Command extends AcpCommand, Pick<ProgramSpec, 'setting'> {}
+export interface Command extends AcpCommand, Pick<ProgramSpec, 'setting' | 'source'> {}
 
 /** An ACP agent with an adapter of its own, which is offered where it is installed. */
 export interface Installable {
   /** Also the name of its program, and of its `path` setting if it has one. */
   name: string;
   args: string[];
+  /** Its npm package. */
+  source: string;
   /** Matches a word of any command that runs it. */
   program?: RegExp;
   make(command: Command): Agent;

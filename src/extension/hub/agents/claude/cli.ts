@@ -29,7 +29,12 @@ function bundledClaude({ extensions = {} }: Environment['settings']): string | u
 
 export function findClaude({ env, settings }: Environment): Promise<Program> {
   const { claude: configured } = settings.paths;
-  const spec = { label: LABEL, command: configured || 'claude', setting: 'muster.claude.path' };
+  const spec = {
+    label: LABEL,
+    command: configured || 'claude',
+    setting: 'muster.claude.path',
+    source: '@anthropic-ai/claude-code',
+  };
   return findProgram({ ...spec, otherwise: configured ? undefined : bundledClaude(settings) }, env);
 }
 

@@ -18,7 +18,10 @@ const OPEN_REQUESTS = 32;
 const RETRIES = { retries: 20, minTimeout: 50, maxTimeout: 2000, randomize: true };
 
 export const findCodex = ({ env, settings }: Environment): Promise<Program> =>
-  findProgram({ label: LABEL, command: settings.paths.codex || 'codex', setting: 'muster.codex.path' }, env);
+  findProgram(
+    { label: LABEL, command: settings.paths.codex || 'codex', setting: 'muster.codex.path', source: '@openai/codex' },
+    env,
+  );
 
 /** A notification, or a request if it has an `id`. */
 export interface ServerMessage {

@@ -50,4 +50,9 @@ export class Gemini extends AcpAgent {
   }
 }
 
-export const gemini: Installable = { name: 'gemini', args: ['--acp'], make: (command) => new Gemini(command) };
+export const gemini: Installable = {
+  name: 'gemini',
+  args: ['--acp'],
+  source: '@google/gemini-cli',
+  make: (command) => new Gemini(command),
+};

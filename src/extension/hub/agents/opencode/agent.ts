@@ -67,6 +67,7 @@ class OpenCode extends AcpAgent {
 export const openCode: Installable = {
   name: 'opencode',
   args: ['acp'],
+  source: 'opencode-ai',
   program: /(^|[\\/])opencode(-ai)?(\.(exe|cmd)|@[^\\/]*)?$/,
   make: (command) => new OpenCode(command),
 };

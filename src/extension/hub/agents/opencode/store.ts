@@ -78,6 +78,7 @@ class OpenCodeStore implements HistoryStore<Location, ScanCursor> {
       const spend = tally && !isCopy && spendOf(message);
       if (spend) tally.spend(spend);
       undone ||= message.id === undoneFrom;
+      if (ownOnly && isCopy) cursor.leftOut = true;
       if (undone || (ownOnly && isCopy)) continue;
       // OpenCode begins a reply only once it is done with all that came before.
       if (isReply(message)) [cursor.from, cursor.handed] = [message.position, []];

@@ -1,5 +1,5 @@
-import { findProgram } from '../program.ts';
 import { runForBytes } from '../processes/run.ts';
+import { findProgram, type Program } from '../program.ts';
 
 /** Paths are never read as patterns, and looking writes no index and fetches nothing. */
 const QUIET = { GIT_LITERAL_PATHSPECS: '1', GIT_OPTIONAL_LOCKS: '0', GIT_NO_LAZY_FETCH: '1' };
@@ -31,6 +31,9 @@ export class GitError extends Error {
   }
 }
 
+export const findGit = (env: Env): Promise<Program> =>
+  findProgram({ label: 'Git', command: 'git', source: 'https://git-scm.com/downloads' }, env);
+
 /** Runs git, and returns the bytes that it printed. */
 export async function gitBytes(
   cwd: string,
@@ -38,7 +41,7 @@ export async function gitBytes(
   args: string[],
   { input, config = [], upTo = 0, asPerson, signal }: GitOptions = {},
 ): Promise<Buffer> {
-  const { file } = await findProgram({ label: 'Git', command: 'git' }, env);
+  const { file } = await findGit(env);
   const { code, stdout, stderr } = await runForBytes(
     file,
     [...[...ALWAYS, ...config].flatMap((each) => ['-c', each]), ...args],

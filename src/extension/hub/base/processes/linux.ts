@@ -4,6 +4,8 @@ import { type ByteSource, readRange } from '../source.ts';
 import type { FindRunning, Processes, ProcessInfo } from './processes.ts';
 
 const PTY_MAJOR = 136;
+const PAGE_BYTES = 4096;
+const LOCK_READINGS = 3;
 
 function ttyName(device: number): string | undefined {
   const major = (device >> 8) & 0xfff;
@@ -46,8 +48,14 @@ export const linuxProcesses = (source: ByteSource, pollMs = 1000): Processes => 
     return stats.flatMap((stat) => parseStat(stat.toString()) ?? []);
   },
   async lockOwners(paths) {
-    const owners = parseLocks((await readRange(source, '/proc/locks', 0, 1024 * 1024)).toString());
     const files = await source.stat(paths);
+    const owners = new Map<number, number>();
+    // The table comes a page at a time, and skips a line if another lock goes between two pages. So an absence is checked.
+    for (let reading = 0; reading < LOCK_READINGS && files.some((file) => file && !owners.has(file.inode)); reading++) {
+      const table = await readRange(source, '/proc/locks', 0, 1024 * 1024);
+      for (const [inode, pid] of parseLocks(table.toString())) owners.set(inode, pid);
+      if (table.length < PAGE_BYTES / 2) break;
+    }
     return new Map(
       files.flatMap((file) => (file && owners.has(file.inode) ? [[file.path, owners.get(file.inode)!]] : [])),
     );

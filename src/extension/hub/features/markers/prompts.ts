@@ -1,7 +1,7 @@
 // Prompts made from a marker or a whole conversation. The same input always gives the same text.
 import type { MarkerUse, PlacedMarker } from '../../../protocol/markers.ts';
 import type { Message } from '../../../protocol/message.ts';
-import { count, cut, maskedNote, oneLine } from '../../../protocol/text.ts';
+import { count, cut, maskedNote, masksIn, oneLine } from '../../../protocol/text.ts';
 import type { Mask } from '../../base/secrets/methods.ts';
 import type { ConversationHistory } from '../../runtime/history.ts';
 import { speakerOf } from '../../runtime/tools/quoting.ts';
@@ -48,7 +48,7 @@ async function masked({ mask }: PromptNeeds, texts: string[]): Promise<string[]>
 /** Joins a prompt's paragraphs, and says at its end how many credentials were masked. */
 async function finished(needs: PromptNeeds, parts: string[]): Promise<string> {
   const text = (await needs.mask(parts)).join('\n\n');
-  return `${[text, maskedNote(text)].filter(Boolean).join('\n\n')}\n`;
+  return `${[text, masksIn(text) && maskedNote(masksIn(text))].filter(Boolean).join('\n\n')}\n`;
 }
 
 /** The prompts, replies and edited files of the messages from `from` up to `to`. */

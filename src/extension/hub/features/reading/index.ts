@@ -6,6 +6,7 @@ import type { ConversationHistory } from '../../runtime/history.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
 import type { Feature } from '../feature.ts';
+import type { LikelyIn } from '../search/index.ts';
 
 /** A last reply is looked for among this many messages, and cut to this many characters. */
 const LAST_MESSAGES = 30;
@@ -17,6 +18,7 @@ export function readingFeature(
   conversations: Conversations,
   history: ConversationHistory,
   mask: Mask,
+  likelyIn: LikelyIn,
 ): Feature {
   return {
     methods: (_, publishRow) => ({
@@ -44,9 +46,9 @@ export function readingFeature(
       },
       message: ({ key }, { id }) => history.message(key, id),
       earlierPrompt: ({ key }, { back }) => history.earlierPrompt(key, back),
-      find({ key }, { query, from = 0, page }) {
-        const ref = places.ref(key);
-        return ref ? places.reader.find(ref, query, from, page) : { found: [], more: false, total: 0 };
+      async find({ key }, { query, from = 0, firstLook, page }) {
+        const [ref, likely] = [places.ref(key), firstLook ? await likelyIn(key, query) : undefined];
+        return ref ? places.reader.find(ref, { query, from, likely }, page) : { found: [], more: false, total: 0 };
       },
     },
   };

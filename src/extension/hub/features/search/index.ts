@@ -26,6 +26,9 @@ export { snippetOf } from './snippet.ts';
 /** Searches some of the sessions. */
 export type SearchIn = (query: string, only: (entry: Entry) => boolean) => Promise<SearchResults>;
 
+/** The ids of some of a session's messages that have the words of a text, as far as the index knows. */
+export type LikelyIn = (key: string, text: string) => Promise<string[]>;
+
 /** The edits that the index has, of one file or of some sessions. */
 export type IndexedEdits = Remote<LookupMethods>['indexedEdits'];
 
@@ -37,7 +40,7 @@ export function searchFeature(
   records: RecordStore,
   thread: ReaderThread,
   ledger: string,
-): Feature & { indexing: Indexing; indexedEdits: IndexedEdits; searchIn: SearchIn } {
+): Feature & { indexing: Indexing; indexedEdits: IndexedEdits; searchIn: SearchIn; likelyIn: LikelyIn } {
   const indexing = new Indexing(list, places, thread.indexFolder, ledger);
   const needs = { list, places, agents, records, indexing, lookup: thread.remote<LookupMethods>() };
   windows.on('ready', () => void indexing.start().catch(logError));
@@ -46,6 +49,8 @@ export function searchFeature(
     indexing,
     indexedEdits: (which) => editsOf(needs, which),
     searchIn: (query, only) => search(needs, query, only),
+    // The index only points the way, so a text that it cannot take is no failure.
+    likelyIn: (key, text) => needs.lookup.likelyIn(key, text).catch(() => []),
     methods: () => ({
       search: (query) => search(needs, query),
       searchHost: (host, query) => searchHost(needs, thread.remote<HostLookupMethods>(), host, query),

@@ -1,4 +1,6 @@
-import type { Place } from '../../history/placeId.ts';
+import { logError } from '../../base/log.ts';
+import { LARGE_BYTES, type OutlineCache } from '../../history/outlineCache.ts';
+import { type Place, placeId } from '../../history/placeId.ts';
 import type { Location } from '../../history/store.ts';
 import type { Entry } from '../../sessions/entry.ts';
 import type { SessionState } from './indexFile.ts';
@@ -22,6 +24,7 @@ export interface IndexJob {
 /** Takes in what was added to a session, or all of it again if it was rewritten or rewound. */
 export async function indexSession(
   writer: IndexWriter,
+  outlines: OutlineCache,
   { key, place, stamp, workdir, location }: IndexJob,
   tally?: PromptTally,
 ): Promise<void> {
@@ -43,8 +46,15 @@ export async function indexSession(
     if (before) writer.clear();
     added.length = 0;
     const outline = await read((state = { place, location, calls: {} }));
-    if (typeof outline === 'object')
+    if (typeof outline === 'object') {
       writer.remove(added.filter(({ message }) => outline.positionOf(message) === undefined).map((each) => each.id));
+      // The pass that indexes a large conversation spares its first opening another.
+      if (state.cursor && !state.cursor.leftOut && location.size > LARGE_BYTES)
+        await outlines
+          .slot({ place: placeId(place), id: location.id })
+          .save(outline, state.cursor)
+          .catch(logError);
+    }
   }
   if (state && !unreadable)
     return writer.save(stamp, { ...state, calls: Object.fromEntries(Object.entries(state.calls).slice(-KEPT_CALLS)) });

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { DatabaseSync } from 'node:sqlite';
 import type { Local } from '../../../protocol/rpc.ts';
-import { type Hit, MOST_HITS, type Query, type Term } from '../../../protocol/search.ts';
+import { type Hit, MOST_HITS, parseQuery, type Query, type Term } from '../../../protocol/search.ts';
 import { oneLine } from '../../../protocol/text.ts';
 import { hitIn, SNIPPET_LEAD } from './hit.ts';
 import { explained, firstIdAt, type SessionState, shardFiles } from './indexFile.ts';
@@ -66,6 +66,15 @@ export class IndexLookup {
       ...hits.values(),
       ...(query.terms.length > 1 && room > 0 ? await this.scattered(query, keys, found, room) : []),
     ];
+  }
+
+  /** A message of one session that has `text` as a phrase. */
+  async likelyIn(key: string, text: string): Promise<string[]> {
+    const { terms } = parseQuery(`"${text.replace(/["“”„]/g, ' ').trim()}`);
+    const hits = await Promise.all(
+      terms.flatMap((term) => this.firstIn(key, term, { terms })).map((row) => hitOf(row, terms)),
+    );
+    return hits.flatMap((hit) => hit?.messageId ?? []);
   }
 
   /** One hit for each session, other than those `found`, that has every term but in different messages. */
@@ -161,10 +170,15 @@ export class IndexLookup {
 /** What search adds to the reader's thread. */
 export interface LookupMethods {
   search(query: Query, keys: string[] | undefined): Hit[];
+  likelyIn(key: string, text: string): string[];
   indexedEdits(which: Parameters<IndexLookup['edits']>[0]): FileEditor[];
 }
 
 export function lookupMethods(folder: string): Local<LookupMethods> {
   const index = new IndexLookup(folder);
-  return { search: (query, keys) => index.search(query, keys), indexedEdits: (which) => index.edits(which) };
+  return {
+    search: (query, keys) => index.search(query, keys),
+    likelyIn: (key, text) => index.likelyIn(key, text),
+    indexedEdits: (which) => index.edits(which),
+  };
 }

@@ -58,13 +58,13 @@ export async function scan(
   take: (record: IndexedRecord) => void,
   tally?: PromptTally,
 ): Promise<Outline | 'branched' | undefined> {
-  const outline = state.cursor ? undefined : new Outline(undefined, false);
+  const outline = state.cursor ? undefined : new Outline();
   let branched = false;
   let at = 0;
   let open: IndexedRecord | undefined;
   const onRecord: Take = (decoded, address, length) => {
-    if (!decoded) return;
     outline?.add(decoded, address, length);
+    if (!decoded) return;
     const { node, facts } = decoded;
     const prompts =
       facts?.turn === 'open' && decoded.pieces?.some((piece) => 'message' in piece && piece.message.kind === 'user');

@@ -6,6 +6,7 @@ import type { Check } from '../../../protocol/setup.ts';
 import { tasksText } from '../../../protocol/tasks.ts';
 import { count, messageOf, oneLine } from '../../../protocol/text.ts';
 import type { Agent } from '../../agents/contract.ts';
+import { findGit } from '../../base/git/run.ts';
 import { runProgram } from '../../base/processes/run.ts';
 import type { Program } from '../../base/program.ts';
 import type { Places } from '../../sessions/places.ts';
@@ -13,6 +14,7 @@ import type { Caller } from '../../sessions/trust.ts';
 import type { Indexing } from '../search/index.ts';
 import type { Tasks } from '../tasks/index.ts';
 
+const OLDEST_GIT = '2.38';
 const LOW_DISK_BYTES = 500 * 1024 * 1024;
 
 export interface SetupNeeds {
@@ -66,10 +68,21 @@ export async function checkSetup(needs: SetupNeeds, { agents, context }: Caller)
   );
   return Promise.all([
     ...agents.all.map((agent) => checkAgent(needs, agent, context)),
-    ...agents.absent.map(({ info }) => ({
-      subject: info.label,
-      facts: ['Not installed, and not needed for the others'],
-    })),
+    ...agents.absent.map((agent) =>
+      check(agent.info.label, (facts) =>
+        agent
+          .program(context)
+          .catch((error: unknown) => facts.push('Not needed for the other agents', messageOf(error))),
+      ),
+    ),
+    check('Git', async (facts) => {
+      facts.push('Needed to show and undo changes, and for worktrees and reviews');
+      const program = await findGit(context.env);
+      const version = await versionOf(program);
+      facts.push(`Program: ${program.file}`, version);
+      if ((/\d+\.\d+/.exec(version)?.[0] ?? '0').localeCompare(OLDEST_GIT, 'en', { numeric: true }) < 0)
+        throw new Error(`Worktrees need git ${OLDEST_GIT} or later. Update it.`);
+    }),
     ...[...hosts].map(([host, covered]) =>
       check(`Host ${host}`, (facts) => {
         const problem =

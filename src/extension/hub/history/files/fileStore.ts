@@ -75,12 +75,14 @@ class FileStore implements HistoryStore<Files, ScanCursor> {
     const progress = [...(after?.progress ?? [])];
     if (!(await continues(this.content, progress, segments))) return undefined;
     const metered = { ...after?.metered };
+    let leftOut: true | undefined;
     for (const [index, segment] of segments.entries()) {
       const known = progress[index];
       if (known && (known.offset === segment.end || index < progress.length - 1)) continue;
       if (!known && segment.afterGap) take({ gap: nameOf(segment) }, index * SEGMENT_SPAN, 0);
       const grows = index === segments.length - 1;
       const inherited = !grows && this.format.identify(segment.path) !== id;
+      if (ownOnly && inherited) leftOut = true;
       const start = ownOnly && inherited ? segment.end : (known?.offset ?? 0);
       const format =
         tally && grows ? this.metering(id, tally, (metered[nameOf(segment)] ??= { memory: {} }).memory) : this.format;
@@ -91,7 +93,12 @@ class FileStore implements HistoryStore<Files, ScanCursor> {
       );
     }
     if (tally) await this.meterAsides(location, tally, metered);
-    return { progress, metered: tally && metered, size: progress.reduce((sum, { offset }) => sum + offset, 0) };
+    return {
+      progress,
+      leftOut,
+      metered: tally && metered,
+      size: progress.reduce((sum, { offset }) => sum + offset, 0),
+    };
   }
 
   async scanEnd({ segments }: Files, take: Take, size: number): Promise<boolean> {

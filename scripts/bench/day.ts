@@ -1,0 +1,183 @@
+// A hundred live sessions on five agents, 30 of them in worktrees: streaming, asking, changing files and landing.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Frame } from 'playwright-core';
+import type { SessionRow } from '../../src/extension/protocol/session.ts';
+import type { Client } from '../../test/support/client.ts';
+import type { Sandbox } from '../../test/support/sandbox.ts';
+import { until } from '../../test/support/until.ts';
+import type { Window } from '../../test/support/window.ts';
+import { someWord } from './generate.ts';
+import { connect, indexed, longestStall } from './hub.ts';
+import { bound, compare, cpuWithChildren, megabytesOf, median, p95, repeated } from './measure.ts';
+import { BARE_WEBVIEW, hostStall, inHost, keyDelays, openProbed } from './probe.ts';
+import { nameOf, repositoryOf } from './repository.ts';
+
+const AGENTS = { claude: 15, codex: 79, copilot: 2, opencode: 2, gemini: 2 };
+const IN_WORKTREES = 30;
+const WORD_MS = 250;
+const LANDING_MS = 30_000;
+
+const between = (least: number, most: number): number => (least + Math.random() * (most - least)) * 1000;
+
+/** Sessions that take turn after turn. A turn asks to change a file, and then streams for a minute or more. */
+export class Day {
+  readonly done = { turns: 0, landings: 0 };
+  readonly keys: string[] = [];
+  private readonly streaming = new Set<string>();
+  private readonly words = setInterval(() => this.streaming.forEach((name) => this.say(name)), WORD_MS);
+  private landedAt = Date.now();
+  private over = false;
+
+  constructor(private readonly client: Client) {}
+
+  async start(workdir: string): Promise<void> {
+    const agents = Object.entries(AGENTS).flatMap(([agent, number]) => Array<string>(number).fill(agent));
+    for (const [index, agent] of agents.entries()) {
+      const worktree = index % 3 === 0 && index < IN_WORKTREES * 3;
+      const { key } = await this.client.hub.createSession({ agent, workdir, worktree, prompt: `Task ${index}` }, {});
+      this.keys.push(key);
+      this.work(key, index).catch((error: unknown) => this.over || console.error(agent, String(error).slice(0, 300)));
+    }
+  }
+
+  end(): void {
+    this.over = true;
+    clearInterval(this.words);
+  }
+
+  private say(name: string): void {
+    this.client.sandbox.script.gate(name).say(Math.random() < 0.05 ? '.\n\n' : ` ${someWord()}`);
+  }
+
+  private async work(key: string, index: number): Promise<void> {
+    const { hub, rows, sandbox } = this.client;
+    const row = async (holds: (row: SessionRow) => unknown): Promise<SessionRow> => {
+      while (!holds(rows.get(key)!)) await sleep(500);
+      return rows.get(key)!;
+    };
+    await sleep(between(5, 60));
+    for (let turn = 0; !this.over; turn++) {
+      const name = `day${index}-${turn}`;
+      await hub.act(key, 'send', {
+        text: `@ask-run echo "// ${turn}" >> ${nameOf(index)} ;; @gate ${name}`,
+        images: [],
+      });
+      const { id, choices } = (await row(({ request }) => request)).request!;
+      await sleep(between(2, 6));
+      await hub.act(key, 'answer', { requestId: id, answer: { choice: choices.find(({ allows }) => allows)!.id } });
+      this.streaming.add(name);
+      await sleep(between(60, 180));
+      this.streaming.delete(name);
+      sandbox.script.gate(name).end();
+      const { worktree } = await row(({ activity }) => activity.value === 'idle');
+      this.done.turns++;
+      if (worktree && Date.now() - this.landedAt > LANDING_MS) {
+        this.landedAt = Date.now();
+        if ((await hub.land([{ path: worktree }], { unattended: true }))[0]?.outcome === 'landed') this.done.landings++;
+      }
+      await sleep(between(10, 50));
+    }
+  }
+}
+
+/** The inbox, two conversations and a bare textarea, side by side. */
+export async function arrange(
+  { sandbox, rows }: Client,
+  window: Window,
+  keys: string[],
+): Promise<{ chat: Frame; bare: Frame }> {
+  const run = (command: string): string => `await vscode.commands.executeCommand('${command}');`;
+  const open = (key: string): string => `await api.sessions.open('${rows.get(key)!.id}');`;
+  await window.showMuster();
+  await inHost(sandbox, run('workbench.action.editorLayoutTwoByTwoGrid') + BARE_WEBVIEW);
+  await inHost(sandbox, run('workbench.action.focusSecondEditorGroup') + open(keys[0]!));
+  const chat = await window.webview('.composer');
+  await inHost(sandbox, run('workbench.action.focusThirdEditorGroup') + open(keys[20]!));
+  await inHost(sandbox, run('workbench.action.focusFourthEditorGroup') + run('muster.openMap'));
+  return { chat, bare: await window.webview('#bare') };
+}
+
+/** From the hub's hearing of a request to the end of the frame that shows its row in Needs You. */
+async function requestDelays({ rows }: Client, window: Window, work: () => Promise<unknown>): Promise<number[]> {
+  await window.page.evaluate(`window.asked = []; let shown = [];
+    const pane = document.querySelector('.sidebar .pane');
+    new MutationObserver(() => {
+      const now = pane.textContent.match(/Task \\d+(?=now[^$]*?echo)/g) ?? [];
+      for (const title of now) if (!shown.includes(title)) afterFrame(() => asked.push([title, Date.now()]));
+      shown = now;
+    }).observe(pane, { subtree: true, childList: true, characterData: true })`);
+  const raised = new Map<string, [string, number]>();
+  const watch = setInterval(() => {
+    for (const { request, title, wait } of rows.values())
+      if (request && wait) raised.set(request.id + title, [title, wait.since]);
+  }, 1000);
+  const began = Date.now();
+  await work();
+  clearInterval(watch);
+  const painted = await window.page.evaluate<[string, number][]>('asked');
+  return [...raised.values()]
+    .filter(([, since]) => since > began)
+    .flatMap(([title, since]) =>
+      painted
+        .filter(([shown, at]) => shown === title && at >= since && at < since + 10_000)
+        .slice(0, 1)
+        .map(([, at]) => at - since),
+    );
+}
+
+export async function measureDay(sandbox: Sandbox, minutes: number): Promise<void> {
+  for (const agent of Object.keys(AGENTS)) sandbox.install(agent);
+  const root = await repositoryOf(sandbox, 2000);
+  sandbox.trustInAgents(root);
+  const client = await connect(sandbox, { folders: [root] });
+  await indexed(client);
+  const { workbench, window } = await openProbed(sandbox);
+  const host = await inHost(sandbox, 'return process.pid');
+  const day = new Day(client);
+  await day.start(root);
+  await until(() => day.keys.every((key) => client.rows.get(key)?.id), 'the sessions', 120_000);
+  const { chat, bare } = await arrange(client, window, day.keys);
+  await sleep(60_000);
+
+  const own = (): number[] => [
+    host,
+    ...sandbox
+      .processes()
+      .flatMap(({ pid, command }) => (/dist\/\w+\.cjs/.test(command) && /^\S*node /.test(command) ? pid : [])),
+  ];
+  const agents = (): number[] =>
+    sandbox
+      .processes()
+      .flatMap(({ pid, command }) =>
+        /claude|codex|copilot|opencode|gemini/.test(command.split(' ').slice(0, 4).join()) ? pid : [],
+      );
+  const sum = (pids: number[], of: (pid: number) => number): number => pids.reduce((total, pid) => total + of(pid), 0);
+  const cpu = (): number[] => [own(), agents()].map((pids) => sum(pids, cpuWithChildren));
+  const [before, began] = [cpu(), Date.now()];
+  let memory: number[] = [];
+  const delays = await requestDelays(client, window, async () => {
+    memory = await repeated(minutes * 4, () => sleep(15_000).then(() => sum(own(), megabytesOf)));
+  });
+  const [ownCpu, agentCpu] = cpu().map((ms, index) => ((ms - before[index]!) / (Date.now() - began)) * 100);
+  const quarter = (index: number): number => median(memory.slice(index * minutes, (index + 1) * minutes));
+  bound(`A day of ${minutes} minutes: turns finished`, day.done.turns, '');
+  bound('Worktrees landed', day.done.landings, '');
+  bound("Muster's processes, with git and the extension host, of one core", ownCpu!, '%', 15);
+  bound('Their memory, in the last quarter', quarter(3), 'MB', 300);
+  bound('The same, in the second quarter', quarter(1), 'MB');
+  bound('The agents, of one core', agentCpu!, '%');
+  bound('Their memory', sum(agents(), megabytesOf), 'MB');
+  bound(`A request raised, to its row painted, p95 of ${delays.length}`, p95(delays), 'ms', 150);
+
+  await longestStall(client);
+  let keys: number[][][] = [];
+  const stall = await hostStall(sandbox, async () => {
+    keys = await repeated(4, async () => [await keyDelays(window, chat), await keyDelays(window, bare)]);
+  });
+  const [typed, plain] = [0, 1].map((side) => p95(keys.flatMap((round) => round[side]!)));
+  compare('Key to frame, p95', typed!, 'a bare textarea', plain!, 1.5);
+  bound('Longest stall meanwhile, window or hub', Math.max(stall, await longestStall(client)), 'ms', 50);
+  day.end();
+  await workbench.stop();
+  await client.stopHub();
+}

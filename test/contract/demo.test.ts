@@ -1,0 +1,35 @@
+import assert from 'node:assert/strict';
+import { createDemoHome, STORAGE } from '../../scripts/demo/home.ts';
+import { Client } from '../support/client.ts';
+import { until } from '../support/until.ts';
+
+describe('The demo', () => {
+  it('has a working morning, and says that it is scripted whatever is typed', async function () {
+    this.timeout(240_000);
+    const sandbox = await createDemoHome();
+    try {
+      const client = await Client.connect(sandbox, { storage: STORAGE });
+      await until(() => client.worktrees.filter(({ clashes }) => clashes?.length).length === 2, 'the conflict');
+      const rows = [...client.rows.values()];
+      const having = (holds) => rows.filter(holds).length;
+      assert.deepEqual(
+        {
+          sessions: rows.length,
+          requests: having(({ request }) => request),
+          changed: having(({ changes, finished }) => finished && changes?.files),
+          marked: having(({ markers }) => markers),
+          withCards: having(({ links }) => links),
+          findings: having(({ review }) => review?.open),
+        },
+        { sessions: 32, requests: 5, changed: 6, marked: 1, withCards: 2, findings: 1 },
+      );
+      assert.ok((await client.hub.usage({ by: 'day', timeZone: 'UTC' }, true)).rows.length >= 7);
+      const page = await client.blank('codex');
+      await page.send('@@ what can you do?');
+      await page.until(() => page.lines.at(-1)?.includes('This model is scripted'));
+      client.link.close();
+    } finally {
+      sandbox.dispose();
+    }
+  });
+});
