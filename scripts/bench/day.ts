@@ -14,6 +14,7 @@ import { nameOf, repositoryOf } from './repository.ts';
 
 const AGENTS = { claude: 15, codex: 79, copilot: 2, opencode: 2, gemini: 2 };
 const IN_WORKTREES = 30;
+const REPOSITORIES = 8;
 const WORD_MS = 250;
 const LANDING_MS = 30_000;
 
@@ -30,10 +31,12 @@ export class Day {
 
   constructor(private readonly client: Client) {}
 
-  async start(workdir: string): Promise<void> {
+  /** Worktrees are of the first repository. The other sessions share the checkouts of the others. */
+  async start([landed, ...shared]: string[]): Promise<void> {
     const agents = Object.entries(AGENTS).flatMap(([agent, number]) => Array<string>(number).fill(agent));
     for (const [index, agent] of agents.entries()) {
       const worktree = index % 3 === 0 && index < IN_WORKTREES * 3;
+      const workdir = worktree ? landed! : shared[index % shared.length]!;
       const { key } = await this.client.hub.createSession({ agent, workdir, worktree, prompt: `Task ${index}` }, {});
       this.keys.push(key);
       this.work(key, index).catch((error: unknown) => this.over || console.error(agent, String(error).slice(0, 300)));
@@ -57,7 +60,7 @@ export class Day {
     };
     await sleep(between(5, 60));
     for (let turn = 0; !this.over; turn++) {
-      const name = `day${index}-${turn}`;
+      const name = `${turn}-${key.replace(/\W/g, '')}`;
       await hub.act(key, 'send', {
         text: `@ask-run echo "// ${turn}" >> ${nameOf(index)} ;; @gate ${name}`,
         images: [],
@@ -80,7 +83,7 @@ export class Day {
   }
 }
 
-/** The inbox, two conversations and a bare textarea, side by side. */
+/** The map, two conversations and a bare textarea, side by side. */
 export async function arrange(
   { sandbox, rows }: Client,
   window: Window,
@@ -127,47 +130,42 @@ async function requestDelays({ rows }: Client, window: Window, work: () => Promi
 
 export async function measureDay(sandbox: Sandbox, minutes: number): Promise<void> {
   for (const agent of Object.keys(AGENTS)) sandbox.install(agent);
-  const root = await repositoryOf(sandbox, 2000);
-  sandbox.trustInAgents(root);
-  const client = await connect(sandbox, { folders: [root] });
+  const folders = await repeated(REPOSITORIES, (index) => repositoryOf(sandbox, 2000 + index));
+  for (const folder of folders) sandbox.trustInAgents(folder);
+  const client = await connect(sandbox, { folders });
   await indexed(client);
   const { workbench, window } = await openProbed(sandbox);
   const host = await inHost(sandbox, 'return process.pid');
   const day = new Day(client);
-  await day.start(root);
+  await day.start(folders);
   await until(() => day.keys.every((key) => client.rows.get(key)?.id), 'the sessions', 120_000);
   const { chat, bare } = await arrange(client, window, day.keys);
   await sleep(60_000);
 
-  const own = (): number[] => [
-    host,
-    ...sandbox
-      .processes()
-      .flatMap(({ pid, command }) => (/dist\/\w+\.cjs/.test(command) && /^\S*node /.test(command) ? pid : [])),
-  ];
-  const agents = (): number[] =>
-    sandbox
-      .processes()
-      .flatMap(({ pid, command }) =>
-        /claude|codex|copilot|opencode|gemini/.test(command.split(' ').slice(0, 4).join()) ? pid : [],
-      );
+  const processes = (pattern: RegExp): number[] =>
+    sandbox.processes().flatMap(({ pid, command }) => (pattern.test(command) ? pid : []));
+  const own = (): number[] => processes(/^\S*node( --\S+| \S+monitor.cjs)* \S+dist\/\w+\.cjs/);
+  const agents = (): number[] => processes(/^(\S*node( --\S+)* )?\S*(claude|codex|copilot|opencode|gemini)/);
   const sum = (pids: number[], of: (pid: number) => number): number => pids.reduce((total, pid) => total + of(pid), 0);
-  const cpu = (): number[] => [own(), agents()].map((pids) => sum(pids, cpuWithChildren));
+  const cpu = (): number[] => [own(), agents(), [host]].map((pids) => sum(pids, cpuWithChildren));
   const [before, began] = [cpu(), Date.now()];
   let memory: number[] = [];
   const delays = await requestDelays(client, window, async () => {
     memory = await repeated(minutes * 4, () => sleep(15_000).then(() => sum(own(), megabytesOf)));
   });
-  const [ownCpu, agentCpu] = cpu().map((ms, index) => ((ms - before[index]!) / (Date.now() - began)) * 100);
+  const [ownCpu, agentCpu, hostCpu] = cpu().map((ms, index) => ((ms - before[index]!) / (Date.now() - began)) * 100);
   const quarter = (index: number): number => median(memory.slice(index * minutes, (index + 1) * minutes));
   bound(`A day of ${minutes} minutes: turns finished`, day.done.turns, '');
   bound('Worktrees landed', day.done.landings, '');
-  bound("Muster's processes, with git and the extension host, of one core", ownCpu!, '%', 15);
+  bound("Muster's processes, with their runs of git, of one core", ownCpu!, '%', 15);
   bound('Their memory, in the last quarter', quarter(3), 'MB', 300);
   bound('The same, in the second quarter', quarter(1), 'MB');
+  bound('The whole extension host, of one core', hostCpu!, '%');
+  bound('Its memory', megabytesOf(host), 'MB');
   bound('The agents, of one core', agentCpu!, '%');
   bound('Their memory', sum(agents(), megabytesOf), 'MB');
   bound(`A request raised, to its row painted, p95 of ${delays.length}`, p95(delays), 'ms', 150);
+  bound('The same, median', median(delays), 'ms');
 
   await longestStall(client);
   let keys: number[][][] = [];

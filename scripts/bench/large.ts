@@ -118,6 +118,7 @@ export async function measureFilter({ sandbox, hub }: Client, window: Window): P
   const plain = await cpu();
   const stall = await hostStall(sandbox, async () => {
     await window.command('Muster: Filter Sessions');
+    await window.page.getByPlaceholder('Words from a title').waitFor();
     await window.page.keyboard.type('filtered\n', { delay: 150 });
     await window.view('Sessions').getByText('Matching "filtered"').waitFor();
   });

@@ -102,14 +102,15 @@ const OPTIONAL_MARKS =
 
 /** Without case or the marks that people leave out as they type, and in one Unicode form. */
 export const folded = (text: string): string =>
-  /[^\p{ASCII}]/u.test(text)
+  // Most previews are ASCII but for the mark at which they were cut.
+  /[\u0080-\u2025\u2027-\uffff]/.test(text)
     ? text
         .normalize('NFKD')
         .toLowerCase()
         .replace(OPTIONAL_MARKS, '')
         .normalize('NFC')
         .replace(/[ßæœøłđıς]/g, (letter) => PLAIN_LETTERS[letter]!)
-    : text.toLowerCase();
+    : text.toLowerCase().replaceAll('…', '...');
 
 /** Whether each typed word is somewhere in `texts`. */
 export function hasWords(texts: (string | null | undefined)[], typed: string): boolean {

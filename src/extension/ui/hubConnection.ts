@@ -15,6 +15,8 @@ import { type Build, type Endpoint, ENDPOINT_FILE, HUB_EXIT, type Hub, type HubM
 import { remote, serve } from '../protocol/rpc.ts';
 
 const START_MS = 40_000;
+/** A small young heap halves the memory of a busy hub, and with it the time that starting a program takes. */
+const NODE_FLAGS = ['--disable-warning=ExperimentalWarning', '--max-semi-space-size=2'];
 const LOG_BYTES = 1024 * 1024;
 
 export interface HubLocation {
@@ -71,7 +73,7 @@ async function startHub({ folder, runtime, script, env }: HubLocation): Promise<
     () => false,
   );
   const log = await fs.open(logFile, tooLong ? 'w' : 'a', 0o600);
-  const child = spawn(runtime, ['--disable-warning=ExperimentalWarning', script, folder], {
+  const child = spawn(runtime, [...NODE_FLAGS, script, folder], {
     cwd: folder,
     env: { ...env, ELECTRON_RUN_AS_NODE: '1' },
     detached: true,

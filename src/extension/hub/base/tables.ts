@@ -19,7 +19,7 @@ export class Table<T> {
   }
 
   *all(): Generator<[string, T]> {
-    for (const { key, value } of this.db.statement(`SELECT key, value FROM ${this.name}`).all()) {
+    for (const { key, value } of this.db.statement(`SELECT key, value FROM ${this.name}`).iterate()) {
       const document = this.parsed(String(key), value);
       if (document !== undefined) yield [String(key), document];
     }

@@ -9,6 +9,8 @@ import type { Rows } from './rows.ts';
 
 const CHUNK = 250;
 const FLUSH_MS = 25;
+/** Each change costs every window a frame, so the previews of sessions at work wait for one another. */
+const PREVIEWS_MS = 1000;
 
 type Subscriber = (change: ListChange) => void;
 
@@ -16,6 +18,7 @@ type Subscriber = (change: ListChange) => void;
 export class ListFeed {
   private readonly subscribers = new Set<Subscriber>();
   private readonly dirty = new Set<string>();
+  private readonly previews = new Set<string>();
   private overviewChanged = false;
   private readonly oneAtATime = serial();
 
@@ -25,7 +28,16 @@ export class ListFeed {
     private readonly overview: () => ListChange,
   ) {
     const flushSoon = throttled(FLUSH_MS, () => void this.flush().catch(logError));
-    list.on('changed', (key) => {
+    const previewsSoon = throttled(PREVIEWS_MS, () => {
+      for (const key of this.previews) this.dirty.add(key);
+      this.previews.clear();
+      flushSoon();
+    });
+    list.on('changed', (key, what) => {
+      if (what === 'preview') {
+        this.previews.add(key);
+        return previewsSoon();
+      }
       if (this.subscribers.size) this.dirty.add(key);
       flushSoon();
     });

@@ -7,8 +7,6 @@ import { type OverviewHandlers, overviewHandlers } from './intents.ts';
 import { OverviewView } from './view.ts';
 
 const REDRAW_MS = 100;
-/** Each redraw costs the page a frame, so the previews of sessions at work wait for one another. */
-const PREVIEWS_MS = 1000;
 
 /** The overview's tab. */
 export class Overview {
@@ -26,13 +24,7 @@ export class Overview {
     const { changed } = this.panel;
     this.view = new OverviewView(parts, changed);
     this.handlers = overviewHandlers(parts, this.view);
-    let version = 0;
-    let previews: NodeJS.Timeout | undefined;
-    store.changed.event(() => {
-      if (version !== (version = this.view.fleet.version)) changed();
-      else if (this.panel.visible) previews ??= setTimeout(() => (previews = void changed()), PREVIEWS_MS);
-    });
-    for (const emitter of [waits.changed, store.worktreesChanged, hub.offline]) emitter.event(changed);
+    for (const emitter of [store.changed, waits.changed, store.worktreesChanged, hub.offline]) emitter.event(changed);
     this.panel.shownOrHidden.event(() => this.panel.visible || this.view.fleet.drop());
   }
 

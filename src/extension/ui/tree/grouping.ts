@@ -1,6 +1,7 @@
 // Where each session goes in the tree. No editor API here, so that it can be tested at any size.
+import { wordsIn } from '../../protocol/map.ts';
 import { isBlocking, type SessionRow } from '../../protocol/session.ts';
-import { baseName, hasWords } from '../../protocol/text.ts';
+import { baseName, folded } from '../../protocol/text.ts';
 import { nameOf, type WorktreeRow } from '../../protocol/worktrees.ts';
 import { isInside } from '../../system/paths.ts';
 
@@ -37,28 +38,23 @@ export interface Arrangement {
 export const isLive = ({ process, wait, startsLater }: SessionRow): boolean =>
   process.value === 'running' || process.value === 'launching' || !!wait || !!startsLater;
 
-export const matches = (row: SessionRow, filter: string): boolean =>
-  hasWords(
-    [
-      row.title,
-      row.purpose,
-      row.task?.id,
-      row.task?.title,
-      row.preview,
-      row.workdir,
-      row.branch,
-      row.agent,
-      row.host,
-      row.id,
-    ],
-    filter,
-  );
+/** Tells whether a row has every word of a filter. */
+export function matcher(filter: string): (row: SessionRow) => boolean {
+  const words = wordsIn(filter);
+  return ({ title, purpose, task, preview, workdir, branch, agent, host, id }) => {
+    const fields = [title, purpose, task?.id, task?.title, preview, workdir, branch, agent, host, id];
+    return words.every((word) => fields.some((field) => field && folded(field).includes(word)));
+  };
+}
 
 export const isHere = (row: SessionRow, folders: string[]): boolean =>
   !row.host &&
   folders.some(
     (folder) => isInside(folder, row.project) || (isInside(row.worktree ?? row.project, folder) && !!row.branch),
   );
+
+const sharesFolder = (a: SessionRow, b?: SessionRow): boolean =>
+  !!b && a.worktree === b.worktree && !a.branch === !b.branch;
 
 let dates: Intl.DateTimeFormat | undefined;
 const day = (time: number): string =>
@@ -103,16 +99,17 @@ export class Grouping {
 
   arrange(all: SessionRow[], how: Arrangement): Group[] {
     this.grouped = new Set();
-    const ids = new Set(all.map(({ id }) => id));
+    const ids = new Set(how.filter ? [] : all.map(({ id }) => id));
+    const matches = matcher(how.filter);
     const listed = all.filter((row) =>
       how.filter
-        ? matches(row, how.filter)
+        ? matches(row)
         : !(row.parent && ids.has(row.parent)) && (how.showArchived || !row.archived || isBlocking(row.wait)),
     );
-    const rows = listed.toSorted(
-      (a, b) =>
-        Number(!!b.pinned) - Number(!!a.pinned) || this.rank(b.key, b.updatedAt) - this.rank(a.key, a.updatedAt),
-    );
+    const rows = listed
+      .map((row) => ({ row, pin: Number(!!row.pinned), rank: this.rank(row.key, row.updatedAt) }))
+      .toSorted((a, b) => b.pin - a.pin || b.rank - a.rank)
+      .map(({ row }) => row);
     const hosts = Map.groupBy(rows, ({ host }) => host);
     const remote = [...hosts.keys()]
       .filter((host) => host !== undefined)
@@ -146,9 +143,7 @@ export class Grouping {
         const id = `project ${host ?? ''} ${path}`;
         const here =
           (!host && how.folders.includes(path)) ||
-          [...new Map(members.map((row) => [`${row.worktree} ${!row.branch}`, row])).values()].some((row) =>
-            isHere(row, how.folders),
-          );
+          members.some((row, index) => !sharesFolder(row, members[index - 1]) && isHere(row, how.folders));
         const latest = members.reduce((time, { updatedAt }) => Math.max(time, updatedAt), 0);
         const current = here || !!how.filter || members.some((row) => row.pinned || isLive(row));
         const group: Group = {

@@ -10,14 +10,12 @@ import type { Drops } from '../tabs/drop.ts';
 import * as vscode from '../vscode.ts';
 import { workspaceFolders } from '../windowContext.ts';
 import { setContext } from '../workbench.ts';
-import { type Group, Grouping, isLive, matches } from './grouping.ts';
+import { type Group, Grouping, isLive, matcher } from './grouping.ts';
 import { asTraits, sessionItem, sessionTooltip, stateAndTitle, tilde, timeWords } from './sessionItem.ts';
 import { worktreeLines, worktreeTraits } from './worktreeItem.ts';
 
 const REBUILD_MS = 100;
 const AGES_MS = 60_000;
-/** Each redraw costs the workbench a frame, so the previews of sessions at work wait for one another. */
-const PREVIEWS_MS = 1000;
 const GROUP_ICONS = { project: undefined, worktree: 'git-branch', host: 'remote', fold: undefined };
 
 /** A session's row, or with `linkedFrom`, its mention under a session that links to it or came from it. */
@@ -65,7 +63,6 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
   private hostProblems = new Map<string, string>();
   private offline: string | null = null;
   private rebuilding?: NodeJS.Timeout;
-  private readonly newPreviews = new Set<string>();
   private readonly ages = setInterval(() => this.view.visible && this.redrawAged(), AGES_MS);
   /** The rows that VS Code has, and what each said of time. */
   private readonly drawn = new Map<string, string>();
@@ -247,16 +244,10 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
   }
 
   private update(changes: RowChange[]): void {
-    const placed = (row?: SessionRow): string => (row && this.filter && !matches(row, this.filter) ? '' : placeOf(row));
+    const matches = matcher(this.filter);
+    const placed = (row?: SessionRow): string => (row && !matches(row) ? '' : placeOf(row));
     if (changes.some(({ before, after }) => placed(before) !== placed(after))) return this.rebuildSoon();
-    const now: string[] = [];
-    for (const { before, after } of changes) {
-      const streams =
-        before?.preview !== after?.preview && [before, after].every((row) => row?.activity.value === 'active');
-      if (after && streams) this.redrawPreview(after.key);
-      else if (after) now.push(after.key);
-    }
-    this.redraw(now);
+    this.redraw(changes.flatMap(({ after }) => after?.key ?? []));
   }
 
   /** The hub also sends the rows of a worktree's sessions again, which redraws those. */
@@ -277,15 +268,6 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
       },
       this.model?.roots.length ? REBUILD_MS : 0,
     );
-  }
-
-  private redrawPreview(key: string): void {
-    if (!this.newPreviews.size)
-      setTimeout(() => {
-        this.redraw([...this.newPreviews]);
-        this.newPreviews.clear();
-      }, PREVIEWS_MS);
-    this.newPreviews.add(key);
   }
 
   private redrawAged(): void {

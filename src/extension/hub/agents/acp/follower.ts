@@ -6,6 +6,7 @@ import type { Decoded } from '../../history/records.ts';
 import type { TurnEnd } from '../contract.ts';
 import type { Live, Recorder } from './identity.ts';
 
+/** The history is read this often while a streamed message lacks its id, and at every tenth of those times otherwise. */
 const FOLLOW_MS = 40;
 /** The agent's history can be this far behind its answer to a prompt. */
 const LAG_MS = 1000;
@@ -49,7 +50,10 @@ export class Follower implements Recorder {
   async begin(prompt: Message): Promise<void> {
     await this.tail.begin();
     [this.streamed, this.erased, this.recorded] = [[prompt], false, undefined];
-    this.timer = setInterval(() => this.follow().catch(logError), FOLLOW_MS);
+    let ticks = 0;
+    this.timer = setInterval(() => {
+      if (++ticks % 10 === 0 || this.streamed.length) this.follow().catch(logError);
+    }, FOLLOW_MS);
   }
 
   add(message: Message): void {

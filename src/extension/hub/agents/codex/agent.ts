@@ -1,4 +1,5 @@
 import fs from 'node:fs/promises';
+import os from 'node:os';
 import path from 'node:path';
 import { parse } from 'smol-toml';
 import { type Json, obj, str, strings } from '../../../protocol/json.ts';
@@ -69,6 +70,8 @@ const threadConfig = ({ tools, variables }: Launch, link: ProcessLink, { readOnl
   thread_unload_delay_secs: 0,
   [`mcp_servers.${tools.name}`]: {
     ...tools.program(identify, link),
+    // Codex starts the program once for each folder that it is to run in.
+    cwd: os.tmpdir(),
     default_tools_approval_mode: 'approve',
     tool_timeout_sec: TOOL_TIMEOUT_SECONDS,
     // Muster bounds its own results, and Codex would otherwise cut out their middles.

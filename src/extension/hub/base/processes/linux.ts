@@ -5,6 +5,8 @@ import type { FindRunning, Processes, ProcessInfo } from './processes.ts';
 
 const PTY_MAJOR = 136;
 const PAGE_BYTES = 4096;
+/** Room for some four thousand locks. */
+const LOCKS_BYTES = 256 * 1024;
 const LOCK_READINGS = 3;
 
 function ttyName(device: number): string | undefined {
@@ -52,7 +54,7 @@ export const linuxProcesses = (source: ByteSource, pollMs = 1000): Processes => 
     const owners = new Map<number, number>();
     // The table comes a page at a time, and skips a line if another lock goes between two pages. So an absence is checked.
     for (let reading = 0; reading < LOCK_READINGS && files.some((file) => file && !owners.has(file.inode)); reading++) {
-      const table = await readRange(source, '/proc/locks', 0, 1024 * 1024);
+      const table = await readRange(source, '/proc/locks', 0, LOCKS_BYTES);
       for (const [inode, pid] of parseLocks(table.toString())) owners.set(inode, pid);
       if (table.length < PAGE_BYTES / 2) break;
     }

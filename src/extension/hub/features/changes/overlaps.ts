@@ -61,7 +61,7 @@ export function watchOverlaps(
     for (const key of new Set([...before.keys(), ...found.keys()]))
       if (!isDeepStrictEqual(before.get(key), found.get(key))) list.touch(key);
   });
-  const updateSoon = throttled(300, () => void update().catch(logError));
+  const updateSoon = throttled(1000, () => void update().catch(logError));
   indexing.on('indexed', updateSoon);
   recorder.on('totals', updateSoon);
   // A change is judged once it is complete, and not in the middle of its transaction.

@@ -68,6 +68,8 @@ export class Shard {
     if (!this.running) {
       const child = fork(path.join(__dirname, 'indexer.cjs'), [this.file, this.ledger], {
         stdio: ['ignore', 'ignore', 'inherit', 'ipc'],
+        // The hub's small heap would slow it.
+        execArgv: process.execArgv.filter((flag) => !flag.startsWith('--max-semi-space')),
       });
       const connection = createMessageConnection(new IPCMessageReader(child), new IPCMessageWriter(child));
       const ended = new Promise((resolve) => child.on('error', logError).on('close', resolve)).then(() => {

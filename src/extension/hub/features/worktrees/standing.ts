@@ -29,6 +29,8 @@ export interface Look extends Files {
   standing: Standing;
   /** The paths that it has changed since it left the base. */
   changed: Set<string>;
+  /** Where it left the base, and what git counted from there. */
+  counted: { fork: string; commit: string; numbers: string };
 }
 
 /** `git` must write its objects outside the repository. */
@@ -73,12 +75,17 @@ async function compare(
   git: Git,
   { head, commit, dirty }: Files,
   baseTip = head,
-): Promise<Pick<Look, 'standing' | 'changed'>> {
+  known?: Look['counted'],
+): Promise<Pick<Look, 'standing' | 'changed' | 'counted'>> {
   const fork = await git.ask('merge-base', baseTip, head);
   if (!fork) throw new Error('It has no commit in common with its base.');
   const [counts, numbers] = await Promise.all([
     baseTip === head ? '0 0' : git.line('rev-list', '--left-right', '--count', `${baseTip}...${head}`),
-    fork === commit ? '' : git.run(['diff-tree', '-r', '-z', '-M', '--numstat', fork, commit]),
+    fork === commit
+      ? ''
+      : known?.fork === fork && known.commit === commit
+        ? known.numbers
+        : git.run(['diff-tree', '-r', '-z', '-M', '--numstat', fork, commit]),
   ]);
   const [behind = 0, ahead = 0] = counts.split(/\s/).map(Number);
   const files = [...numbers.matchAll(/([\d-]+)\t([\d-]+)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g)];
@@ -93,15 +100,21 @@ async function compare(
   }
   const merged = !dirty && (await isMerged());
   return {
+    counted: { fork, commit, numbers },
     standing: { dirty, ahead, behind, merged, changes, conflicts: merged ? [] : (merge?.conflicts ?? []) },
     changed: new Set(merged ? [] : files.flatMap(([, , , from, to]) => (from ? [from, to!] : to!))),
   };
 }
 
-/** Does again only what has changed since `known`. */
-export async function lookAt(git: Git, baseTip: string | undefined, known?: Look): Promise<Look> {
-  const present = await filesOf(git, known);
+/** Does again only what has changed since `known`. Unless `stale`, its files are known to be the same. */
+export async function lookAt(
+  git: Git,
+  baseTip: string | undefined,
+  known: Look | undefined,
+  stale: boolean,
+): Promise<Look> {
+  const present = known && !stale ? known : await filesOf(git, known);
   const isSame = known?.commit === present.commit && known.dirty === present.dirty && known.baseTip === baseTip;
-  const { standing, changed } = isSame ? known : await compare(git, present, baseTip);
-  return { ...present, baseTip, changed, standing: baseTip ? standing : { ...standing, merged: false } };
+  const { standing, changed, counted } = isSame ? known : await compare(git, present, baseTip, known?.counted);
+  return { ...present, baseTip, changed, counted, standing: baseTip ? standing : { ...standing, merged: false } };
 }

@@ -43,9 +43,14 @@ export class Watched {
 
   /** `git` runs in this worktree, and writes its objects outside the repository. */
   async lookAgain(git: Git, baseTip: string | undefined): Promise<void> {
-    [this.stale, this.lookedAt] = [false, performance.now()];
+    const stale = this.stale || !this.isWatched;
+    this.stale = false;
+    if (stale) this.lookedAt = performance.now();
     try {
-      [this.look, this.problem] = [this.listed.missing ? undefined : await lookAt(git, baseTip, this.look), undefined];
+      [this.look, this.problem] = [
+        this.listed.missing ? undefined : await lookAt(git, baseTip, this.look, stale),
+        undefined,
+      ];
     } catch (error) {
       [this.look, this.problem] = [undefined, messageOf(error)];
     }
