@@ -14,15 +14,17 @@ export const PRICES = { 'scripted-model': { input: 5, output: 30 } };
 const PATIENCE_MS = 120_000;
 const HOUR_MS = 3_600_000;
 
-/** Muster runs each agent. A window that is given to it answers for the person. */
+/** Runs scenes through the hub, and answers for the person. */
 class Stage {
   private readonly fewAtATime = pLimit(4);
 
   private constructor(readonly client: Client) {}
 
-  static async open(sandbox: Sandbox, storage: string, runtime?: string): Promise<Stage> {
+  static async open(sandbox: Sandbox, runtime?: string): Promise<Stage> {
     const folders = Object.keys(PROJECTS).map((name) => path.join(sandbox.home, name));
-    return new Stage(await Client.connect(sandbox, { folders, storage, runtime, settings: { prices: PRICES } }));
+    return new Stage(
+      await Client.connect(sandbox, { folders, storage: STORAGE, runtime, settings: { prices: PRICES } }),
+    );
   }
 
   /** Allows whatever the agent asks until `isReady`, which by default is the end of its turn. */
@@ -50,9 +52,12 @@ const works = ({ messages }: Page): boolean => messages.some(({ kind }) => kind 
 
 /** Sessions cannot be had in the past, so these are had now, and the times in their transcripts are moved back. */
 async function haveLastWeek(sandbox: Sandbox, runtime?: string): Promise<void> {
-  const stage = await Stage.open(sandbox, 'last-week', runtime);
+  const stage = await Stage.open(sandbox, runtime);
   const pages = await Promise.all(LAST_WEEK.map((each) => stage.play(each)));
   await stage.client.stopHub();
+  // What was counted today is counted again, on its new day.
+  for (const name of fs.readdirSync(path.join(sandbox.root, STORAGE)))
+    if (/^(usage|index)/.test(name)) fs.rmSync(path.join(sandbox.root, STORAGE, name), { recursive: true });
   const files = fs
     .readdirSync(sandbox.home, { recursive: true, encoding: 'utf8' })
     .filter((file) => file.endsWith('.jsonl'));
@@ -83,7 +88,7 @@ async function markAndReview({ client }: Stage, rounding: Page, linked: Page[]):
 }
 
 async function haveMorning(sandbox: Sandbox, runtime?: string): Promise<void> {
-  const stage = await Stage.open(sandbox, STORAGE, runtime);
+  const stage = await Stage.open(sandbox, runtime);
   const { client } = stage;
   const {
     rounding,

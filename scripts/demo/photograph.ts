@@ -1,3 +1,5 @@
+import fs from 'node:fs';
+import path from 'node:path';
 import { fleet } from '../../test/support/fleet.ts';
 import { spendingHistory } from '../../test/support/spending.ts';
 import type { Conversation } from '../../test/support/window.ts';
@@ -55,7 +57,7 @@ try {
 
   const backoff = await alone(SCENES.backoff);
   await backoff.frame.locator('.changes .summary').click();
-  await backoff.button('Open Diff').click();
+  await backoff.button('Open Diff').last().click();
   await window.page.locator('.multiDiffEditor .char-insert').first().waitFor();
   await shoot('changes');
   await window.view('Changes').hover();
@@ -70,6 +72,8 @@ try {
   await shoot('review');
 
   await window.command('View: Close All Editor Groups');
+  // The generated sessions then share the demo's projects.
+  fs.symlinkSync(sandbox.home, path.join(sandbox.home, 'work'));
   spendingHistory(sandbox, 29);
   await window.command('Muster: Check Again');
   await window.command('Muster: Show Usage');

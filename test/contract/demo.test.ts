@@ -1,7 +1,12 @@
 import assert from 'node:assert/strict';
+import fs from 'node:fs';
 import { createDemoHome, STORAGE } from '../../scripts/demo/home.ts';
 import { Client } from '../support/client.ts';
 import { until } from '../support/until.ts';
+
+describe('The package', () => {
+  it('stays under 2.5 MB', () => assert.ok(fs.statSync('muster.vsix').size < 2_500_000));
+});
 
 describe('The demo', () => {
   it('has a working morning, and says that it is scripted whatever is typed', async function () {
@@ -14,7 +19,7 @@ describe('The demo', () => {
       const having = (holds) => rows.filter(holds).length;
       assert.deepEqual(
         {
-          sessions: rows.length,
+          sessions: having(({ scripted }) => !scripted),
           requests: having(({ request }) => request),
           changed: having(({ changes, finished }) => finished && changes?.files),
           marked: having(({ markers }) => markers),
