@@ -93,7 +93,7 @@ describe("The person's files, secrets and attention", () => {
     await t.window.open('Turn 0');
     await t.window.command('Muster: Export as Markdown');
     await t.window.page.locator('.quick-input-title', { hasText: 'Export a Long' }).waitFor();
-    await t.window.quickItem('list.txt').waitFor();
+    await t.window.quickItem('README.md').waitFor();
     await t.window.page.getByRole('button', { name: 'OK' }).click();
     await t.window.page.locator('.notification-toast').getByText('conversation.md. 1 credential was masked').waitFor();
     const text = fs.readFileSync(file('conversation.md'), 'utf8');

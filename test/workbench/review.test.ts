@@ -146,6 +146,8 @@ describe('Reviews and search in the workbench', () => {
       await thread().getByText(shown).waitFor();
     };
     await t.window.command('View: Close All Editor Groups');
+    await goTo('1', 'At 1.');
+    await thread().getByText('At 701.').waitFor({ state: 'attached' });
     await goTo('1501', 'At 1501.');
     assert.ok((await thread().count()) < 20);
     const far = thread().filter({ hasText: 'At 1501.' });

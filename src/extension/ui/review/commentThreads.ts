@@ -1,12 +1,12 @@
 import { obj, parseJson } from '../../protocol/json.ts';
 import { LineMap } from '../../protocol/lineMapping.ts';
-import type { LineRange, PlacedThread } from '../../protocol/review.ts';
+import type { PlacedThread } from '../../protocol/review.ts';
 import { capitalized, oneLine } from '../../protocol/text.ts';
 import { realFile, uriInWindow } from '../fileUris.ts';
 import { log } from '../log.ts';
 import type { Parts } from '../parts.ts';
 import * as vscode from '../vscode.ts';
-import { MOST_DRAWN, nearby } from './nearby.ts';
+import { Crowding, type Drawn } from './crowding.ts';
 
 const TYPING_MS = 120;
 
@@ -25,8 +25,6 @@ export interface ShownComment extends vscode.Comment {
   text: string;
 }
 
-type Drawn = [thread: PlacedThread, document: vscode.Uri];
-
 /** Review threads as VS Code's own comment threads: the open ones of this workspace, and all those of open files. */
 export class CommentThreads implements vscode.Disposable {
   private readonly controller = vscode.comments.createCommentController('muster', 'Muster');
@@ -36,15 +34,7 @@ export class CommentThreads implements vscode.Disposable {
   private readonly texts = new Map<string, string>();
   private timer?: NodeJS.Timeout;
   private round = 0;
-  /** The thread that was last gone to. */
-  private revealed?: string;
-  /** Marks in the scroll bar where a crowded file has threads. */
-  private readonly marks = vscode.window.createTextEditorDecorationType({
-    overviewRulerColor: new vscode.ThemeColor('editorOverviewRuler.commentUnresolvedForeground'),
-    overviewRulerLane: vscode.OverviewRulerLane.Center,
-  });
-  /** The documents that have more threads than are drawn. */
-  private crowded = new Set<string>();
+  private readonly crowding = new Crowding(() => this.drawSoon());
 
   constructor(private readonly parts: Parts) {
     const { hub, context } = parts;
@@ -53,8 +43,10 @@ export class CommentThreads implements vscode.Disposable {
       placeHolder: 'Send open comments with "Muster: Send Open Comments to a Session"',
     };
     this.controller.commentingRangeProvider = {
-      provideCommentingRanges: ({ uri, lineCount }) =>
-        takesComments(uri) ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [],
+      provideCommentingRanges: ({ uri, lineCount }) => {
+        this.crowding.editorHasThreads(uri);
+        return takesComments(uri) ? [new vscode.Range(0, 0, lineCount - 1, 0)] : [];
+      },
     };
     hub.offline.event((reason) => reason === null && void this.load().catch(log.error));
     const touched = ({ uri }: vscode.TextDocument): void =>
@@ -63,10 +55,7 @@ export class CommentThreads implements vscode.Disposable {
       vscode.workspace.onDidOpenTextDocument(touched),
       vscode.workspace.onDidCloseTextDocument(touched),
       vscode.workspace.onDidChangeTextDocument(({ document }) => touched(document)),
-      vscode.window.onDidChangeVisibleTextEditors(() => this.crowded.size && this.drawSoon()),
-      vscode.window.onDidChangeTextEditorVisibleRanges(
-        ({ textEditor }) => this.crowded.has(String(textEditor.document.uri)) && this.drawSoon(),
-      ),
+      this.crowding,
       vscode.workspace.onDidRenameFiles(({ files }) => {
         for (const { oldUri, newUri } of this.stored.size ? files : []) {
           const from = vscode.Uri.joinPath(
@@ -107,8 +96,9 @@ export class CommentThreads implements vscode.Disposable {
 
   /** Opens a thread's file, with the thread expanded. */
   async reveal({ id, file }: PlacedThread, viewColumn: vscode.ViewColumn): Promise<void> {
+    this.crowding.revealed = id;
+    await this.draw();
     const editor = await vscode.window.showTextDocument(this.uriOf(file), { viewColumn });
-    this.revealed = id;
     await this.draw();
     const widget = this.shown.get(`${id} ${editor.document.uri}`)?.widget;
     const start = widget?.range?.start ?? new vscode.Position(0, 0);
@@ -119,7 +109,6 @@ export class CommentThreads implements vscode.Disposable {
 
   dispose(): void {
     clearTimeout(this.timer);
-    this.marks.dispose();
     this.controller.dispose();
   }
 
@@ -163,42 +152,10 @@ export class CommentThreads implements vscode.Disposable {
       for (const thread of threads) if (thread.status === 'open') wanted.push([thread, uri]);
     }
     if (round !== this.round) return;
-    const drawn = this.thinOut(wanted);
+    const drawn = this.crowding.thinOut(wanted, (id, uri) => this.shown.has(`${id} ${uri}`));
     const names = new Set(drawn.map(([{ id }, uri]) => `${id} ${uri}`));
     for (const [name, { widget }] of this.shown) if (!names.has(name) && this.shown.delete(name)) widget.dispose();
     for (const each of drawn) this.drawOne(...each);
-  }
-
-  /** Leaves out the threads of a crowded document that are far from view, and marks them in its scroll bar. */
-  private thinOut(wanted: Drawn[]): Drawn[] {
-    // A box for a comment is a document too. Nothing tells whose it is, so no thread goes while one holds text.
-    const isTyping = vscode.workspace.textDocuments.some((each) => each.uri.scheme === 'comment' && each.getText());
-    const byDocument = Map.groupBy(wanted, ([, uri]) => String(uri));
-    const before = this.crowded;
-    this.crowded = new Set([...byDocument].flatMap(([name, own]) => (own.length > MOST_DRAWN ? name : [])));
-    const inView = new Map<string, LineRange[]>();
-    for (const editor of vscode.window.visibleTextEditors) {
-      const name = String(editor.document.uri);
-      const lines = editor.visibleRanges.map(({ start, end }) => ({ line: start.line + 1, endLine: end.line + 1 }));
-      inView.set(name, [...(inView.get(name) ?? []), ...lines]);
-      const open = this.crowded.has(name) ? byDocument.get(name)!.filter(([{ status }]) => status === 'open') : [];
-      if (open.length || before.has(name))
-        editor.setDecorations(
-          this.marks,
-          open.map(([{ line }]) => new vscode.Range(line - 1, 0, line - 1, 0)),
-        );
-    }
-    return [...byDocument].flatMap(([name, own]) => {
-      const isDrawn = ({ id }: PlacedThread): boolean => this.shown.has(`${id} ${name}`);
-      const near = new Set(
-        nearby(
-          own.map(([thread]) => thread),
-          inView.get(name) ?? [],
-          isDrawn,
-        ),
-      );
-      return own.filter(([thread]) => near.has(thread) || thread.id === this.revealed || (isTyping && isDrawn(thread)));
-    });
   }
 
   private async baseText(hash: string): Promise<string> {
