@@ -114,9 +114,9 @@ describe('The limits of a plan', () => {
     assert.deepEqual(rows().map(statusLabel).toSorted(), [
       'About to continue',
       'About to continue',
-      'Active',
-      'Active',
-      'Active',
+      'Working',
+      'Working',
+      'Working',
       'Limit has reset',
     ]);
     for (const index of [0, 1, 2, 3, 4]) t.sandbox.script.gate(String(index)).end('Through.');

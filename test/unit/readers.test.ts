@@ -9,7 +9,7 @@ import fc from 'fast-check';
 import { LineSplitter } from '../../src/extension/hub/history/files/lines.ts';
 import { localSource } from '../../src/extension/hub/history/files/localSource.ts';
 import { findIn } from '../../src/extension/hub/history/find.ts';
-import type { Outlined } from '../../src/extension/hub/history/outlined.ts';
+import type { ReadableOutline } from '../../src/extension/hub/history/readableOutline.ts';
 import { PackedOutline } from '../../src/extension/hub/history/packedOutline.ts';
 import { OutlineCache } from '../../src/extension/hub/history/outlineCache.ts';
 import { sliceOf } from '../../src/extension/hub/history/slice.ts';
@@ -267,7 +267,7 @@ describe('Reading transcripts', () => {
     source.bytesRead = 0;
     const [stored, fresh] = [await open().transcript.whole(), source.bytesRead];
     const names = [...file.records.map(({ uuid }) => String(uuid)), '', 'absent', '~'];
-    const answers = (outline: Outlined) => ({
+    const answers = (outline: ReadableOutline) => ({
       messages: outline.between(0).map((number) => [outline.idOf(number), outline.spansOf(number)]),
       places: names.map((name) => [outline.numberOf(name), outline.positionOf(name)]),
       others: [outline.rail, outline.counts, outline.lastCompaction, outline.editsFrom(0), outline.promptsFrom(3)],

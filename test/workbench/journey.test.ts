@@ -60,7 +60,7 @@ describe('The main journey, with real clicks and keys', () => {
       await t.window.page.keyboard.type(title);
       await t.window.page.keyboard.press('Enter');
       await conversation.message('Holding.').waitFor();
-      await conversation.status('Active');
+      await conversation.status('Working');
       t.sandbox.script.gate(gate).end(' And **done**.');
       await conversation.replied('Holding. And done.');
       await t.window.tab(title).waitFor();
@@ -104,7 +104,7 @@ describe('The main journey, with real clicks and keys', () => {
     await claude.card('Codex task').getByRole('button', { name: 'Open Session' }).click();
     await codex.send('@gate live');
     await t.window.tab('Claude task').click();
-    await claude.card('Codex task').getByText('Active').waitFor();
+    await claude.card('Codex task').getByText('Working').waitFor();
     t.sandbox.script.gate('live').end(' Seen from the card.');
     await claude.card('Codex task').getByText('Seen from the card.').waitFor();
     assert.equal(await t.window.page.locator('.tabs-container .tab').count(), 3);

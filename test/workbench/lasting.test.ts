@@ -97,7 +97,7 @@ describe('Work that lasts', () => {
     await t.window.command('Muster: Stop All Sessions');
     await dialogButton('Stop All').click();
     await toast(/Could not stop "Lasting"/).waitFor();
-    await t.window.view('Needs You').getByText('Hung · ').waitFor();
+    await t.window.view('Needs You').getByText('No response · ').waitFor();
     assert.ok(isAlive(pid));
     await t.window.command('Notifications: Clear All Notifications');
     await chat.button('End Process…').click();

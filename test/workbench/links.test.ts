@@ -94,7 +94,7 @@ describe('Link cards in the workbench', () => {
 
     await t.window.reload();
     chat = await t.window.conversation('Board');
-    await chat.card('Side').getByRole('button', { name: 'Open in New Tab' }).click();
+    await chat.card('Side').getByRole('button', { name: 'Open to the Side' }).click();
     await cards(await t.window.conversation('Side'), 'Board', 'Spawned');
     await cards(chat, 'Side');
   });

@@ -129,7 +129,7 @@ describe('The inbox and the table', () => {
 
   it('start many from a list, and act on many with one summary', async () => {
     await keys().press('Shift+S');
-    await page.getByRole('textbox', { name: 'Tasks' }).fill('- @gate one\n- [x] Done already\n- Second job');
+    await page.getByRole('textbox', { name: 'Prompts' }).fill('- @gate one\n- [x] Done already\n- Second job');
     await page.getByLabel('A worktree each').uncheck();
     await page.getByRole('combobox', { name: 'Agent' }).selectOption('Codex');
     await page.getByRole('combobox', { name: 'How many run at once' }).selectOption('1 at a time');

@@ -162,7 +162,7 @@ describe("The person's files, secrets and attention", () => {
     await t.window.view('Needs You').getByText('Nothing is waiting').waitFor();
 
     await enter('hold');
-    await t.window.row('watched').getByText('Active').waitFor();
+    await t.window.row('watched').getByText('Working').waitFor();
     chat = await t.window.newSession('Codex');
     await chat.send('Fail');
     await t.window.row('Fail', 'Needs You').waitFor();

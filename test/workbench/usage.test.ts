@@ -85,7 +85,7 @@ describe('Usage in the workbench', () => {
     await statusBar().getByText('100%').waitFor();
 
     t.sandbox.script.plan = { percent: 2 };
-    await chat.button('Cancel').click();
+    await chat.button('Do Not Continue').click();
     await chat.button('Try Now').click();
     await chat.replied('Echo: Three');
   });

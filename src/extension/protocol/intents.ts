@@ -284,7 +284,7 @@ export interface Findings {
   total: number;
   /** There may be earlier ones, past the limit. */
   more: boolean;
-  /** It was a first look, which did not cover every message. */
+  /** It did not cover every message, as a first look or a search that another replaced. */
   partial?: boolean;
 }
 

@@ -2,5 +2,7 @@
 export interface Check {
   subject: string;
   facts: string[];
+  /** It is not installed, and need not be. */
+  absent?: boolean;
   problem?: string;
 }

@@ -27,7 +27,7 @@ export function statusOf({ process, activity, wait }: Pick<SessionRow, 'process'
 export const STATUS_LABELS: Record<Status, string> = {
   approval: 'Needs approval',
   error: 'Error',
-  active: 'Active',
+  active: 'Working',
   launching: 'Starting',
   idle: 'Idle',
   running: 'Running',

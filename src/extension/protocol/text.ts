@@ -102,7 +102,7 @@ const OPTIONAL_MARKS =
 
 /** Without case or the marks that people leave out as they type, and in one Unicode form. */
 export const folded = (text: string): string =>
-  // Most previews are ASCII but for the mark at which they were cut.
+  // Text that is ASCII but for "…", as most previews are, needs no normalizing.
   /[\u0080-\u2025\u2027-\uffff]/.test(text)
     ? text
         .normalize('NFKD')

@@ -11,7 +11,7 @@ const WAIT_GLANCES: Record<Wait['reason'], Glance> = {
   budget: { mood: 'waiting', word: 'Budget' },
   error: { mood: 'failed', word: 'Error' },
   interrupted: { mood: 'failed', word: 'Interrupted' },
-  hung: { mood: 'failed', word: 'Hung' },
+  hung: { mood: 'failed', word: 'No response' },
   finished: { mood: 'finished', word: 'Finished' },
 };
 

@@ -28,8 +28,8 @@ import {
 import { classes, fullTime } from './words.ts';
 
 const QUICK: Record<QuickFilter, { label: string; past?: string; hint: string; icon: string }> = {
-  needsMe: { label: 'Needs me', past: 'Needed me', hint: 'Waits for you, or has failed', icon: 'bell-dot' },
-  running: { label: 'Running', past: 'Were running', hint: 'In a turn', icon: 'play-circle' },
+  needsMe: { label: 'Needs you', past: 'Needed you', hint: 'Waits for you, or has failed', icon: 'bell-dot' },
+  running: { label: 'Working', past: 'Were working', hint: 'In a turn', icon: 'play-circle' },
   finished: { label: 'Finished', hint: 'Finished since you last looked', icon: 'check' },
   ready: {
     label: 'Ready to land',

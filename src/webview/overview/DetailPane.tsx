@@ -70,7 +70,7 @@ function Actions({ detail, inInbox }: { detail: Detail; inInbox?: boolean }): JS
     ['interrupt', 'Interrupt', '.', !inInbox],
     ['snooze', 'Snooze…', 'S'],
     ['wake', session.word === 'Snoozed' ? 'Unsnooze' : 'Do Not Continue', inInbox ? 'S' : ''],
-    ['dismiss', 'Dismiss', 'D'],
+    ['dismiss', 'Mark Seen', 'D'],
     ['archive', 'Archive', 'E', !request],
     ['unarchive', 'Unarchive'],
     ['setPurpose', 'Set Purpose…', 'P', !inInbox],

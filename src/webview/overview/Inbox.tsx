@@ -90,7 +90,7 @@ export function Inbox(): JSX.Element {
         <Icon name={text || quick ? 'search' : 'inbox'} />
         {text || quick
           ? 'Nothing that waits fits the filter.'
-          : `Nothing needs you.${running ? ` ${running} running.` : ''}`}
+          : `Nothing needs you.${running ? ` ${running} working.` : ''}`}
       </p>
     );
   return (

@@ -99,7 +99,7 @@ const foldedWords = ({ folded }: Lane<Brief>): string[] =>
 /** "9 running". What needs the person already stands out by its colour. */
 function summaryOf({ sessions }: Lane<Brief>): string {
   const running = sessions.filter(({ mood }) => mood === 'working').length;
-  return running ? `${running} running` : '';
+  return running ? `${running} working` : '';
 }
 
 function Fold({ lane }: { lane: Lane<Brief> }): JSX.Element {

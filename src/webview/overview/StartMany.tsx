@@ -59,8 +59,8 @@ export function StartMany(): JSX.Element {
     <Dialog title="Start Many" keys={{ 'Mod+Enter': submit }}>
       <textarea
         class="field tall"
-        aria-label="Tasks"
-        placeholder="One task on each line, or paste a list"
+        aria-label="Prompts"
+        placeholder="One prompt on each line, or paste a list"
         value={text}
         onInput={(event) => {
           setText(event.currentTarget.value);
@@ -76,7 +76,7 @@ export function StartMany(): JSX.Element {
       )}
       {ready.length > 0 && (
         <fieldset class="scrolls">
-          <legend class="muted">Ready beads</legend>
+          <legend class="muted">Ready tasks in Beads</legend>
           {ready.map(({ id, title }) => (
             <label key={id} class="line">
               <input

@@ -61,7 +61,7 @@ export const LOOKS: Record<
       </span>
     ),
   },
-  plan: { label: 'Plan', track: '50px', from: 880, cell: ({ plan }) => plan && <Plan plan={plan} /> },
+  plan: { label: 'Steps', track: '50px', from: 880, cell: ({ plan }) => plan && <Plan plan={plan} /> },
   changes: {
     label: 'Changes',
     track: '88px',

@@ -37,7 +37,7 @@ const DONE: Record<BulkAction, string> = {
   land: 'Landed',
   archive: 'Archived',
   unarchive: 'Unarchived',
-  dismiss: 'Dismissed',
+  dismiss: 'Marked as seen:',
   snooze: 'Snoozed',
   wake: 'Brought back',
 };

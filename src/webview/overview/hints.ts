@@ -21,7 +21,7 @@ export function hints(face: Face): Hint[] {
     ['N', 'Deny', choices.some(({ takesReason }) => takesReason)],
     ['R', 'Reply', !request && can.includes('prompt')],
     ['S', 'Snooze', can.includes('snooze')],
-    ['D', 'Dismiss', can.includes('dismiss')],
+    ['D', 'Seen', can.includes('dismiss')],
     ['J', 'Next', data.value?.list?.total],
   ];
   return all.filter(([, , applies]) => applies).map(([key, does]) => [key, does]);

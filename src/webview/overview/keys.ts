@@ -48,7 +48,7 @@ export const KEY_LIST: [title: string, keys: [key: string, does: string][]][] = 
       ['Shift+A', 'Allow in all that ask the same'],
       ['Shift+N', 'Deny in all that ask the same'],
       ['S', 'Snooze'],
-      ['D', 'Dismiss'],
+      ['D', 'Mark seen'],
     ],
   ],
   [

@@ -87,9 +87,9 @@ export class Agents {
     }
     const absent: Agent[] = [];
     for (const kind of INSTALLABLE.filter(({ name }) => !agents.has(name))) {
-      const { name, args, source } = kind;
+      const { name, args, installFrom } = kind;
       const [typed, setting] = [paths[name]?.trim(), kind.program && `muster.${name}.path`];
-      const agent = this.make(name, { command: typed || name, args, setting, source }, kind);
+      const agent = this.make(name, { command: typed || name, args, setting, installFrom }, kind);
       if (typed || (await agent.program(environment).catch(() => undefined))) agents.set(name, agent);
       else absent.push(agent);
     }

@@ -10,7 +10,7 @@ export interface ProgramSpec {
   command: string;
   setting?: string;
   /** How to get it: the name of its npm package, or the address of its downloads. */
-  source?: string;
+  installFrom?: string;
   /** A full path to try if `command` is not found. */
   otherwise?: string;
 }
@@ -43,19 +43,19 @@ async function interpreterOf(file: string): Promise<string | undefined> {
   return program && baseName(program) === 'env' ? argument : program;
 }
 
-const installAdvice = (source?: string): string =>
-  `Install it${!source ? '' : source.startsWith('https:') ? ` from ${source}` : ` with "npm install -g ${source}"`}`;
+const installAdvice = (installFrom?: string): string =>
+  `Install it${!installFrom ? '' : installFrom.startsWith('https:') ? ` from ${installFrom}` : ` with "npm install -g ${installFrom}"`}`;
 
 /** Finds an agent's program, telling a missing program from a missing runtime. */
 export async function findProgram(
-  { label, command, setting, source, otherwise }: ProgramSpec,
+  { label, command, setting, installFrom, otherwise }: ProgramSpec,
   env: Record<string, string>,
 ): Promise<Program> {
   const typed = typedPath(command, env);
   const file = (await lookUp(typed, env)) ?? (otherwise && (await lookUp(otherwise, env)));
   if (!file)
     throw new Error(
-      `${label} was not found as "${typed}". ${installAdvice(source)}${setting ? `, or put its full path in the setting ${setting}` : ''}.`,
+      `${label} was not found as "${typed}". ${installAdvice(installFrom)}${setting ? `, or put its full path in the setting ${setting}` : ''}.`,
     );
   const interpreter = process.platform === 'win32' ? undefined : await interpreterOf(file);
   if (!interpreter || (await lookUp(interpreter, env))) return { label, file, env };

@@ -18,8 +18,9 @@ export class Table<T> {
     return row && this.parsed(key, row.value);
   }
 
+  /** The rows as they were at the start, so that a caller may write to the table meanwhile. */
   *all(): Generator<[string, T]> {
-    for (const { key, value } of this.db.statement(`SELECT key, value FROM ${this.name}`).iterate()) {
+    for (const { key, value } of this.db.statement(`SELECT key, value FROM ${this.name}`).all()) {
       const document = this.parsed(String(key), value);
       if (document !== undefined) yield [String(key), document];
     }

@@ -39,5 +39,5 @@ export async function findIn(
     if (matches) found.push({ id: message.id, position, matches });
     room -= matches;
   }
-  return { found: found.toReversed(), more: !room, partial: start > from, total };
+  return { found: found.toReversed(), more: !room, partial: start > from || cancelled(), total };
 }

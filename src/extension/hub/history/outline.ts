@@ -1,7 +1,7 @@
 import type { Message } from '../../protocol/message.ts';
 import { RAIL } from '../../protocol/view.ts';
 import { HOLDS, NONE, rewoundNodes, type Tree } from './branches.ts';
-import { COMPACTION, EDIT, Outlined } from './outlined.ts';
+import { COMPACTION, EDIT, ReadableOutline } from './readableOutline.ts';
 import { type Decoded, EVERY_CALL, type Piece } from './records.ts';
 
 /** The notice or the error that ends a turn early. */
@@ -73,7 +73,7 @@ function holdingOf(flags: number): number {
 const isCompaction = (piece: Piece): boolean => 'message' in piece && piece.message.kind === 'compaction';
 
 /** The ids, kinds and offsets of a transcript's messages, and which of them are on the active branch. */
-export class Outline extends Outlined {
+export class Outline extends ReadableOutline {
   private computed?: { branch: number[]; positions: Int32Array; rail?: number[] };
   /** Messages that are not in the files, by number, each with the id of an earlier message of its turn. */
   private readonly unsaved = new Map<number, string>();
@@ -137,7 +137,7 @@ export class Outline extends Outlined {
     return this.compute().positions;
   }
 
-  get counts(): Outlined['counts'] {
+  get counts(): ReadableOutline['counts'] {
     return { skipped: this.data.skipped, recognised: this.data.recognised };
   }
 

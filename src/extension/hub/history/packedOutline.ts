@@ -1,8 +1,8 @@
 import type { Outline } from './outline.ts';
-import { Outlined } from './outlined.ts';
+import { ReadableOutline } from './readableOutline.ts';
 
 /** A few flat arrays, which load in the time that it takes to copy them. */
-export interface Packed extends Pick<Outlined, 'counts' | 'rail'> {
+export interface Packed extends Pick<ReadableOutline, 'counts' | 'rail'> {
   branch: Int32Array;
   positions: Int32Array;
   flags: Int32Array;
@@ -42,9 +42,9 @@ export function pack({ data: { numbers, ids, flags, spans }, branch, positions, 
 }
 
 /** A stored outline, read as it lies. It cannot grow. */
-export class PackedOutline extends Outlined {
+export class PackedOutline extends ReadableOutline {
   readonly branch: Int32Array;
-  readonly counts: Outlined['counts'];
+  readonly counts: ReadableOutline['counts'];
   readonly rail: number[];
   protected readonly positions: Int32Array;
   protected readonly flags: Int32Array;

@@ -1,18 +1,18 @@
 import { forPage } from './forPage.ts';
-import type { Outlined } from './outlined.ts';
+import type { ReadableOutline } from './readableOutline.ts';
 import type { Located, Slice, SliceRequest } from './readerProtocol.ts';
 import type { Transcript } from './transcript.ts';
 
 const END_MESSAGES = 50;
 
-export function locate(outline: Outlined, ids: string[]): Located[] {
+export function locate(outline: ReadableOutline, ids: string[]): Located[] {
   return ids.flatMap((asked) => {
     const position = outline.positionOf(asked);
     return position === undefined ? [] : [{ asked, position, id: outline.idOf(outline.branch[position]!) }];
   });
 }
 
-function anchorIn(outline: Outlined, anchor: SliceRequest['anchor']): number | undefined {
+function anchorIn(outline: ReadableOutline, anchor: SliceRequest['anchor']): number | undefined {
   if (!anchor || !outline.branch.length) return undefined;
   return 'id' in anchor ? outline.positionOf(anchor.id) : Math.min(anchor.position, outline.branch.length - 1);
 }

@@ -7,7 +7,7 @@ import { chunks } from '../base/timing.ts';
 import { assemble } from './assemble.ts';
 import { Outline } from './outline.ts';
 import { type CacheSlot, LARGE_BYTES } from './outlineCache.ts';
-import type { Outlined } from './outlined.ts';
+import type { ReadableOutline } from './readableOutline.ts';
 import type { Piece } from './records.ts';
 import type { Cursor, HistoryStore, Location, Take } from './store.ts';
 
@@ -32,11 +32,11 @@ const into =
 export class Transcript {
   private outline = new Outline();
   /** Takes the place of `outline` for as long as the conversation is as it was stored. */
-  private packed?: Outlined;
+  private packed?: ReadableOutline;
   private cursor?: Cursor;
   private location?: Location;
   /** The location that the outline is of. A catalog gives the same one again only if nothing has changed. */
-  private outlined?: Location;
+  private outlinedAt?: Location;
   private triedCache = false;
   /** Changes when the history was rewritten and not merely extended, so that nothing read before still counts. */
   generation = ++generations;
@@ -50,13 +50,13 @@ export class Transcript {
   ) {}
 
   /** The outline of everything written so far. */
-  async whole(): Promise<Outlined> {
+  async whole(): Promise<ReadableOutline> {
     await this.catchUp();
     return this.packed ?? this.withUnsaved(this.outline);
   }
 
   /** The whole outline if that is quick, and otherwise one of the tail alone. */
-  async quick(): Promise<{ outline: Outlined; partial: boolean }> {
+  async quick(): Promise<{ outline: ReadableOutline; partial: boolean }> {
     const location = await this.locate();
     if (!location || !this.store.scanEnd || location.size - (this.cursor?.size ?? 0) <= LARGE_BYTES)
       return { outline: await this.whole(), partial: false };
@@ -75,7 +75,7 @@ export class Transcript {
   }
 
   /** Reads messages by their numbers in `outline`, a bounded batch at a time. */
-  async *read(outline: Outlined, numbers: number[]): AsyncGenerator<Message> {
+  async *read(outline: ReadableOutline, numbers: number[]): AsyncGenerator<Message> {
     for (let next = 0; next < numbers.length;) {
       const batch: number[] = [];
       const lengths = new Map<number, number>();
@@ -143,13 +143,13 @@ export class Transcript {
   private readonly catchUp = coalesced(async () => {
     const location = (this.location = await this.locate());
     if (!location) return void (this.cursor && this.startOver());
-    if (this.cursor && location === this.outlined) return;
+    if (this.cursor && location === this.outlinedAt) return;
     if (!this.triedCache && location.size > LARGE_BYTES) {
       this.triedCache = true;
       const stored = this.cursor ? undefined : await this.cache?.packed();
       if (stored) [this.packed, this.cursor] = [stored.outline, stored.cursor];
     }
-    if (this.packed && (await this.keepsPacked(location))) return void (this.outlined = location);
+    if (this.packed && (await this.keepsPacked(location))) return void (this.outlinedAt = location);
     let [before, cursor] = [0, undefined as Cursor | undefined];
     while (!cursor) {
       before = this.cursor?.size ?? 0;
@@ -160,7 +160,7 @@ export class Transcript {
         if (!cursor) this.startOver();
       }
     }
-    [this.cursor, this.outlined] = [cursor, location];
+    [this.cursor, this.outlinedAt] = [cursor, location];
     if (cursor.size - before > LARGE_BYTES) await this.cache?.save(this.outline, cursor).catch(logError);
   });
 }

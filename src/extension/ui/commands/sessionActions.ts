@@ -36,7 +36,7 @@ export async function pickSessionAction({ store }: Parts, session: SessionRow): 
     ['continueInTerminal', 'Continue in Terminal', OFFERED.continueInTerminal(session), 'terminal'],
     ['continueInMuster', 'Continue in Muster', OFFERED.continueInMuster(session), 'muster'],
     ['resumeOnHost', `Resume on ${session.host}…`, OFFERED.resumeOnHost(session)],
-    ['close', 'Close', OFFERED.close(session), 'close'],
+    ['close', 'Close Session', OFFERED.close(session), 'close'],
     ['endProcess', 'End Process…', OFFERED.endProcess(session)],
     [pinned ? 'unpin' : 'pin', pinned ? 'Unpin' : 'Pin', true],
     [archived ? 'unarchive' : 'archive', archived ? 'Unarchive' : 'Archive', true],

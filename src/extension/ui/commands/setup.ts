@@ -8,8 +8,8 @@ import { windowContext } from '../windowContext.ts';
 import { setContext } from '../workbench.ts';
 import type { Commands } from './register.ts';
 
-const section = ({ subject, facts, problem }: Check): string =>
-  [`## ${problem ? '✗' : '✓'} ${subject}`, ...facts, ...(problem ? [`→ ${problem}`] : [])].join('\n  ');
+const section = ({ subject, facts, problem, absent }: Check): string =>
+  [`## ${problem ? '✗' : absent ? '–' : '✓'} ${subject}`, ...facts, ...(problem ? [`→ ${problem}`] : [])].join('\n  ');
 
 /** Tells the empty list whether to offer a session or to say that no agent is installed. */
 export function trackAgents({ hub, store }: Parts): vscode.Disposable {

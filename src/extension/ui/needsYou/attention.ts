@@ -74,10 +74,10 @@ export function announcements(parts: Parts): Local<Pick<WindowMethods, 'announce
         `${title}. ${text}`,
         ...(rows.length > 1 ? ['Open Inbox'] : row.request ? ['Show', 'Answer…'] : ['Show']),
         ...(rows.every(OFFERED.continueAtReset) ? ['Continue at Reset'] : []),
-        'Silence',
+        'Turn Off…',
       );
       const [now, run] = [store.get(row.key), vscode.commands.executeCommand];
-      if (choice === 'Silence') await openSetting('muster.notifications');
+      if (choice === 'Turn Off…') await openSetting('muster.notifications');
       else if (choice === 'Open Inbox') await run('muster.openInbox');
       else if (choice === 'Continue at Reset') {
         // More may have reached the limit since.

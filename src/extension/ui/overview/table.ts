@@ -11,7 +11,7 @@ const RANKS = Object.fromEntries(Object.keys(MOODS).map((mood, rank) => [mood, r
 const GROUP_NAMES: Record<Mood, string> = {
   waiting: 'Needs you',
   failed: 'Failed',
-  working: 'Running',
+  working: 'Working',
   finished: 'Finished',
   later: 'Later',
   idle: 'Idle',

@@ -1,6 +1,6 @@
 import { obj, parseJson } from '../../protocol/json.ts';
 import { LineMap } from '../../protocol/lineMapping.ts';
-import type { PlacedThread } from '../../protocol/review.ts';
+import type { PlacedThread, ReviewComment } from '../../protocol/review.ts';
 import { capitalized, oneLine } from '../../protocol/text.ts';
 import { realFile, uriInWindow } from '../fileUris.ts';
 import { log } from '../log.ts';
@@ -24,6 +24,17 @@ export interface ShownComment extends vscode.Comment {
   /** As it is stored. `body` is what the person has typed, once they save an edit. */
   text: string;
 }
+
+const commentOf = (threadId: string, { author, body, at, source }: ReviewComment): ShownComment => ({
+  threadId,
+  at,
+  text: body,
+  author: { name: author },
+  body: bodyOf(body),
+  timestamp: new Date(at),
+  mode: vscode.CommentMode.Preview,
+  contextValue: source ? undefined : 'own',
+});
 
 /** Review threads as VS Code's own comment threads: the open ones of this workspace, and all those of open files. */
 export class CommentThreads implements vscode.Disposable {
@@ -173,9 +184,14 @@ export class CommentThreads implements vscode.Disposable {
   ): void {
     const { Collapsed, Expanded } = vscode.CommentThreadCollapsibleState;
     const range = new vscode.Range(line - 1, 0, endLine - 1, 0);
+    // A thread that is made without comments opens its box for a reply.
     const shown = this.shown.get(`${id} ${uri}`) ?? {
       id,
-      widget: this.controller.createCommentThread(uri, range, []),
+      widget: this.controller.createCommentThread(
+        uri,
+        range,
+        comments.map((each) => commentOf(id, each)),
+      ),
       drawn: '',
     };
     this.shown.set(`${id} ${uri}`, shown);
@@ -197,17 +213,10 @@ export class CommentThreads implements vscode.Disposable {
     // A comment that is made anew takes the focus from a reply that is being typed, and closes its own editor.
     const known = widget.comments as ShownComment[];
     const next = comments.map(
-      ({ author, body, at, source }): ShownComment =>
-        known.find((each) => each.at === at && (each.text === body || each.mode === vscode.CommentMode.Editing)) ?? {
-          threadId: id,
-          at,
-          text: body,
-          author: { name: author },
-          body: bodyOf(body),
-          timestamp: new Date(at),
-          mode: vscode.CommentMode.Preview,
-          contextValue: source ? undefined : 'own',
-        },
+      (comment) =>
+        known.find(
+          (each) => each.at === comment.at && (each.text === comment.body || each.mode === vscode.CommentMode.Editing),
+        ) ?? commentOf(id, comment),
     );
     if (next.length !== known.length || next.some((each, index) => each !== known[index])) widget.comments = next;
   }

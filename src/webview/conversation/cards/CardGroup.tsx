@@ -51,7 +51,7 @@ function Offer({
   if (resetsAt > Date.now())
     return offer('Continue at Reset', () => tell('run', { action: 'continueAtReset', linkedKey: target.key }));
   if (reason === 'budget') return offer('Go On', () => tell('run', { action: 'passBudget', linkedKey: target.key }));
-  if (target.queuePaused) return offer('Retry', () => tell('retryCard', { id }));
+  if (target.queuePaused) return offer('Try Again', () => tell('retryCard', { id }));
   if (!target.finished || readOnly.value) return null;
   return offer(
     'Use Answer',
@@ -161,7 +161,7 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
             />
           )}
           <IconButton icon="go-to-file" label="Open Session" disabled={!target} onClick={open(false)} />
-          <IconButton icon="split-horizontal" label="Open in New Tab" disabled={!target} onClick={open(true)} />
+          <IconButton icon="split-horizontal" label="Open to the Side" disabled={!target} onClick={open(true)} />
           <IconButton icon="close" label="Remove Card" onClick={() => tell('removeCard', { id })} />
         </span>
       </div>

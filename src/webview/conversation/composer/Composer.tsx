@@ -74,8 +74,10 @@ function placeholder(): string {
     ? request.questions[0]?.options.length
     : !request?.cautious && request?.choices.length;
   if (request) return `Enter goes to the request${digits ? `, then 1 to ${Math.min(digits, 9)} chooses` : ''}`;
-  if (!inTurn.value) return 'Message, / for commands, @ for files and sessions';
-  return agent.value.lacks.steer ? 'Enter queues, Esc stops' : `Enter queues, ${MOD}+Enter sends now, Esc stops`;
+  if (!inTurn.value) return 'Prompt, / for commands, @ for files and sessions';
+  return agent.value.lacks.steer
+    ? 'Enter queues, Esc interrupts'
+    : `Enter queues, ${MOD}+Enter sends now, Esc interrupts`;
 }
 
 function Input(): JSX.Element {

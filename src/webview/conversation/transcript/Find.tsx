@@ -48,10 +48,13 @@ const sameHit = (a: Hit, b: Hit | undefined): boolean => JSON.stringify(a) === J
  * moves away from a match that is shown.
  */
 async function search(text: string, firstLook: boolean): Promise<void> {
+  // A search for an earlier text would cancel the one for this.
+  const isStale = (): boolean => text !== query.peek() || !isOpen.peek();
+  if (isStale()) return;
   const earlier = results.peek()?.stored.partial ? undefined : results.peek()?.stored;
   const from = Math.max(0, Math.min(earlier?.total ?? 0, view.extent.peek()?.total ?? Infinity) - UNSETTLED);
   const fresh = await ask('find', { query: text, from, firstLook, page: PAGE });
-  if (text !== query.peek() || !isOpen.peek()) return;
+  if (isStale()) return;
   const found = [...(earlier?.found ?? []).filter(({ position }) => position < from), ...fresh.found];
   const holds = (words: string): boolean => words.toLowerCase().includes(text.toLowerCase());
   const markers = view.markers

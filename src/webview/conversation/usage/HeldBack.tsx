@@ -59,7 +59,9 @@ function AtLimit({ wait }: { wait: Pick<Wait, 'reason' | 'resetsAt' | 'continues
           {waits || !resetsAt ? 'Try Now' : 'Continue'}
         </Button>
       )}
-      {continues === 'muster' && <Button onClick={() => tell('continueAtReset', { on: false })}>Cancel</Button>}
+      {continues === 'muster' && (
+        <Button onClick={() => tell('continueAtReset', { on: false })}>Do Not Continue</Button>
+      )}
       {!continues && <HandOff />}
     </>
   );

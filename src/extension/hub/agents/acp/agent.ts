@@ -12,7 +12,7 @@ import { AcpSession, type Additions } from './session.ts';
 const DEAF: Listener = { update() {}, permission: async () => ({ outcome: { outcome: 'cancelled' } }) };
 
 /** How an agent is started, and the setting that says so. */
-export interface Command extends AcpCommand, Pick<ProgramSpec, 'setting' | 'source'> {}
+export interface Command extends AcpCommand, Pick<ProgramSpec, 'setting' | 'installFrom'> {}
 
 /** An ACP agent with an adapter of its own, which is offered where it is installed. */
 export interface Installable {
@@ -20,7 +20,7 @@ export interface Installable {
   name: string;
   args: string[];
   /** Its npm package. */
-  source: string;
+  installFrom: string;
   /** Matches a word of any command that runs it. */
   program?: RegExp;
   make(command: Command): Agent;

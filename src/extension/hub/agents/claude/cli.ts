@@ -33,7 +33,7 @@ export function findClaude({ env, settings }: Environment): Promise<Program> {
     label: LABEL,
     command: configured || 'claude',
     setting: 'muster.claude.path',
-    source: '@anthropic-ai/claude-code',
+    installFrom: '@anthropic-ai/claude-code',
   };
   return findProgram({ ...spec, otherwise: configured ? undefined : bundledClaude(settings) }, env);
 }

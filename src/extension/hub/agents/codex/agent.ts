@@ -70,7 +70,7 @@ const threadConfig = ({ tools, variables }: Launch, link: ProcessLink, { readOnl
   thread_unload_delay_secs: 0,
   [`mcp_servers.${tools.name}`]: {
     ...tools.program(identify, link),
-    // Codex starts the program once for each folder that it is to run in.
+    // Codex starts one bridge for each distinct folder, so a fixed one lets all threads share it.
     cwd: os.tmpdir(),
     default_tools_approval_mode: 'approve',
     tool_timeout_sec: TOOL_TIMEOUT_SECONDS,

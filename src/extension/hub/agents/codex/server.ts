@@ -19,7 +19,12 @@ const RETRIES = { retries: 20, minTimeout: 50, maxTimeout: 2000, randomize: true
 
 export const findCodex = ({ env, settings }: Environment): Promise<Program> =>
   findProgram(
-    { label: LABEL, command: settings.paths.codex || 'codex', setting: 'muster.codex.path', source: '@openai/codex' },
+    {
+      label: LABEL,
+      command: settings.paths.codex || 'codex',
+      setting: 'muster.codex.path',
+      installFrom: '@openai/codex',
+    },
     env,
   );
 

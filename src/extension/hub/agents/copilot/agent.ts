@@ -87,7 +87,7 @@ class Copilot extends AcpAgent {
 export const copilot: Installable = {
   name: 'copilot',
   args: ['--acp'],
-  source: '@github/copilot',
+  installFrom: '@github/copilot',
   program: /(^|[\\/])copilot(\.(exe|cmd)|@[^\\/]*)?$/,
   make: (command) => new Copilot(command),
 };

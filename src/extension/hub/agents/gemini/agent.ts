@@ -53,6 +53,6 @@ export class Gemini extends AcpAgent {
 export const gemini: Installable = {
   name: 'gemini',
   args: ['--acp'],
-  source: '@google/gemini-cli',
+  installFrom: '@google/gemini-cli',
   make: (command) => new Gemini(command),
 };

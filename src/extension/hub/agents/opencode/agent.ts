@@ -67,7 +67,7 @@ class OpenCode extends AcpAgent {
 export const openCode: Installable = {
   name: 'opencode',
   args: ['acp'],
-  source: 'opencode-ai',
+  installFrom: 'opencode-ai',
   program: /(^|[\\/])opencode(-ai)?(\.(exe|cmd)|@[^\\/]*)?$/,
   make: (command) => new OpenCode(command),
 };

@@ -32,7 +32,7 @@ export class GitError extends Error {
 }
 
 export const findGit = (env: Env): Promise<Program> =>
-  findProgram({ label: 'Git', command: 'git', source: 'https://git-scm.com/downloads' }, env);
+  findProgram({ label: 'Git', command: 'git', installFrom: 'https://git-scm.com/downloads' }, env);
 
 /** Runs git, and returns the bytes that it printed. */
 export async function gitBytes(

@@ -52,7 +52,8 @@ export const linuxProcesses = (source: ByteSource, pollMs = 1000): Processes => 
   async lockOwners(paths) {
     const files = await source.stat(paths);
     const owners = new Map<number, number>();
-    // The table comes a page at a time, and skips a line if another lock goes between two pages. So an absence is checked.
+    // The table comes a page at a time, and skips a line if another lock goes between two pages. So a missing lock is
+    // looked for again, unless the table fitted in one page.
     for (let reading = 0; reading < LOCK_READINGS && files.some((file) => file && !owners.has(file.inode)); reading++) {
       const table = await readRange(source, '/proc/locks', 0, LOCKS_BYTES);
       for (const [inode, pid] of parseLocks(table.toString())) owners.set(inode, pid);

@@ -14,7 +14,10 @@ const GH_MS = 60_000;
 const MOST_LISTED = 200;
 
 async function gh({ folder, env }: Git, args: string[], input?: string): Promise<string> {
-  const { file } = await findProgram({ label: 'GitHub CLI', command: 'gh', source: 'https://cli.github.com' }, env);
+  const { file } = await findProgram(
+    { label: 'GitHub CLI', command: 'gh', installFrom: 'https://cli.github.com' },
+    env,
+  );
   const quiet = { ...env, GH_PROMPT_DISABLED: '1', GH_NO_UPDATE_NOTIFIER: '1', NO_COLOR: '1' };
   const { code, stdout, stderr } = await runProgram(file, args, { cwd: folder, env: quiet, input, timeoutMs: GH_MS });
   if (code) throw new Error(`gh failed: ${stderr.trim()}`);

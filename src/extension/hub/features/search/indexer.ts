@@ -48,7 +48,7 @@ export async function indexSession(
     const outline = await read((state = { place, location, calls: {} }));
     if (typeof outline === 'object') {
       writer.remove(added.filter(({ message }) => outline.positionOf(message) === undefined).map((each) => each.id));
-      // The pass that indexes a large conversation spares its first opening another.
+      // With its outline stored, opening a large conversation need not read it all again.
       if (state.cursor && !state.cursor.leftOut && location.size > LARGE_BYTES)
         await outlines
           .slot({ place: placeId(place), id: location.id })

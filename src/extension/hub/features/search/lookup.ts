@@ -68,7 +68,7 @@ export class IndexLookup {
     ];
   }
 
-  /** A message of one session that has `text` as a phrase. */
+  /** The id of a message of one session that has `text` as a phrase. The quote stays open, so its last word may go on. */
   async likelyIn(key: string, text: string): Promise<string[]> {
     const { terms } = parseQuery(`"${text.replace(/["“”„]/g, ' ').trim()}`);
     const hits = await Promise.all(

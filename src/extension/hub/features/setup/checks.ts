@@ -68,13 +68,11 @@ export async function checkSetup(needs: SetupNeeds, { agents, context }: Caller)
   );
   return Promise.all([
     ...agents.all.map((agent) => checkAgent(needs, agent, context)),
-    ...agents.absent.map((agent) =>
-      check(agent.info.label, (facts) =>
-        agent
-          .program(context)
-          .catch((error: unknown) => facts.push('Not needed for the other agents', messageOf(error))),
-      ),
-    ),
+    ...agents.absent.map(async (agent) => ({
+      subject: agent.info.label,
+      absent: true,
+      facts: ['Optional', await agent.program(context).then(({ file }) => `Program: ${file}`, messageOf)],
+    })),
     check('Git', async (facts) => {
       facts.push('Needed to show and undo changes, and for worktrees and reviews');
       const program = await findGit(context.env);

@@ -106,7 +106,7 @@ async function compare(
   };
 }
 
-/** Does again only what has changed since `known`. Unless `stale`, its files are known to be the same. */
+/** Does again only what has changed since `known`. Without `stale`, the files are not read again. */
 export async function lookAt(
   git: Git,
   baseTip: string | undefined,

@@ -8,7 +8,7 @@ const RAIL_BUCKETS = 200;
 export type Numbers = number[] | Int32Array;
 
 /** What an outline tells of a transcript. Messages are numbered in file order, and have a position on the active branch. */
-export abstract class Outlined {
+export abstract class ReadableOutline {
   /** The numbers of the messages on the active branch, in order. */
   abstract readonly branch: Numbers;
   /** Records that were damaged or unknown, and records that were understood. */
