@@ -89,7 +89,6 @@ async function markAndReview({ client }: Stage, rounding: Page, linked: Page[]):
 
 async function haveMorning(sandbox: Sandbox, runtime?: string): Promise<void> {
   const stage = await Stage.open(sandbox, runtime);
-  const { client } = stage;
   const {
     rounding,
     explain,
@@ -120,8 +119,6 @@ async function haveMorning(sandbox: Sandbox, runtime?: string): Promise<void> {
     ...[replay, restore].map((each) => stage.play(each, works)),
   ]);
   await markAndReview(stage, fixed!, [measuring!, explained]);
-  // The hub goes on without a window, and its requests go on waiting.
-  client.link.close();
 }
 
 /** `runtime` is the Node that runs the hub. */

@@ -16,6 +16,8 @@ const SETTINGS = {
   'muster.prices': PRICES,
 };
 
+const IN_WALKTHROUGH = ['request', 'inbox', 'conversation', 'changes', 'worktrees'];
+
 const prefer = (family: string, font: string): string =>
   `<match><test name="family"><string>${family}</string></test><edit name="family" mode="prepend" binding="strong"><string>${font}</string></edit></match>`;
 
@@ -31,7 +33,9 @@ try {
   const shoot = async (name: string): Promise<void> => {
     await window.command('Notifications: Clear All Notifications');
     await window.page.mouse.move(640, 4);
-    await window.page.screenshot({ path: `docs/images/${name}.png`, animations: 'disabled' });
+    // The walkthrough shows its pictures small, so they have only the editor.
+    const subject = IN_WALKTHROUGH.includes(name) ? window.page.locator('.part.editor') : window.page;
+    await subject.screenshot({ path: `docs/images/${name}.png`, animations: 'disabled' });
   };
   const alone = async ({ prompt }: Scene): Promise<Conversation> => {
     await window.command('View: Close All Editor Groups');

@@ -24,7 +24,7 @@ import test from 'node:test';
 import { total } from '../src/cart.js';
 
 test('adds up a cart', () => assert.equal(total([{ cents: 500, quantity: 2 }]), 1000));
-test('charges whole cents', () => assert.equal(total([{ cents: 999, quantity: 1 }], 'SPRING'), 849));
+test('takes a discount', () => assert.equal(total([{ cents: 1000, quantity: 1 }], 'SPRING'), 850));
 `,
 };
 

@@ -17,6 +17,7 @@ const scene = (agent: Scene['agent'], project: Project, prompt: string, ...steps
 });
 
 const [CART, DISCOUNTS] = ['src/cart.js', 'src/discounts.js'];
+const OPENING = 'export function discountFor(code) {';
 const LOOKUP = '  return CODES[code] ?? 0;';
 const batches = (script: string): string[] =>
   Array.from({ length: 300 }, (_, batch) => run(`node scripts/${script} ${batch + 1}`));
@@ -201,7 +202,7 @@ export const SCENES = {
     'Make discount codes case-insensitive',
     read(DISCOUNTS),
     tell('The lookup can normalise the code first.'),
-    edit(DISCOUNTS, LOOKUP, '  return CODES[code?.toUpperCase()] ?? 0;'),
+    edit(DISCOUNTS, OPENING, `${OPENING}\n  code = code?.toUpperCase();`),
     sayAtLeisure('That is the only place where codes are looked up, so nothing else needs to change.'),
   ),
 } satisfies Record<string, Scene>;
@@ -234,7 +235,7 @@ export const LAST_WEEK = [
     'shop',
     'Which tests does the cart have?',
     'test/cart.test.js',
-    'Two: one for the sum, and one for whole cents.',
+    'Two: one for the sum, and one for a discount.',
   ),
   question('codex', 'infra', 'How long are backups kept?', 'backups.yml', 'Seven days, with one made each day.'),
   question(
@@ -267,6 +268,11 @@ const REVIEW = [
   say('This review is scripted. The fix is right for sales, and one case is left.'),
 ];
 
+const resolving = (base: string): string[] => [
+  askToRun(`git add -A && git commit -q --allow-empty -m Work && git merge -X ours --no-edit ${base}`),
+  say("This merge is scripted: where the two sides conflict, it keeps this worktree's. It can land now."),
+];
+
 const HELP = `**This model is scripted**, so it cannot answer that. The agent around it is the real one. In \`shop\`, try one of these:
 
 - \`${SCENES.codes.prompt}\`, which edits a file
@@ -284,5 +290,7 @@ export function stepsFor(prompt: string): string {
   const known = [...Object.values(SCENES), ...Object.values(TASKS), ...LAST_WEEK].find((each) =>
     lines.includes(plain(each.prompt)),
   );
-  return (known?.steps ?? (prompt.includes('review_comment') ? REVIEW : [sayAtLeisure(HELP)])).join('\n');
+  const base = /conflicts with the local branch ([\w/-]+) in:/.exec(prompt)?.[1];
+  const other = base ? resolving(base) : prompt.includes('review_comment') ? REVIEW : [sayAtLeisure(HELP)];
+  return (known?.steps ?? other).join('\n');
 }

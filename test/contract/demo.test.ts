@@ -1,6 +1,8 @@
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { createDemoHome, STORAGE } from '../../scripts/demo/home.ts';
+import { conflict } from '../../src/extension/hub/features/landing/refusals.ts';
+import { approving } from '../support/worktrees.ts';
 import { Client } from '../support/client.ts';
 import { until } from '../support/until.ts';
 
@@ -13,7 +15,7 @@ describe('The demo', () => {
     this.timeout(240_000);
     const sandbox = await createDemoHome();
     try {
-      const client = await Client.connect(sandbox, { storage: STORAGE });
+      const client = await Client.connect(sandbox, { storage: STORAGE, ...approving({ check: 'node --test' }) });
       await until(() => client.worktrees.filter(({ clashes }) => clashes?.length).length === 2, 'the conflict');
       const rows = [...client.rows.values()];
       const having = (holds) => rows.filter(holds).length;
@@ -29,6 +31,14 @@ describe('The demo', () => {
         { sessions: 32, requests: 5, changed: 6, marked: 1, withCards: 2, findings: 1 },
       );
       assert.ok((await client.hub.usage({ by: 'day', timeZone: 'UTC' }, true)).rows.length >= 7);
+      const [first, second] = client.worktrees.filter(({ clashes }) => clashes?.length).map(({ path }) => path);
+      const land = async (path) => (await client.hub.land([{ path }]))[0]!.outcome;
+      assert.deepEqual([await land(first), await land(second)], ['landed', 'refused']);
+      const fixer = await client.open(rows.find(({ worktree }) => worktree === second)!.key);
+      await fixer.send(conflict('main', ['src/discounts.js']).prompt);
+      await fixer.decide(true);
+      await fixer.until(() => fixer.lines.at(-1)?.endsWith('land now.') && fixer.session.activity.value === 'idle');
+      assert.equal(await land(second), 'landed');
       const page = await client.blank('codex');
       await page.send('@@ what can you do?');
       await page.until(() => page.lines.at(-1)?.includes('This model is scripted'));

@@ -33,11 +33,11 @@ describe('The way back to a session on a host', () => {
     there.attach();
     const other = () => there.tmux('list-clients', '-t', there.name, '-F', '#{window_id} #{pane_id} #{window_width}');
     const before = await until(other);
-    assert.deepEqual(
-      [await go(key, 'return'), await go(key, 'return')],
-      [{ outcome: 'focused' }, { outcome: 'focused' }],
-    );
-    assert.equal(opened.length, 1);
+    assert.deepEqual(await go(key, 'return'), { outcome: 'focused' });
+    // The person goes over to the neighbouring pane.
+    for (const pressed of ['C-b', 'o', 'Q', 'Q']) terminal.press(pressed);
+    await terminal.shows(/QQ/);
+    assert.deepEqual([await go(key, 'return'), opened.length], [{ outcome: 'focused' }, 1]);
     await terminal.shows(/touch answered/);
     terminal.press('Enter');
     await until(() => client.rows.get(key).preview === 'Done.');
@@ -97,13 +97,18 @@ describe('The way back to a session on a host', () => {
       assert.deepEqual(opened, []);
 
       confirms = true;
+      // What a resume leaves when its connection is lost.
+      const name = `muster-${local.session.id.replace(':', '-')}`;
+      server.relay.tmux('new-session', '-d', '-s', name, 'read line', ';', 'set-option', '-w', 'remain-on-exit', 'on');
+      server.relay.tmux('send-keys', '-t', name, 'Enter');
+      await until(() => server.relay.tmux('list-panes', '-a', '-F', '#{pane_dead}').trim() === '1');
       const outcomes = await Promise.all([go(page.key, 'host'), go(page.key, 'host')]);
       assert.deepEqual(
         outcomes.map(({ outcome }) => outcome),
         ['resumed', 'refused'],
         outcomes[0].reason,
       );
-      assert.equal(server.relay.tmux('list-panes', '-a', '-F', '#{pane_id}').replace(/(.*\n)\1/, '$1'), '%0\n');
+      assert.equal(new Set(server.relay.tmux('list-panes', '-a', '-F', '#{pane_id}').trim().split('\n')).size, 1);
       await terminal.shows(/Echo: One/);
       await terminal.shows(READY[agent]);
       await terminal.type('Two');

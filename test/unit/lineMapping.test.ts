@@ -81,7 +81,7 @@ describe('The threads that a crowded file draws', () => {
 
   it('are those in view and the next, and those above that were there', () => {
     assert.deepEqual(drawn(threads, []), [1, 11, 21, 31, 41, 51, 61, 71]);
-    assert.deepEqual(drawn(threads, [[500, 520]], [11, 901]), [11, 501, 511, 521, 531, 541, 551, 561, 571]);
+    assert.deepEqual(drawn(threads, [[500, 520]], [11, 901]), [11, 481, 491, 501, 511, 521, 531, 541, 551, 561, 571]);
     assert.equal(drawn(threads, [[1, 200]]).length, 20);
     assert.equal(
       drawn(threads, [

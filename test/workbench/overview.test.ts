@@ -86,7 +86,7 @@ describe('The inbox and the table', () => {
     await page.locator('.request').waitFor({ state: 'detached' });
     await keys().type('test it, delete mine');
     await keys().press('Escape');
-    for (const words of ['delete the old one', 'else']) {
+    for (const words of ['delete the old one', 'else', 'exit']) {
       await item('Task 4').click();
       await ready('Task 4');
       await keys().type(words);

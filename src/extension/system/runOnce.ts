@@ -2,10 +2,10 @@ import { powershellArgs } from './powershell.ts';
 
 /**
  * No shell waits behind the program for the person to type "fg", so after Ctrl+Z this does. Being asked to end is no
- * failure.
+ * failure. Code 255 is ssh's for a lost connection, whose own words say more than the editor's report of this command.
  */
 const KEEP_IN_FRONT =
-  'set -m; "$@"; while status=$?; case $(kill -l $status 2>&1) in TSTP|STOP) ;; *) false;; esac; do fg >/dev/null; done; [ $status = 143 ] || exit $status';
+  'set -m; "$@"; while status=$?; case $(kill -l $status 2>&1) in TSTP|STOP) ;; *) false;; esac; do fg >/dev/null; done; [ $status = 255 ] && { echo "Press Enter to close this terminal."; read -r line; exit 0; }; [ $status = 143 ] || exit $status';
 
 /**
  * A command that works only until `deadline`, and then runs the program, whose arguments no shell reads. VS Code runs

@@ -10,6 +10,8 @@ import { CHILD_VARIABLES } from './windowContext.ts';
 const FOCUS_WINDOW = 'workbench.action.focusWindow';
 const PID_MS = 1000;
 const START_MS = 10_000;
+/** After a reload, the editor takes up to this long to bring its terminals back. */
+const RESTORE_SECONDS = 6;
 const FOCUS_MS = 1500;
 
 /** Muster has brought a terminal forward, which VS Code does not report if that was the active one already. */
@@ -47,7 +49,8 @@ export const terminalMethods: Local<
   >
 > = {
   async revealTerminal(pids) {
-    const terminal = await terminalOf(pids);
+    let terminal = await terminalOf(pids);
+    while (!terminal && process.uptime() < RESTORE_SECONDS) terminal = await sleep(200).then(() => terminalOf(pids));
     if (!terminal) return null;
     terminal.show();
     terminalRevealed.fire(terminal);

@@ -41,14 +41,18 @@ function settleLetter(): void {
 /** Does what a letter asks for once it is clear that no word has begun with it. */
 export const unlessWord = (work: () => unknown) => (): void => void (letter ? (letter.work = work) : work());
 
-/** Whether this key goes on with a word. J, K and X are pressed in quick runs, and the same key again is no word. */
+/**
+ * Whether this key goes on with a word. The same key again is no word. J, K and X are pressed in quick runs, so like a
+ * space they count only after a letter that would act. A digit has acted by now, and only the letters after it are stopped.
+ */
 function continuesWord(event: KeyboardEvent): boolean {
   if (event.key === 'Shift') return false;
-  const isLetter = isCharacter(event) && /^(?![jkx])\p{L}$/u.test(event.key);
-  const continues = !!letter && letter.key !== event.key && (isLetter || (event.key === ' ' && !!letter.work));
+  const key = isCharacter(event) ? event.key : '';
+  const isLetter = /^(?![jkx])\p{L}$/u.test(key);
+  const continues = !!letter && letter.key !== key && (isLetter || (/^[jkx ]$/.test(key) && !!letter.work));
   if (continues) letter!.work = undefined;
   settleLetter();
-  if (isLetter && !continues) letter = { key: event.key, timer: window.setTimeout(settleLetter, WORD_MS) };
+  if ((isLetter || /^\d$/.test(key)) && !continues) letter = { key, timer: window.setTimeout(settleLetter, WORD_MS) };
   return continues;
 }
 

@@ -1,5 +1,7 @@
 import fs from 'node:fs/promises';
+import path from 'node:path';
 import { Readable } from 'node:stream';
+import { nanoid } from 'nanoid';
 import { str, strings } from '../../protocol/json.ts';
 import type { Message } from '../../protocol/message.ts';
 import type { SessionRow } from '../../protocol/session.ts';
@@ -74,7 +76,7 @@ async function* exportOf(
 /** The file appears only once it is whole, so a failure or a cancel leaves whatever was there. */
 async function writeExport(file: vscode.Uri, texts: AsyncIterable<[text: string, share: number]>): Promise<void> {
   if (file.scheme !== 'file') throw new Error('Choose a file on the machine that has the conversation.');
-  const partial = `${file.fsPath}.${process.pid}.partial`;
+  const partial = path.join(path.dirname(file.fsPath), `.muster-export-${nanoid(6)}`);
   const options = { location: vscode.ProgressLocation.Notification, title: 'Exporting', cancellable: true };
   let masks = 0;
   const finished = await vscode.window.withProgress(options, async (progress, token) => {

@@ -6,13 +6,14 @@ import { showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { withinTitleLimit } from '../quickInput.ts';
 import { linkSessions } from '../tabs/drop.ts';
+import type { Tab } from '../tabs/tab.ts';
+import * as vscode from '../vscode.ts';
 import { takesPrompts } from './availability.ts';
 import { exportConversation } from './export.ts';
 import { pickAgent } from './newSession.ts';
 import { pickSession } from './pickSession.ts';
 import { type Commands, keyIn, onSession } from './register.ts';
 import { pickSessionAction } from './sessionActions.ts';
-import * as vscode from '../vscode.ts';
 
 async function addSelection(parts: Parts): Promise<void> {
   const { tabs, store } = parts;
@@ -62,6 +63,12 @@ async function fork({ hub, tabs }: Parts, { key }: SessionRow, argument: unknown
 /** What can be done with a conversation. */
 export function sessionCommands(parts: Parts): Commands {
   const { tabs, hub } = parts;
+  async function openHolder(): Promise<Tab | undefined> {
+    const holder = await pickSession(parts, 'Which conversation should get the card?');
+    if (holder) await tabs.show(holder.key);
+    return tabs.visible.find(({ key }) => key === holder?.key);
+  }
+
   return {
     async openSession(argument) {
       const key = keyIn(argument) ?? (await pickSession(parts, 'Open which session?'))?.key;
@@ -88,8 +95,8 @@ export function sessionCommands(parts: Parts): Commands {
         await tabs.show((await hub.call.act(key, 'handOff', { agent })).key, { effect: { type: 'focusComposer' } });
     }),
     async linkSession(argument, selection) {
-      const tab = tabs.active ?? tabs.visible[0];
-      if (!tab) throw new Error('Open the conversation that should get the card first.');
+      const tab = tabs.active ?? tabs.visible[0] ?? (await openHolder());
+      if (!tab) return;
       const rows = Array.isArray(selection) && selection.includes(argument) ? selection : [argument];
       const given = rows.flatMap((row) =>
         row instanceof vscode.Uri || obj(row).webviewSection ? [] : (keyIn(row) ?? []),

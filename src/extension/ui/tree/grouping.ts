@@ -10,6 +10,8 @@ const FEWEST_SHOWN = 8;
 const MOST_SHOWN = 25;
 const PROJECTS_SHOWN = 15;
 const PAGE = 100;
+/** A shorter word would be found by chance in ids, which no row shows. */
+const SHORTEST_ID = 4;
 /** More worktrees without a session than this are folded. */
 const FEW_WORKTREES = 3;
 
@@ -42,8 +44,11 @@ export const isLive = ({ process, wait, startsLater }: SessionRow): boolean =>
 export function matcher(filter: string): (row: SessionRow) => boolean {
   const words = wordsIn(filter);
   return ({ title, purpose, task, preview, workdir, branch, agent, host, id }) => {
-    const fields = [title, purpose, task?.id, task?.title, preview, workdir, branch, agent, host, id];
-    return words.every((word) => fields.some((field) => field && folded(field).includes(word)));
+    const fields = [title, purpose, task?.id, task?.title, preview, workdir, branch, agent, host];
+    const has = (word: string): boolean =>
+      fields.some((field) => field && folded(field).includes(word)) ||
+      (word.length >= SHORTEST_ID && !!id?.toLowerCase().includes(word));
+    return words.every(has);
   };
 }
 

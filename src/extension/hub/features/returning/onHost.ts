@@ -34,14 +34,12 @@ const noteFor = ({ id }: Pane): string => `${hash('md5', os.hostname()).slice(0,
 const shows = (client: TmuxClient, pane: Pane): boolean =>
   client.window === pane.window && (client.ownPane || client.pane === pane.id);
 
-/** Opens a terminal on a pane, and returns its pid once tmux has it there. */
-async function attach(
+/** The command that makes a terminal a client of a pane, and what waits for that client and notes the terminal's pid. */
+async function viewOf(
   tmux: HostTmux,
   pane: Pane,
-  entry: Entry,
-  window: EditorWindow,
-  { context }: Caller,
-): Promise<number> {
+  host: string,
+): Promise<{ command: string; arrived(pid: number): Promise<void> }> {
   const view = VIEW_PREFIX + randomBytes(4).toString('hex');
   // All clients of a window share its current pane, unless one asks for its own.
   const wouldMove = !pane.active && (await tmux.clients()).some((client) => client.window === pane.window);
@@ -51,26 +49,37 @@ async function attach(
     ['select-window', '-t', `${view}:${pane.window}`],
     ['select-pane', '-t', pane.id],
   ];
-  const command = await sshCommand(
-    entry.host!,
-    context.env,
-    'terminal',
-    tmux.command(...steps.flatMap((step, index) => (index ? [';', ...step] : step))),
-  );
+  const isThere = async (): Promise<boolean> =>
+    (await tmux.clients()).some((client) => client.session === view && shows(client, pane));
+  return {
+    command: tmux.command(...steps.flatMap((step, index) => (index ? [';', ...step] : step))),
+    async arrived(pid) {
+      if (!(await poll(ATTACH_MS, isThere, POLL_MS)))
+        throw new Error(
+          `It is in tmux pane ${pane.name} on ${host}, and the terminal did not get there. Run: ssh -t ${host} tmux attach -t ${pane.id}`,
+        );
+      await tmux.run('set-option', '-t', view, '@muster', noteFor(pane) + pid);
+    },
+  };
+}
+
+/** Opens a terminal on a pane, and returns its pid once tmux has it there. */
+async function attach(
+  tmux: HostTmux,
+  pane: Pane,
+  entry: Entry,
+  window: EditorWindow,
+  { context }: Caller,
+): Promise<number> {
+  const { command, arrived } = await viewOf(tmux, pane, entry.host!);
   const pid = await window.ask.openTerminal({
-    ...command,
+    ...(await sshCommand(entry.host!, context.env, 'terminal', command)),
     name: `${entry.host}: ${titleOf(entry)}`,
     cwd: os.homedir(),
     env: {},
   });
   try {
-    const isThere = async (): Promise<boolean> =>
-      (await tmux.clients()).some((client) => client.session === view && shows(client, pane));
-    if (!(await poll(ATTACH_MS, isThere, POLL_MS)))
-      throw new Error(
-        `It is in tmux pane ${pane.name} on ${entry.host}, and the terminal did not get there. Run: ssh -t ${entry.host} tmux attach -t ${pane.id}`,
-      );
-    await tmux.run('set-option', '-t', view, '@muster', noteFor(pane) + pid);
+    await arrived(pid);
     return pid;
   } catch (error) {
     await window.ask.closeTerminal(pid).catch(() => {});
@@ -78,19 +87,20 @@ async function attach(
   }
 }
 
-/** Brings forward the terminal that Muster opened for a pane earlier, if there is one and it can show that pane. */
-async function revealAgain(tmux: HostTmux, pane: Pane, windows: Windows): Promise<Outcome | undefined> {
+/** Brings forward the terminal that Muster opened for a pane earlier, if there is one, and puts it on that pane. */
+async function revealAgain(tmux: HostTmux, pane: Pane, host: string, windows: Windows): Promise<Outcome | undefined> {
   const clients = await tmux.clients();
   const own = clients.find(({ note }) => note.startsWith(noteFor(pane)));
   const wouldMove = !pane.active && clients.some((client) => client !== own && client.window === pane.window);
-  if (!own || (wouldMove && !own.ownPane)) return undefined;
-  await tmux.run(
-    'select-window',
-    '-t',
-    `${own.session}:${pane.window}`,
-    ...(own.ownPane ? [] : [';', 'select-pane', '-t', pane.id]),
-  );
-  return inEditor([{ pid: Number(own.note.slice(noteFor(pane).length)) }], windows.all());
+  if (!own) return undefined;
+  const pid = Number(own.note.slice(noteFor(pane).length));
+  if (own.ownPane || wouldMove) {
+    // Only a client itself can choose its own pane, so a new client takes its place in the same terminal.
+    const { command, arrived } = await viewOf(tmux, pane, host);
+    await tmux.run('detach-client', '-s', own.session, '-E', command);
+    await arrived(pid);
+  } else await tmux.run('select-window', '-t', `${own.session}:${pane.window}`, ';', 'select-pane', '-t', pane.id);
+  return inEditor([{ pid }], windows.all());
 }
 
 export async function returnToHost(
@@ -108,7 +118,7 @@ export async function returnToHost(
       outcome: 'refused',
       reason: `It is running on ${entry.host}, in ${whereIs(holder)}. Muster can reach it only in tmux.`,
     };
-  const revealed = await revealAgain(tmux, pane, windows);
+  const revealed = await revealAgain(tmux, pane, entry.host!, windows);
   if (revealed) return revealed;
   requireTrustedWindow(caller);
   const pid = await attach(tmux, pane, entry, window, caller);
@@ -141,6 +151,9 @@ export function resumeOnHost(
       throw new Error(`The folder ${workdir} does not exist on ${host}.`);
     // tmux refuses a second session of this name, whichever machine asks for it.
     const name = `muster-${agent}-${nativeId}`;
+    // A resume that lost its connection leaves that name taken, by a pane whose agent has since ended.
+    for (const left of await tmux.panes().catch(() => []))
+      if (left.dead && left.name.startsWith(`${name}:`)) await tmux.run('kill-pane', '-t', left.id);
     // tmux takes a ";" at the end of a word for the end of a command.
     const program = inLoginShell(`${workdir}/.`, command);
     const [id] = await tmux.run(

@@ -68,11 +68,11 @@ export class IndexLookup {
     ];
   }
 
-  /** The id of a message of one session that has `text` as a phrase. The quote stays open, so its last word may go on. */
+  /** The id of the latest message of one session that has `text` as a phrase. The quote stays open, so its last word may go on. */
   async likelyIn(key: string, text: string): Promise<string[]> {
     const { terms } = parseQuery(`"${text.replace(/["“”„]/g, ' ').trim()}`);
     const hits = await Promise.all(
-      terms.flatMap((term) => this.firstIn(key, term, { terms })).map((row) => hitOf(row, terms)),
+      terms.flatMap((term) => this.firstIn(key, term, { terms }, true)).map((row) => hitOf(row, terms)),
     );
     return hits.flatMap((hit) => hit?.messageId ?? []);
   }
@@ -114,11 +114,11 @@ export class IndexLookup {
     ).toSorted((a, b) => Number(b.id) - Number(a.id));
   }
 
-  private firstIn(key: string, term: Term, query: Query): Row[] {
+  private firstIn(key: string, term: Term, query: Query, latest = false): Row[] {
     return this.rows(
       `SELECT ${COLUMNS} FROM sessions CROSS JOIN words CROSS JOIN records ON id = words.rowid
        WHERE key = ? AND words MATCH ? AND words.rowid >= max(first, ?) AND words.rowid <= min(last, ? - 1) AND +session = number
-       LIMIT 1`,
+       ${latest ? 'ORDER BY words.rowid DESC' : ''} LIMIT 1`,
       key,
       matchExpression([term]),
       ...idRange(query),
