@@ -116,7 +116,9 @@ async function haveMorning(sandbox: Sandbox, runtime?: string): Promise<void> {
     stage.play(explain),
     ...[coverage, tax, numbers, history].map((each) => stage.play(each, asks)),
     stage.play(delegate, hasTasks),
-    ...[replay, restore].map((each) => stage.play(each, works)),
+    // Nothing lands in a checkout in which an agent is at work.
+    stage.play(replay, works, true),
+    stage.play(restore, works),
   ]);
   await markAndReview(stage, fixed!, [measuring!, explained]);
 }

@@ -31,14 +31,18 @@ describe('The demo', () => {
         { sessions: 32, requests: 5, changed: 6, marked: 1, withCards: 2, findings: 1 },
       );
       assert.ok((await client.hub.usage({ by: 'day', timeZone: 'UTC' }, true)).rows.length >= 7);
+      const inShop = () => [...client.rows.values()].filter(({ project }) => project === sandbox.project);
+      for (const { key } of inShop().filter(({ request }) => request)) await (await client.open(key)).decide(true);
+      await until(() => inShop().every(({ activity }) => activity.value === 'idle'), 'the answered turns');
       const [first, second] = client.worktrees.filter(({ clashes }) => clashes?.length).map(({ path }) => path);
-      const land = async (path) => (await client.hub.land([{ path }]))[0]!.outcome;
-      assert.deepEqual([await land(first), await land(second)], ['landed', 'refused']);
+      const land = async (path) => (await client.hub.land([{ path }]))[0]!;
+      assert.deepEqual(await land(first), { outcome: 'landed' });
+      assert.match((await land(second)).reason, /conflicts with main/);
       const fixer = await client.open(rows.find(({ worktree }) => worktree === second)!.key);
       await fixer.send(conflict('main', ['src/discounts.js']).prompt);
       await fixer.decide(true);
       await fixer.until(() => fixer.lines.at(-1)?.endsWith('land now.') && fixer.session.activity.value === 'idle');
-      assert.equal(await land(second), 'landed');
+      assert.deepEqual(await land(second), { outcome: 'landed' });
       const page = await client.blank('codex');
       await page.send('@@ what can you do?');
       await page.until(() => page.lines.at(-1)?.includes('This model is scripted'));

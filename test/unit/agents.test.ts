@@ -8,7 +8,7 @@ import { MemorySource, reading } from '../support/reading.ts';
 import { jsonLines } from '../support/transcripts.ts';
 
 const ROWS = {
-  'Prompts in mid-turn': ({ info }) => !info.lacks.steer,
+  'Steering a running turn': ({ info }) => !info.lacks.steer,
   'Edit and resend': ({ info }) => !info.lacks.rewind,
   Fork: ({ info }) => !info.lacks.fork,
   'Fork into a worktree': ({ info }) => !info.lacks.forkInWorktree,

@@ -249,8 +249,7 @@ describe('Reading transcripts', () => {
     const file = new ClaudeFile();
     for (let turn = 0; turn < 300; turn++) file.turn(`prompt ${turn}`, 'x'.repeat(10_000));
     const { source, path: at } = readingOf(file);
-    const open = () =>
-      reading(file.sessionId, source, '/', new OutlineCache(folder).slot({ place: 'p', id: 'a' })).transcript.whole();
+    const open = () => reading(file.sessionId, source, '/', new OutlineCache(folder).slot('p', 'a')).transcript.whole();
     await open();
     source.set(at, file.turn('more').text).bytesRead = 0;
     assert.deepEqual([(await open()).branch.length, source.bytesRead < 5000], [602, true]);
@@ -262,7 +261,7 @@ describe('Reading transcripts', () => {
     const file = showcase('/work');
     for (let turn = 0; turn < 250; turn++) file.turn(`prompt ${turn}`, 'x'.repeat(10_000));
     const { source, transcript } = readingOf(file);
-    const open = () => reading(file.sessionId, source, '/', new OutlineCache(folder).slot({ place: 'p', id: 'b' }));
+    const open = () => reading(file.sessionId, source, '/', new OutlineCache(folder).slot('p', 'b'));
     await open().transcript.whole();
     source.bytesRead = 0;
     const [stored, fresh] = [await open().transcript.whole(), source.bytesRead];

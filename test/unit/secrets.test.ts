@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { generateKeyPairSync } from 'node:crypto';
 import { maskAll } from '../../src/extension/hub/base/secrets/mask.ts';
+import { masksIn } from '../../src/extension/protocol/text.ts';
 import { inBrief, messagesMarkdown } from '../../src/extension/ui/exportMarkdown.ts';
 
 // Made up, and put together here so that no scanner takes this file for a leak.

@@ -6,7 +6,6 @@ import { nanoid } from 'nanoid';
 import { rename } from '../base/rename.ts';
 import { Outline, type OutlineData } from './outline.ts';
 import { pack, type Packed, PackedOutline } from './packedOutline.ts';
-import type { TranscriptRef } from './readerProtocol.ts';
 import { READER_EDITION } from './records.ts';
 import type { Cursor } from './store.ts';
 
@@ -52,7 +51,7 @@ export class OutlineCache {
     this.folder = path.join(indexFolder, 'outlines');
   }
 
-  slot({ place, id }: TranscriptRef): CacheSlot {
+  slot(place: string, id: string): CacheSlot {
     const file = path.join(this.folder, hash('sha256', `${VERSION} ${READER_EDITION} ${place} ${id}`).slice(0, 32));
     return {
       packed: () => load(`${file}.packed`, (packed: Packed) => new PackedOutline(packed)),

@@ -61,7 +61,7 @@ export function createReader(
     const { store, catalog } = placeOf(place);
     const transcript =
       open.get(name)?.transcript ??
-      new Transcript(store, () => catalog.locate(id), replaysOf(place) ? undefined : cache.slot({ place, id }));
+      new Transcript(store, () => catalog.locate(id), replaysOf(place) ? undefined : cache.slot(place, id));
     transcript.unsaved = unsaved.get(name) ?? transcript.unsaved;
     close(name);
     open.set(name, { transcript, idle: setTimeout(() => close(name), IDLE_TRANSCRIPT_MS) });

@@ -50,10 +50,7 @@ export async function indexSession(
       writer.remove(added.filter(({ message }) => outline.positionOf(message) === undefined).map((each) => each.id));
       // With its outline stored, opening a large conversation need not read it all again.
       if (state.cursor && !state.cursor.leftOut && location.size > LARGE_BYTES)
-        await outlines
-          .slot({ place: placeId(place), id: location.id })
-          .save(outline, state.cursor)
-          .catch(logError);
+        await outlines.slot(placeId(place), location.id).save(outline, state.cursor).catch(logError);
     }
   }
   if (state && !unreadable)
