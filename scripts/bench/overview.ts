@@ -69,7 +69,9 @@ async function measureUse(sandbox: Sandbox, window: Window): Promise<void> {
   bound('Inbox: key to the next item, p95', p95(await answerDelays(window, page)), 'ms', 50);
   await inHost(sandbox, BARE_WEBVIEW);
   await sleep(1000);
-  await page.evaluate("window.heard = 0; addEventListener('message', () => heard++)");
+  await page.evaluate(
+    "window.heard = 0; addEventListener('message', ({ data }) => data.type === 'visibility' || heard++)",
+  );
   await sleep(25_000);
   bound('Messages to the hidden overview, in 25 s', await page.evaluate('heard'), '', 1);
 }

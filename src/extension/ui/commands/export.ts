@@ -2,7 +2,7 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { Readable } from 'node:stream';
 import { nanoid } from 'nanoid';
-import { str, strings } from '../../protocol/json.ts';
+import { isObject, type Json, str, strings } from '../../protocol/json.ts';
 import type { Message } from '../../protocol/message.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { maskedNote, masksIn, withoutEscapes } from '../../protocol/text.ts';
@@ -19,15 +19,24 @@ const WORDED = new Set(['title', 'text', 'context', 'input', 'output', 'name', '
 /** A copy of plain data with the credentials in its words masked. A hunk's lines are masked as one text. */
 async function masked<T>({ hub }: Parts, data: T): Promise<T> {
   const texts: string[] = [];
-  const hollow = JSON.stringify(data, (name, value: unknown) => {
-    const text = name === 'lines' ? strings(value).join('\n') : WORDED.has(name) && str(value);
-    return text ? texts.push(withoutEscapes(text)) - 1 : value;
-  });
-  const safe = await hub.call.mask(texts);
-  return JSON.parse(hollow, (name, value: unknown) => {
-    if (typeof value !== 'number') return value;
-    return name === 'lines' ? safe[value]!.split('\n') : WORDED.has(name) ? safe[value] : value;
-  }) as T;
+  const fillers: ((safe: string) => void)[] = [];
+  const copyOf = (value: unknown): unknown => {
+    if (Array.isArray(value)) return value.map(copyOf);
+    if (!isObject(value)) return value;
+    const copy: Json = {};
+    for (const [name, part] of Object.entries(value)) {
+      const text = name === 'lines' ? strings(part).join('\n') : WORDED.has(name) && str(part);
+      if (!text) copy[name] = copyOf(part);
+      else {
+        texts.push(withoutEscapes(text));
+        fillers.push((safe) => (copy[name] = name === 'lines' ? safe.split('\n') : safe));
+      }
+    }
+    return copy;
+  };
+  const whole = copyOf(data) as T;
+  (await hub.call.mask(texts)).forEach((safe, index) => fillers[index]!(safe));
+  return whole;
 }
 
 const sharingNote = (masks: number): string | undefined =>

@@ -166,7 +166,10 @@ export class Grouping {
       .toSorted((a, b) => Number(b.here) - Number(a.here) || b.rank - a.rank);
     const first = projects
       .filter(({ current, group }, index) => this.stays(group.id, current || index < PROJECTS_SHOWN))
-      .map(({ group }, index) => ({ ...group, expanded: group.expanded || index < 3 }));
+      .map(({ group }, index) => ({
+        ...group,
+        expanded: how.filter ? index < PROJECTS_SHOWN : group.expanded || index < 3,
+      }));
     const rest = projects.map(({ group }) => group).filter(({ id }) => !this.shown.has(id));
     return rest.length
       ? [
@@ -194,7 +197,7 @@ export class Grouping {
     how: Arrangement,
     known: Arrangement['worktrees'] = [],
   ): Group['children'] {
-    if (how.filter) return [...rows.slice(0, PAGE), ...fold(id, 'More', rows.slice(PAGE))];
+    if (how.filter) return [...rows.slice(0, MOST_SHOWN), ...fold(id, 'More', rows.slice(MOST_SHOWN))];
     let ordinary = 0;
     const parts = Object.groupBy(rows, (row) => {
       if (row.archived && !isBlocking(row.wait)) return 'archived';

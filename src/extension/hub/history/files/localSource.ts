@@ -47,6 +47,22 @@ function readOne({ path: file, start, length }: ByteRange, open: Map<string, num
   }
 }
 
+/** Ranges that lie close together in one file take a single read. */
+function readAll(ranges: ByteRange[], open: Map<string, number>): Buffer[] {
+  const { path: file } = ranges[0] ?? {};
+  let [start, end, wanted] = [Infinity, 0, 0];
+  for (const range of ranges)
+    [start, end, wanted] = [
+      Math.min(start, range.start),
+      Math.max(end, range.start + range.length),
+      wanted + range.length,
+    ];
+  if (ranges.length < 2 || end - start > 2 * wanted || ranges.some((range) => range.path !== file))
+    return ranges.map((range) => readOne(range, open));
+  const bytes = readOne({ path: file!, start, length: end - start }, open);
+  return ranges.map((range) => bytes.subarray(range.start - start, range.start - start + range.length));
+}
+
 export const localSource: ByteSource = {
   async list(root) {
     const listing: Listing = { files: [], problems: [] };
@@ -57,7 +73,7 @@ export const localSource: ByteSource = {
   async read(ranges) {
     const open = new Map<string, number>();
     try {
-      return ranges.map((range) => readOne(range, open));
+      return readAll(ranges, open);
     } finally {
       for (const descriptor of open.values()) fs.closeSync(descriptor);
     }

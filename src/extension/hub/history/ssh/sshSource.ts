@@ -4,7 +4,7 @@ import { LineSplitter } from '../files/lines.ts';
 import { quoted } from './ssh.ts';
 
 const POLL_MS = 3000;
-const RECORDS_POLL_MS = 1000;
+const RECORDS_POLL_MS = 1250;
 /** Ranges of one file that lie this close together are fetched as one. */
 const GAP_BYTES = 32 * 1024;
 const GREP_BYTES = 4 * 1024 * 1024;
