@@ -27,8 +27,8 @@ const CHECKS: Record<string, string[][]> = {
 /** Lanes that take about as long as each other. A layer that is in several has its files dealt out among them. */
 const LANES = [
   ['workbench'],
-  ['lint', 'types', 'unit', 'contract', 'host', 'windows'],
-  ['contract', 'upgrade', 'faults'],
+  ['lint', 'types', 'unit', 'contract', 'upgrade', 'faults'],
+  ['contract', 'host', 'windows'],
 ];
 const LAYERS = [...new Set(LANES.flat())];
 const NEED_RELEASE = ['upgrade', 'windows'];

@@ -285,12 +285,13 @@ describe('Landing', () => {
   });
 
   it('finds a base that is checked out elsewhere or nowhere, and lands a detached head', async () => {
-    const client = await t.connect();
     sh(
       'git worktree add -q --detach ../detached; touch ../detached/c; git switch -qc topic; git commit -q --allow-empty -m topic',
     );
     const detached = path.join(t.sandbox.home, 'detached');
     sh('git branch -f topic2; git checkout -q --detach');
+    // A hub that had watched would take the branch that was checked out for a moment as the base.
+    const client = await t.connect();
     assert.deepEqual(
       [await land(client, detached), sh('git ls-tree --name-only main c'), fs.existsSync(t.inProject('c'))],
       [LANDED, 'c', false],

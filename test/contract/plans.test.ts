@@ -114,10 +114,10 @@ describe('The limits of a plan', () => {
     assert.deepEqual(rows().map(statusLabel).toSorted(), [
       'About to continue',
       'About to continue',
-      'Working',
-      'Working',
-      'Working',
       'Limit has reset',
+      'Working',
+      'Working',
+      'Working',
     ]);
     for (const index of [0, 1, 2, 3, 4]) t.sandbox.script.gate(String(index)).end('Through.');
     await until(() => rows().filter(({ finished }) => finished).length === 5, 'five answers');

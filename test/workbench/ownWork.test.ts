@@ -159,7 +159,7 @@ describe("The person's files, secrets and attention", () => {
       .waitFor();
     await enter('watched');
     await t.window.row('watched').getByText('Echo: watched').waitFor();
-    await t.window.view('Needs You').getByText('Nothing is waiting').waitFor();
+    await t.window.view('Needs You').getByText('Nothing needs you').waitFor();
 
     await enter('hold');
     await t.window.row('watched').getByText('Working').waitFor();
@@ -175,6 +175,6 @@ describe("The person's files, secrets and attention", () => {
       'the terminal to have the focus',
     );
     await t.window.command('Muster: Mark All Seen');
-    await t.window.view('Needs You').getByText('Nothing is waiting').waitFor();
+    await t.window.view('Needs You').getByText('Nothing needs you').waitFor();
   });
 });

@@ -35,7 +35,7 @@ describe('A hostile repository', () => {
     await t.window.page.locator('.statusbar').getByText('Restricted Mode').waitFor({ state: 'detached' });
     await t.window.command('Welcome: Open Walkthrough...');
     await t.window.quickItem('Get Started with Muster').click();
-    await t.window.page.locator('.gettingStartedContainer .monaco-button').getByText('Check Setup').click();
+    await t.window.page.locator('.gettingStartedContainer a').getByText('Check Setup').click();
     await t.window.page
       .locator('.view-lines')
       .getByText(/0.problems/)

@@ -75,6 +75,8 @@ describe('What the person has typed or is asked', () => {
   it("keeps a marker's note when the same marker's form is saved in another window", async () => {
     const other = await t.workbench.openWindow();
     const there = await other.open('Long');
+    // The new window may have restored the tab where it was scrolled to earlier.
+    await there.transcript.press('End');
     const field = (where: Conversation, name: string) => where.frame.getByRole('textbox', { name, exact: true });
     const edit = async (where: Conversation) => {
       await where.frame.page().bringToFront();
