@@ -12,6 +12,8 @@ import { packageExtension } from './lib/vsix.ts';
 interface Tally {
   passed: number;
   failed: number;
+  /** Each failed test with its error, to repeat at the end of a long run. */
+  causes?: string[];
 }
 
 const CHECKS: Record<string, string[][]> = {
@@ -109,20 +111,22 @@ async function runLayer(layer: string, share: number[]): Promise<Tally> {
     ]),
   );
   const counted = fs.existsSync(file) ? (JSON.parse(fs.readFileSync(file, 'utf8')) as Tally) : tally;
-  return { passed: counted.passed, failed: counted.failed || (ok && (counted.passed || values.grep) ? 0 : 1) };
+  return { ...counted, failed: counted.failed || (ok && (counted.passed || values.grep) ? 0 : 1) };
 }
 
-const total: Tally = { passed: 0, failed: 0 };
+const total = { passed: 0, failed: 0 };
+const failures: string[] = [];
 await Promise.all(
   lanes.map(async (lane) => {
     for (const layer of lane) {
       const [began, sharing] = [Date.now(), lanes.filter((each) => each.includes(layer))];
-      const { passed, failed } = await runLayer(layer, [sharing.indexOf(lane), sharing.length]);
+      const { passed, failed, causes = [] } = await runLayer(layer, [sharing.indexOf(lane), sharing.length]);
       console.log(`[${layer}] ${failed ? 'FAILED' : 'ok'} after ${Math.round((Date.now() - began) / 1000)} s`);
       total.passed += passed;
       total.failed += failed;
+      if (failed) failures.push(`Failed in ${layer}:`, ...causes);
     }
   }),
 );
-console.log(`${total.passed} passed, ${total.failed} failed`);
+console.log([...failures, `${total.passed} passed, ${total.failed} failed`].join('\n'));
 process.exitCode = total.failed || !total.passed ? 1 : 0;

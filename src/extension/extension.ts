@@ -45,10 +45,12 @@ import { SessionTree } from './ui/tree/sessionTree.ts';
 import { limitAnnouncements, limitCommands } from './ui/usage/limitCommands.ts';
 import { usagePanel } from './ui/usage/usagePanel.ts';
 import { attemptCommands } from './ui/worktrees/attempts.ts';
+import { checkCommands } from './ui/worktrees/checks.ts';
 import { cleanUpCommands } from './ui/worktrees/cleanUp.ts';
 import { worktreeDialogs } from './ui/worktrees/dialogs.ts';
 import { landAnnouncements, landCommands } from './ui/worktrees/land.ts';
 import { followWorktrees, placeCommands } from './ui/worktrees/places.ts';
+import { pullRequestCommands } from './ui/worktrees/pullRequests.ts';
 
 export function activate(context: vscode.ExtensionContext): MusterApi {
   const hub = new HubClient(context);
@@ -109,6 +111,8 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     ...undoCommands(parts, changes),
     ...authorCommands(parts),
     ...landCommands(parts),
+    ...checkCommands(parts),
+    ...pullRequestCommands(parts),
     ...cleanUpCommands(parts),
     ...placeCommands(parts),
     ...attemptCommands(parts),

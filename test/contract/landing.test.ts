@@ -232,16 +232,17 @@ describe('Landing', () => {
     let client = await withCheck(`test -e deps/own; touch ${began}; until rm ${gate} 2>/dev/null; do sleep 0.02; done`);
     const [one, two] = ['c', 'd'].map((name) => add(name, `touch ${name}; mkdir deps; touch deps/own`));
     const checking = () => until(() => fs.rmSync(began) ?? true, 'the check');
-    for (const [meanwhile, cause] of [
+    for (const [meanwhile, cause, outdated] of [
       [() => sh(commit('touch other')), /^main has moved meanwhile/],
-      [() => sh('touch late', one), /^The worktree has changed meanwhile/],
+      [() => sh('touch late', one) || client.hub.worktrees(), /^The worktree has changed meanwhile/, true],
       [() => sh('echo mine > c'), /^Your own changes to c/],
     ]) {
       const landing = land(client, one);
       await checking();
-      meanwhile();
+      await meanwhile();
       t.sandbox.write(gate, '');
       assert.match((await landing).reason, cause);
+      if (outdated) await rowWhere(client, one, ({ check }) => check.passed && check.outdated);
     }
     sh('rm c');
     const before = state(one, two);
@@ -350,6 +351,9 @@ describe('Landing', () => {
       github.pulls[0].state = 'MERGED';
       assert.equal(await client.hub.checkPullRequests(t.sandbox.project), 1);
       await rowWhere(client, folder, (row) => row.pullRequest?.state === 'merged');
+      const stranger = { isCrossRepository: true, headRepositoryOwner: { login: 'stranger' } };
+      github.pulls.push({ ...github.pulls[0], ...stranger, number: 2, state: 'OPEN' });
+      assert.equal((await client.hub.createPullRequest(folder, 'Mine')).number, 3);
     } finally {
       github.close();
     }
@@ -392,7 +396,7 @@ describe('Removing a worktree', () => {
     client = await t.connect();
     assert.deepEqual(await client.hub.restoreWorktree(folder), RESTORED);
     assert.deepEqual(
-      [filesUnder(folder), sh('git ls-files -s; git log --format=%H', folder)].map((each) => each),
+      [filesUnder(folder), sh('git ls-files -s; git log --format=%H', folder)],
       [Object.fromEntries(Object.entries(files).filter(([name]) => !name.split('/').includes('.git'))), index],
     );
     assert.deepEqual(

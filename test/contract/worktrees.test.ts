@@ -4,7 +4,7 @@ import path from 'node:path';
 import type { Client, Page } from '../support/client.ts';
 import { useSandbox } from '../support/fixture.ts';
 import { filesUnder } from '../support/repository.ts';
-import { isAlive, until } from '../support/until.ts';
+import { eventually, isAlive, until } from '../support/until.ts';
 import { approving, worktreeTools } from '../support/worktrees.ts';
 
 describe('Starting in a worktree', () => {
@@ -349,6 +349,14 @@ describe('What Muster knows of worktrees', () => {
     await rowWhere(client, far, (row) => row.branch === 'other');
     fs.rmSync(far, { recursive: true });
     await rowWhere(client, far, (row) => row.missing);
+  });
+
+  it('ends with the last window that has the repository open', async () => {
+    sh(`git worktree add -q ${t.sandbox.root}/mine`);
+    const [here, elsewhere] = [await t.connect(), await t.connect({ folders: [] })];
+    assert.equal((await elsewhere.hub.worktrees()).length, 1);
+    here.link.close();
+    await eventually(async () => assert.deepEqual(await elsewhere.hub.worktrees(), []));
   });
 
   it('is nothing in a repository that nobody has trusted', async () => {

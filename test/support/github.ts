@@ -25,8 +25,8 @@ export async function startGitHub(sandbox: Sandbox) {
       pulls.push({ ...variables.input, number, state: 'OPEN', url: `${URL}/pull/${number}` });
       return { createPullRequest: { pullRequest: { id: 'P', url: pulls.at(-1).url } } };
     }
-    if (query.includes('pullRequests('))
-      return { repository: { pullRequests: { nodes: pulls, totalCount: pulls.length } } };
+    const nodes = pulls.filter(({ state }) => variables?.states?.includes(state) ?? true);
+    if (query.includes('pullRequests(')) return { repository: { pullRequests: { nodes, totalCount: nodes.length } } };
     return query.includes('repo_000') ? { viewer: { login: 'owner' }, repo_000: repository } : { repository };
   }
 

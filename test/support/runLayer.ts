@@ -6,7 +6,7 @@ import { runWindowsSuite } from './windowsSuite.ts';
 
 const [layer = '', tallyFile = '', lane = 0, lanes = 1] = process.argv.slice(2);
 
-async function runMocha(pattern = '*'): Promise<{ passed: number; failed: number }> {
+async function runMocha(pattern = '*'): Promise<{ passed: number; failed: number; causes: string[] }> {
   const mocha = new Mocha({
     timeout: layer === 'unit' ? 30_000 : 120_000,
     slow: 4000,
@@ -20,7 +20,9 @@ async function runMocha(pattern = '*'): Promise<{ passed: number; failed: number
     if (index % Number(lanes) === Number(lane)) mocha.addFile(file);
   await mocha.loadFilesAsync();
   return new Promise((resolve) => {
-    const runner = mocha.run((failed) => resolve({ passed: runner.stats!.passes, failed }));
+    const causes: string[] = [];
+    const runner = mocha.run((failed) => resolve({ passed: runner.stats!.passes, failed, causes }));
+    runner.on('fail', (test, error) => causes.push(`${test.fullTitle()}\n${String(error.stack).slice(0, 1500)}`));
   });
 }
 

@@ -21,6 +21,7 @@ export async function runWindowsSuite(): Promise<{ passed: number; failed: numbe
   const env = {
     ...process.env,
     HOME: home,
+    TEMP: home,
     WINEPREFIX: path.resolve('.cache/wine'),
     WINEDEBUG: '-all',
     WINEDLLOVERRIDES: 'mscoree,mshtml=',
@@ -45,7 +46,8 @@ export async function runWindowsSuite(): Promise<{ passed: number; failed: numbe
   const code = await (node ? run('wine', node, ...mocha) : run(process.execPath, ...mocha));
   if (node) await run('wineserver', '-k');
   const output = fs.readFileSync(log, 'utf8');
-  fs.rmSync(home, { recursive: true });
+  for (const folder of [home, ...fs.globSync('.cache/wine/drive_c/users/*/Temp/muster*')])
+    fs.rmSync(folder, { recursive: true, maxRetries: 10 });
   console.log(output);
   const countOf = (what: string): number => Number(new RegExp(`(\\d+) ${what}`).exec(output)?.[1] ?? 0);
   return { passed: countOf('passing'), failed: countOf('failing') || Number(code !== 0) };

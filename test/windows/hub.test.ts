@@ -16,6 +16,7 @@ import { Client } from '../support/client.ts';
 import { ClaudeFile, jsonLines } from '../support/transcripts.ts';
 import { eventually, isAlive, until } from '../support/until.ts';
 
+// The runner deletes the folders, once no process can hold a file in them.
 describe('The hub on Windows', () => {
   let [box, clients, launcher] = [];
   const inBox = (...names) => path.join(box.root, ...names);
@@ -52,8 +53,6 @@ describe('The hub on Windows', () => {
   });
   afterEach(async () => {
     for (const client of clients) await client.stopHub();
-    // A folder cannot be deleted until the agent that runs in it has seen its input close.
-    await eventually(() => fs.rmSync(box.root, { recursive: true, force: true }));
   });
 
   it('is one process for all windows, on a pipe that needs the secret', async () => {

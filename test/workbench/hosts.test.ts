@@ -46,4 +46,12 @@ describe('A server, in the workbench', () => {
       .filter({ has: t.window.page.locator('.codicon-tools') });
     assert.match(await hit.first().innerText(), /Claude Code · box/);
   });
+
+  it('has its sessions named on the usage page, once it is included', async () => {
+    await t.window.command('Muster: Show Usage');
+    const page = await t.window.webview('.choosers');
+    await page.getByRole('button', { name: 'Include box' }).click();
+    await page.locator('tbody tr').getByRole('button').first().click();
+    await page.locator('tbody tr').getByText('Scripted title').waitFor();
+  });
 });

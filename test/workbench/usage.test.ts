@@ -79,6 +79,12 @@ describe('Usage in the workbench', () => {
     await statusBar().getByText('1 needs you').waitFor();
     await chat.frame.getByRole('contentinfo').getByRole('button', { name: 'Continue at Reset' }).waitFor();
     await assertAccessible(chat.frame);
+    await t.window.command('Muster: Open Inbox');
+    const inbox = await t.window.webview('.overview');
+    await inbox.getByRole('textbox', { name: 'Reply' }).fill('Four');
+    await t.window.page.keyboard.press('Enter');
+    await inbox.getByText('waits in the queue, since the limit has not reset').waitFor();
+    await t.window.command('View: Close Editor');
     await entry.hover();
     await entry.getByRole('button', { name: 'Continue at Reset' }).click();
     await group('continues').waitFor();

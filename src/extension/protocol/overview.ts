@@ -81,9 +81,11 @@ export type Line =
   | { type: 'session'; id: string; session: Brief; depth?: number; alike?: number }
   | { type: 'task'; id: string; title: string; note: string; since: number };
 
-/** The stretch of a list that is in view. */
-export interface Stretch {
+/** The part of a list that is in view. */
+export interface VisibleLines {
+  /** The lines of the whole list, and how many of them are sessions. */
   total: number;
+  sessions: number;
   from: number;
   lines: Line[];
 }
@@ -126,7 +128,7 @@ export interface OverviewData {
   problems: string[];
   /** Scripted runs, which the overview leaves out unless they wait. */
   scripted: number;
-  list?: Stretch;
+  list?: VisibleLines;
   /** `drawing` is null for a time when Muster was not watching. `tasks` has a sentence for each project's tracker. */
   map?: { drawing: Lanes<Brief> | null; past?: number; spans: Spans; tasks: Record<string, string> };
   /** By the ids that were asked for. Null for an item that no longer waits. */
@@ -138,6 +140,8 @@ export interface Summary {
   /** The keys of the sessions to which it was done. */
   done: string[];
   refused: { reason: string; titles: string[] }[];
+  /** What the person should know of those, such as that a prompt is only queued. */
+  remarks: Summary['refused'];
 }
 
 export interface StartChoices {

@@ -13,7 +13,7 @@ export interface WorktreePlan {
 }
 
 /** A worktree against its base. */
-export interface Standing {
+export interface BaseComparison {
   dirty: boolean;
   ahead: number;
   behind: number;
@@ -44,7 +44,7 @@ export interface WorktreeRow {
   /** Its folder was deleted, and not by Muster. */
   missing?: boolean;
   /** Absent until it has been looked at, or if `problem` says why that failed. */
-  standing?: Standing;
+  standing?: BaseComparison;
   problem?: string;
   /** The other worktrees that it would conflict with, and in which files. */
   clashes?: { path: string; name: string; files: string[] }[];

@@ -1,5 +1,5 @@
 import type { ListChange } from '../protocol/hub.ts';
-import type { AgentInfo, Coverage, SessionId, SessionRow } from '../protocol/session.ts';
+import { type AgentInfo, type Coverage, type SessionId, type SessionRow } from '../protocol/session.ts';
 import type { ProjectTasks } from '../protocol/tasks.ts';
 import type { Account } from '../protocol/usage.ts';
 import type { WorktreeRow } from '../protocol/worktrees.ts';
@@ -11,6 +11,9 @@ export interface RowChange {
   before?: SessionRow;
   after?: SessionRow;
 }
+
+/** How markers, cards and usage name a conversation, on whichever machine it is. */
+export const withoutHost = (id: SessionId): string => id.replace(/@.*/s, '');
 
 /** This window's copy of the session list. */
 export class SessionStore {
@@ -52,6 +55,13 @@ export class SessionStore {
   byId(id: SessionId): SessionRow | undefined {
     const row = this.get(this.keysById.get(id) ?? '');
     return row?.id === id ? row : undefined;
+  }
+
+  /** The session that an id names, or else the same conversation on another machine. */
+  anywhere(id: SessionId): SessionRow | undefined {
+    const owner = withoutHost(id);
+    const hosts = new Set([...this.coverage.values()].flatMap(({ host }) => host ?? []));
+    return this.byId(id) ?? this.byId(owner) ?? [...hosts].map((host) => this.byId(`${owner}@${host}`)).find(Boolean);
   }
 
   /** Looks again before giving up, since the transcript may be only a moment old. */

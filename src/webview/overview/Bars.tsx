@@ -103,14 +103,15 @@ export function TopBar(): JSX.Element {
 /** What came of the last action. */
 export function Notice(): JSX.Element | null {
   if (!notice.value) return null;
-  const { text, isError, refused = [], undo } = notice.value;
+  const { text, isError, refused = [], remarks = [], undo } = notice.value;
   return (
     <div class="notice" role={isError || refused.length ? 'alert' : 'status'}>
       <div class="grow scrolls" tabIndex={refused.length ? 0 : undefined}>
         <p class={isError ? 'error-text' : undefined}>{text}</p>
-        {refused.map(({ reason, titles }) => (
+        {[...refused, ...remarks].map(({ reason, titles }, index) => (
           <p key={reason}>
-            {titles.length} refused: {reason}{' '}
+            {titles.length}
+            {index < refused.length && ' refused'}: {reason}{' '}
             <span class="muted" title={titles.join('\n')}>
               {titles.slice(0, NAMED).join(', ')}
               {titles.length > NAMED && ', …'}

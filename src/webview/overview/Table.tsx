@@ -173,8 +173,8 @@ export function Table({ width }: { width: number }): JSX.Element {
         <input
           type="checkbox"
           aria-label="Tick all"
-          checked={ticked.value.size >= list!.total}
-          indeterminate={ticked.value.size > 0 && ticked.value.size < list!.total}
+          checked={ticked.value.size >= list!.sessions}
+          indeterminate={ticked.value.size > 0 && ticked.value.size < list!.sessions}
           onClick={(event) => {
             event.preventDefault();
             setTimeout(() => (ticked.value.size ? (ticked.value = new Set()) : tickAll()));

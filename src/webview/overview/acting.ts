@@ -62,10 +62,10 @@ effect(() => {
 });
 
 export const hasJustAppeared = (): boolean => performance.now() - shown.itemAt < GUARD_MS;
-const inInbox = (): boolean => view.peek().face === 'inbox';
+export const inInbox = (): boolean => view.peek().face === 'inbox';
 
-/** In the inbox the items go at once and the next comes up. If the work fails, they come back, selected. */
-async function dealing<T>(keys: string[], work: Promise<T>): Promise<T> {
+/** In the inbox the items go at once and the next comes up. If the work fails or does nothing, they come back, selected. */
+async function dealing<T>(keys: string[], work: Promise<T>, didNothing?: (result: T) => boolean): Promise<T> {
   const ids = inInbox() ? lines.peek().flatMap(({ id }) => (keys.includes(keyOfItem(id)) ? id : [])) : [];
   const before = current.peek();
   batch(() => {
@@ -81,15 +81,15 @@ async function dealing<T>(keys: string[], work: Promise<T>): Promise<T> {
     dealtWith.value = dealtWith.value.filter((id) => !ids.includes(id));
     void reload();
   };
-  work.then(
-    () => setTimeout(release, SETTLE_MS),
-    () => {
-      if (current.peek() === after) current.value = before;
-      release();
-    },
-  );
+  const bringBack = (): void => {
+    if (current.peek() === after) current.value = before;
+    release();
+  };
+  work.then((result) => (didNothing?.(result) ? bringBack() : setTimeout(release, SETTLE_MS)), bringBack);
   return work;
 }
+
+const noneDone = (summary: Summary | null): boolean => !summary?.done.length;
 
 /** The sessions of each archiving on this page, the latest last. */
 const archived: string[][] = [];
@@ -103,15 +103,16 @@ export function undoArchiving(): false | void {
 /** One success needs no words, since the list shows it. What has been archived is out of sight, and is named. */
 function report(verb: string, total: number, summary: Summary | null): boolean {
   if (!summary) return false;
-  const { done, refused } = summary;
+  const { done, refused, remarks } = summary;
+  const said = [...refused, ...remarks];
   const undo = verb === DONE.archive && done.length ? undoArchiving : undefined;
   if (undo) archived.push(done);
-  if (total === 1 && !refused.length && verb !== DONE.land && !undo) return true;
-  if (total === 1 && refused.length)
-    notice.value = { text: `${refused[0]!.titles[0]}: ${refused[0]!.reason}`, isError: true };
+  if (total === 1 && !said.length && verb !== DONE.land && !undo) return true;
+  if (total === 1 && said[0])
+    notice.value = { text: `${said[0].titles[0]}: ${said[0].reason}`, isError: refused.length > 0 };
   else {
     const text = `${verb} ${done.length < total ? `${done.length} of ` : ''}${count(total, 'session')}.`;
-    notice.value = { text, refused, undo };
+    notice.value = { text, refused, remarks, undo };
   }
   return done.length > 0;
 }
@@ -133,7 +134,7 @@ export async function act(
   // A landing asks first, and a refusal must leave its item where it is.
   const stays = ['land', 'wake', 'unarchive'].includes(action) || (inInbox() && !detail.peek()?.can.includes(action));
   try {
-    const summary = await (stays ? work : dealing(keys, work));
+    const summary = await (stays ? work : dealing(keys, work, noneDone));
     if (action === 'land' && summary?.done.length) await dealing(keys, Promise.resolve());
     if (summary && keys.some((key) => ticked.peek().has(key)) && !summary.refused.length) ticked.value = new Set();
     return report(DONE[action], keys.length, summary);
@@ -162,5 +163,6 @@ export function answerAll(allow: boolean): void {
   dealing(
     requests.map(({ key }) => key),
     ask<Summary>('answerAll', { requests, allow }),
+    noneDone,
   ).then((summary) => report(allow ? 'Allowed it in' : 'Denied it in', requests.length, summary), showError);
 }

@@ -2,7 +2,7 @@
 import { batch } from '@preact/signals';
 import type { BulkAction, Face, SessionCommand } from '../../extension/protocol/overview.ts';
 import { MOD, onKeys } from '../controls/keys.ts';
-import { act, answerAll, hasJustAppeared, run, targets, undoArchiving } from './acting.ts';
+import { act, answerAll, hasJustAppeared, inInbox, run, targets, undoArchiving } from './acting.ts';
 import { focusFace, move, showFace } from './navigation.ts';
 import {
   ask,
@@ -71,7 +71,6 @@ export const KEY_LIST: [title: string, keys: [key: string, does: string][]][] = 
 
 const isControl = (): boolean =>
   !!document.activeElement?.matches('button:not(.tile), vscode-button, input, a, summary');
-const inInbox = (): boolean => view.peek().face === 'inbox';
 
 function step(direction: 'up' | 'down' | 'left' | 'right' | 1 | -1, ticks = false): false | void {
   if (typeof direction === 'string' && document.activeElement?.matches('input, .scrolls')) return false;

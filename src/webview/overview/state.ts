@@ -51,6 +51,7 @@ export const notice = signal<{
   text: string;
   isError?: boolean;
   refused?: Summary['refused'];
+  remarks?: Summary['refused'];
   undo?(): unknown;
 } | null>(null);
 

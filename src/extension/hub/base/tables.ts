@@ -54,7 +54,7 @@ export class Table<T> {
 export class Collection<T> {
   private readonly table: Table<T>;
   private readonly items = new Map<string, T>();
-  private readonly indexes = new Map<string, Set<string>>();
+  private readonly indexes = new Map<string, string[]>();
 
   /** `termsOf` gives the terms under which `find` returns a document. */
   constructor(
@@ -80,7 +80,7 @@ export class Collection<T> {
   }
 
   find(term: string): T[] {
-    return [...(this.indexes.get(term) ?? [])].map((key) => this.items.get(key)!);
+    return (this.indexes.get(term) ?? []).map((key) => this.items.get(key)!);
   }
 
   set(key: string, item: T | undefined): void {
@@ -92,12 +92,15 @@ export class Collection<T> {
 
   private hold(key: string, item: T | undefined): void {
     const before = this.items.get(key);
-    for (const term of before ? this.termsOf(before) : []) {
-      if (this.indexes.get(term)?.delete(key) && !this.indexes.get(term)?.size) this.indexes.delete(term);
+    const [had, has] = [before ? this.termsOf(before) : [], item ? this.termsOf(item) : []];
+    if (item === undefined) this.items.delete(key);
+    else this.items.set(key, item);
+    for (const term of had.filter((each) => !has.includes(each))) {
+      const others = this.indexes.get(term)!.filter((each) => each !== key);
+      if (others.length) this.indexes.set(term, others);
+      else this.indexes.delete(term);
     }
-    if (item === undefined) return void this.items.delete(key);
-    this.items.set(key, item);
-    for (const term of this.termsOf(item))
-      this.indexes.set(term, (this.indexes.get(term) ?? new Set<string>()).add(key));
+    for (const term of has.filter((each) => !had.includes(each)))
+      if (!this.indexes.get(term)?.push(key)) this.indexes.set(term, [key]);
   }
 }

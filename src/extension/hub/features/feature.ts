@@ -60,6 +60,7 @@ export interface Feature {
   tools?: Tool[];
   /** Its fields of a session's row. Call `list.touch` when they change. `row` has those of the features before it. */
   row?(state: State, row: SessionRow): Partial<SessionRow> | undefined;
+  /** What menus and pages should not offer. The feature itself stops whoever tries anyway. */
   refusals?(state: State): Refusal[];
   /** Its fields of a conversation's page, and the messages whose places those need. */
   page?(context: PageContext): Partial<ViewFields>;

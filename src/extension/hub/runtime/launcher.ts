@@ -230,7 +230,7 @@ export class Launcher {
   }
 
   /** The checks of a launch that do not depend on who has the session now. */
-  async preflight(entry: Entry, caller: Caller): Promise<Agent> {
+  async preflight(entry: Pick<Entry, 'agent' | 'workdir' | 'host' | 'summary'>, caller: Caller): Promise<Agent> {
     const refusal = cannotRun(entry);
     if (refusal) throw new Error(refusal);
     const agent = caller.agents.get(entry.agent);

@@ -11,7 +11,10 @@ const EMPTY: Queue = [];
 export class Queues {
   private readonly table: SessionTable<Queue>;
 
-  constructor(db: Database, list: SessionList) {
+  constructor(
+    private readonly db: Database,
+    list: SessionList,
+  ) {
     this.table = new SessionTable<Queue>(db, 'queues', list, 'tab', Array.isArray);
   }
 
@@ -21,6 +24,18 @@ export class Queues {
 
   keys(): string[] {
     return this.table.keys();
+  }
+
+  /**
+   * Adds sentences to the prompt that is about to go out, unless that is a slash command. `take` gives them, and what it
+   * stores is stored with them.
+   */
+  addNotes(key: string, take: (prompt: Prompt) => string[]): void {
+    const prompt = this.of(key).find(({ state }) => state === 'taken');
+    if (!prompt || prompt.text.startsWith('/')) return;
+    this.db.transaction(() => {
+      for (const text of take(prompt)) this.apply(key, { type: 'append', id: prompt.id, text });
+    });
   }
 
   /** Once this returns, the change is stored. */

@@ -67,6 +67,7 @@ interface Events {
    * asks.
    */
   recheck: [];
+  closed: [];
   /** No window has been there since this time. */
   left: [at: number];
 }
@@ -125,7 +126,9 @@ export class Windows extends EventEmitter<Events> {
   }
 
   remove(window: EditorWindow): void {
-    if (this.connected.delete(window)) this.noteIfAlone(window.present ? Date.now() : window.answeredAt);
+    if (!this.connected.delete(window)) return;
+    this.emit('closed');
+    this.noteIfAlone(window.present ? Date.now() : window.answeredAt);
   }
 
   /** Takes in one window's settings, which change nothing for any other. */

@@ -25,9 +25,7 @@ export function handleLinks(parts: Parts): vscode.Disposable {
     if (!sessionId) throw new Error('That is not a link to a Muster marker.');
     await parts.hub.call.settled();
     // The same conversation has a host in its id from one window, and none from another.
-    const withoutHost = (id: string | null): string | undefined => id?.replace(/@.*/s, '');
-    const session =
-      parts.store.byId(sessionId) ?? parts.store.all().find(({ id }) => withoutHost(id) === withoutHost(sessionId));
+    const session = parts.store.anywhere(sessionId);
     const marker = session && (await parts.hub.call.storedMarkers(session.key)).find(({ id }) => id === markerId);
     if (!session || !marker)
       throw new Error(`The link's ${session ? 'marker has been deleted' : 'session is not one that Muster has here'}.`);

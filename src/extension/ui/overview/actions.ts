@@ -71,29 +71,34 @@ export const continueLabel = (row: SessionRow): string =>
         ? 'Try Again'
         : 'Continue';
 
-/** Goes on after a failure, and gathers the failures by cause. */
+type Said = { title: string; reason: string };
+
+const byReason = (said: Said[]): Summary['refused'] =>
+  [...Map.groupBy(said, ({ reason }) => reason)].map(([reason, all]) => ({
+    reason,
+    titles: all.map(({ title }) => title),
+  }));
+
+/** Goes on after a failure, and gathers the failures by cause. Where `work` gives a text, that is a remark. */
 async function summarize(
   store: SessionStore,
   keys: string[],
   work: (row: SessionRow) => Promise<unknown>,
 ): Promise<Summary> {
-  const failures: { title: string; reason: string }[] = [];
+  const [failures, remarks]: [Said[], Said[]] = [[], []];
   const done: string[] = [];
   await pLimit(AT_ONCE).map(keys, async (key) => {
     const row = store.get(key);
     try {
       if (!row) throw new Error('Muster no longer has this session.');
-      await work(row);
+      const remark = await work(row);
+      if (typeof remark === 'string') remarks.push({ title: row.title, reason: remark });
       done.push(key);
     } catch (error) {
       failures.push({ title: row?.title ?? 'Removed', reason: messageOf(error) });
     }
   });
-  const refused = [...Map.groupBy(failures, ({ reason }) => reason)].map(([reason, all]) => ({
-    reason,
-    titles: all.map(({ title }) => title),
-  }));
-  return { done, refused };
+  return { done, refused: byReason(failures), remarks: byReason(remarks) };
 }
 
 /** Null if the person cancelled. */
@@ -148,7 +153,7 @@ export async function actOnMany(
   return summarize(store, keys, async (row) => {
     const refusal = refusals.get(row.key);
     if (refusal) throw new Error(refusal);
-    await work[action](row);
+    return work[action](row);
   });
 }
 

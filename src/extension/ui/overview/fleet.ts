@@ -66,7 +66,6 @@ export class Fleet {
       if (row.owner === 'other') this.take(key, this.store.get(key));
   }
 
-  /** Frees the memory while the overview is closed. */
   drop(): void {
     this.members = undefined;
     this.version++;

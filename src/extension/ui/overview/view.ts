@@ -7,10 +7,11 @@ import {
   type Line,
   type OverviewData,
   QUICK_FILTERS,
-  type Stretch,
+  type VisibleLines,
 } from '../../protocol/overview.ts';
 import { tasksText } from '../../protocol/tasks.ts';
 import type { Parts } from '../parts.ts';
+import { withoutHost } from '../sessionStore.ts';
 import { detailOf } from './detail.ts';
 import { Extras } from './extras.ts';
 import { Fleet, type Member } from './fleet.ts';
@@ -21,8 +22,10 @@ import { tableSlots } from './table.ts';
 /** What depends on the time is worked out again this often. */
 const AGES_MS = 10_000;
 
+type Remembered<T> = (deciding: unknown[], work: () => T) => T;
+
 /** Keeps the last result, for as long as the same things decide it. */
-function remembering<T>(): (deciding: unknown[], work: () => T) => T {
+function remembering<T>(): Remembered<T> {
   let last: { stamp: string; result: T } | undefined;
   return (deciding, work) => {
     const stamp = JSON.stringify(deciding);
@@ -30,6 +33,18 @@ function remembering<T>(): (deciding: unknown[], work: () => T) => T {
     return last.result;
   };
 }
+
+interface Kept {
+  slots: Remembered<Slot[]>;
+  lanes: Remembered<Lanes<Member>>;
+  all: Remembered<{ members: Member[]; counts: OverviewData['counts'] }>;
+}
+
+const nothingKept = (): Kept => ({
+  slots: remembering(),
+  lanes: remembering(),
+  all: remembering(),
+});
 
 /** Answers the page's one question: what is in view now. All sessions are gone through only after one has changed its state. */
 export class OverviewView {
@@ -39,11 +54,7 @@ export class OverviewView {
   private waitsVersion = 0;
   private tick = 0;
   private spans: Spans = [];
-  private readonly kept = {
-    slots: remembering<Slot[]>(),
-    lanes: remembering<Lanes<Member>>(),
-    all: remembering<{ members: Member[]; counts: OverviewData['counts'] }>(),
-  };
+  private kept = nothingKept();
 
   constructor(
     private readonly parts: Parts,
@@ -78,7 +89,7 @@ export class OverviewView {
       details: {},
     };
     if (query.face === 'map') Object.assign(data, await this.map(query, now));
-    else data.list = this.stretch(query);
+    else data.list = this.linesInView(query);
     // The inbox opens with its first item ready, and has the next at hand before it is asked for.
     const items =
       query.face === 'inbox' ? data.list!.lines.flatMap(({ type, id }) => (type === 'session' ? id : [])) : [];
@@ -86,6 +97,12 @@ export class OverviewView {
     for (const id of new Set([...query.details, ...items.slice(at + 1, at + 3)]))
       data.details[id] = this.detail(id, query, members);
     return data;
+  }
+
+  /** Frees the memory while the overview is hidden. */
+  drop(): void {
+    this.fleet.drop();
+    this.kept = nothingKept();
   }
 
   slots(query: OverviewQuery): Slot[] {
@@ -98,12 +115,14 @@ export class OverviewView {
       );
     const costs = sort === 'cost' ? this.extras.allCosts() : undefined;
     return this.kept.slots([...common, sort, descending, group, costs && this.extras.version], () =>
-      tableSlots(store, this.fleet, query, ({ row }) => costs?.get(row.id ?? '')),
+      tableSlots(store, this.fleet, query, ({ row }) => costs?.get(withoutHost(row.id ?? ''))),
     );
   }
 
   private age(now: number): void {
-    if (this.tick === (this.tick = Math.floor(now / AGES_MS))) return;
+    const tick = Math.floor(now / AGES_MS);
+    if (tick === this.tick) return;
+    this.tick = tick;
     this.fleet.renew();
   }
 
@@ -111,7 +130,7 @@ export class OverviewView {
     return Object.assign(this.fleet.briefOf(member), withCost && { cost: this.extras.costOf(member.key) });
   }
 
-  private stretch(query: OverviewQuery): Stretch {
+  private linesInView(query: OverviewQuery): VisibleLines {
     const slots = this.slots(query);
     const from = Math.max(0, Math.min(query.from, slots.length - query.count));
     const lines = slots.slice(from, from + query.count).map((slot): Line => {
@@ -119,7 +138,7 @@ export class OverviewView {
       const { key, ...line } = slot;
       return { ...line, session: this.brief(this.fleet.get(key)!, query.face === 'table') };
     });
-    return { total: slots.length, from, lines };
+    return { total: slots.length, sessions: slots.filter(({ type }) => type === 'session').length, from, lines };
   }
 
   private async map(
@@ -130,7 +149,11 @@ export class OverviewView {
     const query = { text, quick, held, opened, sought: !!text.trim() || !!quick };
     // The slider can do with the spans of a moment ago.
     void hub.call.watched().then(
-      (spans) => (this.spans.length === (this.spans = spans).length ? undefined : this.arrived()),
+      (spans) => {
+        const hasGrown = spans.length !== this.spans.length;
+        this.spans = spans;
+        if (hasGrown) this.arrived();
+      },
       () => {},
     );
     if (at !== undefined) {

@@ -24,7 +24,7 @@ const REDRAW_MS = 400;
 function namesOf(store: SessionStore, by: Grouping, key: string): Pick<NamedRow, 'name' | 'detail'> {
   if (by === 'project') return { name: baseName(key), detail: tilde(key) };
   if (by !== 'session') return { name: by === 'agent' ? store.agent(key).label : key };
-  const [row, { label }] = [store.byId(key), store.agent(key.slice(0, key.indexOf(':')))];
+  const [row, { label }] = [store.anywhere(key), store.agent(key.slice(0, key.indexOf(':')))];
   return {
     name: row?.title ?? 'No longer listed',
     detail: `${label} · ${row ? `${baseName(row.project)} · ${dayAndTime(row.createdAt).slice(0, -3)}` : key.slice(-6)}`,
@@ -58,7 +58,7 @@ async function exportCsv({ store }: Parts, view: UsageView, { rows, complete }: 
   const named = sorted(store, rows, view).map((row) => ({
     ...row,
     ...namesOf(store, by, row.key),
-    session: by === 'session' ? store.byId(row.key) : undefined,
+    session: by === 'session' ? store.anywhere(row.key) : undefined,
   }));
   await vscode.workspace.fs.writeFile(file, Buffer.from(usageCsv(by, named)));
   vscode.window.setStatusBarMessage('Usage was exported', 5000);
@@ -74,7 +74,7 @@ async function carryOut(parts: Parts, name: string, args: unknown): Promise<Usag
   }
   if (name === 'open') {
     const { id, range } = checked(usageIntents.open, args);
-    const row = store.byId(id);
+    const row = store.anywhere(id);
     if (!row) return void showInfo('Muster no longer lists this session. What it used stays counted.');
     const messageId = await hub.call.costliestTurn(row.key, range).catch(() => null);
     return tabs.show(row.key, { effect: messageId ? { type: 'jump', messageId } : undefined });

@@ -104,3 +104,13 @@ export async function projectFor({ store, tabs }: Parts, argument: unknown): Pro
   }));
   return projects.length === 1 ? projects[0] : (await pick(items, { placeHolder: 'Which repository?' }))?.project;
 }
+
+export const NO_WORK = 'No worktree has work that its base lacks.';
+
+/** A command that acts on one worktree. It asks which with `text`, and says `none` if none fits. */
+export const onWorktree =
+  (parts: Parts, text: string, fits: Fits, none: string, work: (row: WorktreeRow, argument: unknown) => unknown) =>
+  async (argument: unknown): Promise<void> => {
+    const row = await worktreeFor(parts, argument, { text, fits, none });
+    if (row) await work(row, argument);
+  };

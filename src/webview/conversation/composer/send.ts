@@ -16,6 +16,7 @@ export async function addImages(files: File[]): Promise<void> {
     const reader = new FileReader();
     reader.readAsDataURL(file);
     await new Promise((resolve) => reader.addEventListener('loadend', resolve));
+    if (reader.error) return showError(`${file.name} could not be read. ${reader.error.message}`);
     setImages([...images.peek(), { mediaType: file.type, data: String(reader.result).replace(/^.*?,/, '') }]);
   }
 }

@@ -87,3 +87,5 @@ export const hasUnpushed = async (git: Git, branchesToo = true): Promise<boolean
 export async function forgetWorktree(git: Git, folder: string): Promise<void> {
   if ((await listCheckouts(git)).some((each) => each.path === folder)) await git.run(['worktree', 'remove', folder]);
 }
+
+export const branchOf = (ref: string): string => ref.replace('refs/heads/', '');

@@ -101,7 +101,7 @@ export function batchesFeature({
         if (total > LIMITS.startedTogether)
           throw new Error(`These are ${count(total, 'task')}. Start ${LIMITS.startedTogether} at most at a time.`);
         const fields = await starter.prepare(caller, choices);
-        const agent = await launcher.preflight({ ...fields, key: '', createdAt: 0, observedAt: 0 }, caller);
+        const agent = await launcher.preflight(fields, caller);
         await agent.program(caller.context);
         const ready = taskIds.length ? await tasks.ready(fields.project, caller) : [];
         const work = [
@@ -135,6 +135,7 @@ export function batchesFeature({
       },
     }),
     row: ({ entry: { key } }) => (batches.has(key) && isNext(key) ? { startsLater: true } : undefined),
+    busy: () => [...batches.keys()].some(willStart),
     stop: () => batches.clear(),
   };
 }

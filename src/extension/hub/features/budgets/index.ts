@@ -74,7 +74,7 @@ export function budgetsFeature({ db, list, seen, states, conversations, queues, 
   /** The sessions whose running turn was sent past the budget. */
   const passing = new Set<string>();
 
-  // A turn that the agent began by itself has no prompt to hold. Other hooks have nothing to do for one that is held.
+  // A turn that the agent began by itself has no prompt to hold. This runs first, so that a held prompt skips the other hooks.
   turns.beforeTurn((key, { promptId }) => {
     const prompt = queues.of(key).find(({ id }) => id === promptId);
     if (prompt?.insisted && turns.of(key).at(-2)?.problem?.reason === 'budget') passing.add(key);

@@ -85,7 +85,7 @@ export const delegateTool = ({ db, list, launcher, starter, sideWork, batches, t
       const kept = drafts.filter(({ part }) => isTicked(part, answers?.[CHANGED_PARTS]));
       if (!kept.length) throw new Error('The user dropped every task. Nothing was started.');
       for (const { fields } of new Map(kept.map((draft) => [draft.fields.agent, draft])).values())
-        await launcher.preflight({ ...fields, key: '', createdAt: 0, observedAt: 0 }, caller);
+        await launcher.preflight(fields, caller);
       const beginning = { sourceKey: entry.key, origin: 'spawn', author: 'agent', afterId: await messageId() } as const;
       const [anchor, group] = [await sideWork.anchor(beginning), nanoid()];
       signal.throwIfAborted();

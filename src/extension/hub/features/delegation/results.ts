@@ -1,7 +1,7 @@
 // What a session is told of its tasks.
 import { remarkOn } from '../../../protocol/changes.ts';
 import { count, fenced, messageOf, oneLine } from '../../../protocol/text.ts';
-import { checkLabel } from '../../../protocol/worktrees.ts';
+import type { WorktreeRow } from '../../../protocol/worktrees.ts';
 import { QUOTE_NOTICE } from '../../agents/contract.ts';
 import type { Mask } from '../../base/secrets/methods.ts';
 import type { ConversationHistory } from '../../runtime/history.ts';
@@ -30,6 +30,11 @@ export interface ResultNeeds {
   reviews: Reviews;
   mask: Mask;
   tasks: DelegatedTasks;
+}
+
+function checkOf(worktree: WorktreeRow | undefined): string {
+  const { check } = worktree ?? {};
+  return check ? `${check.passed ? 'passed' : 'failed'}${check.outdated ? ', before later changes' : ''}` : 'not run';
 }
 
 interface Result {
@@ -70,7 +75,7 @@ async function resultOf(needs: ResultNeeds, key: string, caller: Caller, most: n
   const [worktree, findings] = [worktrees.survey.rowOf(entry.worktree), reviews.openFindings(key)];
   lines.push(
     files,
-    `Check: ${(worktree && checkLabel(worktree)) ?? 'not run'}`,
+    `Check: ${checkOf(worktree)}`,
     findings.length
       ? `Open findings:\n${listed(
           findings.map(({ path, line, summary }) => `${path}:${line} ${summary}`),

@@ -17,7 +17,7 @@ interface TaskRecord {
   group: string;
   /** Its place among all tasks of its parent. */
   order: number;
-  /** Stands for all that its call asked for. */
+  /** A hash of all the tasks of its call, by which a repeated call is known. */
   call: string;
   /** The result that its parent was last given. */
   reported?: string;
@@ -25,7 +25,7 @@ interface TaskRecord {
   leftOver?: boolean;
 }
 
-export interface Standing {
+export interface TaskStatus {
   outcome: TaskOutcome;
   why?: string;
   /** More is to come of it, so a wait goes on. */
@@ -42,7 +42,7 @@ export interface TaskNeeds {
   batches: Batches;
 }
 
-const ofProblem = (problem: Problem): Standing =>
+const ofProblem = (problem: Problem): TaskStatus =>
   isHeldBack(problem)
     ? { outcome: 'limited', why: `${waitLabel(problem)}.`, pending: false }
     : { outcome: problem.reason === 'error' ? 'failed' : 'interrupted', why: problem.text, pending: false };
@@ -73,7 +73,7 @@ export class DelegatedTasks {
     return !!this.needs.list.find(key) && this.standing(key).pending;
   }
 
-  standing(key: string): Standing {
+  standing(key: string): TaskStatus {
     const { states, conversations, queues, turns, batches } = this.needs;
     const { entry, wait, problem, owner, activity, process } = states.of(key);
     const [conversation, turn, queue] = [conversations.peek(key), turns.last(key), queues.of(key)];
@@ -124,7 +124,7 @@ export class DelegatedTasks {
   }
 
   /** Tells one result of a task from the next. */
-  resultOf(key: string, { outcome }: Standing): string {
+  resultOf(key: string, { outcome }: TaskStatus): string {
     return `${outcome} ${this.needs.turns.last(key)?.id}`;
   }
 }

@@ -1,6 +1,7 @@
 // Bringing a worktree's work into its base: checks, landings and pull requests.
 import type { LandRequest, WorktreeMethods, WorktreeOutcome } from '../../../protocol/worktrees.ts';
 import type { Database } from '../../base/database.ts';
+import { branchOf } from '../../base/git/checkouts.ts';
 import { Git } from '../../base/git/run.ts';
 import { logError } from '../../base/log.ts';
 import { runShell } from '../../base/processes/shell.ts';
@@ -36,7 +37,7 @@ export function landingFeature(db: Database, windows: Windows, worktrees: Worktr
         !!standing?.conflicts.length ||
         (!!prompt && (isCurrent || (check?.passed === false && !outdated))) ||
         undefined,
-      undoable: (landed && tips.get(landed.base.ref.replace('refs/heads/', '')) === landed.base.after) || undefined,
+      undoable: (landed && tips.get(branchOf(landed.base.ref)) === landed.base.after) || undefined,
       pullRequest: pullRequest?.branch === branch ? pullRequest : undefined,
     };
   });
@@ -81,14 +82,14 @@ export function landingFeature(db: Database, windows: Windows, worktrees: Worktr
   async function runCheck(given: string, caller: Caller): Promise<ReturnType<WorktreeMethods['runCheck']>> {
     const {
       row: { path, project, variables, missing },
-      watched,
+      look,
     } = await survey.find(given, caller);
     if (missing) throw new Error('Its folder was deleted. Restore it first.');
     const { check: command } = records.choices(project);
     if (!command) return null;
     occupants.requireNoTurn(path);
     if (checks.has(path)) throw new Error('Its check is already running.');
-    const [cancel, tree] = [new AbortController(), watched.look?.tree];
+    const [cancel, tree] = [new AbortController(), look?.tree];
     checks.set(path, cancel);
     survey.publish();
     try {

@@ -147,7 +147,7 @@ export class Lander {
       progress.doing('Checking');
       const { code, output } = await run(check);
       this.notes.update(git.folder, {
-        check: { passed: !code, at: Date.now(), tree: found.watched.look?.tree },
+        check: { passed: !code, at: Date.now(), tree: found.look?.tree },
         output,
       });
       if (code) throw failedCheck(check, output, merged === own ? undefined : base);

@@ -2,7 +2,7 @@
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { eachOf, isObstructed } from '../../base/copying.ts';
-import { exists, holderOf } from '../../base/git/checkouts.ts';
+import { branchOf, exists, holderOf } from '../../base/git/checkouts.ts';
 import type { Git } from '../../base/git/run.ts';
 import type { Status } from '../../base/git/status.ts';
 import { type Edits, namesBetween, stage } from '../../base/git/trees.ts';
@@ -122,7 +122,7 @@ async function travel(repository: Git, move: Move, back: boolean, why: string): 
 
 /** Throws unless the branch is still in the checkout for which the move was planned. */
 export async function requireSameHolder(git: Git, { ref, folder }: Move): Promise<void> {
-  const branch = ref.replace('refs/heads/', '');
+  const branch = branchOf(ref);
   if ((await holderOf(git, branch))?.path !== folder)
     throw new Error(`${branch} was checked out elsewhere meanwhile. Try again.`);
 }

@@ -1,5 +1,5 @@
 // Pull requests, through the person's own `git push` and `gh`. Nothing here runs unless they ask.
-import { objects, parseJson } from '../../../protocol/json.ts';
+import { obj, objects, parseJson } from '../../../protocol/json.ts';
 import type { PullRequest } from '../../../protocol/worktrees.ts';
 import { type Git, GitError } from '../../base/git/run.ts';
 import { stage } from '../../base/git/trees.ts';
@@ -12,6 +12,7 @@ import { messagesSince, requireIdentity, requireNoneCopied, requireNoneCopiedEve
 
 const GH_MS = 60_000;
 const MOST_LISTED = 200;
+const FIELDS = 'headRefName,headRepositoryOwner,isCrossRepository,number,state,url';
 
 async function gh({ folder, env }: Git, args: string[], input?: string): Promise<string> {
   const { file } = await findProgram(
@@ -24,10 +25,14 @@ async function gh({ folder, env }: Git, args: string[], input?: string): Promise
   return stdout;
 }
 
-/** The latest pull request of each branch. */
+/** The latest pull request of each branch. A stranger's fork can have a branch of the same name, and does not count. */
 export async function listPullRequests(git: Git, branch?: string): Promise<Map<string, PullRequest>> {
-  const args = ['pr', 'list', '--state=all', `--limit=${MOST_LISTED}`, '--json=headRefName,number,state,url'];
-  const listed = objects(parseJson(await gh(git, branch ? [...args, `--head=${branch}`] : args)));
+  const args = ['pr', 'list', '--state=all', `--limit=${MOST_LISTED}`, `--json=${FIELDS}`];
+  const remotes = (await git.line('remote', '--verbose')).toLowerCase().split(/[/:]+/);
+  const listed = objects(parseJson(await gh(git, branch ? [...args, `--head=${branch}`] : args))).filter(
+    ({ isCrossRepository, headRepositoryOwner }) =>
+      !isCrossRepository || remotes.includes(String(obj(headRepositoryOwner).login).toLowerCase()),
+  );
   return new Map(
     listed
       .toSorted((a, b) => Number(a.number) - Number(b.number))
@@ -49,7 +54,7 @@ async function remoteOf(git: Git, branch: string): Promise<string> {
 
 /** Commits what is uncommitted, pushes the branch, and opens a pull request unless one is open. */
 export async function createPullRequest(
-  { row, git, watched }: Found,
+  { row, git, look }: Found,
   title: string,
   { occupants, records }: Worktrees,
 ): Promise<PullRequest> {
@@ -58,7 +63,7 @@ export async function createPullRequest(
   if (!branch) throw new Error('It has a detached head, so there is no branch to push.');
   if (!base) throw new Error('It has no base branch.');
   const { edits, status } = await workIn(git, base, occupants);
-  if (!standing?.dirty && !watched.look?.changed.size) throw new Error(`It has nothing that ${base} lacks.`);
+  if (!standing?.dirty && !look?.changed.size) throw new Error(`It has nothing that ${base} lacks.`);
   const { included } = records.get(row.path) ?? {};
   requireNoneCopied(edits.present, included);
   await requireNoneCopiedEver(git, base, included);

@@ -167,7 +167,7 @@ export class LandingQueue {
   }
 
   private refuse({ path, undoes }: Job, cause: unknown, found?: Found): void {
-    const { tree, baseTip } = found?.watched.look ?? {};
+    const { tree, baseTip } = found?.look ?? {};
     const { prompt, output = this.notes.of(path).output } = cause instanceof Fixable ? cause : ({} as Partial<Fixable>);
     const reason = messageOf(cause);
     this.db.transaction(() => {

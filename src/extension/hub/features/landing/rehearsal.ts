@@ -12,7 +12,7 @@ import { failedCommit } from './refusals.ts';
 const PREFIX = '.landing-';
 const COMMIT_HOOKS = /^(pre-commit|prepare-commit-msg|commit-msg|post-commit)$/;
 
-export interface Result {
+export interface CommitPlan {
   how: LandHow;
   baseTip: string;
   head: string;
@@ -67,7 +67,15 @@ export class Rehearsal {
   }
 
   /** Makes the commit that the base will move to, with git's own commands, so that hooks and signing apply. */
-  async commit({ how, baseTip, head, uncommitted, merged, landedUpTo = baseTip, message }: Result): Promise<string> {
+  async commit({
+    how,
+    baseTip,
+    head,
+    uncommitted,
+    merged,
+    landedUpTo = baseTip,
+    message,
+  }: CommitPlan): Promise<string> {
     await (how === 'squash' ? this.set(baseTip, merged) : this.set(head, uncommitted));
     if (how === 'squash' || uncommitted) await this.act(['commit', '--quiet', '--file=-'], message);
     const own = await this.git.line('rev-parse', 'HEAD');

@@ -1,8 +1,9 @@
 // Takes a landing back, while the base has not moved on.
-import { exists } from '../../base/git/checkouts.ts';
+import { branchOf, exists } from '../../base/git/checkouts.ts';
 import type { Git } from '../../base/git/run.ts';
 import { statusOf } from '../../base/git/status.ts';
 import { namesBetween } from '../../base/git/trees.ts';
+import { logError } from '../../base/log.ts';
 import type { Worktrees } from '../worktrees/index.ts';
 import { inTheWay, type Move, moveBack, NO_EDITS, ownFiles, requireSameHolder } from './move.ts';
 import type { Landing } from './notes.ts';
@@ -17,7 +18,7 @@ async function blockedIn(git: Git, { after, treeBefore }: Move): Promise<string[
 /** Throws with the cause unless the base can go back now. Returns the landing with the base's checkout as it is now. */
 export async function planUndo(git: Git, landing: Landing, { occupants }: Worktrees): Promise<Landing> {
   const { ref, before, after, folder } = landing.base;
-  const base = ref.replace('refs/heads/', '');
+  const base = branchOf(ref);
   if ((await git.commitOf(ref)) !== after)
     throw new Error(`${base} has moved on since that landing. Undo any later landing first, or use "git revert".`);
   const pushedTo = await git.line(
@@ -56,5 +57,5 @@ export async function completeUndo(git: Git, { base, worktree }: Landing, { chec
       const isHalfDone = !(await own.ask('diff-index', '--cached', '--name-only', worktree.treeBefore));
       if (isHalfDone || !(await blockedIn(own, worktree)).length) await moveBack(git, worktree, WHY);
     })
-    .catch(() => {});
+    .catch(logError);
 }

@@ -59,16 +59,13 @@ export function promptingFeature({
   /** Prompts that the agent has in its conversation without an answer, and that the person has since removed or edited. */
   const withdrawn = new SessionTable<string[]>(db, 'withdrawn_prompts', list, 'conversation', Array.isArray);
   turns.beforeTurn((key) => {
-    const [texts, prompt] = [withdrawn.get(key), queues.of(key).find(({ state }) => state === 'taken')];
-    if (!texts || !prompt || prompt.text.startsWith('/')) return;
-    db.transaction(() => {
-      for (const text of texts.filter((each) => each !== oneLine(prompt.text, QUOTED_LENGTH)))
-        queues.apply(key, {
-          type: 'append',
-          id: prompt.id,
-          text: `I have withdrawn my earlier message "${text}", so do not act on it.`,
-        });
+    const texts = withdrawn.get(key);
+    if (!texts) return;
+    queues.addNotes(key, ({ text: sent }) => {
       withdrawn.set(key, undefined);
+      return texts
+        .filter((text) => text !== oneLine(sent, QUOTED_LENGTH))
+        .map((text) => `I have withdrawn my earlier message "${text}", so do not act on it.`);
     });
   });
 
@@ -158,14 +155,11 @@ export function promptingFeature({
     if (turns.last(key)?.id !== last?.id) return;
     // A prompt that never reached the agent, or got no reply, is still there and is simply sent again.
     const [first] = queues.of(key);
-    const isLeft =
-      last &&
-      first &&
-      (first.id === last.promptId ||
-        (last.outcome === 'finished' && !!first.continues) ||
-        withdrawn.get(key) ||
-        first.lastTry === 'unanswered' ||
-        (first.continues === last.id && !first.lastTry));
+    const isUnanswered = first?.id === last?.promptId || first?.lastTry === 'unanswered';
+    const isContinuation =
+      !!first?.continues && (last?.outcome === 'finished' || (first.continues === last?.id && !first.lastTry));
+    // There is nothing to continue of a prompt that the person has withdrawn.
+    const isLeft = last && first && (isUnanswered || isContinuation || withdrawn.get(key));
     db.transaction(() => {
       if (!isLeft) conversation.enqueue({ text: CONTINUE, images: [] }, { first: true, continues: last?.id });
       queues.apply(key, { type: 'resume' });

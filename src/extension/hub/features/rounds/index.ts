@@ -48,6 +48,8 @@ interface Needs {
   reviews: Reviews;
 }
 
+const isUnderWay = ({ stage }: Pick<Rounds, 'stage'>): boolean => stage === 'reviewing' || stage === 'fixing';
+
 function cardLine({ round, most, stage, why }: Rounds): PlacedCard['rounds'] {
   const texts = {
     reviewing: `Round ${round} of ${most}: reviewing`,
@@ -56,7 +58,7 @@ function cardLine({ round, most, stage, why }: Rounds): PlacedCard['rounds'] {
     limit: `Not clean after ${count(round, 'round')}, which is the limit`,
     stopped: `Stopped in round ${round}. ${why}`,
   };
-  return { text: texts[stage], state: stage === 'clean' ? stage : stage.endsWith('ing') ? 'running' : 'ended' };
+  return { text: texts[stage], state: stage === 'clean' ? stage : isUnderWay({ stage }) ? 'running' : 'ended' };
 }
 
 export function roundsFeature({ db, list, seen, states, conversations, queues, turns, reviews }: Needs): Feature {
@@ -69,7 +71,7 @@ export function roundsFeature({ db, list, seen, states, conversations, queues, t
     const rounds = table.get(run.reviewer);
     if (runs.get(run.author) !== run) return;
     if (rounds) table.set(run.reviewer, { ...rounds, ...change });
-    if (!rounds || cardLine(table.get(run.reviewer)!)!.state !== 'running') runs.delete(run.author);
+    if (!rounds || !isUnderWay(table.get(run.reviewer)!)) runs.delete(run.author);
   }
 
   function hand(run: Run, from: string, to: string, text: string, change: Partial<Rounds>): void {
@@ -172,7 +174,7 @@ export function roundsFeature({ db, list, seen, states, conversations, queues, t
     }),
     busy: () => busy.size > 0,
     start() {
-      for (const key of table.keys().filter((each) => cardLine(table.get(each)!)!.state === 'running'))
+      for (const key of table.keys().filter((each) => isUnderWay(table.get(each)!)))
         table.set(key, { ...table.get(key)!, stage: 'stopped', why: "Muster's background process ended." });
     },
   };

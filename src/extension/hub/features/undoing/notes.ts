@@ -20,11 +20,11 @@ export class UndoNotes {
   constructor(db: Database, list: SessionList, turns: Turns, queues: Queues) {
     this.untold = new SessionTable(db, 'undo_notes', list, 'conversation');
     turns.beforeTurn((key, { promptId }) => {
-      const [text, prompt] = [this.of(key), queues.of(key).find(({ id }) => id === promptId)];
-      if (!text || prompt?.state !== 'taken' || prompt.text.startsWith('/')) return;
-      db.transaction(() => {
-        queues.apply(key, { type: 'append', id: prompt.id, text });
+      const text = this.of(key);
+      if (!text || !promptId) return;
+      queues.addNotes(key, () => {
         this.drop(key);
+        return [text];
       });
     });
   }

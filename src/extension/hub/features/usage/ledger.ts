@@ -73,7 +73,9 @@ export class Ledger {
 
   /** Renews the copy from which a lost ledger starts, unless that is recent. */
   keepCopy(): void {
-    if (Date.now() - (fs.statSync(this.copy, { throwIfNoEntry: false })?.mtimeMs ?? 0) < COPY_MS || !this.id) return;
+    if (Date.now() - (fs.statSync(this.copy, { throwIfNoEntry: false })?.mtimeMs ?? 0) < COPY_MS) return;
+    // Reading opens the ledger, and replaces one that is damaged.
+    void this.id;
     const part = `${this.copy}.${process.pid}`;
     try {
       fs.writeFileSync(part, '', { mode: 0o600 });

@@ -20,6 +20,9 @@ export const SLOTS_A_DAY = 96;
 /** A line is a time, the number of a kind, and then the counters. Lines lie end to end in one array. */
 export const LINE = 2 + COUNTERS.length;
 
+/** Where each counter lies in a line. */
+export const FIELD = Object.fromEntries(COUNTERS.map((name, index) => [name, 2 + index])) as Counts;
+
 export type Counts = Record<(typeof COUNTERS)[number], number>;
 
 /** All that decides the price of a token, other than the date. */

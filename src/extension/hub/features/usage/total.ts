@@ -1,28 +1,28 @@
 import type { Cost } from '../../../protocol/usage.ts';
 import { SEARCH_USD } from './newerPrices.ts';
 import type { Periods } from './prices.ts';
-import { type Kind, SLOT_MS } from './sums.ts';
+import { FIELD, type Kind, SLOT_MS } from './sums.ts';
 
 export type PricedKind = Kind & { periods: Periods };
 
 /** The dollars of the line that begins at `at`, or NaN if its model has no price. */
 export function priceOf(lines: ArrayLike<number>, at: number, { periods, reported }: PricedKind): number {
-  if (reported) return lines[at + 10]!;
+  if (reported) return lines[at + FIELD.usd]!;
   const ofDay = periods.find(({ from }) => from <= lines[at]!)?.rates;
   if (!ofDay) return Number.NaN;
   const rates = ofDay[Math.floor(lines[at]! / SLOT_MS) % ofDay.length]!;
-  const hourWrite = lines[at + 6]!;
+  const hourWrite = lines[at + FIELD.hourWrite]!;
   return (
-    lines[at + 2]! * rates.input +
-    lines[at + 3]! * rates.output +
-    lines[at + 4]! * rates.cacheRead +
-    (lines[at + 5]! - hourWrite) * rates.cacheWrite +
+    lines[at + FIELD.input]! * rates.input +
+    lines[at + FIELD.output]! * rates.output +
+    lines[at + FIELD.cacheRead]! * rates.cacheRead +
+    (lines[at + FIELD.cacheWrite]! - hourWrite) * rates.cacheWrite +
     hourWrite * rates.cacheWrite1h +
-    lines[at + 7]! * SEARCH_USD
+    lines[at + FIELD.searches]! * SEARCH_USD
   );
 }
 
-/** Adds up lines of sums, whose fields are in the order of `COUNTERS`. */
+/** Adds up lines of sums. */
 export class Total {
   skipped = 0;
   private input = 0;
@@ -39,14 +39,18 @@ export class Total {
   }
 
   add(lines: ArrayLike<number>, at: number, usd: number, model: string): void {
-    this.skipped += lines[at + 9]!;
-    const tokens = lines[at + 2]! + lines[at + 3]! + lines[at + 4]! + lines[at + 5]!;
+    this.skipped += lines[at + FIELD.skipped]!;
+    const tokens =
+      lines[at + FIELD.input]! +
+      lines[at + FIELD.output]! +
+      lines[at + FIELD.cacheRead]! +
+      lines[at + FIELD.cacheWrite]!;
     if (!tokens && !usd) return;
-    this.input += lines[at + 2]!;
-    this.output += lines[at + 3]!;
-    this.cacheRead += lines[at + 4]!;
-    this.cacheWrite += lines[at + 5]!;
-    this.atLeast += lines[at + 8]!;
+    this.input += lines[at + FIELD.input]!;
+    this.output += lines[at + FIELD.output]!;
+    this.cacheRead += lines[at + FIELD.cacheRead]!;
+    this.cacheWrite += lines[at + FIELD.cacheWrite]!;
+    this.atLeast += lines[at + FIELD.atLeast]!;
     if (Number.isNaN(usd)) (this.unpriced ??= new Set()).add(model);
     else this.usd = (this.usd ?? 0) + usd;
   }

@@ -19,8 +19,8 @@ import type { Feature } from '../feature.ts';
 import { Locks } from './locks.ts';
 import { Maker } from './maker.ts';
 import { Occupants } from './occupants.ts';
-import { isInRepository, Plans } from './plans.ts';
-import { Records, variablesOf } from './records.ts';
+import { isInRepository, PlannedWorktrees } from './plans.ts';
+import { WorktreeRecords, variablesOf } from './records.ts';
 import { Settings } from './settings.ts';
 import { Setups } from './setups.ts';
 import { Survey } from './survey.ts';
@@ -42,9 +42,9 @@ const GONE = {
 
 /** What other features may use. */
 export interface Worktrees {
-  records: Records;
+  records: WorktreeRecords;
   maker: Maker;
-  plans: Plans;
+  plans: PlannedWorktrees;
   settings: Settings;
   survey: Survey;
   occupants: Occupants;
@@ -71,11 +71,11 @@ interface Needs {
 
 export function worktreesFeature(needs: Needs): Feature & { worktrees: Worktrees } {
   const { db, list, places, trust, launcher, states, conversations, queues, turns, windows } = needs;
-  const [records, repositories, checkouts] = [new Records(db), new Locks(), new Locks()];
+  const [records, repositories, checkouts] = [new WorktreeRecords(db), new Locks(), new Locks()];
   const settings = new Settings(records);
   const maker = new Maker(records, settings, repositories);
   const survey = new Survey(list, trust, windows, records, needs.folder);
-  const plans = new Plans(db, list, launcher, queues, records, maker, survey);
+  const plans = new PlannedWorktrees(db, list, launcher, queues, records, maker, survey);
   const setups = new Setups(records, settings, survey.touch);
   const occupants = new Occupants(list, places, states, conversations, windows, plans);
 

@@ -4,7 +4,7 @@ import path from 'node:path';
 import { LIMITS } from '../../../protocol/limits.ts';
 import type { WorktreePlan } from '../../../protocol/worktrees.ts';
 import { eachOf, fingerprint, replaceAll } from '../../base/copying.ts';
-import { branchTips } from '../../base/git/checkouts.ts';
+import { branchOf, branchTips } from '../../base/git/checkouts.ts';
 import { Git } from '../../base/git/run.ts';
 import { requireReadableNames, type Status, statusOf } from '../../base/git/status.ts';
 import { logError } from '../../base/log.ts';
@@ -13,7 +13,7 @@ import { deleteOwnCheckout, setAsideIfTouched } from './deleting.ts';
 import { copyIncluded } from './include.ts';
 import type { Locks } from './locks.ts';
 import { freeName } from './names.ts';
-import { homeOfWorktrees, type Made, type Records, REMOVED_REFS } from './records.ts';
+import { homeOfWorktrees, type Made, REMOVED_REFS, type WorktreeRecords } from './records.ts';
 import type { Settings } from './settings.ts';
 
 export interface Order extends WorktreePlan, Pick<Made, 'group'> {
@@ -42,7 +42,7 @@ export class Maker {
   private readonly cutShort: Made[];
 
   constructor(
-    private readonly records: Records,
+    private readonly records: WorktreeRecords,
     private readonly settings: Settings,
     /** Git can fail when two worktrees of a repository are added or removed at once. */
     private readonly repositories: Locks,
@@ -106,7 +106,7 @@ export class Maker {
       git.ask('symbolic-ref', '--quiet', 'HEAD'),
       git.line('for-each-ref', '--format=%(refname:lstrip=-1)', REMOVED_REFS),
     ]);
-    const base = chosen ?? own?.replace('refs/heads/', '');
+    const base = chosen ?? (own && branchOf(own));
     const start = base && !brings ? tips.get(base) : await git.commitOf('HEAD');
     if (!start)
       throw new Error(

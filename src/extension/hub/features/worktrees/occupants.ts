@@ -8,7 +8,7 @@ import type { Windows } from '../../runtime/windows.ts';
 import { type Entry, titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
-import type { Plans } from './plans.ts';
+import type { PlannedWorktrees } from './plans.ts';
 import path from 'node:path';
 
 const quoted = (entry: Entry): string => `"${oneLine(titleOf(entry), 60)}"`;
@@ -20,7 +20,7 @@ export class Occupants {
     private readonly states: States,
     private readonly conversations: Conversations,
     private readonly windows: Windows,
-    private readonly plans: Plans,
+    private readonly plans: PlannedWorktrees,
   ) {}
 
   /** Leaves out subagents, and sessions that are about to move to a worktree of their own. */

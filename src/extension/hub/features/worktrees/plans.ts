@@ -13,7 +13,7 @@ import type { SessionList } from '../../sessions/list.ts';
 import { SessionTable } from '../../sessions/sessionTable.ts';
 import type { Caller } from '../../sessions/trust.ts';
 import type { Maker, Order } from './maker.ts';
-import type { Made, Records } from './records.ts';
+import type { Made, WorktreeRecords } from './records.ts';
 import type { Survey } from './survey.ts';
 
 export type Plan = WorktreePlan & Pick<Order, 'group' | 'number'>;
@@ -23,7 +23,7 @@ export function isInRepository(entry: Pick<Entry, 'project' | 'worktree'>): bool
   return existsSync(dotGit) && (statSync(dotGit).isFile() || existsSync(path.join(dotGit, 'HEAD')));
 }
 
-export class Plans {
+export class PlannedWorktrees {
   private readonly plans: SessionTable<Plan>;
   /** The folder that a fork or a handoff came from, which its conversation names, until the agent has been told. */
   private readonly origins: SessionTable<{ from: string }>;
@@ -35,7 +35,7 @@ export class Plans {
     private readonly list: SessionList,
     private readonly launcher: Launcher,
     private readonly queues: Queues,
-    private readonly records: Records,
+    private readonly records: WorktreeRecords,
     private readonly maker: Maker,
     private readonly survey: Survey,
   ) {
@@ -84,12 +84,13 @@ export class Plans {
 
   /** Adds a sentence to the prompt that is about to go out, so that the agent leaves the former folder alone. */
   tellOfMove(key: string): void {
-    const [origin, prompt] = [this.origins.get(key), this.queues.of(key).find(({ state }) => state === 'taken')];
-    if (!origin || !prompt || prompt.text.startsWith('/')) return;
-    const text = `You now work in a new worktree, ${this.list.get(key).workdir}. Use that in place of ${origin.from}, and change nothing there.`;
-    this.db.transaction(() => {
-      this.queues.apply(key, { type: 'append', id: prompt.id, text });
+    const origin = this.origins.get(key);
+    if (!origin) return;
+    this.queues.addNotes(key, () => {
       this.origins.set(key, undefined);
+      return [
+        `You now work in a new worktree, ${this.list.get(key).workdir}. Use that in place of ${origin.from}, and change nothing there.`,
+      ];
     });
   }
 

@@ -48,7 +48,7 @@ export const variablesOf = ({ port, project }: Pick<Made, 'port' | 'project'>): 
   MUSTER_PROJECT: project,
 });
 
-export class Records {
+export class WorktreeRecords {
   private readonly made: Collection<Made>;
   private readonly repositories: Collection<Choices>;
 

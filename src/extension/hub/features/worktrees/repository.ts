@@ -8,7 +8,7 @@ import { branchTips, commonFolder, exists, listCheckouts } from '../../base/git/
 import { forkPoint, USUAL_BRANCHES } from '../../base/git/forkPoint.ts';
 import type { Git } from '../../base/git/run.ts';
 import { testMerge, withoutTrace } from '../../base/git/trees.ts';
-import { homeOfWorktrees, type Records, variablesOf } from './records.ts';
+import { homeOfWorktrees, type WorktreeRecords, variablesOf } from './records.ts';
 import { Watched } from './watched.ts';
 import { Watches } from './watches.ts';
 
@@ -46,7 +46,7 @@ export class Repository {
   constructor(
     public git: Git,
     private readonly scratch: string,
-    private readonly records: Records,
+    private readonly records: WorktreeRecords,
     private readonly changed: () => void,
   ) {}
 

@@ -5,7 +5,7 @@ import { statusOf } from '../../base/git/status.ts';
 import type { Caller } from '../../sessions/trust.ts';
 import { envFilesAmong, type Included, includedIn } from './include.ts';
 import { Cancelled } from './outcome.ts';
-import type { Records } from './records.ts';
+import type { WorktreeRecords } from './records.ts';
 import { suggest } from './suggest.ts';
 
 const SUBJECTS = { setup: 'the setup', check: 'the check', copiesEnv: 'the .env files' };
@@ -14,7 +14,7 @@ export class Settings {
   /** The open dialogs, so that ten sessions that start together ask once. */
   private readonly asking = new Map<string, Promise<void>>();
 
-  constructor(private readonly records: Records) {}
+  constructor(private readonly records: WorktreeRecords) {}
 
   /** The approved command, or ''. The first time, a person is offered one. */
   async command(project: string, kind: CommandKind, { dialogs }: Caller): Promise<string> {

@@ -3,7 +3,7 @@ import type { SetupRun } from '../../../protocol/worktrees.ts';
 import { runShell } from '../../base/processes/shell.ts';
 import { throttled } from '../../base/timing.ts';
 import type { Caller } from '../../sessions/trust.ts';
-import { type Made, type Records, variablesOf } from './records.ts';
+import { type Made, type WorktreeRecords, variablesOf } from './records.ts';
 import type { Settings } from './settings.ts';
 
 const SHOWN_EVERY_MS = 150;
@@ -13,7 +13,7 @@ export class Setups {
   private readonly running = new Map<string, { ended: Promise<void>; skip: AbortController }>();
 
   constructor(
-    private readonly records: Records,
+    private readonly records: WorktreeRecords,
     private readonly settings: Settings,
     private readonly changed: (folder: string) => void,
   ) {}

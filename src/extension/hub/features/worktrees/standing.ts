@@ -3,7 +3,7 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { totalsOf } from '../../../protocol/changes.ts';
 import { LIMITS } from '../../../protocol/limits.ts';
-import type { Standing } from '../../../protocol/worktrees.ts';
+import type { BaseComparison } from '../../../protocol/worktrees.ts';
 import { eachOf } from '../../base/copying.ts';
 import type { Git } from '../../base/git/run.ts';
 import { statusOf } from '../../base/git/status.ts';
@@ -26,7 +26,7 @@ export interface Files {
 
 export interface Look extends Files {
   baseTip?: string;
-  standing: Standing;
+  standing: BaseComparison;
   /** The paths that it has changed since it left the base. */
   changed: Set<string>;
   /** Where it left the base, and what git counted from there. */

@@ -11,8 +11,9 @@ import { projectOf } from '../../base/projects.ts';
 import type { Windows } from '../../runtime/windows.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Caller, Trust } from '../../sessions/trust.ts';
-import type { Records } from './records.ts';
+import type { WorktreeRecords } from './records.ts';
 import { Repository } from './repository.ts';
+import type { Look } from './standing.ts';
 import type { Watched } from './watched.ts';
 
 /** A watch only makes changes show sooner. One worktree is looked at this often, or less often if that is slow. */
@@ -23,6 +24,8 @@ const SWEEP_SHARE = 1 / 400;
 export interface Found {
   row: WorktreeRow;
   watched: Watched;
+  /** Its files as they were then. `watched` goes on changing. */
+  look?: Look;
   repository: Repository;
   /** Runs in the worktree, with the environment of whoever asked. */
   git: Git;
@@ -34,7 +37,7 @@ export class Survey {
   private readonly repositories = new Map<string, Repository>();
   private readonly fields: Fields[] = [];
   private rows = new Map<string, WorktreeRow>();
-  /** The repositories in whose worktrees sessions have run. */
+  /** The repositories in whose worktrees sessions have run, or Muster has been asked to do something. */
   private readonly used = new Set<string>();
   private readonly scratch: string;
 
@@ -42,12 +45,12 @@ export class Survey {
     private readonly list: SessionList,
     private readonly trust: Trust,
     private readonly windows: Windows,
-    private readonly records: Records,
+    private readonly records: WorktreeRecords,
     storage: string,
   ) {
     this.scratch = path.join(storage, 'worktrees', 'compared');
     const choose = (): void => void this.chooseRepositories().catch(logError);
-    windows.on('recheck', choose);
+    windows.on('recheck', choose).on('closed', choose);
     list.on('transcript', (key) => {
       const { worktree = '', project = '', host } = list.find(key) ?? {};
       if (!worktree || host) return;
@@ -90,6 +93,7 @@ export class Survey {
 
   /** Resolves once the rows show what has happened to these worktrees, and to the repository's branches. */
   async lookNow(project: string, env: Git['env'], folders: string[] = []): Promise<void> {
+    this.used.add(project);
     await this.follow(project, env).markStale(folders).update();
   }
 
@@ -112,7 +116,8 @@ export class Survey {
     await this.lookNow(project, caller.context.env, [top]);
     const [repository, row] = [this.repositories.get(project)!, this.rowOf(top)];
     if (!row) throw new Error(`${given} is not a linked worktree.`);
-    return { row, repository, watched: repository.worktrees.get(top)!, git: new Git(top, caller.context.env) };
+    const watched = repository.worktrees.get(top)!;
+    return { row, repository, watched, look: watched.look, git: new Git(top, caller.context.env) };
   }
 
   async requireTrust(project: string, caller: Caller): Promise<void> {
@@ -153,12 +158,16 @@ export class Survey {
     return Object.assign(this.repositories.get(project)!, { git });
   }
 
-  /** Those of the windows' folders, and those in whose worktrees sessions have run. */
+  /** Follows those of the windows' folders and those that are used, and lets go of any other. */
   private readonly chooseRepositories = coalesced(async () => {
     const setups = this.windows.all().flatMap(({ setup }) => (setup?.context.trusted ? setup : []));
     const open = await Promise.all(setups.flatMap(({ context }) => context.folders.map(projectOf)));
     const made = this.records.all().filter(({ state }) => state === 'ready');
-    for (const project of new Set([...open, ...made].map((each) => each.project)).union(this.used)) {
+    const wanted = new Set([...open, ...made].map((each) => each.project)).union(this.used);
+    for (const [project, repository] of this.repositories)
+      if (!wanted.has(project) && this.repositories.delete(project)) repository.close();
+    this.publish();
+    for (const project of wanted) {
       if (!['.git', 'worktrees'].some((name) => fs.existsSync(path.join(project, name)))) continue;
       for (const setup of setups)
         if (this.repositories.has(project) || (await this.isTrusted(project, setup))) {

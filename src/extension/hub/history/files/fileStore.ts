@@ -18,7 +18,7 @@ import type {
 import { fold } from '../summary.ts';
 import { Folder } from './folder.ts';
 import type { Segment, TranscriptFormat } from './format.ts';
-import { parseRecord, readLines, type Stretch } from './lines.ts';
+import { parseRecord, readLines, type LineRange } from './lines.ts';
 import { continues, nameOf, type Progress, progressAt } from './progress.ts';
 import { decoding, readRecords } from './readRecords.ts';
 import { summarize } from './summarize.ts';
@@ -192,7 +192,7 @@ class FileStore implements HistoryStore<Files, ScanCursor> {
   private scanSegment(
     segments: Segment[],
     index: number,
-    from: Pick<Stretch, 'start' | 'ragged'>,
+    from: Pick<LineRange, 'start' | 'ragged'>,
     take: Take,
     format: Pick<TranscriptFormat, 'decode' | 'ignores'> = this.format,
   ): Promise<number> {

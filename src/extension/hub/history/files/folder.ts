@@ -9,7 +9,7 @@ import { parseRecord, readFirstRecord, readLines } from './lines.ts';
 export class Folder {
   /** The names that the agent keeps for conversations in a file of their own. */
   readonly names = new Map<string, string>();
-  private files = new Map<string, Map<string, FileInfo>>();
+  private files = new Map<string, FileInfo[]>();
   private readonly idsByPath = new Map<string, string | undefined>();
   private namesRead?: { offset: number; inode: number };
   private namesDirty = false;
@@ -25,7 +25,7 @@ export class Folder {
   ) {}
 
   /** With the files that only hold its usage. */
-  readonly allOf = (id: string): FileInfo[] => [...(this.files.get(id)?.values() ?? [])];
+  readonly allOf = (id: string): FileInfo[] => this.files.get(id) ?? [];
   readonly filesOf = (id: string): FileInfo[] => this.allOf(id).filter(({ path }) => !this.format.asideOf?.(path));
 
   async list(): ReturnType<HistoryStore['list']> {
@@ -107,11 +107,11 @@ export class Folder {
     const id =
       this.format.asideOf?.(path) ?? (this.format.idIn ? this.idsByPath.get(path) : this.format.identify(path));
     if (!id) return;
-    const files = this.files.get(id) ?? new Map<string, FileInfo>();
-    if (file?.size === files.get(path)?.size && file?.mtime === files.get(path)?.mtime) return;
-    if (file) files.set(path, file);
-    else files.delete(path);
-    if (files.size) this.files.set(id, files);
+    const before = this.allOf(id);
+    const at = before.findIndex((each) => each.path === path);
+    if (file?.size === before[at]?.size && file?.mtime === before[at]?.mtime) return;
+    const files = before.toSpliced(at < 0 ? before.length : at, 1, ...(file ? [file] : []));
+    if (files.length) this.files.set(id, files);
     else this.files.delete(id);
     this.changedIds.add(id);
   }

@@ -52,7 +52,7 @@ export function parseRecord(line: Buffer | null): Json | undefined {
   return isObject(value) ? value : undefined;
 }
 
-export interface Stretch {
+export interface LineRange {
   path: string;
   start: number;
   end: number;
@@ -63,7 +63,7 @@ export interface Stretch {
 /** Hands over each complete line of a stretch, in bounded memory. Returns the offset to go on from. */
 export async function readLines(
   source: ByteSource,
-  { path, start, end, ragged }: Stretch,
+  { path, start, end, ragged }: LineRange,
   onLine: LineHandler,
 ): Promise<number> {
   const from = ragged && start > 0 ? start - 1 : start;

@@ -1,21 +1,21 @@
 import type { ByteSource } from '../../base/source.ts';
 import type { Take } from '../store.ts';
 import type { Segment, TranscriptFormat } from './format.ts';
-import { type LineHandler, parseRecord, readLines, type Stretch } from './lines.ts';
+import { type LineHandler, parseRecord, readLines, type LineRange } from './lines.ts';
 
 /**
- * Decodes each record in a stretch of one segment. `wanted` spares parsing the others. Returns the offset to go on
+ * Decodes each record in a range of one segment. `wanted` spares parsing the others. Returns the offset to go on
  * from.
  */
 export function readRecords(
   source: ByteSource,
   format: Pick<TranscriptFormat, 'decode' | 'ignores'>,
   { path, dialect }: Pick<Segment, 'path' | 'dialect'>,
-  stretch: Omit<Stretch, 'path'>,
+  range: Omit<LineRange, 'path'>,
   take: Take,
   wanted?: (line: Buffer) => boolean,
 ): Promise<number> {
-  return readLines(source, { path, ...stretch }, decoding(format, dialect, take, wanted));
+  return readLines(source, { path, ...range }, decoding(format, dialect, take, wanted));
 }
 
 /** Turns lines into records. Blank lines and records of unknown types are passed over. */

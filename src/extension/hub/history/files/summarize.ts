@@ -4,7 +4,7 @@ import type { RecordFacts } from '../records.ts';
 import type { Reading, SummaryRequest, Take } from '../store.ts';
 import { fold, type Note, type Summary } from '../summary.ts';
 import type { Segment, TranscriptFormat } from './format.ts';
-import { readLines, type Stretch } from './lines.ts';
+import { readLines, type LineRange } from './lines.ts';
 import { readRecords } from './readRecords.ts';
 
 const FIRST_LOOK = 32 * 1024;
@@ -29,14 +29,14 @@ class Summarizer {
   scan(
     into: Summary,
     segment: Segment,
-    stretch: Omit<Stretch, 'path'>,
+    range: Omit<LineRange, 'path'>,
     wanted?: (line: Buffer) => boolean,
   ): Promise<number> {
     const take: Take = (record) => {
       if (record) fold(into, record, this.note);
       if (record?.facts?.claimedTitle) this.claimedTitles.push(record.facts.claimedTitle);
     };
-    return readRecords(this.source, this.format, segment, stretch, take, wanted);
+    return readRecords(this.source, this.format, segment, range, take, wanted);
   }
 
   /** Reads until the first prompt and the folder are known. */
