@@ -92,15 +92,14 @@ export class Collection<T> {
 
   private hold(key: string, item: T | undefined): void {
     const before = this.items.get(key);
-    const [had, has] = [before ? this.termsOf(before) : [], item ? this.termsOf(item) : []];
+    const [had, has] = [new Set(before && this.termsOf(before)), new Set(item && this.termsOf(item))];
     if (item === undefined) this.items.delete(key);
     else this.items.set(key, item);
-    for (const term of had.filter((each) => !has.includes(each))) {
+    for (const term of had.difference(has)) {
       const others = this.indexes.get(term)!.filter((each) => each !== key);
       if (others.length) this.indexes.set(term, others);
       else this.indexes.delete(term);
     }
-    for (const term of has.filter((each) => !had.includes(each)))
-      if (!this.indexes.get(term)?.push(key)) this.indexes.set(term, [key]);
+    for (const term of has.difference(had)) if (!this.indexes.get(term)?.push(key)) this.indexes.set(term, [key]);
   }
 }
