@@ -68,7 +68,8 @@ async function measureUse(sandbox: Sandbox, window: Window): Promise<void> {
   await page.locator('.lines').focus();
   bound('Inbox: key to the next item, p95', p95(await answerDelays(window, page)), 'ms', 50);
   await inHost(sandbox, BARE_WEBVIEW);
-  await sleep(1000);
+  // The page reads the list once more, a second after its last answer.
+  await sleep(2500);
   await page.evaluate(
     "window.heard = 0; addEventListener('message', ({ data }) => data.type === 'visibility' || heard++)",
   );

@@ -2,7 +2,8 @@ import assert from 'node:assert/strict';
 import { generateKeyPairSync } from 'node:crypto';
 import { maskAll } from '../../src/extension/hub/base/secrets/mask.ts';
 import { masksIn } from '../../src/extension/protocol/text.ts';
-import { inBrief, messagesMarkdown } from '../../src/extension/ui/exportMarkdown.ts';
+import { inBrief } from '../../src/extension/hub/features/exporting/index.ts';
+import { messagesMarkdown } from '../../src/extension/ui/exportMarkdown.ts';
 
 // Made up, and put together here so that no scanner takes this file for a leak.
 const RANDOM = 'q7Zk3Lp9Xw2Rt5Vb8Nm4Hc6Jd1Fg0Ys7Ua3E';

@@ -192,8 +192,9 @@ export interface HubMethods extends ReviewMethods, WorktreeMethods {
   storedContent(id: string): string;
   /** The person has saved a file. These are its SHA-256 hashes before and after, or null and '' if unknown. */
   fileSaved(file: string, before: string | null, after: string): void;
-  /** Replaces the credentials in each text. */
-  mask(texts: string[]): string[];
+  /** Both have their credentials masked. Without `full`, a page has no thinking and no output of programs. */
+  exportHead(key: string): { session: SessionRow; markers: PlacedMarker[] };
+  exportPage(key: string, page: { from: number; count: number }, full: boolean): Message[];
   /** Every request that can be answered here, the oldest first. */
   requests(): { key: string; request: PendingRequest }[];
   /** The oldest first. */

@@ -109,23 +109,6 @@ function markerSection(marker: PlacedMarker, withExcerpt: boolean): string {
   return quoted(paragraphs.filter(Boolean).join('\n\n'));
 }
 
-/**
- * What the default export has of a message. Anything that a program printed is left out, since it can hold a file's
- * secrets.
- */
-export function inBrief(message: Message): Message {
-  if (message.kind === 'tool') {
-    const { input: _input, output: _output, todos: _todos, edits, ...call } = message;
-    return { ...call, edits: edits?.map((edit) => ({ ...edit, hunks: [] })) };
-  }
-  const printed = message.kind === 'notice' && message.text !== 'Interrupted';
-  return {
-    ...message,
-    context: undefined,
-    text: printed || message.kind === 'thinking' || message.kind === 'context' ? '' : message.text,
-  };
-}
-
 const heading = (session: SessionRow, agent: string): string[] => [
   `# ${escapeMarkdown(session.title)}`,
   escapeMarkdown([agent, session.workdir, session.id].filter(Boolean).join(' · ')),

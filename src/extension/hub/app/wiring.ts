@@ -14,6 +14,7 @@ import { changesFeature } from '../features/changes/index.ts';
 import { cleaningFeature } from '../features/cleaning/index.ts';
 import { consultingFeature } from '../features/consulting/index.ts';
 import { delegationFeature } from '../features/delegation/index.ts';
+import { exportingFeature } from '../features/exporting/index.ts';
 import type { Feature } from '../features/feature.ts';
 import { forkingFeature } from '../features/forking/index.ts';
 import { landingFeature } from '../features/landing/index.ts';
@@ -210,7 +211,8 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
     }),
   );
   add(returningFeature({ list, places, agents, states, conversations, launcher, daemons, windows }));
-  add(readingFeature(list, places, conversations, history, mask, likelyIn));
+  add(readingFeature(list, places, conversations, history, likelyIn));
+  add(exportingFeature(history, markers, mask));
   add(rewindingFeature(list, places, states, conversations, history, turns, changes, undoer));
   const { stopSession } = add(stoppingFeature(list, states, conversations, queues));
   add(landingFeature(db, windows, worktrees, mask));

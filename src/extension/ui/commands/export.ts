@@ -2,10 +2,9 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { Readable } from 'node:stream';
 import { nanoid } from 'nanoid';
-import { isObject, type Json, str, strings } from '../../protocol/json.ts';
 import type { Message } from '../../protocol/message.ts';
 import type { SessionRow } from '../../protocol/session.ts';
-import { maskedNote, masksIn, withoutEscapes } from '../../protocol/text.ts';
+import { maskedNote, masksIn } from '../../protocol/text.ts';
 import { showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import * as vscode from '../vscode.ts';
@@ -13,31 +12,6 @@ import * as vscode from '../vscode.ts';
 const PAGE = 500;
 /** A longer export goes to a file, since the editor would freeze on it. */
 const MOST_SHOWN = 4_000_000;
-/** The fields that hold words of the person, an agent or a program. */
-const WORDED = new Set(['title', 'text', 'context', 'input', 'output', 'name', 'body', 'excerpt']);
-
-/** A copy of plain data with the credentials in its words masked. A hunk's lines are masked as one text. */
-async function masked<T>({ hub }: Parts, data: T): Promise<T> {
-  const texts: string[] = [];
-  const fillers: ((safe: string) => void)[] = [];
-  const copyOf = (value: unknown): unknown => {
-    if (Array.isArray(value)) return value.map(copyOf);
-    if (!isObject(value)) return value;
-    const copy: Json = {};
-    for (const [name, part] of Object.entries(value)) {
-      const text = name === 'lines' ? strings(part).join('\n') : WORDED.has(name) && str(part);
-      if (!text) copy[name] = copyOf(part);
-      else {
-        texts.push(withoutEscapes(text));
-        fillers.push((safe) => (copy[name] = name === 'lines' ? safe.split('\n') : safe));
-      }
-    }
-    return copy;
-  };
-  const whole = copyOf(data) as T;
-  (await hub.call.mask(texts)).forEach((safe, index) => fillers[index]!(safe));
-  return whole;
-}
 
 const sharingNote = (masks: number): string | undefined =>
   masks ? `${maskedNote(masks)} Read the rest before you share it.` : undefined;
@@ -50,7 +24,7 @@ async function showMarkdown(content: string): Promise<void> {
 }
 
 export async function exportMarkers(parts: Parts, session: SessionRow): Promise<void> {
-  const [row, markers] = await masked(parts, [session, await parts.hub.call.markers(session.key)] as const);
+  const { session: row, markers } = await parts.hub.call.exportHead(session.key);
   const { markersMarkdown } = await import('../exportMarkdown.ts');
   await showMarkdown(markersMarkdown(row, parts.store.agent(session.agent).label, markers));
 }
@@ -62,20 +36,13 @@ async function* exportOf(
   full: boolean,
 ): AsyncGenerator<[text: string, share: number]> {
   const { hub, store } = parts;
-  const { inBrief, markersMarkdown, messagesMarkdown } = await import('../exportMarkdown.ts');
+  const { markersMarkdown, messagesMarkdown } = await import('../exportMarkdown.ts');
   const { label } = store.agent(session.agent);
-  const whole = async (message: Message): Promise<Message> =>
-    message.kind === 'tool' && message.outputFile
-      ? { ...(await hub.call.act(session.key, 'message', { id: message.id })), images: message.images }
-      : message;
-  const [row, markers] = await masked(parts, [session, await hub.call.markers(session.key)] as const);
+  const { session: row, markers } = await hub.call.exportHead(session.key);
   const unresolved = markers.filter(({ position }) => position === null);
   yield [markersMarkdown(row, label, unresolved), 0];
   const { total } = await hub.call.messages(session.key, { count: 0 });
-  const read = async (from: number): Promise<Message[]> => {
-    const { messages } = await hub.call.messages(session.key, { from, count: PAGE });
-    return masked(parts, full ? await Promise.all(messages.map(whole)) : messages.map(inBrief));
-  };
+  const read = (from: number): Promise<Message[]> => hub.call.exportPage(session.key, { from, count: PAGE }, full);
   const starts = Array.from({ length: Math.ceil(total / PAGE) }, (_, page) => page * PAGE);
   // The hub reads the next pages while this one is formatted.
   for await (const messages of Readable.from(starts).map(read, { concurrency: 3 }) as AsyncIterable<Message[]>)

@@ -1,6 +1,5 @@
 // A conversation's messages, outside the stretch that a page has loaded.
 import { cut } from '../../../protocol/text.ts';
-import type { Mask } from '../../base/secrets/methods.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import type { ConversationHistory } from '../../runtime/history.ts';
 import type { SessionList } from '../../sessions/list.ts';
@@ -17,13 +16,11 @@ export function readingFeature(
   places: Places,
   conversations: Conversations,
   history: ConversationHistory,
-  mask: Mask,
   likelyIn: LikelyIn,
 ): Feature {
   return {
     methods: (_, publishRow) => ({
       messages: (key, page) => history.page(key, page),
-      mask,
       async subagentKey(key, nativeId) {
         // A call that is still running knows its subagent only through the live agent.
         const child = list.byNativeId(
