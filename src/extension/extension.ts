@@ -44,6 +44,7 @@ import { registerDecorations } from './ui/tree/decorations.ts';
 import { SessionTree } from './ui/tree/sessionTree.ts';
 import { limitAnnouncements, limitCommands } from './ui/usage/limitCommands.ts';
 import { usagePanel } from './ui/usage/usagePanel.ts';
+import { trackWalkthrough } from './ui/walkthrough.ts';
 import { attemptCommands } from './ui/worktrees/attempts.ts';
 import { checkCommands } from './ui/worktrees/checks.ts';
 import { cleanUpCommands } from './ui/worktrees/cleanUp.ts';
@@ -126,6 +127,7 @@ export function activate(context: vscode.ExtensionContext): MusterApi {
     ...overview.commands,
   });
   trackAvailability(store);
+  trackWalkthrough(store);
   hub.start({
     ...terminalMethods,
     ...fleetMethods,

@@ -8,6 +8,7 @@ import type { Page } from '../support/client.ts';
 import { AGENTS, useSandbox } from '../support/fixture.ts';
 import { inTerminal } from '../support/terminal.ts';
 import { eventually, until } from '../support/until.ts';
+import { worktreeTools } from '../support/worktrees.ts';
 
 describe("A turn's changes", () => {
   const t = useSandbox();
@@ -90,6 +91,32 @@ describe("A turn's changes", () => {
       await again.act('dropUndoNote');
       await again.turn('Plain');
     }).timeout(90_000);
+
+  it('leave out what a merge of the base brought, so that an undo and a landing cannot take that back', async () => {
+    const { sh, add, rowWhere } = worktreeTools(t);
+    const commit = (command: string) => `${command}; git add -A; git commit -qm change`;
+    sh(commit('seq 9 > both; echo 1 > theirs; echo 1 > old'));
+    const folder = add('one', commit('sed -i s/9/mine/ both'));
+    sh(commit('sed -i s/1/main/ both; echo 2 > theirs'));
+    const client = await t.connect();
+    await rowWhere(client, folder, (row) => row.base);
+    const page = await client.blank('claude', folder);
+    await work(page, '@run git merge -q --no-edit main && git mv old new');
+    const scope = { turnId: (await client.hub.turns(page.key))[0].id };
+    const { files } = await page.act('previewUndo', { scope });
+    assert.deepEqual(
+      files.map(({ path: name, by, doubtful }) => [name, by ?? doubtful]),
+      [
+        ['both', true],
+        ['new', undefined],
+        ['theirs', 'came from main'],
+      ],
+    );
+    assert.partialDeepStrictEqual(await page.act('undo', { scope }), { files: ['new'], left: ['both'] });
+    await page.until(() => page.fields.undoNote?.includes('old, new'));
+    await client.hub.land([{ path: folder }]);
+    assert.deepEqual([read('theirs'), read('both').match(/[a-z]+/g)], ['2\n', ['main', 'mine']]);
+  });
 
   it('are not credited to a turn that only replied', async () => {
     const page = await (await t.connect()).blank('codex');

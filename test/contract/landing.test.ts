@@ -141,6 +141,22 @@ describe('Landing', () => {
     assert.match((await until(() => told[0]))[1].reason, /^The check ".*" failed/);
   });
 
+  it('tells the next window, once, of one that ended while there was none', async () => {
+    const gate = path.join(t.sandbox.root, 'gate');
+    const [client, folder] = [await withCheck(`until [ -e ${gate} ]; do sleep 0.02; done`), add('one', 'touch c')];
+    land(client, folder).catch(() => {});
+    await rowWhere(client, folder, (row) => row.doing === 'Checking');
+    client.link.close();
+    t.sandbox.write(gate, '');
+    await until(() => sh('git ls-files c'));
+    const told = [];
+    const methods = { announceLanding: (...args) => told.push(args) };
+    await t.connect({ methods });
+    await until(() => told.length);
+    await (await t.connect({ methods })).hub.worktrees();
+    assert.deepEqual(told, [[folder, { outcome: 'landed' }]]);
+  });
+
   it('runs no hook that only the worktree has', async () => {
     sh('git config core.hooksPath hooks');
     const ran = path.join(t.sandbox.root, 'ran');

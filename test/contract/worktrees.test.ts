@@ -197,6 +197,14 @@ describe('Starting in a worktree', () => {
     );
   });
 
+  it('asks about the setup once before Start Many, and adds no session if that is cancelled', async () => {
+    sh('echo {} > package.json; echo {} > package-lock.json');
+    const client = await t.connect({ methods: { approveCommand: () => null, confirmCopy: () => false } });
+    const batch = { prompts: ['One', 'Two'], taskIds: [], atOnce: 1, agent: 'codex', worktree: true };
+    await assert.rejects(client.hub.startMany({ ...batch, workdir: t.sandbox.project }), /about the setup/);
+    assert.equal(client.rows.size, 0);
+  });
+
   it('starts twenty at once, from a detached head and in a subfolder', async () => {
     sh('mkdir app; touch app/a; git add .; git commit -qm app; git checkout -q --detach');
     const client = await t.connect();

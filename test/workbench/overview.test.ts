@@ -147,6 +147,15 @@ describe('The inbox and the table', () => {
     await row('Second job').getByText('Echo: Second job').waitFor();
   });
 
+  it('are in one tab, also if a reload left that in the background', async () => {
+    await t.window.command('File: New Untitled Text File');
+    await t.window.tab('Untitled').waitFor();
+    await t.window.reload();
+    await t.window.command('Muster: Open Table');
+    page = await t.window.webview('.overview');
+    await eventually(async () => assert.equal(await t.window.tab('Overview').count(), 1));
+  });
+
   it('keep the order and the columns through a reload', async () => {
     await page.getByRole('button', { name: 'Title' }).click();
     await t.window.reload();

@@ -78,7 +78,7 @@ describe('Worktrees in the workbench', () => {
     await message.fill('Merge');
     await message.press('Enter');
     await approveInstead('npm run test', 'cat .env node_modules/installed');
-    await t.window.row('Add search').getByText('merged').waitFor();
+    await t.window.row('Add search').getByText('landed').waitFor();
 
     await t.window.command('Muster: Land…');
     await t.window.quickItem('muster/add-basket').waitFor();
@@ -86,7 +86,7 @@ describe('Worktrees in the workbench', () => {
       await t.window.quickItem(`muster/${name}`).click();
     await ok();
     await t.window.pick('Each gets a message', 'Squash');
-    await chat.frame.getByText('Would conflict with main in title.txt').waitFor();
+    await chat.frame.getByText('Did not land. It conflicts with main in title.txt').waitFor();
     await eventually(() =>
       assert.deepEqual(sh('git log -4 --format=%s').split('\n').toSorted(), [
         'Add basket',
@@ -107,7 +107,7 @@ describe('Worktrees in the workbench', () => {
     );
   });
 
-  it('remove the fifth with the merged ones, and restore it', async () => {
+  it('remove the fifth with the landed ones, and restore it', async () => {
     await t.window.command('Muster: Clean Up Worktrees…');
     await t.window.quickItem('muster/rename-market').click();
     await ok();
@@ -116,7 +116,7 @@ describe('Worktrees in the workbench', () => {
     await t.window.reload();
     chat = await t.window.conversation('Rename to Market');
     await chat.button('Restore').click();
-    await chat.frame.getByText('Would conflict with main in title.txt').waitFor();
+    await chat.frame.getByText(/conflicts? with main in title.txt/).waitFor();
     assert.deepEqual(
       ['title.txt', '.env'].map((name) => read(name, pathOf('rename-market'))),
       ['Market\n', 'KEY=1\n'],

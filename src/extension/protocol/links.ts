@@ -38,6 +38,8 @@ export interface Task {
   isNews: boolean;
   /** Its worktree has work to land. */
   lands: boolean;
+  /** How the landing of that work ended. */
+  landing?: 'Landed' | 'Did not land';
 }
 
 export interface PlacedCard extends LinkCard {

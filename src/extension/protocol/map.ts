@@ -5,6 +5,8 @@ import { baseName, folded } from './text.ts';
 
 /** However many sessions wait, the page gets no more tiles than this. */
 const MOST_TILES = 400;
+/** Stopped sessions that fit a filter fill the map up to this many tiles, since more would slow each key. */
+const MOST_SOUGHT = 150;
 /** Of a project's sessions that have finished and stopped, this many have a tile. */
 const MOST_FINISHED = 12;
 const MOST_FOLDED_PROJECTS = 40;
@@ -26,6 +28,8 @@ export interface Placed extends Look, Glance {
   updatedAt: number;
   /** It has a process. */
   runs: boolean;
+  /** Its worktree has work that has not landed. */
+  unlanded?: boolean;
 }
 
 export interface MapQuery {
@@ -149,7 +153,11 @@ export function relationOf(other: Related, chosen: Related): string | undefined 
 function claimOf(session: Placed, now: number): number {
   if (callsForYou(session)) return 3;
   if (session.runs || session.mood === 'later') return 2;
-  return Number(session.mood === 'finished' || (session.mood === 'unknown' && now - session.updatedAt < RECENT_MS));
+  return Number(
+    session.unlanded ||
+      session.mood === 'finished' ||
+      (session.mood === 'unknown' && now - session.updatedAt < RECENT_MS),
+  );
 }
 
 /** The latest few of a long list, without sorting all of it. */
@@ -167,10 +175,10 @@ function latest<T extends Placed>(sessions: T[], most: number): T[] {
 export function arrange<T extends Placed>(sessions: T[], { held, opened, sought }: MapQuery, now: number): Lanes<T> {
   const places = new Map(held.map((key, index) => [key, index]));
   const tiles = new Set<T>();
-  const admit = (candidates: T[]): void => {
+  const admit = (candidates: T[], most = MOST_TILES): void => {
     for (const session of latest(
       candidates.filter((each) => !tiles.has(each)),
-      MOST_TILES - tiles.size,
+      Math.max(0, most - tiles.size),
     ))
       tiles.add(session);
   };
@@ -184,7 +192,7 @@ export function arrange<T extends Placed>(sessions: T[], { held, opened, sought 
   admit(
     [...Map.groupBy(byClaim.get(1) ?? [], projectIdOf).values()].flatMap((members) => latest(members, MOST_FINISHED)),
   );
-  if (sought) admit(sessions);
+  if (sought) admit(sessions, MOST_SOUGHT);
 
   const placeOf = ({ key }: T): number => places.get(key) ?? held.length;
   const lanes = [...byProject].map(([id, members]) => {

@@ -125,6 +125,8 @@ export interface OverviewData {
   sources: string[];
   /** When the oldest source was read, or 0 if one has not been. */
   readAt: number;
+  /** Why the window has no hub, and so may not know what waits. */
+  offline: string | null;
   problems: string[];
   /** Scripted runs, which the overview leaves out unless they wait. */
   scripted: number;

@@ -19,7 +19,7 @@ export function oneLine(text: string, max: number): string {
 
 /** Prose as a preview: the commonest Markdown marks would only be noise in one line. */
 export const plainLine = (markdown: string, max: number): string =>
-  oneLine(cut(markdown, max * 8).replace(/^\s*(#{1,6}\s|```.*|>\s)|\*\*|`/gm, ''), max);
+  oneLine(cut(markdown, max * 8).replace(/^\s*(#{1,6}\s|```.*|>\s|\|.*\|$)|\*\*|`/gm, ''), max);
 
 /**
  * Code, a link, an escaped sign, or text between marks of emphasis. Code comes first, since marks inside it are text.

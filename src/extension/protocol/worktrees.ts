@@ -135,7 +135,7 @@ export function conflictLabel(row: WorktreeRow): string | undefined {
 export function worktreeWords(row: WorktreeRow, brief = false): string[] {
   const { standing, pullRequest } = row;
   const state = standing?.merged
-    ? ['merged']
+    ? ['landed']
     : standing && [
         standing.changes.files ? totalsLabel(standing.changes) : !standing.dirty && 'no changes',
         standing.dirty && 'uncommitted',

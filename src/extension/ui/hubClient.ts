@@ -43,6 +43,8 @@ export class HubClient implements vscode.Disposable {
   private wake?: () => void;
   private patienceMs = 0;
   private disposed = false;
+  /** While an older hub keeps this window from working: offers again to end it. */
+  offerRestartAgain?: () => void;
 
   readonly call = new Proxy(
     {},
@@ -162,8 +164,15 @@ export class HubClient implements vscode.Disposable {
   private async offerRestart({ hub, closed }: HubLink, compatible: boolean): Promise<void> {
     await hub.retire(false).catch(() => {});
     if (await Promise.race([closed.then(() => true), sleep(1000, false)])) return;
-    const text = `Muster was updated, and ${compatible ? 'finishes updating' : 'is available again'} once the running turns and scheduled work have ended.`;
-    if (!compatible) this.offline.fire(text);
-    void showInfo(text, 'Interrupt and Restart').then((choice) => choice && hub.retire(true).catch(() => {}));
+    const text = compatible
+      ? 'Muster was updated, and finishes updating once the running turns and scheduled work have ended.'
+      : 'Muster was updated, and is available again once the running turns and scheduled work have ended. A turn that waits for your answer must be interrupted, and can then be continued.';
+    const offer = (): void =>
+      void showInfo(text, 'Interrupt and Restart').then((choice) => choice && hub.retire(true).catch(() => {}));
+    offer();
+    if (compatible) return;
+    this.offline.fire(text);
+    this.offerRestartAgain = offer;
+    void closed.then(() => (this.offerRestartAgain = undefined));
   }
 }

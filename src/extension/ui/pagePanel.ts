@@ -33,14 +33,19 @@ export class PagePanel {
   }
 
   replaceOrphan({ input, group }: vscode.Tab): Promise<void> | undefined {
-    const isThis = input instanceof vscode.TabInputWebview && input.viewType.endsWith(this.viewType);
-    if (!isThis || (this.panel?.visible && this.panel.viewColumn === group.viewColumn)) return undefined;
+    if (!this.isThis({ input }) || (this.panel?.visible && this.panel.viewColumn === group.viewColumn))
+      return undefined;
     return Promise.resolve(this.show(group.viewColumn, !group.isActive));
   }
 
   show(viewColumn?: vscode.ViewColumn, preserveFocus = false): void {
     if (this.panel) return this.panel.reveal(viewColumn, preserveFocus);
-    const where = { viewColumn: viewColumn ?? vscode.ViewColumn.Active, preserveFocus };
+    // After a reload, VS Code hands over a tab only once it is in view.
+    const restored = vscode.window.tabGroups.all
+      .flatMap(({ tabs }) => tabs)
+      .find((tab) => !tab.isActive && this.isThis(tab));
+    if (restored) void vscode.window.tabGroups.close(restored, true);
+    const where = { viewColumn: viewColumn ?? restored?.group.viewColumn ?? vscode.ViewColumn.Active, preserveFocus };
     this.adopt(
       vscode.window.createWebviewPanel(this.viewType, capitalized(this.page.name), where, {
         retainContextWhenHidden: true,
@@ -59,6 +64,10 @@ export class PagePanel {
       Math.max(0, this.toldAt + this.page.redrawMs - performance.now()),
     );
   };
+
+  private isThis({ input }: Pick<vscode.Tab, 'input'>): boolean {
+    return input instanceof vscode.TabInputWebview && input.viewType.endsWith(this.viewType);
+  }
 
   private adopt(panel: vscode.WebviewPanel): void {
     this.panel = panel;

@@ -83,14 +83,15 @@ function Beside(): JSX.Element | null {
 
 export function Inbox(): JSX.Element {
   const { text, quick } = view.value;
-  const { running = 0 } = data.value!.counts;
+  const [{ running = 0 }, { offline }] = [data.value!.counts, data.value!];
   if (!lines.value.some(({ type }) => type !== 'heading') && !data.value!.list!.from)
     return (
       <p class="nothing" role="status">
-        <Icon name={text || quick ? 'search' : 'inbox'} />
-        {text || quick
-          ? 'Nothing that waits fits the filter.'
-          : `Nothing needs you.${running ? ` ${running} working.` : ''}`}
+        <Icon name={offline ? 'warning' : text || quick ? 'search' : 'inbox'} />
+        {offline ??
+          (text || quick
+            ? 'Nothing that waits fits the filter.'
+            : `Nothing needs you.${running ? ` ${running} working.` : ''}`)}
       </p>
     );
   return (

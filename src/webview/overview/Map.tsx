@@ -20,7 +20,7 @@ const [WIDE, MORE_FOR_NAMES] = [1300, 40];
 const FOLD_WORDS: Record<Mood, string> = {
   waiting: 'waiting',
   failed: 'failed',
-  working: 'running',
+  working: 'working',
   finished: 'finished',
   later: 'later',
   idle: 'idle',
@@ -43,7 +43,8 @@ interface TileProps {
 
 const Tile = memo(
   ({ session, relation, joins: [before, after], isCurrent, isTicked, takesFocus }: TileProps): JSX.Element => {
-    const { key, title, mood, doing, archived } = session;
+    const { key, title, mood, doing, archived, check } = session;
+    const obstacle = check?.passed === false && (check.label === 'Failed' ? 'Check failed' : check.label);
     const [agent, topic] = [agentOf(session.agent), topicOf(session)];
     const click = ({ ctrlKey, metaKey, shiftKey, detail }: MouseEvent): void => {
       select(key);
@@ -64,7 +65,7 @@ const Tile = memo(
         data-key={key}
         tabIndex={takesFocus ? 0 : -1}
         aria-pressed={isTicked}
-        title={[title, [agent.label, topic].filter(Boolean).join(' · '), doing].filter(Boolean).join('\n')}
+        title={[title, [agent.label, topic, obstacle].filter(Boolean).join(' · '), doing].filter(Boolean).join('\n')}
         onFocus={() => isCurrent || select(key)}
         onClick={click}
         onDblClick={() => run('openSession', key)}
@@ -72,6 +73,7 @@ const Tile = memo(
         <span class="line">
           {isTicked && <Icon name="pass-filled" />}
           <span class="ellipsis grow title">{title}</span>
+          {obstacle && <Icon name="warning" />}
           <Icon name={archived ? 'archive' : agent.icon} />
         </span>
         <span class="line">
@@ -81,7 +83,7 @@ const Tile = memo(
           </span>
         </span>
         <span class="doing">{doing}</span>
-        <span class="hidden-label">{archived ? `${agent.label}, archived` : agent.label}</span>
+        <span class="hidden-label">{[agent.label, archived && 'archived', obstacle].filter(Boolean).join(', ')}</span>
       </button>
     );
   },
@@ -96,7 +98,7 @@ function open(id: string, more: number): void {
 const foldedWords = ({ folded }: Lane<Brief>): string[] =>
   Object.entries(folded).map(([mood, number]) => `${number.toLocaleString('en')} ${FOLD_WORDS[mood as Mood]}`);
 
-/** "9 running". What needs the person already stands out by its colour. */
+/** "9 working". What needs the person already stands out by its colour. */
 function summaryOf({ sessions }: Lane<Brief>): string {
   const running = sessions.filter(({ mood }) => mood === 'working').length;
   return running ? `${running} working` : '';
@@ -115,7 +117,7 @@ function Fold({ lane }: { lane: Lane<Brief> }): JSX.Element {
           title={`Show more of ${projectName(lane)}: ${words.join(', ')}`}
           onClick={() => open(lane.id, OPENED_AT_A_TIME)}
         >
-          {words.length > 1 || isOpen ? `${total.toLocaleString('en')} more` : words[0]}
+          {words.length > 1 || isOpen ? `${total.toLocaleString('en')} more` : `+ ${words[0]}`}
         </button>
       )}
       {isOpen && (

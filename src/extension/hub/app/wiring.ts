@@ -238,7 +238,9 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
   add(absenceFeature(db, states, turns, conversations, windows));
   add(timelineFeature(db, windows));
   add(setupFeature({ places, tasks, indexing, folder }));
-  const { batches } = add(batchesFeature({ db, list, states, conversations, queues, turns, launcher, starter, tasks }));
+  const { batches } = add(
+    batchesFeature({ db, list, states, conversations, queues, turns, launcher, starter, tasks, worktrees }),
+  );
   const { isTaskOf } = add(
     delegationFeature({
       db,

@@ -6,9 +6,10 @@ import { type Commands, onSession } from '../commands/register.ts';
 import { inert, showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { pick } from '../quickInput.ts';
+import * as vscode from '../vscode.ts';
+import { noteDeed } from '../walkthrough.ts';
 import type { ChangesView } from './changesView.ts';
 import { openAll, openOne } from './diffs.ts';
-import * as vscode from '../vscode.ts';
 
 async function pickScope({ hub }: Parts, { key, title }: SessionRow): Promise<ChangeScope | undefined> {
   const [{ lastTurnId, lookedAt, hasBranch }, markers] = await Promise.all([
@@ -39,6 +40,7 @@ async function showChanges(parts: Parts, view: ChangesView, session: SessionRow,
   const file = list.files.find((each) => each.path === str(path) && !!each.edits === (edited ?? !!each.edits));
   if (!list.files.length) return void showInfo([`${list.title}: no changes.`, ...list.notes].join(' '));
   view.show({ sessionKey: session.key, scope }, list);
+  if (list.files.length) noteDeed('sawChanges');
   if (file) return openOne(parts, session, list, file);
   await vscode.commands.executeCommand('muster.changes.open', { preserveFocus: true });
   await openAll(parts, session, list);

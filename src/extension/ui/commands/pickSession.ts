@@ -1,6 +1,6 @@
 import fuzzysort from 'fuzzysort';
 import type { SessionRow } from '../../protocol/session.ts';
-import { statusLabel } from '../../protocol/status.ts';
+import { statusLabel, waitLabel } from '../../protocol/status.ts';
 import { age, baseName, dayAndTime } from '../../protocol/text.ts';
 import { inert } from '../notify.ts';
 import type { Parts } from '../parts.ts';
@@ -18,12 +18,13 @@ export type Fits = (row: SessionRow) => boolean;
  * `startNew`, it also offers a new session.
  */
 export async function pickSession(
-  { store, hub }: Parts,
+  { store, hub, tabs }: Parts,
   question: string,
   fits: Fits = () => true,
   startNew?: () => Promise<SessionRow | undefined>,
 ): Promise<SessionRow | undefined> {
   const picker = vscode.window.createQuickPick<vscode.QuickPickItem & { key: string }>();
+  const rankOf = ({ key, archived }: SessionRow): number => (key === tabs.latestKey ? 0 : archived ? 2 : 1);
   const fill = (): void => {
     const rows = store
       .all()
@@ -33,11 +34,11 @@ export async function pickSession(
     const keys = [
       'title',
       (row: SessionRow) =>
-        `${baseName(row.workdir)} ${row.branch ?? ''} ${row.agent} ${row.host ?? ''} ${shortId(row)}`,
+        `${baseName(row.project)} ${baseName(row.workdir)} ${row.branch ?? ''} ${row.agent} ${row.host ?? ''} ${shortId(row)}`,
     ];
     const best = picker.value.trim()
       ? fuzzysort.go(picker.value, rows, { keys, limit: SHOWN, threshold: 0 }).map(({ obj }) => obj)
-      : rows.toSorted((a, b) => Number(!!a.archived) - Number(!!b.archived)).slice(0, SHOWN);
+      : rows.toSorted((a, b) => rankOf(a) - rankOf(b)).slice(0, SHOWN);
     picker.placeholder = rows.length || startNew ? question : `${question} There is none that this applies to.`;
     const items = best.map((row) => ({
       key: row.key,
@@ -47,9 +48,9 @@ export async function pickSession(
       description: inert(
         [
           row.host,
-          baseName(row.workdir),
+          baseName(row.worktree ? row.project : row.workdir),
           titles.get(row.title)!.length > 1 && dayAndTime(row.createdAt),
-          statusLabel(store.current(row)),
+          row.wait?.reason === 'finished' ? waitLabel(row.wait) : statusLabel(store.current(row)),
           age(row.updatedAt, Date.now()),
           row.archived && 'archived',
         ]

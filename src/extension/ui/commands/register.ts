@@ -9,9 +9,10 @@ import { type Fits, pickSession } from './pickSession.ts';
 export type Commands = Record<string, (...args: unknown[]) => unknown>;
 
 /** Registers each as `muster.<name>`. A failure shows its cause. */
-export function register({ context }: Parts, commands: Commands): void {
+export function register({ context, hub }: Parts, commands: Commands): void {
   for (const [name, command] of Object.entries(commands)) {
     const run = async (...args: unknown[]): Promise<void> => {
+      hub.offerRestartAgain?.();
       try {
         await command(...args);
       } catch (error) {

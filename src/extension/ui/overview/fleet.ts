@@ -19,13 +19,14 @@ export interface Filter {
   quick?: QuickFilter;
 }
 
-const memberOf = (row: SessionRow): Member =>
+const memberOf = (row: SessionRow, worktree?: WorktreeRow): Member =>
   Object.assign(lookOf(row), glanceOf(row), {
     row,
     key: row.key,
     createdAt: row.createdAt,
     updatedAt: row.updatedAt,
     runs: row.process.value === 'running' || row.process.value === 'launching',
+    unlanded: worktree && !row.review && hasWork(worktree),
   });
 
 function checkOf(worktree: WorktreeRow | undefined): Brief['check'] {
@@ -155,13 +156,17 @@ export class Fleet {
 
   private take(key: string, sent: SessionRow | undefined): void {
     const row = sent?.owner === 'other' ? this.store.current(sent) : sent;
-    const [before, after] = [this.members!.get(key), row && isOnMap(row) ? memberOf(row) : undefined];
+    const [before, after] = [
+      this.members!.get(key),
+      row && isOnMap(row) ? memberOf(row, this.store.worktreeOf(row)) : undefined,
+    ];
     this.scriptedKeys[row?.scripted && !row.parent && !after ? 'add' : 'delete'](key);
     // A session that streams changes its preview several times a second, and nothing else.
     const stays =
       before &&
       after &&
       before.word === after.word &&
+      before.unlanded === after.unlanded &&
       (before.mood === 'working' || before.updatedAt === after.updatedAt) &&
       searchTextOf(before) === searchTextOf(after) &&
       before.row.model === after.row.model &&

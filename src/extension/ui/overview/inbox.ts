@@ -26,7 +26,14 @@ export const commandOf = (row: SessionRow): string | undefined => {
     : undefined;
 };
 
-export function inboxSlots(waits: Waits, fleet: Fleet, { text, quick }: Filter, without: string[]): Slot[] {
+/** `since` keeps, from call to call, when each command began to wait. */
+export function inboxSlots(
+  waits: Waits,
+  fleet: Fleet,
+  { text, quick }: Filter,
+  without: string[],
+  since: Map<string, number>,
+): Slot[] {
   const [words, now, gone] = [wordsIn(text), Date.now(), new Set(without.map(keyOfItem))];
   const fits = (row: Waiting): boolean => {
     const member = fleet.get(row.key);
@@ -45,10 +52,14 @@ export function inboxSlots(waits: Waits, fleet: Fleet, { text, quick }: Filter, 
   });
   const fitting = (entries: Waiting[][]): Waiting[][] =>
     entries.filter((rows) => (rows.length > 1 && !words.length ? fits(rows[0]!) : rows.some(fits)));
-  // Identical commands stand together, where the one that has waited longest stands.
-  const waiting = [...Map.groupBy(fitting(waits.blocking), ([row]) => commandOf(row!) ?? row!.key).values()].flatMap(
-    (twins) => twins.map((rows) => slotOf(rows[0]!, Math.max(twins.length, rows.length))),
-  );
+  // Identical commands stand together where the first of them stood, also once that one is answered.
+  const byCommand = Map.groupBy(fitting(waits.blocking), ([row]) => commandOf(row!) ?? itemIdOf(row!));
+  for (const command of since.keys()) if (!byCommand.has(command)) since.delete(command);
+  for (const [command, [rows]] of byCommand)
+    since.set(command, Math.min(since.get(command) ?? Infinity, rows![0]!.wait.since));
+  const waiting = [...byCommand]
+    .toSorted(([a], [b]) => since.get(a)! - since.get(b)!)
+    .flatMap(([, twins]) => twins.map((rows) => slotOf(rows[0]!, Math.max(twins.length, rows.length))));
   const tasks = waits.tasks
     .filter(
       ({ id, title, project }) => (!quick || quick === 'needsMe') && hasWords([id, title, baseName(project)], text),

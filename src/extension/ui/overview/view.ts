@@ -55,6 +55,7 @@ export class OverviewView {
   private tick = 0;
   private spans: Spans = [];
   private kept = nothingKept();
+  private readonly commandsSince = new Map<string, number>();
 
   constructor(
     private readonly parts: Parts,
@@ -85,6 +86,7 @@ export class OverviewView {
       counts: { ...counts, needsMe: waits.count },
       agents: store.agents.map(({ name, label, icon }) => ({ name, label, icon })),
       ...sourcesOf(store, this.offline, now),
+      offline: this.offline,
       scripted: this.fleet.scripted,
       details: {},
     };
@@ -111,7 +113,7 @@ export class OverviewView {
     const common = [face, text, quick, this.fleet.version, this.tick];
     if (face === 'inbox')
       return this.kept.slots([...common, without, this.waitsVersion], () =>
-        inboxSlots(waits, this.fleet, query, without),
+        inboxSlots(waits, this.fleet, query, without, this.commandsSince),
       );
     const costs = sort === 'cost' ? this.extras.allCosts() : undefined;
     return this.kept.slots([...common, sort, descending, group, costs && this.extras.version], () =>

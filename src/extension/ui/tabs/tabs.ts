@@ -19,11 +19,15 @@ export class Tabs implements vscode.CustomReadonlyEditorProvider {
   readonly changed = new vscode.EventEmitter<void>();
   /** The person has clicked or typed in a conversation. */
   readonly used = new vscode.EventEmitter<void>();
+  /** The session whose tab was active last, which pickers offer first. */
+  latestKey?: string;
   private readonly open = new Set<Tab>();
   /** Effects for tabs that VS Code is still opening. */
   private readonly expected = new Map<string, Effect[]>();
 
-  constructor(private readonly parts: () => Parts) {}
+  constructor(private readonly parts: () => Parts) {
+    this.changed.event(() => (this.latestKey = this.active?.key ?? this.latestKey));
+  }
 
   register(): vscode.Disposable {
     const options = { webviewOptions: { retainContextWhenHidden: true }, supportsMultipleEditorsPerDocument: true };

@@ -74,7 +74,7 @@ export async function worktreeFor(
   return active && (question.fits?.(active) ?? true) ? active : pickWorktree(parts, question);
 }
 
-/** The tree's selection, or else those that the person ticks. The active conversation's begins ticked. */
+/** The tree's selection, or else those that the person ticks. The latest conversation's begins ticked. */
 export async function worktreesFor(
   parts: Parts,
   [argument, selection]: unknown[],
@@ -84,7 +84,7 @@ export async function worktreesFor(
   if (Array.isArray(selection) && selection.includes(argument))
     return [...new Set(selection.flatMap((node) => store.worktrees.get(folderIn(parts, node) ?? '') ?? []))];
   if (keyIn(argument) ?? folderIn(parts, argument)) return [given(parts, argument)];
-  const [rows, active] = [await fitting(parts, fits, none), folderIn(parts, { sessionKey: tabs.active?.key })];
+  const [rows, active] = [await fitting(parts, fits, none), folderIn(parts, { sessionKey: tabs.latestKey })];
   if (rows.length === 1) return rows;
   const items = rows.map((row) => ({ ...itemOf(store, row), picked: row.path === active }));
   return (await pickMany(items, { placeHolder: text, matchOnDetail: true }))?.map(({ row }) => row) ?? [];

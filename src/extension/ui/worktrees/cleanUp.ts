@@ -78,7 +78,7 @@ async function cleanUp(parts: Parts): Promise<void> {
       return { ...item, description: [...size, item.description].join(' · '), picked: !!row.standing?.merged };
     });
   const chosen = await pickMany(items, {
-    placeHolder: 'Remove which worktrees? The merged ones are ticked',
+    placeHolder: 'Remove which worktrees? The landed ones are ticked',
     matchOnDetail: true,
   });
   await remove(parts, new Map(chosen?.map(({ row }) => [row, previews.get(row)!])));

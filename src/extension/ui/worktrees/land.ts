@@ -9,6 +9,7 @@ import { inert, showError, showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { showSteadily } from '../quickInput.ts';
 import * as vscode from '../vscode.ts';
+import { noteDeed } from '../walkthrough.ts';
 import { offerFix } from './checks.ts';
 import { NO_WORK, onWorktree, worktreesFor } from './choosing.ts';
 import { withProgress } from './progress.ts';
@@ -67,7 +68,9 @@ export async function landAll(parts: Parts, rows: WorktreeRow[]): Promise<Worktr
     how: answer.how,
     message: subject === undefined ? undefined : answer.message,
   }));
-  return withProgress(parts, rows, () => hub.call.land(requests));
+  const results = await withProgress(parts, rows, () => hub.call.land(requests));
+  if (results.some(({ outcome }) => outcome === 'landed')) noteDeed('landed');
+  return results;
 }
 
 async function land(parts: Parts, rows: WorktreeRow[]): Promise<void> {
@@ -92,8 +95,12 @@ async function report(parts: Parts, rows: WorktreeRow[], results: WorktreeOutcom
 
 export const landAnnouncements = (parts: Parts): Local<Pick<WindowMethods, 'announceLanding'>> => ({
   announceLanding(path, result) {
-    const row = parts.store.worktrees.get(path);
-    if (row) report(parts, [row], [result]).catch(showError);
+    // A window that has just opened may not have the row yet.
+    parts.hub.call
+      .worktrees()
+      .then((rows) => rows.filter((row) => row.path === path))
+      .then((rows) => rows[0] && report(parts, rows, [result]))
+      .catch(showError);
   },
 });
 

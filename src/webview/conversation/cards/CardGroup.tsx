@@ -90,7 +90,7 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
   const classes = [
     'card',
     `card-${target ? statusOf(target) : 'unavailable'}`,
-    card.task && card.task.outcome !== 'finished' && 'unfinished',
+    card.task && (card.task.outcome !== 'finished' || card.task.landing === 'Did not land') && 'unfinished',
     revealed.value === id && 'lit',
     (request ?? (listing && card.findings?.length)) && 'wide',
   ];
@@ -102,7 +102,12 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
           {title}
         </button>
         <span class="grow" />
-        <StatusChip session={target} still brief atRest={card.task && capitalized(card.task.outcome)} />
+        <StatusChip
+          session={target}
+          still
+          brief
+          atRest={card.task && (card.task.landing ?? capitalized(card.task.outcome))}
+        />
       </div>
       {request && target ? (
         <RequestCard

@@ -21,7 +21,7 @@ function Obstacles({ worktree }: { worktree: WorktreeRow }): JSX.Element {
   const conflicts = standing?.conflicts ?? [];
   const failed = check?.passed === false && !check.outdated && 'The check failed.';
   const text = conflicts.length
-    ? `Would conflict with ${base} in ${someOf(conflicts)}`
+    ? `${refusal ? 'Did not land. It conflicts' : 'Would conflict'} with ${base} in ${someOf(conflicts)}`
     : refusal
       ? `Did not land. ${refusal}`
       : failed;

@@ -16,6 +16,7 @@ import type { Caller } from '../../sessions/trust.ts';
 import type { Feature } from '../feature.ts';
 import type { Starter } from '../starting/index.ts';
 import type { Tasks } from '../tasks/index.ts';
+import type { Worktrees } from '../worktrees/index.ts';
 
 /** It is only in memory. After a crash its prompts are held like all others, since nothing then runs by itself. */
 interface Batch {
@@ -41,6 +42,7 @@ interface Needs {
   launcher: Launcher;
   starter: Starter;
   tasks: Tasks;
+  worktrees: Worktrees;
 }
 
 export function batchesFeature({
@@ -53,6 +55,7 @@ export function batchesFeature({
   launcher,
   starter,
   tasks,
+  worktrees,
 }: Needs): Feature & { batches: Batches } {
   /** The batch of each session in it. */
   const batches = new Map<string, Batch>();
@@ -119,6 +122,10 @@ export function batchesFeature({
           }),
         ];
         for (const { text } of work) checkPrompt({ text, images: [] });
+        if (choices.worktree) {
+          await worktrees.survey.requireTrust(fields.project, caller);
+          await worktrees.settings.askAhead(fields.project, caller);
+        }
         const keys = db.transaction(() =>
           work.map(({ text, name }) => {
             const { key } = starter.add({ ...fields, name });

@@ -74,7 +74,7 @@ export function changesFeature(given: Needs): Feature & { changes: Changes } {
   }
   const [records, activity] = [new TurnRecords(db, list), new Activity()];
   const editCalls = new EditCalls(list, places, history);
-  const recorder = new Recorder({ list, history, snapshots, records, activity, editCalls, env });
+  const recorder = new Recorder({ list, history, snapshots, records, activity, editCalls, env, baseOf: given.baseOf });
   const needs = { ...given, records, activity, editCalls, recorder };
   const scopes = new Scopes(needs);
   const overlapsOf = watchOverlaps(needs);

@@ -2,6 +2,7 @@ import path from 'node:path';
 import { type Credit, someOf } from '../../../protocol/changes.ts';
 import { LIMITS, megabytes } from '../../../protocol/limits.ts';
 import { isInside } from '../../../system/paths.ts';
+import { Git } from '../../base/git/run.ts';
 import { titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Comparison, Snapshots } from '../snapshots/index.ts';
@@ -9,6 +10,7 @@ import type { Activity } from './activity.ts';
 import { creditOf, type Evidence } from './credit.ts';
 import type { EditCalls } from './editCalls.ts';
 import { pathIn } from './folders.ts';
+import { creditsFromBase } from './fromBase.ts';
 import type { TurnRecord } from './records.ts';
 
 export interface StoreNeeds {
@@ -18,11 +20,13 @@ export interface StoreNeeds {
   editCalls: EditCalls;
   /** The environment in which git runs. */
   env(): Promise<Record<string, string>>;
+  /** The base of a worktree, if Muster follows it. */
+  baseOf(folder: string): string | undefined;
 }
 
 /** Gathers the evidence on who made each change of a turn, stores the result, and says what the snapshots leave out. */
 export async function storeChanges(
-  { list, snapshots, activity, editCalls, env }: StoreNeeds,
+  { list, snapshots, activity, editCalls, env, baseOf }: StoreNeeds,
   { id, key, root, startedAt, endedAt = Date.now() }: TurnRecord,
   comparison: Comparison | undefined,
   kind: Evidence['kind'],
@@ -40,8 +44,10 @@ export async function storeChanges(
     })),
   );
   const evidence = { root, edited, others, saves: activity.savesSince(startedAt), endedAt, kind };
+  const base = baseOf(root);
+  const fromBase = base ? await creditsFromBase(new Git(root, await env()), base, comparison) : undefined;
   const credits = differences.flatMap((each): [string, Credit][] => {
-    const credit = creditOf(each, evidence);
+    const credit = fromBase?.get(each.path) ?? creditOf(each, evidence);
     return credit ? [[each.path, credit]] : [];
   });
   const counts = await snapshots.record(id, await env(), credits);
@@ -55,7 +61,9 @@ export async function storeChanges(
     ['Not covered by the snapshots', leftOut],
   ];
   const notes = lists.filter(([, names]) => names.length).map(([heading, names]) => `${heading}: ${someOf(names)}.`);
-  if (headMoved)
+  if (fromBase?.size)
+    notes.push(`The turn took in work from ${base}. Undo a file that has some, and landing takes it out of ${base}.`);
+  else if (headMoved)
     notes.push('The turn made commits or switched branch. An undo changes only files, and never the history.');
   return { counts: { ...counts, large: [] }, notes };
 }

@@ -43,12 +43,14 @@ export function delegationFeature(
     const entry = list.get(key);
     if (!tasks.isTaskOf(entry, parent)) return undefined;
     const [standing, worktree] = [tasks.standing(key), worktrees.survey.rowOf(entry.worktree)];
+    const own = standing.outcome === 'finished' && entry.worktree !== parent.worktree ? worktree : undefined;
     return {
       group: tasks.records.get(key)!.group,
       outcome: standing.outcome,
       pending: standing.pending,
       isNews: tasks.isNews(key, standing) && !waiting.of(parent.key).includes(key),
-      lands: standing.outcome === 'finished' && entry.worktree !== parent.worktree && !!worktree && hasWork(worktree),
+      lands: !!own && hasWork(own),
+      landing: own?.standing?.merged ? 'Landed' : own?.refusal ? 'Did not land' : undefined,
     };
   }
 

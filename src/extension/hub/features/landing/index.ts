@@ -24,11 +24,17 @@ export function landingFeature(db: Database, windows: Windows, worktrees: Worktr
   /** The checks that run in a worktree itself. */
   const checks = new Map<string, AbortController>();
 
-  windows.on('ready', (window) => void queue.resume(window.caller({ unattended: true }), announce).catch(logError));
+  windows.on('ready', (window) => {
+    for (const path of notes.folders()) if (notes.of(path).unheard) announce(path, notes.of(path).unheard!);
+    queue.resume(window.caller({ unattended: true }), announce).catch(logError);
+  });
   survey.addFields(({ path, branch, standing }, { look }, { tips }) => {
     const { check, refusal, prompt, landed, pullRequest } = notes.of(path);
-    const isCurrent = !!refusal && refusal.tree === look?.tree && refusal.baseTip === look?.baseTip;
     const outdated = check?.tree !== look?.tree;
+    // A refusal outlasts the landing of other work for as long as its conflict or its failed check does.
+    const stands =
+      refusal?.baseTip === look?.baseTip || !!standing?.conflicts.length || (check?.passed === false && !outdated);
+    const isCurrent = !!refusal && refusal.head === look?.head && refusal.tree === look?.tree && stands;
     return {
       doing: queue.doing(path) ?? (checks.has(path) ? 'Checking' : undefined),
       check: check && { passed: check.passed, at: check.at, outdated },
@@ -48,6 +54,7 @@ export function landingFeature(db: Database, windows: Windows, worktrees: Worktr
       .filter(({ setup, present }) => setup && present)
       .toSorted((a, b) => b.focusedAt - a.focusedAt);
     latest?.tell.announceLanding(path, result);
+    notes.update(path, { unheard: latest ? undefined : result });
   }
 
   /** The question about the check comes before the queue, which goes on without a window. */
@@ -73,7 +80,8 @@ export function landingFeature(db: Database, windows: Windows, worktrees: Worktr
           'landed',
           each.status === 'fulfilled' ? ends.shift()! : Promise.reject(each.reason),
         );
-        if (each.status === 'fulfilled' && !windows.all().includes(window)) announce(each.value.path, result);
+        const isHeard = windows.all().includes(window) && (await window.answers());
+        if (each.status === 'fulfilled' && !isHeard) announce(each.value.path, result);
         return result;
       }),
     );

@@ -48,10 +48,10 @@ export class Lander {
     private readonly mask: Mask,
   ) {}
 
-  /** The subject of its one commit, or else one from the task, which as a prompt may hold a credential. */
+  /** The subject of its only commit, or else one from the task, which as a prompt may hold a credential. */
   async subject({ row, git }: Found): Promise<string> {
     const messages = row.base ? await messagesSince(git, row.base) : [];
-    if (messages.length === 1 && !row.standing?.dirty) return firstLine(messages[0]!);
+    if (messages.length === 1 && row.standing?.ahead === 1 && !row.standing.dirty) return firstLine(messages[0]!);
     const task = taskOf(this.worktrees.occupants.of(row.path)) ?? firstLine(messages[0] ?? nameOf(row));
     return subjectFrom((await this.mask([task]))[0]!);
   }

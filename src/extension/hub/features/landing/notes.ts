@@ -1,6 +1,6 @@
 // What is remembered about each worktree's checks, landings and pull request.
 import fs from 'node:fs';
-import type { PullRequest } from '../../../protocol/worktrees.ts';
+import type { PullRequest, WorktreeOutcome } from '../../../protocol/worktrees.ts';
 import type { Database } from '../../base/database.ts';
 import { Collection } from '../../base/tables.ts';
 import type { Move } from './move.ts';
@@ -15,7 +15,9 @@ export interface Landing {
 export interface Note {
   /** `tree` is the worktree's files at the time. */
   check?: { passed: boolean; at: number; tree?: string };
-  refusal?: { reason: string; tree?: string; baseTip?: string };
+  refusal?: { reason: string; head?: string; tree?: string; baseTip?: string };
+  /** How a landing ended while no window was there to say so. */
+  unheard?: WorktreeOutcome<'landed'>;
   /** The last failure, as a prompt and as it was printed. */
   prompt?: string;
   output?: string;
@@ -35,6 +37,10 @@ export class Notes {
 
   of(folder: string): Note {
     return this.notes.get(folder) ?? {};
+  }
+
+  folders(): string[] {
+    return this.notes.keys();
   }
 
   update(folder: string, patch: Note): void {

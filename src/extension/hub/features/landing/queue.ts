@@ -167,13 +167,13 @@ export class LandingQueue {
   }
 
   private refuse({ path, undoes }: Job, cause: unknown, found?: Found): void {
-    const { tree, baseTip } = found?.look ?? {};
+    const { head, tree, baseTip } = found?.look ?? {};
     const { prompt, output = this.notes.of(path).output } = cause instanceof Fixable ? cause : ({} as Partial<Fixable>);
     const reason = messageOf(cause);
     this.db.transaction(() => {
       this.jobs.set(path, undefined);
       if (!undoes && !(cause instanceof Cancelled))
-        this.notes.update(path, { refusal: { reason, tree, baseTip }, prompt, output });
+        this.notes.update(path, { refusal: { reason, head, tree, baseTip }, prompt, output });
     });
   }
 }

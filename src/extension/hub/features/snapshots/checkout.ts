@@ -34,6 +34,8 @@ export interface Comparison {
   /** What has, or may have, changed beyond that. */
   leftOut: string[];
   headMoved: boolean;
+  /** The checkout's own head before and after, if that moved, and the files that differ from the later one. */
+  heads?: { before: string; after: string; uncommitted: string[] };
 }
 
 const keptBytes = (size = 0): number => (size > LIMITS.snapshotFileBytes ? 0 : size);
@@ -211,6 +213,8 @@ export class Checkout {
       ],
       headMoved: before.head !== now.head,
     };
+    if (before.head && now.head && comparison.headMoved)
+      comparison.heads = { before: before.head, after: now.head, uncommitted: now.files.map(([name]) => name) };
     for (const [name, was] of before.inner) {
       const is = now.inner.find(([other]) => other === name)?.[1];
       // Of a repository that is gone, only the files that were copied can still be compared.

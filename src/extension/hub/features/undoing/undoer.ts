@@ -85,7 +85,8 @@ export class Undoer {
           `${someOf(left)} may be someone else's work or the only copy, so nothing was undone. Choose the files in Undo Turn.`,
         );
       if (!chosen.length) return { outcome: 'undone', files: [], left };
-      this.underWay.set(key, { ids, redo, files: chosen });
+      const formerNames = all.flatMap(({ path, from }) => (from && chosen.includes(path) ? from : []));
+      this.underWay.set(key, { ids, redo, files: [...formerNames, ...chosen] });
       const began = Date.now();
       // Nothing is awaited between the check for running turns and this call, so a new turn's snapshot comes after it.
       const undoing = snapshots.undo(ids, { redo, paths: chosen, order }, unsaved).finally(() => this.settle(key));

@@ -33,6 +33,13 @@ export class Settings {
     return { names: this.records.choices(project).copiesEnv ? found : [] };
   }
 
+  /** Asks all that a repository's first worktree would, so that a cancel can stop many sessions before any is added. */
+  async askAhead(project: string, caller: Caller): Promise<void> {
+    const { ignored } = await statusOf(new Git(project, caller.context.env));
+    await this.included(project, project, ignored, caller);
+    await this.command(project, 'setup', caller);
+  }
+
   async change(project: string, which: keyof RepositorySettings, { dialogs, context }: Caller): Promise<void> {
     if (which === 'copiesEnv') {
       const { ignored } = await statusOf(new Git(project, context.env));
