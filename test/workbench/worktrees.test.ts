@@ -86,7 +86,7 @@ describe('Worktrees in the workbench', () => {
       await t.window.quickItem(`muster/${name}`).click();
     await ok();
     await t.window.pick('Each gets a message', 'Squash');
-    await chat.frame.getByText('Did not land. It conflicts with main in title.txt').waitFor();
+    await chat.frame.getByText('Would conflict with main in title.txt').waitFor();
     await eventually(() =>
       assert.deepEqual(sh('git log -4 --format=%s').split('\n').toSorted(), [
         'Add basket',
@@ -100,6 +100,10 @@ describe('Worktrees in the workbench', () => {
       ['KEY=1\nyes\n', '20010\n', 'Store\n'],
     );
     assert.equal(sh('git rev-list --merges --count HEAD'), '0');
+    await t.window.command('Notifications: Clear All Notifications');
+    await chat.button('Land…').click();
+    await t.window.quickItem('Squash').click();
+    await chat.frame.getByText('Did not land. It conflicts with main in title.txt').waitFor();
     await t.window.command('Notifications: Clear All Notifications');
     await chat.button('Ask the Agent').click();
     await eventually(async () =>
