@@ -283,15 +283,27 @@ export class Sandbox {
   }
 
   dispose(): void {
-    for (const { pid } of this.processes()) {
+    this.models.close();
+    // A process can start another just as it is killed, which then writes into what is being deleted.
+    for (let tries = 10; ; tries--) {
+      this.killAll();
       try {
-        process.kill(pid, 'SIGKILL');
-      } catch {
-        // It has ended by itself.
+        return fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 2 });
+      } catch (error) {
+        if (!tries) throw error;
       }
     }
-    this.models.close();
-    fs.rmSync(this.root, { recursive: true, force: true, maxRetries: 10 });
+  }
+
+  private killAll(): void {
+    for (let left = this.processes(); left.length; left = this.processes())
+      for (const { pid } of left) {
+        try {
+          process.kill(pid, 'SIGKILL');
+        } catch {
+          // It has ended by itself.
+        }
+      }
   }
 
   private putOnPath(name: string, inPackages: string): string {
