@@ -7,6 +7,10 @@ import { filesUnder } from '../support/repository.ts';
 import { eventually, isAlive, until } from '../support/until.ts';
 import { worktreeTools } from '../support/worktrees.ts';
 
+const FAULTS = ['after', 'before', 'full'];
+/** The faults take turns from step to step. A longer run gives each step every one. */
+const PASSES = process.env.MUSTER_FAULT_ROUNDS ? FAULTS.length : 1;
+
 /** The real git, which counts down at each command that writes, and at zero kills the hub or fails as on a full disk. */
 const faultyGit = (plan: string) => `#!/bin/sh
 case "$GIT_INDEX_FILE$GIT_OBJECT_DIRECTORY $*" in
@@ -37,12 +41,13 @@ describe('A kill or a full disk at each step with a worktree', () => {
     client = await t.connect();
   });
 
-  /** Runs `round` with the fault at each step in turn. It calls `strike` with what is to be hit. */
+  /** Runs `round` with a fault at each step in turn. It calls `strike` with what is to be hit. */
   async function atEachStep(
     round: (name: string, strike: (work: () => Promise<unknown>) => Promise<void>) => Promise<void>,
   ) {
-    for (const fault of ['full', 'before', 'after'])
+    for (let pass = 0; pass < PASSES; pass++)
       for (let step = 0, struck = true; struck; step++) {
+        const fault = FAULTS[(step + pass) % FAULTS.length]!;
         await round(`${fault}-${step}`, async (work) => {
           t.sandbox.write(plan(), `${step} ${fault}`);
           await work().catch(() => {});

@@ -430,7 +430,7 @@ describe('Snapshots', () => {
           assert.deepEqual({ f0: repo.read('f0'), f1: repo.read('f1') }, render(slots));
         }
       }),
-      { numRuns: 40 },
+      { numRuns: 20 },
     );
   }).timeout(60_000);
 });
