@@ -92,12 +92,19 @@ export async function arrange(
   const run = (command: string): string => `await vscode.commands.executeCommand('${command}');`;
   const open = (key: string): string => `await api.sessions.open('${rows.get(key)!.id}');`;
   await window.showMuster();
+  // Needs You gets room for every request that waits, since a row out of sight is not painted.
+  const { x, y } = (await window.view('Sessions').boundingBox())!;
+  await window.page.mouse.move(x + 100, y);
+  await window.page.mouse.down();
+  await window.page.mouse.move(x + 100, y + 150, { steps: 5 });
+  await window.page.mouse.up();
   await inHost(sandbox, run('workbench.action.editorLayoutTwoByTwoGrid') + BARE_WEBVIEW);
+  const bare = await window.webview('#bare');
   await inHost(sandbox, run('workbench.action.focusSecondEditorGroup') + open(keys[0]!));
   const chat = await window.webview('.composer');
   await inHost(sandbox, run('workbench.action.focusThirdEditorGroup') + open(keys[20]!));
   await inHost(sandbox, run('workbench.action.focusFourthEditorGroup') + run('muster.openMap'));
-  return { chat, bare: await window.webview('#bare') };
+  return { chat, bare };
 }
 
 /** From the hub's hearing of a request to the end of the frame that shows its row in Needs You. */

@@ -8,7 +8,7 @@ import { marked } from '../../src/extension/ui/commands/searchAdvice.ts';
 import type { Client } from '../support/client.ts';
 import { useSandbox } from '../support/fixture.ts';
 import { ClaudeFile, CodexFile, jsonLines } from '../support/transcripts.ts';
-import { eventually, until } from '../support/until.ts';
+import { eventually, isAlive, until } from '../support/until.ts';
 
 describe('Search', () => {
   const t = useSandbox();
@@ -169,6 +169,21 @@ describe('Search', () => {
     assert.deepEqual(await client.hub.search('appended'), { complete: false, pending: 1, hits: [] });
     blocker.close();
     assert.deepEqual([await snippets(client, 'appended'), await snippets(client, 'unreread')], [['appended'], []]);
+  });
+
+  it('gives back the memory of a large job, though a running session keeps the index busy', async () => {
+    const running = new ClaudeFile(t.sandbox.project).turn('First');
+    running.save(t.sandbox);
+    const client = await t.connect();
+    await hits(client, 'First');
+    const { pid } = t.sandbox.processes().find(({ command }) => command.includes('indexer.cjs'))!;
+    const large = new ClaudeFile(t.sandbox.project);
+    for (let turn = 0; turn < 2000; turn++) large.turn(`Prompt ${turn}`, 'many words '.repeat(1000));
+    large.turn('Marzipan').save(t.sandbox);
+    await until(async () => {
+      running.turn('More').save(t.sandbox);
+      return !isAlive(pid) && (await client.hub.search('Marzipan')).hits.length;
+    });
   });
 
   it('drops a deleted transcript from the results at once, and from the file', async () => {

@@ -26,12 +26,14 @@ const [indexFile = '', ledgerFile = ''] = process.argv.slice(2);
 const ledger = new Ledger(ledgerFile);
 const writer = new IndexWriter(indexFile, ledger.id);
 const outlines = new OutlineCache(path.dirname(indexFile));
+const bytesAtStart = process.memoryUsage.rss();
 const attempt = <T>(work: () => T | Promise<T>): Promise<T> =>
   Promise.resolve()
     .then(work)
     .catch((error: unknown) => Promise.reject(explained(error)));
 const methods: Local<IndexerMethods> = {
   stamps: () => attempt(() => writer.stamps()),
+  growth: () => process.memoryUsage.rss() - bytesAtStart,
   tidy: () =>
     attempt(() => {
       writer.tidy();

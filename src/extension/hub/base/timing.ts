@@ -16,24 +16,6 @@ export async function poll<T>(ms: number, probe: () => Promise<T> | T, everyMs =
   }
 }
 
-/** Runs `work` at once if it has not run in the last `ms`, and otherwise once when that time is up. */
-export function throttled(ms: number, work: () => void): () => void {
-  let waiting = false;
-  let last = -Infinity;
-  const run = (): void => {
-    waiting = false;
-    last = performance.now();
-    work();
-  };
-  return () => {
-    if (waiting) return;
-    waiting = true;
-    const delay = last + ms - performance.now();
-    if (delay > 0) setTimeout(run, delay);
-    else setImmediate(run);
-  };
-}
-
 export function chunks<T>(items: readonly T[], size: number): T[][] {
   return Array.from({ length: Math.ceil(items.length / size) }, (_, index) =>
     items.slice(index * size, (index + 1) * size),

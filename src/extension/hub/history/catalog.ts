@@ -1,9 +1,9 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { coalesced } from '../../protocol/async.ts';
 import { messageOf } from '../../protocol/text.ts';
+import { throttled } from '../../system/throttled.ts';
 import { logError } from '../base/log.ts';
 import type { Watch } from '../base/source.ts';
-import { throttled } from '../base/timing.ts';
 import type { Place } from './placeId.ts';
 import { READER_EDITION } from './records.ts';
 import { type HistoryStore, type Listed, type Location, type Reading, summaryOf } from './store.ts';

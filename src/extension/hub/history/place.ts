@@ -1,9 +1,9 @@
 import { coalesced } from '../../protocol/async.ts';
 import { messageOf } from '../../protocol/text.ts';
+import { throttled } from '../../system/throttled.ts';
 import { logError } from '../base/log.ts';
 import type { Machine } from '../base/processes/processes.ts';
 import type { Watch } from '../base/source.ts';
-import { throttled } from '../base/timing.ts';
 import type { Catalog, CatalogListener } from './catalog.ts';
 import type { Holder, Liveness, LiveRecords } from './liveness.ts';
 import type { Place } from './placeId.ts';

@@ -1,7 +1,7 @@
 import type { Message } from '../../protocol/message.ts';
+import { throttled } from '../../system/throttled.ts';
 import type { AgentEvent } from '../agents/contract.ts';
 import { logError } from '../base/log.ts';
-import { throttled } from '../base/timing.ts';
 import { previewOf } from '../history/summary.ts';
 import type { SessionList } from '../sessions/list.ts';
 import type { Places } from '../sessions/places.ts';

@@ -1,8 +1,9 @@
 import { setImmediate as breathe } from 'node:timers/promises';
 import { serial } from '../../protocol/async.ts';
 import type { ListChange } from '../../protocol/hub.ts';
+import { throttled } from '../../system/throttled.ts';
 import { logError } from '../base/log.ts';
-import { chunks, throttled } from '../base/timing.ts';
+import { chunks } from '../base/timing.ts';
 import { recencyOf } from '../sessions/entry.ts';
 import type { SessionList } from '../sessions/list.ts';
 import type { Rows } from './rows.ts';

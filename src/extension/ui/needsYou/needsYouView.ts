@@ -2,9 +2,11 @@ import { isBlocking } from '../../protocol/session.ts';
 import { waitLabel } from '../../protocol/status.ts';
 import type { WaitingTask } from '../../protocol/tasks.ts';
 import { age, baseName, count } from '../../protocol/text.ts';
+import { throttled } from '../../system/throttled.ts';
 import { OFFERED, takesPrompts, wasCutOff } from '../commands/availability.ts';
 import type { Parts } from '../parts.ts';
 import type { Drops } from '../tabs/drop.ts';
+import { Redraws } from '../tree/redraws.ts';
 import { asTraits, sessionTooltip, stateAndTitle, stateIcon, traitsOf } from '../tree/sessionItem.ts';
 import type { SessionNode } from '../tree/sessionTree.ts';
 import * as vscode from '../vscode.ts';
@@ -13,6 +15,8 @@ import { StatusItem } from './statusItem.ts';
 import type { Waiting } from './waits.ts';
 
 const AGES_MS = 30_000;
+/** Any other change is drawn at most this often, so that a request seldom has to wait behind one. */
+const OTHERS_MS = 1000;
 /** With more finished turns than this, all but the latest few are folded, and the fold lists only so many. */
 const FEW_FINISHED = 5;
 const MOST_FOLDED = 100;
@@ -42,12 +46,14 @@ function taskItem({ id, title, project, updatedAt, sessionKey }: WaitingTask): v
 
 /** The Needs You view, with its badge and the status bar's count. */
 export class NeedsYouView implements vscode.TreeDataProvider<Node>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<undefined>();
-  readonly onDidChangeTreeData = this.changed.event;
+  private readonly redraws = new Redraws<Node>();
+  readonly onDidChangeTreeData = this.redraws.event;
+  private readonly redrawLater = throttled(OTHERS_MS, () => this.redraws.all());
   private readonly view: vscode.TreeView<Node>;
   private readonly status: StatusItem;
   private readonly ages = setInterval(() => this.refresh(), AGES_MS);
   private shown = '';
+  private blocked = '';
 
   constructor(
     private readonly parts: Parts,
@@ -169,6 +175,9 @@ export class NeedsYouView implements vscode.TreeDataProvider<Node>, vscode.Dispo
       : undefined;
     setContext('anyCutOff', rows.some(wasCutOff));
     setContext('needsYou', rows.length + tasks.length > 0);
-    this.changed.fire(undefined);
+    const blocked = String(stopped.flat().map(({ key, request }) => [key, request?.id]));
+    if (blocked === this.blocked) this.redrawLater();
+    else this.redraws.all();
+    this.blocked = blocked;
   }
 }

@@ -11,6 +11,7 @@ import * as vscode from '../vscode.ts';
 import { workspaceFolders } from '../windowContext.ts';
 import { setContext } from '../workbench.ts';
 import { type Group, Grouping, isLive, matcher } from './grouping.ts';
+import { Redraws } from './redraws.ts';
 import { asTraits, sessionItem, sessionTooltip, stateAndTitle, tilde, timeWords } from './sessionItem.ts';
 import { worktreeLines, worktreeTraits } from './worktreeItem.ts';
 
@@ -46,8 +47,8 @@ const placeOf = (row: SessionRow | undefined): string =>
 
 /** The Sessions view. */
 export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Disposable {
-  private readonly changed = new vscode.EventEmitter<Node[] | undefined>();
-  readonly onDidChangeTreeData = this.changed.event;
+  private readonly redraws = new Redraws<Node>();
+  readonly onDidChangeTreeData = this.redraws.event;
   private readonly view: vscode.TreeView<Node>;
   private readonly grouping = new Grouping();
   private readonly nodes = new Map<string, SessionNode>();
@@ -101,7 +102,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     this.mentions.clear();
     this.worktreeNodes.clear();
     this.drawn.clear();
-    this.changed.fire(undefined);
+    this.redraws.all();
     setContext('filtered', !!this.filter);
     setContext('showArchived', this.showArchived);
     this.describe();
@@ -256,8 +257,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     const nameNow = (folder: string): string | undefined =>
       store.worktrees.get(folder) && nameOf(store.worktrees.get(folder)!);
     if (paths.some((folder) => nameNow(folder) !== this.worktreeNames.get(folder))) return this.rebuildSoon();
-    const groups = paths.flatMap((folder) => this.worktreeNodes.get(folder) ?? []);
-    if (groups.length) this.changed.fire(groups);
+    this.redraws.only(paths.flatMap((folder) => this.worktreeNodes.get(folder) ?? []));
   }
 
   private rebuildSoon(): void {
@@ -280,8 +280,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
   }
 
   private redraw(keys: string[]): void {
-    const nodes = keys.flatMap((key) => [this.nodes.get(key) ?? [], this.mentions.get(key) ?? []].flat());
-    if (nodes.length) this.changed.fire(nodes);
+    this.redraws.only(keys.flatMap((key) => [this.nodes.get(key) ?? [], this.mentions.get(key) ?? []].flat()));
   }
 
   private async readFolders(): Promise<void> {
@@ -306,10 +305,12 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     );
     if (String([...hostProblems]) !== String([...this.hostProblems])) {
       this.hostProblems = hostProblems;
-      this.changed.fire(undefined);
+      this.redraws.all();
     }
     const filtered = this.filter && `${this.current().roots.length ? 'Matching' : 'Nothing matches'} "${this.filter}"`;
-    this.view.message = [this.offline, filtered, ...problems].filter(Boolean).join('\n') || undefined;
+    const message = [this.offline, filtered, ...problems].filter(Boolean).join('\n');
+    // Setting it counts as a change of the tree, even to the same text.
+    if (message !== this.view.message) this.view.message = message;
     this.view.description = pending
       ? `reading ${pending.toLocaleString('en')} more`
       : vscode.env.remoteName && `on ${os.hostname()}`;

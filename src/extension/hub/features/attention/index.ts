@@ -1,5 +1,5 @@
 // What needs the person: who is notified of it, and what they have already seen.
-import { throttled } from '../../base/timing.ts';
+import { throttled } from '../../../system/throttled.ts';
 import type { Daemons } from '../../runtime/daemons.ts';
 import type { States } from '../../runtime/states.ts';
 import type { Windows } from '../../runtime/windows.ts';

@@ -2,9 +2,9 @@
 import { LIMITS } from '../../../protocol/limits.ts';
 import { isHeldBack } from '../../../protocol/session.ts';
 import { count, oneLine } from '../../../protocol/text.ts';
+import { throttled } from '../../../system/throttled.ts';
 import type { Database } from '../../base/database.ts';
 import { logError } from '../../base/log.ts';
-import { throttled } from '../../base/timing.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import type { Launcher } from '../../runtime/launcher.ts';
 import { nextOf } from '../../runtime/queue.ts';

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { coalesced } from '../../../protocol/async.ts';
 import type { SessionRow } from '../../../protocol/session.ts';
+import { throttled } from '../../../system/throttled.ts';
 import { logError } from '../../base/log.ts';
-import { throttled } from '../../base/timing.ts';
 import type { States } from '../../runtime/states.ts';
 import { titleOf } from '../../sessions/entry.ts';
 import type { Indexing } from '../search/index.ts';

@@ -1,8 +1,8 @@
 // Tells the recorder when turns begin and end: Muster's own, and those in terminals.
 import { randomUUID } from 'node:crypto';
+import { throttled } from '../../../system/throttled.ts';
 import type { Agents } from '../../agents/index.ts';
 import { logError } from '../../base/log.ts';
-import { throttled } from '../../base/timing.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import type { State, States } from '../../runtime/states.ts';
 import type { Turns } from '../../runtime/turns.ts';

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import * as z from 'zod';
 import { LIMITS } from '../../../protocol/limits.ts';
 import { count } from '../../../protocol/text.ts';
-import { throttled } from '../../base/timing.ts';
+import { throttled } from '../../../system/throttled.ts';
 import { defineTool, type Tool } from '../../runtime/tools/host.ts';
 import type { Entry } from '../../sessions/entry.ts';
 import { withSponsors } from '../../sessions/family.ts';

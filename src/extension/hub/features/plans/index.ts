@@ -7,10 +7,10 @@ import {
   NEAR_LIMIT_PERCENT,
   type PlanLimit,
 } from '../../../protocol/usage.ts';
+import { throttled } from '../../../system/throttled.ts';
 import type { Database } from '../../base/database.ts';
 import { logError } from '../../base/log.ts';
 import { Collection } from '../../base/tables.ts';
-import { throttled } from '../../base/timing.ts';
 import { placeId } from '../../history/placeId.ts';
 import type { Agents } from '../../agents/index.ts';
 import type { Conversations } from '../../runtime/conversations.ts';

@@ -1,6 +1,6 @@
 // Stores markers and link cards, and keeps each window's copy of them in step.
+import { throttled } from '../../../system/throttled.ts';
 import type { Database } from '../../base/database.ts';
-import { throttled } from '../../base/timing.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import type { Windows } from '../../runtime/windows.ts';
 import { ownerOf } from '../../sessions/entry.ts';

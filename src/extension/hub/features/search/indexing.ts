@@ -1,14 +1,15 @@
 import { EventEmitter } from 'node:events';
 import { coalesced } from '../../../protocol/async.ts';
 import type { PlanLimit } from '../../../protocol/usage.ts';
+import { throttled } from '../../../system/throttled.ts';
 import { logError } from '../../base/log.ts';
-import { throttled, within } from '../../base/timing.ts';
+import { within } from '../../base/timing.ts';
 import { type Entry, refOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
 import type { IndexJob } from './indexer.ts';
 import { isIndexDamage, shardFiles } from './indexFile.ts';
-import { Shard } from './shard.ts';
+import { IDLE_MS, Shard } from './shard.ts';
 
 /** The first results come soon, and later batches are larger because each commit has a cost. */
 const BATCH = 40;
@@ -19,8 +20,6 @@ const UPDATE_MS = 500;
 const MOST_RUNNING = 300;
 const JUST_NOW_MS = 10_000;
 const TIDY_MS = 6 * 3_600_000;
-/** The processes go when they have had nothing to do for this long, and take their memory with them. */
-const IDLE_MS = 15_000;
 
 /** Keeps the search index and the ledger of usage in step with the list: recent sessions first, and then only what changes. */
 export class Indexing extends EventEmitter<{ indexed: [keys: string[]]; limits: [key: string, limits: PlanLimit[]] }> {
@@ -107,6 +106,7 @@ export class Indexing extends EventEmitter<{ indexed: [keys: string[]]; limits: 
         this.damaged = true;
         return this.catchUp();
       });
+      await this.onEachShard((shard) => shard.rest());
       this.retryMs = FIRST_RETRY_MS;
       this.next = setTimeout(() => void this.stop(), IDLE_MS);
     } catch (error) {

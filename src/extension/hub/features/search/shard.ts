@@ -17,7 +17,13 @@ export interface IndexerMethods {
   index(jobs: IndexJob[], gone: string[]): PlanLimit[][];
   /** Also renews the ledger's copy. */
   tidy(): void;
+  /** The bytes of memory that the process has gained since its start. */
+  growth(): number;
 }
+
+/** A process goes when it has had nothing to do for this long, and takes its memory with it. */
+export const IDLE_MS = 15_000;
+const MOST_GROWTH = 40e6;
 
 /**
  * One file of the search index, and the process that writes it while there is something to write. A thread would not
@@ -29,6 +35,7 @@ export class Shard {
   private running?: { child: ChildProcess; ended: Promise<unknown>; indexer: Remote<IndexerMethods> };
   /** It has been written to since it was tidied, or an earlier hub may have. */
   private mayBeUntidy = true;
+  private usedAt = 0;
 
   constructor(
     private readonly file: string,
@@ -52,6 +59,12 @@ export class Shard {
     this.mayBeUntidy = false;
   }
 
+  /** Ends the process if it is idle, or if its work has made it grow. The next job starts another. */
+  async rest(): Promise<void> {
+    if (this.running && (Date.now() - this.usedAt > IDLE_MS || (await this.running.indexer.growth()) > MOST_GROWTH))
+      await this.stop();
+  }
+
   async delete(): Promise<void> {
     await this.stop();
     deleteDatabase(this.file);
@@ -65,6 +78,7 @@ export class Shard {
   }
 
   private get indexer(): Remote<IndexerMethods> {
+    this.usedAt = Date.now();
     if (!this.running) {
       const child = fork(path.join(__dirname, 'indexer.cjs'), [this.file, this.ledger], {
         stdio: ['ignore', 'ignore', 'inherit', 'ipc'],

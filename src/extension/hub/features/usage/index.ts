@@ -2,11 +2,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { defined } from '../../../protocol/json.ts';
 import { localZone, type SessionCost, type UsageQuery, type UsageReport } from '../../../protocol/usage.ts';
+import { throttled } from '../../../system/throttled.ts';
 import type { Reported } from '../../agents/contract.ts';
 import type { Database } from '../../base/database.ts';
 import { logError } from '../../base/log.ts';
 import { Table } from '../../base/tables.ts';
-import { throttled } from '../../base/timing.ts';
 import type { Controls } from '../../runtime/controls.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import type { ConversationHistory } from '../../runtime/history.ts';

@@ -1,7 +1,7 @@
 // Runs a repository's setup command in a worktree, once, while the prompts for that worktree wait.
 import type { SetupRun } from '../../../protocol/worktrees.ts';
+import { throttled } from '../../../system/throttled.ts';
 import { runShell } from '../../base/processes/shell.ts';
-import { throttled } from '../../base/timing.ts';
 import type { Caller } from '../../sessions/trust.ts';
 import { type Made, type WorktreeRecords, variablesOf } from './records.ts';
 import type { Settings } from './settings.ts';
