@@ -2,6 +2,7 @@
 import { isBlocking, type Origin, type SessionRow } from './session.ts';
 import type { Glance, Mood } from './status.ts';
 import { baseName, folded } from './text.ts';
+import { DAY_MS } from './time.ts';
 
 /** However many sessions wait, the page gets no more tiles than this. */
 const MOST_TILES = 400;
@@ -11,7 +12,7 @@ const MOST_SOUGHT = 150;
 const MOST_FINISHED = 12;
 const MOST_FOLDED_PROJECTS = 40;
 /** A session whose state is unknown may still be at work, if it was this recently. */
-const RECENT_MS = 86_400_000;
+const RECENT_MS = DAY_MS;
 
 /** What seldom changes about a session. */
 export interface Look extends Pick<

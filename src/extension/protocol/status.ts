@@ -1,7 +1,8 @@
 import type { SessionRow, Wait } from './session.ts';
 import { clockTime, count, oneLine } from './text.ts';
+import { DAY_MS } from './time.ts';
 
-export const STALE_MS = 24 * 3_600_000;
+export const STALE_MS = DAY_MS;
 
 export type Status =
   | 'approval'

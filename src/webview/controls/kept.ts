@@ -1,9 +1,10 @@
 // What the person has typed into a field that can vanish: as its row scrolls away, or as the page loads again.
 import { useState } from 'preact/hooks';
 import { obj, parseJson } from '../../extension/protocol/json.ts';
+import { DAY_MS } from '../../extension/protocol/time.ts';
 
 const PREFIX = 'muster.typed.';
-const KEEP_MS = 30 * 86_400_000;
+const KEEP_MS = 30 * DAY_MS;
 
 interface Stored {
   at: number;

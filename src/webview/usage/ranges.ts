@@ -1,4 +1,5 @@
 // Ranges of local days, as ISO days with both ends included.
+import { DAY_MS } from '../../extension/protocol/time.ts';
 
 export interface Range {
   since?: string;
@@ -16,7 +17,6 @@ export const RANGES = {
 };
 export type RangeName = keyof typeof RANGES;
 
-const DAY_MS = 86_400_000;
 /** With more days than this, a bar of the chart is a week, or several. */
 const MOST_BARS = 120;
 

@@ -3,10 +3,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { DatabaseSync } from 'node:sqlite';
 import { parseJson } from '../../protocol/json.ts';
+import { DAY_MS } from '../../protocol/time.ts';
 import { renameSync } from './rename.ts';
 
 /** A copy from before a migration also holds what the person has deleted since, so it does not stay for good. */
-const KEEP_OLD_FORMAT_MS = 30 * 86_400_000;
+const KEEP_OLD_FORMAT_MS = 30 * DAY_MS;
 
 /** Copies the database. Copying reads every row, so it fails on a damaged database and leaves the last good copy. */
 export function copyDatabase(file: string, name = 'copy'): void {

@@ -3,6 +3,7 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import v8 from 'node:v8';
 import { nanoid } from 'nanoid';
+import { DAY_MS } from '../../protocol/time.ts';
 import { rename } from '../base/rename.ts';
 import { Outline, type OutlineData } from './outline.ts';
 import { pack, type Packed, PackedOutline } from './packedOutline.ts';
@@ -68,7 +69,7 @@ export class OutlineCache {
   async prune(): Promise<void> {
     for (const name of await fs.readdir(this.folder).catch(() => [])) {
       const file = path.join(this.folder, name);
-      if (Date.now() - (await fs.stat(file)).mtimeMs > KEEP_DAYS * 86_400_000) await fs.rm(file);
+      if (Date.now() - (await fs.stat(file)).mtimeMs > KEEP_DAYS * DAY_MS) await fs.rm(file);
     }
   }
 }

@@ -1,11 +1,11 @@
 // When Muster lets go of a process that nobody has asked it to end.
+import { DAY_MS } from '../../protocol/time.ts';
 import { logError } from '../base/log.ts';
 import type { Conversation } from './conversation.ts';
 import type { Conversations } from './conversations.ts';
 
 /** How long idle processes and the hub stay after the last window has closed. A window can reload in this time. */
 export const LINGER_MS = 10_000;
-const DAY_MS = 86_400_000;
 
 export interface Idleness {
   /** The session has a turn, a request, a background task, or something else that would end with its process. */

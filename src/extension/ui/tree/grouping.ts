@@ -2,10 +2,11 @@
 import { wordsIn } from '../../protocol/map.ts';
 import { isBlocking, type SessionRow } from '../../protocol/session.ts';
 import { baseName, folded } from '../../protocol/text.ts';
+import { DAY_MS } from '../../protocol/time.ts';
 import { nameOf, type WorktreeRow } from '../../protocol/worktrees.ts';
 import { isInside } from '../../system/paths.ts';
 
-const RECENT_MS = 3 * 86_400_000;
+const RECENT_MS = 3 * DAY_MS;
 const FEWEST_SHOWN = 8;
 const MOST_SHOWN = 25;
 const PROJECTS_SHOWN = 15;

@@ -1,10 +1,10 @@
+import { DAY_MS } from '../../../protocol/time.ts';
 import type { EditorWindow } from '../../runtime/windows.ts';
 import { ownerOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { SessionTable } from '../../sessions/sessionTable.ts';
 import type { RecordStore } from '../records/index.ts';
 
-const DAY_MS = 86_400_000;
 const WARNING_DAYS = 5;
 
 /** Tells the person, once for each, of marked transcripts that their agent will soon delete. */

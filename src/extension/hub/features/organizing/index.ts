@@ -1,4 +1,5 @@
 // Naming sessions, putting them away, and removing them.
+import { DAY_MS } from '../../../protocol/time.ts';
 import type { States } from '../../runtime/states.ts';
 import { checkedTitle } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
@@ -31,7 +32,7 @@ export function organizingFeature(list: SessionList, places: Places, states: Sta
     // Blank tabs are kept for a while, since a window that is closed may still have one.
     start({ rowOf }) {
       for (const { key, summary, createdAt } of list.all())
-        if (!summary && Date.now() - createdAt > BLANK_DAYS * 86_400_000 && rowOf(key).blank) list.delete(key);
+        if (!summary && Date.now() - createdAt > BLANK_DAYS * DAY_MS && rowOf(key).blank) list.delete(key);
     },
   };
 }

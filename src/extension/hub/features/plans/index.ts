@@ -1,4 +1,5 @@
 // How much of each account's plan is used, from what its agent reports. No credential is read, and no provider called.
+import { DAY_MS } from '../../../protocol/time.ts';
 import {
   type Account,
   fullestOf,
@@ -27,7 +28,7 @@ const CONFIRM_MS = 60_000;
 /** An older reading is no reason for a warning. */
 const NEWS_MS = 600_000;
 /** A limit that was not reported again this long after its reset no longer applies. */
-const FORGET_MS = 8 * 86_400_000;
+const FORGET_MS = 8 * DAY_MS;
 
 interface Needs {
   db: Database;

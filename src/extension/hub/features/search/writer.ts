@@ -1,5 +1,6 @@
 import path from 'node:path';
 import type { DatabaseSync, StatementSync } from 'node:sqlite';
+import { DAY_MS } from '../../../protocol/time.ts';
 import { realPathSync } from '../../../system/paths.ts';
 import { firstIdAt, IDS_PER_SECOND, isUntidy, openIndex, type SessionState, setUntidy } from './indexFile.ts';
 import type { IndexedRecord } from './scan.ts';
@@ -52,7 +53,7 @@ export class IndexWriter {
   add({ at, address, length, message, storesMessage, edited, ...record }: IndexedRecord): number {
     const text = indexable(record.text);
     const { number, workdir } = this.session;
-    const second = firstIdAt(Math.min(at, Date.now() + 86_400_000));
+    const second = firstIdAt(Math.min(at, Date.now() + DAY_MS));
     const insert = this.sql('INSERT OR IGNORE INTO records VALUES (?, ?, ?, ?, ?)');
     // A crowded second spills into the next.
     let id = second >= this.last.second ? Math.max(second, this.last.id + 1) : second;

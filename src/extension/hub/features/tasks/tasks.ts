@@ -4,6 +4,7 @@ import type { WindowContext } from '../../../protocol/hub.ts';
 import type { SessionRow } from '../../../protocol/session.ts';
 import type { ProjectTasks, Task } from '../../../protocol/tasks.ts';
 import { messageOf } from '../../../protocol/text.ts';
+import { DAY_MS } from '../../../protocol/time.ts';
 import { logError } from '../../base/log.ts';
 import { projectOf } from '../../base/projects.ts';
 import type { Windows } from '../../runtime/windows.ts';
@@ -16,7 +17,7 @@ import type { Tracker } from './tracker.ts';
 
 const READ_MS = 60_000;
 /** A project is read while it is open in a window, or has a session this recent. */
-const RECENT_MS = 14 * 86_400_000;
+const RECENT_MS = 14 * DAY_MS;
 
 interface Reading {
   at: number;

@@ -1,6 +1,6 @@
 // Days in a time zone, which need not be the hub's own.
+import { DAY_MS } from '../../../protocol/time.ts';
 
-const DAY_MS = 86_400_000;
 const DAY = /^\d{4}-\d\d-\d\d$/;
 
 export class Calendar {

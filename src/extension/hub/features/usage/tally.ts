@@ -1,13 +1,14 @@
 import fs from 'node:fs';
 import { LIMITS } from '../../../protocol/limits.ts';
 import { oneLine } from '../../../protocol/text.ts';
+import { DAY_MS } from '../../../protocol/time.ts';
 import { type PlanLimit, tokensOf } from '../../../protocol/usage.ts';
 import type { Spend, Tally } from '../../history/spending.ts';
 import type { IndexJob } from '../search/index.ts';
 import { type Counts, type Kind, SIZES } from './sums.ts';
 
 const EARLIEST = Date.UTC(2020, 0);
-const CLOCK_SLACK_MS = 86_400_000;
+const CLOCK_SLACK_MS = DAY_MS;
 const NOTHING: Counts = {
   input: 0,
   output: 0,

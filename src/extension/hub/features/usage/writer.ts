@@ -1,10 +1,10 @@
 // Writes requests to the ledger, each once and for the session that paid. Writing the same again changes nothing.
 import { hash } from 'node:crypto';
+import { DAY_MS } from '../../../protocol/time.ts';
 import type { Ledger } from './ledger.ts';
 import { COUNTERS, type Counts, type Kind, Sums } from './sums.ts';
 import { type Counted, isBetter, type SessionTally } from './tally.ts';
 
-const DAY_MS = 86_400_000;
 const PUT = `INSERT OR REPLACE INTO requests VALUES (?, ?, ?, ?, ?, ?, ${COUNTERS.map(() => '?').join(', ')})`;
 
 /** A row of `requests`. `copied` means that only a fork's copy has said whose it is. */
