@@ -1,4 +1,4 @@
-// Snapshots, lists and undo, on repositories of three sizes.
+// Snapshots, lists and undo, on generated repositories of three sizes and on Muster's own.
 import fs from 'node:fs';
 import path from 'node:path';
 import { Snapshots } from '../../src/extension/hub/features/snapshots/snapshots.ts';
@@ -6,17 +6,18 @@ import { Store } from '../../src/extension/hub/features/snapshots/store.ts';
 import { Sandbox } from '../../test/support/sandbox.ts';
 import { connect, longestStall } from './hub.ts';
 import { bound, compare, median, p95, repeated, timed } from './measure.ts';
-import { nameOf, repositoryOf } from './repository.ts';
+import { namesIn, ownRepository, repositoryOf } from './repository.ts';
 
 async function measureSnapshot(sandbox: Sandbox, root: string, size: string): Promise<void> {
   const store = new Store(path.join(sandbox.root, `snapshots ${size}/snapshots.db`));
   const snapshots = new Snapshots(store);
+  const names = namesIn(sandbox, root);
   const take = (): Promise<number> => timed(() => snapshots.begin('turn', root, sandbox.env));
   bound(`First snapshot, ${size} files`, await take(), 'ms');
   for (const staged of [false, true]) {
     const pairs = await repeated(9, async (round) => {
-      for (let index = 0; index < 10; index++) fs.appendFileSync(path.join(root, nameOf(index * 97)), `// ${round}\n`);
-      if (staged) sandbox.git(root, 'add', nameOf(0));
+      for (let index = 0; index < 10; index++) fs.appendFileSync(path.join(root, names[index * 61]!), `// ${round}\n`);
+      if (staged) sandbox.git(root, 'add', names[0]!);
       return [await take(), await timed(() => sandbox.git(root, 'status', '--porcelain'))];
     });
     const [ours, theirs] = [0, 1].map((side) => median(pairs.map((pair) => pair[side]!)));
@@ -27,11 +28,11 @@ async function measureSnapshot(sandbox: Sandbox, root: string, size: string): Pr
 
 async function measureTurns(sandbox: Sandbox, root: string, size: string, isUsual: boolean): Promise<void> {
   const client = await connect(sandbox, { folders: [root], storage: `storage ${size}` });
-  const page = await client.blank('codex', root);
+  const [page, names] = [await client.blank('codex', root), namesIn(sandbox, root)];
   async function turn(name: string, files: number): Promise<string> {
     await page.send(`@run true\n@gate ${name}${size}`);
     await page.until(() => page.lines.at(-1) === 'assistant: Holding.');
-    for (let index = 0; index < files; index++) fs.appendFileSync(path.join(root, nameOf(index)), `// ${name}\n`);
+    for (let index = 0; index < files; index++) fs.appendFileSync(path.join(root, names[index]!), `// ${name}\n`);
     sandbox.script.gate(name + size).end();
     await page.until(() => page.session.activity.value === 'idle' && !page.fields.recording);
     return (await client.hub.turns(page.key)).at(-1)!.id;
@@ -61,8 +62,9 @@ async function measureTurns(sandbox: Sandbox, root: string, size: string, isUsua
 export async function measureChanges(): Promise<void> {
   const sandbox = await Sandbox.create();
   try {
-    for (const files of [2000, 20_000, 200_000]) {
-      const [root, size] = [await repositoryOf(sandbox, files), files.toLocaleString('en')];
+    for (const files of [undefined, 2000, 20_000, 200_000]) {
+      const root = await (files ? repositoryOf(sandbox, files) : ownRepository(sandbox));
+      const size = files?.toLocaleString('en') ?? "Muster's own";
       await measureSnapshot(sandbox, root, size);
       await measureTurns(sandbox, root, size, files === 20_000);
     }

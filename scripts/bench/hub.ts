@@ -185,7 +185,7 @@ export async function measureHub(
   await client.stopHub();
 }
 
-/** The index of real transcripts, in `claude` and `codex` folders. */
+/** Real transcripts, in `claude` and `codex` folders. */
 export async function measureCorpus(corpus: string): Promise<void> {
   const sandbox = await Sandbox.create();
   const files = fs.globSync('{claude,codex}/**/*.jsonl', { cwd: corpus });
@@ -198,6 +198,14 @@ export async function measureCorpus(corpus: string): Promise<void> {
   await client.hub.settled();
   await indexed(client);
   await atRest(client);
+  const rows = [...client.rows.values()];
+  const opening = await repeated(rows.length, (index) =>
+    timed(() => client.open(rows[index]!.key).then((page) => when(() => page.channel && page.fields.extent))),
+  );
+  bound('Open a real transcript, slowest', Math.max(...opening), 'ms');
+  const words = rows.flatMap(({ title }) => title.match(/\p{L}{3,}/gu) ?? []);
+  const searches = await repeated(words.length, (index) => timed(() => client.hub.search(words[index]!)));
+  bound('Search them for each word of their titles, p95', p95(searches), 'ms', 50);
   await client.stopHub();
   bound(
     `Index size, of ${client.rows.size} real transcripts`,
