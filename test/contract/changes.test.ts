@@ -118,6 +118,30 @@ describe("A turn's changes", () => {
     assert.deepEqual([read('theirs'), read('both').match(/[a-z]+/g)], ['2\n', ['main', 'mine']]);
   });
 
+  for (const where of ['a worktree', 'the main checkout'])
+    it(`leave out what a merge brought that stopped at a conflict, in ${where}`, async () => {
+      const { sh, add, rowWhere } = worktreeTools(t);
+      const commit = (command: string) => `${command}; git add -A; git commit -qm change`;
+      sh(commit('echo 1 > both'));
+      const linked = add('one', commit('echo one > both; echo 1 > from-one'));
+      sh(commit('echo main > both; echo 1 > from-main'));
+      const client = await t.connect();
+      await rowWhere(client, linked, (row) => row.base);
+      const [folder, other, theirs] =
+        where === 'a worktree'
+          ? [linked, 'main', ['from-main', 'came from main']]
+          : [t.sandbox.project, sh('git branch --show-current', linked), ['from-one', 'came from a merge']];
+      const page = await client.blank('claude', folder);
+      const creditsOf = async (prompt: string) => {
+        await work(page, prompt);
+        const scope = { turnId: (await client.hub.turns(page.key)).at(-1).id };
+        const { files } = await page.act('previewUndo', { scope });
+        return files.map(({ path: name, by, doubtful }) => [name, by ?? doubtful]);
+      };
+      assert.deepEqual(await creditsOf(`@run git merge ${other}`), [['both', true], theirs]);
+      assert.deepEqual(await creditsOf('@run echo resolved > both && git commit -qam Merged'), [['both', undefined]]);
+    });
+
   it('are not credited to a turn that only replied', async () => {
     const page = await (await t.connect()).blank('codex');
     await page.hold('talk');

@@ -43,4 +43,13 @@ describe('A hostile repository', () => {
     await t.window.page.locator('.view-lines').getByText(path.join(t.sandbox.root, 'bin/claude')).waitFor();
     assert.ok(!fs.existsSync(path.join(t.sandbox.root, 'ran')));
   });
+
+  it("has the walkthrough's first step ticked by a first prompt", async () => {
+    const chat = await t.window.newSession('Codex');
+    await chat.send('Hello');
+    await chat.replied('Echo: Hello');
+    await t.window.command('Welcome: Open Walkthrough...');
+    await t.window.quickItem('Get Started with Muster').click();
+    await t.window.page.locator('[data-done-step-id$="#session"].complete').waitFor();
+  });
 });

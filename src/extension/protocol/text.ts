@@ -98,7 +98,7 @@ const PLAIN_LETTERS: Record<string, string> = { ß: 'ss', æ: 'ae', œ: 'oe', ø
 
 /** Accents on Latin and Greek letters, stress marks, the dots of ё, vowel points, and what selects an emoji's style. */
 const OPTIONAL_MARKS =
-  /(?<=[\p{Script=Latin}\p{Script=Greek}]\p{M}{0,2})[\u0300-\u036f]|(?<=[аеиоуыэюя])[\u0300\u0301]|(?<=е)\u0308|[\u0591-\u05bd\u05c1\u05c2\u064b-\u0652]|[\ufe00-\ufe0f]/gu;
+  /[\u0300-\u036f](?<=[\p{Script=Latin}\p{Script=Greek}]\p{M}{1,3}|[аеиоуыэюя][\u0300\u0301]|е\u0308)|[\u0591-\u05bd\u05c1\u05c2\u064b-\u0652]|[\ufe00-\ufe0f]/gu;
 
 /** Without case or the marks that people leave out as they type, and in one Unicode form. */
 export const folded = (text: string): string =>

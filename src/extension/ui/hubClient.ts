@@ -38,6 +38,8 @@ export class HubClient implements vscode.Disposable {
   readonly connecting = new vscode.EventEmitter<void>();
   /** Null once connected, and otherwise why not. */
   readonly offline = new vscode.EventEmitter<string | null>();
+  /** What `offline` last said. */
+  whyOffline: string | null = null;
   private ready = Promise.withResolvers<Hub>();
   private link?: HubLink;
   private wake?: () => void;
@@ -62,7 +64,9 @@ export class HubClient implements vscode.Disposable {
     },
   ) as Hub;
 
-  constructor(private readonly context: vscode.ExtensionContext) {}
+  constructor(private readonly context: vscode.ExtensionContext) {
+    this.offline.event((reason) => (this.whyOffline = reason));
+  }
 
   /** `handlers` answers the hub's requests that other parts of the window own. */
   start(handlers: Partial<Local<WindowMethods>> = {}): void {

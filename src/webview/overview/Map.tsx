@@ -43,8 +43,9 @@ interface TileProps {
 
 const Tile = memo(
   ({ session, relation, joins: [before, after], isCurrent, isTicked, takesFocus }: TileProps): JSX.Element => {
-    const { key, title, mood, doing, archived, check } = session;
+    const { key, title, mood, doing, archived, check, unlanded } = session;
     const obstacle = check?.passed === false && (check.label === 'Failed' ? 'Check failed' : check.label);
+    const remark = obstacle || (unlanded && 'Not landed');
     const [agent, topic] = [agentOf(session.agent), topicOf(session)];
     const click = ({ ctrlKey, metaKey, shiftKey, detail }: MouseEvent): void => {
       select(key);
@@ -57,6 +58,7 @@ const Tile = memo(
         class={classes(
           'tile',
           mood,
+          unlanded && 'unlanded',
           isCurrent && 'current',
           relation && 'related',
           before && 'joins-before',
@@ -65,7 +67,7 @@ const Tile = memo(
         data-key={key}
         tabIndex={takesFocus ? 0 : -1}
         aria-pressed={isTicked}
-        title={[title, [agent.label, topic, obstacle].filter(Boolean).join(' · '), doing].filter(Boolean).join('\n')}
+        title={[title, [agent.label, topic, remark].filter(Boolean).join(' · '), doing].filter(Boolean).join('\n')}
         onFocus={() => isCurrent || select(key)}
         onClick={click}
         onDblClick={() => run('openSession', key)}
@@ -74,6 +76,7 @@ const Tile = memo(
           {isTicked && <Icon name="pass-filled" />}
           <span class="ellipsis grow title">{title}</span>
           {obstacle && <Icon name="warning" />}
+          {unlanded && !obstacle && <Icon name="git-merge" />}
           <Icon name={archived ? 'archive' : agent.icon} />
         </span>
         <span class="line">
@@ -83,7 +86,7 @@ const Tile = memo(
           </span>
         </span>
         <span class="doing">{doing}</span>
-        <span class="hidden-label">{[agent.label, archived && 'archived', obstacle].filter(Boolean).join(', ')}</span>
+        <span class="hidden-label">{[agent.label, archived && 'archived', remark].filter(Boolean).join(', ')}</span>
       </button>
     );
   },

@@ -50,7 +50,6 @@ const nothingKept = (): Kept => ({
 export class OverviewView {
   readonly fleet: Fleet;
   readonly extras: Extras;
-  private offline: string | null = null;
   private waitsVersion = 0;
   private tick = 0;
   private spans: Spans = [];
@@ -63,7 +62,6 @@ export class OverviewView {
   ) {
     this.fleet = new Fleet(parts.store);
     this.extras = new Extras(parts.hub, arrived);
-    parts.hub.offline.event((reason) => (this.offline = reason));
     parts.waits.changed.event(() => this.waitsVersion++);
   }
 
@@ -85,8 +83,8 @@ export class OverviewView {
       at: now,
       counts: { ...counts, needsMe: waits.count },
       agents: store.agents.map(({ name, label, icon }) => ({ name, label, icon })),
-      ...sourcesOf(store, this.offline, now),
-      offline: this.offline,
+      ...sourcesOf(store, this.parts.hub.whyOffline, now),
+      offline: this.parts.hub.whyOffline,
       scripted: this.fleet.scripted,
       details: {},
     };

@@ -56,6 +56,7 @@ export class Tab {
   async subscribe(anchorId: string | undefined): Promise<void> {
     this.unsubscribe();
     if (!this.panel.visible) return;
+    this.post({ type: 'offline', reason: this.parts.hub.whyOffline });
     const epoch = (this.epoch = nanoid());
     const jump = this.pending.findLast((effect) => effect.type === 'jump');
     if (jump) this.post({ type: 'aim', messageId: jump.messageId });

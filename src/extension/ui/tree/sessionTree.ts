@@ -62,7 +62,6 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
   private worktreeNames = new Map<string, string>();
   private folders: string[] = [];
   private hostProblems = new Map<string, string>();
-  private offline: string | null = null;
   private rebuilding?: NodeJS.Timeout;
   private readonly ages = setInterval(() => this.view.visible && this.redrawAged(), AGES_MS);
   /** The rows that VS Code has, and what each said of time. */
@@ -84,10 +83,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     store.changed.event((changes) => this.update(changes));
     store.worktreesChanged.event((paths) => this.updateWorktrees(paths));
     store.coverageChanged.event(() => this.describe());
-    hub.offline.event((reason) => {
-      this.offline = reason;
-      this.describe();
-    });
+    hub.offline.event(() => this.describe());
     context.subscriptions.push(
       this.view.onDidChangeVisibility(({ visible }) => this.refresh(!visible)),
       vscode.workspace.onDidChangeWorkspaceFolders(() => void this.readFolders()),
@@ -308,7 +304,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
       this.redraws.all();
     }
     const filtered = this.filter && `${this.current().roots.length ? 'Matching' : 'Nothing matches'} "${this.filter}"`;
-    const message = [this.offline, filtered, ...problems].filter(Boolean).join('\n');
+    const message = [this.parts.hub.whyOffline, filtered, ...problems].filter(Boolean).join('\n');
     // Setting it counts as a change of the tree, even to the same text.
     if (message !== this.view.message) this.view.message = message;
     this.view.description = pending

@@ -102,6 +102,7 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
           {title}
         </button>
         <span class="grow" />
+        {card.task?.landing === 'Did not land' && <Icon name="warning" />}
         <StatusChip
           session={target}
           still

@@ -45,9 +45,9 @@ export async function storeChanges(
   );
   const evidence = { root, edited, others, saves: activity.savesSince(startedAt), endedAt, kind };
   const base = baseOf(root);
-  const fromBase = base ? await creditsFromBase(new Git(root, await env()), base, comparison) : undefined;
+  const fromBase = await creditsFromBase(new Git(root, await env()), base, comparison);
   const credits = differences.flatMap((each): [string, Credit][] => {
-    const credit = fromBase?.get(each.path) ?? creditOf(each, evidence);
+    const credit = fromBase.get(each.path) ?? creditOf(each, evidence);
     return credit ? [[each.path, credit]] : [];
   });
   const counts = await snapshots.record(id, await env(), credits);
@@ -61,8 +61,8 @@ export async function storeChanges(
     ['Not covered by the snapshots', leftOut],
   ];
   const notes = lists.filter(([, names]) => names.length).map(([heading, names]) => `${heading}: ${someOf(names)}.`);
-  if (fromBase?.size)
-    notes.push(`The turn took in work from ${base}. Undo a file that has some, and landing takes it out of ${base}.`);
+  if (fromBase.size)
+    notes.push(`The turn merged in ${base ?? 'another branch'}. Undoing those files would also throw away its work.`);
   else if (headMoved)
     notes.push('The turn made commits or switched branch. An undo changes only files, and never the history.');
   return { counts: { ...counts, large: [] }, notes };

@@ -16,6 +16,8 @@ const TOO_MUCH = `more than ${LIMITS.snapshotFiles.toLocaleString('en')} files o
 /** A commit, and a copy of every file that differs from it. */
 export interface Snapshot {
   head: string | null;
+  /** What is being merged into the head, while a merge is unfinished. */
+  merging?: string;
   /** When taking it began, and when the last of its files was written. */
   at: number;
   changedAt: number;
@@ -34,10 +36,11 @@ export interface Comparison {
   /** What has, or may have, changed beyond that. */
   leftOut: string[];
   headMoved: boolean;
-  /** The checkout's own head before and after, if that moved, and the files that differ from the later one. */
-  heads?: { before: string; after: string; uncommitted: string[] };
+  /** The checkout's own head before and after, each followed by what was being merged into it. Absent if they are the same. */
+  heads?: { before: string[]; after: string[] };
 }
 
+const headsOf = ({ head, merging }: Snapshot): string[] => [head ?? [], merging ?? []].flat();
 const keptBytes = (size = 0): number => (size > LIMITS.snapshotFileBytes ? 0 : size);
 
 /** Git does not see a file being made private, so a mode that was worked out from git must not open it up again. */
@@ -129,9 +132,10 @@ export class Checkout {
   private readonly capture = coalesced(async () => {
     const { repository, folder } = this;
     const at = Date.now();
-    const [{ head, dirty, ignored, nested }, survey] = await Promise.all([
+    const [{ head, dirty, ignored, nested }, survey, merging] = await Promise.all([
       repository.status(),
       this.surveyor.current(),
+      repository.merging(),
     ]);
     const all = new Map([...survey.own, ...dirty]);
     const stats = folder.stats([...all.keys()]);
@@ -158,7 +162,8 @@ export class Checkout {
     );
     const files = names.map((name): Snapshot['files'][number] => [name, sides.get(name)!, all.get(name)!]);
     const changedAt = stats.values().reduce((latest, { ctimeMs }) => Math.max(latest, ctimeMs), 0);
-    this.latest = { head, at, changedAt, files, forms: { blob: this.storeForms(survey) }, ignored, leftOut, inner };
+    const forms = { blob: this.storeForms(survey) };
+    this.latest = { head, merging, at, changedAt, files, forms, ignored, leftOut, inner };
   });
 
   private async differ(before: Snapshot, now: Snapshot): Promise<Comparison> {
@@ -213,8 +218,8 @@ export class Checkout {
       ],
       headMoved: before.head !== now.head,
     };
-    if (before.head && now.head && comparison.headMoved)
-      comparison.heads = { before: before.head, after: now.head, uncommitted: now.files.map(([name]) => name) };
+    if (before.head && now.head && (comparison.headMoved || before.merging !== now.merging))
+      comparison.heads = { before: headsOf(before), after: headsOf(now) };
     for (const [name, was] of before.inner) {
       const is = now.inner.find(([other]) => other === name)?.[1];
       // Of a repository that is gone, only the files that were copied can still be compared.

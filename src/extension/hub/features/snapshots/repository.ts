@@ -1,4 +1,5 @@
 // What Muster asks git about a checkout. Nothing here writes to the repository.
+import fs from 'node:fs';
 import path from 'node:path';
 import { gitBytes } from '../../base/git/run.ts';
 import { type Committed, committed, parseStatus, STATUS, type Status } from '../../base/git/status.ts';
@@ -24,6 +25,12 @@ export class Repository {
       .split('\n')
       .map((line) => path.resolve(this.root, line));
     return (this.folders = { index, common });
+  }
+
+  /** The commit that an unfinished merge takes in. Git keeps its name in a file beside the index. */
+  async merging(): Promise<string | undefined> {
+    const file = path.join((await this.paths()).index, '../MERGE_HEAD');
+    return fs.existsSync(file) ? fs.readFileSync(file, 'utf8').split('\n')[0] : undefined;
   }
 
   async status(): Promise<Status> {
