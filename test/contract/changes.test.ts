@@ -95,27 +95,41 @@ describe("A turn's changes", () => {
   it('leave out what a merge of the base brought, so that an undo and a landing cannot take that back', async () => {
     const { sh, add, rowWhere } = worktreeTools(t);
     const commit = (command: string) => `${command}; git add -A; git commit -qm change`;
-    sh(commit('seq 9 > both; echo 1 > theirs; echo 1 > old'));
-    const folder = add('one', commit('sed -i s/9/mine/ both'));
-    sh(commit('sed -i s/1/main/ both; echo 2 > theirs'));
+    sh(commit('seq 9 > both; echo 1 > theirs; seq 20 30 > old'));
+    const folder = add('one', commit('sed -i s/9/mine/ both; git mv old new'));
+    sh(commit('sed -i s/1/main/ both; echo 2 > theirs; echo main >> old'));
     const client = await t.connect();
     await rowWhere(client, folder, (row) => row.base);
     const page = await client.blank('claude', folder);
-    await work(page, '@run git merge -q --no-edit main && git mv old new');
+    await work(page, '@run git merge -q --no-edit main');
     const scope = { turnId: (await client.hub.turns(page.key))[0].id };
     const { files } = await page.act('previewUndo', { scope });
     assert.deepEqual(
-      files.map(({ path: name, by, doubtful }) => [name, by ?? doubtful]),
+      files.map(({ path: name, by, merged }) => [name, by ?? merged]),
       [
         ['both', true],
-        ['new', undefined],
+        ['new', true],
         ['theirs', 'came from main'],
       ],
     );
-    assert.partialDeepStrictEqual(await page.act('undo', { scope }), { files: ['new'], left: ['both'] });
-    await page.until(() => page.fields.undoNote?.includes('old, new'));
+    assert.match((await page.act('undo', { scope })).reason, /both, new may be someone else's work/);
     await client.hub.land([{ path: folder }]);
     assert.deepEqual([read('theirs'), read('both').match(/[a-z]+/g)], ['2\n', ['main', 'mine']]);
+    assert.match(read('new'), /main/);
+  });
+
+  it('are not undone unasked where the turn pulled, and are where it made its own commit', async () => {
+    const { sh } = worktreeTools(t);
+    sh('git checkout -qb theirs; touch pulled; git add .; GIT_COMMITTER_DATE=2020-01-01T00:00 git commit -qm Theirs');
+    sh('git checkout -q main');
+    const page = await (await t.connect()).blank('claude');
+    const undone = async (command: string) => {
+      await work(page, `@run ${command}`);
+      return page.act('undo', { scope: { turnId: (await page.client.hub.turns(page.key)).at(-1).id } });
+    };
+    assert.equal((await undone('git pull -q . theirs')).outcome, 'refused');
+    assert.deepEqual((await undone('git mv pulled moved && git commit -qm Mine')).files, ['moved']);
+    await page.until(() => page.fields.undoNote?.includes('pulled, moved'));
   });
 
   for (const where of ['a worktree', 'the main checkout'])
@@ -136,10 +150,10 @@ describe("A turn's changes", () => {
         await work(page, prompt);
         const scope = { turnId: (await client.hub.turns(page.key)).at(-1).id };
         const { files } = await page.act('previewUndo', { scope });
-        return files.map(({ path: name, by, doubtful }) => [name, by ?? doubtful]);
+        return files.map(({ path: name, by, merged }) => [name, by ?? merged]);
       };
       assert.deepEqual(await creditsOf(`@run git merge ${other}`), [['both', true], theirs]);
-      assert.deepEqual(await creditsOf('@run echo resolved > both && git commit -qam Merged'), [['both', undefined]]);
+      assert.deepEqual(await creditsOf('@run echo resolved > both && git commit -qam Merged'), [['both', true]]);
     });
 
   it('are not credited to a turn that only replied', async () => {

@@ -34,10 +34,12 @@ export interface Credit {
   by?: string;
   /** The file is older than the turn, and came from where no snapshot reaches. Deleting it could lose the only copy. */
   movedIn?: boolean;
+  /** The turn took in another branch's work, which undoing this could remove. */
+  merged?: boolean;
 }
 
 /** Whether an undo takes a change without being told to. */
-export const isSure = ({ doubtful, by, movedIn }: Credit): boolean => !doubtful && !by && !movedIn;
+export const isSure = ({ doubtful, by, movedIn, merged }: Credit): boolean => !doubtful && !by && !movedIn && !merged;
 
 export interface ChangedFile extends Credit {
   /** Relative to the list's root, with forward slashes. */
@@ -126,6 +128,7 @@ export const remarkOn = ({
   by,
   doubtful,
   movedIn,
+  merged,
   undone,
   outdated,
   modeOnly,
@@ -136,6 +139,7 @@ export const remarkOn = ({
     by,
     doubtful && "possibly someone else's",
     movedIn && 'moved here, and may be the only copy',
+    merged && "may hold another branch's work",
     undone ? 'undone' : outdated && 'changed again since',
     modeOnly && 'permissions',
     large ? 'too large to show or undo' : binary && 'binary',

@@ -175,7 +175,7 @@ export class HubClient implements vscode.Disposable {
       void showInfo(text, 'Interrupt and Restart').then((choice) => choice && hub.retire(true).catch(() => {}));
     offer();
     if (compatible) return;
-    this.offline.fire(text);
+    this.offline.fire(`${text} Any Muster command offers that.`);
     this.offerRestartAgain = offer;
     void closed.then(() => (this.offerRestartAgain = undefined));
   }

@@ -10,7 +10,7 @@ import type { Activity } from './activity.ts';
 import { creditOf, type Evidence } from './credit.ts';
 import type { EditCalls } from './editCalls.ts';
 import { pathIn } from './folders.ts';
-import { creditsFromBase } from './fromBase.ts';
+import { mergeCredits } from './merges.ts';
 import type { TurnRecord } from './records.ts';
 
 export interface StoreNeeds {
@@ -44,10 +44,9 @@ export async function storeChanges(
     })),
   );
   const evidence = { root, edited, others, saves: activity.savesSince(startedAt), endedAt, kind };
-  const base = baseOf(root);
-  const fromBase = await creditsFromBase(new Git(root, await env()), base, comparison);
+  const inMerge = await mergeCredits(new Git(root, await env()), baseOf(root), comparison, startedAt);
   const credits = differences.flatMap((each): [string, Credit][] => {
-    const credit = fromBase.get(each.path) ?? creditOf(each, evidence);
+    const credit = inMerge ? { ...creditOf(each, evidence), ...inMerge(each.path) } : creditOf(each, evidence);
     return credit ? [[each.path, credit]] : [];
   });
   const counts = await snapshots.record(id, await env(), credits);
@@ -61,8 +60,7 @@ export async function storeChanges(
     ['Not covered by the snapshots', leftOut],
   ];
   const notes = lists.filter(([, names]) => names.length).map(([heading, names]) => `${heading}: ${someOf(names)}.`);
-  if (fromBase.size)
-    notes.push(`The turn merged in ${base ?? 'another branch'}. Undoing those files would also throw away its work.`);
+  if (inMerge) notes.push("The turn took in another branch's work, which undoing its files can throw away.");
   else if (headMoved)
     notes.push('The turn made commits or switched branch. An undo changes only files, and never the history.');
   return { counts: { ...counts, large: [] }, notes };

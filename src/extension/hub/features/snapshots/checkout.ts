@@ -16,7 +16,9 @@ const TOO_MUCH = `more than ${LIMITS.snapshotFiles.toLocaleString('en')} files o
 /** A commit, and a copy of every file that differs from it. */
 export interface Snapshot {
   head: string | null;
-  /** What is being merged into the head, while a merge is unfinished. */
+  /** A merge, a rebase or the like has begun and not ended. */
+  unfinished?: boolean;
+  /** The commit that such a merge takes in. */
   merging?: string;
   /** When taking it began, and when the last of its files was written. */
   at: number;
@@ -36,11 +38,10 @@ export interface Comparison {
   /** What has, or may have, changed beyond that. */
   leftOut: string[];
   headMoved: boolean;
-  /** The checkout's own head before and after, each followed by what was being merged into it. Absent if they are the same. */
-  heads?: { before: string[]; after: string[] };
+  /** The checkout's own head before and after, if that moved or a merge was `unfinished` at either time. */
+  heads?: { before: string; after: string; unfinished: boolean; merging?: string };
 }
 
-const headsOf = ({ head, merging }: Snapshot): string[] => [head ?? [], merging ?? []].flat();
 const keptBytes = (size = 0): number => (size > LIMITS.snapshotFileBytes ? 0 : size);
 
 /** Git does not see a file being made private, so a mode that was worked out from git must not open it up again. */
@@ -132,10 +133,10 @@ export class Checkout {
   private readonly capture = coalesced(async () => {
     const { repository, folder } = this;
     const at = Date.now();
-    const [{ head, dirty, ignored, nested }, survey, merging] = await Promise.all([
+    const [{ head, dirty, ignored, nested }, survey, underWay] = await Promise.all([
       repository.status(),
       this.surveyor.current(),
-      repository.merging(),
+      repository.underWay(),
     ]);
     const all = new Map([...survey.own, ...dirty]);
     const stats = folder.stats([...all.keys()]);
@@ -163,7 +164,7 @@ export class Checkout {
     const files = names.map((name): Snapshot['files'][number] => [name, sides.get(name)!, all.get(name)!]);
     const changedAt = stats.values().reduce((latest, { ctimeMs }) => Math.max(latest, ctimeMs), 0);
     const forms = { blob: this.storeForms(survey) };
-    this.latest = { head, merging, at, changedAt, files, forms, ignored, leftOut, inner };
+    this.latest = { head, ...underWay, at, changedAt, files, forms, ignored, leftOut, inner };
   });
 
   private async differ(before: Snapshot, now: Snapshot): Promise<Comparison> {
@@ -218,8 +219,9 @@ export class Checkout {
       ],
       headMoved: before.head !== now.head,
     };
-    if (before.head && now.head && (comparison.headMoved || before.merging !== now.merging))
-      comparison.heads = { before: headsOf(before), after: headsOf(now) };
+    const unfinished = !!(before.unfinished ?? now.unfinished);
+    if (before.head && now.head && (comparison.headMoved || unfinished))
+      comparison.heads = { before: before.head, after: now.head, unfinished, merging: now.merging };
     for (const [name, was] of before.inner) {
       const is = now.inner.find(([other]) => other === name)?.[1];
       // Of a repository that is gone, only the files that were copied can still be compared.

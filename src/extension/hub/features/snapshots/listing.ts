@@ -18,7 +18,7 @@ export const statusOf = ({ from, before, after }: Change): ChangedFile['status']
 export function listed(store: Store, folder: Folder, changes: Change[], toPresent: boolean): ChangedFile[] {
   const present = folder.look(changes.flatMap(pathsOf));
   return changes.map((change) => {
-    const { path, from, before, after, added, removed, binary, doubtful, by, movedIn, undone } = change;
+    const { path, from, before, after, added, removed, binary, doubtful, by, movedIn, merged, undone } = change;
     const now = present.get(path)!;
     const without =
       !undone && takeBack(store, change, new Map(pathsOf(change).map((each) => [each, present.get(each)!])));
@@ -35,6 +35,7 @@ export function listed(store: Store, folder: Folder, changes: Change[], toPresen
       doubtful,
       by,
       movedIn,
+      merged,
       status: statusOf(change),
       large: large || undefined,
       undone: undone && true,

@@ -1,6 +1,7 @@
 // What Muster asks git about a checkout. Nothing here writes to the repository.
 import fs from 'node:fs';
 import path from 'node:path';
+import { unfinishedIn } from '../../base/git/checkouts.ts';
 import { gitBytes } from '../../base/git/run.ts';
 import { type Committed, committed, parseStatus, STATUS, type Status } from '../../base/git/status.ts';
 
@@ -27,10 +28,15 @@ export class Repository {
     return (this.folders = { index, common });
   }
 
-  /** The commit that an unfinished merge takes in. Git keeps its name in a file beside the index. */
-  async merging(): Promise<string | undefined> {
+  /** What git has begun and not ended. It keeps the commit that a merge takes in beside the index. */
+  async underWay(): Promise<{ unfinished?: true; merging?: string }> {
+    const what = await unfinishedIn(this.root);
+    if (what !== 'a merge') return what ? { unfinished: true } : {};
     const file = path.join((await this.paths()).index, '../MERGE_HEAD');
-    return fs.existsSync(file) ? fs.readFileSync(file, 'utf8').split('\n')[0] : undefined;
+    return {
+      unfinished: true,
+      merging: (await fs.promises.readFile(file, 'utf8').catch(() => '')).split('\n')[0] || undefined,
+    };
   }
 
   async status(): Promise<Status> {

@@ -173,6 +173,7 @@ export class Snapshots {
         status: statusOf({ ...group[0]!, before: group.at(-1)!.before }),
         doubtful: group.some(({ doubtful }) => doubtful) || undefined,
         movedIn: group.some(({ movedIn }) => movedIn) || undefined,
+        merged: group.some(({ merged }) => merged) || undefined,
         by: group.some(isOwn) ? undefined : group[0]!.by,
         conflict: group.some((change) => conflicts.includes(change)),
       }));

@@ -55,12 +55,14 @@ export async function net(store: Store, env: Record<string, string>, changes: Ch
   const differences = [...latest]
     .map(([path, after]) => ({ path, before: earliest.get(path)!, after }))
     .filter(({ before, after }) => !isSame(before, after));
-  const movedIn = new Set(chained.filter((change) => change.movedIn).flatMap(pathsOf));
-  const doubtful = new Set(chained.filter((change) => change.doubtful).flatMap(pathsOf));
+  const [movedIn, doubtful, merged] = (['movedIn', 'doubtful', 'merged'] as const).map(
+    (flag) => new Set(chained.filter((change) => change[flag]).flatMap(pathsOf)),
+  );
   const joined = (await measure(store, env, differences)).map((change) => ({
     ...change,
-    movedIn: movedIn.has(change.path) || undefined,
-    doubtful: pathsOf(change).some((path) => doubtful.has(path)) || undefined,
+    movedIn: movedIn!.has(change.path) || undefined,
+    doubtful: pathsOf(change).some((path) => doubtful!.has(path)) || undefined,
+    merged: pathsOf(change).some((path) => merged!.has(path)) || undefined,
   }));
   return [...changes.filter(isAlone), ...joined].toSorted(byPath);
 }
