@@ -118,6 +118,27 @@ describe("A turn's changes", () => {
     assert.match(read('new'), /main/);
   });
 
+  it('are not undone unasked where the turn picked from the base, or resolved what a stash left', async () => {
+    const { sh, add, rowWhere } = worktreeTools(t);
+    sh('echo 1 > both; git add .; git commit -qm One');
+    const folder = add('one', 'true');
+    sh('echo main > both; git commit -qam Two');
+    const client = await t.connect();
+    await rowWhere(client, folder, (row) => row.base);
+    const page = await client.blank('claude', folder);
+    const credits = async (command: string) => {
+      await work(page, `@run ${command}`);
+      const { files } = await page.act('previewUndo', {
+        scope: { turnId: (await client.hub.turns(page.key)).at(-1).id },
+      });
+      return files.map(({ by, merged }) => by ?? merged);
+    };
+    sh('echo mine > both; git stash -q', folder);
+    assert.deepEqual(await credits('git cherry-pick -x main'), ['came from main']);
+    sh('git stash pop || true', folder);
+    assert.deepEqual(await credits('echo resolved > both && git add both'), [true]);
+  });
+
   it('are not undone unasked where the turn pulled, and are where it made its own commit', async () => {
     const { sh } = worktreeTools(t);
     sh('git checkout -qb theirs; touch pulled; git add .; GIT_COMMITTER_DATE=2020-01-01T00:00 git commit -qm Theirs');

@@ -183,6 +183,17 @@ describe('Landing', () => {
     );
   });
 
+  it('refuses conflict markers, unless the attributes say that they are meant', async () => {
+    const client = await t.connect();
+    const folder = add(
+      'marked',
+      "printf '<<<<<<< HEAD\\n1\\n=======\\n2\\n>>>>>>> main\\n' > left; printf 'Heading\\n=======\\n' > a.md",
+    );
+    await refuses(client, folder, /^It has conflict markers in left\.$/);
+    sh('echo left conflict-marker-size=32 > .gitattributes', folder);
+    assert.deepEqual(await client.hub.land([{ path: folder }]), [{ outcome: 'landed' }]);
+  });
+
   it("refuses a conflict or an overlap with the person's own files, and writes not even an object", async () => {
     const unsaved = [];
     const client = await t.connect({ methods: { unsavedFiles: () => unsaved } });

@@ -37,7 +37,7 @@ async function chooseFiles({ title, files, notes }: UndoPreview): Promise<string
     matchOnDescription: true,
     title: inert(`Undo: ${title}`),
     placeHolder: 'Undo the changes to which files?',
-    prompt: inert([NOT_COVERED, ...notes].join(' ')),
+    prompt: inert([...notes, NOT_COVERED].join(' ')),
   });
   return chosen?.map(({ path }) => path);
 }

@@ -7,13 +7,19 @@ import type { Comparison } from '../snapshots/index.ts';
 
 type Heads = NonNullable<Comparison['heads']>;
 
-/** The files that are now just as `source` has them, of those that it brought. Undefined if it brought nothing. */
-async function takenFrom(git: Git, source: string, { before, after, merging }: Heads): Promise<string[] | undefined> {
+/**
+ * The files that a turn took from `source`, and that are now just as it has them. Undefined if it took nothing. A cherry-pick
+ * or a squash leaves the point of the fork where it was, and so shows only in the files.
+ */
+async function takenFrom(git: Git, source: string, heads: Heads, changed: Set<string>): Promise<string[] | undefined> {
   const forkOf = (...commits: string[]): Promise<string | undefined> => git.ask('merge-base', source, ...commits);
-  const [from, to] = await Promise.all([forkOf(before), forkOf(after, merging ?? after)]);
-  if (!from || !to || from === to) return undefined;
-  const differing = new Set(await git.names('diff-index', '--name-only', '-z', to, '--'));
-  return (await namesBetween(git, from, to)).filter((name) => !differing.has(name));
+  const [from, to] = await Promise.all([forkOf(heads.before), forkOf(heads.after, heads.merging ?? heads.after)]);
+  if (!from || !to) return undefined;
+  const theirs = from === to ? source : to;
+  const brought = (await namesBetween(git, from, theirs)).filter((name) => changed.has(name));
+  const differing = new Set(brought.length ? await git.names('diff-index', '--name-only', '-z', theirs, '--') : []);
+  const taken = brought.filter((name) => !differing.has(name));
+  return from !== to || taken.length ? taken : undefined;
 }
 
 /** Whether the head gained a merge, or commits that are older than the turn, as in a pull or a switch of branch. */
@@ -28,12 +34,12 @@ async function hasOthersCommits(git: Git, { before, after }: Heads, startedAt: n
 export async function mergeCredits(
   git: Git,
   base: string | undefined,
-  { heads }: Comparison,
+  { heads, differences }: Comparison,
   startedAt: number,
 ): Promise<((name: string) => Credit) | undefined> {
   if (!heads) return undefined;
   const source = base ? `refs/heads/${base}` : heads.merging;
-  const taken = source && (await takenFrom(git, source, heads));
+  const taken = source && (await takenFrom(git, source, heads, new Set(differences.map(({ path }) => path))));
   if (!taken && !heads.unfinished && !(await hasOthersCommits(git, heads, startedAt))) return undefined;
   const theirs = new Set(taken);
   // Git follows renames as it merges, so any other file may have some of that work too.

@@ -60,7 +60,7 @@ export async function storeChanges(
     ['Not covered by the snapshots', leftOut],
   ];
   const notes = lists.filter(([, names]) => names.length).map(([heading, names]) => `${heading}: ${someOf(names)}.`);
-  if (inMerge) notes.push("The turn took in another branch's work, which undoing its files can throw away.");
+  if (inMerge) notes.unshift("The turn merged in another branch. Undoing its files could remove that branch's work.");
   else if (headMoved)
     notes.push('The turn made commits or switched branch. An undo changes only files, and never the history.');
   return { counts: { ...counts, large: [] }, notes };

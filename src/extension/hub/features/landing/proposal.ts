@@ -8,7 +8,7 @@ import { statusOf } from '../../base/git/status.ts';
 import { editsOf, namesBetween, standIn, testMerge, treeWith } from '../../base/git/trees.ts';
 import type { Made, Worktrees } from '../worktrees/index.ts';
 import { inTheWay, type Move, NO_EDITS, ownFiles } from './move.ts';
-import { conflict } from './refusals.ts';
+import { conflict, leftMarkers } from './refusals.ts';
 import { requireNoneCopied, requireSettled, type Work, workIn } from './work.ts';
 
 export interface Proposal {
@@ -84,6 +84,16 @@ export async function mergeWork(git: Git, work: Work, base: string, baseTip: str
   return { work, baseTip, own, merged };
 }
 
+/** The files that gain conflict markers, as git's own check sees them. Alone, it would also take a heading's underline for one. */
+async function gainingMarkers(git: Git, before: string, after: string): Promise<string[]> {
+  const found: string[] = [];
+  for (const name of await git.names('diff-tree', '-r', '-z', '-M', '--name-only', '-G^<{7} ', before, after)) {
+    const faults = await git.run(['diff-tree', '-r', '--check', before, after, '--', name], { upTo: 2 });
+    if (/:\d+: leftover conflict marker$/m.test(faults)) found.push(name);
+  }
+  return found;
+}
+
 /** `git` runs in the worktree, and should write its objects outside the repository. */
 export async function propose(git: Git, base: string, occupants: Occupants, made?: Made): Promise<Proposal> {
   const [work, baseTip] = await Promise.all([workIn(git, base, occupants), git.commitOf(`refs/heads/${base}`)]);
@@ -93,6 +103,8 @@ export async function propose(git: Git, base: string, occupants: Occupants, made
     [baseTip, proposal.own].map((tree) => namesBetween(git, tree, proposal.merged)),
   );
   if (!changed!.length) throw new Error(`It has nothing that ${base} lacks.`);
+  const marked = await gainingMarkers(git, baseTip, proposal.merged);
+  if (marked.length) throw leftMarkers(marked);
   requireNoneCopied(changed!, made?.included);
   const { GIT_OBJECT_DIRECTORY: _, ...plain } = git.env;
   await eachOf(changed!, async (name) => {

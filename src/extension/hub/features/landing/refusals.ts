@@ -22,6 +22,12 @@ export const conflict = (base: string, files: string[]): Fixable =>
     `This worktree conflicts with the local branch ${base} in:\n\n${fenced(files.slice(0, 100).join('\n'))}\n\nCommit your work, merge ${base} into it, resolve the conflicts so that the intent of both sides stays, and commit the merge.`,
   );
 
+export const leftMarkers = (files: string[]): Fixable =>
+  new Fixable(
+    `It has conflict markers in ${someOf(files)}.`,
+    `These files have conflict markers:\n\n${fenced(files.slice(0, 100).join('\n'))}\n\nResolve them so that the intent of both sides stays. If a file is meant to have them, give it \`conflict-marker-size=32\` in .gitattributes.`,
+  );
+
 /** `mergedWith` is the base, if it has commits that the worktree lacks and the check ran with those. */
 export const failedCheck = (command: string, output: string, mergedWith?: string): Fixable =>
   new Fixable(

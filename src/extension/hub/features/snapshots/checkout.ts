@@ -16,7 +16,7 @@ const TOO_MUCH = `more than ${LIMITS.snapshotFiles.toLocaleString('en')} files o
 /** A commit, and a copy of every file that differs from it. */
 export interface Snapshot {
   head: string | null;
-  /** A merge, a rebase or the like has begun and not ended. */
+  /** A merge, a rebase or the like has begun and not ended, or has left a conflict. */
   unfinished?: boolean;
   /** The commit that such a merge takes in. */
   merging?: string;
@@ -133,7 +133,7 @@ export class Checkout {
   private readonly capture = coalesced(async () => {
     const { repository, folder } = this;
     const at = Date.now();
-    const [{ head, dirty, ignored, nested }, survey, underWay] = await Promise.all([
+    const [{ head, dirty, ignored, nested, unmerged }, survey, underWay] = await Promise.all([
       repository.status(),
       this.surveyor.current(),
       repository.underWay(),
@@ -163,6 +163,7 @@ export class Checkout {
     );
     const files = names.map((name): Snapshot['files'][number] => [name, sides.get(name)!, all.get(name)!]);
     const changedAt = stats.values().reduce((latest, { ctimeMs }) => Math.max(latest, ctimeMs), 0);
+    if (unmerged.length) underWay.unfinished = true;
     const forms = { blob: this.storeForms(survey) };
     this.latest = { head, ...underWay, at, changedAt, files, forms, ignored, leftOut, inner };
   });
