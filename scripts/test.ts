@@ -29,8 +29,8 @@ const CHECKS: Record<string, string[][]> = {
 /** Lanes that take about as long as each other. A layer that is in several has its files dealt out among them. */
 const LANES = [
   ['workbench'],
-  ['lint', 'types', 'unit', 'contract', 'upgrade', 'faults'],
-  ['contract', 'host', 'windows'],
+  ['lint', 'types', 'unit', 'contract', 'upgrade', 'faults', 'host', 'windows'],
+  ['contract'],
 ];
 const LAYERS = [...new Set(LANES.flat())];
 const NEED_RELEASE = ['upgrade', 'windows'];

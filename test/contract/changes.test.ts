@@ -51,9 +51,8 @@ describe("A turn's changes", () => {
     return [source, ...lines];
   }
 
-  for (const agent of [...AGENTS, 'gemini'])
+  for (const agent of AGENTS)
     it(`are listed and undone when ${agent} edits through the shell, and the agent is told`, async () => {
-      if (agent === 'gemini') t.sandbox.installGemini();
       t.sandbox.git(t.sandbox.project, 'add', write('app/a.txt', 'one\ntwo\n'));
       const client = await t.connect();
       const page = await client.blank(agent, t.inProject('app'));

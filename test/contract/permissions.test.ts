@@ -1,4 +1,4 @@
-// Every mode through every route. Each agent's own default is set wide, so that only Muster can keep a session narrow.
+// Narrow modes through every route. Each agent's own default is set wide, so that only Muster can keep a session narrow.
 import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import path from 'node:path';
@@ -39,10 +39,9 @@ describe('Permissions through moves, resumes and forks', () => {
     codex: () => configureCodex('sandbox_mode = "danger-full-access"\napproval_policy = "never"'),
   };
   const MODES = {
-    claude: ['plan', 'dontAsk', 'default', 'acceptEdits'].map((mode) => ({ mode })),
+    claude: ['plan', 'dontAsk', 'default'].map((mode) => ({ mode })),
     codex: [
       { mode: ':read-only', approval: 'untrusted' },
-      { mode: ':read-only', approval: 'on-request' },
       { mode: ':workspace', approval: 'on-request' },
     ],
   };

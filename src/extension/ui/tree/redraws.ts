@@ -1,4 +1,3 @@
-import { throttled } from '../../system/throttled.ts';
 import * as vscode from '../vscode.ts';
 
 /** VS Code acts on a tree's change at once only after 200 ms without one, and otherwise waits for such a pause. */
@@ -10,22 +9,28 @@ export class Redraws<Node> {
   readonly event = this.emitter.event;
   private readonly nodes = new Set<Node>();
   private whole = false;
-  private readonly soon = throttled(PAUSE_MS, () => this.flush());
+  private pause?: NodeJS.Timeout;
 
   all(): void {
     this.whole = true;
-    this.soon();
+    this.flush();
   }
 
   only(nodes: Node[]): void {
     for (const node of nodes) this.nodes.add(node);
-    if (nodes.length) this.soon();
+    this.flush();
   }
 
+  /** After a pause this acts at once. A change that VS Code hears of while it first fills a view can leave that view empty. */
   private flush(): void {
+    if (this.pause || !(this.whole || this.nodes.size)) return;
     const changed = this.whole ? undefined : [...this.nodes];
     this.whole = false;
     this.nodes.clear();
-    if (!changed || changed.length) this.emitter.fire(changed);
+    this.pause = setTimeout(() => {
+      this.pause = undefined;
+      this.flush();
+    }, PAUSE_MS);
+    this.emitter.fire(changed);
   }
 }
