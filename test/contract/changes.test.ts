@@ -8,7 +8,7 @@ import type { Page } from '../support/client.ts';
 import { AGENTS, useSandbox } from '../support/fixture.ts';
 import { inTerminal } from '../support/terminal.ts';
 import { eventually, until } from '../support/until.ts';
-import { worktreeTools } from '../support/worktrees.ts';
+import { commit, worktreeTools } from '../support/worktrees.ts';
 
 describe("A turn's changes", () => {
   const t = useSandbox();
@@ -91,51 +91,49 @@ describe("A turn's changes", () => {
       await again.turn('Plain');
     }).timeout(90_000);
 
+  /** A new session in `folder`, once Muster knows the worktree's base. */
+  async function beside(worktree: string, folder = worktree) {
+    const client = await t.connect();
+    await worktreeTools(t).rowWhere(client, worktree, (row) => row.base);
+    return client.blank('claude', folder);
+  }
+  /** Runs a command as a turn, and returns that turn's scope. */
+  async function turnOf(page, command: string) {
+    await work(page, `@run ${command}`);
+    return { turnId: (await page.client.hub.turns(page.key)).at(-1).id };
+  }
+  const creditsIn = async (page, scope) =>
+    (await page.act('previewUndo', { scope })).files.map(({ path: name, by, merged }) => [name, by ?? merged]);
+
   it('leave out what a merge of the base brought, so that an undo and a landing cannot take that back', async () => {
-    const { sh, add, rowWhere } = worktreeTools(t);
-    const commit = (command: string) => `${command}; git add -A; git commit -qm change`;
+    const { sh, add } = worktreeTools(t);
     sh(commit('seq 9 > both; echo 1 > theirs; seq 20 30 > old'));
     const folder = add('one', commit('sed -i s/9/mine/ both; git mv old new'));
     sh(commit('sed -i s/1/main/ both; echo 2 > theirs; echo main >> old'));
-    const client = await t.connect();
-    await rowWhere(client, folder, (row) => row.base);
-    const page = await client.blank('claude', folder);
-    await work(page, '@run git merge -q --no-edit main');
-    const scope = { turnId: (await client.hub.turns(page.key))[0].id };
-    const { files } = await page.act('previewUndo', { scope });
-    assert.deepEqual(
-      files.map(({ path: name, by, merged }) => [name, by ?? merged]),
-      [
-        ['both', true],
-        ['new', true],
-        ['theirs', 'came from main'],
-      ],
-    );
+    const page = await beside(folder);
+    const scope = await turnOf(page, 'git merge -q --no-edit main');
+    assert.deepEqual(await creditsIn(page, scope), [
+      ['both', true],
+      ['new', true],
+      ['theirs', 'came from main'],
+    ]);
     assert.match((await page.act('undo', { scope })).reason, /both, new may be someone else's work/);
-    await client.hub.land([{ path: folder }]);
+    await page.client.hub.land([{ path: folder }]);
     assert.deepEqual([read('theirs'), read('both').match(/[a-z]+/g)], ['2\n', ['main', 'mine']]);
     assert.match(read('new'), /main/);
   });
 
   it('are not undone unasked where the turn picked from the base, or resolved what a stash left', async () => {
-    const { sh, add, rowWhere } = worktreeTools(t);
+    const { sh, add } = worktreeTools(t);
     sh('echo 1 > both; git add .; git commit -qm One');
     const folder = add('one', 'true');
     sh('echo main > both; git commit -qam Two');
-    const client = await t.connect();
-    await rowWhere(client, folder, (row) => row.base);
-    const page = await client.blank('claude', folder);
-    const credits = async (command: string) => {
-      await work(page, `@run ${command}`);
-      const { files } = await page.act('previewUndo', {
-        scope: { turnId: (await client.hub.turns(page.key)).at(-1).id },
-      });
-      return files.map(({ by, merged }) => by ?? merged);
-    };
+    const page = await beside(folder);
+    const credits = async (command: string) => creditsIn(page, await turnOf(page, command));
     sh('echo mine > both; git stash -q', folder);
-    assert.deepEqual(await credits('git cherry-pick -x main'), ['came from main']);
+    assert.deepEqual(await credits('git cherry-pick -x main'), [['both', 'came from main']]);
     sh('git stash pop || true', folder);
-    assert.deepEqual(await credits('echo resolved > both && git add both'), [true]);
+    assert.deepEqual(await credits('echo resolved > both && git add both'), [['both', true]]);
   });
 
   it('are not undone unasked where the turn pulled, and are where it made its own commit', async () => {
@@ -143,10 +141,7 @@ describe("A turn's changes", () => {
     sh('git checkout -qb theirs; touch pulled; git add .; GIT_COMMITTER_DATE=2020-01-01T00:00 git commit -qm Theirs');
     sh('git checkout -q main');
     const page = await (await t.connect()).blank('claude');
-    const undone = async (command: string) => {
-      await work(page, `@run ${command}`);
-      return page.act('undo', { scope: { turnId: (await page.client.hub.turns(page.key)).at(-1).id } });
-    };
+    const undone = async (command: string) => page.act('undo', { scope: await turnOf(page, command) });
     assert.equal((await undone('git pull -q . theirs')).outcome, 'refused');
     assert.deepEqual((await undone('git mv pulled moved && git commit -qm Mine')).files, ['moved']);
     await page.until(() => page.fields.undoNote?.includes('pulled, moved'));
@@ -154,26 +149,18 @@ describe("A turn's changes", () => {
 
   for (const where of ['a worktree', 'the main checkout'])
     it(`leave out what a merge brought that stopped at a conflict, in ${where}`, async () => {
-      const { sh, add, rowWhere } = worktreeTools(t);
-      const commit = (command: string) => `${command}; git add -A; git commit -qm change`;
+      const { sh, add } = worktreeTools(t);
       sh(commit('echo 1 > both'));
       const linked = add('one', commit('echo one > both; echo 1 > from-one'));
       sh(commit('echo main > both; echo 1 > from-main'));
-      const client = await t.connect();
-      await rowWhere(client, linked, (row) => row.base);
       const [folder, other, theirs] =
         where === 'a worktree'
           ? [linked, 'main', ['from-main', 'came from main']]
           : [t.sandbox.project, sh('git branch --show-current', linked), ['from-one', 'came from a merge']];
-      const page = await client.blank('claude', folder);
-      const creditsOf = async (prompt: string) => {
-        await work(page, prompt);
-        const scope = { turnId: (await client.hub.turns(page.key)).at(-1).id };
-        const { files } = await page.act('previewUndo', { scope });
-        return files.map(({ path: name, by, merged }) => [name, by ?? merged]);
-      };
-      assert.deepEqual(await creditsOf(`@run git merge ${other}`), [['both', true], theirs]);
-      assert.deepEqual(await creditsOf('@run echo resolved > both && git commit -qam Merged'), [['both', true]]);
+      const page = await beside(linked, folder);
+      const credits = async (command: string) => creditsIn(page, await turnOf(page, command));
+      assert.deepEqual(await credits(`git merge ${other}`), [['both', true], theirs]);
+      assert.deepEqual(await credits('echo resolved > both && git commit -qam Merged'), [['both', true]]);
     });
 
   it('are not credited to a turn that only replied', async () => {

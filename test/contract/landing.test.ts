@@ -6,10 +6,9 @@ import { useSandbox } from '../support/fixture.ts';
 import { startGitHub } from '../support/github.ts';
 import { filesUnder } from '../support/repository.ts';
 import { until } from '../support/until.ts';
-import { approving, worktreeTools } from '../support/worktrees.ts';
+import { approving, commit, worktreeTools } from '../support/worktrees.ts';
 
 const LANDED = { outcome: 'landed' };
-const commit = (command: string, message = 'change') => `${command}; git add -A; git commit -qm '${message}'`;
 
 describe('Landing', () => {
   const t = useSandbox();

@@ -5,7 +5,7 @@ import type { Client, Page } from '../support/client.ts';
 import { useSandbox } from '../support/fixture.ts';
 import { filesUnder } from '../support/repository.ts';
 import { eventually, isAlive, until } from '../support/until.ts';
-import { approving, worktreeTools } from '../support/worktrees.ts';
+import { approving, commit, worktreeTools } from '../support/worktrees.ts';
 
 describe('Starting in a worktree', () => {
   const t = useSandbox();
@@ -297,7 +297,6 @@ describe('Starting in a worktree', () => {
 describe('What Muster knows of worktrees', () => {
   const t = useSandbox();
   const { sh, add, rowWhere } = worktreeTools(t);
-  const commit = (command: string) => `${command}; git add -A; git commit -qm change`;
 
   it('is where each stands, whoever made it, and whether it was merged in any way', async () => {
     sh(commit('for name in a b c d e; do seq 9 > $name; done'));

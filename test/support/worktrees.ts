@@ -44,3 +44,6 @@ export function approving(commands: { setup?: string; check?: string }, asked: u
   const approveCommand = (_project, kind, proposal) => (asked.push([kind, proposal]), commands[kind] ?? '');
   return { methods: { approveCommand, confirmCopy: (_project, files) => asked.push(files) > 0 } };
 }
+
+/** A shell command that runs `command` and commits all that it changed. */
+export const commit = (command: string, message = 'change') => `${command}; git add -A; git commit -qm '${message}'`;
