@@ -48,13 +48,14 @@ export function budgetsFeature({ db, list, seen, states, conversations, queues, 
     return { day, usd: (await usage.report({ by: 'agent', since: day, timeZone })).total.usd ?? 0 };
   }
 
-  async function requireRoom(key: string): Promise<void> {
+  /** Why a session may not begin another turn, if it may not. */
+  async function excessOf(key: string): Promise<Held | undefined> {
     const { session, day } = budgets;
     const chain = withSponsors(list, list.get(key));
     await usage.catchUp(chain.map((entry) => entry.key));
     const [spent, start] = [day ? await today() : undefined, dayStart.get('start')];
     if (day && spent && spent.usd - (start?.day === spent.day ? start.usd : 0) >= day)
-      throw new Held({
+      return new Held({
         reason: 'budget',
         group: DAY_GROUP,
         text: `Today's sessions have used ${dollars(spent.usd)}, and the budget for a day is ${dollars(day)}.`,
@@ -63,12 +64,21 @@ export function budgetsFeature({ db, list, seen, states, conversations, queues, 
       const entry = chain[index]!;
       if ((cost?.usd ?? 0) - (sessionStarts.get(entry.key)?.usd ?? 0) < session!) continue;
       const who = index ? `"${titleOf(entry)}", which started this,` : 'This session';
-      throw new Held({
+      return new Held({
         reason: 'budget',
         group: groupOf(entry.key),
         text: `${who} has used ${dollars(cost!.usd!)}, and the budget for a session is ${dollars(session!)}.`,
       });
     }
+    return undefined;
+  }
+
+  async function requireRoom(key: string): Promise<void> {
+    const judgedBy = budgets;
+    const excess = await excessOf(key);
+    // Settings that came meanwhile found no held prompt to let go, so they are applied here.
+    if (budgets !== judgedBy) return requireRoom(key);
+    if (excess) throw excess;
   }
 
   /** The sessions whose running turn was sent past the budget. */
@@ -95,9 +105,9 @@ export function budgetsFeature({ db, list, seen, states, conversations, queues, 
     // The other features take their settings first, since prices count too.
     await Promise.resolve();
     for (const key of turns.keys().filter(isHeld))
-      await requireRoom(key).then(
-        () => list.find(key) && isHeld(key) && release([key], caller),
-        (error: unknown) => error instanceof Held || logError(error),
+      await excessOf(key).then(
+        (excess) => !excess && list.find(key) && isHeld(key) && release([key], caller),
+        logError,
       );
   }
 

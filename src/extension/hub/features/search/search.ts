@@ -31,13 +31,20 @@ function lineOf(owner: object, text: () => string): string {
 }
 
 /** A damaged index is built again, and until then has nothing. */
-async function fromIndex<T>({ indexing }: SearchNeeds, read: () => Promise<T[]>): Promise<T[]> {
+async function fromIndex<T>(
+  { indexing }: SearchNeeds,
+  read: () => Promise<T[]>,
+): Promise<{ found: T[]; complete: boolean }> {
   await indexing.freshen(FRESH_MS);
-  return read().catch((error: unknown) => {
+  // What is indexed during the read may be missing from it.
+  const { complete } = indexing;
+  try {
+    return { found: await read(), complete };
+  } catch (error) {
     if (!isIndexDamage(error)) throw error;
     indexing.rebuild();
-    return [];
-  });
+    return { found: [], complete: false };
+  }
 }
 
 /** Titles and markers are Muster's own, and are matched in memory. */
@@ -130,7 +137,10 @@ export async function search(
           .filter(fits)
           .map(({ key }) => key)
       : undefined;
-  const fromMessages = terms.length && !kind ? await fromIndex(needs, () => lookup.search(query, keys)) : [];
+  const { found, complete } =
+    terms.length && !kind
+      ? await fromIndex(needs, () => lookup.search(query, keys))
+      : { found: [], complete: indexing.complete };
   const own = Object.keys(query).length > 1 || terms.length ? ownHits(needs, query, fits) : [];
 
   // What a fork shares with its source counts once: for one that is not archived, for the source if that is known, and
@@ -142,7 +152,7 @@ export async function search(
       : list.get(sessionKey).forkOf
         ? Number.MAX_VALUE
         : (list.get(sessionKey).modifiedAt ?? 0);
-  for (const hit of fromMessages.filter(({ sessionKey }) => list.find(sessionKey))) {
+  for (const hit of found.filter(({ sessionKey }) => list.find(sessionKey))) {
     const twin = unique.get(`${hit.messageId} ${hit.at}`);
     if (!twin || age(hit) < age(twin)) unique.set(`${hit.messageId} ${hit.at}`, hit);
   }
@@ -150,8 +160,8 @@ export async function search(
     .filter(({ at }) => at >= after && at < before)
     .toSorted((a, b) => Number(a.where === 'session') - Number(b.where === 'session') || b.at - a.at)
     .slice(0, MOST_HITS);
-  return { complete: indexing.complete, pending: indexing.pending, hits };
+  return { complete, pending: indexing.pending, hits };
 }
 
-export const editsOf = (needs: SearchNeeds, which: Parameters<IndexLookup['edits']>[0]): Promise<FileEditor[]> =>
-  fromIndex(needs, () => needs.lookup.indexedEdits(which));
+export const editsOf = async (needs: SearchNeeds, which: Parameters<IndexLookup['edits']>[0]): Promise<FileEditor[]> =>
+  (await fromIndex(needs, () => needs.lookup.indexedEdits(which))).found;
