@@ -9,7 +9,7 @@ import type { Window } from '../../test/support/window.ts';
 import { someWord } from './generate.ts';
 import { connect, indexed, longestStall } from './hub.ts';
 import { bound, compare, cpuWithChildren, megabytesOf, median, p95, repeated } from './measure.ts';
-import { BARE_WEBVIEW, hostStall, inHost, keyDelays, openProbed } from './probe.ts';
+import { BARE_WEBVIEW, hostHeapMegabytes, hostStall, inHost, keyDelays, openProbed } from './probe.ts';
 import { nameOf, repositoryOf } from './repository.ts';
 
 const AGENTS = { claude: 15, codex: 79, copilot: 2, opencode: 2, gemini: 2 };
@@ -155,6 +155,7 @@ export async function measureDay(sandbox: Sandbox, minutes: number): Promise<voi
   const agents = (): number[] => processes(/^(\S*node( --\S+)* )?\S*(claude|codex|copilot|opencode|gemini)/);
   const sum = (pids: number[], of: (pid: number) => number): number => pids.reduce((total, pid) => total + of(pid), 0);
   const cpu = (): number[] => [own(), agents(), [host]].map((pids) => sum(pids, cpuWithChildren));
+  const heap = await hostHeapMegabytes(sandbox);
   const [before, began] = [cpu(), Date.now()];
   let memory: number[] = [];
   const delays = await requestDelays(client, window, async () => {
@@ -169,6 +170,8 @@ export async function measureDay(sandbox: Sandbox, minutes: number): Promise<voi
   bound('The same, in the second quarter', quarter(1), 'MB');
   bound('The whole extension host, of one core', hostCpu!, '%');
   bound('Its memory', megabytesOf(host), 'MB');
+  bound('What its heap holds, at the start', heap, 'MB');
+  bound('The same, at the end', await hostHeapMegabytes(sandbox), 'MB');
   bound('The agents, of one core', agentCpu!, '%');
   bound('Their memory', sum(agents(), megabytesOf), 'MB');
   bound(`A request raised, to its row painted, p95 of ${delays.length}`, p95(delays), 'ms', 150);

@@ -64,6 +64,15 @@ export async function hostStall(sandbox: Sandbox, work: () => Promise<unknown>):
   return inHost(sandbox, 'delays.disable(); return delays.max / 1e6 - 10');
 }
 
+/** What the extension host holds after a garbage collection. Its size alone mostly shows when the last one was. */
+export const hostHeapMegabytes = (sandbox: Sandbox): Promise<number> =>
+  inHost(
+    sandbox,
+    `require('v8').setFlagsFromString('--expose-gc');
+    require('vm').runInNewContext('gc')();
+    return process.memoryUsage().heapUsed / 2 ** 20`,
+  );
+
 /** From each key to the end of the next frame, while typing into a page's last textarea. */
 export async function keyDelays(window: Window, frame: Frame): Promise<number[]> {
   await frame.locator('textarea').last().fill('');

@@ -118,11 +118,11 @@ describe('Sessions in terminals', () => {
 
     await client.hub.act(page.key, 'markSeen', {});
     await terminal.type('/model');
-    await until(async () =>
-      /a menu is open/.test(
-        (await terminal.shows(/Select model/), await client.hub.act(page.key, 'go', { verb: 'close' })).reason!,
-      ),
+    await terminal.shows(/Select model/);
+    await until(() =>
+      fs.readFileSync(`${t.sandbox.claudeHome}/sessions/${terminal.pid}.json`, 'utf8').includes('dialog open'),
     );
+    assert.match((await client.hub.act(page.key, 'go', { verb: 'close' })).reason!, /a menu is open/);
     assert.equal(page.session.wait, undefined);
     terminal.press('Escape');
     await until(() => !/Select model/.test(terminal.screen));

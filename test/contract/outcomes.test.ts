@@ -7,6 +7,11 @@ import { eventually, until } from '../support/until.ts';
 
 describe('What became of a turn and its calls', () => {
   const t = useSandbox();
+  /** Codex hangs if Ctrl+Z meets it as it starts git. */
+  const folderWithoutGit = () => {
+    t.sandbox.trustInAgents(t.sandbox.folder('home/plain'));
+    return t.sandbox.folder('home/plain');
+  };
   const outcomes = (page) =>
     page.messages.flatMap(({ kind, status, asked }) =>
       kind === 'tool' ? `${status}${status === 'done' && asked ? ', allowed' : ''}` : [],
@@ -109,9 +114,8 @@ describe('What became of a turn and its calls', () => {
     });
 
     it(`brings ${agent} back after Ctrl+Z in a terminal that has no shell`, async () => {
-      t.sandbox.trustInAgents(t.sandbox.project);
       const { terminal, methods } = withTerminals(t.sandbox);
-      const page = await (await t.connect({ methods })).blank(agent);
+      const page = await (await t.connect({ methods })).blank(agent, folderWithoutGit());
       await page.turn('First');
       await page.client.hub.act(page.key, 'go', { verb: 'terminal' });
       await terminal.shows(/Echo: First/);
@@ -137,10 +141,10 @@ describe('What became of a turn and its calls', () => {
     });
 
     it(`says that a suspended ${agent} is suspended`, async () => {
-      t.sandbox.trustInAgents(t.sandbox.project);
+      const folder = folderWithoutGit();
       const client = await t.connect();
       // Only a shell with job control leaves a program suspended.
-      const terminal = new Terminal(t.sandbox).open(['bash', '-l']);
+      const terminal = new Terminal(t.sandbox).open(['bash', '-l'], folder);
       await terminal.shows(/[#$] ?$/m);
       await terminal.type(agent === 'claude' ? 'claude --permission-mode default' : 'codex --no-daemon');
       await terminal.shows(agent === 'claude' ? /❯/ : /›[^]*scripted-model/i);

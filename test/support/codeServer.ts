@@ -1,4 +1,5 @@
 import { type ChildProcess, execFile, spawn } from 'node:child_process';
+import fs from 'node:fs';
 import path from 'node:path';
 import { promisify } from 'node:util';
 import type { Sandbox } from './sandbox.ts';
@@ -27,6 +28,8 @@ export interface ServerOptions {
   port?: number;
   password?: string;
   asksTrust?: boolean;
+  /** The only ones of VS Code's own extensions to load. */
+  builtIns?: string[];
 }
 
 /** VS Code's own folders inside a sandbox. */
@@ -37,6 +40,13 @@ export const profileArgs = (sandbox: Sandbox): string[] => [
   sandbox.folder('extensions'),
 ];
 
+function builtInArgs(sandbox: Sandbox, entry: string, names: string[]): string[] {
+  const [all, some] = [path.resolve(entry, '../../../lib/vscode/extensions'), sandbox.folder('built-in')];
+  for (const name of names)
+    if (!fs.existsSync(path.join(some, name))) fs.symlinkSync(path.join(all, name), path.join(some, name));
+  return ['--builtin-extensions-dir', some];
+}
+
 export class CodeServer {
   private constructor(
     private readonly child: ChildProcess,
@@ -45,7 +55,7 @@ export class CodeServer {
 
   static async start(
     sandbox: Sandbox,
-    { node, entry, install, port = 0, password, asksTrust }: ServerOptions,
+    { node, entry, install, port = 0, password, asksTrust, builtIns }: ServerOptions,
   ): Promise<CodeServer> {
     const env = { ...sandbox.env, EXTENSIONS_GALLERY: '{}', PASSWORD: password };
     const profile = [entry, ...profileArgs(sandbox)];
@@ -57,6 +67,7 @@ export class CodeServer {
       '--disable-getting-started-override',
       '--disable-proxy',
       ...(asksTrust ? [] : ['--disable-workspace-trust']),
+      ...(builtIns ? builtInArgs(sandbox, entry, builtIns) : []),
     ];
     const listen = ['--auth', password ? 'password' : 'none', '--bind-addr', `127.0.0.1:${port}`];
     const child = spawn(node, [...profile, ...quiet, ...listen], {

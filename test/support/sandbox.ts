@@ -325,8 +325,9 @@ export class Sandbox {
         return 0;
       }
     };
+    const own = startOf('self');
     return process.platform === 'linux'
-      ? fs.readdirSync('/proc').filter((pid) => /^\d+$/.test(pid) && startOf(pid) >= startOf('self'))
+      ? fs.readdirSync('/proc').filter((pid) => /^\d+$/.test(pid) && startOf(pid) >= own)
       : [];
   }
 }

@@ -7,7 +7,10 @@ export async function until<T>(
   timeoutMs = 30_000,
 ): Promise<NonNullable<Exclude<T, false>>> {
   let last: unknown;
-  for (const end = Date.now() + timeoutMs; Date.now() < end; await sleep(20)) {
+  const began = Date.now();
+  // Many probes start a program, so a long wait asks less often.
+  const pause = (): Promise<void> => sleep(Math.min(20 + (Date.now() - began) / 20, 100));
+  for (; Date.now() < began + timeoutMs; await pause()) {
     try {
       const value = await probe();
       if (value) return value as NonNullable<Exclude<T, false>>;

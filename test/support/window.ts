@@ -192,18 +192,23 @@ export class Conversation {
     return this.frame.getByRole('region', { name: `Linked session: ${title}`, exact: true });
   }
 
-  async send(text: string): Promise<void> {
+  send(text: string): Promise<void> {
+    return this.enter('Message', text);
+  }
+
+  /** Presses Enter in the field of that name, after typing `text` if there is any. */
+  async enter(name = 'Message', text?: string): Promise<void> {
+    const field = this.frame.getByRole('textbox', { name, exact: true });
     await until(() => isShown(this.frame), 'the tab to show');
-    await this.frame.evaluate(
-      "window.entered = false; addEventListener('keydown', ({ key }) => (entered ||= key === 'Enter'), true)",
-    );
+    await this.frame.evaluate(`window.enteredIn = null;
+      addEventListener('keydown', ({ key, target }) => key === 'Enter' && (enteredIn = target.ariaLabel), true)`);
     // VS Code moves the focus as a tab comes forward, and input of that moment goes nowhere.
     await until(async () => {
-      await this.composer.fill(text);
-      if ((await this.composer.inputValue()) !== text) return false;
-      await this.composer.press('Enter');
-      return this.frame.evaluate('entered');
-    }, 'the composer to take the prompt');
+      if (text !== undefined) await field.fill(text);
+      if (text !== undefined && (await field.inputValue()) !== text) return false;
+      await field.press('Enter');
+      return (await this.frame.evaluate('enteredIn')) === name;
+    }, `the field "${name}" to take Enter`);
   }
 
   async replied(text: string): Promise<void> {

@@ -13,6 +13,7 @@ export interface WorkbenchOptions {
   settings?: Record<string, unknown>;
   port?: number;
   asksTrust?: boolean;
+  builtIns?: string[];
   viewport?: { width: number; height: number };
   scale?: number;
   /** The folder of the browser's profile, which holds globalState. */
@@ -41,6 +42,7 @@ export class Workbench {
       settings,
       port,
       asksTrust,
+      builtIns,
       viewport = { width: 1280, height: 800 },
       scale,
       profile = 'browser',
@@ -64,6 +66,7 @@ export class Workbench {
         install,
         port,
         asksTrust,
+        builtIns,
       }),
       chromium.launchPersistentContext(sandbox.folder(profile), {
         executablePath: process.env.MUSTER_TEST_BROWSER,

@@ -117,8 +117,7 @@ describe('The composer and requests, by keyboard', () => {
     await holds('Still typing');
     await chat.button('Remove queued prompt').nth(1).click();
     await chat.button('Edit queued prompt').first().click();
-    await chat.frame.getByRole('textbox', { name: 'Queued prompt' }).fill('Queued 1');
-    await press('Enter');
+    await chat.enter('Queued prompt', 'Queued 1');
     await chat.frame.locator('.composer textarea:focus').waitFor();
     await press('Escape');
     await chat.message('Interrupted').waitFor();

@@ -59,7 +59,7 @@ describe('Delegating and consulting in the workbench', () => {
     const chip = chat.frame.getByRole('group', { name: 'What this session may read' });
     await chat.composer.fill('Follow @datab');
     await chat.frame.getByRole('option', { name: /^Choose a database/ }).waitFor();
-    await chat.composer.press('Enter');
+    await chat.enter();
     await chip.getByText('Choose a database').waitFor();
     assert.equal(await chat.composer.inputValue(), 'Follow @[Choose a database] ');
     await chat.composer.fill('Follow');

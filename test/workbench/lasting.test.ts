@@ -32,7 +32,7 @@ describe('Work that lasts', () => {
     await t.window.reload();
     chat = await t.window.conversation('Lasting');
     assert.equal(await queue().getByRole('textbox').inputValue(), 'Whole');
-    await queue().getByRole('textbox').press('Enter');
+    await chat.enter('Queued prompt');
     await chat.replied('Echo: Whole');
     assert.equal(await chat.composer.inputValue(), '');
   });
@@ -74,7 +74,7 @@ describe('Work that lasts', () => {
       assert.ok(await chat.frame.getByText('was not sent').count());
     }, 60_000);
     assert.equal(await chat.composer.inputValue(), 'Into the void');
-    await chat.composer.press('Enter');
+    await chat.enter();
     await chat.replied('Echo: Into the void');
   });
 

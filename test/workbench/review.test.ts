@@ -82,7 +82,7 @@ describe('Reviews and search in the workbench', () => {
     await eventually(async () =>
       assert.match(await chat.composer.inputValue(), /sum\.js:3[^]*Codex: This subtracts[^]*User: Please fix/),
     );
-    await chat.composer.press('Enter');
+    await chat.enter();
     await chat.button('Allow').click();
     await chat.frame.getByText('No findings left open').waitFor();
     await code().getByText('+').waitFor();

@@ -121,7 +121,7 @@ describe('What the person has typed or is asked', () => {
     });
     chat = await t.window.conversation('Colour');
     assert.equal(await chat.frame.getByRole('textbox', { name: 'Another answer' }).inputValue(), 'Mauve');
-    await chat.composer.press('Enter');
+    await chat.enter();
     for (const key of ['2', 'Enter']) await keys().press(key);
     await chat.frame.getByText('Which colour? Blue').waitFor();
     await chat.replied('Done.');
@@ -130,7 +130,7 @@ describe('What the person has typed or is asked', () => {
   it('takes no digit on a request that defaults to no, and no Enter in the dialog, which has the warning', async () => {
     await chat.send('Danger');
     await chat.button('Deny').waitFor();
-    await chat.composer.press('Enter');
+    await chat.enter();
     await hasFocus(chat.frame.locator('vscode-button', { hasText: 'Deny' }));
     await keys().press('1');
     await t.window.command('Muster: Answer Request…');

@@ -397,6 +397,7 @@ export type Effect =
   | { type: 'listMarkers' }
   | { type: 'insert'; text: string }
   | { type: 'focusComposer' }
+  | { type: 'takeFocus' }
   | { type: 'find' }
   | { type: 'addMarker'; messageId?: string }
   | { type: 'revealCard'; id: string };

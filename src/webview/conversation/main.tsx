@@ -113,6 +113,8 @@ function handle(message: HostMessage): void {
     case 'focusComposer':
       // A page that loads late must not take the focus from where the person has gone since.
       return afterRender(() => document.hasFocus() && focusComposer());
+    case 'takeFocus':
+      return window.focus();
     case 'find':
       return openFind();
     case 'addMarker':

@@ -26,8 +26,11 @@ export const windowHandlers: Handlers<WindowIntent, Context> = {
   move: ({ hub, tab }, move) => (tab.epoch ? hub.call.move(tab.epoch, move) : null),
   report: ({ tab }, position) => void (tab.position = position),
   used: ({ tabs }) => tabs.used.fire(),
-  async passFocus({ tab }) {
-    if (!tab.panel.visible) await vscode.commands.executeCommand('workbench.action.focusActiveEditorGroup');
+  async passFocus({ tab, tabs }) {
+    if (tab.panel.visible) return;
+    await vscode.commands.executeCommand('workbench.action.focusActiveEditorGroup');
+    // VS Code stops at the frame around a page, if it hears only now that the page had lost the focus.
+    if (tabs.active?.epoch) tabs.active.do({ type: 'takeFocus' });
   },
   openReference: (context, reference) => openReference(sessionOf(context), reference),
   openLink: async (_, { url }) => void (await vscode.env.openExternal(vscode.Uri.parse(url, true))),
