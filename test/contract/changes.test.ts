@@ -136,6 +136,25 @@ describe("A turn's changes", () => {
     assert.deepEqual(await credits('echo resolved > both && git add both'), [['both', true]]);
   });
 
+  it("are not undone unasked where the turn popped the person's stash or picked a commit, and are after an amend", async () => {
+    const { sh } = worktreeTools(t);
+    sh('git checkout -qb theirs; touch picked; git add .; git commit -qm Theirs --date 2020-01-01T00:00');
+    sh('git checkout -q main; git commit -q --allow-empty -m Mine --date 2021-01-01T00:00');
+    sh('echo mine >> README.md; echo mine > untracked; git stash -qu');
+    const page = await (await t.connect()).blank('claude');
+    const credits = async (command: string) => creditsIn(page, await turnOf(page, command));
+    assert.deepEqual(await credits('git stash pop -q && touch own'), [
+      ['README.md', true],
+      ['own', undefined],
+      ['untracked', true],
+    ]);
+    assert.deepEqual(await credits('git stash -qu && git stash pop -q && echo 1 > own'), [['own', undefined]]);
+    assert.deepEqual(await credits('echo 2 > own && git add . && git commit -q --amend --no-edit'), [
+      ['own', undefined],
+    ]);
+    assert.deepEqual(await credits('git cherry-pick theirs'), [['picked', true]]);
+  });
+
   it('are not undone unasked where the turn pulled, and are where it made its own commit', async () => {
     const { sh } = worktreeTools(t);
     sh('git checkout -qb theirs; touch pulled; git add .; GIT_COMMITTER_DATE=2020-01-01T00:00 git commit -qm Theirs');

@@ -159,7 +159,10 @@ describe('Delegation', () => {
 
   it('names the cause of bad input, and starts nothing', async () => {
     const client = await t.connect();
-    const [page, stranger] = [await client.blank('codex'), await client.blank('codex')];
+    const [page, stranger] = [
+      await client.blank('codex'),
+      await client.blank('codex', t.sandbox.folder('home/project/far')),
+    ];
     await stranger.turn('STRANGE');
     const refused: [string, RegExp][] = [
       [WAIT, /has no tasks/],
@@ -182,6 +185,8 @@ describe('Delegation', () => {
       t.sandbox.script.prompts.findLast((prompt) => prompt.startsWith('Task:'))!,
       /not by the user/,
     );
+    fs.rmSync(t.inProject('far'), { recursive: true });
+    assert.match(await resultOf(page, toStranger, 'Allow'), /far does not exist/);
 
     await resultOf(page, delegating({ prompt: calling('wait_for_sessions', { ids: [page.key] }) }), 'Allow');
     const task = await client.open(keyOf(page, 0));

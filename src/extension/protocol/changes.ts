@@ -34,7 +34,7 @@ export interface Credit {
   by?: string;
   /** The file is older than the turn, and came from where no snapshot reaches. Deleting it could lose the only copy. */
   movedIn?: boolean;
-  /** The turn took in another branch's work, which undoing this could remove. */
+  /** The turn took in work from another branch or a stash, which undoing this could remove. */
   merged?: boolean;
 }
 
@@ -139,7 +139,7 @@ export const remarkOn = ({
     by,
     doubtful && "possibly someone else's",
     movedIn && 'moved here, and may be the only copy',
-    merged && "may hold another branch's work",
+    merged && 'may hold work from elsewhere',
     undone ? 'undone' : outdated && 'changed again since',
     modeOnly && 'permissions',
     large ? 'too large to show or undo' : binary && 'binary',

@@ -72,6 +72,7 @@ async function undo(parts: Parts, view: ChangesView, { key }: SessionRow, scope:
     return void showInfo([`There is nothing to ${redo ? 'redo' : 'undo'}.`, ...preview.notes].join(' '));
   const paths = redo ? preview.files.map(({ path }) => path) : await chooseFiles(preview);
   if (paths?.length) await run(parts, view, key, { scope, redo, paths }, paths);
+  else if (paths) void showInfo('No file was ticked, so nothing was undone.');
 }
 
 export function undoCommands(parts: Parts, view: ChangesView): Commands {

@@ -6,6 +6,7 @@ import { namesBetween } from '../../base/git/trees.ts';
 import type { Comparison } from '../snapshots/index.ts';
 
 type Heads = NonNullable<Comparison['heads']>;
+type CreditOf = (name: string) => Credit;
 
 /**
  * The files that a turn took from `source`, and that are now just as it has them. Undefined if it took nothing. A cherry-pick
@@ -22,25 +23,64 @@ async function takenFrom(git: Git, source: string, heads: Heads, changed: Set<st
   return from !== to || taken.length ? taken : undefined;
 }
 
-/** Whether the head gained a merge, or commits that are older than the turn, as in a pull or a switch of branch. */
+/** Whether the head gained a merge, or commits that were written before the turn, as in a pull or a cherry-pick. */
 async function hasOthersCommits(git: Git, { before, after }: Heads, startedAt: number): Promise<boolean> {
-  const lines = await git.line('rev-list', '--timestamp', '--parents', '--max-count=1000', `${before}..${after}`);
-  return Array.from(lines.matchAll(/.+/g), ([line]) => line.split(' ')).some(
-    ([time, , ...parents]) => parents.length > 1 || (Number(time) + 1) * 1000 < startedAt,
+  const lines = await git.line(
+    'rev-list',
+    '--left-right',
+    '--format=%m %ct %at %p',
+    '--max-count=1000',
+    `${before}...${after}`,
+  );
+  const commits = Array.from(
+    lines.matchAll(/^([<>]) (\d+) (\d+) ?(.*)/gm),
+    ([, side, committed, written, parents]) => ({
+      isNew: side === '>',
+      committed: Number(committed),
+      written: Number(written),
+      isMerge: parents!.includes(' '),
+    }),
+  );
+  const isOlder = (time: number): boolean => (time + 1) * 1000 < startedAt;
+  // An amended commit keeps the time at which the one that it replaces was written.
+  const replaced = new Set(commits.flatMap(({ isNew, written }) => (isNew ? [] : written)));
+  return commits.some(
+    ({ isNew, isMerge, committed, written }) =>
+      isNew && (isMerge || isOlder(committed) || (isOlder(written) && !replaced.has(written))),
   );
 }
 
-/** The credit of each file of a turn that merged, or worked in an unfinished merge or rebase. Undefined for any other turn. */
+/** The credit of each file of a turn that popped a stash, after which its files hold the only copy of that work. */
+async function stashCredits(git: Git, { goneStashes, differences }: Comparison): Promise<CreditOf | undefined> {
+  const stashed = new Set<string>();
+  for (const stash of goneStashes)
+    for (const name of await git.names(
+      'stash',
+      'show',
+      '--include-untracked',
+      '--name-only',
+      '--no-renames',
+      '-z',
+      stash,
+    ))
+      stashed.add(name);
+  if (!differences.some(({ path }) => stashed.has(path))) return undefined;
+  return (name) => (stashed.has(name) ? { merged: true } : {});
+}
+
+/** The credit of each file of a turn that took in work, or worked in an unfinished merge or rebase. Undefined for any other turn. */
 export async function mergeCredits(
   git: Git,
   base: string | undefined,
-  { heads, differences }: Comparison,
+  comparison: Comparison,
   startedAt: number,
-): Promise<((name: string) => Credit) | undefined> {
-  if (!heads) return undefined;
+): Promise<CreditOf | undefined> {
+  const { heads, differences } = comparison;
+  if (!heads) return stashCredits(git, comparison);
   const source = base ? `refs/heads/${base}` : heads.merging;
   const taken = source && (await takenFrom(git, source, heads, new Set(differences.map(({ path }) => path))));
-  if (!taken && !heads.unfinished && !(await hasOthersCommits(git, heads, startedAt))) return undefined;
+  if (!taken && !heads.unfinished && !(await hasOthersCommits(git, heads, startedAt)))
+    return stashCredits(git, comparison);
   const theirs = new Set(taken);
   // Git follows renames as it merges, so any other file may have some of that work too.
   return (name) => (theirs.has(name) ? { by: `came from ${base ?? 'a merge'}` } : { merged: true });

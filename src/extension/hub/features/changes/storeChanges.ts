@@ -60,7 +60,8 @@ export async function storeChanges(
     ['Not covered by the snapshots', leftOut],
   ];
   const notes = lists.filter(([, names]) => names.length).map(([heading, names]) => `${heading}: ${someOf(names)}.`);
-  if (inMerge) notes.unshift("The turn merged in another branch. Undoing its files could remove that branch's work.");
+  if (inMerge)
+    notes.unshift('The turn took in work from elsewhere, as a merge does. Undoing its files could remove that work.');
   else if (headMoved)
     notes.push('The turn made commits or switched branch. An undo changes only files, and never the history.');
   return { counts: { ...counts, large: [] }, notes };

@@ -78,7 +78,7 @@ export const delegateTool = ({ db, list, launcher, starter, sideWork, batches, t
         .map(({ title, detail, text }) => `${title}: ${detail}\n${text.replace(/^/gm, '  ')}`)
         .join('\n\n');
       const { answers } = await approve(
-        `Start ${count(parts.length, 'task')}?`,
+        parts.length > 1 ? 'Start these tasks?' : 'Start this task?',
         { tool: 'other', name: 'Delegate', text: count(parts.length, 'task'), input },
         { parts, reason: 'Each has the permissions of any new session. This session may read and prompt them.' },
       );

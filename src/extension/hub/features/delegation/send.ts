@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import type { Conversations } from '../../runtime/conversations.ts';
+import { requireFolder } from '../../runtime/launcher.ts';
 import type { Queues } from '../../runtime/queues.ts';
 import type { States } from '../../runtime/states.ts';
 import { defineTool, type Tool } from '../../runtime/tools/host.ts';
@@ -35,6 +36,7 @@ export const sendTool = ({ list, states, conversations, queues, batches, tasks }
           { tool: 'other', name: 'Send', text, input: text },
           { reason: `To "${titleOf(target)}" in ${target.workdir}, which acts on it with its own permissions.` },
         );
+      if (!target.host) await requireFolder(target.workdir);
       // While the person was asked, that tab may have been cleared for another conversation.
       if (target.nativeId && list.get(key).nativeId !== target.nativeId)
         throw new Error('That session has since been cleared, so nothing was sent.');

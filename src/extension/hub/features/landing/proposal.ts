@@ -84,12 +84,19 @@ export async function mergeWork(git: Git, work: Work, base: string, baseTip: str
   return { work, baseTip, own, merged };
 }
 
-/** The files that gain conflict markers, as git's own check sees them. Alone, it would also take a heading's underline for one. */
+/** The line between the two sides is left out, since a heading's underline looks the same. */
+const MARKER = '^(<{7}|>{7}) ';
+
+/** The files that gain conflict markers. Git's own check would miss those that are marked `-diff`, such as lockfiles. */
 async function gainingMarkers(git: Git, before: string, after: string): Promise<string[]> {
+  const markersIn = async (tree: string, name: string): Promise<number> =>
+    Number((await git.ask('grep', '--text', '--no-color', '-hcE', MARKER, tree, '--', name)) ?? 0);
+  const recounted = ['-M', '--pickaxe-regex', `-S${MARKER}`];
   const found: string[] = [];
-  for (const name of await git.names('diff-tree', '-r', '-z', '-M', '--name-only', '-G^<{7} ', before, after)) {
-    const faults = await git.run(['diff-tree', '-r', '--check', before, after, '--', name], { upTo: 2 });
-    if (/:\d+: leftover conflict marker$/m.test(faults)) found.push(name);
+  for (const name of await git.names('diff-tree', '-r', '-z', '--name-only', ...recounted, before, after)) {
+    const size = (await git.names('check-attr', '-z', 'conflict-marker-size', '--', name))[2];
+    const hasUsualMarkers = (Number(size) || 7) === 7;
+    if (hasUsualMarkers && (await markersIn(after, name)) > (await markersIn(before, name))) found.push(name);
   }
   return found;
 }

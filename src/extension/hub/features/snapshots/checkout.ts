@@ -20,6 +20,7 @@ export interface Snapshot {
   unfinished?: boolean;
   /** The commit that such a merge takes in. */
   merging?: string;
+  stashes?: string[];
   /** When taking it began, and when the last of its files was written. */
   at: number;
   changedAt: number;
@@ -38,6 +39,8 @@ export interface Comparison {
   /** What has, or may have, changed beyond that. */
   leftOut: string[];
   headMoved: boolean;
+  /** The stashes that were popped or dropped meanwhile. */
+  goneStashes: string[];
   /** The checkout's own head before and after, if that moved or a merge was `unfinished` at either time. */
   heads?: { before: string; after: string; unfinished: boolean; merging?: string };
 }
@@ -133,10 +136,11 @@ export class Checkout {
   private readonly capture = coalesced(async () => {
     const { repository, folder } = this;
     const at = Date.now();
-    const [{ head, dirty, ignored, nested, unmerged }, survey, underWay] = await Promise.all([
+    const [{ head, dirty, ignored, nested, unmerged }, survey, underWay, stashes] = await Promise.all([
       repository.status(),
       this.surveyor.current(),
       repository.underWay(),
+      repository.stashes(),
     ]);
     const all = new Map([...survey.own, ...dirty]);
     const stats = folder.stats([...all.keys()]);
@@ -165,7 +169,7 @@ export class Checkout {
     const changedAt = stats.values().reduce((latest, { ctimeMs }) => Math.max(latest, ctimeMs), 0);
     if (unmerged.length) underWay.unfinished = true;
     const forms = { blob: this.storeForms(survey) };
-    this.latest = { head, ...underWay, at, changedAt, files, forms, ignored, leftOut, inner };
+    this.latest = { head, ...underWay, stashes, at, changedAt, files, forms, ignored, leftOut, inner };
   });
 
   private async differ(before: Snapshot, now: Snapshot): Promise<Comparison> {
@@ -219,6 +223,7 @@ export class Checkout {
         ...new Set(innerOf(before)).symmetricDifference(new Set(innerOf(now))),
       ],
       headMoved: before.head !== now.head,
+      goneStashes: [...new Set(before.stashes).difference(new Set(now.stashes))],
     };
     const unfinished = !!(before.unfinished ?? now.unfinished);
     if (before.head && now.head && (comparison.headMoved || unfinished))

@@ -39,6 +39,14 @@ export class Repository {
     };
   }
 
+  /** The commits of the stash. Reading its log saves a run of git in every snapshot. */
+  async stashes(): Promise<string[]> {
+    const log = await fs.promises
+      .readFile(path.join((await this.paths()).common, 'logs/refs/stash'), 'utf8')
+      .catch(() => '');
+    return log.match(/(?<=^\w+ )\w+/gm) ?? [];
+  }
+
   async status(): Promise<Status> {
     return parseStatus(await this.run([...STATUS, '--ignore-submodules=all']));
   }
