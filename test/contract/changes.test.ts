@@ -153,6 +153,11 @@ describe("A turn's changes", () => {
       ['own', undefined],
     ]);
     assert.deepEqual(await credits('git cherry-pick theirs'), [['picked', true]]);
+    sh('echo more >> README.md; git stash -q; git mv README.md renamed; git commit -qm Rename');
+    assert.deepEqual(await credits('git stash pop -q && echo 3 > own'), [
+      ['own', undefined],
+      ['renamed', true],
+    ]);
   });
 
   it('are not undone unasked where the turn pulled, and are where it made its own commit', async () => {

@@ -191,6 +191,8 @@ describe('Landing', () => {
     await refuses(client, folder, /^It has conflict markers in left\.$/);
     sh('sed -i 1d left; echo left -diff > .gitattributes', folder);
     await refuses(client, folder, /^It has conflict markers in left\.$/);
+    sh("sed -i 's/^>>>>>>>/|||||||/' left", folder);
+    await refuses(client, folder, /^It has conflict markers in left\.$/);
     sh('echo left conflict-marker-size=32 > .gitattributes', folder);
     assert.deepEqual(await client.hub.land([{ path: folder }]), [LANDED]);
     const moved = add('moved', 'rm .gitattributes; tac left > turned; mv turned left');

@@ -8,6 +8,9 @@ import type { Comparison } from '../snapshots/index.ts';
 type Heads = NonNullable<Comparison['heads']>;
 type CreditOf = (name: string) => Credit;
 
+/** A diff gives up on renames among more than 1,000 files, and a merge at 7,000. */
+const FIND_RENAMES = ['-M', '-l7000'];
+
 /**
  * The files that a turn took from `source`, and that are now just as it has them. Undefined if it took nothing. A cherry-pick
  * or a squash leaves the point of the fork where it was, and so shows only in the files.
@@ -50,20 +53,20 @@ async function hasOthersCommits(git: Git, { before, after }: Heads, startedAt: n
   );
 }
 
+/** The files that a stash changes, also under the names that they have been given since, because a pop follows those. */
+async function filesOf(git: Git, stash: string): Promise<string[]> {
+  const [names, renames] = await Promise.all([
+    git.names('stash', 'show', '--include-untracked', '--name-only', '--no-renames', '-z', stash),
+    git.line('diff-index', '--cached', ...FIND_RENAMES, '--diff-filter=R', '--name-status', '-z', `${stash}^`, '--'),
+  ]);
+  const renamed = new Map(Array.from(renames.matchAll(/R\d+\0([^\0]+)\0([^\0]+)/g), ([, from, to]) => [from!, to!]));
+  return names.flatMap((name) => [name, renamed.get(name) ?? name]);
+}
+
 /** The credit of each file of a turn that popped a stash, after which its files hold the only copy of that work. */
 async function stashCredits(git: Git, { goneStashes, differences }: Comparison): Promise<CreditOf | undefined> {
   const stashed = new Set<string>();
-  for (const stash of goneStashes)
-    for (const name of await git.names(
-      'stash',
-      'show',
-      '--include-untracked',
-      '--name-only',
-      '--no-renames',
-      '-z',
-      stash,
-    ))
-      stashed.add(name);
+  for (const stash of goneStashes) for (const name of await filesOf(git, stash)) stashed.add(name);
   if (!differences.some(({ path }) => stashed.has(path))) return undefined;
   return (name) => (stashed.has(name) ? { merged: true } : {});
 }
