@@ -21,6 +21,7 @@ type Agent = keyof typeof READY;
 /** An agent in a real terminal: a pane of the sandbox's own tmux server. */
 export class Terminal {
   name = `terminal-${++count}`;
+  private runsGemini = false;
 
   constructor(private readonly sandbox: Sandbox) {}
 
@@ -37,6 +38,7 @@ export class Terminal {
   }
 
   open(command: string[], cwd = this.sandbox.project): this {
+    this.runsGemini = command.some((part) => path.basename(part) === 'gemini');
     this.tmux('new-session', '-d', '-s', this.name, '-x', '140', '-y', '40', '-c', cwd, ...command);
     return this;
   }
@@ -78,6 +80,18 @@ export class Terminal {
       () => `"${text}" in:\n${this.screen}`,
     );
     this.press('Enter');
+    if (this.runsGemini) await this.enterUntilTaken();
+  }
+
+  /** Gemini takes an Enter for a new line until a timer of its own has ended the paste, and does not show when that is. */
+  private async enterUntilTaken(): Promise<void> {
+    const hasNewLine = () => /^ > .*\n *\n▀/m.test(this.screen);
+    const report = () => `Gemini to take the prompt in:\n${this.screen}`;
+    while ((await until(() => (READY.gemini.test(this.screen) ? 'taken' : hasNewLine()), report)) !== 'taken') {
+      this.press('BSpace');
+      await until(() => !hasNewLine(), report);
+      this.press('Enter');
+    }
   }
 
   /** Another terminal, in which a tmux client shows this one. */
