@@ -108,7 +108,7 @@ describe('ACP agents', () => {
       stdio: 'ignore',
     });
     await eventually(() => assert.ok(t.sandbox.script.prompts.some((prompt) => prompt.includes('elsewhere'))));
-    assert.match((await client.hub.act(page.key, 'go', { verb: 'return' })).reason!, /does not say which conversation/);
+    assert.match((await client.hub.act(page.key, 'go', { verb: 'return' })).reason!, /does not say which session/);
     await eventually(() => assert.ok([...client.rows.values()].some(({ title }) => title === '@gate elsewhere')));
     other.kill();
 
@@ -185,7 +185,7 @@ describe('ACP agents', () => {
     await page.until(() => page.fields.problem?.text.includes('exited with code 3'));
     assert.match(
       (await client.hub.act(page.key, 'go', { verb: 'return' })).reason!,
-      /cannot load an earlier conversation/,
+      /cannot load an earlier session/,
     );
     assert.equal(page.session.id, id);
   });

@@ -189,7 +189,7 @@ describe('Sessions in terminals', () => {
     const { key } = await client.row(await t.sandbox.scripted('claude', 'Earlier'));
     assert.match(
       (await client.hub.act(key, 'go', { verb: 'terminal' })).reason!,
-      /ended before it opened this conversation/,
+      /ended before it opened this session/,
     );
     assert.deepEqual([closed.length, client.rows.get(key)!.process.value], [1, 'stopped']);
   });

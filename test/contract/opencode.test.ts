@@ -34,7 +34,7 @@ describe('OpenCode', () => {
     await page.request();
     await page.act('interrupt');
     await page.rests();
-    await assert.rejects(page.act('fork', { worktree: true }), /cannot fork a conversation into another folder/);
+    await assert.rejects(page.act('fork', { worktree: true }), /cannot fork a session into another folder/);
     await page.send('@error 500');
     await page.until(() => page.fields.note?.startsWith('Retrying'));
     await page.act('interrupt');

@@ -64,7 +64,7 @@ describe('The launcher', () => {
     const cases = [
       [{ holders: [TERMINAL] }, {}, /already running in a terminal/],
       [{ doubt: 'No records.' }, {}, /cannot tell .* No records/],
-      [{ exists: false }, {}, /deleted this conversation's transcript/],
+      [{ exists: false }, {}, /deleted this session's transcript/],
       [{}, { host: 'server' }, /on server, and takes its prompts in a terminal there/],
       [{}, { summary: { parentId: 'b' } }, /subagent/],
       [{}, { workdir: '/' }, /not a trusted folder/],

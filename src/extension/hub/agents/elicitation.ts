@@ -56,7 +56,7 @@ export function elicitation(server: string, message: string, schema: Json, url?:
       url,
       choices: [
         { id: 'accept', label: questions.length ? 'Submit' : 'Allow', allows: true },
-        { id: 'decline', label: 'Decline', allows: false },
+        { id: 'decline', label: questions.length ? 'Decline' : 'Deny', allows: false },
       ],
     },
     reply({ choice, answers = {} }) {

@@ -16,7 +16,7 @@ export interface ActionInputs extends Pick<Facts, 'process' | 'owner'> {
 
 /** Why Muster can never run a session itself, if it cannot. */
 export function cannotRun({ host, summary }: Pick<Entry, 'host' | 'summary'>): string | undefined {
-  if (host) return `This conversation is on ${host}, and takes its prompts in a terminal there.`;
+  if (host) return `This session is on ${host}, and takes its prompts in a terminal there.`;
   return summary?.parentId ? 'This is a subagent. It takes its prompts from the session that started it.' : undefined;
 }
 

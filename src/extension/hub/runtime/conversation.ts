@@ -207,7 +207,7 @@ export class Conversation {
     const rival = holders.find((holder) => !this.isOwnProcess(holder)) ?? suspect;
     if (rival)
       throw new Error(
-        `This conversation is now also open in ${whereIs(rival)}, so Muster has stopped sending. Close one of the two.`,
+        `This session is now also open in ${whereIs(rival)}, so Muster has stopped sending. Close one of the two.`,
       );
   }
 

@@ -28,7 +28,7 @@ export class Daemons {
   /** Becomes a client that may also send prompts. The daemon stays the one writer. */
   async takeUp(entry: Entry, caller: Caller): Promise<void> {
     const daemon = await this.connect(entry);
-    if (!daemon) throw new Error("The agent's daemon holds this conversation, and does not answer.");
+    if (!daemon) throw new Error("The agent's daemon holds this session, and does not answer.");
     await this.conversations
       .of(entry.key)
       .process.start({ is: 'client', caller }, (emit) => daemon.join(entry.nativeId ?? '', entry.workdir, emit));

@@ -143,7 +143,7 @@ export class Launcher {
       if (seen === 'attached') return;
       await terminals.closeTerminal(pid).catch(() => {});
       throw new Error(
-        `${agent.info.label} ${seen ? 'ended before it opened this conversation' : 'did not open this conversation within a minute, so its terminal was closed'}.`,
+        `${agent.info.label} ${seen ? 'ended before it opened this session' : 'did not open this session within a minute, so its terminal was closed'}.`,
       );
     });
   }
@@ -206,7 +206,7 @@ export class Launcher {
   private async exclusively<T>(key: string, launch: () => Promise<T>): Promise<T> {
     await this.leftovers.get(key);
     if (this.underWay.has(key) || this.isAttempting(key))
-      throw new Error('This conversation is already being started.');
+      throw new Error('This session is already being started.');
     this.underWay.add(key);
     try {
       return await launch();
@@ -254,12 +254,12 @@ export class Launcher {
     const fresh = { agent, place, workdir: entry.workdir };
     if (!ref) return fresh;
     if (ref.place !== place)
-      throw new Error(`This window's ${label} keeps its conversations in ${home}, and this one is elsewhere.`);
+      throw new Error(`This window's ${label} keeps its sessions in ${home}, and this one is elsewhere.`);
     // Without files to look at, only the agent can say whether it still has the conversation.
     if (!home) return { ...fresh, resume: entry.summary && ref.id };
     // The agent gave an id and has no message under it, so starting a new conversation loses nothing.
     if (isEmpty(entry) && (!stored || agent.dropsEmpty)) return fresh;
-    if (!stored) throw new Error(`${label} has deleted this conversation's transcript, so it cannot be resumed.`);
+    if (!stored) throw new Error(`${label} has deleted this session's transcript, so it cannot be resumed.`);
     return { ...fresh, resume: ref.id };
   }
 
@@ -279,10 +279,10 @@ export class Launcher {
     const joins = where === 'terminal' && holder?.kind === 'daemon';
     if (holder && !joins)
       throw new Error(
-        `This conversation is already running in ${whereIs(holder)}. Two writers would split it, so nothing was started.`,
+        `This session is already running in ${whereIs(holder)}. Two writers would split it, so nothing was started.`,
       );
     if (doubt && !joins)
-      throw new Error(`Muster cannot tell whether this conversation is running, so nothing was started. ${doubt}`);
+      throw new Error(`Muster cannot tell whether this session is running, so nothing was started. ${doubt}`);
     this.attempts.set(key, { until: Date.now() + (where === 'muster' ? HEADLESS_MS : TERMINAL_MS) });
     return joins;
   }

@@ -23,7 +23,7 @@ async function addSelection(parts: Parts): Promise<void> {
   const session =
     inSight.length === 1
       ? inSight[0]
-      : await pickSession(parts, 'Add the selection to which conversation?', takesPrompts);
+      : await pickSession(parts, 'Add the selection to which session?', takesPrompts);
   if (!session) return;
   const { document, selections } = editor;
   const relative = path.relative(session.workdir, document.uri.fsPath);
@@ -64,7 +64,7 @@ async function fork({ hub, tabs }: Parts, { key }: SessionRow, argument: unknown
 export function sessionCommands(parts: Parts): Commands {
   const { tabs, hub } = parts;
   async function openHolder(): Promise<Tab | undefined> {
-    const holder = await pickSession(parts, 'Which conversation should get the card?');
+    const holder = await pickSession(parts, 'Which session should get the card?');
     if (holder) await tabs.show(holder.key);
     return tabs.visible.find(({ key }) => key === holder?.key);
   }

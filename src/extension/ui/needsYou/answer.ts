@@ -76,7 +76,7 @@ async function ask(request: PendingRequest, title: string): Promise<Answer | 'op
   )
     return 'open';
   // Enter takes a dialog's first button, so that one decides nothing.
-  const open = { id: '', title: 'Open Conversation' };
+  const open = { id: '', title: 'Open Session' };
   // What allows for longer comes after the plain yes and no.
   const choices = request.choices.toSorted((a, b) => Number(!!a.detail) - Number(!!b.detail));
   const items = [open, ...choices.map(({ id, label }) => ({ id, title: label }))];

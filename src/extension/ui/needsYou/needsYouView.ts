@@ -48,11 +48,13 @@ function taskItem({ id, title, project, updatedAt, sessionKey }: WaitingTask): v
 export class NeedsYouView implements vscode.TreeDataProvider<Node>, vscode.Disposable {
   private readonly redraws = new Redraws<Node>();
   readonly onDidChangeTreeData = this.redraws.event;
-  private readonly redrawLater = throttled(OTHERS_MS, () => this.redraws.all());
+  private readonly redrawLater = throttled(OTHERS_MS, () => this.shown !== this.drawn && this.redraws.all());
   private readonly view: vscode.TreeView<Node>;
   private readonly status: StatusItem;
   private readonly ages = setInterval(() => this.refresh(), AGES_MS);
+  /** What the rows should show, and what they showed when VS Code last took them. */
   private shown = '';
+  private drawn = '';
   private blocked = '';
 
   constructor(
@@ -76,6 +78,7 @@ export class NeedsYouView implements vscode.TreeDataProvider<Node>, vscode.Dispo
       finished.slice(from, to).map(({ key }) => ({ sessionKey: key }));
     if (node && 'folded' in node) return rowsOf(shown, shown + MOST_FOLDED);
     if (node) return 'group' in node ? node.sessionKeys.map((sessionKey) => ({ sessionKey })) : [];
+    this.drawn = this.shown;
     const fold = finished.length > shown ? [{ folded: finished.length - shown }] : [];
     return [...blocking.map(nodeOf), ...tasks, ...rowsOf(0, shown), ...fold, ...later.map(nodeOf)];
   }

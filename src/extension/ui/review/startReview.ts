@@ -21,7 +21,7 @@ type Subject = Pick<ReviewRequest, 'workdir' | 'scope'>;
 
 async function pickFolder(): Promise<string | undefined> {
   const folders = workspaceFolders();
-  if (!folders.length) throw new Error('Open a folder or a conversation first, to say what should be reviewed.');
+  if (!folders.length) throw new Error('Open a folder or a session first, to say what should be reviewed.');
   return folders.length > 1
     ? (await vscode.window.showWorkspaceFolderPick({ placeHolder: 'Review changes in which folder?' }))?.uri.fsPath
     : folders[0];

@@ -88,13 +88,6 @@ export const traitsOf = (row: SessionRow, store: SessionStore): string =>
     ...worktreeTraits(store.worktreeOf(row)),
   ]);
 
-/** The words of a row that can change through time alone. */
-export const timeWords = (row: SessionRow): (string | false)[] => [
-  (!!row.wait?.resetsAt || statusOf(row) === 'running') && statusLabel(row),
-  age(row.updatedAt, Date.now()),
-  Date.now() - row.observedAt > STALE_MS && 'stale',
-];
-
 /** `withWorktree` makes it the row of its worktree too. */
 export function sessionItem(
   row: SessionRow,
@@ -111,7 +104,9 @@ export function sessionItem(
     ambiguous && !worktree && dayAndTime(row.createdAt),
     ambiguous && worktree && (row.purpose ?? nameOf(worktree)),
     worktree && (conflictLabel(worktree) ?? (worktree.refusal && 'did not land')),
-    ...timeWords(row),
+    (!!row.wait?.resetsAt || statusOf(row) === 'running') && status,
+    age(row.updatedAt, now),
+    now - row.observedAt > STALE_MS && 'stale',
     ...(worktree ? worktreeWords(worktree, true) : []),
     !worktree && row.worktreeGone && `worktree ${row.worktreeGone}`,
     row.pinned && 'pinned',

@@ -10,9 +10,10 @@ import type { Drops } from '../tabs/drop.ts';
 import * as vscode from '../vscode.ts';
 import { workspaceFolders } from '../windowContext.ts';
 import { setContext } from '../workbench.ts';
+import { type Drawing, DrawnRows } from './drawnRows.ts';
 import { type Group, Grouping, isLive, matcher } from './grouping.ts';
 import { Redraws } from './redraws.ts';
-import { asTraits, sessionItem, sessionTooltip, stateAndTitle, tilde, timeWords } from './sessionItem.ts';
+import { asTraits, sessionItem, sessionTooltip, tilde } from './sessionItem.ts';
 import { worktreeLines, worktreeTraits } from './worktreeItem.ts';
 
 const REBUILD_MS = 100;
@@ -63,9 +64,12 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
   private folders: string[] = [];
   private hostProblems = new Map<string, string>();
   private rebuilding?: NodeJS.Timeout;
-  private readonly ages = setInterval(() => this.view.visible && this.redrawAged(), AGES_MS);
-  /** The rows that VS Code has, and what each said of time. */
-  private readonly drawn = new Map<string, string>();
+  private readonly ages = setInterval(() => this.drawn.check(), AGES_MS);
+  private readonly drawn = new DrawnRows(
+    (key) => this.drawingOf(key),
+    (keys) =>
+      this.redraws.only(keys.flatMap((key) => [this.nodes.get(key) ?? [], this.mentions.get(key) ?? []].flat())),
+  );
   filter = '';
   showArchived = false;
 
@@ -177,11 +181,11 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
       };
     }
     const { store } = this.parts;
-    const { subagents, titles } = this.current();
+    const { subagents } = this.current();
     const row = store.get(node.sessionKey);
     if (!row) return { label: '' };
-    this.drawn.set(row.key, stateAndTitle(row) + timeWords(row).join());
-    const item = sessionItem(row, store, (titles.get(row.title)?.length ?? 0) > 1, !this.grouping.grouped.has(row.key));
+    this.drawn.add(row.key);
+    const item = this.itemOf(row);
     if (!node.linkedFrom)
       return {
         ...item,
@@ -203,6 +207,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     const { store } = this.parts;
     const row = 'sessionKey' in node ? store.get(node.sessionKey) : undefined;
     if (!row) return item;
+    this.drawn.noteTooltip(row.key);
     const sources = store
       .all()
       .filter(({ links }) => links?.includes(row.key))
@@ -244,7 +249,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     const matches = matcher(this.filter);
     const placed = (row?: SessionRow): string => (row && !matches(row) ? '' : placeOf(row));
     if (changes.some(({ before, after }) => placed(before) !== placed(after))) return this.rebuildSoon();
-    this.redraw(changes.flatMap(({ after }) => after?.key ?? []));
+    this.drawn.check(changes.flatMap(({ after }) => after?.key ?? []));
   }
 
   /** The hub also sends the rows of a worktree's sessions again, which redraws those. */
@@ -266,17 +271,15 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     );
   }
 
-  private redrawAged(): void {
-    const { store } = this.parts;
-    const aged = [...this.drawn].filter(([key, words]) => {
-      const row = store.get(key);
-      return row && stateAndTitle(row) + timeWords(row).join() !== words;
-    });
-    this.redraw(aged.map(([key]) => key));
+  private itemOf(row: SessionRow): vscode.TreeItem {
+    const hasNamesake = (this.current().titles.get(row.title)?.length ?? 0) > 1;
+    return sessionItem(row, this.parts.store, hasNamesake, !this.grouping.grouped.has(row.key));
   }
 
-  private redraw(keys: string[]): void {
-    this.redraws.only(keys.flatMap((key) => [this.nodes.get(key) ?? [], this.mentions.get(key) ?? []].flat()));
+  private drawingOf(key: string): Drawing {
+    const row = this.parts.store.get(key);
+    if (row?.activity.value !== 'active') return { facts: JSON.stringify(row ? this.itemOf(row) : null) };
+    return { facts: JSON.stringify(this.itemOf({ ...row, preview: null })), words: row.preview };
   }
 
   private async readFolders(): Promise<void> {

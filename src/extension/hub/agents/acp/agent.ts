@@ -41,8 +41,8 @@ export class AcpAgent implements Agent {
     const lacks = {
       steer: `${label} takes no prompts in mid-turn.`,
       rewind: `${label} cannot take back a prompt.`,
-      fork: `${label} cannot fork a conversation.`,
-      forkInWorktree: `${label} cannot fork a conversation into another folder. Hand it off instead.`,
+      fork: `${label} cannot fork a session.`,
+      forkInWorktree: `${label} cannot fork a session into another folder. Hand it off instead.`,
       terminal: `Muster knows no terminal command for ${label}.`,
       readOnly: `Muster cannot make ${label} read-only. It is only asked to change nothing.`,
       questions: `${label} cannot ask questions through Muster.`,
@@ -106,7 +106,7 @@ export class AcpAgent implements Agent {
       listener,
     );
     const { promptCapabilities } = connection.capabilities;
-    lacks.resume = connection.reopening ? undefined : `${label} cannot load an earlier conversation.`;
+    lacks.resume = connection.reopening ? undefined : `${label} cannot load an earlier session.`;
     lacks.images = obj(promptCapabilities).image ? undefined : `${label} does not take images.`;
     return connection;
   }

@@ -167,7 +167,7 @@ export class AcpSession implements AgentSession {
     const { resume, workdir, tools } = this.launch;
     const method = resume ? this.connection.reopening : 'session/new';
     if (!method)
-      throw new Error(`${this.info.label} cannot load an earlier conversation, so this one cannot be resumed.`);
+      throw new Error(`${this.info.label} cannot load an earlier session, so this one cannot be resumed.`);
     const variables = Object.entries(env).map(([name, value]) => ({ name, value }));
     const mcpServers = [{ name: tools.name, ...server, env: variables }];
     return [method, defined({ sessionId: resume, cwd: workdir, mcpServers })];
@@ -215,7 +215,7 @@ export class AcpSession implements AgentSession {
     const opened = await this.connection.call(method, params);
     this.id = str(params.sessionId) ?? str(opened.sessionId) ?? '';
     if (!this.id || (opened.sessionId ?? this.id) !== this.id)
-      throw new Error(`${this.info.label} did not open the conversation that was asked for.`);
+      throw new Error(`${this.info.label} did not open the session that was asked for.`);
     this.stream.endTurn();
     this.recorder = this.recorderOf({
       open: () => this.stream.open,

@@ -58,12 +58,12 @@ async function confirm(link: ProcessLink, pid: number, id: string, { env, workdi
   if (ended) throw new Error(ended);
   if (record.sessionId !== id) {
     throw new Error(
-      `${LABEL} started, but ${file} does not show it on conversation ${id}. It was stopped before any prompt was sent.`,
+      `${LABEL} started, but ${file} does not show it on session ${id}. It was stopped before any prompt was sent.`,
     );
   }
   if ((await realPath(str(record.cwd) ?? '')) !== (await realPath(workdir))) {
     throw new Error(
-      `${LABEL} opened the conversation in ${str(record.cwd)} and not in ${workdir}. It was stopped before any prompt was sent.`,
+      `${LABEL} opened the session in ${str(record.cwd)} and not in ${workdir}. It was stopped before any prompt was sent.`,
     );
   }
 }

@@ -75,7 +75,7 @@ export async function connectDaemon(
     terminalsOf: async (id) => terminalsOf(id, await loadedThreads(server), await findClients(home)),
     async join(id, workdir, emit) {
       const cannotClear = (): Promise<never> =>
-        Promise.reject(new Error("This conversation runs in Codex's daemon. Start a new session instead."));
+        Promise.reject(new Error("This session runs in Codex's daemon. Start a new session instead."));
       emit({ type: 'process', link: server.wire });
       const lease = { server, joined: true, release: async () => {} };
       const session = new CodexSession(

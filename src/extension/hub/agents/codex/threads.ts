@@ -16,7 +16,7 @@ async function confirmed(server: AppServer, reply: Json, workdir: string, expect
   if (id && id === (expectedId ?? id) && (await realPath(cwd)) === (await realPath(workdir)))
     return { id, settings: reply };
   await server.request('thread/unsubscribe', { threadId: id }).catch(() => {});
-  throw new Error(`Codex opened conversation ${id} in ${cwd}, which is not what was asked for. No prompt was sent.`);
+  throw new Error(`Codex opened session ${id} in ${cwd}, which is not what was asked for. No prompt was sent.`);
 }
 
 /**
@@ -53,9 +53,9 @@ export async function resumeThread(
     .catch((error: unknown) => {
       const text = messageOf(error);
       if (text.includes('active writer'))
-        throw new Error('Another Codex process has this conversation open. Close it there, then try again.');
+        throw new Error('Another Codex process has this session open. Close it there, then try again.');
       throw text.includes('is archived')
-        ? new Error(`Codex has archived this conversation. Run "codex unarchive ${id}", then try again.`)
+        ? new Error(`Codex has archived this session. Run "codex unarchive ${id}", then try again.`)
         : error;
     });
   return confirmed(server, reply, workdir, id);

@@ -19,7 +19,7 @@ export class Gemini extends AcpAgent {
     this.info.icon = 'sparkle';
     Object.assign(this.info.lacks, {
       files: undefined,
-      facts: 'Gemini CLI does not say which conversation a process has.',
+      facts: 'Gemini CLI does not say which session a process has.',
       readOnly: 'Gemini CLI reviews in plan mode, which it enforces itself, without a sandbox.',
     });
   }

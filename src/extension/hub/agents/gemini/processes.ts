@@ -12,7 +12,7 @@ export const processesInFolders: LiveRecords = {
   async read({ findRunning }) {
     const doubts = (await findRunning(isInteractive)).map(({ pid, cwd }) => ({
       workdir: cwd,
-      note: `Gemini CLI is running${cwd ? ' in its folder' : ''} (process ${pid}), and does not say which conversation it has.`,
+      note: `Gemini CLI is running${cwd ? ' in its folder' : ''} (process ${pid}), and does not say which session it has.`,
     }));
     return { holders: [], doubts };
   },

@@ -37,7 +37,7 @@ class OpenCode extends AcpAgent {
       fork: undefined,
       questions: undefined,
       readOnly: undefined,
-      facts: 'OpenCode does not say which conversation a process has.',
+      facts: 'OpenCode does not say which session a process has.',
     });
   }
 

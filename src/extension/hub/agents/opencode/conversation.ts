@@ -60,7 +60,7 @@ export class Conversation {
     readonly id: string,
   ) {
     const about = db.get<Record<string, unknown>>('about', id);
-    if (!about) throw new Error('OpenCode has deleted this conversation.');
+    if (!about) throw new Error('OpenCode has deleted this session.');
     [this.directory, this.title, this.parent] = [String(about.directory), String(about.title), str(about.parent)];
     this.created = Number(about.created);
     this.undoneFrom = str(obj(parseJson(str(about.revert) ?? '')).messageID);

@@ -44,11 +44,11 @@ export const runningPrograms: LiveRecords = {
         ? undefined
         : /(?:^|\s)(?:-s|--session)[ =](ses_\w+)/.exec(words.join(' '))?.[1];
       if (id) {
-        const note = `OpenCode was started on it (process ${pid}), and does not say which conversation it has now.`;
+        const note = `OpenCode was started on it (process ${pid}), and does not say which session it has now.`;
         doubts.unshift({ id, note, suspect: { id, lineage, kind: lineage[0]?.tty ? 'terminal' : 'headless' } });
       }
       for (const checkout of await checkoutsOf(running)) {
-        const note = `OpenCode is running${checkout ? ' in its folder' : ''} (process ${pid}), and does not say which conversation it has.`;
+        const note = `OpenCode is running${checkout ? ' in its folder' : ''} (process ${pid}), and does not say which session it has.`;
         doubts.push({ checkout, note });
       }
     }

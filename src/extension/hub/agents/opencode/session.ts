@@ -15,7 +15,7 @@ import { EventTail } from './eventTail.ts';
 import { approvalOf, type Asking, questionOf } from './requests.ts';
 
 export function checkedId(id: string): string {
-  if (!/^ses_\w+$/.test(id)) throw new Error(`"${id}" is not the id of a conversation that can be resumed.`);
+  if (!/^ses_\w+$/.test(id)) throw new Error(`"${id}" is not the id of a session that can be resumed.`);
   return id;
 }
 

@@ -64,7 +64,7 @@ function end(situation: Situation, ...next: Step[]): Decision {
   if (occupied) return notNow(`It is not closed while ${occupied}.`);
   if (holder === 'muster') return joined && verb === 'close' ? steps('endClient') : steps('release', ...next);
   if (holder === 'daemon') return steps('endClient');
-  return shared ? notNow(`${evidence}, which may hold other conversations. Close it there.`) : steps('signal', ...next);
+  return shared ? notNow(`${evidence}, which may hold other sessions. Close it there.`) : steps('signal', ...next);
 }
 
 /** Return never starts anything on a host. */

@@ -192,11 +192,11 @@ export function resumeOnHost(
           (line) => line.trim() && !line.startsWith('Pane is dead'),
         );
         throw new Error(
-          `The agent ended on ${host} before it opened this conversation. ${oneLine(said.slice(-2).join(' '), 300)}`.trim(),
+          `The agent ended on ${host} before it opened this session. ${oneLine(said.slice(-2).join(' '), 300)}`.trim(),
         );
       }
       if (!seen)
-        throw new Error(`The agent did not open this conversation on ${host} within a minute, so it was ended.`);
+        throw new Error(`The agent did not open this session on ${host} within a minute, so it was ended.`);
     } catch (error) {
       await tmux.run('kill-pane', '-t', id!).catch(() => {});
       if (terminal) await window.ask.closeTerminal(terminal).catch(() => {});

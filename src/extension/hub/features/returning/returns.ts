@@ -119,7 +119,7 @@ async function endClient(needs: ReturnNeeds, key: string, window: EditorWindow):
     terminate(needs, key, (await look(needs, key, 'close')).situation, certain, (await terminals()).certain);
   } else if (!none) {
     throw new Error(
-      "Muster cannot tell which terminal shows this conversation, if any does. Close it there, and the agent's daemon lets go about a minute later.",
+      "Muster cannot tell which terminal shows this session, if any does. Close it there, and the agent's daemon lets go about a minute later.",
     );
   }
   await needs.conversations.of(key).release();

@@ -6,11 +6,11 @@ export const taskTool = (tasks: Tasks): Tool =>
   defineTool({
     name: 'link_task',
     description:
-      "Records on a bead of this project's Beads tracker that this conversation works on it, so that the user can get from one to the other.",
+      "Records on a bead of this project's Beads tracker that this session works on it, so that the user can get from one to the other.",
     input: { id: z.string().describe("The bead's id") },
     async run({ entry, caller, approve }, { id }) {
       await approve('Link this session to a task?', { tool: 'other', name: 'Link to Task', text: id });
       await tasks.link(entry, caller, id);
-      return `Linked this conversation to ${id}.`;
+      return `Linked this session to ${id}.`;
     },
   });

@@ -29,8 +29,16 @@ export interface Look extends Files {
   standing: BaseComparison;
   /** The paths that it has changed since it left the base. */
   changed: Set<string>;
-  /** Where it left the base, and what git counted from there. */
-  counted: { fork: string; commit: string; numbers: string };
+  distance: Distance;
+  /** The lines that git counted in each of those. */
+  numbers: string;
+}
+
+/** Where a branch left its base, and how many commits each has had since. */
+interface Distance {
+  fork: string;
+  ahead: number;
+  behind: number;
 }
 
 /** `git` must write its objects outside the repository. */
@@ -71,23 +79,30 @@ async function wasSquashed(git: Git, fork: string, head: string, baseTip: string
 const hadCommits = async (git: Git): Promise<boolean> =>
   /^(commit|cherry-pick|revert|am|land)\b/m.test(await git.run(['reflog', '-200', '--format=%gs'], { upTo: 128 }));
 
+async function distanceOf(git: Git, head: string, baseTip: string): Promise<Distance> {
+  const counts =
+    baseTip === head ? '0 0' : await git.line('rev-list', '--left-right', '--count', `${baseTip}...${head}`);
+  const [behind = 0, ahead = 0] = counts.split(/\s/).map(Number);
+  const fork = !ahead ? head : !behind ? baseTip : await git.ask('merge-base', baseTip, head);
+  if (!fork) throw new Error('It has no commit in common with its base.');
+  return { fork, ahead, behind };
+}
+
 async function compare(
   git: Git,
   { head, commit, dirty }: Files,
   baseTip = head,
-  known?: Look['counted'],
-): Promise<Pick<Look, 'standing' | 'changed' | 'counted'>> {
-  const fork = await git.ask('merge-base', baseTip, head);
-  if (!fork) throw new Error('It has no commit in common with its base.');
-  const [counts, numbers] = await Promise.all([
-    baseTip === head ? '0 0' : git.line('rev-list', '--left-right', '--count', `${baseTip}...${head}`),
+  known?: Look,
+): Promise<Pick<Look, 'standing' | 'changed' | 'distance' | 'numbers'>> {
+  const neitherMoved = known?.head === head && (known.baseTip ?? head) === baseTip;
+  const distance = neitherMoved ? known.distance : await distanceOf(git, head, baseTip);
+  const { fork, ahead, behind } = distance;
+  const numbers =
     fork === commit
       ? ''
-      : known?.fork === fork && known.commit === commit
+      : known?.distance.fork === fork && known.commit === commit
         ? known.numbers
-        : git.run(['diff-tree', '-r', '-z', '-M', '--numstat', fork, commit]),
-  ]);
-  const [behind = 0, ahead = 0] = counts.split(/\s/).map(Number);
+        : await git.run(['diff-tree', '-r', '-z', '-M', '--numstat', fork, commit]);
   const files = [...numbers.matchAll(/([\d-]+)\t([\d-]+)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g)];
   const changes = totalsOf(
     files.map(([, added, removed]) => ({ added: Number(added) || 0, removed: Number(removed) || 0 })),
@@ -95,12 +110,13 @@ async function compare(
   const merge = behind && files.length ? await testMerge(git, baseTip, commit) : undefined;
   async function isMerged(): Promise<boolean> {
     if (!files.length) return ahead > 0 || hadCommits(git);
-    if (merge?.conflicts.length) return wasSquashed(git, fork!, head, baseTip, files[0]![4]!);
+    if (merge?.conflicts.length) return wasSquashed(git, fork, head, baseTip, files[0]![4]!);
     return !!merge && merge.tree === (await git.line('rev-parse', `${baseTip}^{tree}`));
   }
   const merged = !dirty && (await isMerged());
   return {
-    counted: { fork, commit, numbers },
+    distance,
+    numbers,
     standing: { dirty, ahead, behind, merged, changes, conflicts: merged ? [] : (merge?.conflicts ?? []) },
     changed: new Set(merged ? [] : files.flatMap(([, , , from, to]) => (from ? [from, to!] : to!))),
   };
@@ -115,6 +131,13 @@ export async function lookAt(
 ): Promise<Look> {
   const present = known && !stale ? known : await filesOf(git, known);
   const isSame = known?.commit === present.commit && known.dirty === present.dirty && known.baseTip === baseTip;
-  const { standing, changed, counted } = isSame ? known : await compare(git, present, baseTip, known?.counted);
-  return { ...present, baseTip, changed, counted, standing: baseTip ? standing : { ...standing, merged: false } };
+  const { standing, changed, distance, numbers } = isSame ? known : await compare(git, present, baseTip, known);
+  return {
+    ...present,
+    baseTip,
+    changed,
+    distance,
+    numbers,
+    standing: baseTip ? standing : { ...standing, merged: false },
+  };
 }

@@ -46,7 +46,7 @@ export function callingOf(
     entry = list.byNativeId(entry, entry.summary.parentId);
   const conversation = entry && conversations.peek(entry.key);
   const caller = conversation?.agent && conversation.process.role?.caller;
-  if (!entry || !conversation || !caller) throw new Error('Muster is not running this conversation.');
+  if (!entry || !conversation || !caller) throw new Error('Muster is not running this session.');
   const [{ key }, { over }] = [entry, conversation.runner];
   const signal = AbortSignal.any([givenUp, conversation.runner.cutShort ?? []].flat());
   return {
