@@ -183,10 +183,7 @@ describe('ACP agents', () => {
     const { id } = page.session;
     await page.send('crash');
     await page.until(() => page.fields.problem?.text.includes('exited with code 3'));
-    assert.match(
-      (await client.hub.act(page.key, 'go', { verb: 'return' })).reason!,
-      /cannot load an earlier session/,
-    );
+    assert.match((await client.hub.act(page.key, 'go', { verb: 'return' })).reason!, /cannot load an earlier session/);
     assert.equal(page.session.id, id);
   });
 

@@ -1,0 +1,105 @@
+import assert from 'node:assert/strict';
+import fs from 'node:fs';
+import { useSandbox } from '../support/fixture.ts';
+import { work } from '../support/working.ts';
+import { commit, worktreeTools } from '../support/worktrees.ts';
+
+describe('The changes of a turn that merges, picks or pops', () => {
+  const t = useSandbox();
+  const read = (name: string) => fs.readFileSync(t.inProject(name), 'utf8');
+
+  /** A new session in `folder`, once Muster knows the worktree's base. */
+  async function beside(worktree: string, folder = worktree) {
+    const client = await t.connect();
+    await worktreeTools(t).rowWhere(client, worktree, (row) => row.base);
+    return client.blank('claude', folder);
+  }
+  /** Runs a command as a turn, and returns that turn's scope. */
+  async function turnOf(page, command: string) {
+    return { turnId: await work(page, `@run ${command}`) };
+  }
+  const creditsIn = async (page, scope) =>
+    (await page.act('previewUndo', { scope })).files.map(({ path: name, by, merged }) => [name, by ?? merged]);
+
+  it('leave out what a merge of the base brought, so that an undo and a landing cannot take that back', async () => {
+    const { sh, add } = worktreeTools(t);
+    sh(commit('seq 9 > both; echo 1 > theirs; seq 20 30 > old'));
+    const folder = add('one', commit('sed -i s/9/mine/ both; git mv old new'));
+    sh(commit('sed -i s/1/main/ both; echo 2 > theirs; echo main >> old'));
+    const page = await beside(folder);
+    const scope = await turnOf(page, 'git merge -q --no-edit main');
+    assert.deepEqual(await creditsIn(page, scope), [
+      ['both', true],
+      ['new', true],
+      ['theirs', 'came from main'],
+    ]);
+    assert.match((await page.act('undo', { scope })).reason, /both, new may be someone else's work/);
+    await page.client.hub.land([{ path: folder }]);
+    assert.deepEqual([read('theirs'), read('both').match(/[a-z]+/g)], ['2\n', ['main', 'mine']]);
+    assert.match(read('new'), /main/);
+  });
+
+  it('are not undone unasked where the turn picked from the base, or resolved what a stash left', async () => {
+    const { sh, add } = worktreeTools(t);
+    sh('echo 1 > both; git add .; git commit -qm One');
+    const folder = add('one', 'true');
+    sh('echo main > both; git commit -qam Two');
+    const page = await beside(folder);
+    const credits = async (command: string) => creditsIn(page, await turnOf(page, command));
+    sh('echo mine > both; git stash -q', folder);
+    assert.deepEqual(await credits('git cherry-pick -x main'), [['both', 'came from main']]);
+    sh('git stash pop || true', folder);
+    assert.deepEqual(await credits('echo resolved > both && git add both'), [['both', true]]);
+  });
+
+  it("are not undone unasked where the turn popped the person's stash or picked a commit, and are after an amend", async () => {
+    const { sh } = worktreeTools(t);
+    sh('git checkout -qb theirs; touch picked; git add .; git commit -qm Theirs --date 2020-01-01T00:00');
+    sh('git checkout -q main; git commit -q --allow-empty -m Mine --date 2021-01-01T00:00');
+    sh('echo mine >> README.md; echo mine > untracked; git stash -qu');
+    const page = await (await t.connect()).blank('claude');
+    const credits = async (command: string) => creditsIn(page, await turnOf(page, command));
+    assert.deepEqual(await credits('git stash pop -q && touch own'), [
+      ['README.md', true],
+      ['own', undefined],
+      ['untracked', true],
+    ]);
+    assert.deepEqual(await credits('git stash -qu && git stash pop -q && echo 1 > own'), [['own', undefined]]);
+    assert.deepEqual(await credits('echo 2 > own && git add . && git commit -q --amend --no-edit'), [
+      ['own', undefined],
+    ]);
+    assert.deepEqual(await credits('git cherry-pick theirs'), [['picked', true]]);
+    sh('echo more >> README.md; git stash -q; git mv README.md renamed; git commit -qm Rename');
+    assert.deepEqual(await credits('git stash pop -q && echo 3 > own'), [
+      ['own', undefined],
+      ['renamed', true],
+    ]);
+  });
+
+  it('are not undone unasked where the turn pulled, and are where it made its own commit', async () => {
+    const { sh } = worktreeTools(t);
+    sh('git checkout -qb theirs; touch pulled; git add .; GIT_COMMITTER_DATE=2020-01-01T00:00 git commit -qm Theirs');
+    sh('git checkout -q main');
+    const page = await (await t.connect()).blank('claude');
+    const undone = async (command: string) => page.act('undo', { scope: await turnOf(page, command) });
+    assert.equal((await undone('git pull -q . theirs')).outcome, 'refused');
+    assert.deepEqual((await undone('git mv pulled moved && git commit -qm Mine')).files, ['moved']);
+    await page.until(() => page.fields.undoNote?.includes('pulled, moved'));
+  });
+
+  for (const where of ['a worktree', 'the main checkout'])
+    it(`leave out what a merge brought that stopped at a conflict, in ${where}`, async () => {
+      const { sh, add } = worktreeTools(t);
+      sh(commit('echo 1 > both'));
+      const linked = add('one', commit('echo one > both; echo 1 > from-one'));
+      sh(commit('echo main > both; echo 1 > from-main'));
+      const [folder, other, theirs] =
+        where === 'a worktree'
+          ? [linked, 'main', ['from-main', 'came from main']]
+          : [t.sandbox.project, sh('git branch --show-current', linked), ['from-one', 'came from a merge']];
+      const page = await beside(linked, folder);
+      const credits = async (command: string) => creditsIn(page, await turnOf(page, command));
+      assert.deepEqual(await credits(`git merge ${other}`), [['both', true], theirs]);
+      assert.deepEqual(await credits('echo resolved > both && git commit -qam Merged'), [['both', true]]);
+    });
+});
