@@ -5,7 +5,7 @@ import * as esbuild from 'esbuild';
 const WINDOW_ENTRIES = {
   extension: 'src/extension/extension.ts',
   hubConnection: 'src/extension/ui/hubConnection.ts',
-  intents: 'src/extension/protocol/intents.ts',
+  schemas: 'src/extension/protocol/schemas.ts',
   apiInput: 'src/extension/apiInput.ts',
   usageCsv: 'src/extension/ui/usage/usageCsv.ts',
   exportMarkdown: 'src/extension/ui/exportMarkdown.ts',

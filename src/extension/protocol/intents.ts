@@ -1,4 +1,4 @@
-// Everything that can be done with a session, and all that a page may ask for. Pages send ids and intents: never a
+// Everything that can be done with a session, and all that its page may ask for. Pages send ids and intents: never a
 // program or a folder.
 import * as z from 'zod';
 import type { ChangeList, UndoOutcome, UndoPreview } from './changes.ts';
@@ -7,14 +7,14 @@ import type { LinkCard } from './links.ts';
 import type { Marker } from './markers.ts';
 import { type Mentionable, SPANS } from './mentions.ts';
 import type { Message } from './message.ts';
-import { BULK_ACTIONS, COLUMNS, FACES, GROUPS, QUICK_FILTERS, SESSION_COMMANDS } from './overview.ts';
 import { answerSchema } from './requests.ts';
 import type { Outcome, SessionRow } from './session.ts';
-import { type Cost, GROUPINGS } from './usage.ts';
+import type { Cost } from './usage.ts';
 import type { Update } from './view.ts';
 
-const id = z.string().min(1).max(500);
-const none = z.object({});
+export const id = z.string().min(1).max(500);
+export const none = z.object({});
+export const optional = z.string().optional();
 const prompt = z.object({ text: z.string(), images: z.array(z.object({ mediaType: z.string(), data: z.base64() })) });
 const markerFields = z.object({ kind: z.string(), name: z.string(), body: z.string(), color: z.string() }).partial();
 
@@ -108,8 +108,6 @@ export const pageIntents = {
   /** The last answer of one of the attempts that this session belongs to. */
   attemptAnswer: z.object({ key: id }),
 };
-
-const optional = z.string().optional();
 
 /** Every intent on a session: those that a page may send, and those that only a command or the API may send. */
 export const sessionIntents = {
@@ -305,77 +303,6 @@ export type Result<N extends IntentName> = N extends keyof Results ? Results[N] 
 export type Handlers<N extends IntentName, Context> = {
   [K in N]: (context: Context, args: Args<K>) => Result<K> | Promise<Result<K>>;
 };
-
-const keys = z.array(id).max(LIMITS.selectedSessions);
-const overviewFilter = z.object({
-  text: z.string().max(LIMITS.findCharacters),
-  quick: z.enum(QUICK_FILTERS).optional(),
-});
-const overviewQuery = overviewFilter.extend({
-  face: z.enum(FACES),
-  from: z.int().min(0),
-  count: z.int().min(0).max(300),
-  /** The items that the person has just dealt with, and the inbox therefore leaves out. */
-  without: keys,
-  /** The lines that are shown in full: the selected one, and the one that would come next. */
-  details: z.array(id).max(3),
-  sort: z.enum(COLUMNS),
-  descending: z.boolean(),
-  group: z.enum(GROUPS),
-  held: z.array(id).max(10_000),
-  opened: z.record(z.string(), z.int().min(0).max(LIMITS.selectedSessions)),
-  at: z.int().optional(),
-});
-export type OverviewQuery = z.infer<typeof overviewQuery>;
-
-export const overviewIntents = {
-  show: overviewQuery,
-  /** The keys of all sessions that fit the filter. */
-  selectAll: overviewFilter,
-  /** Where a session's line is in the list, or -1. */
-  find: overviewQuery.extend({ key: id }),
-  answer: z.object({ key: id, requestId: id, answer: answerSchema }),
-  /** Gives each of these requests, which are for one command, the plain yes or no. */
-  answerAll: z.object({
-    requests: z.array(z.object({ key: id, requestId: id })).max(LIMITS.selectedSessions),
-    allow: z.boolean(),
-  }),
-  act: z.object({ keys, action: z.enum(BULK_ACTIONS), text: optional, until: z.int().optional() }),
-  run: z.object({ key: id, command: z.enum(SESSION_COMMANDS) }),
-  attendTask: z.object({ id: z.string() }),
-  openDiff: z.object({ key: id, requestId: id, index: z.int().min(0) }),
-  openReference: windowIntents.openReference.extend({ key: id }),
-  openLink: windowIntents.openLink,
-  copy: windowIntents.copy,
-  startChoices: none,
-  readyTasks: z.object({ project: id }),
-  startMany: z.object({
-    project: id,
-    agent: id,
-    worktrees: z.boolean(),
-    atOnce: z.int().min(1).max(100),
-    prompts: z.array(z.string()),
-    taskIds: z.array(id),
-  }),
-};
-
-const usageRange = z.object({ since: optional, until: optional, timeZone: id });
-
-export const usageIntents = {
-  report: z.object({
-    query: usageRange.extend({
-      by: z.enum(GROUPINGS),
-      only: z.object({ project: optional, model: optional, agent: optional }).optional(),
-    }),
-    sort: z.enum(['name', 'input', 'output', 'cacheRead', 'cacheWrite', 'share', 'usd']),
-    descending: z.boolean(),
-    shown: z.int().min(0),
-  }),
-  countHost: z.object({ host: z.string() }),
-  /** Opens a session at its costliest turn. */
-  open: z.object({ id, range: usageRange }),
-};
-export type UsageView = z.infer<typeof usageIntents.report>;
 
 export const pageMessageSchema = z.object({ call: z.int(), name: z.string(), args: z.unknown() });
 

@@ -2,7 +2,7 @@
 import { batch, computed, signal } from '@preact/signals';
 import type * as z from 'zod';
 import { coalesced } from '../../extension/protocol/async.ts';
-import type { overviewIntents, OverviewQuery } from '../../extension/protocol/intents.ts';
+import type { overviewIntents, OverviewQuery } from '../../extension/protocol/overviewIntents.ts';
 import { obj, parseJson } from '../../extension/protocol/json.ts';
 import {
   type Column,

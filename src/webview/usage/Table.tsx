@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { UsageView } from '../../extension/protocol/intents.ts';
+import type { UsageView } from '../../extension/protocol/usageIntents.ts';
 import { capitalized, count } from '../../extension/protocol/text.ts';
 import {
   cacheShare,

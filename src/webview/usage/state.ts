@@ -1,6 +1,6 @@
 import { computed, signal } from '@preact/signals';
 import { coalesced } from '../../extension/protocol/async.ts';
-import type { UsageView } from '../../extension/protocol/intents.ts';
+import type { UsageView } from '../../extension/protocol/usageIntents.ts';
 import { messageOf } from '../../extension/protocol/text.ts';
 import { type Grouping, localZone, type NamedRow, type UsageData } from '../../extension/protocol/usage.ts';
 import { call, savedState, saveState } from '../controls/bridge.ts';

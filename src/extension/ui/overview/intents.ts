@@ -1,6 +1,6 @@
 // What the overview page may ask of its window.
 import type * as z from 'zod';
-import type { overviewIntents } from '../../protocol/intents.ts';
+import type { overviewIntents } from '../../protocol/overviewIntents.ts';
 import { LIMITS } from '../../protocol/limits.ts';
 import { keyOfItem } from '../../protocol/overview.ts';
 import type { SessionRow } from '../../protocol/session.ts';

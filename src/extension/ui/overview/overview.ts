@@ -43,7 +43,7 @@ export class Overview {
   }
 
   private async carryOut(name: string, args: unknown): Promise<unknown> {
-    const { checked, overviewIntents } = await import('../../protocol/intents.ts');
+    const { checked, overviewIntents } = await import('../../protocol/schemas.ts');
     if (!Object.hasOwn(overviewIntents, name)) throw new Error(`Unknown intent ${name}`);
     const intent = name as keyof OverviewHandlers;
     const handler = this.handlers[intent] as (args: unknown) => unknown;

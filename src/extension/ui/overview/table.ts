@@ -1,5 +1,5 @@
 // The table's lines, in order.
-import type { OverviewQuery } from '../../protocol/intents.ts';
+import type { OverviewQuery } from '../../protocol/overviewIntents.ts';
 import type { Column } from '../../protocol/overview.ts';
 import { type Mood, MOODS } from '../../protocol/status.ts';
 import { baseName } from '../../protocol/text.ts';

@@ -1,4 +1,4 @@
-import type { OverviewQuery } from '../../protocol/intents.ts';
+import type { OverviewQuery } from '../../protocol/overviewIntents.ts';
 import { arrange, type Lanes, projectIdOf, type Spans } from '../../protocol/map.ts';
 import {
   type Brief,

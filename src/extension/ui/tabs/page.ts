@@ -8,7 +8,7 @@ export type CarryOut = (name: string, args: unknown) => Promise<unknown>;
 
 /** Checks a page's message, and says what came of it. The schemas load late, to keep activation short. */
 async function replyTo(raw: unknown, carryOut: CarryOut): Promise<HostMessage | undefined> {
-  const { data: message } = (await import('../../protocol/intents.ts')).pageMessageSchema.safeParse(raw);
+  const { data: message } = (await import('../../protocol/schemas.ts')).pageMessageSchema.safeParse(raw);
   if (!message) return undefined;
   const outcome = await carryOut(message.name, message.args).then(
     (result) => ({ result }),

@@ -88,7 +88,7 @@ export class Tab {
   }
 
   private async carryOut(name: string, args: unknown): Promise<unknown> {
-    const { checked, pageIntents, windowIntents } = await import('../../protocol/intents.ts');
+    const { checked, pageIntents, windowIntents } = await import('../../protocol/schemas.ts');
     if (Object.hasOwn(pageIntents, name)) {
       const intent = name as PageIntent;
       return this.parts.hub.call.act(this.key, intent, checked<Args<PageIntent>>(pageIntents[intent], args));

@@ -38,7 +38,7 @@ export class Tabs implements vscode.CustomReadonlyEditorProvider {
       if (orphans.length) void vscode.window.tabGroups.close(orphans);
     });
     // Pages' messages are checked with these, which load best when the window has started and no page is opening.
-    setTimeout(() => void import('../../protocol/intents.ts'), QUIET_MS);
+    setTimeout(() => void import('../../protocol/schemas.ts'), QUIET_MS);
     return vscode.window.registerCustomEditorProvider(CONVERSATION_VIEW, this, options);
   }
 

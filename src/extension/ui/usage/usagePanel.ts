@@ -1,5 +1,5 @@
 // The tab of Show Usage.
-import type { UsageView } from '../../protocol/intents.ts';
+import type { UsageView } from '../../protocol/usageIntents.ts';
 import { baseName, dayAndTime } from '../../protocol/text.ts';
 import {
   cacheShare,
@@ -66,7 +66,7 @@ async function exportCsv({ store }: Parts, view: UsageView, { rows, complete }: 
 
 async function carryOut(parts: Parts, name: string, args: unknown): Promise<UsageData | void> {
   const { store, hub, tabs } = parts;
-  const { checked, usageIntents } = await import('../../protocol/intents.ts');
+  const { checked, usageIntents } = await import('../../protocol/schemas.ts');
   if (name === 'setPrices') return openSetting('muster.prices');
   if (name === 'countHost') {
     const { host } = checked(usageIntents.countHost, args);
