@@ -1,11 +1,12 @@
 import type { JSX } from 'preact';
 import { memo } from 'preact/compat';
-import { type Lane, relationOf, topicOf } from '../../extension/protocol/map.ts';
+import { type Lane, type Lanes, relationOf, topicOf } from '../../extension/protocol/map.ts';
 import type { Brief } from '../../extension/protocol/overview.ts';
 import type { Mood } from '../../extension/protocol/status.ts';
 import { baseName, count } from '../../extension/protocol/text.ts';
 import { Icon } from '../controls/Icon.tsx';
 import { run } from './acting.ts';
+import { useFewAtATime } from './fewAtATime.ts';
 import { peek, tick } from './keys.ts';
 import { State } from './State.tsx';
 import { agentOf, asking, current, data, reload, select, ticked, view } from './state.ts';
@@ -132,9 +133,10 @@ function Fold({ lane }: { lane: Lane<Brief> }): JSX.Element {
   );
 }
 
-export function MapFace({ width, height }: { width: number; height: number }): JSX.Element {
-  const { map, at } = data.value!;
-  const { drawing, past, tasks } = map!;
+type Room = { width: number; height: number };
+
+export function MapFace(room: Room): JSX.Element {
+  const { drawing, past } = data.value!.map!;
   if (!drawing?.lanes.length)
     return (
       <p class="nothing" role="status">
@@ -147,6 +149,12 @@ export function MapFace({ width, height }: { width: number; height: number }): J
               : 'No sessions yet.'}
       </p>
     );
+  return <Drawing drawing={drawing} {...room} />;
+}
+
+function Drawing({ drawing, width, height }: Room & { drawing: Lanes<Brief> }): JSX.Element {
+  const { map, at } = data.value!;
+  const { past, tasks } = map!;
   const [lanes, quiet] = [
     drawing.lanes.filter(({ sessions }) => sessions.length),
     drawing.lanes.filter(({ sessions }) => !sessions.length),
@@ -159,6 +167,12 @@ export function MapFace({ width, height }: { width: number; height: number }): J
   const size = tileSize(counts, width - (width < NARROW ? 24 : names), height - (quiet.length ? QUIET_HEIGHT : 0) - 4);
   const all = lanes.flatMap(({ sessions }) => sessions);
   const chosen = all.find(({ key }) => key === current.value);
+  // Building hundreds of tiles at once would miss frames, so a screenful comes first.
+  const screenful = size.columns * Math.ceil(height / (size.height + TILE_GAP));
+  const built = useFewAtATime(
+    (chosen ? [chosen, ...all] : all).map(({ key }) => key),
+    screenful + 1,
+  );
   return (
     <div
       class={classes('map', size.name, width < NARROW && 'narrow', past && 'past')}
@@ -187,6 +201,7 @@ export function MapFace({ width, height }: { width: number; height: number }): J
           </div>
           <div class="tiles">
             {lane.sessions.map((session, index, own) => {
+              if (!built.has(session.key)) return <span key={session.key} />;
               const shares = (other: Brief | undefined): boolean =>
                 !!other && !!topicOf(session) && topicOf(other) === topicOf(session);
               const joins: TileProps['joins'] = [
