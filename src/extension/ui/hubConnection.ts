@@ -15,8 +15,8 @@ import { type Build, type Endpoint, ENDPOINT_FILE, HUB_EXIT, type Hub, type HubM
 import { remote, serve } from '../protocol/rpc.ts';
 
 const START_MS = 40_000;
-/** A small young heap halves the memory of a busy hub, and with it the time that starting a program takes. */
-const NODE_FLAGS = ['--disable-warning=ExperimentalWarning', '--max-semi-space-size=2'];
+/** A small young heap and one helper thread halve the memory of a busy hub, and with it the time that starting a program takes. */
+const NODE_FLAGS = ['--disable-warning=ExperimentalWarning', '--max-semi-space-size=2', '--v8-pool-size=1'];
 const LOG_BYTES = 1024 * 1024;
 
 export interface HubLocation {
@@ -75,7 +75,8 @@ async function startHub({ folder, runtime, script, env }: HubLocation): Promise<
   const log = await fs.open(logFile, tooLong ? 'w' : 'a', 0o600);
   const child = spawn(runtime, [...NODE_FLAGS, script, folder], {
     cwd: folder,
-    env: { ...env, ELECTRON_RUN_AS_NODE: '1' },
+    // Glibc otherwise gives each thread an arena of its own, which keeps what was freed in it.
+    env: { ...env, ELECTRON_RUN_AS_NODE: '1', MALLOC_ARENA_MAX: '1' },
     detached: true,
     windowsHide: true,
     stdio: ['ignore', 'pipe', log.fd],

@@ -5,8 +5,7 @@ export const UUID = '[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{4}-[0-9a-f]{12
 
 /** Agents take anything else for a name to search for, and may then open another conversation. */
 export function checkedUuid(id: string): string {
-  if (!new RegExp(`^${UUID}$`).test(id))
-    throw new Error(`"${id}" is not the id of a session that can be resumed.`);
+  if (!new RegExp(`^${UUID}$`).test(id)) throw new Error(`"${id}" is not the id of a session that can be resumed.`);
   return id;
 }
 

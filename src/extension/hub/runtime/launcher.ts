@@ -205,8 +205,7 @@ export class Launcher {
   /** A session has one launch at a time. */
   private async exclusively<T>(key: string, launch: () => Promise<T>): Promise<T> {
     await this.leftovers.get(key);
-    if (this.underWay.has(key) || this.isAttempting(key))
-      throw new Error('This session is already being started.');
+    if (this.underWay.has(key) || this.isAttempting(key)) throw new Error('This session is already being started.');
     this.underWay.add(key);
     try {
       return await launch();

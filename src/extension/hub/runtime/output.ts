@@ -1,5 +1,4 @@
 import type { Message } from '../../protocol/message.ts';
-import { throttled } from '../../system/throttled.ts';
 import type { AgentEvent } from '../agents/contract.ts';
 import { logError } from '../base/log.ts';
 import { previewOf } from '../history/summary.ts';
@@ -7,18 +6,25 @@ import type { SessionList } from '../sessions/list.ts';
 import type { Places } from '../sessions/places.ts';
 import { Overlay } from './overlay.ts';
 
-const PREVIEW_MS = 300;
+/** The time between two previews of one agent. It grows with the number of agents that are talking. */
+const [QUICKEST_MS, MS_EACH, SLOWEST_MS] = [300, 25, 1000];
+/** A token's own painting must not wait for the lists and cards that show the preview. */
+const AFTER_TOKEN_MS = 30;
 /** By this long after a turn, the transcript has whatever it will ever have of it. */
 const OVERLAY_MS = 5000;
 
 /** What an agent is saying now: the messages that are ahead of its transcript, and the latest as a preview. */
 export class Output {
+  /** How many wait to take a preview. */
+  private static talking = 0;
   readonly overlay = new Overlay();
   preview?: string;
   /** The transcript is not getting the messages, so they stay here. */
   keepsAll = false;
   /** The turn finished and left nothing in the transcript, as some slash commands do. Its messages stay until the next. */
   keepsTurn = false;
+  private previewAt = -Infinity;
+  private previewTimer?: NodeJS.Timeout;
 
   /** `onStream` is called at every change of the overlay. */
   constructor(
@@ -74,8 +80,18 @@ export class Output {
       if (ref) this.places.reader.keepUnsaved(ref, unsaved).catch(logError);
   }
 
-  /** A moment after the token, whose own painting must not wait for the lists and cards that show the preview. */
-  private readonly updatePreview = throttled(PREVIEW_MS, () => void setTimeout(() => this.takePreview(), 30));
+  private updatePreview(): void {
+    if (this.previewTimer) return;
+    const due = this.previewAt + Math.min(Math.max(QUICKEST_MS, ++Output.talking * MS_EACH), SLOWEST_MS);
+    this.previewTimer = setTimeout(
+      () => {
+        Output.talking--;
+        [this.previewAt, this.previewTimer] = [performance.now(), undefined];
+        this.takePreview();
+      },
+      Math.max(AFTER_TOKEN_MS, due - performance.now()),
+    );
+  }
 
   private takePreview(): void {
     const latest = this.overlay.entries.findLast(({ message }) => message.kind !== 'thinking')?.message;

@@ -21,9 +21,7 @@ async function addSelection(parts: Parts): Promise<void> {
   if (!editor) throw new Error('Select some text in an editor first.');
   const inSight = tabs.visible.flatMap(({ key }) => store.get(key) ?? []).filter(takesPrompts);
   const session =
-    inSight.length === 1
-      ? inSight[0]
-      : await pickSession(parts, 'Add the selection to which session?', takesPrompts);
+    inSight.length === 1 ? inSight[0] : await pickSession(parts, 'Add the selection to which session?', takesPrompts);
   if (!session) return;
   const { document, selections } = editor;
   const relative = path.relative(session.workdir, document.uri.fsPath);

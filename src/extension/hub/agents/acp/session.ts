@@ -166,8 +166,7 @@ export class AcpSession implements AgentSession {
   protected async opening({ env, ...server }: ToolProgram): Promise<[method: string, params: Json]> {
     const { resume, workdir, tools } = this.launch;
     const method = resume ? this.connection.reopening : 'session/new';
-    if (!method)
-      throw new Error(`${this.info.label} cannot load an earlier session, so this one cannot be resumed.`);
+    if (!method) throw new Error(`${this.info.label} cannot load an earlier session, so this one cannot be resumed.`);
     const variables = Object.entries(env).map(([name, value]) => ({ name, value }));
     const mcpServers = [{ name: tools.name, ...server, env: variables }];
     return [method, defined({ sessionId: resume, cwd: workdir, mcpServers })];

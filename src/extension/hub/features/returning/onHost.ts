@@ -195,8 +195,7 @@ export function resumeOnHost(
           `The agent ended on ${host} before it opened this session. ${oneLine(said.slice(-2).join(' '), 300)}`.trim(),
         );
       }
-      if (!seen)
-        throw new Error(`The agent did not open this session on ${host} within a minute, so it was ended.`);
+      if (!seen) throw new Error(`The agent did not open this session on ${host} within a minute, so it was ended.`);
     } catch (error) {
       await tmux.run('kill-pane', '-t', id!).catch(() => {});
       if (terminal) await window.ask.closeTerminal(terminal).catch(() => {});
