@@ -172,6 +172,7 @@ export async function measureHub(
       `${one}x`.slice(0, 3),
       `${one} ${two} `,
       `"${one} ${two}"`,
+      `${two} ${`${one}x`.slice(0, 3)}`,
       `agent:codex ${one} `,
       `after:2020-01-01 ${two} `,
     ];

@@ -1,4 +1,4 @@
-// The search index: a contentless FTS5 table, and where each indexed record lies. Disposable.
+// The search index: contentless FTS5 tables, and where each indexed record lies. Disposable.
 import fs from 'node:fs';
 import path from 'node:path';
 import type { DatabaseSync } from 'node:sqlite';
@@ -8,7 +8,7 @@ import type { Place } from '../../history/placeId.ts';
 import type { Cursor, Location } from '../../history/store.ts';
 
 /** Raise this when the schema changes, or what is indexed. The index is then built again. */
-const VERSION = 5;
+const VERSION = 6;
 export const IDS_PER_SECOND = 16;
 const EPOCH = Date.UTC(2024, 0);
 
@@ -22,11 +22,22 @@ export const firstIdAt = (time: number): number => Math.floor(Math.max(time - EP
 export const setUntidy = (untidy: boolean): string => `PRAGMA application_id = ${Number(untidy)}`;
 export const isUntidy = (db: DatabaseSync): boolean => !!db.prepare('PRAGMA application_id').get()?.application_id;
 
+/**
+ * The words lie in parts of a limited size, each a table with a known range of ids. FTS5 reads all records of a prefix
+ * before it gives the first, so in one table a query would cost as much as the history is long.
+ */
+export const wordsOf = (part: number): string => `words${part}`;
+
+export const newPart = (part: number): string => `
+CREATE VIRTUAL TABLE ${wordsOf(part)} USING fts5 (text, content = '', contentless_delete = 1, tokenize = 'ascii');
+INSERT INTO ${wordsOf(part)} (${wordsOf(part)}, rank) VALUES ('hashsize', 67108864), ('automerge', 16), ('crisismerge', 32);
+INSERT INTO parts (number) VALUES (${part})`;
+
 const SCHEMA = `
-CREATE TABLE sessions (number INTEGER PRIMARY KEY, key TEXT UNIQUE NOT NULL, stamp TEXT NOT NULL, state TEXT NOT NULL, first INTEGER, last INTEGER);
+CREATE TABLE sessions (number INTEGER PRIMARY KEY, key TEXT UNIQUE NOT NULL, stamp TEXT NOT NULL, state TEXT NOT NULL, first INTEGER, last INTEGER, parts TEXT NOT NULL DEFAULT '[]');
 CREATE TABLE records (id INTEGER PRIMARY KEY, session INTEGER NOT NULL, address INTEGER NOT NULL, length INTEGER NOT NULL, message TEXT);
-CREATE VIRTUAL TABLE words USING fts5 (text, content = '', contentless_delete = 1, tokenize = 'ascii');
-INSERT INTO words (words, rank) VALUES ('hashsize', 67108864), ('automerge', 16), ('crisismerge', 32);
+CREATE TABLE parts (number INTEGER PRIMARY KEY, first INTEGER, last INTEGER, bytes INTEGER NOT NULL DEFAULT 0);
+${newPart(1)};
 CREATE TABLE ledger (id TEXT NOT NULL);
 CREATE TABLE edits (path TEXT NOT NULL, session INTEGER NOT NULL, message TEXT NOT NULL, at INTEGER NOT NULL);
 CREATE INDEX edits_by_session ON edits (session);

@@ -9,7 +9,8 @@ import type { Places } from '../../sessions/places.ts';
 import type { RecordStore } from '../records/index.ts';
 import { isIndexDamage } from './indexFile.ts';
 import type { Indexing } from './indexing.ts';
-import type { FileEditor, IndexLookup, LookupMethods } from './lookup.ts';
+import type { FileEditor, IndexReader } from './indexReader.ts';
+import type { LookupMethods } from './lookup.ts';
 import { matchesWords, wordLine } from './words.ts';
 
 /** A query waits this long for the latest messages to be indexed. */
@@ -163,5 +164,5 @@ export async function search(
   return { complete, pending: indexing.pending, hits };
 }
 
-export const editsOf = async (needs: SearchNeeds, which: Parameters<IndexLookup['edits']>[0]): Promise<FileEditor[]> =>
+export const editsOf = async (needs: SearchNeeds, which: Parameters<IndexReader['edits']>[0]): Promise<FileEditor[]> =>
   (await fromIndex(needs, () => needs.lookup.indexedEdits(which))).found;
