@@ -107,11 +107,18 @@ export async function arrange(
   return { chat, bare };
 }
 
+interface Delay {
+  ms: number;
+  /** Needs You had just been drawn for something else, after which VS Code takes no change for 200 ms. */
+  queued: boolean;
+}
+
 /** From the hub's hearing of a request to the end of the frame that shows its row in Needs You. */
-async function requestDelays({ rows }: Client, window: Window, work: () => Promise<unknown>): Promise<number[]> {
-  await window.page.evaluate(`window.asked = []; let shown = [];
-    const pane = document.querySelector('.sidebar .pane');
+async function requestDelays({ rows }: Client, window: Window, work: () => Promise<unknown>): Promise<Delay[]> {
+  await window.page.evaluate(`window.asked = []; window.drawn = []; let shown = [];
+    const pane = document.querySelector('.sidebar .pane-body');
     new MutationObserver(() => {
+      drawn.push(Date.now());
       const now = pane.textContent.match(/Task \\d+(?=now[^$]*?echo)/g) ?? [];
       for (const title of now) if (!shown.includes(title)) afterFrame(() => asked.push([title, Date.now()]));
       shown = now;
@@ -124,14 +131,14 @@ async function requestDelays({ rows }: Client, window: Window, work: () => Promi
   const began = Date.now();
   await work();
   clearInterval(watch);
-  const painted = await window.page.evaluate<[string, number][]>('asked');
+  const [painted, drawn] = await window.page.evaluate<[[string, number][], number[]]>('[asked, drawn]');
   return [...raised.values()]
     .filter(([, since]) => since > began)
     .flatMap(([title, since]) =>
       painted
         .filter(([shown, at]) => shown === title && at >= since && at < since + 10_000)
         .slice(0, 1)
-        .map(([, at]) => at - since),
+        .map(([, at]) => ({ ms: at - since, queued: drawn.some((time) => time > since - 200 && time < at - 50) })),
     );
 }
 
@@ -174,8 +181,10 @@ export async function measureDay(sandbox: Sandbox, minutes: number): Promise<voi
   bound('The same, at the end', await hostHeapMegabytes(sandbox), 'MB');
   bound('The agents, of one core', agentCpu!, '%');
   bound('Their memory', sum(agents(), megabytesOf), 'MB');
-  bound(`A request raised, to its row painted, p95 of ${delays.length}`, p95(delays), 'ms', 150);
-  bound('The same, median', median(delays), 'ms');
+  const [all, alone] = [delays, delays.filter(({ queued }) => !queued)].map((some) => some.map(({ ms }) => ms));
+  bound(`A request raised, to its row painted, p95 of ${all!.length}`, p95(all!), 'ms', 150);
+  bound('The same, median', median(all!), 'ms');
+  bound(`The same, p95 of the ${alone!.length} that followed no other redraw`, p95(alone!), 'ms', 150);
 
   await longestStall(client);
   let keys: number[][][] = [];

@@ -15,6 +15,9 @@ export interface RowChange {
 /** How markers, cards and usage name a conversation, on whichever machine it is. */
 export const withoutHost = (id: SessionId): string => id.replace(/@.*/s, '');
 
+/** These fields are alike in most stopped sessions, and would be two fifths of their rows' memory. */
+const ALIKE = ['refusals', 'place', 'workdir', 'project'] as const;
+
 /** This window's copy of the session list. */
 export class SessionStore {
   readonly changed = new vscode.EventEmitter<RowChange[]>();
@@ -31,6 +34,7 @@ export class SessionStore {
   private readonly keysById = new Map<SessionId, string>();
   /** While the list is sent again: the rows that have not come yet. */
   private unconfirmed = new Set<string>();
+  private readonly shared = new Map<string, unknown>();
 
   constructor(private readonly hub: HubClient) {
     hub.listChanged.event((change) => this.apply(change));
@@ -91,6 +95,7 @@ export class SessionStore {
       ...removed.map((key) => ({ before: this.rows.get(key) })),
     ];
     for (const row of rows) {
+      if (row.process.value === 'stopped') for (const field of ALIKE) this.share(row, field);
       this.rows.set(row.key, row);
       this.unconfirmed.delete(row.key);
       if (row.id) this.keysById.set(row.id, row.key);
@@ -108,6 +113,12 @@ export class SessionStore {
     }
     if (worktrees) this.takeWorktrees(worktrees);
     if (changes.length) this.changed.fire(changes);
+  }
+
+  private share<F extends keyof SessionRow>(row: SessionRow, field: F): void {
+    const text = JSON.stringify(row[field]);
+    if (this.shared.has(text)) row[field] = this.shared.get(text) as SessionRow[F];
+    else this.shared.set(text, row[field]);
   }
 
   private takeWorktrees(rows: WorktreeRow[]): void {
