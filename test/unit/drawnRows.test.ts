@@ -3,50 +3,48 @@ import { setImmediate as tick } from 'node:timers/promises';
 import { DrawnRows } from '../../src/extension/ui/tree/drawnRows.ts';
 import { until } from '../support/until.ts';
 
-/** A tree that has drawn these rows, and takes each again when it is asked to. */
-function treeOf(keys) {
-  const rows = new Map(keys.map((key) => [key, { facts: 'Working', words: 'One' }]));
+/** A tree that has drawn so many rows, and takes each again when it is asked to. */
+function treeOf(length: number) {
+  const rows = Array.from({ length }, (_, number) => ({ number, rest: 'Working', words: 'One' }));
   const redrawn = [];
   const drawn = new DrawnRows(
-    (key) => ({ ...rows.get(key) }),
-    (changed) => changed.forEach((key) => redrawn.push(key) && drawn.add(key)),
+    (row) => ({ ...row }),
+    (changed) => changed.forEach((row) => redrawn.push(row.number) && drawn.add(row)),
   );
-  for (const key of keys) drawn.add(key);
+  for (const row of rows) drawn.add(row);
   return { rows, drawn, redrawn };
 }
 
 describe("Redrawing the tree's rows", () => {
   it('passes over a row that looks the same, and one that VS Code does not have', async () => {
-    const { rows, drawn, redrawn } = treeOf(['a', 'b']);
-    rows.get('b').facts = 'Approval';
-    rows.set('folded', { facts: 'Approval' });
-    drawn.check(['a', 'b', 'folded']);
-    drawn.check();
+    const { rows, drawn, redrawn } = treeOf(2);
+    rows[1].rest = 'Approval';
+    drawn.check([...rows, { number: 2, rest: 'Approval' }]);
+    drawn.check(rows);
     await tick();
-    assert.deepEqual(redrawn, ['b']);
+    assert.deepEqual(redrawn, [1]);
   });
 
   it('lets talking rows take turns, and keeps no change of state waiting for them', async () => {
-    const keys = Array.from({ length: 100 }, (_, index) => `row${index}`);
-    const { rows, drawn, redrawn } = treeOf(keys);
+    const { rows, drawn, redrawn } = treeOf(100);
     for (const words of ['Two', 'Three']) {
-      for (const row of rows.values()) row.words = words;
-      drawn.check(keys);
+      for (const row of rows) row.words = words;
+      drawn.check(rows);
       await tick();
     }
-    rows.get('row99').facts = 'Approval';
-    drawn.check(keys);
-    assert.deepEqual(redrawn, ['row0', 'row99']);
+    rows[99].rest = 'Approval';
+    drawn.check(rows);
+    assert.deepEqual(redrawn, [0, 99]);
     await until(() => redrawn.length > 2);
-    assert.deepEqual(redrawn, ['row0', 'row99', 'row1']);
+    assert.deepEqual(redrawn, [0, 99, 1]);
     drawn.clear();
   });
 
   it('draws a row again whose tooltip may have become old', () => {
-    const { drawn, redrawn } = treeOf(['a']);
-    drawn.noteTooltip('a');
-    drawn.check();
-    drawn.check();
-    assert.deepEqual(redrawn, ['a']);
+    const { rows, drawn, redrawn } = treeOf(1);
+    drawn.noteTooltip(rows[0]);
+    drawn.check(rows);
+    drawn.check(rows);
+    assert.deepEqual(redrawn, [0]);
   });
 });

@@ -83,7 +83,7 @@ describe('Work that lasts', () => {
     await chat.send('After the crash');
     await queue().waitFor();
     for (const pid of [t.workbench.hubPid, ...t.sandbox.agentPids()]) process.kill(pid, 'SIGKILL');
-    await toast('1 turn was cut off').waitFor();
+    await toast('1 turn was interrupted').waitFor();
     await toast('Continue All').click();
     await t.window.quickItem('Lasting').waitFor();
     await t.window.page.keyboard.press('Enter');

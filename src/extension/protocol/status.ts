@@ -53,7 +53,7 @@ const WAIT_LABELS: Record<Wait['reason'], string> = {
   limit: 'Limit reached',
   budget: 'Over budget',
   paused: 'Queue paused',
-  hung: 'Not responding',
+  hung: 'No response',
   finished: 'Finished',
 };
 

@@ -15,7 +15,7 @@ import { type Build, type Endpoint, ENDPOINT_FILE, HUB_EXIT, type Hub, type HubM
 import { remote, serve } from '../protocol/rpc.ts';
 
 const START_MS = 40_000;
-/** A small young heap and one helper thread halve the memory of a busy hub, and with it the time that starting a program takes. */
+/** A small young heap and one helper thread halve a busy hub's memory. Programs then start sooner too, since each begins as a fork of the hub. */
 const NODE_FLAGS = ['--disable-warning=ExperimentalWarning', '--max-semi-space-size=2', '--v8-pool-size=1'];
 const LOG_BYTES = 1024 * 1024;
 

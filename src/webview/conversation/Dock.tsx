@@ -73,7 +73,7 @@ function Problem(): JSX.Element | null {
           Hand Off…
         </Button>
       )}
-      <IconButton icon="close" label="Dismiss" onClick={() => tell('markSeen', {})} />
+      <IconButton icon="close" label="Mark Seen" onClick={() => tell('markSeen', {})} />
     </div>
   );
 }

@@ -4,7 +4,7 @@ import { useEffect, useReducer, useRef } from 'preact/hooks';
 export function useFewAtATime(keys: string[], most: number): Set<string> {
   const built = useRef(new Set<string>());
   const [, renderAgain] = useReducer<number, void>((renders) => renders + 1, 0);
-  const due = new Set(keys.filter((key) => !built.current.has(key)).slice(most));
+  const due = new Set([...new Set(keys).difference(built.current)].slice(Math.max(most, 1)));
   built.current = new Set(keys).difference(due);
   useEffect(() => void (due.size && renderAgain()));
   return built.current;

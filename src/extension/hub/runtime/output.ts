@@ -7,7 +7,7 @@ import type { Places } from '../sessions/places.ts';
 import { Overlay } from './overlay.ts';
 
 /** The time between two previews of one agent. It grows with the number of agents that are talking. */
-const [QUICKEST_MS, MS_EACH, SLOWEST_MS] = [300, 25, 1000];
+const [QUICKEST_MS, MS_PER_TALKER, SLOWEST_MS] = [300, 25, 1000];
 /** A token's own painting must not wait for the lists and cards that show the preview. */
 const AFTER_TOKEN_MS = 30;
 /** By this long after a turn, the transcript has whatever it will ever have of it. */
@@ -82,7 +82,7 @@ export class Output {
 
   private updatePreview(): void {
     if (this.previewTimer) return;
-    const due = this.previewAt + Math.min(Math.max(QUICKEST_MS, ++Output.talking * MS_EACH), SLOWEST_MS);
+    const due = this.previewAt + Math.min(Math.max(QUICKEST_MS, ++Output.talking * MS_PER_TALKER), SLOWEST_MS);
     this.previewTimer = setTimeout(
       () => {
         Output.talking--;

@@ -51,7 +51,7 @@ export class EditorWindow {
   }
 
   caller({ unattended }: CallOptions = {}): Caller {
-    if (!this.setup) throw new Error('This window has not attached to the hub.');
+    if (!this.setup) throw new Error("This window has not connected to Muster's background process yet.");
     return { ...this.setup, dialogs: unattended ? undefined : this.ask };
   }
 }

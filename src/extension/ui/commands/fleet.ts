@@ -84,9 +84,9 @@ async function continueAll({ hub, store }: Parts): Promise<void> {
         [store.agent(row.agent).label, baseName(row.workdir), ago(row.updatedAt, Date.now())].join(' · '),
       ),
     }));
-  if (!items.length) return void showInfo('No turn was cut off.');
+  if (!items.length) return void showInfo('No turn was interrupted.');
   const chosen = await vscode.window.showQuickPick(items, {
-    title: 'Continue the turns that were cut off',
+    title: 'Continue the interrupted turns',
     canPickMany: true,
     ignoreFocusOut: true,
     matchOnDescription: true,
@@ -141,7 +141,7 @@ export const fleetMethods: Local<Pick<WindowMethods, 'confirmEndProcess' | 'anno
       waiting.length && count(waiting.length, 'session waits for you', 'sessions wait for you'),
       finished.length && count(finished.length, 'session finished', 'sessions finished'),
       failed.length && count(failed.length, 'session failed', 'sessions failed'),
-      cutOff.length && count(cutOff.length, 'turn was cut off', 'turns were cut off'),
+      cutOff.length && count(cutOff.length, 'turn was interrupted', 'turns were interrupted'),
     ];
     // A crash of the hub cuts turns off while the person is there.
     const said = parts.filter(Boolean);

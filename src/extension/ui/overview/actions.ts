@@ -28,7 +28,7 @@ const REFUSALS: Record<BulkAction, Refusal> = {
       ? 'It goes on by itself.'
       : CONTINUES.includes(row.wait?.reason ?? '') || row.queuePaused
         ? noPrompt(row, store)
-        : 'Nothing was cut off or held.',
+        : 'Nothing was interrupted or held.',
   land(row, store) {
     const worktree = store.worktreeOf(row);
     return worktree ? !hasWork(worktree) && 'Its worktree has nothing to land.' : 'It is not in a worktree.';

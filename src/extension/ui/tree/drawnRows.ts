@@ -5,59 +5,59 @@ import { throttled } from '../../system/throttled.ts';
 const WORDS_MS = 1000;
 
 /** What a row shows. */
-export interface Drawing {
-  /** Everything but `words`. */
-  facts: string;
+export interface Shown {
   /** What a working agent is saying, which changes all the time. */
   words?: string | null;
+  /** Everything else, in a form that can be compared. */
+  rest?: string;
 }
 
 /** The rows that VS Code has, and what each showed when it was drawn. */
-export class DrawnRows {
-  private readonly drawn = new Map<string, Drawing>();
-  /** The rows that lack only their latest words, longest first. */
-  private readonly behind = new Set<string>();
+export class DrawnRows<Row extends object> {
+  private drawn = new WeakMap<Row, Shown>();
+  /** The rows that lack only their latest words, in the order in which they fell behind. */
+  private readonly behind = new Set<Row>();
 
   constructor(
-    private readonly drawingOf: (key: string) => Drawing,
-    private readonly redraw: (keys: string[]) => void,
+    private readonly shownBy: (row: Row) => Shown,
+    private readonly redraw: (rows: Row[]) => void,
   ) {}
 
   /** VS Code has been given this row. */
-  add(key: string): void {
-    this.drawn.set(key, this.drawingOf(key));
-    this.behind.delete(key);
+  add(row: Row): void {
+    this.drawn.set(row, this.shownBy(row));
+    this.behind.delete(row);
   }
 
   /** VS Code keeps a row's tooltip until the row is drawn again, so the next check draws it whatever has changed. */
-  noteTooltip(key: string): void {
-    this.drawn.set(key, { facts: '' });
+  noteTooltip(row: Row): void {
+    this.drawn.set(row, {});
   }
 
   clear(): void {
-    this.drawn.clear();
+    this.drawn = new WeakMap();
     this.behind.clear();
   }
 
-  /** Redraws those that would look different now. Without `keys`, it looks at all. */
-  check(keys: Iterable<string> = this.drawn.keys()): void {
-    const changed: string[] = [];
-    for (const key of keys) {
-      const before = this.drawn.get(key);
+  /** Redraws those that would look different now. */
+  check(rows: Row[]): void {
+    const changed: Row[] = [];
+    for (const row of rows) {
+      const before = this.drawn.get(row);
       if (!before) continue;
-      const { facts, words } = this.drawingOf(key);
-      if (facts !== before.facts) changed.push(key);
-      else if (words !== before.words) this.behind.add(key);
+      const { words, rest } = this.shownBy(row);
+      if (rest !== before.rest) changed.push(row);
+      else if (words !== before.words) this.behind.add(row);
     }
     if (changed.length) this.redraw(changed);
     if (this.behind.size) this.catchUp();
   }
 
   private readonly catchUp = throttled(WORDS_MS, () => {
-    const [key] = this.behind;
-    if (key === undefined) return;
-    this.behind.delete(key);
-    this.redraw([key]);
+    const [row] = this.behind;
+    if (!row) return;
+    this.behind.delete(row);
+    this.redraw([row]);
     this.catchUp();
   });
 }

@@ -10,7 +10,7 @@ import type { Drops } from '../tabs/drop.ts';
 import * as vscode from '../vscode.ts';
 import { workspaceFolders } from '../windowContext.ts';
 import { setContext } from '../workbench.ts';
-import { type Drawing, DrawnRows } from './drawnRows.ts';
+import { DrawnRows, type Shown } from './drawnRows.ts';
 import { type Group, Grouping, isLive, matcher } from './grouping.ts';
 import { Redraws } from './redraws.ts';
 import { asTraits, sessionItem, sessionTooltip, tilde } from './sessionItem.ts';
@@ -64,11 +64,13 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
   private folders: string[] = [];
   private hostProblems = new Map<string, string>();
   private rebuilding?: NodeJS.Timeout;
-  private readonly ages = setInterval(() => this.drawn.check(), AGES_MS);
-  private readonly drawn = new DrawnRows(
-    (key) => this.drawingOf(key),
-    (keys) =>
-      this.redraws.only(keys.flatMap((key) => [this.nodes.get(key) ?? [], this.mentions.get(key) ?? []].flat())),
+  private readonly ages = setInterval(
+    () => this.drawn.check([...this.nodes.values(), ...this.mentions.values()].flat()),
+    AGES_MS,
+  );
+  private readonly drawn = new DrawnRows<SessionNode>(
+    ({ sessionKey }) => this.shownBy(sessionKey),
+    (nodes) => this.redraws.only(nodes),
   );
   filter = '';
   showArchived = false;
@@ -184,7 +186,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     const { subagents } = this.current();
     const row = store.get(node.sessionKey);
     if (!row) return { label: '' };
-    this.drawn.add(row.key);
+    this.drawn.add(node);
     const item = this.itemOf(row);
     if (!node.linkedFrom)
       return {
@@ -207,7 +209,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     const { store } = this.parts;
     const row = 'sessionKey' in node ? store.get(node.sessionKey) : undefined;
     if (!row) return item;
-    this.drawn.noteTooltip(row.key);
+    this.drawn.noteTooltip(node as SessionNode);
     const sources = store
       .all()
       .filter(({ links }) => links?.includes(row.key))
@@ -249,7 +251,8 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     const matches = matcher(this.filter);
     const placed = (row?: SessionRow): string => (row && !matches(row) ? '' : placeOf(row));
     if (changes.some(({ before, after }) => placed(before) !== placed(after))) return this.rebuildSoon();
-    this.drawn.check(changes.flatMap(({ after }) => after?.key ?? []));
+    const keys = changes.flatMap(({ after }) => after?.key ?? []);
+    this.drawn.check(keys.flatMap((key) => [this.nodes.get(key) ?? [], this.mentions.get(key) ?? []].flat()));
   }
 
   /** The hub also sends the rows of a worktree's sessions again, which redraws those. */
@@ -276,10 +279,10 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
     return sessionItem(row, this.parts.store, hasNamesake, !this.grouping.grouped.has(row.key));
   }
 
-  private drawingOf(key: string): Drawing {
+  private shownBy(key: string): Shown {
     const row = this.parts.store.get(key);
-    if (row?.activity.value !== 'active') return { facts: JSON.stringify(row ? this.itemOf(row) : null) };
-    return { facts: JSON.stringify(this.itemOf({ ...row, preview: null })), words: row.preview };
+    if (row?.activity.value !== 'active') return { rest: JSON.stringify(row ? this.itemOf(row) : null) };
+    return { rest: JSON.stringify(this.itemOf({ ...row, preview: null })), words: row.preview };
   }
 
   private async readFolders(): Promise<void> {

@@ -99,7 +99,7 @@ export function HeldBack(): JSX.Element | null {
           )}
         </>
       )}
-      {!wait?.continues && <IconButton icon="close" label="Dismiss" onClick={() => tell('markSeen', {})} />}
+      {!wait?.continues && <IconButton icon="close" label="Mark Seen" onClick={() => tell('markSeen', {})} />}
     </div>
   );
 }

@@ -20,9 +20,7 @@ export class FileTail implements Tail {
   async begin(): Promise<void> {
     const size = await this.size();
     if (this.file && size === undefined)
-      throw new Error(
-        `${this.label}'s transcript of this conversation has been deleted, so it would save nothing more.`,
-      );
+      throw new Error(`${this.label}'s transcript of this session has been deleted, so it would save nothing more.`);
     this.offset = size ?? 0;
   }
 

@@ -28,7 +28,7 @@ const AUTO_REVIEW = {
 };
 
 export const COMMANDS: SlashCommand[] = [
-  { name: 'clear', description: 'Go on in a new conversation' },
+  { name: 'clear', description: 'Go on in a new session' },
   { name: 'compact', description: 'Summarize the conversation to free up context' },
   { name: 'review', description: 'Review the uncommitted changes', hint: '[instructions]' },
 ];

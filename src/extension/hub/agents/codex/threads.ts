@@ -70,7 +70,7 @@ export async function turnOf(server: AppServer, threadId: string, itemId: string
     cursor = page.nextCursor;
     if (!cursor)
       throw new Error(
-        'Codex cannot go back to that message. Conversations in its older format cannot be rewound or forked part-way.',
+        'Codex cannot go back to that message. Sessions in its older format cannot be rewound or forked part-way.',
       );
   }
 }

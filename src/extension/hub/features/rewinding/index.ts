@@ -87,7 +87,7 @@ export function rewindingFeature(
         conversation.runner.run(caller);
         return rewound
           ? undefined
-          : 'The agent could not rewind that far, so this goes on under a new id. The conversation as it was is archived.';
+          : 'The agent could not rewind that far, so this goes on under a new id. The session as it was is archived.';
       },
     },
   };

@@ -8,7 +8,7 @@ import type { Place } from '../../history/placeId.ts';
 import type { Cursor, Location } from '../../history/store.ts';
 
 /** Raise this when the schema changes, or what is indexed. The index is then built again. */
-const VERSION = 6;
+export const VERSION = 6;
 export const IDS_PER_SECOND = 16;
 const EPOCH = Date.UTC(2024, 0);
 

@@ -2,7 +2,7 @@
 import fs from 'node:fs';
 import { DatabaseSync } from 'node:sqlite';
 import type { Query, Term } from '../../../protocol/search.ts';
-import { explained, firstIdAt, shardFiles, wordsOf } from './indexFile.ts';
+import { explained, firstIdAt, shardFiles, VERSION, wordsOf } from './indexFile.ts';
 import { matchExpression } from './words.ts';
 
 const COLUMNS = 'id, key, state, address, length, message';
@@ -96,7 +96,7 @@ export class IndexReader {
     return (rows.map((row) => ({ ...row })) as unknown as FileEditor[]).toSorted((a, b) => b.at - a.at);
   }
 
-  /** A byte for each session of a file, which is 1 for these. Unlike a list of keys, it costs nothing to ask each part with. */
+  /** A byte for each session of a file, which is 1 for these. It is made once, where a list of keys would be looked up again in every part. */
   private maskOf(file: string, keys: string[]): Uint8Array {
     const select = 'SELECT number FROM sessions WHERE key IN (SELECT value FROM json_each(?)) ORDER BY number';
     const numbers = this.rows(file, select, JSON.stringify(keys)).map(({ number }) => Number(number));
@@ -110,18 +110,28 @@ export class IndexReader {
     if (inode !== this.open.get(file)?.inode) this.close(file);
     if (!inode) return [];
     try {
-      if (!this.open.has(file))
-        this.open.set(file, { inode, db: new DatabaseSync(file, { readOnly: true, timeout: 2000 }) });
-      return this.open
-        .get(file)!
-        .db.prepare(sql)
-        .all(...values);
+      return (
+        this.opened(file, inode)
+          ?.prepare(sql)
+          .all(...values) ?? []
+      );
     } catch (error) {
-      this.close(file);
-      // The indexer has not made the tables of this file yet, or has just dropped an empty part.
+      // Damage has both files replaced, and Windows deletes none that is open.
+      for (const each of this.files) this.close(each);
+      // The indexer has just dropped an empty part.
       if (/no such table/.test(String(error))) return [];
       throw explained(error);
     }
+  }
+
+  /** Undefined until the indexer has made the file's tables, or replaced a file of another version. */
+  private opened(file: string, inode: number): DatabaseSync | undefined {
+    if (!this.open.has(file)) {
+      const db = new DatabaseSync(file, { readOnly: true, timeout: 2000 });
+      this.open.set(file, { inode, db });
+      if (db.prepare('PRAGMA user_version').get()?.user_version !== VERSION) this.close(file);
+    }
+    return this.open.get(file)?.db;
   }
 
   private close(file: string): void {

@@ -80,13 +80,17 @@ class IndexLookup {
     for (const key of candidates.slice(0, CANDIDATE_SESSIONS)) {
       await breathe();
       const rows: Row[] = [];
-      const has = (row: Row | undefined): unknown => row && rows.push(row);
-      if (!lists.every(({ term }) => has(this.index.oneIn(key, term, query)))) continue;
-      const parts = await Promise.all(rows.map((row, index) => hitOf(row, [lists[index]!.term], SCATTERED_LEAD)));
-      if (!parts.every((part) => part !== undefined)) continue;
-      const shown = [...new Map(parts.map((part) => [part.messageId, part.snippet])).values()].slice(0, 3);
+      for (const { term } of lists) {
+        const row = this.index.oneIn(key, term, query);
+        if (!row) break;
+        rows.push(row);
+      }
+      if (rows.length < lists.length) continue;
+      const ofTerms = await Promise.all(rows.map((row, index) => hitOf(row, [lists[index]!.term], SCATTERED_LEAD)));
+      if (!ofTerms.every((hit) => hit !== undefined)) continue;
+      const shown = [...new Map(ofTerms.map((hit) => [hit.messageId, hit.snippet])).values()].slice(0, 3);
       const snippet = shown.map((text) => oneLine(text, SNIPPET_LENGTH / Math.max(shown.length, 2))).join(' | ');
-      if (hits.push({ ...parts[0]!, where: 'session', snippet }) >= room) break;
+      if (hits.push({ ...ofTerms[0]!, where: 'session', snippet }) >= room) break;
     }
     return hits;
   }

@@ -153,7 +153,7 @@ export async function search(
       : list.get(sessionKey).forkOf
         ? Number.MAX_VALUE
         : (list.get(sessionKey).modifiedAt ?? 0);
-  for (const hit of found.filter(({ sessionKey }) => list.find(sessionKey))) {
+  for (const hit of found.filter(({ sessionKey }) => list.find(sessionKey) && (!keys || fits(list.get(sessionKey))))) {
     const twin = unique.get(`${hit.messageId} ${hit.at}`);
     if (!twin || age(hit) < age(twin)) unique.set(`${hit.messageId} ${hit.at}`, hit);
   }

@@ -30,8 +30,8 @@ export interface Look extends Files {
   /** The paths that it has changed since it left the base. */
   changed: Set<string>;
   distance: Distance;
-  /** The lines that git counted in each of those. */
-  numbers: string;
+  /** What git printed of the lines added and removed since the fork. */
+  numstat: string;
 }
 
 /** Where a branch left its base, and how many commits each has had since. */
@@ -93,17 +93,17 @@ async function compare(
   { head, commit, dirty }: Files,
   baseTip = head,
   known?: Look,
-): Promise<Pick<Look, 'standing' | 'changed' | 'distance' | 'numbers'>> {
+): Promise<Pick<Look, 'standing' | 'changed' | 'distance' | 'numstat'>> {
   const neitherMoved = known?.head === head && (known.baseTip ?? head) === baseTip;
   const distance = neitherMoved ? known.distance : await distanceOf(git, head, baseTip);
   const { fork, ahead, behind } = distance;
-  const numbers =
+  const numstat =
     fork === commit
       ? ''
       : known?.distance.fork === fork && known.commit === commit
-        ? known.numbers
+        ? known.numstat
         : await git.run(['diff-tree', '-r', '-z', '-M', '--numstat', fork, commit]);
-  const files = [...numbers.matchAll(/([\d-]+)\t([\d-]+)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g)];
+  const files = [...numstat.matchAll(/([\d-]+)\t([\d-]+)\t(?:\0([^\0]+)\0)?([^\0]+)\0/g)];
   const changes = totalsOf(
     files.map(([, added, removed]) => ({ added: Number(added) || 0, removed: Number(removed) || 0 })),
   );
@@ -116,7 +116,7 @@ async function compare(
   const merged = !dirty && (await isMerged());
   return {
     distance,
-    numbers,
+    numstat,
     standing: { dirty, ahead, behind, merged, changes, conflicts: merged ? [] : (merge?.conflicts ?? []) },
     changed: new Set(merged ? [] : files.flatMap(([, , , from, to]) => (from ? [from, to!] : to!))),
   };
@@ -131,13 +131,13 @@ export async function lookAt(
 ): Promise<Look> {
   const present = known && !stale ? known : await filesOf(git, known);
   const isSame = known?.commit === present.commit && known.dirty === present.dirty && known.baseTip === baseTip;
-  const { standing, changed, distance, numbers } = isSame ? known : await compare(git, present, baseTip, known);
+  const { standing, changed, distance, numstat } = isSame ? known : await compare(git, present, baseTip, known);
   return {
     ...present,
     baseTip,
     changed,
     distance,
-    numbers,
+    numstat,
     standing: baseTip ? standing : { ...standing, merged: false },
   };
 }
