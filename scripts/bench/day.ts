@@ -148,6 +148,8 @@ export async function measureDay(sandbox: Sandbox, minutes: number): Promise<voi
   for (const folder of folders) sandbox.trustInAgents(folder);
   const client = await connect(sandbox, { folders });
   await indexed(client);
+  // What earlier parts left waiting would push the day's requests out of sight.
+  for (const { key, wait } of client.rows.values()) if (wait) await client.hub.act(key, 'markSeen', {});
   const { workbench, window } = await openProbed(sandbox);
   const host = await inHost(sandbox, 'return process.pid');
   const day = new Day(client);
