@@ -193,6 +193,10 @@ describe('Landing', () => {
     await refuses(client, folder, /^It has conflict markers in left\.$/);
     sh("sed -i 's/^>>>>>>>/|||||||/' left", folder);
     await refuses(client, folder, /^It has conflict markers in left\.$/);
+    for (const ending of ['', '\\r']) {
+      sh(`printf '1\\n|||||||${ending}\\n2\\n' > left`, folder);
+      await refuses(client, folder, /^It has conflict markers in left\.$/);
+    }
     sh('echo left conflict-marker-size=32 > .gitattributes', folder);
     assert.deepEqual(await client.hub.land([{ path: folder }]), [LANDED]);
     const moved = add('moved', 'rm .gitattributes; tac left > turned; mv turned left');

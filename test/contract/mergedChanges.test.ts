@@ -61,7 +61,7 @@ describe('The changes of a turn that merges, picks or pops', () => {
     const credits = async (command: string) => creditsIn(page, await turnOf(page, command));
     assert.deepEqual(await credits('git stash pop -q && touch own'), [
       ['README.md', true],
-      ['own', undefined],
+      ['own', true],
       ['untracked', true],
     ]);
     assert.deepEqual(await credits('git stash -qu && git stash pop -q && echo 1 > own'), [['own', undefined]]);
@@ -71,9 +71,24 @@ describe('The changes of a turn that merges, picks or pops', () => {
     assert.deepEqual(await credits('git cherry-pick theirs'), [['picked', true]]);
     sh('echo more >> README.md; git stash -q; git mv README.md renamed; git commit -qm Rename');
     assert.deepEqual(await credits('git stash pop -q && echo 3 > own'), [
-      ['own', undefined],
+      ['own', true],
       ['renamed', true],
     ]);
+  });
+
+  it('are not undone unasked wherever popped work has gone, and are beside the pop of another worktree', async () => {
+    const { sh, add } = worktreeTools(t);
+    sh(commit('mkdir dir; seq 40 > dir/kept'));
+    const other = add('other', 'echo theirs > unrelated');
+    const page = await (await t.connect()).blank('claude');
+    const credits = async (command: string) => creditsIn(page, await turnOf(page, command));
+    sh('echo mine > new; git stash -qu');
+    assert.deepEqual(await credits('git stash pop -q && mv new moved'), [['moved', true]]);
+    sh('git stash -qu', other);
+    assert.deepEqual(await credits(`git -C ${other} stash pop -q && touch own`), [['own', undefined]]);
+    sh('rm unrelated; echo mine > dir/new; git add .; git stash -q', other);
+    sh('git mv dir folder; git commit -qm Rename');
+    assert.deepEqual(await credits('git -c merge.directoryRenames=true stash pop -q'), [['folder/new', true]]);
   });
 
   it('are not undone unasked where the turn pulled, and are where it made its own commit', async () => {

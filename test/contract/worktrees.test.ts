@@ -333,6 +333,26 @@ describe('What Muster knows of worktrees', () => {
     });
   });
 
+  it('is that work has landed only if the base has it, however the branch came to have no changes', async () => {
+    const work = (name: string) => commit(`echo ${name} > ${name}`);
+    add('reset', `${work('reset')}; git reset -q --hard HEAD~`);
+    add('revert', `${work('revert')}; git revert --no-edit HEAD`);
+    const [afresh, merging, rebased] = ['afresh', 'merging', 'rebased'].map((name) => add(name, work(name)));
+    sh('for name in afresh merging; do git merge -q --squash muster/$name; git commit -qm $name; done');
+    sh('git reset -q --hard main', afresh);
+    sh('git merge -q --no-edit main', merging);
+    sh('git rebase -q main', rebased);
+    sh(`git merge -q muster/rebased; ${commit('echo later > rebased')}`);
+    const rows = await (await t.connect()).hub.worktrees();
+    assert.deepEqual(Object.fromEntries(rows.map((row) => [path.basename(row.path), row.standing.merged])), {
+      reset: false,
+      revert: false,
+      afresh: true,
+      merging: true,
+      rebased: true,
+    });
+  });
+
   it('follows uncommitted conflicts with siblings and the base by itself, and leaves no trace', async () => {
     sh(commit('mkdir -p src/deep; seq 20 > src/deep/a'));
     const client = await t.connect();

@@ -1,6 +1,7 @@
 // A turn that merges takes in the work of others. Undoing its files leaves that work in the history and out of the files,
 // so the next landing or push would remove it.
 import type { Credit } from '../../../protocol/changes.ts';
+import { baseName } from '../../../protocol/text.ts';
 import type { Git } from '../../base/git/run.ts';
 import { namesBetween } from '../../base/git/trees.ts';
 import type { Comparison } from '../snapshots/index.ts';
@@ -63,12 +64,21 @@ async function filesOf(git: Git, stash: string): Promise<string[]> {
   return names.flatMap((name) => [name, renamed.get(name) ?? name]);
 }
 
-/** The credit of each file of a turn that popped a stash, after which its files hold the only copy of that work. */
-async function stashCredits(git: Git, { goneStashes, differences }: Comparison): Promise<CreditOf | undefined> {
-  const stashed = new Set<string>();
-  for (const stash of goneStashes) for (const name of await filesOf(git, stash)) stashed.add(name);
-  if (!differences.some(({ path }) => stashed.has(path))) return undefined;
-  return (name) => (stashed.has(name) ? { merged: true } : {});
+/**
+ * Whether a stash that is gone may have been popped here, so that the files hold the only copy of its work. All worktrees
+ * share the stashes, so it must be of this branch, or have a file that is named like one of the turn's.
+ */
+async function hasPopped(git: Git, { goneStashes, differences }: Comparison): Promise<boolean> {
+  const changed = new Set(differences.map(({ path }) => baseName(path)));
+  for (const stash of changed.size ? goneStashes : []) {
+    const [subject, branch] = [
+      await git.line('show', '-s', '--format=%s', stash),
+      await git.line('branch', '--show-current'),
+    ];
+    if (/^(?:WIP on|On) ([^:]+):/.exec(subject)?.[1] === branch) return true;
+    if ((await filesOf(git, stash)).some((name) => changed.has(baseName(name)))) return true;
+  }
+  return false;
 }
 
 /** The credit of each file of a turn that took in work, or worked in an unfinished merge or rebase. Undefined for any other turn. */
@@ -79,12 +89,11 @@ export async function mergeCredits(
   startedAt: number,
 ): Promise<CreditOf | undefined> {
   const { heads, differences } = comparison;
-  if (!heads) return stashCredits(git, comparison);
-  const source = base ? `refs/heads/${base}` : heads.merging;
-  const taken = source && (await takenFrom(git, source, heads, new Set(differences.map(({ path }) => path))));
-  if (!taken && !heads.unfinished && !(await hasOthersCommits(git, heads, startedAt)))
-    return stashCredits(git, comparison);
+  const source = base ? `refs/heads/${base}` : heads?.merging;
+  const taken = heads && source && (await takenFrom(git, source, heads, new Set(differences.map(({ path }) => path))));
+  const hasMerged = taken || (heads && (heads.unfinished || (await hasOthersCommits(git, heads, startedAt))));
+  if (!hasMerged && !(await hasPopped(git, comparison))) return undefined;
   const theirs = new Set(taken);
-  // Git follows renames as it merges, so any other file may have some of that work too.
+  // Git follows renames as it merges, and the turn may have moved files since, so any other file may have some of that work too.
   return (name) => (theirs.has(name) ? { by: `came from ${base ?? 'a merge'}` } : { merged: true });
 }

@@ -85,7 +85,7 @@ export async function mergeWork(git: Git, work: Work, base: string, baseTip: str
 }
 
 /** The line between the two sides is left out, since a heading's underline looks the same. */
-const MARKER = '^(<{7}|[|]{7}|>{7}) ';
+const MARKER = '^(<{7}|[|]{7}|>{7})([[:space:]]|$)';
 
 /** The files that gain conflict markers. Git's own check would miss those that are marked `-diff`, such as lockfiles. */
 async function gainingMarkers(git: Git, before: string, after: string): Promise<string[]> {

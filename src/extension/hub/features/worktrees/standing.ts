@@ -7,10 +7,13 @@ import type { BaseComparison } from '../../../protocol/worktrees.ts';
 import { eachOf } from '../../base/copying.ts';
 import type { Git } from '../../base/git/run.ts';
 import { statusOf } from '../../base/git/status.ts';
-import { editsOf, standIn, testMerge, treeWith } from '../../base/git/trees.ts';
+import { editsOf, namesBetween, standIn, testMerge, treeWith } from '../../base/git/trees.ts';
 
 /** How many of the base's commits are compared with a branch, in search of its squash. */
 const SQUASH_CANDIDATES = 200;
+/** A line of the reflog that made a commit other than a merge, or that is Muster's landing. */
+const OWN_COMMIT =
+  /^(\w+) (commit(?! \(merge)|cherry-pick|revert|am|land|(?:rebase|pull)[^:]*\((?:pick|continue|squash|fixup|reword))\b/m;
 
 /** A worktree's files at one moment. */
 export interface Files {
@@ -63,8 +66,11 @@ async function filesOf(git: Git, known: Files | undefined): Promise<Files> {
   return { stamp, head, tree, commit, ignored, dirty: status.dirty.size + status.nested.length > 0 };
 }
 
-/** Whether one commit of the base has exactly the branch's patch. `file` is any that the branch changed. */
-async function wasSquashed(git: Git, fork: string, head: string, baseTip: string, file: string): Promise<boolean> {
+/** A branch that has changes. `file` is any that it changed. */
+type Branch = Record<'fork' | 'head' | 'baseTip' | 'file', string>;
+
+/** Whether one commit of the base has exactly the branch's patch. */
+async function wasSquashed(git: Git, { fork, head, baseTip, file }: Branch): Promise<boolean> {
   const idsOf = async (patches: Promise<string>): Promise<string[]> =>
     (await git.run(['patch-id', '--verbatim'], { input: await patches, upTo: 129 })).match(/^\w+/gm) ?? [];
   const input = await git.run(['rev-list', `-${SQUASH_CANDIDATES}`, `${fork}..${baseTip}`, '--', file]);
@@ -75,9 +81,11 @@ async function wasSquashed(git: Git, fork: string, head: string, baseTip: string
   return others.includes(own!);
 }
 
-/** A new branch is part of its base too, and only the reflog tells it from one whose commits were merged. */
-const hadCommits = async (git: Git): Promise<boolean> =>
-  /^(commit|cherry-pick|revert|am|land)\b/m.test(await git.run(['reflog', '-200', '--format=%gs'], { upTo: 128 }));
+/** Whether the base has all that a branch changed, given the result of merging the two. */
+async function isInBase(git: Git, merge: { tree: string; conflicts: string[] }, branch: Branch): Promise<boolean> {
+  if (merge.conflicts.length) return wasSquashed(git, branch);
+  return merge.tree === (await git.line('rev-parse', `${branch.baseTip}^{tree}`));
+}
 
 async function distanceOf(git: Git, head: string, baseTip: string): Promise<Distance> {
   const counts =
@@ -86,6 +94,18 @@ async function distanceOf(git: Git, head: string, baseTip: string): Promise<Dist
   const fork = !ahead ? head : !behind ? baseTip : await git.ask('merge-base', baseTip, head);
   if (!fork) throw new Error('It has no commit in common with its base.');
   return { fork, ahead, behind };
+}
+
+/** A branch without changes may be new, landed or thrown away. The last commit that was made in its worktree says which. */
+async function hasLanded(git: Git, head: string, distance: Distance, baseTip: string): Promise<boolean> {
+  const [, last, how] = OWN_COMMIT.exec(await git.run(['reflog', '-200', '--format=%H %gs'], { upTo: 128 })) ?? [];
+  if (!last) return false;
+  const { fork, ahead } = last === head ? distance : await distanceOf(git, last, baseTip);
+  if (!ahead) return true;
+  const [file] = last === head ? [] : await namesBetween(git, fork, last);
+  // After a squash, Muster leaves the branch's own commits under a merge that changes nothing.
+  if (!file) return how === 'land';
+  return isInBase(git, await testMerge(git, baseTip, last), { fork, head: last, baseTip, file });
 }
 
 async function compare(
@@ -108,11 +128,10 @@ async function compare(
     files.map(([, added, removed]) => ({ added: Number(added) || 0, removed: Number(removed) || 0 })),
   );
   const merge = behind && files.length ? await testMerge(git, baseTip, commit) : undefined;
-  async function isMerged(): Promise<boolean> {
-    if (!files.length) return ahead > 0 || hadCommits(git);
-    if (merge?.conflicts.length) return wasSquashed(git, fork, head, baseTip, files[0]![4]!);
-    return !!merge && merge.tree === (await git.line('rev-parse', `${baseTip}^{tree}`));
-  }
+  const isMerged = async (): Promise<boolean> =>
+    files.length
+      ? !!merge && isInBase(git, merge, { fork, head, baseTip, file: files[0]![4]! })
+      : hasLanded(git, head, distance, baseTip).catch(() => false);
   const merged = !dirty && (await isMerged());
   return {
     distance,
