@@ -114,12 +114,14 @@ async function haveMorning(sandbox: Sandbox, runtime?: string): Promise<void> {
     fields.cards.filter(({ target }) => target?.finished ?? target?.request).length === 3;
   const [explained, measuring] = await Promise.all([
     stage.play(explain),
-    ...[coverage, tax, numbers, history].map((each) => stage.play(each, asks)),
+    ...[coverage, tax, history].map((each) => stage.play(each, asks)),
     stage.play(delegate, hasTasks),
     // Nothing lands in a checkout in which an agent is at work.
     stage.play(replay, works, true),
     stage.play(restore, works),
   ]);
+  // The question comes last, so that the inbox opens on a request that one key answers.
+  await stage.play(numbers, asks);
   await markAndReview(stage, fixed!, [measuring!, explained]);
 }
 

@@ -282,6 +282,15 @@ const HELP = `**This model is scripted**, so it cannot answer that. The agent ar
 
 Then drag another session from the list into this conversation, or run **Muster: Add Marker**.`;
 
+const ASKS_FOR_CHANGE = /\b(add|change|create|fix|implement|make|refactor|remove|rename|update|write)\b/i;
+
+/** The walkthrough has a newcomer ask for a change, and then answer, see and land it. */
+const ANY_CHANGE = [
+  tell('**This model is scripted**, so it makes the same small change whatever you ask for.'),
+  askToRun('echo "Changed in the demo." >> NOTES.md'),
+  say('The scripted change is a line in `NOTES.md`. You can see it below, undo it, or land it from a worktree.'),
+];
+
 const plain = (prompt: string): string => prompt.toLowerCase().replace(/\W+/g, ' ').trim();
 
 /** Turns a prompt into steps. Muster may have added lines to it, so each line is tried. */
@@ -291,6 +300,7 @@ export function stepsFor(prompt: string): string {
     lines.includes(plain(each.prompt)),
   );
   const base = /conflicts with the local branch ([\w/-]+) in:/.exec(prompt)?.[1];
-  const other = base ? resolving(base) : prompt.includes('review_comment') ? REVIEW : [sayAtLeisure(HELP)];
+  const typed = ASKS_FOR_CHANGE.test(lines[0]!) ? ANY_CHANGE : [sayAtLeisure(HELP)];
+  const other = base ? resolving(base) : prompt.includes('review_comment') ? REVIEW : typed;
   return (known?.steps ?? other).join('\n');
 }

@@ -46,6 +46,12 @@ describe('The demo', () => {
       const page = await client.blank('codex');
       await page.send('@@ what can you do?');
       await page.until(() => page.lines.at(-1)?.includes('This model is scripted'));
+      const changing = await client.blank('claude');
+      await changing.send('Please add a greeting');
+      await changing.decide(true);
+      await changing.until(
+        () => changing.session.changes?.files === 1 && changing.lines.join().includes('is scripted'),
+      );
       client.link.close();
     } finally {
       sandbox.dispose();
