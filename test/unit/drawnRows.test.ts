@@ -40,11 +40,16 @@ describe("Redrawing the tree's rows", () => {
     drawn.clear();
   });
 
-  it('draws a row again whose tooltip may have become old', () => {
+  it('leaves a row alone while its tooltip is read, and then draws it again, since the tooltip has become old', async () => {
     const { rows, drawn, redrawn } = treeOf(1);
-    drawn.noteTooltip(rows[0]);
-    drawn.check(rows);
-    drawn.check(rows);
+    drawn.noteTooltip(rows[0], 0);
+    rows[0].words = 'Two';
+    drawn.check(rows, 5000);
+    await tick();
+    assert.deepEqual(redrawn, []);
+    rows[0].words = 'One';
+    drawn.check(rows, 60_000);
+    drawn.check(rows, 61_000);
     assert.deepEqual(redrawn, [0]);
   });
 });

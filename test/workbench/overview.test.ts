@@ -31,6 +31,14 @@ describe('The inbox and the table', () => {
   const ready = (title: string) => page.locator('.detail:not(.new) h2').getByText(title, { exact: true }).waitFor();
   const pressOn = (title: string, key: string) => ready(title).then(() => keys().press(key));
 
+  it('offer a first session while there is none', async () => {
+    await t.window.command('Muster: Open Table');
+    await (await t.window.webview('.overview')).getByRole('button', { name: 'New Session' }).click();
+    await t.window.page.locator('.quick-input-widget').getByText('Claude Code').first().waitFor();
+    await keys().press('Escape');
+    await t.window.command('View: Close All Editors');
+  });
+
   it('clear eight approvals with eight keys in one tab, and no key answers an item it was not meant for', async () => {
     const titles = [1, 2, 3, 4, 5, 6, 7, 8].map((number) => `Task ${number}`);
     for (const [index, title] of titles.entries()) await waiting(title, `@ask-run touch f${index + 1}`);
@@ -277,11 +285,34 @@ describe('The map in the workbench', () => {
     }
   });
 
+  it('builds more tiles than fit in sight, and gives the keys to a selected one among the last', async () => {
+    await map.getByRole('searchbox').fill('e');
+    const tiles = map.locator('.tile');
+    await until(async () => (await tiles.count()) >= 150 && !(await map.locator('.tiles > span').count()));
+    const key = await tiles.last().getAttribute('data-key');
+    await tiles.last().focus();
+    await map.getByRole('button', { name: 'Table', exact: true }).click();
+    await map.locator('.lines').waitFor();
+    await map.getByRole('button', { name: 'Map', exact: true }).click();
+    await map.locator(`.tile[data-key="${key}"]:focus`).waitFor();
+    assert.ok(await map.locator('.tile:focus').evaluate((each) => each.getBoundingClientRect().bottom < innerHeight));
+    await map.getByRole('searchbox').fill('');
+  });
+
+  it('keeps the keys on the map as a fold opens and closes', async () => {
+    await map.getByRole('button', { name: /^legacy-cms \d+ stopped/ }).press('Enter');
+    await map.getByRole('region', { name: 'legacy-cms' }).locator('.tile:focus').waitFor();
+    await map.getByRole('button', { name: 'Fold', exact: true }).press('Enter');
+    await map.locator('.quiet :focus').getByText('legacy-cms').waitFor();
+  });
+
   it('finds an archived session by the filter, and nothing by a folder above the projects', async () => {
     await tile(/^Plan the release/).press('e');
     await tile(/^Plan the release/).waitFor({ state: 'detached' });
     await map.getByRole('searchbox').fill('home');
     await map.getByText('No session fits the filter.').waitFor();
+    // Escape leaves the field, closes the notice, and clears the filter.
+    await until(() => t.window.page.keyboard.press('Escape').then(() => map.locator('.tile').count()));
     await map.getByRole('searchbox').fill('plan the');
     await tile(/^Plan the release.*archived/).waitFor();
   });

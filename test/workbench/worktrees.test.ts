@@ -41,7 +41,7 @@ describe('Worktrees in the workbench', () => {
     await answer(proposal, 'Edit…');
     await t.window.page.locator('.quick-input-box input').fill(command);
     await t.window.page.keyboard.press('Enter');
-    await answer(command, 'Approve');
+    await answer(command, 'Allow');
   };
   const ok = () => t.window.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
   async function repeat() {

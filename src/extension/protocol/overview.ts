@@ -130,6 +130,8 @@ export interface OverviewData {
   problems: string[];
   /** Scripted runs, which the overview leaves out unless they wait. */
   scripted: number;
+  /** Every source has been read, and there is no session and nothing that waits. */
+  isEmpty: boolean;
   list?: VisibleLines;
   /** `drawing` is null for a time when Muster was not watching. `tasks` has a sentence for each project's tracker. */
   map?: { drawing: Lanes<Brief> | null; past?: number; spans: Spans; tasks: Record<string, string> };

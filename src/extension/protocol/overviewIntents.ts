@@ -46,6 +46,7 @@ export const overviewIntents = {
   openReference: windowIntents.openReference.extend({ key: id }),
   openLink: windowIntents.openLink,
   copy: windowIntents.copy,
+  newSession: none,
   startChoices: none,
   readyTasks: z.object({ project: id }),
   startMany: z.object({

@@ -36,7 +36,7 @@ export function glanceOf(row: SessionRow): Glance {
 /** The four facts, each with the age of its evidence. */
 export function factLines(row: SessionRow, now: number): string[] {
   const line = (name: string, { value, at, note }: Fact<string>): string =>
-    `${name}: ${value.replace('-', ' ')}${at ? `, ${ago(at, now)}` : ''}${note ? ` (${note})` : ''}`;
+    `${name}: ${value.replace('-', ' ')}${at ? `, ${ago(at, now)}` : ''}${note ? `. ${note}` : ''}`;
   const hasWork = row.work.at !== null || row.work.note !== undefined;
   return [
     `Last observed: ${ago(row.observedAt, now)}${now - row.observedAt > STALE_MS ? ' (stale)' : ''}`,

@@ -42,6 +42,12 @@ export class SessionStore {
     hub.offline.event((reason) => reason === null && this.apply({ removed: [...this.unconfirmed] }));
   }
 
+  /** Each agent's folder on this machine has been listed, or has failed. */
+  get isListed(): boolean {
+    const coverage = [...this.coverage.values()];
+    return coverage.length > 0 && coverage.every(({ host, listedAt, problems }) => host || listedAt || problems.length);
+  }
+
   /** Every session that a list may show, as sent. `current` adds the times of the latest reading. */
   all(): SessionRow[] {
     return [...this.rows.values()].filter(({ blank }) => !blank);

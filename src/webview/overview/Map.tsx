@@ -1,5 +1,6 @@
 import type { JSX } from 'preact';
 import { memo } from 'preact/compat';
+import { useLayoutEffect } from 'preact/hooks';
 import { type Lane, type Lanes, relationOf, topicOf } from '../../extension/protocol/map.ts';
 import type { Brief } from '../../extension/protocol/overview.ts';
 import type { Mood } from '../../extension/protocol/status.ts';
@@ -9,7 +10,8 @@ import { run } from './acting.ts';
 import { useFewAtATime } from './fewAtATime.ts';
 import { peek, tick } from './keys.ts';
 import { State } from './State.tsx';
-import { agentOf, asking, current, data, reload, select, ticked, view } from './state.ts';
+import { agentOf, asking, current, data, peeks, select, ticked, view } from './state.ts';
+import { openFold } from './tiles.ts';
 import { TILE_GAP, tileSize } from './tileSize.ts';
 import { classes, projectName } from './words.ts';
 
@@ -94,11 +96,6 @@ const Tile = memo(
   (before, after) => JSON.stringify(before) === JSON.stringify(after),
 );
 
-function open(id: string, more: number): void {
-  asking.opened = { ...asking.opened, [id]: more && Math.min(900, (asking.opened[id] ?? 0) + more) };
-  void reload();
-}
-
 const foldedWords = ({ folded }: Lane<Brief>): string[] =>
   Object.entries(folded).map(([mood, number]) => `${number.toLocaleString('en')} ${FOLD_WORDS[mood as Mood]}`);
 
@@ -119,13 +116,14 @@ function Fold({ lane }: { lane: Lane<Brief> }): JSX.Element {
           class="ellipsis"
           aria-expanded={false}
           title={`Show more of ${projectName(lane)}: ${words.join(', ')}`}
-          onClick={() => open(lane.id, OPENED_AT_A_TIME)}
+          data-fold={lane.id}
+          onClick={() => void openFold(lane.id, OPENED_AT_A_TIME)}
         >
           {words.length > 1 || isOpen ? `${total.toLocaleString('en')} more` : `+ ${words[0]}`}
         </button>
       )}
       {isOpen && (
-        <button type="button" aria-expanded onClick={() => open(lane.id, 0)}>
+        <button type="button" aria-expanded onClick={() => void openFold(lane.id, 0)}>
           Fold
         </button>
       )}
@@ -146,7 +144,7 @@ export function MapFace(room: Room): JSX.Element {
             ? 'No session fits the filter.'
             : past
               ? 'There were no sessions.'
-              : 'No sessions yet.'}
+              : 'No sessions to show.'}
       </p>
     );
   return <Drawing drawing={drawing} {...room} />;
@@ -172,6 +170,10 @@ function Drawing({ drawing, width, height }: Room & { drawing: Lanes<Brief> }): 
   const built = useFewAtATime(
     (chosen ? [chosen, ...all] : all).map(({ key }) => key),
     screenful + 1,
+  );
+  useLayoutEffect(
+    () => document.querySelector('.tile.current')?.scrollIntoView({ block: 'nearest' }),
+    [chosen?.key, width, peeks.value],
   );
   return (
     <div
@@ -201,7 +203,7 @@ function Drawing({ drawing, width, height }: Room & { drawing: Lanes<Brief> }): 
           </div>
           <div class="tiles">
             {lane.sessions.map((session, index, own) => {
-              if (!built.has(session.key)) return <span key={session.key} />;
+              if (!built.has(session.key)) return <span key={session.key} data-key={session.key} />;
               const shares = (other: Brief | undefined): boolean =>
                 !!other && !!topicOf(session) && topicOf(other) === topicOf(session);
               const joins: TileProps['joins'] = [
@@ -227,7 +229,13 @@ function Drawing({ drawing, width, height }: Room & { drawing: Lanes<Brief> }): 
       {quiet.length > 0 && (
         <p class="quiet" role="group" aria-label="Other projects">
           {quiet.map((lane) => (
-            <button key={lane.id} type="button" aria-expanded={false} onClick={() => open(lane.id, OPENED_AT_A_TIME)}>
+            <button
+              key={lane.id}
+              type="button"
+              aria-expanded={false}
+              data-fold={lane.id}
+              onClick={() => void openFold(lane.id, OPENED_AT_A_TIME)}
+            >
               {projectName(lane)} <span class="muted">{foldedWords(lane).join(', ')}</span>
             </button>
           ))}

@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import { useState } from 'preact/hooks';
+import { useRef, useState } from 'preact/hooks';
 import type { Spans } from '../../extension/protocol/map.ts';
 import { Button } from '../controls/Button.tsx';
 import { Select } from '../controls/Select.tsx';
@@ -19,11 +19,16 @@ const REACHES = Object.entries({
 
 export function Rewind({ spans }: { spans: Spans }): JSX.Element {
   const [reach, setReach] = useState(String(24 * HOUR));
+  const slider = useRef<HTMLInputElement>(null);
   const end = spans.at(-1)?.[1] ?? Date.now();
   const start = Math.min(end - 1, time.value ?? end, Math.max(spans[0]?.[0] ?? end, end - Number(reach)));
   const share = (at: number): number => Math.max(0, (at - start) / (end - start));
   const slide = (step: number): void =>
     rewindTo(step >= STEPS ? undefined : Math.round(start + (step / STEPS) * (end - start)));
+  function backToNow(): void {
+    slide(STEPS);
+    slider.current?.focus();
+  }
   return (
     <div class="rewind line grow">
       <Select label="How far back" value={reach} options={REACHES} onChange={setReach} />
@@ -34,6 +39,7 @@ export function Rewind({ spans }: { spans: Spans }): JSX.Element {
             <i key={from} style={{ left: `${share(from) * 100}%`, right: `${100 - share(to) * 100}%` }} />
           ))}
         <input
+          ref={slider}
           type="range"
           aria-label="Time"
           min={0}
@@ -47,7 +53,7 @@ export function Rewind({ spans }: { spans: Spans }): JSX.Element {
         {time.value === undefined ? (
           'Now'
         ) : (
-          <Button primary onClick={() => slide(STEPS)}>
+          <Button primary onClick={backToNow}>
             Back to Now
           </Button>
         )}

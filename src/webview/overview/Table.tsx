@@ -164,7 +164,7 @@ export function Table({ width }: { width: number }): JSX.Element {
       <p class="nothing" role="status">
         {view.value.text || view.value.quick
           ? 'No session fits the filter.'
-          : 'No sessions. The filter "archived" finds those that are put away.'}
+          : 'No sessions to show. The filter "archived" finds any that are archived.'}
       </p>
     );
   const header = (

@@ -14,11 +14,12 @@ export function hints(face: Face): Hint[] {
     ];
   const { request, session, can = [] } = detail.value ?? {};
   const { questions, cautious, choices = [] } = request ?? {};
+  const refusal = choices.find(({ takesReason }) => takesReason);
   const all: [...Hint, applies: unknown][] = [
     ['1', questions ? 'Pick' : (choices[0]?.label ?? ''), request && !cautious],
     ['1', 'First that needs you', session?.mood === 'finished' && data.value?.counts.needsMe],
-    ['Enter', 'Send', questions && !cautious],
-    ['N', 'Deny', choices.some(({ takesReason }) => takesReason)],
+    ['Enter', choices[0]?.label ?? '', questions && !cautious],
+    ['N', refusal?.label ?? '', refusal],
     ['R', 'Reply', !request && can.includes('prompt')],
     ['S', 'Snooze', can.includes('snooze')],
     ['D', 'Seen', can.includes('dismiss')],

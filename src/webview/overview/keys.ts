@@ -175,6 +175,12 @@ function back(): false | void {
   focusFace();
 }
 
+/** A filter that matches nothing leaves nothing to focus. */
+function leaveField(): void {
+  (document.activeElement as HTMLElement).blur();
+  focusFace();
+}
+
 const face = (name: Face) => (): void => void showFace(name).then(focusFace, showError);
 
 export function tickAll(): void {
@@ -248,7 +254,7 @@ export function listenToKeys(): void {
   );
   document.addEventListener('keydown', (event) => {
     if (dialog.peek()) return;
-    if (isField(event.target)) return onKeys({ Escape: focusFace })(event);
+    if (isField(event.target)) return onKeys({ Escape: leaveField })(event);
     if (isStray(event)) return event.preventDefault();
     moving(event);
     doing(event);

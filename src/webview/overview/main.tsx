@@ -1,6 +1,7 @@
 import { signal } from '@preact/signals';
 import { type JSX, render } from 'preact';
 import { followChanges, listen } from '../controls/bridge.ts';
+import { Button } from '../controls/Button.tsx';
 import { forgetOld } from '../controls/kept.ts';
 import { BottomBar, Notice, TopBar } from './Bars.tsx';
 import { Columns, KeyList, PromptMany, Snooze } from './dialogs.tsx';
@@ -9,7 +10,7 @@ import { listenToKeys } from './keys.ts';
 import { MapFace } from './Map.tsx';
 import { Peek } from './Peek.tsx';
 import { StartMany } from './StartMany.tsx';
-import { asking, data, dialog, reload, time } from './state.ts';
+import { asking, data, dialog, reload, tell, time } from './state.ts';
 import { Table } from './Table.tsx';
 import './styles/index.css';
 
@@ -20,7 +21,16 @@ const BARS_HEIGHT = 68;
 const size = signal({ width: window.innerWidth, height: window.innerHeight });
 
 function Face(): JSX.Element {
-  const [{ face }, { width, height }] = [data.value!, size.value];
+  const [{ face, isEmpty, map }, { width, height }] = [data.value!, size.value];
+  if (isEmpty && !map?.past)
+    return (
+      <p class="nothing" role="status">
+        No sessions yet. Those that you start in a terminal appear here too.
+        <Button primary onClick={() => tell('newSession', {})}>
+          New Session
+        </Button>
+      </p>
+    );
   return face === 'inbox' ? (
     <Inbox />
   ) : face === 'table' ? (

@@ -89,4 +89,8 @@ export async function showFace(face: Face): Promise<void> {
   });
   saveState(view.peek());
   await (index < 0 ? reload() : goTo(index, 1, ({ id }) => keyOfItem(id) === key));
+  if (face !== 'map' || !key || asking.held.includes(key)) return;
+  // A session that would be folded gets a tile, after the others of its project.
+  asking.held = [...asking.held, key];
+  await reload();
 }

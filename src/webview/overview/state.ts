@@ -148,7 +148,7 @@ export function filterBy(change: Partial<Omit<Kept, 'face'>>): void {
     // What is out of sight must not be acted on.
     [current.value, ticked.value] = [null, new Set()];
   });
-  document.querySelector('.lines')?.scrollTo(0, 0);
+  document.querySelector('.lines, .map')?.scrollTo(0, 0);
   saveState(view.peek());
   void reload();
 }

@@ -1,8 +1,33 @@
 // Moving among the map's tiles.
-import { current, select } from './state.ts';
+import { asking, current, data, reload, select } from './state.ts';
+
+/** The tiles, and the places of those that are still to be built. */
+const tilesNow = (): HTMLElement[] => [...document.querySelectorAll<HTMLElement>('.tiles > *')];
+
+const keysIn = (laneId: string): string[] =>
+  data
+    .peek()
+    ?.map?.drawing?.lanes.find(({ id }) => id === laneId)
+    ?.sessions.map(({ key }) => key) ?? [];
+
+/** A selected tile is built at the next render, so the focus waits for that. */
+function goToTile(key: string): void {
+  select(key);
+  setTimeout(() => document.querySelector<HTMLElement>('.tile.current')?.focus());
+}
+
+/** Shows `more` of a project's folded sessions, or with 0 none. The keys go on from the first new tile, or from the fold. */
+export async function openFold(id: string, more: number): Promise<void> {
+  const before = new Set(keysIn(id));
+  asking.opened = { ...asking.opened, [id]: more && Math.min(900, (asking.opened[id] ?? 0) + more) };
+  await reload();
+  const first = keysIn(id).find((key) => !before.has(key));
+  if (first) return goToTile(first);
+  setTimeout(() => document.querySelector<HTMLElement>(`[data-fold="${CSS.escape(id)}"]`)?.focus());
+}
 
 export function moveOnMap(direction: 'up' | 'down' | 'left' | 'right' | 1 | -1): void {
-  const tiles = [...document.querySelectorAll<HTMLElement>('.tile')];
+  const tiles = tilesNow();
   const at = tiles.findIndex(({ dataset }) => dataset.key === current.peek());
   let next = tiles[at < 0 ? 0 : at + (direction === 1 || direction === 'right' ? 1 : -1)];
   if (at >= 0 && (direction === 'up' || direction === 'down')) {
@@ -14,7 +39,5 @@ export function moveOnMap(direction: 'up' | 'down' | 'left' | 'right' | 1 | -1):
     });
     next = distances.some(Number.isFinite) ? tiles[distances.indexOf(Math.min(...distances))] : undefined;
   }
-  if (!next) return;
-  select(next.dataset.key!);
-  next.focus();
+  if (next) goToTile(next.dataset.key!);
 }

@@ -57,6 +57,10 @@ export class Fleet {
     store.coverageChanged.event(() => this.renew());
   }
 
+  get size(): number {
+    return this.all.size;
+  }
+
   get scripted(): number {
     return this.scriptedKeys.size;
   }

@@ -51,6 +51,7 @@ export function overviewHandlers(parts: Parts, view: OverviewView): OverviewHand
     openReference: ({ key, ...reference }) => openReference(rowOf(key), reference),
     openLink: ({ url }) => vscode.env.openExternal(vscode.Uri.parse(url, true)),
     copy: ({ text }) => vscode.env.clipboard.writeText(text),
+    newSession: () => vscode.commands.executeCommand('muster.newSession'),
     startChoices: () => startChoices(parts),
     readyTasks: async ({ project }) =>
       (await hub.call.readyTasks(folderWithId(parts, project))).map(({ id, title }) => ({ id, title })),

@@ -28,6 +28,8 @@ export function folderWithId(parts: Parts, id: string): string {
 export async function startChoices(parts: Parts): Promise<StartChoices> {
   const { store, hub } = parts;
   const [folders, notFound] = [foldersOf(parts).slice(0, MOST_PROJECTS), await hub.call.agentsNotFound()];
+  const agents = store.agents.filter(({ name }) => !notFound.includes(name));
+  if (!agents.length) throw new Error('No agent is installed. "Muster: Check Setup" says how to get one.');
   const nameOf = (folder: string): string =>
     folders.filter((other) => baseName(other) === baseName(folder)).length > 1 ? tilde(folder) : baseName(folder);
   return {
@@ -36,6 +38,6 @@ export async function startChoices(parts: Parts): Promise<StartChoices> {
       name: nameOf(folder),
       tracksTasks: store.projectTasks.some(({ project }) => project === folder),
     })),
-    agents: store.agents.filter(({ name }) => !notFound.includes(name)).map(({ name, label }) => ({ name, label })),
+    agents: agents.map(({ name, label }) => ({ name, label })),
   };
 }

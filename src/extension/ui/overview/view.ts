@@ -86,6 +86,7 @@ export class OverviewView {
       ...sourcesOf(store, this.parts.hub.whyOffline, now),
       offline: this.parts.hub.whyOffline,
       scripted: this.fleet.scripted,
+      isEmpty: !this.fleet.size && !waits.count && !this.parts.hub.whyOffline && store.isListed,
       details: {},
     };
     if (query.face === 'map') Object.assign(data, await this.map(query, now));

@@ -3,18 +3,20 @@ import { throttled } from '../../system/throttled.ts';
 
 /** The rows whose agents are talking share one redraw this often, so a hundred cost no more than one. */
 const WORDS_MS = 1000;
+/** A redraw closes a row's tooltip, so new words wait this long after one has opened. */
+const READING_MS = 15_000;
 
 /** What a row shows. */
 export interface Shown {
   /** What a working agent is saying, which changes all the time. */
   words?: string | null;
   /** Everything else, in a form that can be compared. */
-  rest?: string;
+  rest: string;
 }
 
 /** The rows that VS Code has, and what each showed when it was drawn. */
 export class DrawnRows<Row extends object> {
-  private drawn = new WeakMap<Row, Shown>();
+  private drawn = new WeakMap<Row, Shown & { tooltipAt?: number }>();
   /** The rows that lack only their latest words, in the order in which they fell behind. */
   private readonly behind = new Set<Row>();
 
@@ -29,9 +31,11 @@ export class DrawnRows<Row extends object> {
     this.behind.delete(row);
   }
 
-  /** VS Code keeps a row's tooltip until the row is drawn again, so the next check draws it whatever has changed. */
-  noteTooltip(row: Row): void {
-    this.drawn.set(row, {});
+  /** VS Code keeps a row's tooltip until the row is drawn again, so once that has been read, a check draws it whatever has changed. */
+  noteTooltip(row: Row, now = performance.now()): void {
+    const shown = this.drawn.get(row);
+    if (shown) shown.tooltipAt = now;
+    this.behind.delete(row);
   }
 
   clear(): void {
@@ -40,14 +44,14 @@ export class DrawnRows<Row extends object> {
   }
 
   /** Redraws those that would look different now. */
-  check(rows: Row[]): void {
+  check(rows: Row[], now = performance.now()): void {
     const changed: Row[] = [];
     for (const row of rows) {
       const before = this.drawn.get(row);
       if (!before) continue;
       const { words, rest } = this.shownBy(row);
-      if (rest !== before.rest) changed.push(row);
-      else if (words !== before.words) this.behind.add(row);
+      if (rest !== before.rest || now - (before.tooltipAt ?? now) > READING_MS) changed.push(row);
+      else if (words !== before.words && before.tooltipAt === undefined) this.behind.add(row);
     }
     if (changed.length) this.redraw(changed);
     if (this.behind.size) this.catchUp();

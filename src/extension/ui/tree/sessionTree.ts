@@ -317,10 +317,6 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
       ? `reading ${pending.toLocaleString('en')} more`
       : vscode.env.remoteName && `on ${os.hostname()}`;
     setContext('tracksTasks', store.projectTasks.length > 0);
-    setContext(
-      'listed',
-      coverage.length > 0 &&
-        coverage.every(({ host, listedAt, problems: failed }) => host || listedAt || failed.length),
-    );
+    setContext('listed', store.isListed);
   }
 }

@@ -9,8 +9,11 @@ import { inert } from '../notify.ts';
 import * as vscode from '../vscode.ts';
 
 const WORDS: Record<CommandKind, { when: string; detail: string }> = {
-  setup: { when: 'in each new worktree of', detail: 'The first prompt waits for it.' },
-  check: { when: 'before work lands in', detail: 'It runs code that agents wrote. Nothing lands unless it passes.' },
+  setup: { when: 'in each new worktree of', detail: 'The first prompt waits until it has run.' },
+  check: {
+    when: 'before work lands in',
+    detail: 'Nothing lands unless this check passes, and it runs code that agents wrote.',
+  },
 };
 
 function problemIn(command: string): string | undefined {
@@ -40,9 +43,9 @@ export const worktreeDialogs: Local<Pick<Dialogs, 'approveCommand' | 'confirmCop
         inert(`Run this ${WORDS[kind].when} ${baseName(project)}?`),
         {
           modal: true,
-          detail: `${command}\n\n${WORDS[kind].detail} It runs as you, outside any sandbox. "Set Up Worktrees" changes it.`,
+          detail: `${command}\n\n${WORDS[kind].detail} The command has your permissions, and no sandbox. To change it later, run "Set Up Worktrees".`,
         },
-        'Approve',
+        'Allow',
         'Edit…',
         ...(edits ? [] : [none]),
       );

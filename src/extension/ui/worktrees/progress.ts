@@ -13,7 +13,7 @@ export function withProgress<T>({ store, hub }: Parts, rows: WorktreeRow[], work
         const left = paths.flatMap((path) => (store.worktrees.get(path)?.doing ? store.worktrees.get(path)! : []));
         const [next = rows[0]!] = left;
         const place = rows.length > 1 && left.length ? ` (${rows.length - left.length + 1} of ${rows.length})` : '';
-        progress.report({ message: inert(`${next.doing ?? 'Looking at'}: ${nameOf(next)}${place}`) });
+        progress.report({ message: inert(`${next.doing ?? 'Preparing'}: ${nameOf(next)}${place}`) });
       };
       report();
       const listener = store.worktreesChanged.event(report);

@@ -107,7 +107,13 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
           session={target}
           still
           brief
-          atRest={card.task && (card.task.landing ?? capitalized(card.task.outcome))}
+          atRest={
+            card.task
+              ? (card.task.landing ?? capitalized(card.task.outcome))
+              : target?.wait?.reason === 'finished'
+                ? 'Finished'
+                : undefined
+          }
         />
       </div>
       {request && target ? (
@@ -138,7 +144,7 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
           {[
             label,
             target?.host,
-            baseName(target?.workdir ?? card.workdir),
+            baseName(target?.worktree ? target.project : (target?.workdir ?? card.workdir)),
             target?.branch,
             card.position === null && 'its message is gone',
           ]

@@ -53,7 +53,7 @@ export function Strip(): JSX.Element | null {
           onClick={() => revealCard(cards.at(-1)!.id)}
         >
           <Icon name="link" />
-          {cards.length - busy.length} {busy.length ? 'more ' : 'linked, '}at rest
+          {cards.length - busy.length} {busy.length ? 'more ' : 'linked, '}not working
         </button>
       )}
     </nav>

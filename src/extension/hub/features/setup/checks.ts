@@ -44,7 +44,10 @@ async function versionOf({ file, env }: Program): Promise<string> {
 
 const checkAgent = ({ places }: SetupNeeds, agent: Agent, context: WindowContext): Promise<Check> =>
   check(agent.info.label, async (facts) => {
-    const program = await agent.program(context);
+    const program = await agent.program(context).catch((error: unknown) => {
+      facts.push('Muster needs only one of the agents');
+      throw error;
+    });
     facts.push(`Program: ${program.file}`);
     if (!context.trusted)
       throw new Error(
