@@ -84,6 +84,12 @@ describe('The changes of a turn that merges, picks or pops', () => {
     const credits = async (command: string) => creditsIn(page, await turnOf(page, command));
     sh('echo mine > new; git stash -qu');
     assert.deepEqual(await credits('git stash pop -q && mv new moved'), [['moved', true]]);
+    sh('echo mine > newer; git stash -qu');
+    assert.deepEqual(await credits('git checkout -qb fix && git stash pop -q && rm moved && mv newer away'), [
+      ['away', true],
+    ]);
+    sh('echo lent > lent; git stash -qu -- lent', other);
+    assert.deepEqual(await credits('git stash pop -q && mv lent borrowed'), [['borrowed', true]]);
     sh('git stash -qu', other);
     assert.deepEqual(await credits(`git -C ${other} stash pop -q && touch own`), [['own', undefined]]);
     sh('rm unrelated; echo mine > dir/new; git add .; git stash -q', other);

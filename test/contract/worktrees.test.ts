@@ -337,6 +337,8 @@ describe('What Muster knows of worktrees', () => {
     const work = (name: string) => commit(`echo ${name} > ${name}`);
     add('reset', `${work('reset')}; git reset -q --hard HEAD~`);
     add('revert', `${work('revert')}; git revert --no-edit HEAD`);
+    add('partly', `${work('partly')}; ${work('dropped')}; git reset -q --hard HEAD~`);
+    sh('git merge -q --no-ff --no-edit muster/partly');
     const [afresh, merging, rebased] = ['afresh', 'merging', 'rebased'].map((name) => add(name, work(name)));
     sh('for name in afresh merging; do git merge -q --squash muster/$name; git commit -qm $name; done');
     sh('git reset -q --hard main', afresh);
@@ -347,6 +349,7 @@ describe('What Muster knows of worktrees', () => {
     assert.deepEqual(Object.fromEntries(rows.map((row) => [path.basename(row.path), row.standing.merged])), {
       reset: false,
       revert: false,
+      partly: true,
       afresh: true,
       merging: true,
       rebased: true,

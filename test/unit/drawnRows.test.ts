@@ -10,6 +10,7 @@ function treeOf(length: number) {
   const drawn = new DrawnRows(
     (row) => ({ ...row }),
     (changed) => changed.forEach((row) => redrawn.push(row.number) && drawn.add(row)),
+    500,
   );
   for (const row of rows) drawn.add(row);
   return { rows, drawn, redrawn };

@@ -1,8 +1,8 @@
 // VS Code keeps some 230 bytes for every tree item that it is ever given, so a row is drawn again only to show something new.
 import { throttled } from '../../system/throttled.ts';
 
-/** The rows whose agents are talking share one redraw this often, so a hundred cost no more than one. */
-const WORDS_MS = 1000;
+/** The rows whose agents are talking share one redraw this often. More often, a resting pointer would get no tooltip. */
+const WORDS_MS = 5000;
 /** A redraw closes a row's tooltip, so new words wait this long after one has opened. */
 const READING_MS = 15_000;
 
@@ -19,11 +19,15 @@ export class DrawnRows<Row extends object> {
   private drawn = new WeakMap<Row, Shown & { tooltipAt?: number }>();
   /** The rows that lack only their latest words, in the order in which they fell behind. */
   private readonly behind = new Set<Row>();
+  private readonly catchUpSoon: () => void;
 
   constructor(
     private readonly shownBy: (row: Row) => Shown,
     private readonly redraw: (rows: Row[]) => void,
-  ) {}
+    wordsMs = WORDS_MS,
+  ) {
+    this.catchUpSoon = throttled(wordsMs, () => this.catchUp());
+  }
 
   /** VS Code has been given this row. */
   add(row: Row): void {
@@ -54,14 +58,14 @@ export class DrawnRows<Row extends object> {
       else if (words !== before.words && before.tooltipAt === undefined) this.behind.add(row);
     }
     if (changed.length) this.redraw(changed);
-    if (this.behind.size) this.catchUp();
+    if (this.behind.size) this.catchUpSoon();
   }
 
-  private readonly catchUp = throttled(WORDS_MS, () => {
+  private catchUp(): void {
     const [row] = this.behind;
     if (!row) return;
     this.behind.delete(row);
     this.redraw([row]);
-    this.catchUp();
-  });
+    this.catchUpSoon();
+  }
 }

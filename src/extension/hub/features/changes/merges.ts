@@ -1,8 +1,9 @@
 // A turn that merges takes in the work of others. Undoing its files leaves that work in the history and out of the files,
 // so the next landing or push would remove it.
 import type { Credit } from '../../../protocol/changes.ts';
-import { baseName } from '../../../protocol/text.ts';
+import { holderOf } from '../../base/git/checkouts.ts';
 import type { Git } from '../../base/git/run.ts';
+import { statusOf } from '../../base/git/status.ts';
 import { namesBetween } from '../../base/git/trees.ts';
 import type { Comparison } from '../snapshots/index.ts';
 
@@ -64,19 +65,21 @@ async function filesOf(git: Git, stash: string): Promise<string[]> {
   return names.flatMap((name) => [name, renamed.get(name) ?? name]);
 }
 
-/**
- * Whether a stash that is gone may have been popped here, so that the files hold the only copy of its work. All worktrees
- * share the stashes, so it must be of this branch, or have a file that is named like one of the turn's.
- */
+/** All worktrees share the stashes. One went back where it came from if the checkout of its branch has its files uncommitted. */
+async function wentBack(git: Git, stash: string, names: string[]): Promise<boolean> {
+  const branch = /^(?:WIP on|On) ([^:]+):/.exec(await git.line('show', '-s', '--format=%s', stash))?.[1];
+  const holder = branch && (await holderOf(git, branch));
+  if (!holder || holder.path === git.folder) return false;
+  const { dirty } = await statusOf(git.in(holder.path));
+  return names.some((name) => dirty.has(name));
+}
+
+/** Whether a stash that is gone may have been popped here, so that the files hold the only copy of its work. */
 async function hasPopped(git: Git, { goneStashes, differences }: Comparison): Promise<boolean> {
-  const changed = new Set(differences.map(({ path }) => baseName(path)));
+  const changed = new Set(differences.map(({ path }) => path));
   for (const stash of changed.size ? goneStashes : []) {
-    const [subject, branch] = [
-      await git.line('show', '-s', '--format=%s', stash),
-      await git.line('branch', '--show-current'),
-    ];
-    if (/^(?:WIP on|On) ([^:]+):/.exec(subject)?.[1] === branch) return true;
-    if ((await filesOf(git, stash)).some((name) => changed.has(baseName(name)))) return true;
+    const names = await filesOf(git, stash);
+    if (names.some((name) => changed.has(name)) || !(await wentBack(git, stash, names).catch(() => false))) return true;
   }
   return false;
 }

@@ -13,7 +13,7 @@ import { editsOf, namesBetween, standIn, testMerge, treeWith } from '../../base/
 const SQUASH_CANDIDATES = 200;
 /** A line of the reflog that made a commit other than a merge, or that is Muster's landing. */
 const OWN_COMMIT =
-  /^(\w+) (commit(?! \(merge)|cherry-pick|revert|am|land|(?:rebase|pull)[^:]*\((?:pick|continue|squash|fixup|reword))\b/m;
+  /^(\w+) (commit(?! \(merge)|cherry-pick|revert|am|land|(?:rebase|pull)[^:]*\((?:pick|continue|squash|fixup|reword))\b/gm;
 
 /** A worktree's files at one moment. */
 export interface Files {
@@ -96,9 +96,10 @@ async function distanceOf(git: Git, head: string, baseTip: string): Promise<Dist
   return { fork, ahead, behind };
 }
 
-/** A branch without changes may be new, landed or thrown away. The last commit that was made in its worktree says which. */
+/** A branch without changes may be new, landed or thrown away. Its head says which if that was made in its worktree, and else the last commit that was. */
 async function hasLanded(git: Git, head: string, distance: Distance, baseTip: string): Promise<boolean> {
-  const [, last, how] = OWN_COMMIT.exec(await git.run(['reflog', '-200', '--format=%H %gs'], { upTo: 128 })) ?? [];
+  const own = [...(await git.run(['reflog', '-200', '--format=%H %gs'], { upTo: 128 })).matchAll(OWN_COMMIT)];
+  const [, last, how] = own.find(([, commit]) => commit === head) ?? own[0] ?? [];
   if (!last) return false;
   const { fork, ahead } = last === head ? distance : await distanceOf(git, last, baseTip);
   if (!ahead) return true;
