@@ -114,9 +114,10 @@ async function haveMorning(sandbox: Sandbox, runtime?: string): Promise<void> {
     fields.cards.filter(({ target }) => target?.finished ?? target?.request).length === 3;
   const [explained, measuring] = await Promise.all([
     stage.play(explain),
-    ...[coverage, tax, history].map((each) => stage.play(each, asks)),
-    stage.play(delegate, hasTasks),
-    // Nothing lands in a checkout in which an agent is at work.
+    // Nothing lands in a checkout in which an agent is at work, so those that stay at work in the shop get a worktree.
+    stage.play(coverage, asks, true),
+    stage.play(delegate, hasTasks, true),
+    ...[tax, history].map((each) => stage.play(each, asks)),
     stage.play(replay, works, true),
     stage.play(restore, works),
   ]);

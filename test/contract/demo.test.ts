@@ -31,9 +31,6 @@ describe('The demo', () => {
         { sessions: 32, requests: 5, changed: 6, marked: 1, withCards: 2, findings: 1 },
       );
       assert.ok((await client.hub.usage({ by: 'day', timeZone: 'UTC' }, true)).rows.length >= 7);
-      const inShop = () => [...client.rows.values()].filter(({ project }) => project === sandbox.project);
-      for (const { key } of inShop().filter(({ request }) => request)) await (await client.open(key)).decide(true);
-      await until(() => inShop().every(({ activity }) => activity.value === 'idle'), 'the answered turns');
       const [first, second] = client.worktrees.filter(({ clashes }) => clashes?.length).map(({ path }) => path);
       const land = async (path) => (await client.hub.land([{ path }]))[0]!;
       assert.deepEqual(await land(first), { outcome: 'landed' });

@@ -5,6 +5,7 @@ type Hint = [key: string, does: string];
 
 /** The few keys that the bottom bar names. In the inbox, they are those that the selected item takes. */
 export function hints(face: Face): Hint[] {
+  if (data.value?.isEmpty) return [];
   if (face !== 'inbox')
     return [
       ['Enter', 'Open'],

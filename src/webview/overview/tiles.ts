@@ -26,10 +26,15 @@ export async function openFold(id: string, more: number): Promise<void> {
   setTimeout(() => document.querySelector<HTMLElement>(`[data-fold="${CSS.escape(id)}"]`)?.focus());
 }
 
+/** With nothing selected, any direction takes the first tile in sight. */
 export function moveOnMap(direction: 'up' | 'down' | 'left' | 'right' | 1 | -1): void {
   const tiles = tilesNow();
   const at = tiles.findIndex(({ dataset }) => dataset.key === current.peek());
-  let next = tiles[at < 0 ? 0 : at + (direction === 1 || direction === 'right' ? 1 : -1)];
+  const edge = document.querySelector('.map')?.getBoundingClientRect().top ?? 0;
+  let next =
+    at < 0
+      ? tiles.find((tile) => tile.getBoundingClientRect().top >= edge)
+      : tiles[at + (direction === 1 || direction === 'right' ? 1 : -1)];
   if (at >= 0 && (direction === 'up' || direction === 'down')) {
     const [from, sign] = [tiles[at]!.getBoundingClientRect(), direction === 'down' ? 1 : -1];
     // The nearest row comes first, and then the nearest tile in it.
