@@ -107,13 +107,7 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
           session={target}
           still
           brief
-          atRest={
-            card.task
-              ? (card.task.landing ?? capitalized(card.task.outcome))
-              : target?.wait?.reason === 'finished'
-                ? 'Finished'
-                : undefined
-          }
+          atRest={card.task && (card.task.landing ?? capitalized(card.task.outcome))}
         />
       </div>
       {request && target ? (

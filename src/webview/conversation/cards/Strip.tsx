@@ -53,7 +53,7 @@ export function Strip(): JSX.Element | null {
           onClick={() => revealCard(cards.at(-1)!.id)}
         >
           <Icon name="link" />
-          {cards.length - busy.length} {busy.length ? 'more ' : 'linked, '}not working
+          {cards.length - busy.length} {busy.length > 0 && 'more '}linked
         </button>
       )}
     </nav>
