@@ -10,7 +10,7 @@ import { MIGRATIONS } from '../../src/extension/hub/app/migrations.ts';
 import { copyDatabase } from '../../src/extension/hub/base/copies.ts';
 import { Database } from '../../src/extension/hub/base/database.ts';
 import { Collection } from '../../src/extension/hub/base/tables.ts';
-import { syncCopy } from '../../src/extension/hub/features/records/copy.ts';
+import { CopySync } from '../../src/extension/hub/features/records/copy.ts';
 import { mergeRecord } from '../../src/extension/hub/features/records/format.ts';
 import { RecordStore } from '../../src/extension/hub/features/records/records.ts';
 
@@ -46,7 +46,8 @@ describe('Storage', () => {
         .all()
         .flatMap(({ value }) => value?.name ?? [])
         .toSorted();
-    return { store, names, sync: async (packed?: string) => (await syncCopy(db, store, knows, packed)) ?? packed };
+    const copies = new CopySync(db, store, knows);
+    return { store, names, sync: async (packed?: string) => (await copies.sync(packed)) ?? packed };
   }
 
   it('migrates step by step, and leaves a newer database untouched', () => {
@@ -166,6 +167,38 @@ describe('Storage', () => {
     await second.sync(current);
     await second.sync(stale);
     assert.deepEqual([first.names(), second.names()], [['a'], ['a']]);
+  });
+
+  it('packs again only the part of a copy that has changed', async () => {
+    const local = hub('local.db');
+    for (let index = 0; index < 600; index++) local.store.write(record(`m${index}`, `Marker ${index}`));
+    // Uncompressed, a member can be told from one that the hub has packed.
+    const before = (await local.sync())!
+      .split(' ')
+      .map((member) => zlib.gzipSync(zlib.gunzipSync(Buffer.from(member, 'base64')), { level: 0 }).toString('base64'));
+    assert.equal(await local.sync(before.join(' ')), before.join(' '));
+    local.store.write(record('m300', 'Renamed'));
+    const after = await local.sync(before.join(' '));
+    assert.deepEqual(
+      after!.split(' ').map((member, index) => member === before[index]),
+      [true, false, true],
+    );
+    const other = hub('other.db');
+    await other.sync(after);
+    assert.deepEqual(other.names(), local.names());
+  });
+
+  it('takes a record from a copy that it has seen before, once its session is found', async () => {
+    const first = hub('first.db');
+    first.store.write(record('a', 'kept'));
+    const packed = await first.sync();
+    let found = false;
+    const second = hub('second.db', () => found);
+    await second.sync(packed);
+    assert.deepEqual(second.names(), []);
+    found = true;
+    await second.sync(packed);
+    assert.deepEqual(second.names(), ['kept']);
   });
 
   it('leaves records of unknown sessions and of later versions in the copy, and loses only a damaged one', async () => {

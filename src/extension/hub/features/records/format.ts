@@ -58,7 +58,7 @@ function plainlySame(a: StoredRecord, b: StoredRecord): boolean {
 
 /** Joins two copies of one record. Commutative, associative and idempotent; between equals, deletion wins. */
 export function mergeRecord(a: StoredRecord | undefined, b: StoredRecord): StoredRecord {
-  if (!a) return b;
+  if (!a || a === b) return b;
   if (a.revision !== b.revision) return a.revision > b.revision ? a : b;
   if (!a.value !== !b.value) return a.value ? b : a;
   return plainlySame(a, b) || canonical(a) >= canonical(b) ? a : b;

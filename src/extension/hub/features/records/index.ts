@@ -7,7 +7,7 @@ import { ownerOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
 import type { Feature } from '../feature.ts';
-import { syncCopy } from './copy.ts';
+import { CopySync } from './copy.ts';
 import { RecordStore } from './records.ts';
 
 export type { CardRecord, MarkerRecord, RecordStore } from './records.ts';
@@ -26,6 +26,7 @@ export function recordsFeature(
     list.touchOwned(owner, 'anchors');
     announce();
   });
+  const copies = new CopySync(db, records, (owner) => list.owned(owner).length > 0);
   list.on('renamed', (from, to) => records.rebind(from, to));
   list.on('forgotten', (entry) => records.forget(ownerOf(entry)));
   // A window's copy may have records of the sessions that have just been found.
@@ -37,7 +38,7 @@ export function recordsFeature(
     methods: () => ({
       async syncRecords(packed) {
         await places.swept();
-        return syncCopy(db, records, (owner) => list.owned(owner).length > 0, packed);
+        return copies.sync(packed);
       },
     }),
     page: () => ({ revision: records.revision }),
