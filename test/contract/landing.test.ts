@@ -176,6 +176,11 @@ describe('Landing', () => {
     await refuses(client, second, /"Make the "total" right.*" is at work in two/);
     t.sandbox.script.gate('open').end();
     await page.rests();
+    await page.send('@ask-run touch f');
+    await page.until(() => page.session.activity.value === 'approval');
+    await assert.rejects(client.hub.commitSubject(second), /is waiting for you in two\. Answer it, or interrupt it/);
+    await page.decide(true);
+    await page.rests();
     assert.deepEqual(
       [await land(client, second), sh('git log -1 --format=%B')],
       [LANDED, 'Make the "total" right\n\n* Step'],

@@ -90,8 +90,15 @@ describe('The changes of a turn that merges, picks or pops', () => {
     ]);
     sh('echo lent > lent; git stash -qu -- lent', other);
     assert.deepEqual(await credits('git stash pop -q && mv lent borrowed'), [['borrowed', true]]);
-    sh('git stash -qu', other);
-    assert.deepEqual(await credits(`git -C ${other} stash pop -q && touch own`), [['own', undefined]]);
+    sh('echo lent > notes; git stash -qu -- notes; echo new > notes', other);
+    assert.deepEqual(await credits('git stash pop -q && mv notes filed'), [['filed', true]]);
+    sh('echo changed >> README.md; git stash -qu', other);
+    // The person pops it while the turn runs, so no command of the turn says so.
+    const person = t.sandbox.write('person.sh', `git -C ${other} stash pop -q`);
+    assert.deepEqual(await credits(`sh ${person} && touch own`), [['own', undefined]]);
+    sh('git checkout -q README.md', other);
+    assert.deepEqual(await credits('git stash -qu && git stash pop -q && echo 1 > own'), [['own', undefined]]);
+    assert.deepEqual(await credits(`git -C ${other} stash -qu -- notes && git stash pop -q`), [['notes', true]]);
     sh('rm unrelated; echo mine > dir/new; git add .; git stash -q', other);
     sh('git mv dir folder; git commit -qm Rename');
     assert.deepEqual(await credits('git -c merge.directoryRenames=true stash pop -q'), [['folder/new', true]]);

@@ -176,7 +176,7 @@ export function wire(db: Database, folder: string, thread: ReaderThread): Wired 
       baseOf: (root) => worktrees.survey.rowOf(root)?.base,
     }),
   );
-  const { undoer } = add(undoingFeature({ db, list, turns, queues, windows, snapshots, changes }));
+  const { undoer } = add(undoingFeature({ db, list, states, turns, queues, windows, snapshots, changes }));
   const { reviews } = add(
     reviewFeature({
       db,

@@ -41,15 +41,19 @@ export class EditCalls {
     ].toSorted((a, b) => (a.at ?? '').localeCompare(b.at ?? ''));
   }
 
-  /** The real paths of the files that a session and its subagents edited in a recent stretch of time. */
-  async filesDuring(key: string, from: number, to: number): Promise<Set<string>> {
+  /** What a session and its subagents did in a recent stretch of time. The edited files have their real paths. */
+  async during(key: string, from: number, to: number): Promise<{ edited: Set<string>; popsStash: boolean }> {
     const entry = this.list.find(key);
     const children = entry ? this.list.children(entry).filter((child) => recencyOf(child) >= from) : [];
     const files: string[] = [];
+    let popsStash = false;
     for (const each of entry ? [entry, ...children] : [])
-      for (const { at, edited } of await this.history.steps(each.key, from))
-        if (at >= from && at <= to) files.push(...edited.map((file) => fullPath(each, file)));
-    return new Set(await Promise.all(files.map(realPath)));
+      for (const step of await this.history.steps(each.key, from)) {
+        if (step.at < from || step.at > to) continue;
+        files.push(...step.edited.map((file) => fullPath(each, file)));
+        popsStash ||= step.popsStash;
+      }
+    return { edited: new Set(await Promise.all(files.map(realPath))), popsStash };
   }
 
   /** A fork repeats the conversation that it was made from. This is the time of the last edit that it has from there. */

@@ -33,18 +33,21 @@ export async function storeChanges(
 ): Promise<Pick<TurnRecord, 'counts' | 'notes'>> {
   if (!comparison) return { counts: await snapshots.counts(id) };
   const { differences, leftOut, headMoved } = comparison;
-  const edited = await editCalls.filesDuring(key, startedAt, endedAt);
+  const { edited, popsStash } = await editCalls.during(key, startedAt, endedAt);
   const periods = differences.length ? await activity.during(root, startedAt, endedAt) : [];
   const rivals = new Map(periods.filter((period) => period.key !== key).map((period) => [period.key, period.root]));
   const others = await Promise.all(
     [...rivals].map(async ([other, top]) => ({
       root: top,
       title: list.find(other) ? titleOf(list.get(other)) : 'another session',
-      edited: await editCalls.filesDuring(other, startedAt, Date.now()).catch(() => new Set<string>()),
+      edited: await editCalls.during(other, startedAt, Date.now()).then(
+        (theirs) => theirs.edited,
+        () => new Set<string>(),
+      ),
     })),
   );
   const evidence = { root, edited, others, saves: activity.savesSince(startedAt), endedAt, kind };
-  const inMerge = await mergeCredits(new Git(root, await env()), baseOf(root), comparison, startedAt);
+  const inMerge = await mergeCredits(new Git(root, await env()), baseOf(root), comparison, { startedAt, popsStash });
   const credits = differences.flatMap((each): [string, Credit][] => {
     const credit = inMerge ? { ...creditOf(each, evidence), ...inMerge(each.path) } : creditOf(each, evidence);
     return credit ? [[each.path, credit]] : [];

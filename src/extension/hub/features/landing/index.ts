@@ -121,7 +121,12 @@ export function landingFeature(db: Database, windows: Windows, worktrees: Worktr
   return {
     methods: (window) => ({
       land: (requests, how) => land(requests, window, window.caller(how)),
-      commitSubject: async (path) => lander.subject(await survey.find(path, window.caller())),
+      async commitSubject(path) {
+        const found = await survey.find(path, window.caller());
+        // The person learns of this before they write a message.
+        occupants.requireNoTurn(found.git.folder);
+        return lander.subject(found);
+      },
       cancelLanding(paths) {
         for (const path of paths) {
           queue.cancel(path);

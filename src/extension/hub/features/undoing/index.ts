@@ -1,6 +1,7 @@
 // Undo Turn, Redo, and going back to a marker.
 import type { Database } from '../../base/database.ts';
 import type { Queues } from '../../runtime/queues.ts';
+import type { States } from '../../runtime/states.ts';
 import type { Turns } from '../../runtime/turns.ts';
 import type { Windows } from '../../runtime/windows.ts';
 import type { SessionList } from '../../sessions/list.ts';
@@ -15,6 +16,7 @@ export type { Undoer } from './undoer.ts';
 interface Needs {
   db: Database;
   list: SessionList;
+  states: States;
   turns: Turns;
   queues: Queues;
   windows: Windows;

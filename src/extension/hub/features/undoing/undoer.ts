@@ -1,9 +1,9 @@
 import { serial } from '../../../protocol/async.ts';
 import { isSure, someOf, type UndoOutcome, type UndoPreview } from '../../../protocol/changes.ts';
-import { messageOf, oneLine } from '../../../protocol/text.ts';
+import { messageOf } from '../../../protocol/text.ts';
 import type { Database } from '../../base/database.ts';
+import type { States } from '../../runtime/states.ts';
 import type { Windows } from '../../runtime/windows.ts';
-import { titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import { SessionTable } from '../../sessions/sessionTable.ts';
 import { type Caller, requireTrustedWindow } from '../../sessions/trust.ts';
@@ -25,6 +25,7 @@ export interface UndoRequest {
 interface Needs {
   db: Database;
   list: SessionList;
+  states: States;
   windows: Windows;
   snapshots: Snapshots;
   changes: Changes;
@@ -119,16 +120,13 @@ export class Undoer {
   }
 
   private async select(key: string, scope: SessionScope): Promise<Selection> {
-    const { list, changes } = this.needs;
+    const { states, changes } = this.needs;
     const selection = await changes.scopes.select(key, scope);
     const { root, turns, edits, problems } = selection;
     // A turn that has just ended must have its second snapshot before the files change.
     await changes.recorder.settled(changes.records.unsettled().flatMap((each) => (each.root === root ? each.key : [])));
     const [busy] = await changes.activity.during(root, Date.now(), Infinity);
-    if (busy)
-      throw new Error(
-        `"${oneLine(titleOf(list.get(busy.key)), 60)}" is at work in this folder. Wait for it, or interrupt it.`,
-      );
+    if (busy) throw states.inTheWay(busy.key, 'this folder');
     const single = typeof scope === 'object' && 'turnId' in scope;
     if (!turns.length && (single || edits.length || problems.length))
       throw new Error(`Muster has no snapshot to go back to. ${problems[0] ?? ''}`.trim());

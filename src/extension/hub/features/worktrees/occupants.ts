@@ -36,8 +36,7 @@ export class Occupants {
       const isLive = conversation?.agent || this.places.evidence(entry).holders.length;
       return isLive && ['active', 'approval'].includes(this.states.of(entry.key).activity.value);
     });
-    if (working)
-      throw new Error(`${quoted(working)} is at work in ${path.basename(folder)}. Wait for it, or interrupt it.`);
+    if (working) throw this.states.inTheWay(working.key, path.basename(folder));
   }
 
   /** Throws if an editor has unsaved edits in a checkout, or in these files of it. */
