@@ -282,13 +282,14 @@ const HELP = `**This model is scripted**, so it cannot answer that. The agent ar
 
 Then drag another session from the list into this conversation, or run **Muster: Add Marker**.`;
 
-const ASKS_FOR_CHANGE = /\b(add|change|create|fix|implement|make|refactor|remove|rename|update|write)\b/i;
+const ASKS_FOR_CHANGE =
+  /^(?!(?:what|why|how|where|when|which|who|did|does|is|are) ).*\b(add|build|change|clean|create|delete|drop|edit|fix|implement|improve|insert|make|move|put|refactor|remove|rename|replace|rewrite|set|simplify|update|use|write)\b/;
 
 /** The walkthrough has a newcomer ask for a change, and then answer, see and land it. */
 const ANY_CHANGE = [
   tell('**This model is scripted**, so it makes the same small change whatever you ask for.'),
   askToRun('echo "Changed in the demo." >> NOTES.md'),
-  say('The scripted change is a line in `NOTES.md`. You can see it below, undo it, or land it from a worktree.'),
+  say('If you allowed that, `NOTES.md` has a new line. You can see it below, undo it, or land it from a worktree.'),
 ];
 
 const plain = (prompt: string): string => prompt.toLowerCase().replace(/\W+/g, ' ').trim();

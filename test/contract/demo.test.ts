@@ -41,10 +41,10 @@ describe('The demo', () => {
       await fixer.until(() => fixer.lines.at(-1)?.endsWith('land now.') && fixer.session.activity.value === 'idle');
       assert.deepEqual(await land(second), { outcome: 'landed' });
       const page = await client.blank('codex');
-      await page.send('@@ what can you do?');
-      await page.until(() => page.lines.at(-1)?.includes('This model is scripted'));
+      await page.send('@@ what did you change?');
+      await page.until(() => page.lines.at(-1)?.includes('it cannot answer that'));
       const changing = await client.blank('claude');
-      await changing.send('Please add a greeting');
+      await changing.send('Put a greeting at the top');
       await changing.decide(true);
       await changing.until(
         () => changing.session.changes?.files === 1 && changing.lines.join().includes('is scripted'),

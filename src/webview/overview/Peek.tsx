@@ -1,4 +1,4 @@
-import type { JSX } from 'preact';
+import type { CSSProperties, JSX } from 'preact';
 import type { Brief } from '../../extension/protocol/overview.ts';
 import { topicOf } from '../../extension/protocol/map.ts';
 import { Button } from '../controls/Button.tsx';
@@ -8,7 +8,10 @@ import { DetailPane } from './DetailPane.tsx';
 import { focusFace } from './navigation.ts';
 import { State } from './State.tsx';
 import { agentOf, current, data, detail, peeks } from './state.ts';
-import { classes, fullTime, projectName } from './words.ts';
+import { fullTime, projectName } from './words.ts';
+
+/** The width of the details with their margin, and their distance from a tile above or below. */
+const [WIDTH, GAP] = [412, 8];
 
 function Past({ session, at }: { session: Brief; at: number }): JSX.Element {
   const close = (): void => {
@@ -37,7 +40,19 @@ function Past({ session, at }: { session: Brief; at: number }): JSX.Element {
   );
 }
 
-/** The current session's details over the table or the map, on the side where they do not cover its tile. */
+/** Beside the tile, or where a narrow map has no room for that, above or below it. */
+function placeClearOf(tile: DOMRect | undefined): CSSProperties {
+  const room = document.querySelector('main')?.getBoundingClientRect();
+  if (!tile || !room) return {};
+  const [left, right] = [tile.left - room.left, room.right - tile.right];
+  if (Math.max(left, right) >= WIDTH) return right < Math.max(WIDTH, left / 1.5) ? { left: 12, right: 'auto' } : {};
+  const [above, below] = [tile.top - room.top, room.bottom - tile.bottom];
+  const maxHeight = Math.min(room.height, Math.max(above, below)) - 2 * GAP;
+  const offset = room.height - maxHeight - GAP;
+  return above > below ? { top: 'auto', bottom: offset, maxHeight } : { top: offset, maxHeight };
+}
+
+/** The current session's details over the table or the map, where they do not cover its tile. */
 export function Peek(): JSX.Element | null {
   const { map, face } = data.value!;
   if (face === 'inbox' || !peeks.value || !current.value) return null;
@@ -46,7 +61,7 @@ export function Peek(): JSX.Element | null {
   if (map?.past ? !then : !detail.value) return null;
   const tile = document.querySelector(`.tile[data-key="${CSS.escape(current.value)}"]`)?.getBoundingClientRect();
   return (
-    <aside class={classes('peek popover', tile && tile.left + tile.right > window.innerWidth * 1.1 && 'left')}>
+    <aside class="peek popover" style={placeClearOf(tile)}>
       {then ? <Past session={then} at={map.past!} /> : <DetailPane key={current.value} detail={detail.value!} />}
     </aside>
   );

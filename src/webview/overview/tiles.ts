@@ -26,14 +26,15 @@ export async function openFold(id: string, more: number): Promise<void> {
   setTimeout(() => document.querySelector<HTMLElement>(`[data-fold="${CSS.escape(id)}"]`)?.focus());
 }
 
-/** With nothing selected, any direction takes the first tile in sight. */
+/** With nothing selected, any direction takes the first tile in sight, or the nearest to a fold that has the focus. */
 export function moveOnMap(direction: 'up' | 'down' | 'left' | 'right' | 1 | -1): void {
   const tiles = tilesNow();
   const at = tiles.findIndex(({ dataset }) => dataset.key === current.peek());
-  const edge = document.querySelector('.map')?.getBoundingClientRect().top ?? 0;
+  const start = document.activeElement?.closest('.lane, .quiet') ?? document.querySelector('.map');
+  const edge = start?.getBoundingClientRect().top ?? 0;
   let next =
     at < 0
-      ? tiles.find((tile) => tile.getBoundingClientRect().top >= edge)
+      ? (tiles.find((tile) => tile.getBoundingClientRect().top >= edge) ?? tiles.at(-1))
       : tiles[at + (direction === 1 || direction === 'right' ? 1 : -1)];
   if (at >= 0 && (direction === 'up' || direction === 'down')) {
     const [from, sign] = [tiles[at]!.getBoundingClientRect(), direction === 'down' ? 1 : -1];

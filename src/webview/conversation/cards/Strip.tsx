@@ -18,6 +18,7 @@ export function Strip(): JSX.Element | null {
   const busy = URGENCY.flatMap((status) =>
     cards.flatMap(({ id, target }) => (target && statusOf(target) === status ? [{ id, target }] : [])),
   );
+  const rest = cards.filter((card) => !busy.some(({ id }) => id === card.id));
   return (
     <nav class="strip line" aria-label="Related sessions">
       {predecessors.map(({ key, title }) => (
@@ -45,15 +46,15 @@ export function Strip(): JSX.Element | null {
           <span class="ellipsis">{target.title}</span>
         </button>
       ))}
-      {cards.length > busy.length && (
+      {rest.length > 0 && (
         <button
           type="button"
-          class="line status"
-          title="Show the latest card"
-          onClick={() => revealCard(cards.at(-1)!.id)}
+          class="line status rest"
+          title="Show the latest of these cards"
+          onClick={() => revealCard(rest.at(-1)!.id)}
         >
           <Icon name="link" />
-          {cards.length - busy.length} {busy.length > 0 && 'more '}linked
+          {rest.length} {busy.length > 0 && 'more '}linked
         </button>
       )}
     </nav>
