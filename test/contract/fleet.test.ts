@@ -139,7 +139,9 @@ describe('Sessions in terminals', () => {
     await page.until(() => page.session.process.value === 'unknown');
     await assert.rejects(page.send('More'), /open both in Muster and in a terminal/);
     assert.match((await client.hub.act(page.key, 'go', { verb: 'return' })).reason!, /cannot tell.*open both/);
+    const { pid } = terminal;
     terminal.close();
+    await until(() => !isAlive(pid), 'the terminal to end');
     await page.until(() => page.session.process.value === 'running');
     await page.turn('More');
   });

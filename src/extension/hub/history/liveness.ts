@@ -28,6 +28,8 @@ export interface Doubt {
   note: string;
   /** The process that was started on the conversation `id`. */
   suspect?: Holder;
+  /** The running process whose record cannot be read. */
+  process?: ProcessInfo;
 }
 
 export interface Liveness {
@@ -45,3 +47,21 @@ export interface LiveRecords {
   /** With `only`, which is given where there is `idsOf`, no other conversation's records have changed or had a holder. */
   read(machine: Machine, home: string, only?: string[]): Promise<Liveness>;
 }
+
+/**
+ * Reads the live records, and lets no earlier holder go on weak evidence. A system's lock table can skip a line, so a
+ * missing holder is looked for once more. An agent can be rewriting its record, so such a process keeps what it held.
+ */
+export async function readSteadily(read: () => Promise<Liveness>, before: Holder[]): Promise<Liveness> {
+  const missingIn = ({ holders }: Liveness): Holder[] =>
+    before.filter(({ id, lineage }) => !holders.some((each) => each.id === id && isSame(each.lineage[0], lineage[0])));
+  const first = await read();
+  if (!missingIn(first).length) return first;
+  const second = await read();
+  const kept = missingIn(second).filter(({ lineage }) =>
+    second.doubts.some(({ process }) => process && isSame(process, lineage[0])),
+  );
+  return { ...second, holders: [...second.holders, ...kept] };
+}
+
+const isSame = (a?: ProcessInfo, b?: ProcessInfo): boolean => a?.pid === b?.pid && a?.start === b?.start;

@@ -5,7 +5,7 @@ import { logError } from '../base/log.ts';
 import type { Machine } from '../base/processes/processes.ts';
 import type { Watch } from '../base/source.ts';
 import type { Catalog, CatalogListener } from './catalog.ts';
-import type { Holder, Liveness, LiveRecords } from './liveness.ts';
+import { type Holder, type Liveness, type LiveRecords, readSteadily } from './liveness.ts';
 import type { Place } from './placeId.ts';
 import type { HistoryStore } from './store.ts';
 
@@ -69,9 +69,9 @@ export class WatchedPlace {
     clearTimeout(this.checker);
     const only = this.live?.idsOf && this.leads && [...this.leads];
     this.leads = new Set();
-    const reading =
-      this.live?.read(this.machine, this.place.home, only) ?? Promise.resolve({ holders: [], doubts: [] });
-    const liveness = await reading.catch((error: unknown): Liveness => ({
+    const read = async (): Promise<Liveness> =>
+      this.live?.read(this.machine, this.place.home, only) ?? { holders: [], doubts: [] };
+    const liveness = await readSteadily(read, this.holders).catch((error: unknown): Liveness => ({
       holders: [],
       doubts: [{ note: `The agent's live records could not be read: ${messageOf(error)}` }],
     }));

@@ -62,7 +62,10 @@ export const pidFiles: LiveRecords = {
       const id = str(record?.sessionId);
       if (!record || !id) {
         if (lineage && present[index])
-          liveness.doubts.push({ note: `Process ${pids[index]} is running, and its record ${path} cannot be read.` });
+          liveness.doubts.push({
+            note: `Process ${pids[index]} is running, and its record ${path} cannot be read.`,
+            process: lineage[0],
+          });
         return;
       }
       const same = lineage ? isSameProcess(record, lineage[0]!) : false;
