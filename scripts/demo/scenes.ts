@@ -282,8 +282,11 @@ const HELP = `**This model is scripted**, so it cannot answer that. The agent ar
 
 Then drag another session from the list into this conversation, or run **Muster: Add Marker**.`;
 
-const ASKS_FOR_CHANGE =
-  /^(?!(?:what|why|how|where|when|which|who|did|does|is|are) ).*\b(add|build|change|clean|create|delete|drop|edit|fix|implement|improve|insert|make|move|put|refactor|remove|rename|replace|rewrite|set|simplify|update|use|write)\b/;
+const CHANGE_VERBS =
+  /\b(add|append|build|bump|change|clean|convert|correct|create|delete|drop|edit|fix|implement|improve|insert|make|modify|move|put|refactor|remove|rename|replace|rewrite|set|simplify|sort|update|use|write)\b/i;
+/** "Can you add a test?" asks for a change, and is no question. */
+const QUESTION = /^(explain|how|tell|what|why)\b|^(?!(can|could|would) you\b).*\?\s*$/i;
+const asksForChange = (line: string): boolean => CHANGE_VERBS.test(line) && !QUESTION.test(line);
 
 /** The walkthrough has a newcomer ask for a change, and then answer, see and land it. */
 const ANY_CHANGE = [
@@ -301,7 +304,7 @@ export function stepsFor(prompt: string): string {
     lines.includes(plain(each.prompt)),
   );
   const base = /conflicts with the local branch ([\w/-]+) in:/.exec(prompt)?.[1];
-  const typed = ASKS_FOR_CHANGE.test(lines[0]!) ? ANY_CHANGE : [sayAtLeisure(HELP)];
+  const typed = prompt.split('\n', 2).some(asksForChange) ? ANY_CHANGE : [sayAtLeisure(HELP)];
   const other = base ? resolving(base) : prompt.includes('review_comment') ? REVIEW : typed;
   return (known?.steps ?? other).join('\n');
 }

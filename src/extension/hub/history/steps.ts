@@ -15,6 +15,6 @@ export function stepOf(message: Message): Step {
   const edits = (message.kind === 'tool' && message.status === 'done' && message.edits) || [];
   const edited = edits.flatMap(({ path, movedTo }) => (movedTo ? [path, movedTo] : path));
   const popsStash =
-    message.kind === 'tool' && !message.edits && /\bstash +(pop|drop)\b/.test(`${message.text} ${message.input}`);
+    message.kind === 'tool' && !message.edits && /\bstash +(pop|drop|clear)\b/.test(`${message.text} ${message.input}`);
   return { id: message.id, kind: message.kind, at: Date.parse(message.at ?? '') || undefined, edited, popsStash };
 }
