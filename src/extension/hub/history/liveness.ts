@@ -1,5 +1,5 @@
 import type { Root } from '../base/source.ts';
-import type { Machine, ProcessInfo } from '../base/processes/processes.ts';
+import { areOneProcess, type Machine, type ProcessInfo } from '../base/processes/processes.ts';
 
 /** A running process that an agent's own live records tie to a conversation. */
 export interface Holder {
@@ -54,14 +54,14 @@ export interface LiveRecords {
  */
 export async function readSteadily(read: () => Promise<Liveness>, before: Holder[]): Promise<Liveness> {
   const missingIn = ({ holders }: Liveness): Holder[] =>
-    before.filter(({ id, lineage }) => !holders.some((each) => each.id === id && isSame(each.lineage[0], lineage[0])));
+    before.filter(
+      ({ id, lineage }) => !holders.some((each) => each.id === id && areOneProcess(each.lineage[0], lineage[0])),
+    );
   const first = await read();
   if (!missingIn(first).length) return first;
   const second = await read();
   const kept = missingIn(second).filter(({ lineage }) =>
-    second.doubts.some(({ process }) => process && isSame(process, lineage[0])),
+    second.doubts.some(({ process }) => areOneProcess(process, lineage[0])),
   );
   return { ...second, holders: [...second.holders, ...kept] };
 }
-
-const isSame = (a?: ProcessInfo, b?: ProcessInfo): boolean => a?.pid === b?.pid && a?.start === b?.start;

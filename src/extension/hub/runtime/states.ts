@@ -1,9 +1,8 @@
 import type { PendingRequest } from '../../protocol/requests.ts';
 import { type Action, type Refusal, refusalOf } from '../../protocol/session.ts';
-import { oneLine } from '../../protocol/text.ts';
 import type { Agents } from '../agents/index.ts';
 import type { Holder } from '../history/liveness.ts';
-import { type Entry, titleOf } from '../sessions/entry.ts';
+import { type Entry, quotedTitle } from '../sessions/entry.ts';
 import { type Facts, type Observations, subagentFacts } from '../sessions/facts.ts';
 import type { SessionList } from '../sessions/list.ts';
 import type { Places } from '../sessions/places.ts';
@@ -50,7 +49,7 @@ export class States {
 
   /** Why a session's turn keeps Muster from changing files in `place`, and what the person can do about it. */
   inTheWay(key: string, place: string): Error {
-    const title = `"${oneLine(titleOf(this.list.get(key)), 60)}"`;
+    const title = quotedTitle(this.list.get(key));
     return new Error(
       this.of(key).activity.value === 'approval'
         ? `${title} is waiting for you in ${place}. Answer it, or interrupt it.`

@@ -81,3 +81,6 @@ export const firstPromptOf = (text: string): string | undefined =>
 
 /** The top of a session's checkout as the list has it, or its folder outside one. */
 export const topOf = ({ worktree, project }: Pick<Entry, 'worktree' | 'project'>): string => worktree ?? project;
+
+/** A session as a sentence names it. */
+export const quotedTitle = (entry: Entry): string => `"${oneLine(titleOf(entry), 60)}"`;

@@ -15,6 +15,9 @@ export interface ProcessInfo {
   suspended?: true;
 }
 
+export const areOneProcess = (a: ProcessInfo | undefined, b: ProcessInfo | undefined): boolean =>
+  !!a && a.pid === b?.pid && a.start === b.start;
+
 /** One system's view of the few processes that agents' records name. Both methods throw when they cannot tell. */
 export interface Processes {
   /** `inspect` gives every process at once, so that asking again is no use. */

@@ -3,6 +3,7 @@ import { hash, randomBytes } from 'node:crypto';
 import os from 'node:os';
 import type { Outcome } from '../../../protocol/session.ts';
 import { oneLine } from '../../../protocol/text.ts';
+import { areOneProcess } from '../../base/processes/processes.ts';
 import { poll } from '../../base/timing.ts';
 import type { Holder } from '../../history/liveness.ts';
 import { quoted, sshCommand } from '../../history/ssh/ssh.ts';
@@ -123,7 +124,7 @@ export async function returnToHost(
   requireTrustedWindow(caller);
   const pid = await attach(tmux, pane, entry, window, caller);
   const [now] = (await places.freshEvidence(entry)).holders[0]?.lineage ?? [];
-  if (now?.pid === lineage[0]!.pid && now.start === lineage[0]!.start) return { outcome: 'focused' };
+  if (areOneProcess(now, lineage[0])) return { outcome: 'focused' };
   await window.ask.closeTerminal(pid).catch(() => {});
   return { outcome: 'refused', reason: 'The session left its pane just now, so that terminal was closed again.' };
 }

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import type { Outcome, Verb } from '../../../protocol/session.ts';
 import type { DaemonTerminals } from '../../agents/contract.ts';
 import type { Agents } from '../../agents/index.ts';
-import type { ProcessInfo } from '../../base/processes/processes.ts';
+import { areOneProcess, type ProcessInfo } from '../../base/processes/processes.ts';
 import { poll } from '../../base/timing.ts';
 import type { Holder } from '../../history/liveness.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
@@ -100,7 +100,7 @@ function terminate(
   if (process.platform === 'win32')
     throw new Error('Windows cannot ask a process to end in good order. Close it in its terminal.');
   const [[before], [current]] = [seen, now];
-  if (!current || current.pid !== before?.pid || current.start !== before.start || 'refusal' in decide(situation))
+  if (!current || !areOneProcess(current, before) || 'refusal' in decide(situation))
     throw new Error('The session changed just now, so it was not closed.');
   // Reset the terminal before the signal, because afterwards the shell sets terminal modes of its own.
   const { terminalReset } = needs.agents.find(needs.list.get(key).agent) ?? {};

@@ -1,17 +1,14 @@
 // The sessions in a checkout, and whether they keep Muster from changing it.
 import { someOf } from '../../../protocol/changes.ts';
-import { oneLine } from '../../../protocol/text.ts';
 import { isInside } from '../../../system/paths.ts';
 import type { Conversations } from '../../runtime/conversations.ts';
 import type { States } from '../../runtime/states.ts';
 import type { Windows } from '../../runtime/windows.ts';
-import { type Entry, titleOf } from '../../sessions/entry.ts';
+import { type Entry, quotedTitle } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
 import type { PlannedWorktrees } from './plans.ts';
 import path from 'node:path';
-
-const quoted = (entry: Entry): string => `"${oneLine(titleOf(entry), 60)}"`;
 
 export class Occupants {
   constructor(
@@ -58,9 +55,11 @@ export class Occupants {
       const [{ process, owner }, conversation] = [this.states.of(entry.key), this.conversations.peek(entry.key)];
       if (process.value === 'stopped') continue;
       if (process.value === 'unknown' || process.value === 'unavailable')
-        throw new Error(`Muster cannot tell whether ${quoted(entry)} is running there. ${process.note ?? ''}`.trim());
+        throw new Error(
+          `Muster cannot tell whether ${quotedTitle(entry)} is running there. ${process.note ?? ''}`.trim(),
+        );
       if (owner !== 'muster' || conversation?.process.role?.is !== 'owner' || conversation.busy)
-        throw new Error(`${quoted(entry)} is still running there. Close it first.`);
+        throw new Error(`${quotedTitle(entry)} is still running there. Close it first.`);
     }
     await Promise.all(entries.map(({ key }) => this.conversations.peek(key)?.close()));
   }
