@@ -13,6 +13,7 @@ import { jsonLines } from '../../test/support/transcripts.ts';
 import { RARE_WORD, someWord, text } from './generate.ts';
 import { atRest, connect, indexed, longestStall, when } from './hub.ts';
 import { bound, compare, cpuMs, median, p95, repeated, timed } from './measure.ts';
+import { boundStall } from './stalls.ts';
 
 const SESSIONS = 2000;
 /** With events of this size, the database has 2 GB. */
@@ -78,7 +79,7 @@ async function measureOpenCode(sandbox: Sandbox): Promise<void> {
   compare('List 2,000 OpenCode sessions, on a first run', await listAll(), '`opencode session list`', theirs, 1);
   await longestStall(client);
   bound('Their first full index', await timed(() => indexed(client)), 'ms');
-  bound("Hub's longest stall meanwhile", await longestStall(client), 'ms', 50);
+  boundStall("Hub's longest stall meanwhile", await longestStall(client));
   bound("Hub's idle CPU, of one core", await idleCpu(client), '%', 1);
   await client.stopHub();
   compare("List them, from the hub's start", await listAll(), '`opencode session list`', theirs, 1 / 3);

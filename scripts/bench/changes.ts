@@ -7,6 +7,7 @@ import { Sandbox } from '../../test/support/sandbox.ts';
 import { connect, longestStall } from './hub.ts';
 import { bound, compare, median, p95, repeated, timed } from './measure.ts';
 import { namesIn, ownRepository, repositoryOf } from './repository.ts';
+import { boundStall } from './stalls.ts';
 
 async function measureSnapshot(sandbox: Sandbox, root: string, size: string): Promise<void> {
   const store = new Store(path.join(sandbox.root, `snapshots ${size}/snapshots.db`));
@@ -54,7 +55,7 @@ async function measureTurns(sandbox: Sandbox, root: string, size: string, isUsua
       100,
     );
     bound('Undo it', await timed(() => page.act('undo', { scope })), 'ms');
-    bound("Hub's longest stall meanwhile", await longestStall(client), 'ms', 50);
+    boundStall("Hub's longest stall meanwhile", await longestStall(client));
   }
   await client.stopHub();
 }

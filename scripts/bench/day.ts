@@ -11,6 +11,7 @@ import { connect, indexed, longestStall } from './hub.ts';
 import { bound, compare, cpuWithChildren, megabytesOf, median, p95, repeated } from './measure.ts';
 import { BARE_WEBVIEW, hostHeapMegabytes, hostStall, inHost, keyDelays, openProbed } from './probe.ts';
 import { nameOf, repositoryOf } from './repository.ts';
+import { boundStall } from './stalls.ts';
 
 const AGENTS = { claude: 15, codex: 79, copilot: 2, opencode: 2, gemini: 2 };
 const IN_WORKTREES = 30;
@@ -195,7 +196,7 @@ export async function measureDay(sandbox: Sandbox, minutes: number): Promise<voi
   });
   const [typed, plain] = [0, 1].map((side) => p95(keys.flatMap((round) => round[side]!)));
   compare('Key to frame, p95', typed!, 'a bare textarea', plain!, 1.5);
-  bound('Longest stall meanwhile, window or hub', Math.max(stall, await longestStall(client)), 'ms', 50);
+  boundStall('Longest stall meanwhile, window or hub', stall, await longestStall(client));
   day.end();
   await workbench.stop();
   await client.stopHub();

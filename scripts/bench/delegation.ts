@@ -5,6 +5,7 @@ import type { Sandbox } from '../../test/support/sandbox.ts';
 import type { History } from './generate.ts';
 import { connect, indexed, longestStall } from './hub.ts';
 import { bound, median, p95, repeated, timed } from './measure.ts';
+import { boundStall } from './stalls.ts';
 
 const ROUNDS = 20;
 
@@ -52,7 +53,7 @@ export async function measureDelegation(sandbox: Sandbox, { long, words }: Histo
     timed(() => page.act('completeMention', { query: words[index * 50]!.slice(0, index % 4) })),
   );
   bound('Sessions after `@`, p95', p95(completions), 'ms', 50);
-  bound("Hub's longest stall, while delegating", await longestStall(client), 'ms', 50);
+  boundStall("Hub's longest stall, while delegating", await longestStall(client));
   script.before = () => {};
   await client.stopHub();
 }

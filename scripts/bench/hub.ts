@@ -11,6 +11,7 @@ import { PROGRAMS, Sandbox } from '../../test/support/sandbox.ts';
 import { ClaudeFile } from '../../test/support/transcripts.ts';
 import { type History, RARE_WORD } from './generate.ts';
 import { bound, compare, median, p95, repeated, timed } from './measure.ts';
+import { boundStall, type Stall, WATCH_STALLS } from './stalls.ts';
 
 export const STORAGE = 'data/User/globalStorage/muster.muster';
 
@@ -23,13 +24,13 @@ export function connect(sandbox: Sandbox, options: ClientOptions = {}): Promise<
   const monitor = sandbox.write(
     'monitor.cjs',
     `if (require('worker_threads').isMainThread) setImmediate(() => {
-    const delays = require('perf_hooks').monitorEventLoopDelay({ resolution: 10 });
+    ${WATCH_STALLS}
     const tokens = [];
     require('diagnostics_channel').subscribe('child_process', ({ process: child }) => child.once('spawn', () => child.stdout?.on('newListener', function first(name) {
       if (name !== 'data') return;
       this.off('newListener', first).on('data', (chunk) => { for (const [, number] of String(chunk).matchAll(/token(\\d+);/g)) tokens[number] ??= Date.now(); });
     })));
-    process.on('SIGUSR2', () => { require('fs').writeFileSync(__dirname + '/notes', JSON.stringify({ stall: delays.max / 1e6 - 10, tokens })); delays.reset(); delays.disable() || delays.enable(); });
+    process.on('SIGUSR2', () => require('fs').writeFileSync(__dirname + '/notes', JSON.stringify({ stall: stalls.running ? stalls.stop() : stalls.start(), tokens })));
   });`,
   );
   const runtime = sandbox.write('hub-runtime', `#!/bin/sh\nexec '${process.execPath}' --require '${monitor}' "$@"\n`);
@@ -37,7 +38,7 @@ export function connect(sandbox: Sandbox, options: ClientOptions = {}): Promise<
   return Client.connect(sandbox, { storage: STORAGE, runtime, ...options });
 }
 
-export async function hubNotes({ sandbox, link }: Client): Promise<{ stall: number; tokens: number[] }> {
+export async function hubNotes({ sandbox, link }: Client): Promise<{ stall: Stall; tokens: number[] }> {
   const file = sandbox.write('notes', '');
   process.kill(link.pid, 'SIGUSR2');
   await when(() => fs.statSync(file).size);
@@ -45,7 +46,7 @@ export async function hubNotes({ sandbox, link }: Client): Promise<{ stall: numb
 }
 
 /** One call starts the monitor, and the next stops it and has the result. It costs CPU itself while it runs. */
-export const longestStall = async (client: Client): Promise<number> => (await hubNotes(client)).stall;
+export const longestStall = async (client: Client): Promise<Stall> => (await hubNotes(client)).stall;
 
 export const indexed = (client: Client): Promise<void> => when(async () => (await client.hub.search('')).complete, 200);
 /** The index has been merged into one piece, and its processes have gone. */
@@ -106,7 +107,7 @@ export async function measureHub(
   compare('First rows on a first run', firstRows, 'SDK `listSessions`', sdkList, 1);
   compare('First full index', indexing, 'read and parse', parsing, 5);
   bound('Index size, of the generated files', (indexBytes(sandbox) / bytes) * 100, '%', 30);
-  bound("Hub's longest stall, first run", stall, 'ms', 50);
+  boundStall("Hub's longest stall, first run", stall);
 
   const fromStart = await repeated(5, async (index) => {
     if (index) await client.stopHub();

@@ -10,6 +10,7 @@ import { type History, text } from './generate.ts';
 import { connect, indexed, longestStall, when } from './hub.ts';
 import { bound, compare, cpuPercent, median, repeated, timed } from './measure.ts';
 import { CLOSE_ALL, hostStall, inHost, longestFrame, openProbed, timeToPaint } from './probe.ts';
+import { boundStall } from './stalls.ts';
 
 const LINES = 3000;
 
@@ -60,7 +61,7 @@ export async function measureExport(client: Client, window: Window, { long }: Hi
     total += await timed(() => window.page.keyboard.press('Enter').then(() => when(() => fs.existsSync(file), 20)));
   });
   bound('Export 100,000 messages', total, 'ms', 3000);
-  bound('Longest stall meanwhile, window or hub', Math.max(stall, await longestStall(client)), 'ms', 50);
+  boundStall('Longest stall meanwhile, window or hub', stall, await longestStall(client));
   fs.rmSync(file);
 }
 
@@ -129,7 +130,7 @@ export async function measureFilter({ sandbox, hub }: Client, window: Window): P
     Number((plain * 2).toFixed(1)),
   );
   bound('The same, without the filter', plain, '%');
-  bound('Longest stall while typing the filter', stall, 'ms', 50);
+  boundStall('Longest stall while typing the filter', stall);
   clearInterval(streaming);
   for (const gate of gates) gate.end();
   await window.command('Muster: Clear Filter');

@@ -28,9 +28,9 @@ export function compare(what: string, ours: number, name: string, theirs: number
   );
 }
 
-export function bound(what: string, ours: number, unit: string, under?: number): void {
+export function bound(what: string, ours: number, unit: string, under?: number, beside = ''): void {
   console.log(
-    `| ${what} | ${shown(ours, unit)} | | ${under ? `under ${under} ${unit}` : ''} | ${under ? (ours < under ? 'yes' : '**no**') : ''} |`,
+    `| ${what} | ${shown(ours, unit)} | ${beside} | ${under ? `under ${under} ${unit}` : ''} | ${under ? (ours < under ? 'yes' : '**no**') : ''} |`,
   );
 }
 

@@ -11,6 +11,7 @@ import type { History } from './generate.ts';
 import { connect, indexed } from './hub.ts';
 import { bound, compare, median, p95, repeated } from './measure.ts';
 import { BARE_WEBVIEW, CLOSE_ALL, hostStall, inHost, longestFrame, openProbed, timeToPaint } from './probe.ts';
+import { boundStall } from './stalls.ts';
 
 const [STREAMING, ASKING, IN_TERMINALS] = [50, 30, 20];
 const FACES = { Inbox: '.request', Table: '.cell-doing span', Map: '.tile' };
@@ -105,7 +106,7 @@ export async function measureOverview(sandbox: Sandbox, history: History): Promi
   const streaming = setInterval(() => gates.forEach((gate) => gate.say(' more')), 200);
   await sleep(15_000);
   const stall = await hostStall(sandbox, () => measureOpening(sandbox, window).then(() => measureUse(sandbox, window)));
-  bound("Extension host's longest stall, with the overview", stall, 'ms', 50);
+  boundStall("Extension host's longest stall, with the overview", stall);
   clearInterval(streaming);
   for (const member of members) member.end();
   await workbench.stop();

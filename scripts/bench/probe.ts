@@ -9,9 +9,10 @@ import { until } from '../../test/support/until.ts';
 import type { Window } from '../../test/support/window.ts';
 import { Workbench } from '../../test/support/workbench.ts';
 import { packageScript } from '../lib/vsix.ts';
+import { type Stall, WATCH_STALLS } from './stalls.ts';
 
 const main = (socket: string): string => `const vscode = require('vscode');
-const delays = require('perf_hooks').monitorEventLoopDelay({ resolution: 10 });
+${WATCH_STALLS}
 const kept = {};
 exports.activate = () => {
   require('fs').rmSync(${JSON.stringify(socket)}, { force: true });
@@ -58,10 +59,10 @@ export async function longestFrame(page: Page | Frame, work: () => Promise<unkno
 }
 
 /** The extension host's longest stall while `work` runs. */
-export async function hostStall(sandbox: Sandbox, work: () => Promise<unknown>): Promise<number> {
-  await inHost(sandbox, 'delays.reset(); delays.enable()');
+export async function hostStall(sandbox: Sandbox, work: () => Promise<unknown>): Promise<Stall> {
+  await inHost(sandbox, 'stalls.start()');
   await work();
-  return inHost(sandbox, 'delays.disable(); return delays.max / 1e6 - 10');
+  return inHost(sandbox, 'return stalls.stop()');
 }
 
 /** What the extension host holds after a garbage collection. Its size alone mostly shows when the last one was. */

@@ -16,6 +16,7 @@ import type { Sandbox } from '../../test/support/sandbox.ts';
 import type { History } from './generate.ts';
 import { atRest, connect, indexed, longestStall, when } from './hub.ts';
 import { bound, compare, median, p95, repeated, timed } from './measure.ts';
+import { boundStall } from './stalls.ts';
 
 const CCUSAGE = path.resolve(`node_modules/@ccusage/ccusage-${process.platform}-${process.arch}/bin/ccusage`);
 
@@ -93,7 +94,7 @@ export async function measureUsage(sandbox: Sandbox, { ids }: History): Promise<
     theirs,
     1 / faster,
   );
-  bound("Hub's longest stall in those", await longestStall(client), 'ms', 50);
+  boundStall("Hub's longest stall in those", await longestStall(client));
   const { key } = await client.row(ids[1]!);
   bound("A session's cost", median(await repeated(9, () => timed(() => client.hub.costs([key])))), 'ms');
 

@@ -23,6 +23,7 @@ import {
   timeToPaint,
   WATCH_PAINTS,
 } from './probe.ts';
+import { boundStall } from './stalls.ts';
 
 /** Long enough for the indexer to have gone. */
 const REST_MS = 30_000;
@@ -214,7 +215,7 @@ export async function measureWorkbench(sandbox: Sandbox, history: History): Prom
     200,
   );
 
-  await Promise.all([inHost(sandbox, 'delays.enable()'), longestStall(client)]);
+  await Promise.all([inHost(sandbox, 'stalls.start()'), longestStall(client)]);
   await measureOpening(sandbox, window, history);
   const devtools = await workbench.browser.newCDPSession(window.page);
   const heap = async (): Promise<number> =>
@@ -235,13 +236,8 @@ export async function measureWorkbench(sandbox: Sandbox, history: History): Prom
     50,
   );
   await measureWaiting(sandbox, window, history);
-  bound(
-    "Extension host's longest stall",
-    await inHost(sandbox, 'delays.disable(); return delays.max / 1e6 - 10'),
-    'ms',
-    50,
-  );
-  bound("Hub's longest stall", Math.max(startStall, await longestStall(client)), 'ms', 50);
+  boundStall("Extension host's longest stall", await inHost(sandbox, 'return stalls.stop()'));
+  boundStall("Hub's longest stall", startStall, await longestStall(client));
   await measureStreaming(sandbox, window, client, history);
   await measureActivation(window);
   await workbench.stop();

@@ -7,6 +7,7 @@ import { Sandbox } from '../../test/support/sandbox.ts';
 import { connect, longestStall, when } from './hub.ts';
 import { bound, compare, cpuWithChildren, median, p95, repeated, timed } from './measure.ts';
 import { nameOf, repositoryOf } from './repository.ts';
+import { boundStall } from './stalls.ts';
 
 const MANY = 50;
 const IDLE_MS = 60_000;
@@ -66,7 +67,7 @@ async function measureMany(client: Client, root: string): Promise<void> {
   });
   bound(`A change in one of ${MANY}, to its row, p95`, p95(delays), 'ms', 2000);
   bound(`\`worktrees.list\`, which looks at all ${MANY} again`, await timed(() => client.hub.worktrees()), 'ms');
-  bound("Hub's longest stall meanwhile", await longestStall(client), 'ms', 50);
+  boundStall("Hub's longest stall meanwhile", await longestStall(client));
   await sleep(15_000);
   const before = cpuWithChildren(client.link.pid);
   await sleep(IDLE_MS);
