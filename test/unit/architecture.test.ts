@@ -101,6 +101,17 @@ describe('The layers', () => {
     );
   });
 
+  it('keeps the schemas out of the pages, whose first paint they would delay', () => {
+    const loaded = new Set(sources.filter(({ file }) => file.startsWith('src/webview/')).map(({ file }) => file));
+    for (const file of loaded) {
+      const text = sources.find((each) => each.file === file)?.text ?? '';
+      for (const [, name] of text.matchAll(/^import (?!type )[^']*'([^']+)'/gm))
+        loaded.add(name.startsWith('.') ? path.posix.join(file, '..', name) : name);
+    }
+    assert.ok(loaded.has('src/extension/protocol/requests.ts'));
+    assert.ok(!loaded.has('zod'));
+  });
+
   it('keeps in protocol only the logic that two sides use', () => {
     // These hold the schemas of what is sent, and the two ends of a channel.
     const shared = sources.filter(({ file }) => /\/protocol\/(?!intents|view|rpc|json)/.test(file));

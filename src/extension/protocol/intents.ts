@@ -7,7 +7,7 @@ import type { LinkCard } from './links.ts';
 import type { Marker } from './markers.ts';
 import { type Mentionable, SPANS } from './mentions.ts';
 import type { Message } from './message.ts';
-import { answerSchema } from './requests.ts';
+import type { Answer } from './requests.ts';
 import type { Outcome, SessionRow } from './session.ts';
 import type { Cost } from './usage.ts';
 import type { Update } from './view.ts';
@@ -16,6 +16,12 @@ export const id = z.string().min(1).max(500);
 export const none = z.object({});
 export const optional = z.string().optional();
 const prompt = z.object({ text: z.string(), images: z.array(z.object({ mediaType: z.string(), data: z.base64() })) });
+const answerText = z.string().max(LIMITS.promptCharacters);
+export const answerSchema = z.object({
+  choice: z.string(),
+  reason: answerText.optional(),
+  answers: z.record(z.string(), z.array(answerText)).optional(),
+}) satisfies z.ZodType<Answer>;
 const markerFields = z.object({ kind: z.string(), name: z.string(), body: z.string(), color: z.string() }).partial();
 
 const turnsScope = z.union([z.literal('session'), z.object({ turnId: id }), z.object({ markerId: id })]);

@@ -1,9 +1,8 @@
 // All that the overview's page may ask for.
 import * as z from 'zod';
-import { id, none, optional, windowIntents } from './intents.ts';
+import { answerSchema, id, none, optional, windowIntents } from './intents.ts';
 import { LIMITS } from './limits.ts';
 import { BULK_ACTIONS, COLUMNS, FACES, GROUPS, QUICK_FILTERS, SESSION_COMMANDS } from './overview.ts';
-import { answerSchema } from './requests.ts';
 
 const keys = z.array(id).max(LIMITS.selectedSessions);
 const overviewFilter = z.object({

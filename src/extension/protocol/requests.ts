@@ -1,5 +1,3 @@
-import * as z from 'zod';
-import { LIMITS } from './limits.ts';
 import type { ToolCall } from './message.ts';
 
 export interface Choice {
@@ -59,10 +57,8 @@ export interface PendingRequest {
   cautious?: boolean;
 }
 
-const answerText = z.string().max(LIMITS.promptCharacters);
-export const answerSchema = z.object({
-  choice: z.string(),
-  reason: answerText.optional(),
-  answers: z.record(z.string(), z.array(answerText)).optional(),
-});
-export type Answer = z.infer<typeof answerSchema>;
+export interface Answer {
+  choice: string;
+  reason?: string;
+  answers?: Record<string, string[]>;
+}
