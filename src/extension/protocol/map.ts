@@ -185,7 +185,8 @@ export function arrange<T extends Placed>(sessions: T[], { held, opened, sought 
   };
   const [byClaim, byProject] = [
     Map.groupBy(sessions, (session) => claimOf(session, now)),
-    Map.groupBy(sessions, projectIdOf),
+    // Making the id of each of thousands would take longer than all the rest.
+    Map.groupBy(sessions, (session) => (session.host ? projectIdOf(session) : session.project)),
   ];
   admit(byClaim.get(3) ?? []);
   admit(sessions.filter(({ key }) => places.has(key)));
@@ -196,7 +197,8 @@ export function arrange<T extends Placed>(sessions: T[], { held, opened, sought 
   if (sought) admit(sessions, MOST_SOUGHT);
 
   const placeOf = ({ key }: T): number => places.get(key) ?? held.length;
-  const lanes = [...byProject].map(([id, members]) => {
+  const lanes = [...byProject.values()].map((members) => {
+    const id = projectIdOf(members[0]!);
     const rest = members.filter((member) => !tiles.has(member));
     const asked = new Set(latest(rest, Object.hasOwn(opened, id) ? opened[id]! : 0));
     const own = members

@@ -53,6 +53,11 @@ export class SessionStore {
     return [...this.rows.values()].filter(({ blank }) => !blank);
   }
 
+  /** The same, one at a time. Each is as it is when its turn comes. */
+  each(): IteratorObject<SessionRow> {
+    return this.rows.values().filter(({ blank }) => !blank);
+  }
+
   get(key: string): SessionRow | undefined {
     const row = this.rows.get(key);
     return row && this.current(row);

@@ -16,6 +16,8 @@ import { TILE_GAP, tileSize } from './tileSize.ts';
 import { classes, projectName } from './words.ts';
 
 const OPENED_AT_A_TIME = 30;
+/** Building more tiles than this in one frame would make a key in the filter lag. */
+const BUILT_AT_A_TIME = 32;
 /** The width of the projects' names, with the page's margins, and the height of the line of folded projects. */
 const [NAMES_WIDTH, NARROW, QUIET_HEIGHT] = [136, 560, 34];
 /** From this width on, the names get so much more. */
@@ -165,11 +167,11 @@ function Drawing({ drawing, width, height }: Room & { drawing: Lanes<Brief> }): 
   const size = tileSize(counts, width - (width < NARROW ? 24 : names), height - (quiet.length ? QUIET_HEIGHT : 0) - 4);
   const all = lanes.flatMap(({ sessions }) => sessions);
   const chosen = all.find(({ key }) => key === current.value);
-  // Building hundreds of tiles at once would miss frames, so a screenful comes first.
   const screenful = size.columns * Math.ceil(height / (size.height + TILE_GAP));
   const built = useFewAtATime(
     (chosen ? [chosen, ...all] : all).map(({ key }) => key),
     screenful + 1,
+    BUILT_AT_A_TIME,
   );
   useLayoutEffect(
     () => document.querySelector('.tile.current')?.scrollIntoView({ block: 'nearest' }),

@@ -1,4 +1,6 @@
 import path from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
+import { coalesced } from '../../protocol/async.ts';
 import { callsForYou, isOnMap, lookOf, type Placed, searchTextOf, wordsIn } from '../../protocol/map.ts';
 import type { Brief, QuickFilter } from '../../protocol/overview.ts';
 import type { SessionRow } from '../../protocol/session.ts';
@@ -10,6 +12,7 @@ import type { SessionStore } from '../sessionStore.ts';
 
 /** A turn without a message for this long counts as silent. */
 const SILENT_MS = 600_000;
+const AT_A_TIME = 2000;
 
 /** A session of the overview. `text` is what the filter looks in, made when it first does. */
 export type Member = Placed & { row: SessionRow; text?: string };
@@ -47,6 +50,8 @@ export class Fleet {
   /** Rises with every change that can move a line. */
   version = 0;
   private members?: Map<string, Member>;
+  /** The rows that are still to become members. */
+  private unread?: Iterator<SessionRow>;
   private scriptedKeys = new Set<string>();
 
   constructor(private readonly store: SessionStore) {
@@ -71,8 +76,24 @@ export class Fleet {
       if (row.owner === 'other') this.take(key, this.store.get(key));
   }
 
+  /** Takes in the list a part at a time, so that a long one does not hold up the window. */
+  readonly fill = coalesced(async () => {
+    this.read(AT_A_TIME);
+    while (this.unread) await breathe().then(() => this.unread && this.read(AT_A_TIME));
+  });
+
+  /** The same for the texts that a filter looks in. */
+  async fillTexts(): Promise<void> {
+    let made = 0;
+    for (const member of this.all.values()) {
+      if (member.text) continue;
+      this.describe(member);
+      if (++made % AT_A_TIME === 0) await breathe();
+    }
+  }
+
   drop(): void {
-    this.members = undefined;
+    this.members = this.unread = undefined;
     this.version++;
   }
 
@@ -90,9 +111,7 @@ export class Fleet {
 
   fits(member: Member, words: string[]): boolean {
     if (!words.length) return !member.archived || callsForYou(member);
-    const { row, mood } = member;
-    const more = [row.model, this.store.agent(row.agent).label, mood === 'working' && 'running'];
-    const text = (member.text ??= `${searchTextOf(member)} ${folded(more.filter(Boolean).join(' '))}`);
+    const text = member.text ?? this.describe(member);
     return words.every((word) => text.includes(word) || (word === 'silent' && this.is(member, word, Date.now())));
   }
 
@@ -151,11 +170,23 @@ export class Fleet {
   }
 
   private get all(): Map<string, Member> {
-    if (!this.members) {
-      this.members = new Map();
-      for (const row of this.store.all()) this.take(row.key, row);
+    this.read(Infinity);
+    return this.members!;
+  }
+
+  private describe(member: Member): string {
+    const { row, mood } = member;
+    const more = [row.model, this.store.agent(row.agent).label, mood === 'working' && 'running'];
+    return (member.text = `${searchTextOf(member)} ${folded(more.filter(Boolean).join(' '))}`);
+  }
+
+  private read(most: number): void {
+    if (!this.members) [this.members, this.unread] = [new Map(), this.store.each()];
+    for (let left = most; left && this.unread; left--) {
+      const { done, value: row } = this.unread.next();
+      if (done) this.unread = undefined;
+      else this.take(row.key, row);
     }
-    return this.members;
   }
 
   private take(key: string, sent: SessionRow | undefined): void {

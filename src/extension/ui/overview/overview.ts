@@ -25,7 +25,8 @@ export class Overview {
     this.view = new OverviewView(parts, changed);
     this.handlers = overviewHandlers(parts, this.view);
     for (const emitter of [store.changed, waits.changed, store.worktreesChanged, hub.offline]) emitter.event(changed);
-    this.panel.shownOrHidden.event(() => this.panel.visible || this.view.drop());
+    // The list is taken in while the page loads.
+    this.panel.shownOrHidden.event(() => (this.panel.visible ? this.view.fleet.fill() : this.view.drop()));
   }
 
   get commands(): Commands {

@@ -67,6 +67,8 @@ export class OverviewView {
 
   async show(query: OverviewQuery): Promise<OverviewData> {
     const { store, waits } = this.parts;
+    await this.fleet.fill();
+    if (query.text) await this.fleet.fillTexts();
     const now = Date.now();
     this.age(now);
     const { members, counts } = this.kept.all([this.fleet.version, this.tick], () => {
