@@ -29,7 +29,7 @@ export type Migration = (db: Database) => void;
 
 export const damage = (what: string): Error => Object.assign(new Error(what), { errcode: SQLITE_CORRUPT });
 
-/** Muster's own facts. A call that returns has reached the disk. */
+/** Muster's own facts. A call that returns has reached the disk, except for `note`. */
 export class Database {
   private readonly statements = new Map<string, StatementSync>();
   private undo?: (() => void)[];
@@ -134,6 +134,20 @@ export class Database {
       });
     } finally {
       this.undo = undefined;
+    }
+  }
+
+  /**
+   * A transaction that does not wait for the disk, for what Muster only observed. A power cut can take back the last
+   * of these, but none that came before an ordinary transaction.
+   */
+  note(work: () => void): void {
+    if (this.undo) return work();
+    this.sqlite.exec('PRAGMA synchronous = NORMAL');
+    try {
+      this.transaction(work);
+    } finally {
+      this.sqlite.exec('PRAGMA synchronous = FULL');
     }
   }
 

@@ -75,6 +75,12 @@ export function checkedTitle(title: string | undefined, noun = 'title'): string 
 
 export const recencyOf = ({ summary, createdAt }: Entry): number => summary?.updatedAt ?? createdAt;
 
+/** Each time is looked up once, which with thousands of sessions is several times faster than in each comparison. */
+export function newestFirst(entries: Entry[]): Entry[] {
+  const times = entries.map(recencyOf);
+  return [...times.keys()].toSorted((a, b) => times[b]! - times[a]!).map((index) => entries[index]!);
+}
+
 /** A prompt as a title. A slash command makes none. */
 export const firstPromptOf = (text: string): string | undefined =>
   text.startsWith('/') ? undefined : plainLine(mentionsIn(text).rest, TITLE_LENGTH) || 'Image';

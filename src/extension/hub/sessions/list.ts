@@ -208,7 +208,7 @@ export class SessionList extends EventEmitter<Events> {
   found(place: Place, batch: (Found & Project)[], isWatched: (place?: string) => boolean = () => false): void {
     const { agent, host } = place;
     let discovered = false;
-    this.db.transaction(() => {
+    this.db.note(() => {
       for (const { id, stamp, summary: fresh, modifiedAt, project, worktree, realWorkdir } of batch) {
         const [replayed] = place.adopts ? this.entries.find(`replayed ${id}`) : [];
         const known = this.byNativeId(place, id) ?? replayed;

@@ -4,7 +4,7 @@ import type { ListChange } from '../../protocol/hub.ts';
 import { throttled } from '../../system/throttled.ts';
 import { logError } from '../base/log.ts';
 import { chunks } from '../base/timing.ts';
-import { recencyOf } from '../sessions/entry.ts';
+import { newestFirst } from '../sessions/entry.ts';
 import type { SessionList } from '../sessions/list.ts';
 import type { Rows } from './rows.ts';
 
@@ -52,10 +52,7 @@ export class ListFeed {
     this.subscribers.add(subscriber);
     return this.oneAtATime(async () => {
       subscriber(this.overview());
-      const keys = this.list
-        .all()
-        .toSorted((a, b) => recencyOf(b) - recencyOf(a))
-        .map(({ key }) => key);
+      const keys = newestFirst(this.list.all()).map(({ key }) => key);
       await this.send(keys, [subscriber]);
     });
   }

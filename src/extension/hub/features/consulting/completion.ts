@@ -9,14 +9,12 @@ const MOST_SESSIONS = 6;
 const MOST_MARKERS = 3;
 const SEPARATORS = /[^\p{L}\p{N}@]+/gu;
 
-const spaced = new WeakMap<object, string>();
-
-/** The best few, without sorting all. */
-function best<T>(items: T[], most: number, scoreOf: (item: T) => number): T[] {
+/** The best few that fit, without sorting all. Only one that would be among them is asked whether it fits. */
+function best<T>(items: T[], most: number, scoreOf: (item: T) => number, fits: (item: T) => boolean = () => true): T[] {
   let top: { item: T; score: number }[] = [];
   for (const item of items) {
     const score = scoreOf(item);
-    if (top.length < most || score > top.at(-1)!.score)
+    if ((top.length < most || score > top.at(-1)!.score) && fits(item))
       top = [...top, { item, score }].toSorted((a, b) => b.score - a.score).slice(0, most);
   }
   return top.map(({ item }) => item);
@@ -27,25 +25,29 @@ export function mentionables(list: SessionList, records: RecordStore, reader: En
   const words = folded(query).split(SEPARATORS).filter(Boolean);
   // A path is typed for a file.
   if (/[/\\]/.test(query) || (query && !words.length)) return [];
-  const fits = (named: object, name: () => string): boolean => {
-    if (words.length && !spaced.has(named)) spaced.set(named, ` ${folded(name()).replace(SEPARATORS, ' ')}`);
-    return words.every((word) => spaced.get(named)!.includes(` ${word}`));
+  const fits = (name: string): boolean => {
+    const text = folded(name);
+    return words.every((word) => text.includes(word) && text.split(SEPARATORS).some((each) => each.startsWith(word)));
   };
   const now = Date.now();
   const near = (entry: Entry, at: number): number =>
     at + (entry.project === reader.project ? now : 0) - (entry.archived ? 2 * now : 0);
   const sessions = list
     .all()
-    .filter((entry) => entry.summary && !entry.summary.parentId && !entry.missing && entry.key !== reader.key)
-    .filter((entry) => fits(entry, () => titleOf(entry)));
+    .filter((entry) => entry.summary && !entry.summary.parentId && !entry.missing && entry.key !== reader.key);
   const markers = records.all().flatMap((record) => {
     if (record.type !== 'marker' || !record.value || record.owner === ownerOf(reader)) return [];
     const { value } = record;
-    const [entry] = fits(record, () => value.name) ? list.owned(record.owner) : [];
+    const [entry] = fits(value.name) ? list.owned(record.owner) : [];
     return entry && !entry.missing ? { id: record.id, value, entry } : [];
   });
   return [
-    ...best(sessions, MOST_SESSIONS, (entry) => near(entry, recencyOf(entry))).map((entry) => ({
+    ...best(
+      sessions,
+      MOST_SESSIONS,
+      (entry) => near(entry, recencyOf(entry)),
+      (entry) => fits(titleOf(entry)),
+    ).map((entry) => ({
       targetKey: entry.key,
       label: titleOf(entry),
       detail: [entry.host, baseName(entry.project), entry.agent, age(recencyOf(entry), now)]

@@ -1,7 +1,7 @@
 import type { Remote } from '../../../protocol/rpc.ts';
 import { type Hit, type HostResults, MOST_HITS, parseQuery } from '../../../protocol/search.ts';
 import { messageOf } from '../../../protocol/text.ts';
-import { recencyOf } from '../../sessions/entry.ts';
+import { newestFirst, recencyOf } from '../../sessions/entry.ts';
 import type { HostLookupMethods } from './hostLookup.ts';
 import { filterOf, type SearchNeeds } from './search.ts';
 
@@ -20,10 +20,9 @@ export async function searchHost(
   const { terms, kind, after = 0, before = Infinity } = query;
   if (!terms.length || kind) return { hits: [] };
   const fits = filterOf(needs, query);
-  const entries = list
-    .all()
-    .filter((entry) => entry.host === host && fits(entry) && recencyOf(entry) >= after)
-    .toSorted((a, b) => recencyOf(b) - recencyOf(a));
+  const entries = newestFirst(
+    list.all().filter((entry) => entry.host === host && fits(entry) && recencyOf(entry) >= after),
+  );
   const coverage = places.coverage().filter((each) => each.host === host);
   const hits = new Map<string, Hit>();
   let problem = coverage.some(({ listedAt, pending }) => !listedAt || pending)

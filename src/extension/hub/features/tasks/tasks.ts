@@ -8,7 +8,7 @@ import { DAY_MS } from '../../../protocol/time.ts';
 import { logError } from '../../base/log.ts';
 import { projectOf } from '../../base/projects.ts';
 import type { Windows } from '../../runtime/windows.ts';
-import { type Entry, ownerOf, titleOf } from '../../sessions/entry.ts';
+import { type Entry, ownerOf, recencyOf, titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
 import type { Caller, Trust } from '../../sessions/trust.ts';
@@ -42,10 +42,9 @@ export class Tasks {
 
   readonly readAll = coalesced(async () => {
     const { contexts } = this.windows;
-    const recent = this.list
-      .all()
-      .filter(({ host, summary, createdAt }) => !host && Date.now() - (summary?.updatedAt ?? createdAt) < RECENT_MS);
     const open = await Promise.all(contexts.flatMap(({ folders }) => folders).map(projectOf));
+    const since = Date.now() - RECENT_MS;
+    const recent = this.list.all().filter((entry) => !entry.host && recencyOf(entry) > since);
     for (const project of new Set([...[...open, ...recent].map((each) => each.project), ...this.readings.keys()])) {
       if (!(await this.tracker.tracks(project))) this.keep(project, undefined);
       else await this.read(project, await this.trusting(project, contexts));

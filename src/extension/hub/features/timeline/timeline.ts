@@ -65,7 +65,7 @@ export class Timeline {
   }
 
   readonly record = ({ rows = [], removed = [] }: ListChange): void =>
-    this.db.transaction(() => {
+    this.db.note(() => {
       for (const row of rows) if (isOnMap(row)) this.note(row);
       for (const key of removed) this.forget(key);
     });

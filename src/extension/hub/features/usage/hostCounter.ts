@@ -8,7 +8,7 @@ import type { Database } from '../../base/database.ts';
 import { logError } from '../../base/log.ts';
 import { Collection } from '../../base/tables.ts';
 import type { Cursor } from '../../history/store.ts';
-import { type Entry, recencyOf } from '../../sessions/entry.ts';
+import { type Entry, newestFirst } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
 import { SessionTable } from '../../sessions/sessionTable.ts';
@@ -78,10 +78,11 @@ export class HostCounter {
       const ledger = await this.ledger.ledgerId();
       const isBehind = ({ key, stamp }: Entry): boolean =>
         this.counted.get(key)?.stamp !== stamp || this.counted.get(key)?.ledger !== ledger;
-      const behind = this.list
-        .all()
-        .filter((entry) => entry.host === host && entry.stamp && this.places.has(entry.place) && isBehind(entry))
-        .toSorted((a, b) => recencyOf(b) - recencyOf(a));
+      const behind = newestFirst(
+        this.list
+          .all()
+          .filter((entry) => entry.host === host && entry.stamp && this.places.has(entry.place) && isBehind(entry)),
+      );
       let problem: string | undefined;
       await pLimit(AT_ONCE).map(behind, (entry) =>
         this.countOne(entry, ledger).catch((error: unknown) => (problem = messageOf(error))),
