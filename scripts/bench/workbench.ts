@@ -208,12 +208,9 @@ export async function measureWorkbench(sandbox: Sandbox, history: History): Prom
   await sleep(REST_MS);
   const startStall = await longestStall(client);
   bound('Idle CPU, of one core', Math.max(0, (await cpuPercent(pids, IDLE_MS)) - without.cpu), '%', 1);
-  bound(
-    'Memory of the hub, plus what a window adds',
-    megabytesOf(pids[0]!) - without.memory + megabytesOf(pids[1]!),
-    'MB',
-    200,
-  );
+  const [added, ofHub] = [megabytesOf(pids[0]!) - without.memory, megabytesOf(pids[1]!)];
+  bound('Memory of the hub, plus what a window adds', added + ofHub, 'MB', 200);
+  bound('Of that, the hub', ofHub, 'MB');
 
   await Promise.all([inHost(sandbox, 'stalls.start()'), longestStall(client)]);
   await measureOpening(sandbox, window, history);

@@ -3,6 +3,7 @@ import { type AgentInfo, type Coverage, type SessionId, type SessionRow } from '
 import type { ProjectTasks } from '../protocol/tasks.ts';
 import type { Account } from '../protocol/usage.ts';
 import type { WorktreeRow } from '../protocol/worktrees.ts';
+import { sharing } from '../system/sharing.ts';
 import { withCoverage } from './freshness.ts';
 import type { HubClient } from './hubClient.ts';
 import * as vscode from './vscode.ts';
@@ -15,8 +16,8 @@ export interface RowChange {
 /** How markers, cards and usage name a conversation, on whichever machine it is. */
 export const withoutHost = (id: SessionId): string => id.replace(/@.*/s, '');
 
-/** These fields are alike in most stopped sessions, and would be two fifths of their rows' memory. */
-const ALIKE = ['refusals', 'place', 'workdir', 'project'] as const;
+/** These fields are alike in most stopped sessions, and would be half of their rows' memory. */
+const ALIKE = ['refusals', 'process', 'work', 'place', 'workdir', 'project', 'agent', 'model'] as const;
 
 /** This window's copy of the session list. */
 export class SessionStore {
@@ -34,7 +35,7 @@ export class SessionStore {
   private readonly keysById = new Map<SessionId, string>();
   /** While the list is sent again: the rows that have not come yet. */
   private unconfirmed = new Set<string>();
-  private readonly shared = new Map<string, unknown>();
+  private readonly shared = sharing();
 
   constructor(private readonly hub: HubClient) {
     hub.listChanged.event((change) => this.apply(change));
@@ -127,9 +128,7 @@ export class SessionStore {
   }
 
   private share<F extends keyof SessionRow>(row: SessionRow, field: F): void {
-    const text = JSON.stringify(row[field]);
-    if (this.shared.has(text)) row[field] = this.shared.get(text) as SessionRow[F];
-    else this.shared.set(text, row[field]);
+    if (row[field]) row[field] = this.shared(row[field]);
   }
 
   private takeWorktrees(rows: WorktreeRow[]): void {

@@ -3,6 +3,7 @@ import { EventEmitter } from 'node:events';
 import { nanoid } from 'nanoid';
 import { defined } from '../../protocol/json.ts';
 import { oneLine } from '../../protocol/text.ts';
+import { sharing } from '../../system/sharing.ts';
 import type { Database } from '../base/database.ts';
 import type { Project } from '../base/projects.ts';
 import { Collection } from '../base/tables.ts';
@@ -44,6 +45,7 @@ export class SessionList extends EventEmitter<Events> {
   private readonly entries: Collection<Entry>;
   /** When the person removed each session from Muster, by id. Only a later message brings one back. */
   private readonly removed: Collection<{ at: number }>;
+  private readonly shared = sharing();
 
   constructor(private readonly db: Database) {
     super();
@@ -54,6 +56,7 @@ export class SessionList extends EventEmitter<Events> {
       termsOf,
       ({ key, agent, workdir }) => !!key && !!agent && !!workdir,
     );
+    for (const entry of this.all()) this.share(entry);
     this.removed = new Collection(db, 'removed');
   }
 
@@ -274,7 +277,15 @@ export class SessionList extends EventEmitter<Events> {
     return this.find(key) ? nanoid() : key;
   }
 
+  /** A copy of these names for each session would be a fifth of the list's memory. */
+  private share(entry: Entry): void {
+    for (const field of ['agent', 'place', 'workdir', 'realWorkdir', 'project'] as const)
+      if (entry[field]) entry[field] = this.shared(entry[field]);
+    if (entry.summary?.workdir) entry.summary.workdir = this.shared(entry.summary.workdir);
+  }
+
   private put(entry: Entry): Entry {
+    this.share(entry);
     this.entries.set(entry.key, entry);
     this.touch(entry.key);
     return entry;

@@ -46,6 +46,11 @@ const placeOf = (row: SessionRow | undefined): string =>
       ])
     : '';
 
+function repeated(texts: string[]): Set<string> {
+  const seen = new Set<string>();
+  return new Set(texts.filter((text) => seen.has(text) || !seen.add(text)));
+}
+
 /** The Sessions view. */
 export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Disposable {
   private readonly redraws = new Redraws<Node>();
@@ -57,7 +62,8 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
   private model?: {
     roots: Group[];
     subagents: Map<string | undefined, SessionRow[]>;
-    titles: Map<string, SessionRow[]>;
+    /** The titles that more than one session has. */
+    namesakes: Set<string>;
   };
   private readonly worktreeNodes = new Map<string, Group>();
   private worktreeNames = new Map<string, string>();
@@ -240,10 +246,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
         filter ? [] : rows.filter(({ parent }) => parent).toSorted((a, b) => a.createdAt - b.createdAt),
         ({ parent }) => parent,
       ),
-      titles: Map.groupBy(
-        rows.filter(({ archived }) => showArchived || !archived),
-        ({ title }) => title,
-      ),
+      namesakes: repeated(rows.filter(({ archived }) => showArchived || !archived).map(({ title }) => title)),
     });
   }
 
@@ -275,7 +278,7 @@ export class SessionTree implements vscode.TreeDataProvider<Node>, vscode.Dispos
   }
 
   private itemOf(row: SessionRow): vscode.TreeItem {
-    const hasNamesake = (this.current().titles.get(row.title)?.length ?? 0) > 1;
+    const hasNamesake = this.current().namesakes.has(row.title);
     return sessionItem(row, this.parts.store, hasNamesake, !this.grouping.grouped.has(row.key));
   }
 

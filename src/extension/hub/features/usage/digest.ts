@@ -1,3 +1,4 @@
+import { sharing } from '../../../system/sharing.ts';
 import type { Calendar } from './days.ts';
 import type { Ledger } from './ledger.ts';
 import { LINE, linesIn } from './sums.ts';
@@ -25,8 +26,7 @@ export interface Digested {
 export class Digest {
   readonly sessions = new Map<string, Digested>();
   private revision = 0;
-  /** Many sessions share one text. */
-  private readonly texts = new Map<string, string>();
+  private readonly shared = sharing();
 
   constructor(readonly calendar: Calendar) {}
 
@@ -82,10 +82,5 @@ export class Digest {
       ];
     }
     return Array.from(Float64Array.from([...cells.values()].flat()));
-  }
-
-  private shared(text: string): string {
-    if (!this.texts.has(text)) this.texts.set(text, text);
-    return this.texts.get(text)!;
   }
 }
