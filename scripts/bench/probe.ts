@@ -84,14 +84,14 @@ export async function keyDelays(window: Window, frame: Frame): Promise<number[]>
   return frame.evaluate('keys');
 }
 
-/** Sets `painted[name]` to the end of the first frame that shows each thing, and keeps the delay of each key. */
-export const WATCH_PAINTS = `window.painted = {};
+/** Sets `painted[name]` to the end of the first frame that shows each thing, and `changed[name]` to when the page had it. */
+export const WATCH_PAINTS = `window.painted = {}; window.changed = {};
 window.afterFrame = (work) => requestAnimationFrame(() => Object.assign(new MessageChannel(), { send() { this.port1.onmessage = work; this.port2.postMessage(0); } }).send());
 const look = () => {
   const token = document.querySelector('#bare, .message-assistant')?.textContent.match(/token\\d+(?=;)/g)?.at(-1);
   for (const name of [...['#bare', '.message', '.message.lit', '.request', '.cell-doing span', '.tile', '.card'].filter((selector) => !(selector in painted) && document.querySelector(selector)), token]) {
     if (!name || name in painted) continue;
-    painted[name] = 0;
+    [painted[name], changed[name]] = [0, Date.now()];
     afterFrame(() => (painted[name] = Date.now()));
   }
 };

@@ -61,10 +61,10 @@ function storeMarkers(sandbox: Sandbox, ids: string[]): void {
 const sayTokens = <T>(round: number, say: (token: string) => T | Promise<T>): Promise<T[]> =>
   repeated(TOKENS, (index) => sleep(70 + (index % 17)).then(() => say(`token${round * TOKENS + index};`)));
 
-async function tokenDelays(frame: Frame, sent: number[]): Promise<number[]> {
-  const painted = await frame.evaluate<Record<string, number>>('painted');
+async function tokenDelays(frame: Frame, sent: number[], stage: 'painted' | 'changed'): Promise<number[]> {
+  const times = await frame.evaluate<Record<string, number>>(stage);
   return sent.map(
-    (at, index) => Math.min(...sent.slice(index).map((_, later) => painted[`token${index + later}`] ?? Infinity)) - at,
+    (at, index) => Math.min(...sent.slice(index).map((_, later) => times[`token${index + later}`] ?? Infinity)) - at,
   );
 }
 
@@ -110,9 +110,13 @@ async function measureStreaming(sandbox: Sandbox, window: Window, client: Client
     return inTab('Bare', () => sayTokens(round, post));
   });
   await paintedAt(bare, `token${ROUNDS * TOKENS - 1}`);
-  const tokens = await tokenDelays(chat.frame, (await hubNotes(client)).tokens);
-  const bareTokens = await tokenDelays(bare, posted.flat());
-  compare("Agent's token to painted text, p95", p95(tokens), '`postMessage` and a frame', p95(bareTokens), 2);
+  const { tokens } = await hubNotes(client);
+  const [ours, theirs] = [
+    await tokenDelays(chat.frame, tokens, 'painted'),
+    await tokenDelays(bare, posted.flat(), 'painted'),
+  ];
+  compare("Agent's token to painted text, p95", p95(ours), '`postMessage` and a frame', p95(theirs), 2);
+  bound('Of that, until the page has changed', p95(await tokenDelays(chat.frame, tokens, 'changed')), 'ms');
 
   const others = await Promise.all(Array.from({ length: 7 }, (_, index) => start('codex', `other${index}`)));
   for (const { key } of [...(await Promise.all(ids.slice(0, 43).map((id) => client.row(id)))), ...others])
