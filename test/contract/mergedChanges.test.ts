@@ -99,6 +99,9 @@ describe('The changes of a turn that merges, picks or pops', () => {
     sh('git checkout -q README.md', other);
     assert.deepEqual(await credits('git stash -qu && git stash pop -q && echo 1 > own'), [['own', undefined]]);
     assert.deepEqual(await credits(`git -C ${other} stash -qu -- notes && git stash pop -q`), [['notes', true]]);
+    sh('echo lent > last', other);
+    const clears = `git -C ${other} stash -qu -- last && git stash apply -q && git stash clear`;
+    assert.deepEqual(await credits(clears), [['last', true]]);
     sh('rm unrelated; echo mine > dir/new; git add .; git stash -q', other);
     sh('git mv dir folder; git commit -qm Rename');
     assert.deepEqual(await credits('git -c merge.directoryRenames=true stash pop -q'), [['folder/new', true]]);

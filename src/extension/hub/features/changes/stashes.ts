@@ -17,29 +17,49 @@ export interface StashEvidence {
 const FIND_RENAMES = ['-M', '-l7000'];
 const FILES_COMPARED = 20;
 
-/** The files that a stash changes, also under the names that they have been given since, because a pop follows those. */
-async function filesOf(git: Git, stash: string): Promise<string[]> {
-  const [names, renames] = await Promise.all([
-    git.names('stash', 'show', '--include-untracked', '--name-only', '--no-renames', '-z', stash),
-    git.line('diff-index', '--cached', ...FIND_RENAMES, '--diff-filter=R', '--name-status', '-z', `${stash}^`, '--'),
-  ]);
+interface StashedFile {
+  name: string;
+  blob: string;
+}
+
+async function filesOf(git: Git, stash: string): Promise<StashedFile[]> {
+  const changes = await git.line(
+    'stash',
+    'show',
+    '--include-untracked',
+    '--raw',
+    '--no-abbrev',
+    '--no-renames',
+    '-z',
+    stash,
+  );
+  return Array.from(changes.matchAll(/(\w+) [A-Z]\0([^\0]+)/g), ([, blob, name]) => ({ blob: blob!, name: name! }));
+}
+
+/** With the names that a stash's files have been given since, because a pop follows those. */
+async function namesOf(git: Git, stash: string, files: StashedFile[]): Promise<string[]> {
+  const renames = await git.line(
+    'diff-index',
+    '--cached',
+    ...FIND_RENAMES,
+    '--diff-filter=R',
+    '--name-status',
+    '-z',
+    `${stash}^`,
+    '--',
+  );
   const renamed = new Map(Array.from(renames.matchAll(/R\d+\0([^\0]+)\0([^\0]+)/g), ([, from, to]) => [from!, to!]));
-  return names.flatMap((name) => [name, renamed.get(name) ?? name]);
+  return files.flatMap(({ name }) => [name, renamed.get(name) ?? name]);
 }
 
 /** Whether the checkout of a stash's branch has one of its files uncommitted, and just as the stash has it. */
-async function wentBack(git: Git, stash: string): Promise<boolean> {
+async function wentBack(git: Git, stash: string, files: StashedFile[]): Promise<boolean> {
   const branch = /^(?:WIP on|On) ([^:]+):/.exec(await git.line('show', '-s', '--format=%s', stash))?.[1];
   const holder = branch && (await holderOf(git, branch));
   if (!holder || holder.path === git.folder) return false;
   const there = git.in(holder.path);
-  const [{ dirty, deleted }, changes] = await Promise.all([
-    statusOf(there),
-    git.line('stash', 'show', '--include-untracked', '--raw', '--no-abbrev', '--no-renames', '-z', stash),
-  ]);
-  const stashed = Array.from(changes.matchAll(/(\w+) [A-Z]\0([^\0]+)/g), ([, blob, name]) => ({ blob, name: name! }))
-    .filter(({ name }) => dirty.has(name) && !deleted.has(name))
-    .slice(0, FILES_COMPARED);
+  const { dirty, deleted } = await statusOf(there);
+  const stashed = files.filter(({ name }) => dirty.has(name) && !deleted.has(name)).slice(0, FILES_COMPARED);
   const blobs = (await there.line('hash-object', '--', ...stashed.map(({ name }) => name))).split('\n');
   return stashed.some(({ blob }, index) => blob === blobs[index]);
 }
@@ -63,8 +83,9 @@ export async function hasPopped(
   const changed = new Set(differences.map((each) => each.path));
   if (!changed.size) return false;
   for (const stash of goneStashes) {
-    const names = await filesOf(git, stash);
-    if (names.some((name) => changed.has(name)) || !(await wentBack(git, stash).catch(() => false))) return true;
+    const files = await filesOf(git, stash);
+    const names = await namesOf(git, stash, files);
+    if (names.some((name) => changed.has(name)) || !(await wentBack(git, stash, files).catch(() => false))) return true;
   }
   return popsStash && mayHaveStashedElsewhere(git, startedAt);
 }
