@@ -50,6 +50,18 @@ describe('Storage', () => {
     return { store, names, sync: async (packed?: string) => (await copies.sync(packed)) ?? packed };
   }
 
+  it('waits for the disk again after a note, also one that failed, and throughout a transaction that has one', () => {
+    const db = Database.open(file);
+    const things = new Collection(db, 'things');
+    const waits = () => db.statement('SELECT * FROM pragma_synchronous').get().synchronous === 2;
+    db.note(() => things.set('seen', { waits: waits() }));
+    db.transaction(() => db.note(() => things.set('said', { waits: waits() })));
+    assert.throws(() => db.note(() => (things.set('lost', {}), assert.fail('Full'))), /Full/);
+    assert.ok(waits());
+    db.close();
+    assert.deepEqual(new Collection(Database.open(file), 'things').all(), [{ waits: false }, { waits: true }]);
+  });
+
   it('migrates step by step, and leaves a newer database untouched', () => {
     const first = Database.open(file);
     new Collection(first, 'state').set('kept', { value: 1 });

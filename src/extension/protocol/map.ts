@@ -94,6 +94,24 @@ export const needsYou = ({ wait, work }: SessionRow): boolean => isBlocking(wait
 
 export const projectIdOf = ({ host, project }: Pick<Look, 'host' | 'project'>): string => `${host ?? ''}:${project}`;
 
+export const projectName = ({ project, host }: Pick<Look, 'host' | 'project'>): string =>
+  [baseName(project), host].filter(Boolean).join(' on ');
+
+/** For each project whose name another has too, by its id: the nearest folder above it that tells them apart. */
+export function namesakeFolders(projects: Pick<Look, 'host' | 'project'>[]): Map<string, string> {
+  const folders = new Map<string, string>();
+  for (const alike of Map.groupBy(projects, projectName).values()) {
+    const paths = alike.map(({ project }) => project.split(/[\\/]/).toReversed());
+    for (const [index, path] of alike.length > 1 ? paths.entries() : []) {
+      const differs = (name: string, depth: number, other: string[]): boolean =>
+        other === path || other[depth] !== name;
+      const own = path.find((name, depth) => name && paths.every((other) => differs(name, depth, other)));
+      folders.set(projectIdOf(alike[index]!), own ?? path.slice(1).toReversed().join('/'));
+    }
+  }
+  return folders;
+}
+
 /** What sessions gather around within a project. The main branch is the project itself. */
 export const topicOf = ({ task, purpose, branch }: Look): string | undefined =>
   task ? `${task.id} ${task.title}` : (purpose ?? (/^(main|master|HEAD)$/.test(branch ?? '') ? undefined : branch));

@@ -1,6 +1,6 @@
 // One session in full: what it was asked, what it said, what it waits for, and what can be done.
 import type { JSX } from 'preact';
-import { topicOf } from '../../extension/protocol/map.ts';
+import { projectName, topicOf } from '../../extension/protocol/map.ts';
 import { mentionsIn } from '../../extension/protocol/mentions.ts';
 import { BULK_ACTIONS, type BulkAction, type Detail, type OverviewAction } from '../../extension/protocol/overview.ts';
 import { MOODS } from '../../extension/protocol/status.ts';
@@ -18,7 +18,7 @@ import { Changes, Check } from './cells.tsx';
 import { focusFace } from './navigation.ts';
 import { agentOf, data, dialog, peeks, select, showError, tell, ticked } from './state.ts';
 import { Key } from './State.tsx';
-import { classes, projectName, shortModel } from './words.ts';
+import { classes, shortModel } from './words.ts';
 
 const isBulk = (action: OverviewAction): action is BulkAction => (BULK_ACTIONS as readonly string[]).includes(action);
 

@@ -1,6 +1,6 @@
 import type { CSSProperties, JSX } from 'preact';
 import type { Brief } from '../../extension/protocol/overview.ts';
-import { topicOf } from '../../extension/protocol/map.ts';
+import { projectName, topicOf } from '../../extension/protocol/map.ts';
 import { Button } from '../controls/Button.tsx';
 import { IconButton } from '../controls/Icon.tsx';
 import { run } from './acting.ts';
@@ -8,7 +8,7 @@ import { DetailPane } from './DetailPane.tsx';
 import { focusFace } from './navigation.ts';
 import { State } from './State.tsx';
 import { agentOf, current, data, detail, peeks } from './state.ts';
-import { fullTime, projectName } from './words.ts';
+import { fullTime } from './words.ts';
 
 /** The width of the details with their margin, and their distance from a tile above or below. */
 const [WIDTH, GAP] = [412, 8];

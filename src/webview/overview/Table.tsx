@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { memo } from 'preact/compat';
-import { topicOf } from '../../extension/protocol/map.ts';
+import { projectName, topicOf } from '../../extension/protocol/map.ts';
 import { type Brief, type Column, COLUMNS, type Line } from '../../extension/protocol/overview.ts';
 import { costLabel } from '../../extension/protocol/usage.ts';
 import { Icon } from '../controls/Icon.tsx';
@@ -10,7 +10,7 @@ import { tick, tickAll } from './keys.ts';
 import { domId, Lines } from './Lines.tsx';
 import { agentOf, choices, choose, current, data, lines, select, ticked, view } from './state.ts';
 import { State } from './State.tsx';
-import { classes, projectName, shortModel } from './words.ts';
+import { classes, shortModel } from './words.ts';
 
 /** `from` is the width of the table from which a column shows, until the person has chosen. */
 export const LOOKS: Record<

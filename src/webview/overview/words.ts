@@ -4,9 +4,6 @@ import { baseName } from '../../extension/protocol/text.ts';
 export const fullTime = (at: number): string =>
   new Date(at).toLocaleString(undefined, { dateStyle: 'medium', timeStyle: 'medium' });
 
-export const projectName = ({ project, host }: Pick<Brief, 'project' | 'host'>): string =>
-  [baseName(project), host].filter(Boolean).join(' on ');
-
 /** "claude-opus-5-6" is "opus-5-6", beside the agent's own icon. */
 export const shortModel = ({ agent, model = '' }: Brief): string =>
   baseName(model)

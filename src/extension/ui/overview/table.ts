@@ -1,8 +1,8 @@
 // The table's lines, in order.
+import { namesakeFolders, projectIdOf, projectName } from '../../protocol/map.ts';
 import type { OverviewQuery } from '../../protocol/overviewIntents.ts';
 import type { Column } from '../../protocol/overview.ts';
 import { type Mood, MOODS } from '../../protocol/status.ts';
-import { baseName } from '../../protocol/text.ts';
 import type { SessionStore } from '../sessionStore.ts';
 import type { Fleet, Member } from './fleet.ts';
 import type { Slot } from './inbox.ts';
@@ -33,7 +33,6 @@ export function tableSlots(
 ): Slot[] {
   const { sort, descending, group } = query;
   const members = fleet.matching(query);
-  const projectName = ({ project, host }: Member): string => [baseName(project), host].filter(Boolean).join(' on ');
   const inWorktree = (member: Member): ReturnType<Fleet['briefOf']> | undefined =>
     member.row.worktree ? fleet.briefOf(member) : undefined;
   const values: Record<Column, (member: Member) => Value> = {
@@ -72,13 +71,13 @@ export function tableSlots(
         ? store.agent(member.agent).label
         : GROUP_NAMES[member.mood];
   if (group === 'none') return nested(sorted, sort === 'state');
-  const groups = [
-    ...Map.groupBy(sorted, (member) => (group === 'project' ? `${member.host} ${member.project}` : nameOf(member))),
-  ];
+  const groups = [...Map.groupBy(sorted, (member) => (group === 'project' ? projectIdOf(member) : nameOf(member)))];
+  const folders = namesakeFolders(group === 'project' ? groups.map(([, own]) => own[0]!) : []);
+  const labelOf = (id: string, member: Member): string => [nameOf(member), folders.get(id)].filter(Boolean).join(' · ');
   return (
     group === 'state' ? groups.toSorted(([, a], [, b]) => RANKS[a[0]!.mood] - RANKS[b[0]!.mood]) : groups
   ).flatMap(([id, own]) =>
-    [{ type: 'heading', id: `group ${id}`, label: nameOf(own[0]!), count: own.length } as Slot].concat(
+    [{ type: 'heading', id: `group ${id}`, label: labelOf(id, own[0]!), count: own.length } as Slot].concat(
       nested(own, sort === 'state'),
     ),
   );
