@@ -283,9 +283,10 @@ const HELP = `**This model is scripted**, so it cannot answer that. The agent ar
 Then drag another session from the list into this conversation, or run **Muster: Add Marker**.`;
 
 const CHANGE_VERBS =
-  /\b(add|append|build|bump|change|clean|convert|correct|create|delete|drop|edit|fix|implement|improve|insert|make|modify|move|put|refactor|remove|rename|replace|rewrite|set|simplify|sort|update|use|write)\b/i;
-/** "Can you add a test?" asks for a change, and is no question. */
-const QUESTION = /^(explain|how|tell|what|why)\b|^(?!(can|could|would) you\b).*\?\s*$/i;
+  /\b(add|append|build|bump|change|clean|convert|correct|create|delete|drop|edit|fix|implement|improve|insert|make|modify|move|put|refactor|remove|rename|replace|rewrite|set|simplify|sort|translate|update|use|write)\b/i;
+/** Its first word after any courtesy makes a question, and no question mark does: "Can you add a test?" asks for a change. */
+const QUESTION =
+  /^\W*((please|(can|could|would) you)\W+)*(are|describe|did|do|does|explain|how|is|show|tell|what|when|where|which|who|why|(can|should) i)\b/i;
 const asksForChange = (line: string): boolean => CHANGE_VERBS.test(line) && !QUESTION.test(line);
 
 /** The walkthrough has a newcomer ask for a change, and then answer, see and land it. */

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import fs from 'node:fs';
 import { createDemoHome, STORAGE } from '../../scripts/demo/home.ts';
 import { conflict } from '../../src/extension/hub/features/landing/refusals.ts';
+import { stepsFor } from '../../scripts/demo/scenes.ts';
 import { approving } from '../support/worktrees.ts';
 import { Client } from '../support/client.ts';
 import { until } from '../support/until.ts';
@@ -11,6 +12,22 @@ describe('The package', () => {
 });
 
 describe('The demo', () => {
+  it('changes a file for a request, and not for a question', () => {
+    const changes = (prompt: string) => stepsFor(prompt).includes('NOTES.md');
+    const questions = [
+      'Can you tell me which tests use the cart?',
+      'Please explain how to add a code',
+      'Where do we set the tax',
+    ];
+    const requests = [
+      'Please add a section?',
+      'Fix the rounding, ok?',
+      'Can we rename subtotal?',
+      'Translate the README',
+    ];
+    assert.deepEqual([...questions, ...requests].filter(changes), requests);
+  });
+
   it('has a working morning, and says that it is scripted whatever is typed', async function () {
     this.timeout(240_000);
     const sandbox = await createDemoHome();
