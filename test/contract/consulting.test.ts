@@ -30,6 +30,14 @@ describe('Consulting another session', () => {
     return { client, source, page, marker, read, reached };
   }
 
+  it('offers a marker by the start of any word, and by any part of a script without spaces', async () => {
+    const { source, page } = await withSource('codex');
+    await source.act('createMarker', { kind: 'bug', name: 'Café 修复购物车', messageId: source.messages[0].id });
+    const finds = async (query: string) =>
+      (await page.act('completeMention', { query })).some(({ label }) => label.startsWith('Café'));
+    assert.deepEqual(await Promise.all(['CAFE', '购物车-caf', 'afe', '退款'].map(finds)), [true, true, false, false]);
+  });
+
   for (const agent of AGENTS)
     it(`gives ${agent} only the marked range that a sent prompt mentions, until that is withdrawn`, async () => {
       const { source, page, marker, read, reached } = await withSource(agent);

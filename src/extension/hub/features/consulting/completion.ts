@@ -1,5 +1,6 @@
 // The sessions and markers that "@" offers.
 import { type Mentionable, SPANS, spanLabel } from '../../../protocol/mentions.ts';
+import { spaced } from '../../../protocol/search.ts';
 import { age, baseName, folded } from '../../../protocol/text.ts';
 import { type Entry, ownerOf, recencyOf, titleOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
@@ -8,6 +9,8 @@ import type { RecordStore } from '../records/index.ts';
 const MOST_SESSIONS = 6;
 const MOST_MARKERS = 3;
 const SEPARATORS = /[^\p{L}\p{N}@]+/gu;
+
+const wordsOf = (text: string): string[] => spaced(text).split(SEPARATORS).filter(Boolean);
 
 /** The best few that fit, without sorting all. Only one that would be among them is asked whether it fits. */
 function best<T>(items: T[], most: number, scoreOf: (item: T) => number, fits: (item: T) => boolean = () => true): T[] {
@@ -22,12 +25,12 @@ function best<T>(items: T[], most: number, scoreOf: (item: T) => number, fits: (
 
 /** Each word of the query, which hyphens part, must begin a word of the name. Those of the reader's project come first. */
 export function mentionables(list: SessionList, records: RecordStore, reader: Entry, query: string): Mentionable[] {
-  const words = folded(query).split(SEPARATORS).filter(Boolean);
+  const words = wordsOf(folded(query));
   // A path is typed for a file.
   if (/[/\\]/.test(query) || (query && !words.length)) return [];
   const fits = (name: string): boolean => {
     const text = folded(name);
-    return words.every((word) => text.includes(word) && text.split(SEPARATORS).some((each) => each.startsWith(word)));
+    return words.every((word) => text.includes(word) && wordsOf(text).some((each) => each.startsWith(word)));
   };
   const now = Date.now();
   const near = (entry: Entry, at: number): number =>
