@@ -5,7 +5,7 @@ import path from 'node:path';
 import { Database } from '../../src/extension/hub/base/database.ts';
 import { claimIn } from '../../src/extension/hub/features/tasks/claims.ts';
 import { Timeline } from '../../src/extension/hub/features/timeline/timeline.ts';
-import { arrange, namesakeFolders, type Placed, searchTextOf } from '../../src/extension/protocol/map.ts';
+import { arrange, type Placed, searchTextOf } from '../../src/extension/protocol/map.ts';
 import type { SessionRow } from '../../src/extension/protocol/session.ts';
 import { tasksIn } from '../../src/webview/overview/taskList.ts';
 import { tileSize } from '../../src/webview/overview/tileSize.ts';
@@ -53,14 +53,6 @@ describe('A pasted list of tasks', () => {
 });
 
 describe('The map', () => {
-  it('tells projects of one name apart by a folder above them', () => {
-    const foldersOf = (...paths: string[]) => [...namesakeFolders(paths.map((project) => ({ project }))).values()];
-    assert.deepEqual(foldersOf('/work/shop', '/work/blog', '/play/shop'), ['work', 'play']);
-    assert.deepEqual(foldersOf('/a/src/shop', '/b/src/shop', '/b/old/shop'), ['a', '/b/src', 'old']);
-    assert.deepEqual(foldersOf('C:\\a\\shop', 'D:\\a\\shop'), ['C:', 'D:']);
-    assert.equal(namesakeFolders([{ project: '/a/shop' }, { project: '/b/shop', host: 'far' }]).size, 0);
-  });
-
   it('gathers a project by task, purpose or branch', () => {
     const topics = [{ branch: 'x' }, { purpose: 'Docs' }, { branch: 'x' }, {}, { purpose: 'Docs', branch: 'x' }];
     const all = many(5, (index) => ({ project: '/p', branch: 'main', ...topics[index] }));

@@ -92,31 +92,23 @@ export function lookOf({
 
 export const needsYou = ({ wait, work }: SessionRow): boolean => isBlocking(wait) || work.value === 'needs-you';
 
-export const projectIdOf = ({ host, project }: Pick<Look, 'host' | 'project'>): string => `${host ?? ''}:${project}`;
+export const projectIdOf = ({ host, project }: Project): string => `${host ?? ''}:${project}`;
 
-export const projectName = ({ project, host }: Pick<Look, 'host' | 'project'>): string =>
-  [baseName(project), host].filter(Boolean).join(' on ');
+export type Project = Pick<Look, 'host' | 'project'>;
+/** What projects are called whose folder's name another has too, such as "work/shop", by their ids. */
+export type LongNames = Record<string, string>;
 
-/** For each project whose name another has too, by its id: the nearest folder above it that tells them apart. */
-export function namesakeFolders(projects: Pick<Look, 'host' | 'project'>[]): Map<string, string> {
-  const folders = new Map<string, string>();
-  for (const alike of Map.groupBy(projects, projectName).values()) {
-    const paths = alike.map(({ project }) => project.split(/[\\/]/).toReversed());
-    for (const [index, path] of alike.length > 1 ? paths.entries() : []) {
-      const differs = (name: string, depth: number, other: string[]): boolean =>
-        other === path || other[depth] !== name;
-      const own = path.find((name, depth) => name && paths.every((other) => differs(name, depth, other)));
-      folders.set(projectIdOf(alike[index]!), own ?? path.slice(1).toReversed().join('/'));
-    }
-  }
-  return folders;
-}
+export const folderNameOf = (project: Project, long: LongNames): string =>
+  long[projectIdOf(project)] ?? baseName(project.project);
+
+export const projectNameOf = (project: Project, long: LongNames): string =>
+  [folderNameOf(project, long), project.host].filter(Boolean).join(' on ');
 
 /** What sessions gather around within a project. The main branch is the project itself. */
 export const topicOf = ({ task, purpose, branch }: Look): string | undefined =>
   task ? `${task.id} ${task.title}` : (purpose ?? (/^(main|master|HEAD)$/.test(branch ?? '') ? undefined : branch));
 
-/** What the filter looks in. Only a project's own name counts, since the folders above it are the same for all. */
+/** What the filter looks in. Only a project's own name counts, since the folders above it are the same for most. */
 export const searchTextOf = ({
   title,
   project,

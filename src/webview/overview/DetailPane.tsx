@@ -1,6 +1,6 @@
 // One session in full: what it was asked, what it said, what it waits for, and what can be done.
 import type { JSX } from 'preact';
-import { projectName, topicOf } from '../../extension/protocol/map.ts';
+import { topicOf } from '../../extension/protocol/map.ts';
 import { mentionsIn } from '../../extension/protocol/mentions.ts';
 import { BULK_ACTIONS, type BulkAction, type Detail, type OverviewAction } from '../../extension/protocol/overview.ts';
 import { MOODS } from '../../extension/protocol/status.ts';
@@ -16,7 +16,7 @@ import { Markdown } from '../markdown/Markdown.tsx';
 import { act, answer, answerAll, hasJustAppeared, run, takesKeys } from './acting.ts';
 import { Changes, Check } from './cells.tsx';
 import { focusFace } from './navigation.ts';
-import { agentOf, data, dialog, peeks, select, showError, tell, ticked } from './state.ts';
+import { agentOf, data, dialog, peeks, projectName, select, showError, tell, ticked } from './state.ts';
 import { Key } from './State.tsx';
 import { classes, shortModel } from './words.ts';
 

@@ -1,5 +1,4 @@
 import type { JSX } from 'preact';
-import { projectName } from '../../extension/protocol/map.ts';
 import type { Line } from '../../extension/protocol/overview.ts';
 import { Button } from '../controls/Button.tsx';
 import { Icon } from '../controls/Icon.tsx';
@@ -7,7 +6,7 @@ import { run } from './acting.ts';
 import { DetailPane } from './DetailPane.tsx';
 import { domId, Lines } from './Lines.tsx';
 import { Key, State } from './State.tsx';
-import { current, data, detail, lines, select, tell, view } from './state.ts';
+import { current, data, detail, lines, projectName, select, tell, view } from './state.ts';
 import { classes } from './words.ts';
 
 function Item({ line, index }: { line: Line; index: number }): JSX.Element {

@@ -1,23 +1,16 @@
 import type { JSX } from 'preact';
 import { memo } from 'preact/compat';
 import { useLayoutEffect } from 'preact/hooks';
-import {
-  type Lane,
-  type Lanes,
-  namesakeFolders,
-  projectName,
-  relationOf,
-  topicOf,
-} from '../../extension/protocol/map.ts';
+import { folderNameOf, type Lane, type Lanes, relationOf, topicOf } from '../../extension/protocol/map.ts';
 import type { Brief } from '../../extension/protocol/overview.ts';
 import type { Mood } from '../../extension/protocol/status.ts';
-import { baseName, count } from '../../extension/protocol/text.ts';
+import { count } from '../../extension/protocol/text.ts';
 import { Icon } from '../controls/Icon.tsx';
 import { run } from './acting.ts';
 import { useFewAtATime } from './fewAtATime.ts';
 import { peek, tick } from './keys.ts';
 import { State } from './State.tsx';
-import { agentOf, asking, current, data, peeks, select, ticked, view } from './state.ts';
+import { agentOf, asking, current, data, peeks, projectName, select, ticked, view } from './state.ts';
 import { openFold } from './tiles.ts';
 import { TILE_GAP, tileSize } from './tileSize.ts';
 import { classes } from './words.ts';
@@ -160,7 +153,7 @@ export function MapFace(room: Room): JSX.Element {
 }
 
 function Drawing({ drawing, width, height }: Room & { drawing: Lanes<Brief> }): JSX.Element {
-  const { map, at } = data.value!;
+  const { map, at, longNames } = data.value!;
   const { past, tasks } = map!;
   const [lanes, quiet] = [
     drawing.lanes.filter(({ sessions }) => sessions.length),
@@ -172,7 +165,6 @@ function Drawing({ drawing, width, height }: Room & { drawing: Lanes<Brief> }): 
   );
   const names = NAMES_WIDTH + (width < WIDE ? 0 : MORE_FOR_NAMES);
   const size = tileSize(counts, width - (width < NARROW ? 24 : names), height - (quiet.length ? QUIET_HEIGHT : 0) - 4);
-  const folders = namesakeFolders(drawing.lanes);
   const all = lanes.flatMap(({ sessions }) => sessions);
   const chosen = all.find(({ key }) => key === current.value);
   const screenful = size.columns * Math.ceil(height / (size.height + TILE_GAP));
@@ -199,8 +191,7 @@ function Drawing({ drawing, width, height }: Room & { drawing: Lanes<Brief> }): 
         <section key={lane.id} class="lane" aria-label={projectName(lane)}>
           <div class="lane-name">
             <h2 class="ellipsis" title={[lane.project, lane.host, tasks[lane.id]].filter(Boolean).join('\n')}>
-              {baseName(lane.project)}
-              {folders.has(lane.id) && <span class="above"> {folders.get(lane.id)}</span>}
+              {folderNameOf(lane, longNames)}
             </h2>
             {lane.host && (
               <span class="line muted">
@@ -247,10 +238,7 @@ function Drawing({ drawing, width, height }: Room & { drawing: Lanes<Brief> }): 
               data-fold={lane.id}
               onClick={() => void openFold(lane.id, OPENED_AT_A_TIME)}
             >
-              {projectName(lane)}{' '}
-              <span class="muted">
-                {[folders.get(lane.id), foldedWords(lane).join(', ')].filter(Boolean).join(' · ')}
-              </span>
+              {projectName(lane)} <span class="muted">{foldedWords(lane).join(', ')}</span>
             </button>
           ))}
           {drawing.moreProjects > 0 && (

@@ -1,13 +1,13 @@
 import type { CSSProperties, JSX } from 'preact';
 import type { Brief } from '../../extension/protocol/overview.ts';
-import { projectName, topicOf } from '../../extension/protocol/map.ts';
+import { topicOf } from '../../extension/protocol/map.ts';
 import { Button } from '../controls/Button.tsx';
 import { IconButton } from '../controls/Icon.tsx';
 import { run } from './acting.ts';
 import { DetailPane } from './DetailPane.tsx';
 import { focusFace } from './navigation.ts';
 import { State } from './State.tsx';
-import { agentOf, current, data, detail, peeks } from './state.ts';
+import { agentOf, current, data, detail, peeks, projectName } from './state.ts';
 import { fullTime } from './words.ts';
 
 /** The width of the details with their margin, and their distance from a tile above or below. */

@@ -1,6 +1,6 @@
 import type { ComponentChildren, JSX } from 'preact';
 import { memo } from 'preact/compat';
-import { projectName, topicOf } from '../../extension/protocol/map.ts';
+import { topicOf } from '../../extension/protocol/map.ts';
 import { type Brief, type Column, COLUMNS, type Line } from '../../extension/protocol/overview.ts';
 import { costLabel } from '../../extension/protocol/usage.ts';
 import { Icon } from '../controls/Icon.tsx';
@@ -8,7 +8,7 @@ import { run } from './acting.ts';
 import { Changes, Check, Plan } from './cells.tsx';
 import { tick, tickAll } from './keys.ts';
 import { domId, Lines } from './Lines.tsx';
-import { agentOf, choices, choose, current, data, lines, select, ticked, view } from './state.ts';
+import { agentOf, choices, choose, current, data, lines, projectName, select, ticked, view } from './state.ts';
 import { State } from './State.tsx';
 import { classes, shortModel } from './words.ts';
 

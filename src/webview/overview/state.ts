@@ -4,6 +4,7 @@ import type * as z from 'zod';
 import { coalesced } from '../../extension/protocol/async.ts';
 import type { overviewIntents, OverviewQuery } from '../../extension/protocol/overviewIntents.ts';
 import { obj, parseJson } from '../../extension/protocol/json.ts';
+import { type Project, projectNameOf } from '../../extension/protocol/map.ts';
 import {
   type Column,
   type Detail,
@@ -166,3 +167,5 @@ export function rewindTo(at: number | undefined): void {
 
 export const agentOf = (name: string): { label: string; icon: string } =>
   data.peek()?.agents.find((agent) => agent.name === name) ?? { label: name, icon: 'agent' };
+
+export const projectName = (project: Project): string => projectNameOf(project, data.peek()?.longNames ?? {});

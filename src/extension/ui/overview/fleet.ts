@@ -1,7 +1,17 @@
 import path from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import { coalesced } from '../../protocol/async.ts';
-import { callsForYou, isOnMap, lookOf, type Placed, searchTextOf, wordsIn } from '../../protocol/map.ts';
+import {
+  callsForYou,
+  isOnMap,
+  type LongNames,
+  lookOf,
+  type Placed,
+  type Project,
+  projectIdOf,
+  searchTextOf,
+  wordsIn,
+} from '../../protocol/map.ts';
 import type { Brief, QuickFilter } from '../../protocol/overview.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { STALE_MS } from '../../protocol/status.ts';
@@ -9,6 +19,7 @@ import { folded } from '../../protocol/text.ts';
 import { conflictLabel, hasWork, type WorktreeRow } from '../../protocol/worktrees.ts';
 import { glanceOf } from '../glance.ts';
 import type { SessionStore } from '../sessionStore.ts';
+import { longNamesOf } from './namesakes.ts';
 
 /** A turn without a message for this long counts as silent. */
 const SILENT_MS = 600_000;
@@ -52,6 +63,9 @@ export class Fleet {
   private members?: Map<string, Member>;
   /** The rows that are still to become members. */
   private unread?: Iterator<SessionRow>;
+  private readonly projects = new Map<string, Project>();
+  /** Absent since a project has come, which may also outdate the members' texts. */
+  private names?: LongNames;
   private scriptedKeys = new Set<string>();
 
   constructor(private readonly store: SessionStore) {
@@ -68,6 +82,13 @@ export class Fleet {
 
   get scripted(): number {
     return this.scriptedKeys.size;
+  }
+
+  /** They hold for all projects, so that no filter changes a name. */
+  get longNames(): LongNames {
+    if (this.names) return this.names;
+    for (const member of this.all.values()) member.text = undefined;
+    return (this.names = longNamesOf(this.projects.values()));
   }
 
   /** What was running counts as unknown once its evidence is old, with no change to its row. */
@@ -93,7 +114,8 @@ export class Fleet {
   }
 
   drop(): void {
-    this.members = this.unread = undefined;
+    this.members = this.unread = this.names = undefined;
+    this.projects.clear();
     this.version++;
   }
 
@@ -111,7 +133,7 @@ export class Fleet {
 
   fits(member: Member, words: string[]): boolean {
     if (!words.length) return !member.archived || callsForYou(member);
-    const text = member.text ?? this.describe(member);
+    const text = (this.names && member.text) || this.describe(member);
     return words.every((word) => text.includes(word) || (word === 'silent' && this.is(member, word, Date.now())));
   }
 
@@ -176,7 +198,12 @@ export class Fleet {
 
   private describe(member: Member): string {
     const { row, mood } = member;
-    const more = [row.model, this.store.agent(row.agent).label, mood === 'working' && 'running'];
+    const more = [
+      this.longNames[projectIdOf(member)],
+      row.model,
+      this.store.agent(row.agent).label,
+      mood === 'working' && 'running',
+    ];
     return (member.text = `${searchTextOf(member)} ${folded(more.filter(Boolean).join(' '))}`);
   }
 
@@ -201,12 +228,17 @@ export class Fleet {
       before &&
       after &&
       before.word === after.word &&
+      before.project === after.project &&
       before.unlanded === after.unlanded &&
       (before.mood === 'working' || before.updatedAt === after.updatedAt) &&
       searchTextOf(before) === searchTextOf(after) &&
       before.row.model === after.row.model &&
       before.row.attemptOf === after.row.attemptOf;
     if (stays) return void Object.assign(before, after);
+    if (after && !this.projects.has(projectIdOf(after))) {
+      this.projects.set(projectIdOf(after), { host: after.host, project: after.project });
+      this.names = undefined;
+    }
     if (after) this.members!.set(key, after);
     else this.members!.delete(key);
     if (before ?? after) this.version++;

@@ -1,5 +1,5 @@
 // The table's lines, in order.
-import { namesakeFolders, projectIdOf, projectName } from '../../protocol/map.ts';
+import { projectIdOf, projectNameOf } from '../../protocol/map.ts';
 import type { OverviewQuery } from '../../protocol/overviewIntents.ts';
 import type { Column } from '../../protocol/overview.ts';
 import { type Mood, MOODS } from '../../protocol/status.ts';
@@ -33,6 +33,8 @@ export function tableSlots(
 ): Slot[] {
   const { sort, descending, group } = query;
   const members = fleet.matching(query);
+  const { longNames } = fleet;
+  const projectName = (member: Member): string => projectNameOf(member, longNames);
   const inWorktree = (member: Member): ReturnType<Fleet['briefOf']> | undefined =>
     member.row.worktree ? fleet.briefOf(member) : undefined;
   const values: Record<Column, (member: Member) => Value> = {
@@ -72,12 +74,10 @@ export function tableSlots(
         : GROUP_NAMES[member.mood];
   if (group === 'none') return nested(sorted, sort === 'state');
   const groups = [...Map.groupBy(sorted, (member) => (group === 'project' ? projectIdOf(member) : nameOf(member)))];
-  const folders = namesakeFolders(group === 'project' ? groups.map(([, own]) => own[0]!) : []);
-  const labelOf = (id: string, member: Member): string => [nameOf(member), folders.get(id)].filter(Boolean).join(' · ');
   return (
     group === 'state' ? groups.toSorted(([, a], [, b]) => RANKS[a[0]!.mood] - RANKS[b[0]!.mood]) : groups
   ).flatMap(([id, own]) =>
-    [{ type: 'heading', id: `group ${id}`, label: labelOf(id, own[0]!), count: own.length } as Slot].concat(
+    [{ type: 'heading', id: `group ${id}`, label: nameOf(own[0]!), count: own.length } as Slot].concat(
       nested(own, sort === 'state'),
     ),
   );
