@@ -286,7 +286,7 @@ const CHANGE_VERBS =
   /\b(add|append|build|bump|change|clean|convert|correct|create|delete|drop|edit|fix|implement|improve|insert|make|modify|move|put|refactor|remove|rename|replace|rewrite|set|simplify|sort|translate|update|use|write)\b/i;
 /** Its first word after any courtesy makes a question, and no question mark does: "Can you add a test?" asks for a change. */
 const QUESTION =
-  /^\W*((please|(can|could|would) you)\W+)*(are|describe|did|do|does|explain|how|is|show|tell|what|when|where|which|who|why|(can|should) i)\b/i;
+  /^\W*((hello|hi|please|(can|could|would) you)\W+)*(any idea|are|describe|did|does|explain|how|is|should|show|tell|what|where|which|who|why|can i|do (i|we|you)|when (is|do|does))\b/i;
 const asksForChange = (line: string): boolean => CHANGE_VERBS.test(line) && !QUESTION.test(line);
 
 /** The walkthrough has a newcomer ask for a change, and then answer, see and land it. */

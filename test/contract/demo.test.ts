@@ -18,12 +18,15 @@ describe('The demo', () => {
       'Can you tell me which tests use the cart?',
       'Please explain how to add a code',
       'Where do we set the tax',
+      'Hi, how do I add a code?',
+      'Should we use integers?',
     ];
     const requests = [
       'Please add a section?',
       'Fix the rounding, ok?',
       'Can we rename subtotal?',
       'Translate the README',
+      'When the cart is empty, make it free',
     ];
     assert.deepEqual([...questions, ...requests].filter(changes), requests);
   });
