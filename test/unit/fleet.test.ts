@@ -69,28 +69,20 @@ describe("The overview's sessions", () => {
     assert.equal(fleet.size, 7000);
   });
 
-  it('have longer names for projects of one name, which the filter finds, also when the second comes later', () => {
+  it('have folders that tell projects of one name apart, which the filter finds, also when the second comes later', () => {
     const { change, fleet } = withRows(0);
     const add = (project: string, more = {}) => change(project, rowOf(0, { key: project, project, ...more }));
     const found = (text: string) => fleet.matching({ text }).map(({ key }) => key);
     add('/home/work/shop');
     add('/home/work/blog');
     add('/srv/shop', { host: 'far' });
-    assert.deepEqual([fleet.longNames, found('work')], [{}, []]);
+    assert.deepEqual([fleet.namesakes, found('work')], [{}, []]);
     add('/home/play/shop');
     assert.deepEqual(
       [found('work/shop'), found('play'), found('home')],
       [['/home/work/shop'], ['/home/play/shop'], []],
     );
     for (const project of ['/a/x/api', '/b/x/api', '/a/y/api', 'C:\\src\\app', 'D:\\src\\app']) add(project);
-    assert.deepEqual(Object.values(fleet.longNames), [
-      'work/shop',
-      'play/shop',
-      'a/x/api',
-      'b/x/api',
-      'a/y/api',
-      'C:/src/app',
-      'D:/src/app',
-    ]);
+    assert.deepEqual(Object.values(fleet.namesakes), ['work', 'play', 'a/x', 'b/x', 'a/y', 'C:/src', 'D:/src']);
   });
 });

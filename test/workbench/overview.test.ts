@@ -306,10 +306,12 @@ describe('The map in the workbench', () => {
     await map.locator('.quiet :focus').getByText('legacy-cms').waitFor();
   });
 
-  it('finds an archived session by the filter, and nothing by a folder above the projects', async () => {
+  it('finds an archived session by the filter, and by a folder above only a project that has a namesake', async () => {
     await tile(/^Plan the release/).press('e');
     await tile(/^Plan the release/).waitFor({ state: 'detached' });
-    await map.getByRole('searchbox').fill('home');
+    await map.getByRole('searchbox').fill('work/shop');
+    await until(async () => (await map.locator('.lane h2').allTextContents()).join() === 'shop(work)');
+    await map.getByRole('searchbox').fill('home/project');
     await map.getByText('No session fits the filter.').waitFor();
     // Escape leaves the field, closes the notice, and clears the filter.
     await until(() => t.window.page.keyboard.press('Escape').then(() => map.locator('.tile').count()));

@@ -95,14 +95,16 @@ export const needsYou = ({ wait, work }: SessionRow): boolean => isBlocking(wait
 export const projectIdOf = ({ host, project }: Project): string => `${host ?? ''}:${project}`;
 
 export type Project = Pick<Look, 'host' | 'project'>;
-/** What projects are called whose folder's name another has too, such as "work/shop", by their ids. */
-export type LongNames = Record<string, string>;
+/** For each project whose name another has too, by its id: the folders above it that tell it apart. */
+export type Namesakes = Record<string, string>;
 
-export const folderNameOf = (project: Project, long: LongNames): string =>
-  long[projectIdOf(project)] ?? baseName(project.project);
-
-export const projectNameOf = (project: Project, long: LongNames): string =>
-  [folderNameOf(project, long), project.host].filter(Boolean).join(' on ');
+/** "shop", or "shop (work) on build-box". */
+export function projectNameOf(project: Project, namesakes: Namesakes): string {
+  const above = namesakes[projectIdOf(project)];
+  return [baseName(project.project), above && `(${above})`, project.host && `on ${project.host}`]
+    .filter(Boolean)
+    .join(' ');
+}
 
 /** What sessions gather around within a project. The main branch is the project itself. */
 export const topicOf = ({ task, purpose, branch }: Look): string | undefined =>

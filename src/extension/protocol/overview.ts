@@ -1,6 +1,6 @@
 // What the overview page is sent: only the lines that it shows, and the details of what is selected.
 import type { Totals } from './changes.ts';
-import type { Lanes, LongNames, Placed, Spans } from './map.ts';
+import type { Lanes, Namesakes, Placed, Spans } from './map.ts';
 import type { PendingRequest } from './requests.ts';
 import type { AgentInfo } from './session.ts';
 import type { Cost } from './usage.ts';
@@ -130,7 +130,7 @@ export interface OverviewData {
   problems: string[];
   /** Scripted runs, which the overview leaves out unless they wait. */
   scripted: number;
-  longNames: LongNames;
+  namesakes: Namesakes;
   /** Every source has been read, and there is no session and nothing that waits. */
   isEmpty: boolean;
   list?: VisibleLines;

@@ -1,10 +1,10 @@
 import type { JSX } from 'preact';
 import { memo } from 'preact/compat';
 import { useLayoutEffect } from 'preact/hooks';
-import { folderNameOf, type Lane, type Lanes, relationOf, topicOf } from '../../extension/protocol/map.ts';
+import { type Lane, type Lanes, relationOf, topicOf } from '../../extension/protocol/map.ts';
 import type { Brief } from '../../extension/protocol/overview.ts';
 import type { Mood } from '../../extension/protocol/status.ts';
-import { count } from '../../extension/protocol/text.ts';
+import { baseName, count } from '../../extension/protocol/text.ts';
 import { Icon } from '../controls/Icon.tsx';
 import { run } from './acting.ts';
 import { useFewAtATime } from './fewAtATime.ts';
@@ -153,7 +153,7 @@ export function MapFace(room: Room): JSX.Element {
 }
 
 function Drawing({ drawing, width, height }: Room & { drawing: Lanes<Brief> }): JSX.Element {
-  const { map, at, longNames } = data.value!;
+  const { map, at, namesakes } = data.value!;
   const { past, tasks } = map!;
   const [lanes, quiet] = [
     drawing.lanes.filter(({ sessions }) => sessions.length),
@@ -190,8 +190,9 @@ function Drawing({ drawing, width, height }: Room & { drawing: Lanes<Brief> }): 
       {lanes.map((lane) => (
         <section key={lane.id} class="lane" aria-label={projectName(lane)}>
           <div class="lane-name">
-            <h2 class="ellipsis" title={[lane.project, lane.host, tasks[lane.id]].filter(Boolean).join('\n')}>
-              {folderNameOf(lane, longNames)}
+            <h2 title={[lane.project, lane.host, tasks[lane.id]].filter(Boolean).join('\n')}>
+              <span class="ellipsis">{baseName(lane.project)}</span>
+              {namesakes[lane.id] && <span class="ellipsis above">({namesakes[lane.id]})</span>}
             </h2>
             {lane.host && (
               <span class="line muted">

@@ -168,4 +168,4 @@ export function rewindTo(at: number | undefined): void {
 export const agentOf = (name: string): { label: string; icon: string } =>
   data.peek()?.agents.find((agent) => agent.name === name) ?? { label: name, icon: 'agent' };
 
-export const projectName = (project: Project): string => projectNameOf(project, data.peek()?.longNames ?? {});
+export const projectName = (project: Project): string => projectNameOf(project, data.peek()?.namesakes ?? {});

@@ -4,7 +4,7 @@ import { coalesced } from '../../protocol/async.ts';
 import {
   callsForYou,
   isOnMap,
-  type LongNames,
+  type Namesakes,
   lookOf,
   type Placed,
   type Project,
@@ -15,11 +15,11 @@ import {
 import type { Brief, QuickFilter } from '../../protocol/overview.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { STALE_MS } from '../../protocol/status.ts';
-import { folded } from '../../protocol/text.ts';
+import { baseName, folded } from '../../protocol/text.ts';
 import { conflictLabel, hasWork, type WorktreeRow } from '../../protocol/worktrees.ts';
 import { glanceOf } from '../glance.ts';
 import type { SessionStore } from '../sessionStore.ts';
-import { longNamesOf } from './namesakes.ts';
+import { namesakesOf } from './namesakes.ts';
 
 /** A turn without a message for this long counts as silent. */
 const SILENT_MS = 600_000;
@@ -65,7 +65,7 @@ export class Fleet {
   private unread?: Iterator<SessionRow>;
   private readonly projects = new Map<string, Project>();
   /** Absent since a project has come, which may also outdate the members' texts. */
-  private names?: LongNames;
+  private names?: Namesakes;
   private scriptedKeys = new Set<string>();
 
   constructor(private readonly store: SessionStore) {
@@ -85,10 +85,10 @@ export class Fleet {
   }
 
   /** They hold for all projects, so that no filter changes a name. */
-  get longNames(): LongNames {
+  get namesakes(): Namesakes {
     if (this.names) return this.names;
     for (const member of this.all.values()) member.text = undefined;
-    return (this.names = longNamesOf(this.projects.values()));
+    return (this.names = namesakesOf(this.projects.values()));
   }
 
   /** What was running counts as unknown once its evidence is old, with no change to its row. */
@@ -198,8 +198,9 @@ export class Fleet {
 
   private describe(member: Member): string {
     const { row, mood } = member;
+    const above = this.namesakes[projectIdOf(member)];
     const more = [
-      this.longNames[projectIdOf(member)],
+      above && `${above}/${baseName(member.project)}`,
       row.model,
       this.store.agent(row.agent).label,
       mood === 'working' && 'running',

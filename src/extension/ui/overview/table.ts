@@ -33,8 +33,8 @@ export function tableSlots(
 ): Slot[] {
   const { sort, descending, group } = query;
   const members = fleet.matching(query);
-  const { longNames } = fleet;
-  const projectName = (member: Member): string => projectNameOf(member, longNames);
+  const { namesakes } = fleet;
+  const projectName = (member: Member): string => projectNameOf(member, namesakes);
   const inWorktree = (member: Member): ReturnType<Fleet['briefOf']> | undefined =>
     member.row.worktree ? fleet.briefOf(member) : undefined;
   const values: Record<Column, (member: Member) => Value> = {

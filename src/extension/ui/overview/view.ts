@@ -68,7 +68,7 @@ export class OverviewView {
   async show(query: OverviewQuery): Promise<OverviewData> {
     const { store, waits } = this.parts;
     await this.fleet.fill();
-    const { longNames } = this.fleet;
+    const { namesakes } = this.fleet;
     if (query.text) await this.fleet.fillTexts();
     const now = Date.now();
     this.age(now);
@@ -89,7 +89,7 @@ export class OverviewView {
       ...sourcesOf(store, this.parts.hub.whyOffline, now),
       offline: this.parts.hub.whyOffline,
       scripted: this.fleet.scripted,
-      longNames,
+      namesakes,
       isEmpty: !this.fleet.size && !waits.count && !this.parts.hub.whyOffline && store.isListed,
       details: {},
     };
