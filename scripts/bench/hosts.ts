@@ -49,7 +49,7 @@ export async function measureHosts(sandbox: Sandbox, { ids }: History): Promise<
   const began = performance.now();
   let client = await start(['box']);
   await when(() => client.rows.size);
-  bound('First rows of a host with 2,000 sessions', performance.now() - began, 'ms', 3000);
+  bound('First rows of a host', performance.now() - began, 'ms', 3000);
   await when(() => client.rows.size >= ids.length, 50);
   bound('All of them, once', performance.now() - began, 'ms');
 
