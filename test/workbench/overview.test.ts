@@ -309,8 +309,8 @@ describe('The map in the workbench', () => {
   it('finds an archived session by the filter, and by a folder above only a project that has a namesake', async () => {
     await tile(/^Plan the release/).press('e');
     await tile(/^Plan the release/).waitFor({ state: 'detached' });
-    await map.getByRole('searchbox').fill('work/shop');
-    await until(async () => (await map.locator('.lane h2').allTextContents()).join() === 'shop(work)');
+    await map.getByRole('searchbox').fill('work/billing');
+    await until(async () => (await map.locator('.lane h2').allTextContents()).join() === 'billing(work)');
     await map.getByRole('searchbox').fill('home/project');
     await map.getByText('No session fits the filter.').waitFor();
     // Escape leaves the field, closes the notice, and clears the filter.
