@@ -175,10 +175,15 @@ export class Indexing extends EventEmitter<{ indexed: [keys: string[]]; limits: 
     for (let size = BATCH; ; size = LATER_BATCH) {
       this.sortChanges(gone);
       const newcomers = shard === this.shards[0] || this.waiting.length > BATCH ? shard : undefined;
+      // Only as many are looked at as it takes to find the newest of this shard.
       const keys = this.waiting
-        .filter(({ key }) => (this.shardOf(key) ?? newcomers) === shard)
-        .slice(-size)
-        .map(({ key }) => key);
+        .toReversed()
+        .values()
+        .map(({ key }) => key)
+        .filter((key) => (this.shardOf(key) ?? newcomers) === shard)
+        .take(size)
+        .toArray()
+        .toReversed();
       const dropped = [...gone].filter((key) => (this.shardOf(key) ?? newcomers) === shard && gone.delete(key));
       if (!keys.length && !dropped.length) return;
       for (const key of [...keys, ...dropped]) this.taken.set(key, shard);
