@@ -1,9 +1,10 @@
 import { EventEmitter } from 'node:events';
+import { setImmediate as breathe } from 'node:timers/promises';
 import { coalesced } from '../../../protocol/async.ts';
 import type { PlanLimit } from '../../../protocol/usage.ts';
 import { throttled } from '../../../system/throttled.ts';
 import { logError } from '../../base/log.ts';
-import { within } from '../../base/timing.ts';
+import { chunks, within } from '../../base/timing.ts';
 import { type Entry, refOf } from '../../sessions/entry.ts';
 import type { SessionList } from '../../sessions/list.ts';
 import type { Places } from '../../sessions/places.ts';
@@ -14,6 +15,7 @@ import { IDLE_MS, Shard } from './shard.ts';
 /** The first results come soon, and later batches are larger because each commit has a cost. */
 const BATCH = 40;
 const LATER_BATCH = 80;
+const COMPARED_AT_A_TIME = 4000;
 const FIRST_RETRY_MS = 1000;
 const LAST_RETRY_MS = 600_000;
 const UPDATE_MS = 500;
@@ -136,17 +138,25 @@ export class Indexing extends EventEmitter<{ indexed: [keys: string[]]; limits: 
 
   private async catchUp(): Promise<void> {
     if (this.damaged) await this.onEachShard((shard) => shard.delete());
-    if (this.damaged || !this.loaded) {
-      await this.onEachShard((shard) => shard.load());
-      [this.loaded, this.damaged] = [true, false];
-      for (const { stamps } of this.shards) for (const key of stamps.keys()) this.dirty.add(key);
-      for (const { key } of this.list.all()) this.dirty.add(key);
-    }
     const gone = new Set<string>();
+    if (this.damaged || !this.loaded) await this.load(gone);
     while (this.pending + gone.size) await this.onEachShard((shard) => this.fill(shard, gone));
     if (Date.now() - this.tidiedAt < TIDY_MS) return;
     this.tidiedAt = Date.now();
     await this.onEachShard((shard) => shard.tidy());
+  }
+
+  /** Compares the index with the whole list, a part at a time. */
+  private async load(gone: Set<string>): Promise<void> {
+    await this.onEachShard((shard) => shard.load());
+    [this.loaded, this.damaged] = [false, false];
+    const indexed = this.shards.flatMap(({ stamps }) => [...stamps.keys()]);
+    for (const keys of chunks([...indexed, ...this.list.all().map(({ key }) => key)], COMPARED_AT_A_TIME)) {
+      for (const key of keys) this.dirty.add(key);
+      this.sortChanges(gone);
+      await breathe();
+    }
+    this.loaded = true;
   }
 
   /** Sorts what has changed into what waits to be read and what is `gone`. */
