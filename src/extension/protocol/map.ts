@@ -197,7 +197,7 @@ export function arrange<T extends Placed>(sessions: T[], { held, opened, sought 
   };
   const [byClaim, byProject] = [
     Map.groupBy(sessions, (session) => claimOf(session, now)),
-    // Making the id of each of thousands would take longer than all the rest.
+    // On this machine the folder is enough, which saves making an id for each of thousands.
     Map.groupBy(sessions, (session) => (session.host ? projectIdOf(session) : session.project)),
   ];
   admit(byClaim.get(3) ?? []);

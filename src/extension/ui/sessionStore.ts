@@ -51,7 +51,7 @@ export class SessionStore {
 
   /** Every session that a list may show, as sent. `current` adds the times of the latest reading. */
   all(): SessionRow[] {
-    return [...this.rows.values()].filter(({ blank }) => !blank);
+    return this.each().toArray();
   }
 
   /** The same, one at a time. Each is as it is when its turn comes. */

@@ -151,7 +151,8 @@ export class Indexing extends EventEmitter<{ indexed: [keys: string[]]; limits: 
     await this.onEachShard((shard) => shard.load());
     [this.loaded, this.damaged] = [false, false];
     const indexed = this.shards.flatMap(({ stamps }) => [...stamps.keys()]);
-    for (const keys of chunks([...indexed, ...this.list.all().map(({ key }) => key)], COMPARED_AT_A_TIME)) {
+    const all = new Set([...indexed, ...this.list.all().map(({ key }) => key)]);
+    for (const keys of chunks([...all], COMPARED_AT_A_TIME)) {
       for (const key of keys) this.dirty.add(key);
       this.sortChanges(gone);
       await breathe();
