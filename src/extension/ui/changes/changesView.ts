@@ -1,8 +1,8 @@
 // The Changes view: the files of one scope of one session, which can be ticked as viewed.
 import path from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import { coalesced } from '../../protocol/async.ts';
 import {
-  type ChangedFile,
   type ChangeList,
   type ChangeScope,
   linesLabel,
@@ -17,6 +17,7 @@ import { showError } from '../notify.ts';
 import type { Parts } from '../parts.ts';
 import { setContext } from '../workbench.ts';
 import { fileUri } from './diffs.ts';
+import { type FileRow, FileRows, idOf } from './fileRows.ts';
 import * as vscode from '../vscode.ts';
 
 const SETTLE_MS = 300;
@@ -27,10 +28,11 @@ export interface Shown {
   scope: ChangeScope;
 }
 
-export class ChangesView implements vscode.TreeDataProvider<ChangedFile>, vscode.Disposable {
+export class ChangesView implements vscode.TreeDataProvider<FileRow>, vscode.Disposable {
   shown?: Shown;
-  list?: ChangeList;
-  private readonly changed = new vscode.EventEmitter<undefined>();
+  private list?: ChangeList;
+  private rows = new FileRows();
+  private readonly changed = new vscode.EventEmitter<FileRow[] | undefined>();
   readonly onDidChangeTreeData = this.changed.event;
   private readonly view = vscode.window.createTreeView('muster.changes', { treeDataProvider: this });
   private readonly listeners: vscode.Disposable[];
@@ -63,7 +65,7 @@ export class ChangesView implements vscode.TreeDataProvider<ChangedFile>, vscode
   }
 
   show(shown: Shown, list: ChangeList): void {
-    this.remember(shown);
+    if (!isDeepStrictEqual(shown, this.shown)) this.remember(shown);
     this.draw(list);
   }
 
@@ -78,18 +80,18 @@ export class ChangesView implements vscode.TreeDataProvider<ChangedFile>, vscode
     if (this.shown && this.view.visible) this.timer = setTimeout(() => this.refresh().catch(log.error), SETTLE_MS);
   }
 
-  getChildren(): ChangedFile[] {
-    return this.list?.files ?? [];
+  getChildren(): FileRow[] {
+    return this.rows.all;
   }
 
-  getTreeItem(file: ChangedFile): vscode.TreeItem {
+  getTreeItem({ file }: FileRow): vscode.TreeItem {
     const { Checked, Unchecked } = vscode.TreeItemCheckboxState;
     const session = this.parts.store.get(this.shown?.sessionKey ?? '');
     const [folder, remark] = [path.posix.dirname(file.path), remarkOn(file)];
     const status = file.from ? `renamed from ${file.from}` : file.status !== 'modified' && file.status;
     const source = file.edits && this.list?.files.some(({ edits }) => !edits) && 'from the transcript';
     return {
-      id: `${file.path} ${!!file.edits}`,
+      id: idOf(file),
       label: baseName(file.path),
       resourceUri: session && this.list && fileUri(session, this.list, file.path).with({ scheme: 'muster-change' }),
       description: [folder !== '.' && folder, linesLabel(file), status, remark, source].filter(Boolean).join(' · '),
@@ -116,20 +118,23 @@ export class ChangesView implements vscode.TreeDataProvider<ChangedFile>, vscode
 
   private remember(shown: Shown | undefined): void {
     if (shown !== this.shown) void this.parts.context.workspaceState.update(KEPT, shown);
-    this.shown = shown;
+    [this.shown, this.rows] = [shown, new FileRows()];
     setContext('showsChanges', !!shown);
   }
 
   private draw(list: ChangeList): void {
     const own = list.files.filter(({ by }) => !by);
     const session = this.parts.store.get(this.shown?.sessionKey ?? '');
-    this.files = new Set(session ? list.files.map((file) => String(fileUri(session, list, file.path))) : []);
+    const files = new Set(session ? list.files.map((file) => String(fileUri(session, list, file.path))) : []);
+    const [changed, hasSameUris] = [this.rows.update(list.files), isDeepStrictEqual(files, this.files)];
+    [this.list, this.files] = [list, files];
     this.watcher ??= this.watch();
-    this.list = list;
     this.view.description = oneLine(session?.title ?? '', 60);
     const heading = list.title && `${list.title}: ${own.length ? totalsLabel(totalsOf(own)) : 'no changes'}.`;
-    this.view.message = [heading, ...list.notes].filter(Boolean).join(' ');
-    this.changed.fire(undefined);
+    const message = [heading, ...list.notes].filter(Boolean).join(' ');
+    // Setting it counts as a change of the tree, even to the same text.
+    if (message !== this.view.message) this.view.message = message;
+    this.changed.fire(hasSameUris ? changed : undefined);
   }
 
   private watch(): vscode.FileSystemWatcher {
@@ -139,11 +144,15 @@ export class ChangesView implements vscode.TreeDataProvider<ChangedFile>, vscode
     return watcher;
   }
 
-  private async tick(items: readonly [ChangedFile, vscode.TreeItemCheckboxState][]): Promise<void> {
-    for (const [file, state] of items) file.viewed = state === vscode.TreeItemCheckboxState.Checked;
-    const files = items.map(([file]) => ({ path: file.path, version: file.version, viewed: !!file.viewed }));
-    if (this.shown) await this.parts.hub.call.act(this.shown.sessionKey, 'markViewed', { files });
-    // A list that was on its way during the click lacks the tick.
-    this.refreshSoon();
+  private async tick(items: readonly [FileRow, vscode.TreeItemCheckboxState][]): Promise<void> {
+    const { shown } = this;
+    if (!shown) return;
+    await this.rows.tick(
+      items.map(([row, state]) => [row, state === vscode.TreeItemCheckboxState.Checked]),
+      async (files) => {
+        await this.parts.hub.call.act(shown.sessionKey, 'markViewed', { files });
+        await this.refresh();
+      },
+    );
   }
 }
