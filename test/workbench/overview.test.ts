@@ -296,6 +296,10 @@ describe('The map in the workbench', () => {
     await map.getByRole('button', { name: 'Map', exact: true }).click();
     await map.locator(`.tile[data-key="${key}"]:focus`).waitFor();
     assert.ok(await map.locator('.tile:focus').evaluate((each) => each.getBoundingClientRect().bottom < innerHeight));
+    const first = await tiles.first().getAttribute('data-key');
+    await map.locator('.tile:focus').press('Home');
+    await map.locator(`.tile[data-key="${first}"]:focus`).press('End');
+    await map.locator(`.tile[data-key="${key}"]:focus`).waitFor();
     await map.getByRole('searchbox').fill('');
   });
 

@@ -21,7 +21,7 @@ import {
   view,
 } from './state.ts';
 import { ignoreTyping, isCharacter, isField, isStray, unlessWord, watchFields } from './strayTyping.ts';
-import { moveOnMap } from './tiles.ts';
+import { goToEndOfMap, moveOnMap } from './tiles.ts';
 
 const PAGE_LINES = 10;
 
@@ -136,7 +136,7 @@ function digit(number: number): void {
 function page(direction: 1 | -1, far = false): false | void {
   if (document.activeElement?.closest('.scrolls, .detail')) return false;
   if (view.peek().face !== 'map') move(direction * (far ? Infinity : PAGE_LINES));
-  else if (far) return false;
+  else if (far) goToEndOfMap(direction);
   else step(direction);
 }
 

@@ -26,6 +26,11 @@ export async function openFold(id: string, more: number): Promise<void> {
   setTimeout(() => document.querySelector<HTMLElement>(`[data-fold="${CSS.escape(id)}"]`)?.focus());
 }
 
+export function goToEndOfMap(direction: 1 | -1): void {
+  const tile = tilesNow().at(direction > 0 ? -1 : 0);
+  if (tile) goToTile(tile.dataset.key!);
+}
+
 /** With nothing selected, any direction takes the first tile in sight, or the nearest to a fold that has the focus. */
 export function moveOnMap(direction: 'up' | 'down' | 'left' | 'right' | 1 | -1): void {
   const tiles = tilesNow();
