@@ -136,6 +136,10 @@ describe('The composer and requests, by keyboard', () => {
     await chat.frame.getByRole('option', { name: /^\/compact/, selected: true }).waitFor();
     await press('Tab');
     await holds('/compact ');
+    await chat.composer.fill('请看，@crt');
+    await chat.frame.getByRole('option', { name: 'src/cart.js' }).waitFor();
+    await press('Enter');
+    await holds('请看， @src/cart.js ');
     await chat.composer.fill('');
     await type('Look at @crt');
     await chat.frame.getByRole('option', { name: 'src/cart.js' }).waitFor();

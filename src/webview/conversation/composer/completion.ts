@@ -17,6 +17,8 @@ export interface Suggestion {
 export const completion = signal<{ items: Suggestion[]; index: number; start: number; end: number } | null>(null);
 let asked = 0;
 const FIRST_FILES = 4;
+/** "@" begins a mention after a space, and in the scripts that have no spaces, after any letter or sign. */
+const MENTION = /(?:^|[\s\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Thai}\uff00-\uffef])@([^\s@]*)$/u;
 
 function commandsLike(typed: string): Suggestion[] {
   const theirs = view.commands.peek().filter(({ name }) => !MUSTER_COMMANDS.some((ours) => ours.name === name));
@@ -39,7 +41,7 @@ export async function suggest({ value, selectionStart: end }: HTMLTextAreaElemen
   const mine = ++asked;
   const before = value.slice(Math.max(0, end - 300), end);
   const command = end < 300 ? /^\/([\w:-]*)$/.exec(before)?.[1] : undefined;
-  const file = /(?:^|\s)@([^\s@]*)$/.exec(before)?.[1];
+  const file = MENTION.exec(before)?.[1];
   let items: Suggestion[] = [];
   if (command !== undefined) items = commandsLike(command.toLowerCase());
   else if (file !== undefined) {
@@ -83,7 +85,9 @@ export function acceptCompletion(index = completion.value?.index ?? 0): void {
   const put = (words: string): void => {
     // The person may have typed on meanwhile, which is kept, or changed what this was to replace.
     if (element.value.slice(0, end) !== before.slice(0, end)) return;
-    element.setRangeText(words, open.start, end, element.selectionStart > end ? 'preserve' : 'end');
+    // An agent finds a file's mention only after a space.
+    const space = /\S/.test(before.charAt(open.start - 1)) ? ' ' : '';
+    element.setRangeText(space + words, open.start, end, element.selectionStart > end ? 'preserve' : 'end');
     setText(element.value);
   };
   closeCompletion();
