@@ -86,7 +86,7 @@ describe('Work that lasts', () => {
     await toast('1 turn was interrupted').waitFor();
     await toast('Continue All').click();
     await t.window.quickItem('Lasting').waitFor();
-    await t.window.page.keyboard.press('Enter');
+    await t.window.page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
     await chat.replied('Echo: After the crash');
   });
 

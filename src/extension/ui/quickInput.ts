@@ -4,22 +4,61 @@ import * as vscode from './vscode.ts';
 
 const SETTLE_MS = 1000;
 
+type Picker = vscode.QuickInput & { value: string };
+
+/** The picker that is open, if no page has had the focus since, and the text that it began with. */
+let opened: { picker: Picker; text: string } | undefined;
+
 /**
- * When one picker gives way to the next, VS Code hands the focus to the active webview, which takes it a moment late
- * and would close the new picker. So at first, losing the focus closes nothing.
+ * When a picker or a notification closes, VS Code hands the focus to the active page, which takes it a moment late.
+ * A picker that has opened meanwhile gets it back, or its Enter would send the page's draft.
  */
-export function showSteadily(input: vscode.QuickInput): void {
-  input.ignoreFocusOut = true;
-  const timer = setTimeout(() => (input.ignoreFocusOut = false), SETTLE_MS);
-  input.onDidHide(() => clearTimeout(timer));
-  input.show();
+export async function returnFocusToPicker(): Promise<void> {
+  if (!opened) return;
+  const { picker, text } = opened;
+  opened = undefined;
+  // Only a selection focuses the field. VS Code's own command for that focuses the list, even where there is none.
+  const end = picker.value.length;
+  Object.assign(picker, { valueSelection: [picker.value === text ? 0 : end, end] });
 }
 
-type Options = Pick<vscode.QuickPickOptions, 'title' | 'placeHolder' | 'matchOnDescription' | 'matchOnDetail'>;
+/** At first, losing the focus does not close it. One that `stays` is never closed by that. */
+export function showSteadily(picker: Picker, { stays = false } = {}): void {
+  opened = { picker, text: picker.value };
+  picker.ignoreFocusOut = true;
+  const timer = setTimeout(() => (picker.ignoreFocusOut = stays), SETTLE_MS);
+  picker.onDidHide(() => {
+    clearTimeout(timer);
+    if (opened?.picker === picker) opened = undefined;
+  });
+  picker.show();
+}
+
+type TextOptions = Pick<vscode.InputBoxOptions, 'title' | 'prompt' | 'value' | 'password'> & {
+  /** Says why a text cannot be accepted. */
+  problemIn?: (text: string) => string | undefined;
+};
+
+/** The box stays open while the person looks elsewhere, so that nothing typed is lost. */
+export function askText({ problemIn, value = '', ...options }: TextOptions): Promise<string | undefined> {
+  const box = Object.assign(vscode.window.createInputBox(), { ...options, value });
+  const check = (): string | undefined => (box.validationMessage = problemIn?.(box.value));
+  return new Promise<string | undefined>((resolve) => {
+    box.onDidChangeValue(check);
+    box.onDidAccept(() => check() || resolve(box.value));
+    box.onDidHide(() => resolve(undefined));
+    showSteadily(box, { stays: true });
+  }).finally(() => box.dispose());
+}
+
+type Options = Pick<
+  vscode.QuickPickOptions,
+  'title' | 'prompt' | 'placeHolder' | 'matchOnDescription' | 'matchOnDetail'
+> & { stays?: boolean };
 
 export async function pick<T extends vscode.QuickPickItem>(
   items: T[] | Promise<T[]>,
-  { placeHolder, ...options }: Options,
+  { placeHolder, stays, ...options }: Options,
 ): Promise<T | undefined> {
   const picker = Object.assign(vscode.window.createQuickPick<T>(), {
     ...options,
@@ -30,14 +69,14 @@ export async function pick<T extends vscode.QuickPickItem>(
     Promise.resolve(items).then((loaded) => Object.assign(picker, { items: loaded, busy: false }), reject);
     picker.onDidAccept(() => picker.selectedItems[0] && resolve(picker.selectedItems[0]));
     picker.onDidHide(() => resolve(undefined));
-    showSteadily(picker);
+    showSteadily(picker, { stays });
   }).finally(() => picker.dispose());
 }
 
 /** The items that are `picked` begin ticked. */
 export async function pickMany<T extends vscode.QuickPickItem>(
   items: T[],
-  { placeHolder, ...options }: Options & Pick<vscode.QuickPickOptions, 'prompt'>,
+  { placeHolder, stays, ...options }: Options,
 ): Promise<readonly T[] | undefined> {
   const picker = Object.assign(vscode.window.createQuickPick<T>(), {
     ...options,
@@ -49,7 +88,7 @@ export async function pickMany<T extends vscode.QuickPickItem>(
   return new Promise<readonly T[] | undefined>((resolve) => {
     picker.onDidAccept(() => resolve(picker.selectedItems));
     picker.onDidHide(() => resolve(undefined));
-    showSteadily(picker);
+    showSteadily(picker, { stays });
   }).finally(() => picker.dispose());
 }
 

@@ -17,6 +17,9 @@ export function call(name: string, args: unknown): Promise<unknown> {
   return reply.promise;
 }
 
+// Unless the person has clicked here, the focus may have come from a picker that still needs it.
+window.addEventListener('focus', () => document.documentElement.matches(':active') || void call('gotFocus', {}));
+
 /** Passes on the window's messages, other than replies. */
 export function listen<T extends { type: string }>(onMessage: (message: T) => void): void {
   window.addEventListener(

@@ -6,6 +6,7 @@ import { allows, type SessionRow } from '../../protocol/session.ts';
 import { ago, baseName, count, messageOf, oneLine } from '../../protocol/text.ts';
 import { inert, showInfo, showWarning } from '../notify.ts';
 import type { Parts } from '../parts.ts';
+import { pickMany } from '../quickInput.ts';
 import { OFFERED, takesPrompts, wasCutOff } from './availability.ts';
 import { type Commands, onSession } from './register.ts';
 import * as vscode from '../vscode.ts';
@@ -85,10 +86,9 @@ async function continueAll({ hub, store }: Parts): Promise<void> {
       ),
     }));
   if (!items.length) return void showInfo('No turn was interrupted.');
-  const chosen = await vscode.window.showQuickPick(items, {
+  const chosen = await pickMany(items, {
     title: 'Continue the interrupted turns',
-    canPickMany: true,
-    ignoreFocusOut: true,
+    stays: true,
     matchOnDescription: true,
   });
   if (!chosen?.length) return;

@@ -4,7 +4,7 @@ import type { SessionRow } from '../../protocol/session.ts';
 import { fenced } from '../../protocol/text.ts';
 import { showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
-import { withinTitleLimit } from '../quickInput.ts';
+import { askText, withinTitleLimit } from '../quickInput.ts';
 import { linkSessions } from '../tabs/drop.ts';
 import type { Tab } from '../tabs/tab.ts';
 import * as vscode from '../vscode.ts';
@@ -38,12 +38,11 @@ async function addSelection(parts: Parts): Promise<void> {
 }
 
 async function rename({ hub }: Parts, { key, title }: SessionRow): Promise<void> {
-  const typed = await vscode.window.showInputBox({
-    ignoreFocusOut: true,
+  const typed = await askText({
     title: 'Rename Session',
     value: title,
     prompt: "Leave it empty for the agent's own title",
-    validateInput: withinTitleLimit('title'),
+    problemIn: withinTitleLimit('title'),
   });
   if (typed !== undefined) await hub.call.act(key, 'rename', { title: typed });
 }

@@ -3,7 +3,7 @@ import type { SessionRow } from '../../protocol/session.ts';
 import { baseName } from '../../protocol/text.ts';
 import { inert, showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
-import { pick, withinTitleLimit } from '../quickInput.ts';
+import { askText, pick, withinTitleLimit } from '../quickInput.ts';
 import { type Commands, onSession } from './register.ts';
 import * as vscode from '../vscode.ts';
 
@@ -35,12 +35,11 @@ export const taskCommands = (parts: Parts): Commands => ({
     (row) => parts.store.isTracked(row),
   ),
   setPurpose: onSession(parts, "Set which session's purpose?", async ({ key, purpose }) => {
-    const text = await vscode.window.showInputBox({
-      ignoreFocusOut: true,
+    const text = await askText({
       title: 'What is this session for?',
       value: purpose,
       prompt: 'Sessions with one purpose gather on the map. Leave it empty to remove it.',
-      validateInput: withinTitleLimit('purpose'),
+      problemIn: withinTitleLimit('purpose'),
     });
     if (text !== undefined) await parts.hub.call.act(key, 'setPurpose', { purpose: text });
   }),

@@ -3,6 +3,7 @@ import type { SessionRow } from '../../protocol/session.ts';
 import { withoutInlineMarks } from '../../protocol/text.ts';
 import { inert } from '../notify.ts';
 import type { Parts } from '../parts.ts';
+import { askText, pick, pickMany } from '../quickInput.ts';
 import * as vscode from '../vscode.ts';
 
 /** A dialog shows a request whole or not at all. */
@@ -14,12 +15,9 @@ async function answerQuestion(
   { text, options, multiple, freeText, secret }: Question,
   said?: string,
 ): Promise<string[] | undefined> {
+  const prompt = inert([said, text].filter(Boolean).join(' '));
   const typeOne = async (): Promise<string[] | undefined> => {
-    const typed = await vscode.window.showInputBox({
-      ignoreFocusOut: true,
-      prompt: inert([said, text].filter(Boolean).join(' ')),
-      password: secret,
-    });
+    const typed = await askText({ prompt, password: secret });
     return typed === undefined ? undefined : [typed].filter(Boolean);
   };
   if (!options.length) return typeOne();
@@ -29,13 +27,10 @@ async function answerQuestion(
     description: inert(description ?? ''),
   }));
   const other = { value: '', label: 'Another Answer…', description: '' };
-  const chosen = await vscode.window.showQuickPick(freeText && !multiple ? [...items, other] : items, {
-    ignoreFocusOut: true,
-    prompt: inert([said, text].filter(Boolean).join(' ')),
-    placeHolder: text,
-    canPickMany: multiple,
-  });
-  return chosen === other ? typeOne() : chosen && [chosen].flat().map(({ value }) => value);
+  const how = { prompt, placeHolder: text, stays: true };
+  if (multiple) return (await pickMany(items, how))?.map(({ value }) => value);
+  const chosen = await pick(freeText ? [...items, other] : items, how);
+  return chosen === other ? typeOne() : chosen && [chosen.value];
 }
 
 function detailOf({ said, call, reason, choices, url }: PendingRequest): string {

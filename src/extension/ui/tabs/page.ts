@@ -1,6 +1,7 @@
 import { nanoid } from 'nanoid';
 import type { HostMessage } from '../../protocol/intents.ts';
 import { capitalized, messageOf } from '../../protocol/text.ts';
+import { returnFocusToPicker } from '../quickInput.ts';
 import * as vscode from '../vscode.ts';
 
 export type PageName = 'conversation' | 'overview' | 'usage';
@@ -10,7 +11,8 @@ export type CarryOut = (name: string, args: unknown) => Promise<unknown>;
 async function replyTo(raw: unknown, carryOut: CarryOut): Promise<HostMessage | undefined> {
   const { data: message } = (await import('../../protocol/schemas.ts')).pageMessageSchema.safeParse(raw);
   if (!message) return undefined;
-  const outcome = await carryOut(message.name, message.args).then(
+  const work = message.name === 'gotFocus' ? returnFocusToPicker() : carryOut(message.name, message.args);
+  const outcome = await work.then(
     (result) => ({ result }),
     (error: unknown) => ({ error: messageOf(error) }),
   );

@@ -7,7 +7,7 @@ import { count } from '../../protocol/text.ts';
 import { type Commands, keyIn } from '../commands/register.ts';
 import { inert, showInfo, showWarning } from '../notify.ts';
 import type { Parts } from '../parts.ts';
-import { pick, pickMany } from '../quickInput.ts';
+import { askText, pick, pickMany } from '../quickInput.ts';
 import { focusBesideConversation } from '../tabs/files.ts';
 import { agentLimits } from '../usage/accounts.ts';
 import * as vscode from '../vscode.ts';
@@ -59,9 +59,7 @@ async function trySeveral(parts: Parts, argument: unknown): Promise<void> {
   const workdir = source?.workdir ?? (await projectFor(parts, undefined));
   const attempts = workdir && (await pickWays(parts, source?.agent));
   if (!workdir || !attempts) return;
-  const prompt = source
-    ? undefined
-    : await vscode.window.showInputBox({ prompt: 'The prompt for every attempt', ignoreFocusOut: true });
+  const prompt = source ? undefined : await askText({ prompt: 'The prompt for every attempt' });
   if (!source && prompt === undefined) return;
   const { key } = source ?? (await hub.call.createBlank({ agent: attempts[0]!.agent, workdir }));
   const first = await hub.call.act(key, 'trySeveral', { attempts, prompt });

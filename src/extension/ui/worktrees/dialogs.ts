@@ -6,6 +6,7 @@ import type { Local } from '../../protocol/rpc.ts';
 import { baseName, capitalized } from '../../protocol/text.ts';
 import type { CommandKind } from '../../protocol/worktrees.ts';
 import { inert } from '../notify.ts';
+import { askText } from '../quickInput.ts';
 import * as vscode from '../vscode.ts';
 
 const WORDS: Record<CommandKind, { when: string; detail: string }> = {
@@ -24,12 +25,11 @@ function problemIn(command: string): string | undefined {
 }
 
 async function edit(project: string, kind: CommandKind, value: string): Promise<string | undefined> {
-  const typed = await vscode.window.showInputBox({
+  const typed = await askText({
     value,
     title: inert(`${capitalized(kind)} Command of ${baseName(project)}`),
     prompt: 'A command line for the shell. Leave it empty for none',
-    ignoreFocusOut: true,
-    validateInput: (text) => problemIn(text.trim()),
+    problemIn: (text) => problemIn(text.trim()),
   });
   return typed?.trim();
 }

@@ -38,8 +38,7 @@ function askHow(title: string, subject: string | undefined): Promise<{ how: Land
       () => picker.selectedItems[0] && resolve({ how: picker.selectedItems[0].how, message: picker.value }),
     );
     picker.onDidHide(() => resolve(undefined));
-    showSteadily(picker);
-    picker.ignoreFocusOut = true;
+    showSteadily(picker, { stays: true });
   }).finally(() => picker.dispose());
 }
 

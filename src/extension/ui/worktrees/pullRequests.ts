@@ -3,15 +3,15 @@ import { hasWork, nameOf, type WorktreeRow } from '../../protocol/worktrees.ts';
 import type { Commands } from '../commands/register.ts';
 import { inert, showInfo } from '../notify.ts';
 import type { Parts } from '../parts.ts';
+import { askText } from '../quickInput.ts';
 import * as vscode from '../vscode.ts';
 import { NO_WORK, onWorktree, projectFor } from './choosing.ts';
 
 async function createPullRequest({ hub }: Parts, row: WorktreeRow): Promise<void> {
-  const title = await vscode.window.showInputBox({
+  const title = await askText({
     title: inert(`Pull Request from ${nameOf(row)} into ${row.base}`),
     value: await hub.call.commitSubject(row.path),
     prompt: `Its title. This ${row.standing?.dirty ? 'commits what is uncommitted, ' : ''}pushes the branch and calls gh`,
-    ignoreFocusOut: true,
   });
   if (title === undefined) return;
   const { number, url } = await vscode.window.withProgress(
