@@ -77,6 +77,23 @@ describe('The main journey, with real clicks and keys', () => {
     await shown.frame.locator('textarea:focus').waitFor({ timeout: 10_000 });
   });
 
+  it('gives the focus back to a picker when a tab has taken it, but not after a click', async () => {
+    const [shown, box] = [await t.window.conversation('Claude task'), t.window.page.locator('.quick-input-box')];
+    const rename = async () => {
+      await t.window.menu(t.window.row('Claude task'), 'Rename Session…');
+      await box.locator('input:focus').waitFor();
+    };
+    await rename();
+    await shown.frame.evaluate('window.focus()');
+    await box.locator('input:focus').press('Escape');
+    await rename();
+    await shown.composer.click();
+    await t.window.page.keyboard.type('Mine');
+    assert.equal(await shown.composer.inputValue(), 'Mine');
+    await shown.composer.fill('');
+    await box.locator('input').press('Escape');
+  });
+
   it('allows one tool call and denies another', async () => {
     claude = await t.window.conversation('Claude task');
     await claude.send('@ask-run touch allowed');
@@ -98,7 +115,10 @@ describe('The main journey, with real clicks and keys', () => {
     await claude.composer.press('Backspace');
     await claude.composer.press('Control+z');
     await t.window.drag(t.window.row('Codex task'), t.window.editorArea);
-    await claude.card('Codex task').getByText('Idle').waitFor();
+    await claude
+      .card('Codex task')
+      .getByText(/^(Idle|Finished)$/)
+      .waitFor();
     assert.equal(await claude.composer.inputValue(), 'A draft');
 
     await claude.card('Codex task').getByRole('button', { name: 'Open Session' }).click();
@@ -107,6 +127,7 @@ describe('The main journey, with real clicks and keys', () => {
     await claude.card('Codex task').getByText('Working').waitFor();
     t.sandbox.script.gate('live').end(' Seen from the card.');
     await claude.card('Codex task').getByText('Seen from the card.').waitFor();
+    await claude.card('Codex task').getByText('Finished').waitFor();
     assert.equal(await t.window.page.locator('.tabs-container .tab').count(), 3);
   });
 
@@ -152,7 +173,8 @@ describe('The main journey, with real clicks and keys', () => {
     t.window = await t.workbench.openWindow();
 
     claude = await t.window.conversation('Claude task');
-    await claude.card('Codex task').getByText('Stopped').waitFor();
+    await claude.status('Stopped');
+    await claude.card('Codex task').getByText('Finished').waitFor();
     await claude.message('Done.').getByText('File is there').waitFor();
     await eventually(async () =>
       assert.deepEqual(

@@ -87,6 +87,7 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
     : isBlocking(target?.wait)
       ? target?.wait?.text
       : (target?.preview ?? card.detail);
+  const unseen = target?.wait?.reason === 'finished' ? waitLabel(target.wait) : undefined;
   const classes = [
     'card',
     `card-${target ? statusOf(target) : 'unavailable'}`,
@@ -107,7 +108,7 @@ const Card = memo(({ card, compact }: { card: PlacedCard; compact: boolean }): J
           session={target}
           still
           brief
-          atRest={card.task && (card.task.landing ?? capitalized(card.task.outcome))}
+          atRest={card.task ? (card.task.landing ?? capitalized(card.task.outcome)) : unseen}
         />
       </div>
       {request && target ? (
