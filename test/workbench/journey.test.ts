@@ -77,19 +77,24 @@ describe('The main journey, with real clicks and keys', () => {
     await shown.frame.locator('textarea:focus').waitFor({ timeout: 10_000 });
   });
 
-  it('gives the focus back to a picker when a tab has taken it, but not after a click', async () => {
+  it('gives the focus back to a picker when a tab takes it just then, but not later', async () => {
     const [shown, box] = [await t.window.conversation('Claude task'), t.window.page.locator('.quick-input-box')];
-    const rename = async () => {
-      await t.window.menu(t.window.row('Claude task'), 'Rename Session…');
-      await box.locator('input:focus').waitFor();
-    };
-    await rename();
-    await shown.frame.evaluate('window.focus()');
-    await box.locator('input:focus').press('Escape');
-    await rename();
-    await shown.composer.click();
-    await t.window.page.keyboard.type('Mine');
-    assert.equal(await shown.composer.inputValue(), 'Mine');
+    // The page takes the focus just before it hears of the picker.
+    await shown.frame.evaluate(`{
+      const post = postMessage;
+      window.postMessage = (data, ...rest) => {
+        if (data.type === 'pickerOpened') window.took ??= (window.focus(), document.hasFocus());
+        post(data, ...rest);
+      };
+      undefined;
+    }`);
+    await t.window.menu(t.window.row('Claude task'), 'Rename Session…');
+    await shown.frame.waitForFunction('window.took');
+    await box.locator('input:focus').waitFor();
+    await t.window.row('Claude task').click();
+    await shown.frame.locator('textarea:focus').waitFor();
+    await until(() => t.window.page.keyboard.type('Mine').then(() => shown.composer.inputValue()));
+    assert.equal(await box.locator('input').inputValue(), 'Claude task');
     await shown.composer.fill('');
     await box.locator('input').press('Escape');
   });

@@ -127,6 +127,17 @@ describe('What the person has typed or is asked', () => {
     await chat.replied('Done.');
   });
 
+  it('keeps an answer that is typed over the choices of a question', async () => {
+    await chat.send('Colour');
+    await chat.frame.getByRole('radio', { name: /Red/ }).waitFor();
+    await t.window.command('Muster: Answer Request…');
+    await t.window.pick('Which colour?', 'Another Answer…', 'Green');
+    await t.window.page.locator('.quick-input-message').getByText("Press 'Enter' to confirm").waitFor();
+    await t.window.page.locator('.quick-input-box input').press('Enter');
+    await chat.frame.getByText('Which colour? Green').waitFor();
+    await chat.status('Idle');
+  });
+
   it('takes no digit on a request that defaults to no, and no Enter in the dialog, which has the warning', async () => {
     await chat.send('Danger');
     await chat.button('Deny').waitFor();

@@ -6,32 +6,29 @@ const SETTLE_MS = 1000;
 
 type Picker = vscode.QuickInput & { value: string };
 
-/** The picker that is open, if no page has had the focus since, and the text that it began with. */
-let opened: { picker: Picker; text: string } | undefined;
-
 /**
- * When a picker or a notification closes, VS Code hands the focus to the active page, which takes it a moment late.
- * A picker that has opened meanwhile gets it back, or its Enter would send the page's draft.
+ * When a picker or a notification closes, VS Code hands the focus to the active page, by a message. A picker that opens
+ * while that is on its way loses the focus, and its Enter would send the page's draft. So the pages hear of each picker.
  */
-export async function returnFocusToPicker(): Promise<void> {
-  if (!opened) return;
-  const { picker, text } = opened;
-  opened = undefined;
+export const pickerOpened = new vscode.EventEmitter<void>();
+let open: Picker | undefined;
+
+export function focusPicker(): void {
   // Only a selection focuses the field. VS Code's own command for that focuses the list, even where there is none.
-  const end = picker.value.length;
-  Object.assign(picker, { valueSelection: [picker.value === text ? 0 : end, end] });
+  if (open) Object.assign(open, { valueSelection: [0, open.value.length] });
 }
 
 /** At first, losing the focus does not close it. One that `stays` is never closed by that. */
 export function showSteadily(picker: Picker, { stays = false } = {}): void {
-  opened = { picker, text: picker.value };
+  open = picker;
   picker.ignoreFocusOut = true;
   const timer = setTimeout(() => (picker.ignoreFocusOut = stays), SETTLE_MS);
   picker.onDidHide(() => {
     clearTimeout(timer);
-    if (opened?.picker === picker) opened = undefined;
+    if (open === picker) open = undefined;
   });
   picker.show();
+  pickerOpened.fire();
 }
 
 type TextOptions = Pick<vscode.InputBoxOptions, 'title' | 'prompt' | 'value' | 'password'> & {
@@ -58,7 +55,7 @@ type Options = Pick<
 
 export async function pick<T extends vscode.QuickPickItem>(
   items: T[] | Promise<T[]>,
-  { placeHolder, stays, ...options }: Options,
+  { placeHolder, stays, onTyped, ...options }: Options & { onTyped?: (text: string) => void },
 ): Promise<T | undefined> {
   const picker = Object.assign(vscode.window.createQuickPick<T>(), {
     ...options,
@@ -67,6 +64,7 @@ export async function pick<T extends vscode.QuickPickItem>(
   });
   return new Promise<T | undefined>((resolve, reject) => {
     Promise.resolve(items).then((loaded) => Object.assign(picker, { items: loaded, busy: false }), reject);
+    if (onTyped) picker.onDidChangeValue(onTyped);
     picker.onDidAccept(() => picker.selectedItems[0] && resolve(picker.selectedItems[0]));
     picker.onDidHide(() => resolve(undefined));
     showSteadily(picker, { stays });

@@ -17,9 +17,6 @@ export function call(name: string, args: unknown): Promise<unknown> {
   return reply.promise;
 }
 
-// Unless the person has clicked here, the focus may have come from a picker that still needs it.
-window.addEventListener('focus', () => document.documentElement.matches(':active') || void call('gotFocus', {}));
-
 /** Passes on the window's messages, other than replies. */
 export function listen<T extends { type: string }>(onMessage: (message: T) => void): void {
   window.addEventListener(
@@ -34,6 +31,9 @@ export function listen<T extends { type: string }>(onMessage: (message: T) => vo
     },
   );
 }
+
+// This comes after any focus that VS Code had already sent here, and before the person can have moved it.
+listen(({ type }) => type === 'pickerOpened' && document.hasFocus() && void call('focusPicker', {}));
 
 /** Small view state that survives a reload. */
 export const savedState = <T extends object>(): Partial<T> => vscode.getState() ?? {};

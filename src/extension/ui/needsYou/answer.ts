@@ -16,8 +16,8 @@ async function answerQuestion(
   said?: string,
 ): Promise<string[] | undefined> {
   const prompt = inert([said, text].filter(Boolean).join(' '));
-  const typeOne = async (): Promise<string[] | undefined> => {
-    const typed = await askText({ prompt, password: secret });
+  const typeOne = async (value?: string): Promise<string[] | undefined> => {
+    const typed = await askText({ prompt, value, password: secret });
     return typed === undefined ? undefined : [typed].filter(Boolean);
   };
   if (!options.length) return typeOne();
@@ -26,11 +26,12 @@ async function answerQuestion(
     label: inert(label),
     description: inert(description ?? ''),
   }));
-  const other = { value: '', label: 'Another Answer…', description: '' };
+  const other = { value: '', label: 'Another Answer…', description: '', alwaysShow: true };
   const how = { prompt, placeHolder: text, stays: true };
   if (multiple) return (await pickMany(items, how))?.map(({ value }) => value);
-  const chosen = await pick(freeText ? [...items, other] : items, how);
-  return chosen === other ? typeOne() : chosen && [chosen.value];
+  let begun = '';
+  const chosen = await pick(freeText ? [...items, other] : items, { ...how, onTyped: (typed) => (begun = typed) });
+  return chosen === other ? typeOne(begun) : chosen && [chosen.value];
 }
 
 function detailOf({ said, call, reason, choices, url }: PendingRequest): string {

@@ -1,7 +1,7 @@
 import { nanoid } from 'nanoid';
 import type { HostMessage } from '../../protocol/intents.ts';
 import { capitalized, messageOf } from '../../protocol/text.ts';
-import { returnFocusToPicker } from '../quickInput.ts';
+import { focusPicker, pickerOpened } from '../quickInput.ts';
 import * as vscode from '../vscode.ts';
 
 export type PageName = 'conversation' | 'overview' | 'usage';
@@ -11,7 +11,7 @@ export type CarryOut = (name: string, args: unknown) => Promise<unknown>;
 async function replyTo(raw: unknown, carryOut: CarryOut): Promise<HostMessage | undefined> {
   const { data: message } = (await import('../../protocol/schemas.ts')).pageMessageSchema.safeParse(raw);
   if (!message) return undefined;
-  const work = message.name === 'gotFocus' ? returnFocusToPicker() : carryOut(message.name, message.args);
+  const work = message.name === 'focusPicker' ? Promise.resolve(focusPicker()) : carryOut(message.name, message.args);
   const outcome = await work.then(
     (result) => ({ result }),
     (error: unknown) => ({ error: messageOf(error) }),
@@ -34,6 +34,8 @@ export function showPage(
     // To a panel that has closed since, this posts nothing.
     if (reply) await webview.postMessage(reply);
   });
+  const listener = pickerOpened.event(() => panel.visible && webview.postMessage({ type: 'pickerOpened' }));
+  panel.onDidDispose(() => listener.dispose());
   const nonce = nanoid();
   const policy = `default-src 'none'; script-src 'nonce-${nonce}'; style-src ${webview.cspSource}; font-src ${webview.cspSource}; img-src data:; base-uri 'none'; form-action 'none'`;
   webview.options = { enableScripts: true, localResourceRoots: [root] };
