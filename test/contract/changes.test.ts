@@ -132,9 +132,14 @@ describe("A turn's changes", () => {
     for (const scope of [{ markerId }, { since: lookedAt }])
       assert.deepEqual(await listed(page, scope), ['git', 'log +2 -0']);
 
-    const [{ version }] = (await page.act('changes', { scope: 'session' })).files;
-    await page.act('markViewed', { files: [{ path: 'log', version, viewed: true }] });
+    const view = async (scope) => {
+      const [{ version }] = (await page.act('changes', { scope })).files;
+      await page.act('markViewed', { files: [{ path: 'log', version, viewed: true }] });
+    };
     const isViewed = async () => !!(await page.act('changes', { scope: 'session' })).files[0].viewed;
+    await view({ turnId: page.fields.turnLines[0].id });
+    assert.equal(await isViewed(), false);
+    await view('session');
     assert.equal(await isViewed(), true);
     const { notes } = await page.act('previewUndo', { scope: { markerId } });
     assert.match(notes.join(' '), /git ignores them: \.env\. The turn made commits/);

@@ -106,4 +106,13 @@ describe('Changes and undo in the workbench', () => {
     await card.getByText('The reviewer changed').waitFor({ state: 'detached' });
     assert.equal(exists('reviewer.txt'), false);
   });
+
+  it('add a file to the branch as another program makes it', async () => {
+    await t.window.command('Muster: Show Changed Files');
+    await t.window.pick(/^Show which changes/, 'The Branch Against Its Base');
+    await t.window.row('claude.txt', 'Changes').waitFor();
+    await t.window.tab('Uncommitted changes').waitFor();
+    t.sandbox.write(path.join(t.sandbox.project, 'another.txt'), 'new\n');
+    await t.window.row('another.txt', 'Changes').waitFor();
+  });
 });

@@ -58,7 +58,7 @@ export interface ChangedFile extends Credit {
   modeOnly?: boolean;
   /** The file on disk no longer has this change as it was made. */
   outdated?: boolean;
-  /** Changes whenever its earlier side or the file on disk does. */
+  /** Changes whenever either side of the change or the file on disk does. */
   version: string;
   /** The ids of the stored contents to compare. With `present`, the right side is the file on disk. */
   sides?: { left?: string; right?: string; present: boolean };

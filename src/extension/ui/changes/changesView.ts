@@ -12,6 +12,8 @@ import {
 } from '../../protocol/changes.ts';
 import type { SessionRow } from '../../protocol/session.ts';
 import { baseName, messageOf, oneLine } from '../../protocol/text.ts';
+import { isInside } from '../../system/paths.ts';
+import { throttled } from '../../system/throttled.ts';
 import { log } from '../log.ts';
 import { showError } from '../notify.ts';
 import type { Parts } from '../parts.ts';
@@ -21,6 +23,8 @@ import { type FileRow, FileRows, idOf } from './fileRows.ts';
 import * as vscode from '../vscode.ts';
 
 const SETTLE_MS = 300;
+/** A build's output can change all the time. */
+const UNLISTED_MS = 3000;
 const KEPT = 'muster.changes';
 
 export interface Shown {
@@ -39,6 +43,7 @@ export class ChangesView implements vscode.TreeDataProvider<FileRow>, vscode.Dis
   private timer?: NodeJS.Timeout;
   /** The listed files, by their URIs, and what reports changes to those in this window's folders. */
   private files = new Set<string>();
+  private folder?: string;
   private watcher?: vscode.FileSystemWatcher;
 
   constructor(private readonly parts: Parts) {
@@ -128,6 +133,7 @@ export class ChangesView implements vscode.TreeDataProvider<FileRow>, vscode.Dis
     const files = new Set(session ? list.files.map((file) => String(fileUri(session, list, file.path))) : []);
     const [changed, hasSameUris] = [this.rows.update(list.files), isDeepStrictEqual(files, this.files)];
     [this.list, this.files] = [list, files];
+    this.folder = session && fileUri(session, list, '').fsPath;
     this.watcher ??= this.watch();
     this.view.description = oneLine(session?.title ?? '', 60);
     const heading = list.title && `${list.title}: ${own.length ? totalsLabel(totalsOf(own)) : 'no changes'}.`;
@@ -139,7 +145,11 @@ export class ChangesView implements vscode.TreeDataProvider<FileRow>, vscode.Dis
 
   private watch(): vscode.FileSystemWatcher {
     const watcher = vscode.workspace.createFileSystemWatcher('**');
-    const onChange = (uri: vscode.Uri): void => void (this.files.has(String(uri)) && this.refreshSoon());
+    const lookForMore = throttled(UNLISTED_MS, () => this.refreshSoon());
+    const onChange = (uri: vscode.Uri): void => {
+      if (this.files.has(String(uri))) this.refreshSoon();
+      else if (this.shown?.scope === 'branch' && this.folder && isInside(this.folder, uri.fsPath)) lookForMore();
+    };
     for (const listen of [watcher.onDidChange, watcher.onDidCreate, watcher.onDidDelete]) listen(onChange);
     return watcher;
   }

@@ -65,7 +65,8 @@ function fromEdits(root: string, edits: SessionEdit[]): ChangedFile[] {
     const from = first.movedTo && pathIn(root, first.path);
     const status =
       last.change === 'delete' ? 'deleted' : first.change === 'add' ? 'added' : from ? 'renamed' : 'modified';
-    return { ...countLines(ofFile), path: pathIn(root, file), from, status, version: last.messageId, edits: ofFile };
+    const version = `${first.messageId} ${last.messageId}`;
+    return { ...countLines(ofFile), path: pathIn(root, file), from, status, version, edits: ofFile };
   });
 }
 

@@ -41,7 +41,7 @@ export function listed(store: Store, folder: Folder, changes: Change[], toPresen
       undone: undone && true,
       outdated: ((!live || (!without && !undone)) && !large && !isSame(now, after)) || undefined,
       modeOnly: (!from && before?.blob === after?.blob) || undefined,
-      version: [before, now].map((side) => side?.blob.slice(0, 10)).join(' '),
+      version: [before, after, now].map((side) => side?.blob.slice(0, 10)).join(' '),
       sides: large ? undefined : { left: shownLeft?.blob, right: shownRight?.blob, present: live },
     };
   });
