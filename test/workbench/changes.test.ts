@@ -112,7 +112,10 @@ describe('Changes and undo in the workbench', () => {
     await t.window.pick(/^Show which changes/, 'The Branch Against Its Base');
     await t.window.row('claude.txt', 'Changes').waitFor();
     await t.window.tab('Uncommitted changes').waitFor();
-    t.sandbox.write(path.join(t.sandbox.project, 'another.txt'), 'new\n');
-    await t.window.row('another.txt', 'Changes').waitFor();
+    // The view lists once more as it opens, which could find the first.
+    for (const name of ['another.txt', 'another-still.txt']) {
+      t.sandbox.write(path.join(t.sandbox.project, name), 'new\n');
+      await t.window.row(name, 'Changes').waitFor();
+    }
   });
 });

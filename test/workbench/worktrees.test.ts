@@ -161,4 +161,17 @@ describe('Worktrees in the workbench', () => {
     await eventually(() => assert.equal(fs.readdirSync(pathOf('')).length, 2));
     await chat.frame.locator('.attempts').waitFor({ state: 'detached' });
   });
+
+  it('list a file that another program makes there', async () => {
+    await t.window.row('Rename to Market').click();
+    await t.window.conversation('Rename to Market');
+    await t.window.command('Muster: Show Changed Files');
+    await t.window.pick(/^Show which changes/, 'The Branch Against Its Base');
+    await t.window.tab('The branch against main').waitFor();
+    // The view lists once more as it opens, which could find the first.
+    for (const name of ['one.txt', 'two.txt']) {
+      fs.writeFileSync(`${pathOf('rename-market')}/${name}`, 'new\n');
+      await t.window.row(name, 'Changes').waitFor();
+    }
+  });
 });

@@ -54,6 +54,8 @@ export class ChangesView implements vscode.TreeDataProvider<FileRow>, vscode.Dis
       this.view.onDidChangeCheckboxState(({ items }) => void this.tick(items).catch(showError)),
       this.view.onDidChangeVisibility(() => this.refreshSoon()),
       vscode.window.onDidChangeWindowState(({ focused }) => focused && this.refreshSoon()),
+      // A worktree lies outside this window's folders, so only the hub hears of its files.
+      parts.store.worktreesChanged.event((paths) => paths.includes(this.list?.root ?? '') && this.refreshSoon()),
       parts.store.changed.event((changes) => {
         const change = changes.find(({ before, after }) => (before ?? after)?.key === this.shown?.sessionKey);
         if (change && !change.after) this.close();
