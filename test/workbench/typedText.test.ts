@@ -131,9 +131,18 @@ describe('What the person has typed or is asked', () => {
     await chat.send('Colour');
     await chat.frame.getByRole('radio', { name: /Red/ }).waitFor();
     await t.window.command('Muster: Answer Request…');
+    const field = t.window.page.locator('.quick-input-box input');
+    await t.window.page.getByPlaceholder('Which colour?').fill('r');
+    await eventually(async () =>
+      assert.deepEqual(await t.window.page.locator('.quick-input-list .label-name').allInnerTexts(), [
+        'Red',
+        'Another Answer…',
+      ]),
+    );
     await t.window.pick('Which colour?', 'Another Answer…', 'Green');
     await t.window.page.locator('.quick-input-message').getByText("Press 'Enter' to confirm").waitFor();
-    await t.window.page.locator('.quick-input-box input').press('Enter');
+    assert.equal(await field.evaluate((each) => each.selectionStart), 5);
+    await field.press('Enter');
     await chat.frame.getByText('Which colour? Green').waitFor();
     await chat.status('Idle');
   });

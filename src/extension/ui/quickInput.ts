@@ -4,7 +4,7 @@ import * as vscode from './vscode.ts';
 
 const SETTLE_MS = 1000;
 
-type Picker = vscode.QuickInput & { value: string };
+type Picker = vscode.QuickInput & Pick<vscode.InputBox, 'value'> & Partial<Pick<vscode.InputBox, 'valueSelection'>>;
 
 /**
  * When a picker or a notification closes, VS Code hands the focus to the active page, by a message. A picker that opens
@@ -15,7 +15,7 @@ let open: Picker | undefined;
 
 export function focusPicker(): void {
   // Only a selection focuses the field. VS Code's own command for that focuses the list, even where there is none.
-  if (open) Object.assign(open, { valueSelection: [0, open.value.length] });
+  if (open) open.valueSelection = open.valueSelection ?? [0, open.value.length];
 }
 
 /** At first, losing the focus does not close it. One that `stays` is never closed by that. */
@@ -31,7 +31,7 @@ export function showSteadily(picker: Picker, { stays = false } = {}): void {
   pickerOpened.fire();
 }
 
-type TextOptions = Pick<vscode.InputBoxOptions, 'title' | 'prompt' | 'value' | 'password'> & {
+type TextOptions = Pick<vscode.InputBoxOptions, 'title' | 'prompt' | 'value' | 'valueSelection' | 'password'> & {
   /** Says why a text cannot be accepted. */
   problemIn?: (text: string) => string | undefined;
 };
@@ -55,7 +55,7 @@ type Options = Pick<
 
 export async function pick<T extends vscode.QuickPickItem>(
   items: T[] | Promise<T[]>,
-  { placeHolder, stays, onTyped, ...options }: Options & { onTyped?: (text: string) => void },
+  { placeHolder, stays, onTyped, ...options }: Options & { sortByLabel?: boolean; onTyped?: (text: string) => void },
 ): Promise<T | undefined> {
   const picker = Object.assign(vscode.window.createQuickPick<T>(), {
     ...options,

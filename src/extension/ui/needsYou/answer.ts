@@ -16,8 +16,8 @@ async function answerQuestion(
   said?: string,
 ): Promise<string[] | undefined> {
   const prompt = inert([said, text].filter(Boolean).join(' '));
-  const typeOne = async (value?: string): Promise<string[] | undefined> => {
-    const typed = await askText({ prompt, value, password: secret });
+  const typeOne = async (value = ''): Promise<string[] | undefined> => {
+    const typed = await askText({ prompt, value, valueSelection: [value.length, value.length], password: secret });
     return typed === undefined ? undefined : [typed].filter(Boolean);
   };
   if (!options.length) return typeOne();
@@ -30,7 +30,12 @@ async function answerQuestion(
   const how = { prompt, placeHolder: text, stays: true };
   if (multiple) return (await pickMany(items, how))?.map(({ value }) => value);
   let begun = '';
-  const chosen = await pick(freeText ? [...items, other] : items, { ...how, onTyped: (typed) => (begun = typed) });
+  // Unsorted, so that any choice that matches comes before the other answer.
+  const chosen = await pick(freeText ? [...items, other] : items, {
+    ...how,
+    sortByLabel: false,
+    onTyped: (typed) => (begun = typed),
+  });
   return chosen === other ? typeOne(begun) : chosen && [chosen.value];
 }
 
