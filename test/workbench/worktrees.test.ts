@@ -162,7 +162,7 @@ describe('Worktrees in the workbench', () => {
     await chat.frame.locator('.attempts').waitFor({ state: 'detached' });
   });
 
-  it('list a file that another program makes there', async () => {
+  it('list the files that another program makes or moves there', async () => {
     await t.window.row('Rename to Market').click();
     await t.window.conversation('Rename to Market');
     await t.window.command('Muster: Show Changed Files');
@@ -170,8 +170,10 @@ describe('Worktrees in the workbench', () => {
     await t.window.tab('The branch against main').waitFor();
     // The view lists once more as it opens, which could find the first.
     for (const name of ['one.txt', 'two.txt']) {
-      fs.writeFileSync(`${pathOf('rename-market')}/${name}`, 'new\n');
+      t.sandbox.write(`${pathOf('rename-market')}/draft/${name}`, 'new\n');
       await t.window.row(name, 'Changes').waitFor();
     }
+    fs.renameSync(`${pathOf('rename-market')}/draft`, `${pathOf('rename-market')}/final`);
+    await t.window.row('two.txt', 'Changes').getByText('final · ').waitFor({ state: 'attached' });
   });
 });

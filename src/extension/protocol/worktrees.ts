@@ -46,6 +46,8 @@ export interface WorktreeRow {
   /** Absent until it has been looked at, or if `problem` says why that failed. */
   standing?: BaseComparison;
   problem?: string;
+  /** The id of its files' content, so that an edit changes the row even if its counts stay. */
+  tree?: string;
   /** The other worktrees that it would conflict with, and in which files. */
   clashes?: { path: string; name: string; files: string[] }[];
   /** What Muster is doing with it, as "Landing". */

@@ -41,7 +41,7 @@ export class ChangesView implements vscode.TreeDataProvider<FileRow>, vscode.Dis
   private readonly view = vscode.window.createTreeView('muster.changes', { treeDataProvider: this });
   private readonly listeners: vscode.Disposable[];
   private timer?: NodeJS.Timeout;
-  /** The listed files, by their URIs, and what reports changes to those in this window's folders. */
+  /** The listed files, by their URIs, their checkout, and what reports changes to those in this window's folders. */
   private files = new Set<string>();
   private folder?: string;
   private watcher?: vscode.FileSystemWatcher;

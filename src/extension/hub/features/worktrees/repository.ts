@@ -95,6 +95,7 @@ export class Repository {
       missing: listed.missing || undefined,
       standing: look?.standing,
       problem,
+      tree: look?.tree,
       clashes: this.clashes
         .get(watched)
         ?.map(({ other, files }) => ({ path: other.listed.path, name: nameOf(other.listed), files })),
