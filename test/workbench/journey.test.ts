@@ -89,7 +89,7 @@ describe('The main journey, with real clicks and keys', () => {
       undefined;
     }`);
     await t.window.menu(t.window.row('Claude task'), 'Rename Session…');
-    await shown.frame.waitForFunction('window.took');
+    await until(() => shown.frame.evaluate('window.took'));
     await box.locator('input:focus').waitFor();
     await t.window.row('Claude task').click();
     await shown.frame.locator('textarea:focus').waitFor();
