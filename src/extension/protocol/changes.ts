@@ -66,6 +66,9 @@ export interface ChangedFile extends Credit {
   edits?: SessionEdit[];
 }
 
+/** What a tick as viewed is stored under. */
+export const tickKeyOf = ({ version, path }: Pick<ChangedFile, 'version' | 'path'>): string => `${version} ${path}`;
+
 export interface ChangeList {
   /** `transcript` means that some of it comes from edit calls, which leave out what commands did. */
   source: 'git' | 'transcript';

@@ -1,17 +1,14 @@
 // VS Code drops a tick that is made while it redraws the whole view, so a new list redraws only what differs.
 import { isDeepStrictEqual } from 'node:util';
-import type { ChangedFile } from '../../protocol/changes.ts';
+import { type ChangedFile, tickKeyOf } from '../../protocol/changes.ts';
+import type { Args } from '../../protocol/intents.ts';
 
 /** One row of the Changes view. It outlives the lists, because VS Code knows a row by its identity. */
 export interface FileRow {
   file: ChangedFile;
 }
 
-export interface Tick {
-  path: string;
-  version: string;
-  viewed: boolean;
-}
+type Tick = Args<'markViewed'>['files'][number];
 
 export const idOf = ({ path, edits }: ChangedFile): string => `${path} ${!!edits}`;
 
@@ -22,10 +19,10 @@ export class FileRows {
 
   /** Takes a new list. Returns the rows that have changed, or nothing if the view has to be drawn anew. */
   update(listed: ChangedFile[]): FileRow[] | undefined {
-    const ticks = new Map([...this.unconfirmed].map(({ path, version, viewed }) => [`${version} ${path}`, viewed]));
+    const ticks = new Map([...this.unconfirmed].map((tick) => [tickKeyOf(tick), tick.viewed]));
     const files = listed.map((file) => ({
       ...file,
-      viewed: ticks.get(`${file.version} ${file.path}`) ?? !!file.viewed,
+      viewed: ticks.get(tickKeyOf(file)) ?? !!file.viewed,
     }));
     if (files.length !== this.all.length || this.all.some(({ file }, index) => idOf(file) !== idOf(files[index]!)))
       return void (this.all = files.map((file) => ({ file })));

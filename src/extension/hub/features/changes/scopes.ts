@@ -5,6 +5,7 @@ import {
   type ChangeScope,
   type SessionEdit,
   someOf,
+  tickKeyOf,
 } from '../../../protocol/changes.ts';
 import type { Args, Result } from '../../../protocol/intents.ts';
 import { countLines } from '../../../protocol/message.ts';
@@ -82,7 +83,7 @@ export class Scopes {
     const found = await (scope === 'branch' ? this.ofBranch(key, caller) : this.ofSession(key, scope, caller));
     if (found.files.some(({ sides }) => sides)) this.needs.recorder.emit('stored');
     const viewed = new Set(this.looks.get(key)?.viewed);
-    for (const file of found.files) if (viewed.has(`${file.version} ${file.path}`)) file.viewed = true;
+    for (const file of found.files) if (viewed.has(tickKeyOf(file))) file.viewed = true;
     return found;
   }
 
@@ -107,7 +108,7 @@ export class Scopes {
 
   markViewed(key: string, files: Args<'markViewed'>['files']): void {
     const ticks = new Set(this.looks.get(key)?.viewed);
-    for (const { path, version, viewed } of files) ticks[viewed ? 'add' : 'delete'](`${version} ${path}`);
+    for (const file of files) ticks[file.viewed ? 'add' : 'delete'](tickKeyOf(file));
     this.looks.update(key, { viewed: [...ticks].slice(-MOST_TICKS) });
   }
 
